@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for nginx and Chromium.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+if ! command -v micromamba >/dev/null; then
+  echo "micromamba is missing. Install it, then run this again: https://mamba.readthedocs.io" >&2
+  exit 2
+fi
+
+conda_environment() {
+  local folder=$PWD/.cache/$1 marker=$2
+  shift 2
+  [ -x "$folder/bin/$marker" ] || micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"
+}
+conda_environment servers gitea gitea temporalio-cli etcd
+# The conformance suite for the 2026 revision needs a newer Node than the product does.
+conda_environment node22 node 'nodejs=22'
+
+if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v chromium; } >/dev/null; then
+  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+  $sudo apt-get update -qq
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light chromium
+fi
+
+npm ci --prefix test/real --no-audit --no-fund

@@ -1,0 +1,98 @@
+import type { JsonObject } from '../model/json.js';
+import type { PublishedTool } from '../tools/published-tool.js';
+
+export interface ProgressUpdate {
+  progress: number;
+  total?: number;
+  message?: string;
+}
+
+export interface CallContext {
+  signal?: AbortSignal | undefined;
+  /** Verified claims. A static token gives `{sub: NAME}`. */
+  caller?: JsonObject | undefined;
+  /** Inbound headers, with lower-case names. */
+  headers?: Readonly<Record<string, string>> | undefined;
+  /** `traceparent` and `tracestate`, passed upstream. */
+  traceHeaders?: Readonly<Record<string, string>> | undefined;
+  /** Updates come thinned and increasing, and none follows the result. */
+  onProgress?: ((update: ProgressUpdate) => void) | undefined;
+  /** A person has approved this tool with exactly these arguments. */
+  confirmed?: boolean | undefined;
+}
+
+export type Content =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'audio'; data: string; mimeType: string }
+  | { type: 'resource'; resource: ResourceContent };
+
+export type ResourceContent = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });
+
+export interface ToolResult {
+  content: Content[];
+  structuredContent?: JsonObject;
+  isError?: boolean;
+}
+
+export interface CallOutcome {
+  /** `refused` sent nothing upstream. `unconfirmed` is a refusal that `question` can lift. */
+  status: 'ok' | 'failed' | 'refused' | 'unconfirmed' | 'cancelled';
+  /** The tool that ran, which for `call_tool` is the one that it named. */
+  tool: string;
+  service?: string | undefined;
+  /** For `unconfirmed`, the error to give a client that cannot ask. */
+  result: ToolResult;
+  /** What to ask the person. After a yes, call again with `confirmed`. */
+  question?: string | undefined;
+}
+
+export interface ResourceListing {
+  /** A URI, or a template when `isTemplate` is set. */
+  uri: string;
+  isTemplate: boolean;
+  name: string;
+  description: string;
+}
+
+export interface PromptListing {
+  name: string;
+  description?: string;
+  arguments: { name: string; description?: string; required: boolean }[];
+}
+
+/**
+ * What one endpoint offers: a toolset, or everything. It always reflects the newest catalog.
+ * An unknown name throws `UnknownNameError`; other faults of resources and prompts throw `Rpc2McpError`.
+ */
+export interface Surface {
+  readonly toolset: string | undefined;
+  allows(caller: JsonObject | undefined): boolean;
+  /** Known before any definition has loaded, so that a handshake never waits. */
+  offers(): { resources: boolean; prompts: boolean };
+  /** The same array until the catalog changes. */
+  listTools(): Promise<readonly PublishedTool[]>;
+  callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome>;
+  /** Hides the keys that any tool redacts, and every secret, in a message that is about to be logged. */
+  maskForLog(message: JsonObject): JsonObject;
+  listResources(): Promise<readonly ResourceListing[]>;
+  readResource(uri: string, context: CallContext): Promise<ResourceContent[]>;
+  listPrompts(): readonly PromptListing[];
+  getPrompt(name: string, args: Readonly<Record<string, string>>): { description?: string; text: string };
+}
+
+export type ServiceState = 'loading' | 'ready' | 'unavailable';
+
+/** All services and toolsets of one process. */
+export interface Gateway {
+  toolsetNames(): readonly string[];
+  /** Every tool when no toolset is named; `undefined` for an unknown name. */
+  surface(toolset?: string): Surface | undefined;
+  /** Fires after tools, resources or prompts have changed. Returns the means to stop listening. */
+  onChange(listener: () => void): () => void;
+  serviceStates(): Readonly<Record<string, ServiceState>>;
+}
+
+/** Who a session, handle or confirmation belongs to. */
+export function callerIdentity(caller: JsonObject | undefined): string {
+  return caller ? JSON.stringify([caller.iss ?? null, caller.sub ?? caller.client_id ?? caller.azp ?? null]) : '';
+}

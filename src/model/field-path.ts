@@ -1,0 +1,60 @@
+import { SetupError } from './errors.js';
+
+/** `[]`: every item of a list. */
+export const EACH = Symbol('[]');
+/** `**`: any number of steps, none included. */
+export const ANY_DEPTH = Symbol('**');
+
+export type Step = string | number | typeof EACH | typeof ANY_DEPTH;
+export type FieldPath = readonly Step[];
+
+/** Keeps a typo such as `body[99999999]` from allocating a huge list. */
+const MAX_INDEX = 1000;
+const STEP = /\[(\d*)\]|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\]|(?:^|\.)([^.[\]"\s]+)/y;
+const PLAIN_KEY = /^[^.[\]"\s]+$/;
+
+/** Reads `body.lines[].sku`, `body[0].user`, `body["odd.key"]` or `**.note`. */
+export function parsePath(text: string): FieldPath {
+  const refuse = (cause: string): SetupError =>
+    new SetupError(`${JSON.stringify(text)} is not a field path: ${cause}`, {
+      remedy: 'Write it like body.lines[].sku, body[0].user or body["odd.key"].',
+    });
+  if (text === '') throw refuse('it is empty');
+  const steps: Step[] = [];
+  for (let at = 0; at < text.length; at = STEP.lastIndex) {
+    STEP.lastIndex = at;
+    const match = text.startsWith('.') ? null : STEP.exec(text);
+    if (!match) throw refuse(`unexpected text at character ${at + 1}`);
+    const [, index, doubleQuoted, singleQuoted, key = ''] = match;
+    if (index !== undefined) {
+      if (Number(index) > MAX_INDEX) throw refuse(`an index may be at most ${MAX_INDEX}`);
+      steps.push(index === '' ? EACH : Number(index));
+    } else if (doubleQuoted !== undefined) {
+      try {
+        steps.push(String(JSON.parse(doubleQuoted)));
+      } catch {
+        throw refuse(`${doubleQuoted} is not a JSON string`);
+      }
+    } else steps.push(singleQuoted ?? (key === '**' ? ANY_DEPTH : key));
+  }
+  return steps;
+}
+
+export function pathToString(path: FieldPath): string {
+  let text = '';
+  for (const step of path) {
+    if (step === EACH) text += '[]';
+    else if (typeof step === 'number') text += `[${step}]`;
+    else if (step !== ANY_DEPTH && (step === '**' || !PLAIN_KEY.test(step))) text += `[${JSON.stringify(step)}]`;
+    else text += `${text ? '.' : ''}${step === ANY_DEPTH ? '**' : step}`;
+  }
+  return text;
+}
+
+/** Whether `path` is `prefix` or lies below it. `[]` in the prefix stands for any index. */
+export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
+  return (
+    prefix.length <= path.length &&
+    prefix.every((step, i) => step === path[i] || (step === EACH && typeof path[i] === 'number'))
+  );
+}

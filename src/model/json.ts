@@ -1,0 +1,74 @@
+export type Json = null | boolean | number | string | Json[] | JsonObject;
+export type JsonObject = { [key: string]: Json };
+
+/** JSON as it travels upstream. An integer beyond 2^53 is a `bigint`; every smaller one is a number. */
+export type WireValue = null | boolean | number | bigint | string | WireValue[] | WireObject;
+export type WireObject = { [key: string]: WireValue };
+
+export function isObject(value: Json | undefined): value is JsonObject;
+export function isObject(value: WireValue | undefined): value is WireObject;
+export function isObject(value: unknown): value is Record<string, unknown>;
+export function isObject(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** Reads a key without falling through to `Object.prototype`. */
+export function getOwn<T>(object: Readonly<Record<string, T>>, key: string): T | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** Writes a key as data, even when it is `__proto__`. */
+export function setOwn<T>(object: Record<string, T>, key: string, value: T): void {
+  if (key !== '__proto__') object[key] = value;
+  else Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
+}
+
+export function mapValues<T, U>(
+  object: Readonly<Record<string, T>>,
+  change: (value: T, key: string) => U,
+): Record<string, U> {
+  const changed: Record<string, U> = {};
+  for (const [key, value] of Object.entries(object)) setOwn(changed, key, change(value, key));
+  return changed;
+}
+
+/** Compact JSON in which a `bigint` is a bare number. */
+export function stringifyExact(value: WireValue): string {
+  if (typeof value === 'bigint') return value.toString();
+  if (Array.isArray(value)) return `[${value.map(stringifyExact).join(',')}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const members = Object.entries(value).map(([key, member]) => `${JSON.stringify(key)}:${stringifyExact(member)}`);
+  return `{${members.join(',')}}`;
+}
+
+/** JSON with sorted keys, so that equal values give equal text. */
+export function stringifyCanonical(value: Json): string {
+  return JSON.stringify(value, (_key, member: Json) =>
+    isObject(member) ? Object.fromEntries(Object.entries(member).sort(([a], [b]) => (a < b ? -1 : 1))) : member,
+  );
+}
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+
+/** `JSON.parse`, except that an integer beyond 2^53 becomes a string and so keeps its digits. */
+export function parseExact(text: string): Json {
+  const parsed: Json = JSON.parse(text);
+  if (!/(?:^|[\s:,[-])\d{16}/.test(text)) return parsed;
+  const isUnsafe = (token: string): boolean => /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
+  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isUnsafe(token) ? `"${token}"` : token)));
+}
+
+/** `parseExact`, giving `undefined` for text that is not JSON. */
+export function tryParseExact(text: string): Json | undefined {
+  try {
+    return parseExact(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether lists and objects nest deeper than `limit`. It never recurses further than that. */
+export function nestsDeeperThan(value: unknown, limit: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return limit === 0 || Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
+}

@@ -1,0 +1,68 @@
+import type { WireObject, WireValue } from './json.js';
+
+/**
+ * A JSON Schema as a definition wrote it, from draft 4 to 2020-12 or in an OpenAPI dialect. Readers expect
+ * any keyword to be missing or malformed. An adapter returns the same object for the same type each time,
+ * because cycles are found by identity.
+ *
+ * - A 64-bit integer is `type: integer` with `format: int64` or `uint64`.
+ * - Bytes are `type: string` with `format: byte` or `binary`; a request holds them as base64.
+ * - `readOnly: true` marks a field that is never sent.
+ * - On an object, `x-aliases: {other: name}` gives other spellings of its properties.
+ * - On an object, `x-exclusive: [{fields, required}]` allows at most one of `fields`, or exactly one.
+ */
+export type JsonSchema = boolean | { readonly [keyword: string]: unknown };
+
+/** Gives the target of a `$ref`. Throws a `SetupError` when there is none. */
+export type RefResolver = (ref: string) => JsonSchema;
+
+export const LOCATIONS = ['path', 'query', 'header', 'cookie', 'body'] as const;
+export type Location = (typeof LOCATIONS)[number];
+
+/** A validated input. It may hold headers and query fields that the definition does not declare. */
+export interface Request {
+  path?: WireObject;
+  query?: WireObject;
+  header?: WireObject;
+  cookie?: WireObject;
+  body?: WireValue;
+}
+
+export interface Traits {
+  readOnly: boolean;
+  idempotent: boolean;
+  destructive: boolean;
+  /** An absent field stays as it is and `null` clears it, as in a PATCH. */
+  partialUpdate: boolean;
+  /** Which sides send many messages. For `client`, the body is `{messages: [...]}`. */
+  streaming: 'none' | 'server' | 'client' | 'both';
+  /** A reply may carry a `job` that the adapter knows how to poll. */
+  longRunning: boolean;
+}
+
+export interface Operation {
+  /** Unique in its service and independent of file order: `POST /pets` or `pkg.Service/Method`. */
+  readonly id: string;
+  /** The definition's own name for it, such as an `operationId`. Mappings may select by either. */
+  readonly alias?: string | undefined;
+  /** The words of its tool name, in any casing: `getPetById`, `get /pets/{id}`, `KV Put`. */
+  readonly nameWords: string;
+  readonly summary?: string | undefined;
+  readonly description?: string | undefined;
+  readonly tags: readonly string[];
+  readonly deprecated?: boolean | undefined;
+  readonly traits: Traits;
+  /**
+   * An object schema whose properties are locations. A location with a required field is itself required,
+   * and so is a body unless the definition says otherwise. Credentials are left out.
+   * Throws a `SetupError` for a broken operation, or for a `contentType` that it cannot send.
+   */
+  input(contentType?: string): JsonSchema;
+  /** The schema of a successful reply's body, or of one message of a stream. */
+  output(): JsonSchema | undefined;
+  /**
+   * How fields reach the wire, beyond their paths: the media type, parameter styles, field numbers.
+   * Equal records mean that an equal request is sent identically. The lock file stores it.
+   */
+  wireFormat(contentType?: string): Record<string, string>;
+}

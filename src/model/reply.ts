@@ -1,0 +1,38 @@
+import type { Json } from './json.js';
+
+export type Body =
+  /** JSON, XML or a protobuf message. Integers beyond 2^53 are strings. */
+  | { kind: 'json'; value: Json }
+  | { kind: 'text'; text: string }
+  | { kind: 'binary'; bytes: Uint8Array; mediaType: string }
+  | { kind: 'empty' }
+  /** Pulled with back-pressure. Leaving the loop ends the upstream call; a failure is thrown from it. */
+  | { kind: 'stream'; messages: AsyncIterable<Json> };
+
+export interface Progress {
+  progress?: number | undefined;
+  total?: number | undefined;
+  message?: string | undefined;
+}
+
+/** Work that the upstream has accepted and not finished. */
+export interface Job extends Progress {
+  /** All that `Service.follow` needs to poll it, on any replica. It holds no secret. */
+  token: string;
+}
+
+export interface Reply {
+  /** False for a non-2xx status, a gRPC error or a job that failed. */
+  ok: boolean;
+  /** For people: `HTTP 404 Not Found`, `NOT_FOUND`. */
+  status: string;
+  body: Body;
+  /** The failure is one that passes, such as 429, 503 or UNAVAILABLE. */
+  transient?: boolean | undefined;
+  /** The upstream rejected the credentials. */
+  unauthenticated?: boolean | undefined;
+  retryAfterMs?: number | undefined;
+  job?: Job | undefined;
+  /** A token for `Service.follow` that gives the next page, as from a `Link` header. */
+  nextPage?: string | undefined;
+}

@@ -1,0 +1,48 @@
+export const MASK = '***';
+
+/** Masking a shorter value would damage ordinary text more often than it would protect anything. */
+const MIN_LENGTH = 6;
+/** Renewed tokens would otherwise pile up for the life of the process. */
+const MAX_RENEWED = 200;
+
+/** Whether a header or field of this name usually holds a credential. */
+export function looksLikeCredential(name: string): boolean {
+  return /authori[sz]ation|token|secret|passw|credential|cookie|session|signature|(?:api|access|private|auth|subscription|^x)[-_]?key|^key$|[-_]auth$/i.test(
+    name,
+  );
+}
+
+/** The values that must not appear in any log, error or result. */
+export class Secrets {
+  readonly #configured = new Set<string>();
+  readonly #renewed = new Set<string>();
+  #longestFirst: string[] = [];
+
+  /** Remembers a configured secret for good. */
+  add(secret: string): void {
+    this.#remember(this.#configured, secret);
+  }
+
+  /** Remembers a token or cookie that was obtained at run time. The oldest are forgotten first. */
+  addRenewed(secret: string): void {
+    const [oldest] = this.#renewed;
+    if (oldest !== undefined && this.#renewed.size >= MAX_RENEWED) this.#renewed.delete(oldest);
+    this.#remember(this.#renewed, secret);
+  }
+
+  /** Hides each secret as it is, inside a JSON string and inside a URL. */
+  mask(text: string): string {
+    return this.#longestFirst.reduce((masked, form) => masked.replaceAll(form, MASK), text);
+  }
+
+  #remember(store: Set<string>, secret: string): void {
+    if (secret.length < MIN_LENGTH || store.has(secret)) return;
+    store.add(secret);
+    const forms = [...this.#configured, ...this.#renewed].flatMap((known) => [
+      known,
+      JSON.stringify(known).slice(1, -1),
+      encodeURIComponent(Buffer.from(known).toString()),
+    ]);
+    this.#longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
+  }
+}

@@ -1,0 +1,74 @@
+const MB = 1024 * 1024;
+
+/** Each is set under a service's `limits`, and the error for passing one names it as `limits.NAME`. */
+export const DEFAULT_LIMITS = {
+  /** All files of one definition together. */
+  definitionBytes: 200 * MB,
+  definitionDepth: 500,
+  /** Nodes that YAML aliases may add to a definition. */
+  yamlAliasNodes: 5_000_000,
+  /** One reply after decompression, one stream message, or one gRPC message in either direction. */
+  replyBytes: 64 * MB,
+  /** Messages that one call reads from a stream. */
+  streamMessages: 100_000,
+  /** Lists and objects inside one another in a call's arguments or a reply. */
+  valueDepth: 200,
+  /** Upstream calls in flight. */
+  concurrency: 256,
+  /** Calls that wait for a free place. */
+  queue: 1024,
+  /** Upstream calls a second. */
+  rate: Number.POSITIVE_INFINITY,
+};
+export type Limits = typeof DEFAULT_LIMITS;
+
+export type UpstreamAuth =
+  | { kind: 'bearer'; token: string }
+  | { kind: 'basic'; user: string; password: string }
+  /** Without a `place`, the definition's security scheme gives it. */
+  | { kind: 'apiKey'; value: string; place?: { in: 'header' | 'query' | 'cookie'; name: string } | undefined }
+  | { kind: 'oauth2'; tokenUrl: string; clientId: string; clientSecret: string; scopes: readonly string[] };
+
+/** What an adapter is told about one service. Local paths are ready to open. */
+export interface ServiceSettings {
+  name: string;
+  /** Files or URLs. Empty when the service describes itself. */
+  specs: readonly string[];
+  imports: readonly string[];
+  /** Folders and origins that references may reach, beyond the definition's own. */
+  allowRefs: readonly string[];
+  target?: string | undefined;
+  /** Configured headers with a literal value. They go to the service's own origin only. */
+  headers: Readonly<Record<string, string>>;
+  auth?: UpstreamAuth | undefined;
+  /** Send back the cookies that the service sets. */
+  keepCookies: boolean;
+  /** PEM files. */
+  tls?: { ca?: string | undefined; cert?: string | undefined; key?: string | undefined } | undefined;
+  timeoutMs: number;
+  /** An unused connection closes after this long. */
+  idleMs: number;
+  /** `attempts` counts the first. */
+  retry: { attempts: number; backoffMs: number };
+  /** After `failures` calls in a row get no answer, calls are refused for `cooldownMs`. 0 turns it off. */
+  breaker: { failures: number; cooldownMs: number };
+  limits: Limits;
+}
+
+export const DEFAULT_SERVICE_SETTINGS: ServiceSettings = {
+  name: 'service',
+  specs: [],
+  imports: [],
+  allowRefs: [],
+  headers: {},
+  keepCookies: false,
+  timeoutMs: 60_000,
+  idleMs: 60_000,
+  retry: { attempts: 1, backoffMs: 200 },
+  breaker: { failures: 10, cooldownMs: 5000 },
+  limits: DEFAULT_LIMITS,
+};
+
+export function isUrl(location: string): boolean {
+  return /^https?:\/\//i.test(location);
+}

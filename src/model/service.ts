@@ -1,0 +1,69 @@
+import type { Logger } from './logger.js';
+import type { Operation, RefResolver, Request } from './operation.js';
+import type { Reply } from './reply.js';
+import type { Secrets } from './secrets.js';
+import type { ServiceSettings } from './service-settings.js';
+
+export interface SendOptions {
+  /** Aborts the request, and the stream of a reply that is still open. */
+  signal: AbortSignal;
+  /** For the whole reply; for a stream, until it opens. */
+  timeoutMs: number;
+  /** Sent on top of the request's own headers: configured values of this call, and trace context. */
+  headers?: Readonly<Record<string, string>> | undefined;
+  contentType?: string | undefined;
+  /** Path fields whose slashes separate segments. Each segment is still checked and escaped. */
+  multiSegment?: readonly string[] | undefined;
+  /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
+  idempotent?: boolean | undefined;
+}
+
+/** A request as it would go on the wire, with credentials masked. */
+export interface WirePreview {
+  /** An HTTP method, or `GRPC`. */
+  method: string;
+  url: string;
+  headers: Record<string, string>;
+  body?: string | undefined;
+}
+
+/**
+ * A loaded definition and the means to call it. An upstream's own refusal is a `Reply` that is not `ok`.
+ * Methods throw `FieldError` before anything is sent, `UnavailableError` when no answer came, and the
+ * signal's reason once it is aborted.
+ */
+export interface Service {
+  readonly title?: string | undefined;
+  readonly operations: readonly Operation[];
+  readonly resolveRef: RefResolver;
+  /** Every local file that the definition was read from. */
+  readonly files: readonly string[];
+  /** What was wrong or lost in reading, each naming its place. */
+  readonly warnings: readonly string[];
+  send(operation: Operation, request: Request, options: SendOptions): Promise<Reply>;
+  /** Opens no connection. */
+  preview(operation: Operation, request: Request, options: SendOptions): Promise<WirePreview>;
+  /** Polls a `job` or fetches a `nextPage`, on the service's own origin only. */
+  follow?(operation: Operation, token: string, options: SendOptions): Promise<Reply>;
+  /** Asks the upstream to stop a job. Does nothing where the service offers no way. */
+  cancelJob?(operation: Operation, token: string, options: SendOptions): Promise<void>;
+  /** Opens a connection ahead of the first call. */
+  preconnect?(): Promise<void>;
+  /** Lets calls in flight finish, then frees connections. */
+  close(): Promise<void>;
+}
+
+export interface LoadContext {
+  log: Logger;
+  /** Tokens and cookies that are obtained at run time are added here. */
+  secrets: Secrets;
+  signal: AbortSignal;
+}
+
+export interface Adapter {
+  readonly name: string;
+  /** Decides from the settings alone, without reading anything. */
+  accepts(settings: ServiceSettings): boolean;
+  /** Throws `SetupError` for a wrong definition, and `UnavailableError` for a remote one that is out of reach. */
+  load(settings: ServiceSettings, context: LoadContext): Promise<Service>;
+}
