@@ -1,0 +1,78 @@
+import * as z from 'zod';
+import { byteSize, count, duration } from '../mapping/format-values.js';
+import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';
+
+const texts = z.array(z.string());
+
+const jwt = z.strictObject({
+  jwks: z.string().describe("URL of the identity provider's public keys."),
+  issuer: z.string().describe('The `iss` that a token must have.'),
+  audience: z.union([z.string(), texts.min(1)]).describe('The `aud` that a token must have, or a list of choices.'),
+  scopes: texts.optional().describe('Scopes that every token must have.'),
+});
+
+const auth = z.strictObject({
+  tokens: z.record(z.string(), z.string()).optional().describe("Static bearer tokens, by the caller's name."),
+  jwt: jwt.optional().describe('Accept JSON Web Tokens that an identity provider signed.'),
+});
+
+const limits = z.strictObject({
+  body: byteSize.optional().describe('Size of one inbound message. Default: 16MB.'),
+  depth: count.optional().describe('Nesting of one inbound message. Default: 128.'),
+  calls: count.optional().describe('Calls in flight in this process. Default: 1000.'),
+  sessions: count.optional().describe('Open sessions, and open subscriptions of each toolset. Default: 10000.'),
+  idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
+});
+
+const tracing = z.strictObject({
+  endpoint: z.string().describe('Base URL of an OTLP/HTTP collector; /v1/traces is added.'),
+  protocol: z.enum(['http/protobuf', 'http/json']).optional().describe('Default: http/protobuf.'),
+  headers: z.record(z.string(), z.string()).optional().describe('Headers for the collector.'),
+  serviceName: z.string().optional().describe('Default: rpc2mcp.'),
+});
+
+/** The keys under `server:` that concern transports, inbound auth and operation. */
+export const serverKeys = {
+  auth: auth.optional().describe('Who may connect over HTTP.'),
+  sessions: z.boolean().optional().describe('false serves older HTTP clients without sessions, on any replica.'),
+  pageSize: count.optional().describe('Entries in a page of tools/list and the other lists. Default: no paging.'),
+  allowedHosts: texts.optional().describe('Host names that clients use, besides localhost and addresses; * for any.'),
+  allowedOrigins: texts.optional().describe('Origins of web pages that may connect, as https://host; * for any.'),
+  publicUrl: z.string().optional().describe('The URL that clients reach this server by, without /mcp.'),
+  limits: limits.optional().describe('Limits on what clients send.'),
+  drain: duration.optional().describe('How long calls in flight may go on after SIGTERM. Default: 25s.'),
+  drainDelay: duration.optional().describe('How long to keep accepting after SIGTERM, with /readyz failing.'),
+  stdinGrace: duration.optional().describe('How long calls may go on after stdin closes. Default: 1.5s.'),
+  confirmWithin: duration.optional().describe('How long a person has to answer a confirmation. Default: 5m.'),
+  metrics: z
+    .enum(['protected', 'open', 'off'])
+    .optional()
+    .describe('Who reads /metrics. Default: protected, which needs a token when auth is set.'),
+  tracing: tracing.optional().describe('Export OpenTelemetry spans. The OTEL_ variables work too.'),
+};
+
+export type ServerSection = z.output<z.ZodObject<typeof serverKeys>>;
+
+export function toServerSettings(section: ServerSection = {}): ServerSettings {
+  return {
+    auth: section.auth,
+    sessions: section.sessions ?? DEFAULTS.sessions,
+    pageSize: section.pageSize,
+    allowedHosts: section.allowedHosts ?? DEFAULTS.allowedHosts,
+    allowedOrigins: section.allowedOrigins ?? DEFAULTS.allowedOrigins,
+    publicUrl: section.publicUrl,
+    limits: {
+      bodyBytes: section.limits?.body ?? DEFAULTS.limits.bodyBytes,
+      depth: section.limits?.depth ?? DEFAULTS.limits.depth,
+      calls: section.limits?.calls ?? DEFAULTS.limits.calls,
+      sessions: section.limits?.sessions ?? DEFAULTS.limits.sessions,
+      idleMs: section.limits?.idle ?? DEFAULTS.limits.idleMs,
+    },
+    drainMs: section.drain ?? DEFAULTS.drainMs,
+    drainDelayMs: section.drainDelay ?? DEFAULTS.drainDelayMs,
+    stdinGraceMs: section.stdinGrace ?? DEFAULTS.stdinGraceMs,
+    confirmWithinMs: section.confirmWithin ?? DEFAULTS.confirmWithinMs,
+    metrics: section.metrics ?? DEFAULTS.metrics,
+    tracing: section.tracing,
+  };
+}

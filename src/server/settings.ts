@@ -1,0 +1,61 @@
+export interface JwtSettings {
+  jwks: string;
+  issuer: string;
+  audience: string | readonly string[];
+  /** A token needs every one of these. */
+  scopes?: readonly string[] | undefined;
+}
+
+export interface InboundAuth {
+  /** Each caller's name, with its secret. */
+  tokens?: Readonly<Record<string, string>> | undefined;
+  jwt?: JwtSettings | undefined;
+}
+
+export interface InboundLimits {
+  bodyBytes: number;
+  depth: number;
+  calls: number;
+  sessions: number;
+  idleMs: number;
+}
+
+export interface TracingSettings {
+  /** The collector's base URL; `/v1/traces` is added. */
+  endpoint: string;
+  protocol?: 'http/protobuf' | 'http/json' | undefined;
+  headers?: Readonly<Record<string, string>> | undefined;
+  serviceName?: string | undefined;
+}
+
+export interface ServerSettings {
+  auth?: InboundAuth | undefined;
+  /** Whether clients of the revisions before 2026-07-28 get a session over HTTP. */
+  sessions: boolean;
+  /** Entries in a page of any list. Lists come whole without it. */
+  pageSize?: number | undefined;
+  allowedHosts: readonly string[];
+  allowedOrigins: readonly string[];
+  publicUrl?: string | undefined;
+  limits: InboundLimits;
+  drainMs: number;
+  drainDelayMs: number;
+  stdinGraceMs: number;
+  confirmWithinMs: number;
+  metrics: 'protected' | 'open' | 'off';
+  tracing?: TracingSettings | undefined;
+}
+
+export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
+  sessions: true,
+  allowedHosts: [],
+  allowedOrigins: [],
+  limits: { bodyBytes: 16 * 1024 * 1024, depth: 128, calls: 1000, sessions: 10_000, idleMs: 30 * 60_000 },
+  // Kubernetes kills a pod 30 s after SIGTERM.
+  drainMs: 25_000,
+  drainDelayMs: 0,
+  // The official clients send SIGTERM 2 s after they close stdin.
+  stdinGraceMs: 1500,
+  confirmWithinMs: 5 * 60_000,
+  metrics: 'protected',
+};
