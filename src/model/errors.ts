@@ -39,6 +39,9 @@ export class FieldError extends Rpc2McpError {
 /** The upstream gave no usable answer: it is down, too slow or overloaded. Trying again may help. */
 export class UnavailableError extends Rpc2McpError {}
 
+/** A limit or the circuit breaker refused the call before anything was sent. */
+export class OverloadError extends UnavailableError {}
+
 /** The upstream ended a stream with a failure of its own. */
 export class StreamError extends Rpc2McpError {
   constructor(

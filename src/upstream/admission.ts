@@ -1,0 +1,84 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { durationToString } from '../model/duration.js';
+import { OverloadError } from '../model/errors.js';
+import type { Limits } from '../model/service-settings.js';
+import { type Deadline, MAX_TIMER_MS } from './http-exchange.js';
+
+/** Sleeps, or throws the signal's own reason. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
+}
+
+/** `limits.concurrency` places, handed out in order of arrival to at most `limits.queue` waiting calls. */
+export class Places {
+  readonly #waiting = new Set<() => void>();
+  #taken = 0;
+
+  constructor(
+    private readonly service: string,
+    private readonly limits: Limits,
+  ) {}
+
+  /** Gives a promise only when the call has to wait. */
+  take({ signal, timeoutMs }: Deadline): Promise<void> | undefined {
+    const { concurrency, queue } = this.limits;
+    if (this.#taken < concurrency) return void this.#taken++;
+    if (this.#waiting.size >= queue) {
+      throw this.#overload(`${concurrency} calls are in flight and ${queue} are waiting`, ' or limits.queue');
+    }
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const leave = (settle: () => void) => (): void => {
+        this.#waiting.delete(admit);
+        clearTimeout(timer);
+        signal.removeEventListener('abort', abort);
+        settle();
+      };
+      const admit = leave(resolve);
+      const abort = leave(() => reject(signal.reason));
+      const expire = leave(() => reject(this.#overload(`no place came free within ${durationToString(timeoutMs)}`)));
+      const timer = setTimeout(expire, Math.min(timeoutMs, MAX_TIMER_MS));
+      signal.addEventListener('abort', abort);
+      this.#waiting.add(admit);
+    });
+  }
+
+  release(): void {
+    if (this.#waiting.size === 0) this.#taken--;
+    else this.#waiting.values().next().value?.();
+  }
+
+  #overload(cause: string, orSetting = ''): OverloadError {
+    return new OverloadError(`the call was not sent: ${cause}`, {
+      place: this.service,
+      remedy: `Try again shortly, or raise limits.concurrency${orSetting}.`,
+    });
+  }
+}
+
+/** `limits.rate` as a token bucket that holds one second's worth of calls. */
+export class RateLimit {
+  #tokens = Number.POSITIVE_INFINITY;
+  #countedAt = 0;
+
+  constructor(
+    private readonly service: string,
+    private readonly rate: number,
+  ) {}
+
+  /** Books a turn and gives the milliseconds until it. Refuses when that is more than `patienceMs`. */
+  book(patienceMs: number): number {
+    const now = performance.now();
+    this.#tokens = Math.min(Math.max(1, this.rate), this.#tokens + ((now - this.#countedAt) * this.rate) / 1000);
+    this.#countedAt = now;
+    const waitMs = Math.max(0, ((1 - this.#tokens) * 1000) / this.rate);
+    if (waitMs > patienceMs) {
+      throw new OverloadError(`the call was not sent: the limit is ${this.rate} calls a second`, {
+        place: this.service,
+        remedy: `Try again in ${durationToString(Math.ceil(waitMs))}, or raise limits.rate.`,
+      });
+    }
+    this.#tokens--;
+    return waitMs;
+  }
+}

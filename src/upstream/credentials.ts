@@ -1,0 +1,69 @@
+import { SetupError } from '../model/errors.js';
+import { MASK } from '../model/secrets.js';
+import type { LoadContext } from '../model/service.js';
+import type { ServiceSettings } from '../model/service-settings.js';
+import { renewingCredentials } from './oauth2.js';
+
+export interface CredentialPlace {
+  in: 'header' | 'query' | 'cookie';
+  name: string;
+}
+
+export interface Credential extends CredentialPlace {
+  value: string;
+}
+
+export interface Credentials {
+  /** For previews. Reading it contacts nothing. */
+  readonly masked: Credential | undefined;
+  /** What to send now, or `undefined` without `auth`. It is a promise only while a token is being fetched. */
+  current(signal: AbortSignal): Credential | undefined | Promise<Credential>;
+  /** Forgets a credential that the upstream rejected. True when `current` can give another, worth one more try. */
+  invalidate(rejected: Credential | undefined): boolean;
+}
+
+function fixed(credential?: Credential, prefix = ''): Credentials {
+  return {
+    masked: credential && { ...credential, value: prefix + MASK },
+    current: () => credential,
+    invalidate: () => false,
+  };
+}
+
+/** `keyPlace` is where the definition wants an API key; a place in the settings wins over it. */
+export function createCredentials(
+  settings: ServiceSettings,
+  { secrets }: Pick<LoadContext, 'secrets'>,
+  keyPlace?: CredentialPlace,
+): Credentials {
+  const { auth } = settings;
+  const authorization = (scheme: string, secret: string): Credentials => {
+    secrets.add(secret);
+    return fixed({ in: 'header', name: 'authorization', value: `${scheme} ${secret}` }, `${scheme} `);
+  };
+  switch (auth?.kind) {
+    case undefined:
+      return fixed();
+    case 'bearer':
+      // A secret read from a file often ends in a line break.
+      return authorization('Bearer', auth.token.trim());
+    case 'basic':
+      secrets.add(auth.password);
+      return authorization('Basic', Buffer.from(`${auth.user}:${auth.password}`).toString('base64'));
+    case 'oauth2':
+      secrets.add(auth.clientSecret);
+      return renewingCredentials(auth, settings, secrets);
+    case 'apiKey': {
+      const place = auth.place ?? keyPlace;
+      if (!place) {
+        throw new SetupError('the definition does not say where the API key goes', {
+          place: settings.name,
+          remedy: 'Name a header, query or cookie under auth.apiKey.',
+        });
+      }
+      const value = auth.value.trim();
+      secrets.add(value);
+      return fixed({ in: place.in, name: place.in === 'header' ? place.name.toLowerCase() : place.name, value });
+    }
+  }
+}

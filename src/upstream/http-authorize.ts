@@ -1,0 +1,54 @@
+import { SetupError } from '../model/errors.js';
+import type { Credential } from './credentials.js';
+import type { HttpRequest } from './http-exchange.js';
+
+const HEADER_NAME = /^[!#$%&'*+.^_`|~\w-]+$/;
+const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
+
+/** Why HTTP cannot carry this header, or `undefined` when it can. The reason never quotes the value. */
+export function headerFault(name: string, value: string): string | undefined {
+  if (!HEADER_NAME.test(name)) return `${JSON.stringify(name)} is not a valid header name`;
+  if (HEADER_VALUE.test(value)) return undefined;
+  return /[\r\n]/.test(value)
+    ? 'a header cannot hold a line break'
+    : 'a header can hold only printable Latin-1 characters';
+}
+
+/** `pairs` of `name=value`, with `added` in place of any that have the same names. */
+function replacePairs(pairs: readonly string[], added: readonly string[]): string[] {
+  const nameOf = (pair: string): string | undefined => pair.split('=', 1)[0];
+  const names = new Set(added.map(nameOf));
+  return [...pairs.filter((pair) => pair !== '' && !names.has(nameOf(pair))), ...added];
+}
+
+/** The path and query with `name` set to the escaped `value`, or removed without one. */
+export function withQueryField(path: string, name: string, value?: string): string {
+  const [base = '', ...query] = path.split('?');
+  const pairs = replacePairs(query.join('?').split('&'), [`${encodeURIComponent(name)}=${value}`]);
+  if (value === undefined) pairs.pop();
+  return pairs.length > 0 ? `${base}?${pairs.join('&')}` : base;
+}
+
+function setHeader(headers: Record<string, string>, name: string, value: string): void {
+  const fault = headerFault(name, value);
+  if (fault) throw new SetupError(`the configured header ${name} cannot be sent: ${fault}`);
+  const known = name === 'cookie' ? headers.cookie : undefined;
+  headers[name] = known ? replacePairs(known.split(/; */), value.split(/; */)).join('; ') : value;
+}
+
+/** The request with configured headers and a credential, each winning over what came before. Cookies merge by name. */
+export function authorized(
+  request: HttpRequest,
+  configured: readonly (Readonly<Record<string, string>> | undefined)[],
+  credential: Credential | undefined,
+): HttpRequest {
+  const headers = { ...request.headers };
+  for (const layer of configured) {
+    for (const name in layer) setHeader(headers, name.toLowerCase(), layer[name]?.trim() ?? '');
+  }
+  let { path } = request;
+  if (credential?.in === 'header') setHeader(headers, credential.name, credential.value);
+  else if (credential?.in === 'cookie') setHeader(headers, 'cookie', `${credential.name}=${credential.value}`);
+  else if (credential) path = withQueryField(path, credential.name, encodeURIComponent(credential.value));
+  return { method: request.method, origin: request.origin, path, headers, body: request.body };
+}

@@ -1,0 +1,49 @@
+import { readFile } from 'node:fs/promises';
+import { messageOf, SetupError } from '../model/errors.js';
+import type { ServiceSettings } from '../model/service-settings.js';
+
+/** The contents of a service's PEM files. */
+export interface TlsMaterial {
+  ca?: Buffer;
+  cert?: Buffer;
+  key?: Buffer;
+}
+
+const EXPECTED = { ca: 'CERTIFICATE', cert: 'CERTIFICATE', key: 'PRIVATE KEY' } as const;
+
+async function readPem(file: string, setting: keyof TlsMaterial): Promise<Buffer> {
+  const pem = await readFile(file).catch((error: unknown) => {
+    throw new SetupError(`tls.${setting} cannot be read (${messageOf(error)})`, {
+      place: file,
+      remedy: 'Check the path; it is relative to the config file.',
+    });
+  });
+  if (pem.includes(`${EXPECTED[setting]}-----`)) return pem;
+  throw new SetupError(`tls.${setting} holds no PEM ${EXPECTED[setting].toLowerCase()}`, {
+    place: file,
+    remedy: `Give a file with a "-----BEGIN ${EXPECTED[setting]}-----" block.`,
+  });
+}
+
+/** Reads and checks the files under `tls`. Throws a `SetupError` for one that cannot be used. */
+export async function readTls({ name, tls }: ServiceSettings): Promise<TlsMaterial> {
+  const material: TlsMaterial = {};
+  if (!tls) return material;
+  if (!tls.cert !== !tls.key) {
+    throw new SetupError('tls.cert and tls.key go together', { place: name, remedy: 'Set both or neither.' });
+  }
+  for (const setting of ['ca', 'cert', 'key'] as const) {
+    const file = tls[setting];
+    if (file) material[setting] = await readPem(file, setting);
+  }
+  const { createSecureContext } = await import('node:tls');
+  try {
+    createSecureContext(material);
+  } catch (error) {
+    throw new SetupError(`the client certificate cannot be used (${messageOf(error)})`, {
+      place: tls.key ?? name,
+      remedy: 'tls.key must be the unencrypted key of tls.cert.',
+    });
+  }
+  return material;
+}
