@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Project } from '../config/project.js';
+import { messageOf } from '../model/errors.js';
+import { serveStdio } from '../server/stdio.js';
+
+/** With stdin already closed, a wrong definition must still exit 2, and a stalled one must not hold the process. */
+const LOAD_GRACE_MS = 3000;
+
+export interface ServeFlags {
+  http?: string | undefined;
+  toolset?: string | undefined;
+  allowUnauthenticated?: boolean | undefined;
+}
+
+interface Serving {
+  readonly ready: Promise<void>;
+  readonly closed: Promise<void>;
+  drain(): Promise<void>;
+  close(): Promise<void>;
+}
+
+async function startServing(project: Project, flags: ServeFlags): Promise<Serving> {
+  const options = { settings: project.server, secret: project.secret, log: project.log, toolset: flags.toolset };
+  return serveStdio(project, options);
+}
+
+/** Serves until stdin closes or a signal ends it. A second signal does not wait for calls in flight. */
+export async function serve(project: Project, flags: ServeFlags): Promise<void> {
+  const serving = await startServing(project, flags);
+  let isStopping = false;
+  const stop = (): void => {
+    void (isStopping ? serving.close() : serving.drain());
+    isStopping = true;
+  };
+  const reload = (): void => {
+    project
+      .reload()
+      .catch((error: unknown) => project.log.write('error', 'reload failed', { error: messageOf(error) }));
+  };
+  process.on('SIGTERM', stop).on('SIGINT', stop).on('SIGHUP', reload);
+  try {
+    await serving.ready;
+    const givenUp = serving.closed.then(() => sleep(LOAD_GRACE_MS, undefined, { ref: false }));
+    await Promise.race([project.start(), givenUp]);
+    await serving.closed;
+  } finally {
+    await serving.close();
+    process.off('SIGTERM', stop).off('SIGINT', stop).off('SIGHUP', reload);
+  }
+}

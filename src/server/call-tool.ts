@@ -1,0 +1,101 @@
+import type { InputRequiredResult, Server, ServerContext, StandardSchemaV1 } from '@modelcontextprotocol/server';
+import { type CallContext, type Content, callerIdentity, type ToolResult } from '../calls/surface.js';
+import { UnknownNameError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import type { CallRecord } from './call-record.js';
+import { type Answer, answerIn, askDuringCall, askInResult, canAsk } from './confirmation.js';
+import type { Endpoint } from './endpoint.js';
+import { isJsonObject } from './messages.js';
+import { explain, runRequest, toProtocolError } from './run-request.js';
+
+interface CallParams {
+  name: string;
+  args: JsonObject;
+}
+
+/** The SDK's schema copies the arguments, and loses a key named `__proto__` that the caller should hear about. */
+const CALL_PARAMS: StandardSchemaV1<unknown, CallParams> = {
+  '~standard': {
+    version: 1,
+    vendor: 'rpc2mcp',
+    validate: (params) => {
+      const { name, arguments: given } = isJsonObject(params) ? params : {};
+      const args = given ?? {};
+      if (typeof name === 'string' && isJsonObject(args)) return { value: { name, args } };
+      return { issues: [{ message: 'expected `name` as a string and `arguments` as an object' }] };
+    },
+  },
+};
+
+function refusal(text: string): ToolResult {
+  return { content: [{ type: 'text', text }], isError: true };
+}
+
+/** Revision 2024-11-05 has no audio content. */
+function audioAsResource(block: Content): Content {
+  if (block.type !== 'audio') return block;
+  return { type: 'resource', resource: { uri: 'rpc2mcp://result/audio', mimeType: block.mimeType, blob: block.data } };
+}
+
+/** One `tools/call`, with the confirmation that it may need. */
+async function callTool(
+  server: Server,
+  { runtime, surface, era }: Endpoint,
+  { name, args }: CallParams,
+  request: ServerContext,
+  context: CallContext,
+  record: CallRecord,
+): Promise<ToolResult | InputRequiredResult> {
+  const overload = runtime.overload();
+  if (overload) {
+    record.status = 'overloaded';
+    return refusal(overload);
+  }
+  const subject = () => [callerIdentity(context.caller), surface.toolset ?? null, name, args];
+  const ticket = era === 'modern' ? request.mcpReq.requestState() : undefined;
+  let answer: Answer | undefined;
+  // An answer without a ticket was never asked for, and counts for nothing.
+  if (ticket !== undefined) {
+    const fault = await runtime.tickets.redeem(String(ticket), subject(), request);
+    answer = fault ? { fault } : answerIn(request);
+  }
+  if (answer === undefined) {
+    const { result, question, tool, service, status } = await surface.callTool(name, args, context);
+    Object.assign(record, { tool, service, status });
+    if (status !== 'unconfirmed' || question === undefined || !canAsk(server, request)) return result;
+    if (era === 'modern') return askInResult(question, await runtime.tickets.issue(subject()));
+    answer = await askDuringCall(question, request, runtime.settings.confirmWithinMs);
+  }
+  if (answer === true) {
+    const { result, tool, service, status } = await surface.callTool(name, args, { ...context, confirmed: true });
+    Object.assign(record, { tool, service, status, confirmed: true });
+    return result;
+  }
+  record.status = answer ? 'refused' : 'declined';
+  return refusal(
+    answer
+      ? `The confirmation is refused: ${answer.fault}. Nothing was sent for this call. Call the tool again to ask anew.`
+      : 'The person declined to confirm this call, so nothing was sent.',
+  );
+}
+
+export function handleToolCalls(server: Server, endpoint: Endpoint): void {
+  const { log } = endpoint.runtime;
+  server.setRequestHandler('tools/call', { params: CALL_PARAMS }, async (params, request) => {
+    try {
+      const result = await runRequest(
+        endpoint,
+        request,
+        { method: 'tools/call', tool: params.name },
+        (context, record) => callTool(server, endpoint, params, request, context, record),
+      );
+      if ('resultType' in result) return result;
+      const isOldest = server.getNegotiatedProtocolVersion() === '2024-11-05';
+      return { ...result, content: isOldest ? result.content.map(audioAsResource) : result.content };
+    } catch (error) {
+      if (request.mcpReq.signal.aborted) throw error;
+      if (error instanceof UnknownNameError) throw toProtocolError(error, log);
+      return { ...refusal(explain(error, log)) };
+    }
+  });
+}

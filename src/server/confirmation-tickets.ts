@@ -1,0 +1,61 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { createRequestStateCodec, type RequestStateCodec } from '@modelcontextprotocol/server';
+import { durationToString } from '../model/duration.js';
+import { messageOf } from '../model/errors.js';
+import { type Json, stringifyCanonical } from '../model/json.js';
+
+interface Ticket {
+  id: string;
+  /** A digest of the caller, toolset, tool and arguments. */
+  subject: string;
+  expires: number;
+}
+
+function digest(subject: Json): string {
+  return createHash('sha256').update(stringifyCanonical(subject)).digest('base64url');
+}
+
+/** The signed `requestState` that ties an answer of revision 2026-07-28 to its question. Each is good once. */
+export class ConfirmationTickets {
+  readonly #codec: RequestStateCodec<Ticket>;
+  /** Each id with its expiry, after which the id need not be remembered. */
+  readonly #used = new Map<string, number>();
+
+  constructor(
+    secret: string,
+    private readonly lifetimeMs: number,
+  ) {
+    // A key for this use alone, so that nothing else signed with the secret passes as a ticket.
+    const key = createHash('sha256').update(`confirmation\n${secret}`).digest();
+    this.#codec = createRequestStateCodec({ key, ttlSeconds: Math.ceil(lifetimeMs / 1000) });
+  }
+
+  issue(subject: Json): Promise<string> {
+    return this.#codec.mint({ id: randomUUID(), subject: digest(subject), expires: Date.now() + this.lifetimeMs });
+  }
+
+  /** Uses the ticket up. Gives the reason when it is not good for this subject. */
+  async redeem(
+    state: string,
+    subject: Json,
+    context: Parameters<RequestStateCodec['verify']>[1],
+  ): Promise<string | undefined> {
+    const expired = `it expired after ${durationToString(this.lifetimeMs)} (server.confirmWithin)`;
+    let ticket: Ticket;
+    try {
+      ticket = await this.#codec.verify(state, context);
+    } catch (error) {
+      return messageOf(error) === 'expired' ? expired : 'it was altered, or signed with another server.secret';
+    }
+    const now = Date.now();
+    if (ticket.expires <= now) return expired;
+    if (ticket.subject !== digest(subject)) return 'it was given for another caller, tool or arguments';
+    if (this.#used.has(ticket.id)) return 'it was already used';
+    for (const [id, expires] of this.#used) {
+      if (expires > now) break;
+      this.#used.delete(id);
+    }
+    this.#used.set(ticket.id, ticket.expires);
+    return undefined;
+  }
+}

@@ -1,0 +1,105 @@
+import type { JSONRPCMessage, MessageExtraInfo, RequestId, Transport } from '@modelcontextprotocol/server';
+import { InFlight } from './in-flight.js';
+import { answeredIdOf, cancelledIdOf, parseBody, Refusal, requestIdOf, SERVER_ERROR, toMessages } from './messages.js';
+import type { InboundLimits } from './settings.js';
+
+export interface TextChannel {
+  write(text: string): void;
+  close(): void;
+}
+
+/** The answers to a batch, which go out together. */
+interface Batch {
+  waiting: number;
+  answers: JSONRPCMessage[];
+}
+
+/**
+ * MCP over any channel that carries one JSON text at a time: lines of stdio, or WebSocket frames. Unlike the SDK's
+ * stdio transport, it answers a bad message and goes on, and it knows which requests are still unanswered.
+ */
+export class TextTransport implements Transport {
+  onmessage?: Transport['onmessage'];
+  onclose?: () => void;
+  onerror?: (error: Error) => void;
+  readonly unanswered = new InFlight();
+  readonly #requests = new Map<RequestId, Batch | undefined>();
+  #closed = false;
+
+  constructor(
+    private readonly channel: TextChannel,
+    private readonly limits: InboundLimits,
+  ) {}
+
+  async start(): Promise<void> {}
+
+  receive(text: string, extra?: MessageExtraInfo): void {
+    let body: unknown;
+    let messages: JSONRPCMessage[];
+    try {
+      body = parseBody(text, this.limits);
+      messages = toMessages(body);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.refuse(error);
+      return;
+    }
+    const batch = Array.isArray(body) ? { waiting: 0, answers: [] } : undefined;
+    for (const message of messages) this.#track(message, batch);
+    for (const message of messages) this.onmessage?.(message, extra);
+  }
+
+  refuse(refusal: Refusal): void {
+    this.#write(refusal.toResponse());
+  }
+
+  async send(message: JSONRPCMessage): Promise<void> {
+    const id = answeredIdOf(message);
+    if (id === undefined) this.#write(message);
+    else this.#settle(id, message);
+  }
+
+  /** Answers every open request with an error. */
+  abandon(reason: string): void {
+    for (const id of this.#requests.keys()) {
+      this.#settle(id, { jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message: reason } });
+    }
+  }
+
+  async close(): Promise<void> {
+    if (this.#closed) return;
+    this.#closed = true;
+    for (const id of this.#requests.keys()) this.#settle(id);
+    this.channel.close();
+    this.onclose?.();
+  }
+
+  #track(message: JSONRPCMessage, batch: Batch | undefined): void {
+    const cancelled = cancelledIdOf(message);
+    if (cancelled !== undefined) this.#settle(cancelled);
+    const id = requestIdOf(message);
+    // A subscription is answered only when the connection ends.
+    if (
+      id === undefined ||
+      this.#requests.has(id) ||
+      ('method' in message && message.method === 'subscriptions/listen')
+    )
+      return;
+    this.#requests.set(id, batch);
+    this.unanswered.enter();
+    if (batch) batch.waiting++;
+  }
+
+  #settle(id: RequestId, answer?: JSONRPCMessage): void {
+    const batch = this.#requests.get(id);
+    if (batch) {
+      if (answer) batch.answers.push(answer);
+      if (--batch.waiting === 0 && batch.answers.length > 0) this.#write(batch.answers);
+    } else if (answer) this.#write(answer);
+    if (this.#requests.delete(id)) this.unanswered.leave();
+  }
+
+  #write(body: JSONRPCMessage | JSONRPCMessage[]): void {
+    if (!this.#closed) this.channel.write(JSON.stringify(body));
+  }
+}
