@@ -1,6 +1,6 @@
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 
-export const DURATION_PATTERN = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/i;
+const DURATION_PATTERN = /^(\d+(?:\.\d+)?) ?(ms|s|m|h|d)$/i;
 
 /** Milliseconds of `200ms`, `10s`, `5m`, `2h` or `1d`; `undefined` for any other text. */
 export function parseDuration(text: string): number | undefined {
