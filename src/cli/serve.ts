@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Project } from '../config/project.js';
 import { messageOf } from '../model/errors.js';
+import type { Serving } from '../server/serving.js';
 import { serveStdio } from '../server/stdio.js';
 
 /** With stdin already closed, a wrong definition must still exit 2, and a stalled one must not hold the process. */
@@ -12,16 +13,20 @@ export interface ServeFlags {
   allowUnauthenticated?: boolean | undefined;
 }
 
-interface Serving {
-  readonly ready: Promise<void>;
-  readonly closed: Promise<void>;
-  drain(): Promise<void>;
-  close(): Promise<void>;
-}
-
 async function startServing(project: Project, flags: ServeFlags): Promise<Serving> {
   const options = { settings: project.server, secret: project.secret, log: project.log, toolset: flags.toolset };
-  return serveStdio(project, options);
+  if (flags.http === undefined) return serveStdio(project, options);
+  const { listen } = await import('../server/http/listen.js');
+  const listener = await listen(project, flags.http, {
+    ...options,
+    allowUnauthenticated: flags.allowUnauthenticated,
+    newestSettings: () => project.server,
+  });
+  // The URL is the command's output, so no log level hides it.
+  process.stderr.write(
+    `${JSON.stringify({ time: new Date(), level: 'info', message: 'listening', urls: listener.urls })}\n`,
+  );
+  return listener;
 }
 
 /** Serves until stdin closes or a signal ends it. A second signal does not wait for calls in flight. */

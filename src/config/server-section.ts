@@ -1,14 +1,12 @@
 import * as z from 'zod';
-import { byteSize, count, duration } from '../mapping/format-values.js';
+import { byteSize, count, duration, flag, textList } from '../mapping/format-values.js';
 import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';
-
-const texts = z.array(z.string());
 
 const jwt = z.strictObject({
   jwks: z.string().describe("URL of the identity provider's public keys."),
   issuer: z.string().describe('The `iss` that a token must have.'),
-  audience: z.union([z.string(), texts.min(1)]).describe('The `aud` that a token must have, or a list of choices.'),
-  scopes: texts.optional().describe('Scopes that every token must have.'),
+  audience: textList.describe('The `aud` that a token must have, or a list of choices.'),
+  scopes: textList.optional().describe('Scopes that every token must have.'),
 });
 
 const auth = z.strictObject({
@@ -34,10 +32,12 @@ const tracing = z.strictObject({
 /** The keys under `server:` that concern transports, inbound auth and operation. */
 export const serverKeys = {
   auth: auth.optional().describe('Who may connect over HTTP.'),
-  sessions: z.boolean().optional().describe('false serves older HTTP clients without sessions, on any replica.'),
+  sessions: flag.optional().describe('false serves older HTTP clients without sessions, on any replica.'),
   pageSize: count.optional().describe('Entries in a page of tools/list and the other lists. Default: no paging.'),
-  allowedHosts: texts.optional().describe('Host names that clients use, besides localhost and addresses; * for any.'),
-  allowedOrigins: texts.optional().describe('Origins of web pages that may connect, as https://host; * for any.'),
+  allowedHosts: textList
+    .optional()
+    .describe('Host names that clients use, besides localhost and addresses; * for any.'),
+  allowedOrigins: textList.optional().describe('Origins of web pages that may connect, as https://host; * for any.'),
   publicUrl: z.string().optional().describe('The URL that clients reach this server by, without /mcp.'),
   limits: limits.optional().describe('Limits on what clients send.'),
   drain: duration.optional().describe('How long calls in flight may go on after SIGTERM. Default: 25s.'),

@@ -1,8 +1,7 @@
 import type { Server, Transport } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Surface } from '../calls/surface.js';
+import type { Endpoint } from './endpoint.js';
 import { announceChange, createMcpServer } from './mcp-server.js';
-import type { Runtime } from './runtime.js';
 
 export interface Connection {
   announceChange(): void;
@@ -10,14 +9,14 @@ export interface Connection {
 }
 
 /** Serves a two-way transport in whichever revision its first message picks. */
-export function serveConnection(transport: Transport, runtime: Runtime, surface: Surface): Connection {
+export function serveConnection(transport: Transport, endpoint: Omit<Endpoint, 'era'>): Connection {
   let server: Server | undefined;
   const { close } = serveStdio(
     ({ era }) => {
-      server = createMcpServer({ runtime, surface, era });
+      server = createMcpServer({ ...endpoint, era });
       return server;
     },
-    { transport, onerror: (error) => runtime.log.write('debug', 'protocol fault', { error: error.message }) },
+    { transport, onerror: (error) => endpoint.runtime.log.write('debug', 'protocol fault', { error: error.message }) },
   );
   return { announceChange: () => server && announceChange(server), close };
 }

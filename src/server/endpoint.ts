@@ -1,4 +1,5 @@
 import type { Surface } from '../calls/surface.js';
+import type { Inbound } from './inbound.js';
 import type { Runtime } from './runtime.js';
 
 /** What one MCP server instance serves, and to which kind of client. */
@@ -9,4 +10,6 @@ export interface Endpoint {
   readonly era: 'legacy' | 'modern';
   /** Set for an older HTTP client without a session, which nothing reaches between its requests. */
   readonly isSessionless?: boolean;
+  /** Set where one HTTP request stands for the whole connection. */
+  readonly inbound?: Inbound;
 }

@@ -1,9 +1,8 @@
+import { EDGE_LENGTH } from './messages.js';
+
 const NEWLINE = 0x0a;
 
-/**
- * Splits bytes into lines. `readline` would hold a line of any length; here one over `maxBytes` is reported
- * as soon as it is, and the rest of it is thrown away.
- */
+/** Splits bytes into lines. `readline` would hold a line of any length; of one over `maxBytes`, this keeps the ends. */
 export class LineReader {
   #parts: Buffer[] = [];
   #bytes = 0;
@@ -11,7 +10,7 @@ export class LineReader {
   constructor(
     private readonly maxBytes: number,
     private readonly onLine: (line: string) => void,
-    private readonly onTooLong: () => void,
+    private readonly onTooLong: (edges: string) => void,
   ) {}
 
   push(chunk: Buffer): void {
@@ -27,18 +26,18 @@ export class LineReader {
   endLine(): void {
     // `trim` also takes off a carriage return and a byte order mark.
     const line = Buffer.concat(this.#parts).toString().trim();
+    const isTooLong = this.#bytes > this.maxBytes;
     this.#parts = [];
     this.#bytes = 0;
-    if (line) this.onLine(line);
+    if (isTooLong) this.onTooLong(line);
+    else if (line) this.onLine(line);
   }
 
   #append(part: Buffer): void {
-    if (this.#bytes > this.maxBytes) return;
     this.#bytes += part.length;
-    if (this.#bytes <= this.maxBytes) this.#parts.push(part);
-    else {
-      this.#parts = [];
-      this.onTooLong();
-    }
+    this.#parts.push(part);
+    if (this.#bytes <= this.maxBytes) return;
+    const kept = Buffer.concat(this.#parts);
+    this.#parts = [kept.subarray(0, EDGE_LENGTH), kept.subarray(EDGE_LENGTH).subarray(-EDGE_LENGTH)];
   }
 }

@@ -6,7 +6,7 @@ import {
   parseJSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/server';
-import { isObject, type JsonObject, nestsDeeperThan } from '../model/json.js';
+import { isObject, type JsonObject } from '../model/json.js';
 import type { InboundLimits } from './settings.js';
 
 /** The JSON-RPC code for a refusal by the server itself, for which the protocol has none. */
@@ -31,10 +31,24 @@ export class Refusal extends Error {
   }
 }
 
-export function tooLarge({ bodyBytes }: InboundLimits): Refusal {
-  return new Refusal(413, `The message is over ${bodyBytes} bytes. Send less, or raise server.limits.body.`, {
-    code: INVALID_REQUEST,
-  });
+/** How much of each end of a message is searched for its id. */
+export const EDGE_LENGTH = 256;
+
+const ID = String.raw`"id"\s*:\s*(-?\d{1,15}|"[\w.:-]*")`;
+const OTHER_KEY = String.raw`"(?:jsonrpc|method)"\s*:\s*"[\w./]*"`;
+const LEADING_ID = new RegExp(String.raw`^\s*\{(?:\s*${OTHER_KEY}\s*,)*\s*${ID}\s*,`);
+const TRAILING_ID = new RegExp(String.raw`,\s*${ID}(?:\s*,\s*${OTHER_KEY})*\s*\}\s*$`);
+
+/** The id of a request that will not be parsed. Without it, the client would wait for its answer in vain. */
+function peekId(text: string): RequestId | undefined {
+  const id = (LEADING_ID.exec(text.slice(0, EDGE_LENGTH)) ?? TRAILING_ID.exec(text.slice(-EDGE_LENGTH)))?.[1];
+  return id === undefined ? undefined : asRequestId(JSON.parse(id));
+}
+
+/** `edges` is the start and the end of the message, where they are known. */
+export function tooLarge({ bodyBytes }: InboundLimits, edges = ''): Refusal {
+  const reason = `The message is over ${bodyBytes} bytes. Send less, or raise server.limits.body.`;
+  return new Refusal(413, reason, { code: INVALID_REQUEST, id: peekId(edges) });
 }
 
 /** For a value that `JSON.parse` gave, or that is about to be written as JSON. */
@@ -42,17 +56,30 @@ export function isJsonObject(value: unknown): value is JsonObject {
   return isObject(value);
 }
 
+/** Reads the text, because parsing 16 MB of brackets first would take seconds and hundreds of megabytes. */
+function textNestsDeeperThan(text: string, limit: number): boolean {
+  let depth = 0;
+  let inString = false;
+  for (let index = 0; index < text.length && depth <= limit; index++) {
+    const char = text[index];
+    if (char === '"') inString = !inString;
+    else if (inString) index += char === '\\' ? 1 : 0;
+    else if (char === '{' || char === '[') depth++;
+    else if (char === '}' || char === ']') depth--;
+  }
+  return depth > limit;
+}
+
 export function parseBody(text: string, { depth }: InboundLimits): unknown {
-  let body: unknown;
+  if (textNestsDeeperThan(text, depth)) {
+    const reason = `The message nests deeper than ${depth} levels. Send less, or raise server.limits.depth.`;
+    throw new Refusal(400, reason, { code: INVALID_REQUEST, id: peekId(text) });
+  }
   try {
-    body = JSON.parse(text);
+    return JSON.parse(text);
   } catch {
     throw new Refusal(400, 'The message is not valid JSON.', { code: PARSE_ERROR });
   }
-  if (nestsDeeperThan(body, depth)) {
-    throw invalid(body, `The message nests deeper than ${depth} levels. Send less, or raise server.limits.depth.`);
-  }
-  return body;
 }
 
 /** The messages of a body: one, or the batch that revision 2025-03-26 allows. */
@@ -60,13 +87,10 @@ export function toMessages(body: unknown): JSONRPCMessage[] {
   try {
     return (Array.isArray(body) && body.length > 0 ? body : [body]).map(parseJSONRPCMessage);
   } catch {
-    throw invalid(body, 'The message is not a JSON-RPC 2.0 request, notification or response.');
+    const id = isObject(body) && 'method' in body ? asRequestId(body.id) : undefined;
+    const reason = 'The message is not a JSON-RPC 2.0 request, notification or response.';
+    throw new Refusal(400, reason, { code: INVALID_REQUEST, id });
   }
-}
-
-function invalid(body: unknown, reason: string): Refusal {
-  const id = isObject(body) && 'method' in body ? asRequestId(body.id) : undefined;
-  return new Refusal(400, reason, { code: INVALID_REQUEST, id });
 }
 
 function asRequestId(value: unknown): RequestId | undefined {
@@ -86,4 +110,8 @@ export function answeredIdOf(message: JSONRPCMessage): RequestId | undefined {
 export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
   const isCancellation = 'method' in message && message.method === 'notifications/cancelled';
   return isCancellation ? asRequestId(message.params?.requestId) : undefined;
+}
+
+export function methodOf(message: JSONRPCMessage): string | undefined {
+  return 'method' in message ? message.method : undefined;
 }

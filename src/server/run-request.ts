@@ -19,13 +19,12 @@ export function callerName(caller: JsonObject | undefined): string | undefined {
 
 /** Runs a request that may reach an upstream, with its caller, trace, progress and audit line. */
 export function runRequest<T>(
-  { runtime, surface, era }: Endpoint,
+  { runtime, surface, era, inbound }: Endpoint,
   { mcpReq, http }: ServerContext,
   { method, tool }: Pick<CallRecord, 'method' | 'tool'>,
   run: (context: CallContext, record: CallRecord) => Promise<T>,
 ): Promise<T> {
-  const inbound = http?.authInfo instanceof Inbound ? http.authInfo : undefined;
-  const { caller, headers } = inbound ?? {};
+  const { caller, headers } = http?.authInfo instanceof Inbound ? http.authInfo : (inbound ?? {});
   const { signal, _meta } = mcpReq;
   const relay = _meta?.progressToken === undefined ? undefined : new ProgressRelay(_meta.progressToken, mcpReq);
   const record: CallRecord = {

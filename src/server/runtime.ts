@@ -4,16 +4,10 @@ import type { CallRecord } from './call-record.js';
 import { ConfirmationTickets } from './confirmation-tickets.js';
 import { InFlight } from './in-flight.js';
 import { Metrics } from './metrics.js';
+import type { ServerOptions } from './serving.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from './settings.js';
 import { type TraceHeaders, traceIdOf } from './trace-context.js';
 import { loadTracer, type Tracer } from './tracer.js';
-
-export interface ServerOptions {
-  settings?: ServerSettings | undefined;
-  /** Signs confirmations. Replicas share it; it is random when absent. */
-  secret?: string | undefined;
-  log?: Logger | undefined;
-}
 
 /** What all connections of one server share. */
 export class Runtime {

@@ -6,30 +6,19 @@ import { serveConnection } from './connection.js';
 import { findSurface } from './find-surface.js';
 import { LineReader } from './lines.js';
 import { tooLarge } from './messages.js';
-import { Runtime, type ServerOptions } from './runtime.js';
+import { Runtime } from './runtime.js';
+import type { ServerOptions, Serving } from './serving.js';
 import { TextTransport } from './text-transport.js';
 
 export interface StdioOptions extends ServerOptions {
-  toolset?: string | undefined;
   /** A stream of bytes. Default: stdin. */
   input?: Readable | undefined;
   /** Default: stdout. */
   output?: Writable | undefined;
 }
 
-export interface StdioServer {
-  /** Resolves once what was already waiting on the input, a handshake as a rule, has had its turn. */
-  readonly ready: Promise<void>;
-  /** Resolves when serving has ended and every answer is written. */
-  readonly closed: Promise<void>;
-  /** Does what the end of the input does: reads no more, and gives open requests `stdinGraceMs` to finish. */
-  drain(): Promise<void>;
-  /** Aborts open requests and writes nothing more. */
-  close(): Promise<void>;
-}
-
 /** Serves MCP on stdin and stdout until stdin closes. */
-export function serveStdio(gateway: Gateway, options: StdioOptions = {}): StdioServer {
+export function serveStdio(gateway: Gateway, options: StdioOptions = {}): Serving {
   const { input = process.stdin, output = process.stdout } = options;
   const surface = findSurface(gateway, options.toolset);
   const runtime = new Runtime(options);
@@ -52,12 +41,12 @@ export function serveStdio(gateway: Gateway, options: StdioOptions = {}): StdioS
     markEnded = resolve;
   });
   const transport = new TextTransport({ write, close: markEnded }, limits);
-  const connection = serveConnection(transport, runtime, surface);
+  const connection = serveConnection(transport, { runtime, surface });
   const stopListening = gateway.onChange(connection.announceChange);
   const lines = new LineReader(
     limits.bodyBytes,
     (line) => transport.receive(line),
-    () => transport.refuse(tooLarge(limits)),
+    (edges) => transport.refuse(tooLarge(limits, edges)),
   );
   const read = (chunk: Buffer): void => lines.push(chunk);
 

@@ -1,6 +1,15 @@
 import type { JSONRPCMessage, MessageExtraInfo, RequestId, Transport } from '@modelcontextprotocol/server';
 import { InFlight } from './in-flight.js';
-import { answeredIdOf, cancelledIdOf, parseBody, Refusal, requestIdOf, SERVER_ERROR, toMessages } from './messages.js';
+import {
+  answeredIdOf,
+  cancelledIdOf,
+  methodOf,
+  parseBody,
+  Refusal,
+  requestIdOf,
+  SERVER_ERROR,
+  toMessages,
+} from './messages.js';
 import type { InboundLimits } from './settings.js';
 
 export interface TextChannel {
@@ -15,7 +24,7 @@ interface Batch {
 }
 
 /**
- * MCP over any channel that carries one JSON text at a time: lines of stdio, or WebSocket frames. Unlike the SDK's
+ * MCP over any channel that carries one JSON text at a time: lines, WebSocket frames or events. Unlike the SDK's
  * stdio transport, it answers a bad message and goes on, and it knows which requests are still unanswered.
  */
 export class TextTransport implements Transport {
@@ -33,17 +42,18 @@ export class TextTransport implements Transport {
 
   async start(): Promise<void> {}
 
-  receive(text: string, extra?: MessageExtraInfo): void {
-    let body: unknown;
-    let messages: JSONRPCMessage[];
+  receive(text: string): void {
     try {
-      body = parseBody(text, this.limits);
-      messages = toMessages(body);
+      this.deliver(parseBody(text, this.limits));
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.refuse(error);
-      return;
     }
+  }
+
+  /** Throws a `Refusal` for a body that holds no messages. */
+  deliver(body: unknown, extra?: MessageExtraInfo): void {
+    const messages = toMessages(body);
     const batch = Array.isArray(body) ? { waiting: 0, answers: [] } : undefined;
     for (const message of messages) this.#track(message, batch);
     for (const message of messages) this.onmessage?.(message, extra);
@@ -79,12 +89,7 @@ export class TextTransport implements Transport {
     if (cancelled !== undefined) this.#settle(cancelled);
     const id = requestIdOf(message);
     // A subscription is answered only when the connection ends.
-    if (
-      id === undefined ||
-      this.#requests.has(id) ||
-      ('method' in message && message.method === 'subscriptions/listen')
-    )
-      return;
+    if (id === undefined || this.#requests.has(id) || methodOf(message) === 'subscriptions/listen') return;
     this.#requests.set(id, batch);
     this.unanswered.enter();
     if (batch) batch.waiting++;
@@ -94,7 +99,8 @@ export class TextTransport implements Transport {
     const batch = this.#requests.get(id);
     if (batch) {
       if (answer) batch.answers.push(answer);
-      if (--batch.waiting === 0 && batch.answers.length > 0) this.#write(batch.answers);
+      batch.waiting--;
+      if (batch.waiting === 0 && batch.answers.length > 0) this.#write(batch.answers);
     } else if (answer) this.#write(answer);
     if (this.#requests.delete(id)) this.unanswered.leave();
   }

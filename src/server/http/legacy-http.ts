@@ -1,0 +1,94 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { isInitializeRequest, SUPPORTED_PROTOCOL_VERSIONS } from '@modelcontextprotocol/server';
+import { methodOf, Refusal, toMessages } from '../messages.js';
+import type { Runtime } from '../runtime.js';
+import { linkLegacy } from './link.js';
+import type { Link, Session, Sessions } from './sessions.js';
+import { StreamableTransport } from './streamable-transport.js';
+import type { Visit } from './visit.js';
+
+function checkAccepts({ headers: { accept = '*/*' } }: IncomingMessage, ...types: string[]): void {
+  if (accept.includes('*/*') || types.every((type) => accept.toLowerCase().includes(type))) return;
+  throw new Refusal(406, `The Accept header must list ${types.join(' and ')}.`);
+}
+
+function checkRevision({ headers }: IncomingMessage): void {
+  const revision = headers['mcp-protocol-version'];
+  if (revision === undefined || SUPPORTED_PROTOCOL_VERSIONS.includes(String(revision))) return;
+  throw new Refusal(400, `MCP-Protocol-Version is ${revision}. Use one of ${SUPPORTED_PROTOCOL_VERSIONS.join(', ')}.`);
+}
+
+/** Streamable HTTP for the revisions before 2026-07-28, with sessions or without. */
+export class LegacyHttp {
+  readonly #sessionless = new Set<Link>();
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly sessions: Sessions,
+  ) {}
+
+  post(visit: Visit, body: unknown, response: ServerResponse): void {
+    const { runtime, sessions } = this;
+    const { request, surface, inbound } = visit;
+    checkAccepts(request, 'application/json', 'text/event-stream');
+    const messages = toMessages(body);
+    const isHandshake = messages.some((message) => methodOf(message) === 'initialize');
+    if (!isHandshake) checkRevision(request);
+    else if (!isInitializeRequest(body)) {
+      throw new Refusal(400, 'Send initialize by itself, with protocolVersion, capabilities and clientInfo.');
+    }
+
+    let transport: StreamableTransport;
+    if (!runtime.settings.sessions) {
+      transport = new StreamableTransport();
+      const link = linkLegacy(transport, { runtime, surface, isSessionless: true });
+      this.#sessionless.add(link);
+      // No cancellation can find this call, so hanging up stands for one.
+      response.once('close', () => this.#end(link, 'The connection closed.'));
+    } else if (isHandshake) {
+      sessions.makeRoom();
+      transport = new StreamableTransport();
+      const session = sessions.add(visit, linkLegacy(transport, { runtime, surface }));
+      sessions.hold(session, response);
+      response.setHeader('mcp-session-id', session.id);
+    } else transport = this.#resume(visit, response).transport;
+    transport.post(messages, Array.isArray(body), inbound, response);
+  }
+
+  /** GET opens a session's stream, and DELETE ends the session. Neither exists without one. */
+  async manage(visit: Visit, response: ServerResponse): Promise<void> {
+    const { method, headers } = visit.request;
+    const hasSession = this.runtime.settings.sessions && headers['mcp-session-id'] !== undefined;
+    if (!hasSession || (method !== 'GET' && method !== 'DELETE')) {
+      const allow = hasSession ? 'GET, POST, DELETE' : 'POST';
+      throw new Refusal(405, `This is an MCP endpoint. It takes ${allow}.`, { headers: { allow } });
+    }
+    checkRevision(visit.request);
+    const { session, transport } = this.#resume(visit, response);
+    if (method === 'GET') {
+      checkAccepts(visit.request, 'text/event-stream');
+      transport.listen(response);
+    } else {
+      await this.sessions.end(session, 'The client ended the session.');
+      response.end();
+    }
+  }
+
+  async close(reason: string): Promise<void> {
+    await Promise.all([...this.#sessionless].map((link) => this.#end(link, reason)));
+  }
+
+  async #end(link: Link, reason: string): Promise<void> {
+    if (!this.#sessionless.delete(link)) return;
+    link.transport.abandon(reason);
+    await link.close();
+  }
+
+  #resume(visit: Visit, response: ServerResponse): { session: Session; transport: StreamableTransport } {
+    const id = visit.inbound.headers['mcp-session-id'];
+    if (id === undefined) throw new Refusal(400, 'The Mcp-Session-Id header is missing. Send initialize first.');
+    const found = this.sessions.find(id, visit, StreamableTransport);
+    this.sessions.hold(found.session, response);
+    return found;
+  }
+}

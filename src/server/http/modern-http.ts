@@ -1,0 +1,79 @@
+import type { ServerResponse } from 'node:http';
+import { classifyInboundRequest, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import type { Surface } from '../../calls/surface.js';
+import { createMcpServer } from '../mcp-server.js';
+import type { Runtime } from '../runtime.js';
+import type { Visit } from './visit.js';
+
+/** All that the SDK reads. The handlers get the rest from `Inbound`. */
+const PROTOCOL_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
+
+/** Whether a POST claims revision 2026-07-28 or later, soundly or not. */
+export function isModern({ inbound: { headers } }: Visit, body: unknown): boolean {
+  const route = classifyInboundRequest({
+    httpMethod: 'POST',
+    protocolVersionHeader: headers['mcp-protocol-version'],
+    mcpMethodHeader: headers['mcp-method'],
+    mcpNameHeader: headers['mcp-name'],
+    body,
+  });
+  return route.kind !== 'legacy';
+}
+
+async function copy(answer: Response, response: ServerResponse): Promise<void> {
+  response.statusCode = answer.status;
+  for (const [name, value] of answer.headers) if (name !== 'connection') response.setHeader(name, value);
+  if (!answer.body || answer.headers.get('content-type') !== 'text/event-stream') {
+    response.end(Buffer.from(await answer.arrayBuffer()));
+    return;
+  }
+  for await (const chunk of answer.body) response.write(chunk);
+  response.end();
+}
+
+/** Streamable HTTP for revision 2026-07-28, in which each request stands alone. */
+export class ModernHttp {
+  /** One for each toolset, as each has its own subscribers. */
+  readonly #handlers = new Map<string | undefined, McpHttpHandler>();
+  /** The web `Request` of each open response. Its signal stops following ours once it is collected. */
+  readonly #open = new WeakMap<ServerResponse, Request>();
+
+  constructor(private readonly runtime: Runtime) {}
+
+  async post({ surface, inbound }: Visit, body: unknown, response: ServerResponse): Promise<void> {
+    const hangUp = new AbortController();
+    response.once('close', () => response.writableEnded || hangUp.abort());
+    const headers = PROTOCOL_HEADERS.flatMap((name) => {
+      const value = inbound.headers[name];
+      return value === undefined ? [] : [[name, value]];
+    });
+    const request = new Request('http://localhost/mcp', { method: 'POST', headers, signal: hangUp.signal });
+    this.#open.set(response, request);
+    await copy(await this.#handlerFor(surface).fetch(request, { parsedBody: body, authInfo: inbound }), response);
+  }
+
+  announceChange(): void {
+    for (const handler of this.#handlers.values()) {
+      handler.notify.toolsChanged();
+      handler.notify.resourcesChanged();
+      handler.notify.promptsChanged();
+    }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#handlers.values()].map((handler) => handler.close()));
+  }
+
+  #handlerFor(surface: Surface): McpHttpHandler {
+    const { runtime } = this;
+    const handler =
+      this.#handlers.get(surface.toolset) ??
+      createMcpHandler(() => createMcpServer({ runtime, surface, era: 'modern' }), {
+        legacy: 'reject',
+        maxSubscriptions: runtime.settings.limits.sessions,
+        onerror: (error) => runtime.log.write('debug', 'protocol fault', { error: error.message }),
+      });
+    this.#handlers.set(surface.toolset, handler);
+    return handler;
+  }
+}

@@ -1,0 +1,47 @@
+import type { ServerResponse } from 'node:http';
+
+/** Proxies drop a connection that is silent for a minute, and a write is what reveals a dead peer. */
+export const KEEP_ALIVE_MS = 15_000;
+
+export function sendJson(
+  response: ServerResponse,
+  status: number,
+  body: unknown,
+  headers?: Record<string, string>,
+): void {
+  const text = JSON.stringify(body);
+  response.writeHead(status, {
+    'content-type': 'application/json',
+    'content-length': Buffer.byteLength(text),
+    ...headers,
+  });
+  response.end(text);
+}
+
+/** A response of server-sent events. */
+export class EventStream {
+  constructor(private readonly response: ServerResponse) {
+    response.writeHead(200, {
+      'content-type': 'text/event-stream',
+      'cache-control': 'no-cache, no-transform',
+      'x-accel-buffering': 'no',
+    });
+    response.flushHeaders();
+    if (response.closed) return;
+    const timer = setInterval(() => this.#write(': keepalive\n\n'), KEEP_ALIVE_MS).unref();
+    response.once('close', () => clearInterval(timer));
+  }
+
+  /** `data` is one line. */
+  send(data: string, event = 'message'): void {
+    this.#write(`event: ${event}\ndata: ${data}\n\n`);
+  }
+
+  end(): void {
+    this.response.end();
+  }
+
+  #write(text: string): void {
+    if (!this.response.writableEnded) this.response.write(text);
+  }
+}

@@ -1,0 +1,191 @@
+import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
+import type { Duplex } from 'node:stream';
+import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
+import type { Gateway } from '../../calls/surface.js';
+import { isObject } from '../../model/json.js';
+import { findSurface } from '../find-surface.js';
+import { InFlight } from '../in-flight.js';
+import { Refusal } from '../messages.js';
+import { explain } from '../run-request.js';
+import { Runtime } from '../runtime.js';
+import type { ServerOptions } from '../serving.js';
+import type { ServerSettings } from '../settings.js';
+import { applyCors } from './cors.js';
+import { Gate, METADATA_PATH, parseRoute, type Route } from './gate.js';
+import { LegacyHttp } from './legacy-http.js';
+import { isModern, ModernHttp } from './modern-http.js';
+import { readJsonBody } from './read-body.js';
+import { sendJson } from './respond.js';
+import { Sessions } from './sessions.js';
+import { serveSse } from './sse.js';
+import { sendMetrics, sendReadiness } from './status-pages.js';
+
+function pathOf({ url = '' }: IncomingMessage): string {
+  return url.split('?', 1)[0] ?? '';
+}
+
+function notFound(): Refusal {
+  return new Refusal(404, 'Nothing is served at this path. MCP is at /mcp, or at /mcp/TOOLSET.');
+}
+
+/** Sends each HTTP request to its transport or page. */
+export class Router {
+  readonly runtime: Runtime;
+  /** POSTs that are not answered yet. Streams that wait for news are left out, as they never end by themselves. */
+  readonly posts = new InFlight();
+  /** Makes /readyz fail. */
+  isStopping = false;
+  gate: Gate;
+  readonly #toolset: string | undefined;
+  readonly #sessions: Sessions;
+  readonly #legacy: LegacyHttp;
+  readonly #modern: ModernHttp;
+  readonly #stopListening: () => void;
+  #isClosed = false;
+
+  constructor(
+    private readonly gateway: Gateway,
+    options: ServerOptions,
+  ) {
+    this.#toolset = options.toolset;
+    findSurface(gateway, options.toolset);
+    this.runtime = new Runtime(options);
+    this.gate = new Gate(gateway, this.runtime.settings, options.toolset, this.runtime.log);
+    this.#sessions = new Sessions(this.runtime);
+    this.#legacy = new LegacyHttp(this.runtime, this.#sessions);
+    this.#modern = new ModernHttp(this.runtime);
+    this.#stopListening = gateway.onChange(() => {
+      this.#sessions.announceChange();
+      this.#modern.announceChange();
+    });
+  }
+
+  /** Wrong settings throw a `SetupError` and change nothing. */
+  useSettings(settings: ServerSettings): void {
+    this.gate = new Gate(this.gateway, settings, this.#toolset, this.runtime.log);
+    this.runtime.settings = settings;
+  }
+
+  handle(request: IncomingMessage, response: ServerResponse): void {
+    this.#dispatch(request, response).catch((error: unknown) => {
+      const refusal = this.#refuse(request, error);
+      if (response.headersSent) response.end();
+      else sendJson(response, refusal.status, refusal.toResponse(), refusal.details.headers);
+    });
+  }
+
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    socket.on('error', () => socket.destroy());
+    this.#upgrade(request, socket, head).catch((error: unknown) => {
+      const refusal = this.#refuse(request, error);
+      const body = JSON.stringify(refusal.toResponse());
+      const headers = { ...refusal.details.headers, 'content-type': 'application/json', connection: 'close' };
+      const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+      socket.end(`HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\n${lines.join('')}\r\n${body}`, () =>
+        socket.destroy(),
+      );
+    });
+  }
+
+  /** Resolves when no call is in flight, or after `timeoutMs`. */
+  async settled(timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
+    await this.posts.settled(timeoutMs);
+    await this.runtime.calls.settled(Math.max(0, deadline - performance.now()));
+    // A result is written a moment after its call has ended.
+    await new Promise(setImmediate);
+  }
+
+  /** Aborts what is still open. */
+  async close(): Promise<void> {
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.isStopping = true;
+    this.#stopListening();
+    const reason = 'The server is stopping, and aborted this request (server.drain).';
+    await Promise.all([this.#sessions.endAll(reason), this.#legacy.close(reason), this.#modern.close()]);
+    await this.runtime.close();
+  }
+
+  async #dispatch(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (applyCors(request, response, this.gate.site)) return;
+    const path = pathOf(request);
+    const route = parseRoute(path);
+    if (!route) return this.#servePage(request, response, path);
+    if (request.method !== 'POST') return this.#serveMcp(request, response, route, () => {});
+    this.posts.enter();
+    const leave = (): void => {
+      response.off('close', leave);
+      this.posts.leave();
+    };
+    response.on('close', leave);
+    return this.#serveMcp(request, response, route, leave);
+  }
+
+  async #serveMcp(
+    request: IncomingMessage,
+    response: ServerResponse,
+    route: Route,
+    onSubscribe: () => void,
+  ): Promise<void> {
+    const { runtime, gate } = this;
+    const visit = await gate.admit(request, route);
+    const isPost = route.kind === 'mcp' && request.method === 'POST';
+    const body = isPost ? await readJsonBody(request, runtime.settings.limits) : undefined;
+    // A client that left during those waits would never fire the `close` that frees what follows.
+    if (response.closed) return;
+    this.#checkOpen();
+    if (route.kind === 'ws') throw new Refusal(426, 'Connect with a WebSocket.', { headers: { upgrade: 'websocket' } });
+    if (route.kind === 'sse') {
+      const mountedAt = 'baseUrl' in request ? String(request.baseUrl) : '';
+      const publicPath = `${gate.site.basePath || mountedAt}${route.path}`;
+      return serveSse(visit, response, { runtime, sessions: this.#sessions, publicPath });
+    }
+    if (!isPost) return this.#legacy.manage(visit, response);
+    if (!isModern(visit, body)) return this.#legacy.post(visit, body, response);
+    if (isObject(body) && body.method === 'subscriptions/listen') onSubscribe();
+    return this.#modern.post(visit, body, response);
+  }
+
+  async #servePage(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
+    const { gateway, runtime, gate } = this;
+    // Probes come by whatever name an orchestrator has for this process, and learn one word.
+    if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
+    if (path === '/readyz') return sendReadiness(response, gateway, this.isStopping);
+    gate.site.check(request);
+    if (path === '/metrics' && runtime.settings.metrics !== 'off') {
+      if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
+      return sendMetrics(response, gateway, runtime, this.#sessions.size);
+    }
+    const resource = path.slice(METADATA_PATH.length);
+    const isMetadata = path.startsWith(METADATA_PATH) && (resource === '' || parseRoute(resource) !== undefined);
+    const metadata = isMetadata && gate.authenticator?.metadata(`${gate.site.baseUrl(request)}${resource}`);
+    if (!metadata) throw notFound();
+    sendJson(response, 200, metadata);
+  }
+
+  async #upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
+    const route = parseRoute(pathOf(request));
+    if (!route || route.kind === 'sse') throw notFound();
+    const readmit = () => this.gate.admit(request, route);
+    const visit = await readmit();
+    const { acceptWebSocket } = await import('./websocket.js');
+    this.#checkOpen();
+    acceptWebSocket(visit, socket, head, { runtime: this.runtime, sessions: this.#sessions, readmit });
+  }
+
+  #checkOpen(): void {
+    if (this.#isClosed) throw new Refusal(503, 'The server is stopping.', { headers: { 'retry-after': '1' } });
+  }
+
+  #refuse(request: IncomingMessage, error: unknown): Refusal {
+    const { log, metrics } = this.runtime;
+    const refusal = error instanceof Refusal ? error : new Refusal(500, explain(error, log), { code: INTERNAL_ERROR });
+    const { status, message } = refusal;
+    metrics.countRefusal(status);
+    // Clients probe for paths and methods as a matter of course.
+    const level = status === 404 || status === 405 ? 'debug' : 'warn';
+    log.write(level, 'refused', { status, path: pathOf(request), from: request.socket.remoteAddress, reason: message });
+    return refusal;
+  }
+}

@@ -1,0 +1,105 @@
+import type { ServerResponse } from 'node:http';
+import {
+  INVALID_REQUEST,
+  type JSONRPCMessage,
+  type RequestId,
+  type Transport,
+  type TransportSendOptions,
+} from '@modelcontextprotocol/server';
+import type { Inbound } from '../inbound.js';
+import { answeredIdOf, cancelledIdOf, Refusal, requestIdOf, SERVER_ERROR } from '../messages.js';
+import { EventStream, KEEP_ALIVE_MS, sendJson } from './respond.js';
+
+/** The response to one POST: plain JSON for a lone, prompt answer, and an event stream for anything else. */
+class Reply {
+  #stream: EventStream | undefined;
+  readonly #timer = setTimeout(() => this.#open(), KEEP_ALIVE_MS).unref();
+
+  constructor(
+    private readonly response: ServerResponse,
+    private waiting: number,
+    isBatch: boolean,
+  ) {
+    if (isBatch) this.#open();
+  }
+
+  send(message: JSONRPCMessage): void {
+    this.#open().send(JSON.stringify(message));
+  }
+
+  /** A cancelled request is settled without an answer. */
+  settle(answer?: JSONRPCMessage): void {
+    this.waiting--;
+    clearTimeout(this.#timer);
+    if (answer && !this.#stream) {
+      sendJson(this.response, 200, answer);
+      return;
+    }
+    if (answer) this.send(answer);
+    if (this.waiting === 0) this.#open().end();
+  }
+
+  #open(): EventStream {
+    this.#stream ??= new EventStream(this.response);
+    return this.#stream;
+  }
+}
+
+/**
+ * Streamable HTTP before 2026-07-28, straight on Node's responses. The SDK's transport builds a web stream for
+ * every call, and keeps the stream of a cancelled call open for as long as the session lasts.
+ */
+export class StreamableTransport implements Transport {
+  onmessage?: Transport['onmessage'];
+  onclose?: () => void;
+  readonly #replies = new Map<RequestId, Reply>();
+  #news: EventStream | undefined;
+
+  async start(): Promise<void> {}
+
+  post(messages: readonly JSONRPCMessage[], isBatch: boolean, inbound: Inbound, response: ServerResponse): void {
+    const ids = messages.flatMap((message) => requestIdOf(message) ?? []);
+    if (new Set(ids).size < ids.length || ids.some((id) => this.#replies.has(id))) {
+      throw new Refusal(400, 'A request with this id is still open. Give each its own.', { code: INVALID_REQUEST });
+    }
+    if (ids.length === 0) response.writeHead(202, { 'content-length': 0 }).end();
+    else {
+      const reply = new Reply(response, ids.length, isBatch);
+      for (const id of ids) this.#replies.set(id, reply);
+    }
+    for (const message of messages) {
+      this.#settle(cancelledIdOf(message));
+      this.onmessage?.(message, { authInfo: inbound });
+    }
+  }
+
+  /** Opens the stream for what belongs to no request. A client that reconnects replaces its old stream. */
+  listen(response: ServerResponse): void {
+    this.#news?.end();
+    this.#news = new EventStream(response);
+  }
+
+  async send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    const relatedId = options?.relatedRequestId;
+    if (!('method' in message)) this.#settle(answeredIdOf(message), message);
+    else if (relatedId === undefined) this.#news?.send(JSON.stringify(message));
+    else this.#replies.get(relatedId)?.send(message);
+  }
+
+  abandon(reason: string): void {
+    for (const id of this.#replies.keys()) {
+      this.#settle(id, { jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message: reason } });
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#news?.end();
+    this.onclose?.();
+  }
+
+  #settle(id: RequestId | undefined, answer?: JSONRPCMessage): void {
+    if (id === undefined) return;
+    this.#replies.get(id)?.settle(answer);
+    this.#replies.delete(id);
+  }
+}

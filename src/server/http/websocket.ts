@@ -1,0 +1,78 @@
+import type { Duplex } from 'node:stream';
+import { type WebSocket, WebSocketServer } from 'ws';
+import { serveConnection } from '../connection.js';
+import { Refusal, tooLarge } from '../messages.js';
+import type { Runtime } from '../runtime.js';
+import { TextTransport } from '../text-transport.js';
+import { KEEP_ALIVE_MS } from './respond.js';
+import type { Sessions } from './sessions.js';
+import type { Visit } from './visit.js';
+
+const GOING_AWAY = 1001;
+const POLICY_VIOLATION = 1008;
+
+interface SocketContext {
+  runtime: Runtime;
+  sessions: Sessions;
+  /** Runs the checks of the upgrade again, and throws a `Refusal` when they no longer pass. */
+  readmit(): Promise<unknown>;
+}
+
+function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readmit }: SocketContext): void {
+  const { surface, inbound } = visit;
+  const { limits } = runtime.settings;
+  let closeCode = GOING_AWAY;
+  const transport = new TextTransport(
+    { write: (text) => socket.send(text), close: () => socket.close(closeCode) },
+    limits,
+  );
+  const connection = serveConnection(transport, { runtime, surface, inbound });
+  const expel = (reason: string): void => {
+    closeCode = POLICY_VIOLATION;
+    void sessions.end(session, reason);
+  };
+  // A socket shows its token once, so a reload that takes the caller's access away has to find it here.
+  const recheck = (): Promise<unknown> =>
+    readmit().catch((error: unknown) => error instanceof Refusal && error.status < 500 && expel(error.message));
+  const session = sessions.add(visit, {
+    transport,
+    close: connection.close,
+    announceChange: () => void recheck().then(connection.announceChange),
+  });
+
+  let isAlive = true;
+  const timer = setInterval(() => {
+    if (isAlive) socket.ping();
+    else socket.terminate();
+    isAlive = false;
+    void recheck();
+  }, KEEP_ALIVE_MS).unref();
+
+  const expiry = Number(inbound.caller?.exp ?? Number.POSITIVE_INFINITY) * 1000;
+  socket.on('message', (data) => {
+    if (Date.now() < expiry) transport.receive(data.toString());
+    else expel('The token has expired.');
+  });
+  socket.on('pong', () => {
+    isAlive = true;
+  });
+  socket.on('error', (error) => {
+    const isTooLarge = 'code' in error && error.code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH';
+    runtime.log.write('warn', 'a WebSocket is closed', { error: (isTooLarge ? tooLarge(limits) : error).message });
+  });
+  socket.on('close', () => {
+    clearInterval(timer);
+    void sessions.end(session, 'The socket closed.');
+  });
+}
+
+/** Completes an upgrade. Each text frame is one message, in any revision. */
+export function acceptWebSocket(visit: Visit, stream: Duplex, head: Buffer, context: SocketContext): void {
+  context.sessions.makeRoom();
+  new WebSocketServer({
+    noServer: true,
+    clientTracking: false,
+    maxPayload: context.runtime.settings.limits.bodyBytes,
+    handleProtocols: (offered) => offered.has('mcp') && 'mcp',
+  }).handleUpgrade(visit.request, stream, head, (socket) => serveSocket(socket, visit, context));
+}
