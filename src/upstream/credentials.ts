@@ -30,6 +30,13 @@ function fixed(credential?: Credential, prefix = ''): Credentials {
   };
 }
 
+export function unplacedKey({ name }: ServiceSettings): SetupError {
+  return new SetupError('the definition does not say where the API key goes', {
+    place: name,
+    remedy: 'Name a header, query or cookie under auth.apiKey.',
+  });
+}
+
 /** `keyPlace` is where the definition wants an API key; a place in the settings wins over it. */
 export function createCredentials(
   settings: ServiceSettings,
@@ -55,12 +62,7 @@ export function createCredentials(
       return renewingCredentials(auth, settings, secrets);
     case 'apiKey': {
       const place = auth.place ?? keyPlace;
-      if (!place) {
-        throw new SetupError('the definition does not say where the API key goes', {
-          place: settings.name,
-          remedy: 'Name a header, query or cookie under auth.apiKey.',
-        });
-      }
+      if (!place) throw unplacedKey(settings);
       const value = auth.value.trim();
       secrets.add(value);
       return fixed({ in: place.in, name: place.in === 'header' ? place.name.toLowerCase() : place.name, value });

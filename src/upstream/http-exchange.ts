@@ -113,7 +113,8 @@ export class Exchange implements HttpResponse {
       this.#end();
     } catch (error) {
       this.#break(error);
-      throw this.#failure;
+      // A discarded stream just ends.
+      if (this.#failure !== undefined) throw this.#failure;
     } finally {
       this.discard();
     }

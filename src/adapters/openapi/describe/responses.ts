@@ -1,0 +1,52 @@
+import { isObject } from '../../../model/json.js';
+import type { JsonSchema } from '../../../model/operation.js';
+import type { Definition } from '../document/definition.js';
+import { asList, asNode, type Node } from '../document/node.js';
+import { bestMediaType, covers, kindOf } from '../media-type.js';
+
+/** The Media Type Objects of an operation's successful responses. The lowest status has the first say. */
+export function successContent(operation: Node, definition: Definition): Map<string, unknown> {
+  const responses = asNode(operation.responses);
+  const successes = Object.keys(responses).filter((status) => status.startsWith('2'));
+  const content = new Map<string, unknown>();
+  for (const status of successes.length > 0 ? successes : ['default']) {
+    const response = definition.followIfSound(responses[status]);
+    const produces = definition.isSwagger ? asList(operation.produces ?? definition.root.produces) : undefined;
+    const offered = produces
+      ? (produces.length > 0 ? produces : ['*/*']).map((type): [string, unknown] => [String(type), response])
+      : Object.entries(asNode(response.content));
+    for (const [type, media] of offered) if (!content.has(type)) content.set(type, media);
+  }
+  return content;
+}
+
+export function isStreamType(mediaType: string): boolean {
+  const kind = kindOf(mediaType);
+  return kind === 'events' || kind === 'lines';
+}
+
+/** The `Accept` header: JSON and streams where they are offered, else whatever is. */
+export function acceptFor(content: ReadonlyMap<string, unknown>): string {
+  const types = [...content.keys()].filter((type) => /^[\w.+-]+\/[\w.+*-]+(?:;[ -~]*)?$/.test(type));
+  const json = bestMediaType(types.filter((type) => kindOf(type) === 'json'));
+  const accepted = json ? [json, ...types.filter(isStreamType)] : types;
+  return accepted.join(', ') || 'application/json, */*;q=0.8';
+}
+
+/** The schema of a JSON reply, or of one message of a stream. XML has none, because its values arrive as text. */
+export function outputSchema(content: ReadonlyMap<string, unknown>, definition: Definition): JsonSchema | undefined {
+  const isReadable = (type: string): boolean =>
+    kindOf(type) === 'json' || isStreamType(type) || covers(type, 'application/json');
+  const type = bestMediaType([...content.keys()].filter(isReadable));
+  if (type === undefined) return undefined;
+  const { schema, itemSchema } = definition.followIfSound(content.get(type));
+  let found = schema;
+  if (isStreamType(type)) {
+    const whole = definition.followIfSound(schema);
+    found = itemSchema ?? whole.items ?? (whole.type === 'string' ? undefined : schema);
+  }
+  if (kindOf(type) === 'events' && itemSchema) {
+    found = definition.followIfSound(asNode(definition.followIfSound(itemSchema).properties).data).contentSchema;
+  }
+  return isObject(found) ? found : undefined;
+}

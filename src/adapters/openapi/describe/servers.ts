@@ -1,0 +1,88 @@
+import { SetupError } from '../../../model/errors.js';
+import { getOwn } from '../../../model/json.js';
+import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
+import type { Definition } from '../document/definition.js';
+import { asList, asNode, asText, type Node } from '../document/node.js';
+import type { OperationSource } from './endpoint.js';
+
+export interface Server {
+  /** Absent when neither the target nor the definition gives one. */
+  origin: string | undefined;
+  /** Without a trailing slash. */
+  basePath: string;
+  query: string;
+}
+
+const URL_PARTS = /^(?:(?:([^/?#]*):)?\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/;
+
+export function parseTarget({ name, target }: ServiceSettings): URL | undefined {
+  if (target === undefined) return undefined;
+  const url = isUrl(target) ? URL.parse(target) : null;
+  if (!url) {
+    throw new SetupError(`the target ${JSON.stringify(target)} is not an HTTP URL`, {
+      place: name,
+      remedy: 'Write it like http://127.0.0.1:3000 or https://api.example.com/v2.',
+    });
+  }
+  if (url.username || url.password) {
+    throw new SetupError('the target holds a user or password', { place: name, remedy: 'Set them under auth.basic.' });
+  }
+  return url;
+}
+
+function parseServer(written: string, specUrl: URL | undefined): Server {
+  // `api.example.com/v1` and `{endpoint}/v1` are relative URLs by the letter, and never meant as such.
+  const startsWithHost =
+    !written.includes('//') && /^(?:\{|localhost\b|[\w-]+(?:\.[a-z][\w-]*|:\d+|\.\d+\.\d+\.))/i.test(written);
+  const [, scheme, host, path = '', query = ''] = URL_PARTS.exec(startsWithHost ? `//${written}` : written) ?? [];
+  const protocol = scheme ? `${scheme}:` : (specUrl?.protocol ?? 'https:');
+  const origin = host === undefined ? specUrl?.origin : URL.parse(`${protocol}//${host}`)?.origin;
+  const isRelative = host === undefined && !path.startsWith('/');
+  const basePath = isRelative ? (URL.parse(path || '.', specUrl?.href ?? 'file:///')?.pathname ?? '') : path;
+  const isUsable = origin !== undefined && isUrl(origin) && !origin.includes('{');
+  return { origin: isUsable ? origin : undefined, basePath: basePath.replace(/\/+$/, ''), query };
+}
+
+function withDefaults({ url, variables }: Node): string {
+  return (asText(url) ?? '/').trim().replace(/\{([^{}]*)\}/g, (written, name: string) => {
+    const variable = asNode(getOwn(asNode(variables), name));
+    return asText(variable.default ?? asList(variable.enum)[0]) ?? written;
+  });
+}
+
+function swaggerUrl({ host, basePath }: Node, schemes: readonly unknown[]): string {
+  const path = `/${(asText(basePath) ?? '').replace(/^\/+/, '')}`;
+  if (typeof host !== 'string' || host === '') return path;
+  const scheme = schemes.includes('https') ? 'https:' : schemes.includes('http') ? 'http:' : '';
+  return `${host.includes('//') ? '' : `${scheme}//`}${host.replace(/\/+$/, '')}${path}`;
+}
+
+/** Finds each operation's server: the target, else the first usable one of the operation, path or document. */
+export class Servers {
+  readonly #byList = new Map<unknown, Server>();
+
+  constructor(
+    private readonly definition: Definition,
+    private readonly target: URL | undefined,
+  ) {}
+
+  of(source?: OperationSource): Server {
+    const key = this.definition.isSwagger ? 'schemes' : 'servers';
+    const list = [source?.operation[key], source?.pathItem[key], this.definition.root[key]].find(
+      (candidate) => asList(candidate).length > 0,
+    );
+    const server = this.#byList.get(list) ?? this.#choose(asList(list));
+    this.#byList.set(list, server);
+    return server;
+  }
+
+  #choose(list: readonly unknown[]): Server {
+    const { target, definition } = this;
+    const urls = definition.isSwagger ? [swaggerUrl(definition.root, list)] : list.map(asNode).map(withDefaults);
+    const servers = urls.map((url) => parseServer(url, definition.url));
+    const first = servers[0] ?? parseServer('/', definition.url);
+    if (!target) return servers.find(({ origin }) => origin !== undefined) ?? first;
+    const basePath = target.pathname === '/' ? first.basePath : target.pathname.replace(/\/+$/, '');
+    return { origin: target.origin, basePath, query: target.search.slice(1) || first.query };
+  }
+}

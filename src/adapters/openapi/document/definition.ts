@@ -1,0 +1,131 @@
+import { unescape as percentDecode } from 'node:querystring';
+import { SetupError } from '../../../model/errors.js';
+import { getOwn, isObject } from '../../../model/json.js';
+import type { JsonSchema } from '../../../model/operation.js';
+import { nearest } from '../../../model/suggest.js';
+import type { Documents } from './load-documents.js';
+import type { Locator } from './locate.js';
+import { asNode, asText, type Node } from './node.js';
+
+const MAX_REF_CHAIN = 100;
+
+function childOf(parent: unknown, key: string): unknown {
+  return Array.isArray(parent) ? parent[Number(key)] : getOwn(asNode(parent), key);
+}
+
+/** JSON Schema 2020-12 lets `#name` refer to the schema with that `$anchor`. */
+function findAnchor(value: unknown, name: string): unknown {
+  if (typeof value !== 'object' || value === null) return undefined;
+  if (isObject(value) && value.$anchor === name) return value;
+  for (const child of Object.values(value)) {
+    const found = findAnchor(child, name);
+    if (found) return found;
+  }
+  return undefined;
+}
+
+function checkVersion(root: Node, locator: Locator): void {
+  const key = ['openapi', 'swagger', 'swaggerVersion'].find((name) => root[name] !== undefined);
+  if (key === undefined) {
+    throw new SetupError('this is not an OpenAPI definition: it has no "openapi" or "swagger" key', {
+      place: locator.find(),
+      remedy: 'Give the root file of a Swagger 2.0 or OpenAPI 3 definition.',
+    });
+  }
+  if (!/^[23](?:\.|$)/.test(asText(root[key]) ?? '')) {
+    throw new SetupError(`${key} ${JSON.stringify(root[key])} is not supported`, {
+      place: locator.find(key),
+      remedy: 'Use Swagger 2.0 or OpenAPI 3.0 to 3.2.',
+    });
+  }
+}
+
+/** A loaded definition, and the means to follow its references. */
+export class Definition {
+  readonly root: Node;
+  readonly isSwagger: boolean;
+  readonly locator: Locator;
+  readonly url: URL | undefined;
+  readonly #documents: Documents;
+  readonly #targets = new Map<string, unknown>();
+
+  constructor(documents: Documents) {
+    this.#documents = documents;
+    this.root = asNode(documents.root);
+    this.locator = documents.locator;
+    this.url = documents.url;
+    checkVersion(this.root, this.locator);
+    this.isSwagger = asText(this.root.openapi ?? this.root.swagger)?.startsWith('2') ?? false;
+  }
+
+  readonly resolveRef = (ref: string): JsonSchema => {
+    const target = this.#target(ref);
+    if (isObject(target) || typeof target === 'boolean') return target;
+    throw this.#broken(ref, 'its target is not an object', 'Point it at a schema.');
+  };
+
+  /** The object behind any chain of references. Keys beside a `$ref` win over its target's. */
+  follow(value: unknown): Node {
+    let node = asNode(value);
+    for (let hops = 0; typeof node.$ref === 'string'; hops++) {
+      const { $ref, ...siblings } = node;
+      if (hops === MAX_REF_CHAIN) throw this.#broken($ref, 'it leads back to itself', 'Point it at a definition.');
+      const target = asNode(this.resolveRef($ref));
+      node = Object.keys(siblings).length > 0 ? { ...target, ...siblings } : target;
+    }
+    return node;
+  }
+
+  /** `follow` for a part that a call can do without: a broken reference gives an empty object. */
+  followIfSound(value: unknown): Node {
+    try {
+      return this.follow(value);
+    } catch (error) {
+      if (error instanceof SetupError) return {};
+      throw error;
+    }
+  }
+
+  #target(ref: string): unknown {
+    let target = this.#targets.get(ref);
+    if (target === undefined) {
+      target = this.#lookUp(ref);
+      this.#targets.set(ref, target);
+    }
+    return target;
+  }
+
+  #lookUp(ref: string): unknown {
+    const [file = '', ...rest] = ref.split('#');
+    const fragment = rest.join('#');
+    const document = file === '' ? { value: this.root } : this.#documents.others.get(file);
+    if (!document) throw this.#broken(ref, 'it is not a valid path or URL', 'Correct it.');
+    if (document instanceof SetupError) {
+      const { place, reason, remedy } = document;
+      throw this.#broken(ref, place ? `${place}: ${reason}` : reason, remedy);
+    }
+    const anchored = /^[^/]/.test(fragment) ? findAnchor(document.value, fragment) : undefined;
+    if (anchored) return anchored;
+    let value = document.value;
+    for (const token of fragment === '' ? [] : fragment.replace(/^\//, '').split('/')) {
+      const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
+      // A pointer in a URL is percent-encoded, which many definitions leave undone.
+      const child = childOf(value, key) ?? childOf(value, percentDecode(key));
+      if (child === undefined) {
+        const match = nearest(key, Object.keys(asNode(value)));
+        const remedy = match === undefined ? 'Define it, or correct the reference.' : `Did you mean ${match}?`;
+        throw this.#broken(ref, `there is no ${JSON.stringify(key)}`, remedy);
+      }
+      value = child;
+    }
+    return value;
+  }
+
+  #broken(ref: string, cause: string, remedy: string | undefined): SetupError {
+    const { locator, written } = this.#documents.sources.get(ref) ?? { locator: this.locator, written: ref };
+    return new SetupError(`$ref ${JSON.stringify(written)} cannot be resolved: ${cause}`, {
+      place: locator.find(written),
+      remedy,
+    });
+  }
+}

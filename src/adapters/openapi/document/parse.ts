@@ -1,0 +1,49 @@
+import { messageOf, SetupError } from '../../../model/errors.js';
+import type { Limits } from '../../../model/service-settings.js';
+import { lineAt } from './locate.js';
+
+export function tooDeep(place: string, { definitionDepth }: Limits): SetupError {
+  return new SetupError(`the definition nests deeper than ${definitionDepth} levels`, {
+    place,
+    remedy: 'Raise limits.definitionDepth to read it.',
+  });
+}
+
+/** V8 gives either an offset or the ten characters on each side of the fault. */
+function jsonFault(error: unknown, text: string, place: string): SetupError {
+  const message = messageOf(error);
+  const position = /at position (\d+)/.exec(message)?.[1];
+  const [, isCut, excerpt] = /, (\.\.\.)?"(.*)"(?:\.\.\.)? is not valid JSON$/s.exec(message) ?? [];
+  const nearExcerpt = excerpt === undefined ? text.trimEnd().length : text.indexOf(excerpt) + (isCut ? 10 : 0);
+  const cause = message.replace(/(?: in JSON)? at position .*|, (?:\.\.\.)?".*/s, '');
+  return new SetupError(`this is not valid JSON (${cause})`, {
+    place: `${place}:${lineAt(text, position ? Number(position) : nearExcerpt)}`,
+    remedy: 'Look for a missing or extra comma, quote or bracket there.',
+  });
+}
+
+/** Reads JSON or YAML. `place` names the file in errors. */
+export async function parseDocument(bytes: Uint8Array, place: string, limits: Limits): Promise<unknown> {
+  let text: string;
+  try {
+    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  } catch {
+    throw new SetupError('this is not UTF-8 text', { place, remedy: 'Save it as UTF-8, not UTF-16 or a code page.' });
+  }
+  if (/^\s*</.test(text)) {
+    throw new SetupError('this is HTML or XML, not an OpenAPI definition', {
+      place,
+      remedy: 'Give the JSON or YAML definition itself, such as /openapi.json, not the page that displays it.',
+    });
+  }
+  if (/^\s*[{[]/.test(text)) {
+    try {
+      return JSON.parse(text);
+    } catch (error) {
+      // YAML may open with a bracket too.
+      if (!/\.ya?ml$/i.test(place)) throw jsonFault(error, text, place);
+    }
+  }
+  const { parseYaml } = await import('./parse-yaml.js');
+  return parseYaml(text, place, limits);
+}

@@ -1,0 +1,37 @@
+import { realpath } from 'node:fs/promises';
+import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { SetupError } from '../../../model/errors.js';
+import { isUrl } from '../../../model/service-settings.js';
+
+function isInside(folder: string, file: string): boolean {
+  const path = relative(folder, file);
+  return !isAbsolute(path) && path.split(sep)[0] !== '..';
+}
+
+/** The path with its symbolic links resolved, as far as it exists. */
+function realLocation(path: string): Promise<string> {
+  const parent = dirname(path);
+  return realpath(path).catch(async () => (parent === path ? path : join(await realLocation(parent), basename(path))));
+}
+
+/** The file or URL to read for `url`. Throws unless it is in the folder tree or origin of `spec`, or in `allowRefs`. */
+export async function allowedLocation(url: URL, spec: string, allowRefs: readonly string[]): Promise<string> {
+  const roots = [isUrl(spec) ? spec : dirname(spec), ...allowRefs];
+  if (isUrl(url.href)) {
+    if (roots.some((root) => isUrl(root) && URL.parse(root)?.origin === url.origin)) return url.href;
+    throw new SetupError("it is outside the definition's own folder or origin", {
+      remedy: `Add ${url.origin} to the service's allowRefs to permit it.`,
+    });
+  }
+  if (url.protocol !== 'file:' || url.host !== '') {
+    throw new SetupError('it names neither a local file nor an HTTP URL', { remedy: 'Use a relative path.' });
+  }
+  const file = fileURLToPath(url);
+  const real = await realLocation(file);
+  const folders = await Promise.all(roots.filter((root) => !isUrl(root)).map(realLocation));
+  if (folders.some((folder) => isInside(folder, real))) return file;
+  throw new SetupError("it is outside the definition's own folder or origin", {
+    remedy: `Add ${dirname(real)} to the service's allowRefs to permit it.`,
+  });
+}

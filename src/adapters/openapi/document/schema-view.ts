@@ -1,0 +1,53 @@
+import { getOwn, isObject } from '../../../model/json.js';
+import type { RefResolver } from '../../../model/operation.js';
+import { asList, asNode, type Node } from './node.js';
+
+/** A schema together with all that it refers to or is composed of, read for how a value goes on the wire. */
+export class SchemaView {
+  readonly #parts = new Set<Node>();
+  readonly #resolveRef: RefResolver;
+
+  constructor(schemas: readonly unknown[], resolveRef: RefResolver) {
+    this.#resolveRef = resolveRef;
+    for (const schema of schemas) if (isObject(schema)) this.#parts.add(schema);
+    for (const { $ref, allOf, oneOf, anyOf } of this.#parts) {
+      const target = typeof $ref === 'string' ? resolveRef($ref) : undefined;
+      for (const part of [target, ...asList(allOf), ...asList(oneOf), ...asList(anyOf)]) {
+        if (isObject(part)) this.#parts.add(part);
+      }
+    }
+  }
+
+  /** Each part's value for a keyword, the nearest first. */
+  all(keyword: string): unknown[] {
+    return [...this.#parts].map((part) => part[keyword]).filter((value) => value !== undefined);
+  }
+
+  has(keyword: string, value: unknown): boolean {
+    return this.all(keyword).flat().includes(value);
+  }
+
+  get items(): SchemaView {
+    return new SchemaView(this.all('items'), this.#resolveRef);
+  }
+
+  get propertyNames(): string[] {
+    return [...new Set(this.all('properties').flatMap((properties) => Object.keys(asNode(properties))))];
+  }
+
+  property(name: string): SchemaView {
+    const declared = this.all('properties').flatMap((properties) => getOwn(asNode(properties), name) ?? []);
+    return new SchemaView(declared.length > 0 ? declared : this.all('additionalProperties'), this.#resolveRef);
+  }
+
+  get isStructured(): boolean {
+    return this.has('type', 'object') || this.has('type', 'array') || this.all('properties').length > 0;
+  }
+
+  /** Raw bytes, as each version of OpenAPI spells them. */
+  get isFile(): boolean {
+    if (this.has('format', 'binary') || this.has('type', 'file')) return true;
+    const isRaw = (type: unknown): boolean => !/^text\/|json|xml/.test(String(type));
+    return this.all('contentEncoding').length === 0 && this.all('contentMediaType').some(isRaw);
+  }
+}

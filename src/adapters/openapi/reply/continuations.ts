@@ -1,0 +1,90 @@
+import { Rpc2McpError } from '../../../model/errors.js';
+import { isObject, type JsonObject } from '../../../model/json.js';
+import type { Progress, Reply } from '../../../model/reply.js';
+import { withQueryField } from '../../../upstream/http-authorize.js';
+import { resolveLink } from '../../../upstream/http-client.js';
+import type { HttpResponse } from '../../../upstream/http-exchange.js';
+
+/**
+ * Where a call goes on. A `location` runs while it answers 202, and a `monitor` until its `status` says otherwise.
+ * It holds a path and no origin, so a token can lead nowhere but to the service itself.
+ */
+export interface Continuation {
+  kind: 'page' | 'location' | 'monitor';
+  path: string;
+}
+
+const toToken = ({ kind, path }: Continuation): string => `${kind} ${path}`;
+
+export function parseToken(token: string): Continuation {
+  const [, kind, path] = /^(\w+) (\/[!-~]*)$/.exec(token) ?? [];
+  if (path && (kind === 'page' || kind === 'location' || kind === 'monitor')) return { kind, path };
+  throw new Rpc2McpError('this is not a job or page of this service', { remedy: 'Call the tool again.' });
+}
+
+/** RFC 8288: the target of the link whose `rel` includes `next`. */
+function nextLink(header: string): string | undefined {
+  for (const [, target, parameters = ''] of header.matchAll(/<([^<>]*)>((?:[^<"]|"[^"]*")*)/g)) {
+    const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? [];
+    if ((quoted ?? bare)?.toLowerCase().split(/\s+/).includes('next')) return target;
+  }
+  return undefined;
+}
+
+const PERCENT_KEY = /^(?:percent(?:age)?(?:_?(?:complete|done)d?)?|progress_?percent(?:age)?|pct)$/i;
+
+function progressOf(body: JsonObject): Progress {
+  const { status = body.state, message = status } = body;
+  const text = typeof message === 'string' ? { message } : {};
+  for (const holder of [body, body.progress, body.properties, body.metadata].filter((part) => isObject(part))) {
+    const percent = Object.entries(holder).find(([key]) => PERCENT_KEY.test(key))?.[1];
+    const given = percent ?? holder.progress;
+    const amount = typeof given === 'string' ? Number.parseFloat(given) : given;
+    if (typeof amount !== 'number' || !Number.isFinite(amount)) continue;
+    if (percent !== undefined) return { progress: amount, total: 100, ...text };
+    if (typeof holder.total === 'number') return { progress: amount, total: holder.total, ...text };
+    // A bare `progress` is a fraction, a percentage or a count.
+    return { progress: amount < 1 ? Math.round(amount * 100) : amount, ...(amount <= 100 && { total: 100 }), ...text };
+  }
+  return text;
+}
+
+export interface ContinuationContext {
+  origin: string;
+  /** A query field that holds the API key. Servers echo it in links, and a token must not hold it. */
+  secretField: string | undefined;
+  /** The operation declares 202. */
+  mayStartJob: boolean;
+  /** What this reply answers, when it is a poll or a later page. */
+  followed: Continuation | undefined;
+}
+
+/** Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. */
+export function addContinuations(reply: Reply, response: HttpResponse, context: ContinuationContext): void {
+  const { origin, secretField, mayStartJob, followed } = context;
+  const { headers, status } = response;
+  const to = (kind: Continuation['kind'], link: string | string[] | undefined): Continuation | undefined => {
+    const url = typeof link === 'string' && link !== '' ? resolveLink(link, response.request) : undefined;
+    if (url?.origin !== origin || response.request.origin !== origin) return undefined;
+    const path = url.pathname + url.search;
+    return { kind, path: secretField === undefined ? path : withQueryField(path, secretField) };
+  };
+
+  const page = headers.link && to('page', nextLink(String(headers.link)));
+  if (page) reply.nextPage = toToken(page);
+
+  const body = reply.body.kind === 'json' && isObject(reply.body.value) ? reply.body.value : {};
+  let job: Continuation | undefined;
+  if (followed?.kind === 'monitor') {
+    const state = typeof body.status === 'string' ? body.status : undefined;
+    if (state && /^(?:failed|cancell?ed)$/i.test(state)) {
+      reply.ok = false;
+      reply.status = `The job ended as ${state}`;
+    } else if (state ? !/^(?:succeeded|completed?)$/i.test(state) : status === 202) job = followed;
+  } else if (status === 202 && followed?.kind === 'location') job = to('location', headers.location) ?? followed;
+  else if (status === 202 && mayStartJob && !followed) {
+    const monitor = headers['operation-location'] ?? headers['azure-asyncoperation'];
+    job = to('monitor', monitor) ?? to('location', headers.location);
+  }
+  if (job && reply.body.kind !== 'stream') reply.job = { token: toToken(job), ...progressOf(body) };
+}

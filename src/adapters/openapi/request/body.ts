@@ -1,0 +1,60 @@
+import { FieldError } from '../../../model/errors.js';
+import { isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
+import type { RefResolver } from '../../../model/operation.js';
+import type { RequestBody } from '../describe/endpoint.js';
+import { SchemaView } from '../document/schema-view.js';
+import { decodeBase64 } from './bytes.js';
+import { formPairs } from './form.js';
+import { encodeMultipart } from './multipart.js';
+import { toText } from './styles.js';
+import { encodeXml } from './xml.js';
+
+export interface EncodedBody {
+  contentType: string;
+  content: string | Buffer;
+}
+
+function toJson(value: WireValue): string {
+  try {
+    return JSON.stringify(value);
+  } catch {
+    // The native encoder is several times faster, and refuses only a bigint.
+    return stringifyExact(value);
+  }
+}
+
+function asFields(value: WireValue, { mediaType }: RequestBody): WireObject {
+  if (isObject(value)) return value;
+  throw new FieldError(['body'], `expected an object, because it is sent as ${mediaType}`);
+}
+
+/** Text always leaves as UTF-8, so the header must not name or imply another charset. */
+function labelled(mediaType: string, content: string): EncodedBody {
+  const isOtherCharset = /charset=(?!"?utf-?8)/i.test(mediaType);
+  const needsCharset = isOtherCharset || (/^text\/[^;]*$/.test(mediaType) && /[^\0-~]/.test(content));
+  const contentType = needsCharset ? `${mediaType.replace(/; *charset=[^;]*/i, '')}; charset=utf-8` : mediaType;
+  return { contentType, content };
+}
+
+export function encodeBody(value: WireValue, body: RequestBody, resolveRef: RefResolver): EncodedBody {
+  const { kind, mediaType, schema } = body;
+  switch (kind) {
+    case 'json':
+      return labelled(mediaType, toJson(value));
+    case 'lines': {
+      const start = mediaType.includes('json-seq') ? '\x1e' : '';
+      const records = Array.isArray(value) ? value : [value];
+      return labelled(mediaType, records.map((record) => `${start}${toJson(record)}\n`).join(''));
+    }
+    case 'form':
+      return labelled(mediaType, formPairs('body', asFields(value, body), body.encoding).join('&'));
+    case 'multipart':
+      return encodeMultipart(asFields(value, body), body, new SchemaView([schema], resolveRef));
+    case 'xml':
+      return labelled(mediaType, encodeXml(value, new SchemaView([schema], resolveRef)));
+    case 'text':
+      return labelled(mediaType, toText(value));
+    case 'binary':
+      return { contentType: mediaType, content: decodeBase64(value, ['body']) };
+  }
+}

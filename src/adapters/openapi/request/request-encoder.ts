@@ -1,0 +1,129 @@
+import { FieldError } from '../../../model/errors.js';
+import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
+import type { RefResolver, Request } from '../../../model/operation.js';
+import { headerFault } from '../../../upstream/http-authorize.js';
+import { USER_AGENT } from '../../../upstream/http-client.js';
+import type { HttpRequest } from '../../../upstream/http-exchange.js';
+import { TRANSPORT_HEADER } from '../describe/describe-endpoint.js';
+import type { Endpoint, ParameterLocation, RequestBody, Style } from '../describe/endpoint.js';
+import { styleOf } from '../describe/parameters.js';
+import { kindOf } from '../media-type.js';
+import { encodeBody } from './body.js';
+import { formPairs } from './form.js';
+import { compileTemplate, fillTemplate, type Template } from './path.js';
+import { asContent, type Escape, escapeAll, expand, forField, toPairs, toQueryPairs, verbatim } from './styles.js';
+
+const DEFAULT_STYLES = { query: styleOf({}, 'query'), header: styleOf({}, 'header'), cookie: styleOf({}, 'cookie') };
+
+/** For a body that only a mapping declares. */
+const UNDECLARED_BODY: RequestBody = {
+  mediaType: 'application/json',
+  kind: 'json',
+  required: false,
+  schema: {},
+  encoding: {},
+};
+
+const escapeJsonToAscii: Escape = (json) =>
+  json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
+const isEmpty = (value: WireValue): boolean => value === null || (isObject(value) && Object.keys(value).length === 0);
+
+export const baseHeaders = (accept: string): Record<string, string> => ({
+  accept,
+  'accept-encoding': 'gzip, br',
+  'user-agent': USER_AGENT,
+});
+
+/** Turns the requests of one operation into HTTP. A parameter that is `null` is left out, as in RFC 6570. */
+export class RequestEncoder {
+  readonly #path: Template;
+  readonly #fixedQuery: readonly Template[];
+  readonly #styles: Record<ParameterLocation, Map<string, Style>>;
+
+  constructor(
+    private readonly method: string,
+    private readonly endpoint: Endpoint,
+    private readonly accept: string,
+    private readonly resolveRef: RefResolver,
+  ) {
+    const { template, fixedQuery, parameters } = endpoint;
+    this.#path = compileTemplate(template, parameters);
+    this.#fixedQuery = fixedQuery.map((pair) => compileTemplate(pair, parameters));
+    this.#styles = { path: new Map(), query: new Map(), header: new Map(), cookie: new Map() };
+    for (const parameter of parameters) this.#styles[parameter.in].set(parameter.name, parameter);
+  }
+
+  encode(origin: string, request: Request, multiSegment: readonly string[] | undefined): HttpRequest {
+    const { method } = this;
+    const query = this.#query(request);
+    const path = fillTemplate(this.#path, request.path, multiSegment) + (query && `?${query}`);
+    const headers = baseHeaders(this.accept);
+    if (request.header) this.#addHeaders(headers, request.header);
+    if (request.cookie) this.#addCookies(headers, request.cookie);
+
+    const value = request.body;
+    if (value === undefined || ((method === 'GET' || method === 'HEAD') && isEmpty(value))) {
+      return { method, origin, path, headers, body: undefined };
+    }
+    const body = this.endpoint.body ?? UNDECLARED_BODY;
+    const { contentType, content } = encodeBody(value, body, this.resolveRef);
+    if (body.kind === 'multipart' || !headers['content-type']) headers['content-type'] = contentType;
+    headers['content-length'] = String(Buffer.byteLength(content));
+    return { method, origin, path, headers, body: content };
+  }
+
+  #styleOf(location: keyof typeof DEFAULT_STYLES, name: string): Style {
+    return this.#styles[location].get(name) ?? DEFAULT_STYLES[location];
+  }
+
+  #query({ path, query }: Request): string {
+    const pairs: string[] = [];
+    for (const template of this.#fixedQuery) {
+      const pair = fillTemplate(template, path);
+      if (!query || (getOwn(query, pair.split('=', 1)[0] ?? '') ?? null) === null) pairs.push(pair);
+    }
+    const whole = this.endpoint.querystring;
+    for (const name in query) {
+      const value = query[name] ?? null;
+      if (value === null) continue;
+      const encode = (): string[] => {
+        if (whole?.kind === 'form') return formPairs('query', { [name]: value }, whole.encoding);
+        if (whole?.name === name) return [escapeAll(asContent(value, whole.mediaType))];
+        return toQueryPairs(name, value, this.#styleOf('query', name));
+      };
+      for (const pair of forField('query', name, encode)) pairs.push(pair);
+    }
+    return pairs.join('&');
+  }
+
+  #addHeaders(headers: Record<string, string>, fields: WireObject): void {
+    for (const [name, value] of Object.entries(fields)) {
+      if (value === null) continue;
+      const style = this.#styleOf('header', name);
+      const isJson = style.mediaType !== undefined && kindOf(style.mediaType) === 'json';
+      const text = expand(name, value, style, isJson ? escapeJsonToAscii : verbatim);
+      const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, text);
+      if (fault) throw new FieldError(['header', name], fault);
+      headers[name.toLowerCase()] = text;
+    }
+  }
+
+  #addCookies(headers: Record<string, string>, fields: WireObject): void {
+    const cookies = headers.cookie ? [headers.cookie] : [];
+    for (const [name, value] of Object.entries(fields)) {
+      if (value === null) continue;
+      const style = this.#styleOf('cookie', name);
+      // OpenAPI 3.2's cookie style escapes nothing.
+      const encode = style.style === 'cookie' ? verbatim : escapeAll;
+      for (const [key, text] of forField('cookie', name, () => toPairs(name, value, style, encode))) {
+        const cookie = `${key}=${text}`;
+        const fault =
+          /[\s=]/.test(key) || cookie.includes(';') ? 'it would end the cookie early' : headerFault('cookie', cookie);
+        if (fault) throw new FieldError(['cookie', name], fault);
+        cookies.push(cookie);
+      }
+    }
+    if (cookies.length > 0) headers.cookie = cookies.join('; ');
+  }
+}

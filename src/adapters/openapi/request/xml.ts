@@ -1,0 +1,85 @@
+import { FieldError } from '../../../model/errors.js';
+import type { FieldPath } from '../../../model/field-path.js';
+import { getOwn, isObject, type WireValue } from '../../../model/json.js';
+import { asNode, asText, type Node } from '../document/node.js';
+import type { SchemaView } from '../document/schema-view.js';
+import { toText } from './styles.js';
+
+const NAME = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u;
+/** XML 1.0 has no way to write these, not even as references. */
+const FORBIDDEN = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
+const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
+
+function escapeXml(value: WireValue, path: FieldPath, isAttribute: boolean): string {
+  const text = toText(value);
+  if (FORBIDDEN.test(text)) throw new FieldError(path, 'it holds a control character, which XML cannot carry');
+  const special = isAttribute ? /[&<>"\t\n\r]/g : /[&<>\r]/g;
+  return text.replace(special, (character) => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`);
+}
+
+/** The XML Object of a schema; the nearest part wins for each key. */
+const xmlOf = (schema: SchemaView): Node => Object.assign({}, ...schema.all('xml').map(asNode).reverse());
+
+/** OpenAPI 3.2's `nodeType`, or what the older keys say. */
+function nodeTypeOf(xml: Node, value: WireValue): unknown {
+  if (xml.nodeType !== undefined) return xml.nodeType;
+  if (xml.attribute) return 'attribute';
+  if (xml['x-text']) return 'text';
+  return Array.isArray(value) && !xml.wrapped ? 'none' : 'element';
+}
+
+function qualified(xml: Node, fallback: string, path: FieldPath): string {
+  const name = `${xml.prefix ? `${xml.prefix}:` : ''}${asText(xml.name) ?? fallback}`;
+  if (NAME.test(name)) return name;
+  throw new FieldError(path, `${JSON.stringify(name)} cannot be the name of an XML element or attribute`);
+}
+
+/** An element in the making. Attributes are keyed by name, so a namespace is declared once. */
+interface Element {
+  attributes: Map<string, string>;
+  content: string;
+}
+
+function declareNamespace({ attributes }: Element, { prefix, namespace }: Node, path: FieldPath): void {
+  if (typeof namespace !== 'string') return;
+  attributes.set(prefix ? `xmlns:${prefix}` : 'xmlns', escapeXml(namespace, path, true));
+}
+
+function fill(element: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
+  if (Array.isArray(value)) {
+    const { items } = schema;
+    for (const [i, item] of value.entries()) append(element, name, item, items, [...path, i]);
+  } else if (isObject(value)) {
+    // A sequence in an XML Schema fixes the order, so follow the definition's and not the caller's.
+    for (const key of new Set([...schema.propertyNames, ...Object.keys(value)])) {
+      append(element, key, getOwn(value, key) ?? null, schema.property(key), [...path, key]);
+    }
+  } else element.content += escapeXml(value, path, false);
+}
+
+function toElement(name: string, value: WireValue, schema: SchemaView, path: FieldPath): string {
+  const xml = xmlOf(schema);
+  const tag = qualified(xml, name, path);
+  const element: Element = { attributes: new Map(), content: '' };
+  declareNamespace(element, xml, path);
+  fill(element, asText(xml.name) ?? name, value, schema, path);
+  const attributes = [...element.attributes].map(([key, text]) => ` ${key}="${text}"`).join('');
+  return `<${tag}${attributes}>${element.content}</${tag}>`;
+}
+
+function append(parent: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
+  if (value === null) return;
+  const xml = xmlOf(schema);
+  const nodeType = nodeTypeOf(xml, value);
+  if (nodeType === 'attribute') {
+    if (xml.prefix) declareNamespace(parent, xml, path);
+    parent.attributes.set(qualified(xml, name, path), escapeXml(value, path, true));
+  } else if (nodeType === 'element') parent.content += toElement(name, value, schema, path);
+  else fill(parent, name, value, schema, path);
+}
+
+/** The root is named by `xml.name`, else after the schema that the body refers to. */
+export function encodeXml(value: WireValue, schema: SchemaView): string {
+  const component = /[/#]([A-Za-z_][\w.-]*)$/.exec(String(schema.all('$ref')[0] ?? ''))?.[1];
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${toElement(component ?? 'root', value, schema, ['body'])}`;
+}
