@@ -50,12 +50,33 @@ export function stringifyCanonical(value: Json): string {
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
+const MAY_HOLD_UNSAFE_INTEGER = /(?:^|[\s:,[-])\d{16}/;
+
+function rewriteUnsafeIntegers(json: string, rewrite: (digits: string) => string): string {
+  const isUnsafe = (token: string): boolean => /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
+  return json.replace(STRING_OR_NUMBER, (token) => (isUnsafe(token) ? rewrite(token) : token));
+}
+
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a string and so keeps its digits. */
 export function parseExact(text: string): Json {
   const parsed: Json = JSON.parse(text);
-  if (!/(?:^|[\s:,[-])\d{16}/.test(text)) return parsed;
-  const isUnsafe = (token: string): boolean => /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
-  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isUnsafe(token) ? `"${token}"` : token)));
+  return MAY_HOLD_UNSAFE_INTEGER.test(text) ? JSON.parse(rewriteUnsafeIntegers(text, (digits) => `"${digits}"`)) : parsed;
+}
+
+/** Reads JSON that is bound for the upstream: an integer beyond 2^53 becomes a `bigint`. */
+export function tryParseWire(text: string): WireValue | undefined {
+  const parsed = tryParseExact(text);
+  if (parsed === undefined || !MAY_HOLD_UNSAFE_INTEGER.test(text)) return parsed;
+  const mark = `bigint:${Math.random()}:`;
+  try {
+    return JSON.parse(
+      rewriteUnsafeIntegers(text, (digits) => `"${mark}${digits}"`),
+      (_key, value: Json) => (typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value),
+    );
+  } catch {
+    // Only nesting that exhausts the reviver's stack gets here.
+    return undefined;
+  }
 }
 
 /** `parseExact`, giving `undefined` for text that is not JSON. */
