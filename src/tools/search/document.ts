@@ -1,0 +1,42 @@
+export interface SearchDocument {
+  /** The tool's name. */
+  name: string;
+  /** `METHOD /path` or `pkg.Service/Method`. */
+  operationId: string;
+  /** The definition's raw text: plain, Markdown or HTML. */
+  summary: string;
+  description: string;
+  tags: readonly string[];
+  readOnly: boolean;
+}
+
+/** Where in a document a word stands, as bits. */
+export const FIELD = { name: 1, title: 2, path: 4, parameter: 8, tag: 16, text: 32 } as const;
+
+/** What a tool does is said early; the rest is caveats and examples, and would only cost time. */
+const MAX_TEXT = 600;
+const MAX_TITLE = 160;
+const MARKUP = /<[^<>]*>|\]\([^()]*\)|https?:\/\/\S+|&\w+;/g;
+const SENTENCE_END = /[.!?](?:\s|$)|[。！？]|\n\s*\n/;
+const PARAMETER = /\{[^{}]*\}/g;
+
+function plainText(markup: string): string {
+  return markup.slice(0, MAX_TEXT).replace(MARKUP, ' ').trim();
+}
+
+export type Fields = Record<keyof typeof FIELD, string>;
+
+export function fieldsOf({ name, operationId, summary, description, tags }: SearchDocument): Fields {
+  const text = plainText(summary === '' || summary === description ? description : `${summary}\n\n${description}`);
+  const sentenceEnd = text.search(SENTENCE_END);
+  const titleLength = Math.min(sentenceEnd < 0 ? text.length : sentenceEnd, MAX_TITLE);
+  const route = operationId.slice(operationId.indexOf(' ') + 1);
+  return {
+    name,
+    title: text.slice(0, titleLength),
+    path: route.replace(PARAMETER, ' '),
+    parameter: route.match(PARAMETER)?.join(' ') ?? '',
+    tag: tags.join(' '),
+    text: text.slice(titleLength),
+  };
+}

@@ -1,0 +1,34 @@
+import { STOP_WORDS } from './english.js';
+import { splitWords, stemOf } from './words.js';
+
+/** Numbers the words of a catalog, so that documents are stored and compared as integers. */
+export class Vocabulary {
+  readonly words: string[] = [];
+  /** For each word, the number of the first word that had its stem. */
+  readonly families: number[] = [];
+  readonly #ids = new Map<string, number>();
+  readonly #idsByStem = new Map<string, number[]>();
+
+  /** The numbers of a token's words, leaving out stop words. */
+  add(token: string): number[] {
+    return splitWords(token)
+      .filter((word) => !STOP_WORDS.has(word))
+      .map((word) => this.#ids.get(word) ?? this.#addWord(word));
+  }
+
+  /** The known words that share a stem with `word`. */
+  formsOf(word: string): readonly number[] {
+    return this.#idsByStem.get(stemOf(word)) ?? [];
+  }
+
+  #addWord(word: string): number {
+    const id = this.words.push(word) - 1;
+    const stem = stemOf(word);
+    const forms = this.#idsByStem.get(stem) ?? [];
+    forms.push(id);
+    this.#ids.set(word, id);
+    this.#idsByStem.set(stem, forms);
+    this.families.push(forms[0] ?? id);
+    return id;
+  }
+}
