@@ -2,6 +2,7 @@
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'esbuild';
+import { writeCommonProtos } from './common-protos.mjs';
 
 const outdir = process.env.RPC2MCP_DIST ?? 'dist';
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -19,6 +20,7 @@ function licenceNotices(inputs) {
   });
 }
 
+const protoPackages = writeCommonProtos();
 rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
 const { metafile } = await build({
   entryPoints: Object.fromEntries(
@@ -41,4 +43,7 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 chmodSync(join(outdir, 'cli.js'), 0o755);
-writeFileSync(join(outdir, 'THIRD_PARTY_LICENSES.txt'), licenceNotices(Object.keys(metafile.inputs)).join('\n\n'));
+writeFileSync(
+  join(outdir, 'THIRD_PARTY_LICENSES.txt'),
+  licenceNotices([...Object.keys(metafile.inputs), ...protoPackages]).join('\n\n'),
+);

@@ -1,0 +1,67 @@
+import { Client, connectivityState, credentials } from '@grpc/grpc-js';
+import type { ServiceSettings } from '../../model/service-settings.js';
+import { VERSION } from '../../model/version.js';
+import { readTls, type TlsMaterial } from '../../upstream/tls.js';
+import type { Target } from './target.js';
+
+/** The connection to one server. It opens on first use and closes when idle. */
+export class Channel {
+  #client: Client | undefined;
+  #tls: TlsMaterial | undefined;
+  #users = 0;
+  #idleTimer: NodeJS.Timeout | undefined;
+  #onUnused: (() => void)[] = [];
+
+  constructor(
+    private readonly target: Target,
+    private readonly settings: ServiceSettings,
+  ) {}
+
+  get isConnected(): boolean {
+    return this.#client?.getChannel().getConnectivityState(false) === connectivityState.READY;
+  }
+
+  /** Every `acquire` that succeeds needs one `release`. */
+  async acquire(): Promise<Client> {
+    if (this.target.secure) this.#tls ??= await readTls(this.settings);
+    // A failed channel refuses calls until its backoff ends. A new one tries at once.
+    if (this.#client?.getChannel().getConnectivityState(false) === connectivityState.TRANSIENT_FAILURE) this.#drop();
+    this.#client ??= this.#open();
+    this.#users++;
+    return this.#client;
+  }
+
+  release(): void {
+    if (--this.#users > 0) return;
+    for (const notify of this.#onUnused.splice(0)) notify();
+    this.#idleTimer ??= setTimeout(() => this.#users === 0 && this.#drop(), this.settings.idleMs).unref();
+    this.#idleTimer.refresh();
+  }
+
+  async close(): Promise<void> {
+    if (this.#users > 0) await new Promise<void>((resolve) => this.#onUnused.push(resolve));
+    this.#drop();
+  }
+
+  #drop(): void {
+    clearTimeout(this.#idleTimer);
+    this.#idleTimer = undefined;
+    this.#client?.close();
+    this.#client = undefined;
+  }
+
+  #open(): Client {
+    const tls = this.#tls;
+    const security = tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
+    return new Client(`dns:${this.target.address}`, security, {
+      'grpc.primary_user_agent': `rpc2mcp/${VERSION}`,
+      'grpc.max_receive_message_length': Math.min(this.settings.limits.replyBytes, 2 ** 31 - 1),
+      'grpc.enable_http_proxy': 0,
+      'grpc.enable_channelz': 0,
+      // Only the service's `retry` setting may repeat a call, not a policy found in DNS.
+      'grpc.service_config_disable_resolution': 1,
+      // A shared pool would hand a new channel the failed connection of the old one.
+      'grpc.use_local_subchannel_pool': 1,
+    });
+  }
+}

@@ -1,0 +1,31 @@
+const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
+const STRING_OR_IMPORT =
+  /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\bimport(?:\s+(public|weak|option))?\s*(?:"([^"\n]*)"|'([^'\n]*)')\s*;/g;
+
+export interface ImportStatement {
+  name: string;
+  modifier: string;
+  start: number;
+  end: number;
+}
+
+/** The text with its comments blanked, so that every position stays the same. */
+export function withoutComments(text: string): string {
+  return text.replace(STRING_OR_COMMENT, (token) => (token.startsWith('/') ? ' '.repeat(token.length) : token));
+}
+
+export function importsOf(text: string): ImportStatement[] {
+  return [...withoutComments(text).matchAll(STRING_OR_IMPORT)].flatMap((match) => {
+    const [statement, modifier = '', doubleQuoted, singleQuoted] = match;
+    const name = doubleQuoted ?? singleQuoted;
+    return name === undefined ? [] : [{ name, modifier, start: match.index, end: match.index + statement.length }];
+  });
+}
+
+export function packageOf(text: string): string | undefined {
+  return /\bpackage\s+([\w.]+)\s*;/.exec(withoutComments(text))?.[1];
+}
+
+export function lineAt(text: string, position: number): number {
+  return text.slice(0, position).split('\n').length;
+}
