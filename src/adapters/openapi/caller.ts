@@ -184,6 +184,8 @@ export class Caller {
         continue;
       }
       const reply = await readReply(response, this.settings.limits);
+      // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
+      if (followed && response.status >= 500) reply.transient = true;
       if (reply.ok && (followed || response.status === 202 || response.headers.link)) {
         const secretField = credential?.in === 'query' ? credential.name : undefined;
         const mayStartJob = route.operation.traits.longRunning;

@@ -6,6 +6,7 @@ import { nearest } from '../../../model/suggest.js';
 import type { Documents } from './load-documents.js';
 import type { Locator } from './locate.js';
 import { asNode, asText, type Node } from './node.js';
+import { leavesSubtypesUnsaid, Subtypes } from './subtypes.js';
 
 const MAX_REF_CHAIN = 100;
 
@@ -48,6 +49,7 @@ export class Definition {
   readonly url: URL | undefined;
   readonly #documents: Documents;
   readonly #targets = new Map<string, unknown>();
+  #subtypes: Subtypes | undefined;
 
   constructor(documents: Documents) {
     this.#documents = documents;
@@ -90,9 +92,18 @@ export class Definition {
     let target = this.#targets.get(ref);
     if (target === undefined) {
       target = this.#lookUp(ref);
+      if (isObject(target) && leavesSubtypesUnsaid(target)) target = this.#findSubtypes().withMapping(ref, target);
       this.#targets.set(ref, target);
     }
     return target;
+  }
+
+  #findSubtypes(): Subtypes {
+    this.#subtypes ??= new Subtypes([
+      ['', this.root],
+      ...[...this.#documents.others].map(([file, other]) => [file, 'value' in other && other.value] as const),
+    ]);
+    return this.#subtypes;
   }
 
   #lookUp(ref: string): unknown {
