@@ -30,6 +30,10 @@ export async function openStream(transport: Transport, call: StreamCall): Promis
       const result = await replies.next();
       hasMore = !result.done;
       return result;
+    } catch (error) {
+      const wasLeft = leaving.signal.aborted && !call.signal.aborted;
+      if (wasLeft) return { done: true, value: undefined };
+      throw error;
     } finally {
       if (!hasMore) leave();
     }
