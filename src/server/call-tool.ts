@@ -1,4 +1,10 @@
-import type { InputRequiredResult, Server, ServerContext, StandardSchemaV1 } from '@modelcontextprotocol/server';
+import {
+  type InputRequiredResult,
+  ProtocolError,
+  type Server,
+  type ServerContext,
+  type StandardSchemaV1,
+} from '@modelcontextprotocol/server';
 import { type CallContext, type Content, callerIdentity, type ToolResult } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
@@ -56,6 +62,7 @@ async function callTool(
   let answer: Answer | undefined;
   // An answer without a ticket was never asked for, and counts for nothing.
   if (ticket !== undefined) {
+    record.status = 'refused';
     const fault = await runtime.tickets.redeem(String(ticket), subject(), request);
     answer = fault ? { fault } : answerIn(request);
   }
@@ -94,7 +101,7 @@ export function handleToolCalls(server: Server, endpoint: Endpoint): void {
       return { ...result, content: isOldest ? result.content.map(audioAsResource) : result.content };
     } catch (error) {
       if (request.mcpReq.signal.aborted) throw error;
-      if (error instanceof UnknownNameError) throw toProtocolError(error, log);
+      if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);
       return { ...refusal(explain(error, log)) };
     }
   });

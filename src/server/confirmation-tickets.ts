@@ -1,5 +1,10 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { createRequestStateCodec, type RequestStateCodec } from '@modelcontextprotocol/server';
+import {
+  createRequestStateCodec,
+  INVALID_PARAMS,
+  ProtocolError,
+  type RequestStateCodec,
+} from '@modelcontextprotocol/server';
 import { durationToString } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 import { type Json, stringifyCanonical } from '../model/json.js';
@@ -34,7 +39,7 @@ export class ConfirmationTickets {
     return this.#codec.mint({ id: randomUUID(), subject: digest(subject), expires: Date.now() + this.lifetimeMs });
   }
 
-  /** Uses the ticket up. Gives the reason when it is not good for this subject. */
+  /** Uses the ticket up. Gives the reason when it is not good for this subject. A forged one is a protocol error. */
   async redeem(
     state: string,
     subject: Json,
@@ -45,7 +50,9 @@ export class ConfirmationTickets {
     try {
       ticket = await this.#codec.verify(state, context);
     } catch (error) {
-      return messageOf(error) === 'expired' ? expired : 'it was altered, or signed with another server.secret';
+      if (messageOf(error) === 'expired') return expired;
+      const reason = 'The confirmation is refused: it was altered, or signed with another server.secret.';
+      throw new ProtocolError(INVALID_PARAMS, `${reason} Nothing was sent.`);
     }
     const now = Date.now();
     if (ticket.expires <= now) return expired;

@@ -23,11 +23,7 @@ export class Refusal extends Error {
   }
 
   toResponse(): JSONRPCErrorResponse {
-    return {
-      jsonrpc: '2.0',
-      id: this.details.id,
-      error: { code: this.details.code ?? SERVER_ERROR, message: this.message },
-    };
+    return errorAnswer(this.details.id, this.message, this.details.code);
   }
 }
 
@@ -93,7 +89,7 @@ export function toMessages(body: unknown): JSONRPCMessage[] {
   }
 }
 
-function asRequestId(value: unknown): RequestId | undefined {
+export function asRequestId(value: unknown): RequestId | undefined {
   return typeof value === 'string' || typeof value === 'number' ? value : undefined;
 }
 
@@ -110,6 +106,10 @@ export function answeredIdOf(message: JSONRPCMessage): RequestId | undefined {
 export function cancelledIdOf(message: JSONRPCMessage): RequestId | undefined {
   const isCancellation = 'method' in message && message.method === 'notifications/cancelled';
   return isCancellation ? asRequestId(message.params?.requestId) : undefined;
+}
+
+export function errorAnswer(id: RequestId | undefined, message: string, code = SERVER_ERROR): JSONRPCErrorResponse {
+  return { jsonrpc: '2.0', id, error: { code, message } };
 }
 
 export function methodOf(message: JSONRPCMessage): string | undefined {

@@ -3,11 +3,11 @@ import { InFlight } from './in-flight.js';
 import {
   answeredIdOf,
   cancelledIdOf,
+  errorAnswer,
   methodOf,
   parseBody,
   Refusal,
   requestIdOf,
-  SERVER_ERROR,
   toMessages,
 } from './messages.js';
 import type { InboundLimits } from './settings.js';
@@ -71,9 +71,7 @@ export class TextTransport implements Transport {
 
   /** Answers every open request with an error. */
   abandon(reason: string): void {
-    for (const id of this.#requests.keys()) {
-      this.#settle(id, { jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message: reason } });
-    }
+    for (const id of this.#requests.keys()) this.#settle(id, errorAnswer(id, reason));
   }
 
   async close(): Promise<void> {

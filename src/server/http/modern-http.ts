@@ -1,12 +1,22 @@
 import type { ServerResponse } from 'node:http';
 import { classifyInboundRequest, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { Surface } from '../../calls/surface.js';
+import { isObject } from '../../model/json.js';
 import { createMcpServer } from '../mcp-server.js';
+import { asRequestId, errorAnswer } from '../messages.js';
 import type { Runtime } from '../runtime.js';
+import { eventText, sendJson } from './respond.js';
 import type { Visit } from './visit.js';
 
 /** All that the SDK reads. The handlers get the rest from `Inbound`. */
 const PROTOCOL_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
+
+/** The SDK's status for an exchange that was closed before it had an answer. */
+const UNANSWERED = 499;
+
+export function isSubscription(body: unknown): boolean {
+  return isObject(body) && body.method === 'subscriptions/listen';
+}
 
 /** Whether a POST claims revision 2026-07-28 or later, soundly or not. */
 export function isModern({ inbound: { headers } }: Visit, body: unknown): boolean {
@@ -20,23 +30,13 @@ export function isModern({ inbound: { headers } }: Visit, body: unknown): boolea
   return route.kind !== 'legacy';
 }
 
-async function copy(answer: Response, response: ServerResponse): Promise<void> {
-  response.statusCode = answer.status;
-  for (const [name, value] of answer.headers) if (name !== 'connection') response.setHeader(name, value);
-  if (!answer.body || answer.headers.get('content-type') !== 'text/event-stream') {
-    response.end(Buffer.from(await answer.arrayBuffer()));
-    return;
-  }
-  for await (const chunk of answer.body) response.write(chunk);
-  response.end();
-}
-
 /** Streamable HTTP for revision 2026-07-28, in which each request stands alone. */
 export class ModernHttp {
   /** One for each toolset, as each has its own subscribers. */
   readonly #handlers = new Map<string | undefined, McpHttpHandler>();
   /** The web `Request` of each open response. Its signal stops following ours once it is collected. */
   readonly #open = new WeakMap<ServerResponse, Request>();
+  #closeReason = '';
 
   constructor(private readonly runtime: Runtime) {}
 
@@ -49,7 +49,18 @@ export class ModernHttp {
     });
     const request = new Request('http://localhost/mcp', { method: 'POST', headers, signal: hangUp.signal });
     this.#open.set(response, request);
-    await copy(await this.#handlerFor(surface).fetch(request, { parsedBody: body, authInfo: inbound }), response);
+    const answer = await this.#handlerFor(surface).fetch(request, { parsedBody: body, authInfo: inbound });
+    const aborted = () => errorAnswer(isObject(body) ? asRequestId(body.id) : undefined, this.#closeReason);
+    if (answer.status === UNANSWERED) return sendJson(response, 200, aborted());
+
+    response.statusCode = answer.status;
+    for (const [name, value] of answer.headers) if (name !== 'connection') response.setHeader(name, value);
+    if (!answer.body || answer.headers.get('content-type') !== 'text/event-stream') {
+      response.end(Buffer.from(await answer.arrayBuffer()));
+      return;
+    }
+    for await (const chunk of answer.body) response.write(chunk);
+    response.end(this.#closeReason && !isSubscription(body) ? eventText(JSON.stringify(aborted())) : undefined);
   }
 
   announceChange(): void {
@@ -60,7 +71,9 @@ export class ModernHttp {
     }
   }
 
-  async close(): Promise<void> {
+  /** Aborts open calls, and answers them with `reason`. */
+  async close(reason: string): Promise<void> {
+    this.#closeReason = reason;
     await Promise.all([...this.#handlers.values()].map((handler) => handler.close()));
   }
 

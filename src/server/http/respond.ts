@@ -18,6 +18,11 @@ export function sendJson(
   response.end(text);
 }
 
+/** `data` is one line. */
+export function eventText(data: string, event = 'message'): string {
+  return `event: ${event}\ndata: ${data}\n\n`;
+}
+
 /** A response of server-sent events. */
 export class EventStream {
   constructor(private readonly response: ServerResponse) {
@@ -32,9 +37,8 @@ export class EventStream {
     response.once('close', () => clearInterval(timer));
   }
 
-  /** `data` is one line. */
-  send(data: string, event = 'message'): void {
-    this.#write(`event: ${event}\ndata: ${data}\n\n`);
+  send(data: string, event?: string): void {
+    this.#write(eventText(data, event));
   }
 
   end(): void {

@@ -2,7 +2,6 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
 import type { Gateway } from '../../calls/surface.js';
-import { isObject } from '../../model/json.js';
 import { findSurface } from '../find-surface.js';
 import { InFlight } from '../in-flight.js';
 import { Refusal } from '../messages.js';
@@ -13,7 +12,7 @@ import type { ServerSettings } from '../settings.js';
 import { applyCors } from './cors.js';
 import { Gate, METADATA_PATH, parseRoute, type Route } from './gate.js';
 import { LegacyHttp } from './legacy-http.js';
-import { isModern, ModernHttp } from './modern-http.js';
+import { isModern, isSubscription, ModernHttp } from './modern-http.js';
 import { readJsonBody } from './read-body.js';
 import { sendJson } from './respond.js';
 import { Sessions } from './sessions.js';
@@ -103,7 +102,7 @@ export class Router {
     this.isStopping = true;
     this.#stopListening();
     const reason = 'The server is stopping, and aborted this request (server.drain).';
-    await Promise.all([this.#sessions.endAll(reason), this.#legacy.close(reason), this.#modern.close()]);
+    await Promise.all([this.#sessions.endAll(reason), this.#legacy.close(reason), this.#modern.close(reason)]);
     await this.runtime.close();
   }
 
@@ -143,7 +142,7 @@ export class Router {
     }
     if (!isPost) return this.#legacy.manage(visit, response);
     if (!isModern(visit, body)) return this.#legacy.post(visit, body, response);
-    if (isObject(body) && body.method === 'subscriptions/listen') onSubscribe();
+    if (isSubscription(body)) onSubscribe();
     return this.#modern.post(visit, body, response);
   }
 

@@ -7,7 +7,7 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import type { Inbound } from '../inbound.js';
-import { answeredIdOf, cancelledIdOf, Refusal, requestIdOf, SERVER_ERROR } from '../messages.js';
+import { answeredIdOf, cancelledIdOf, errorAnswer, Refusal, requestIdOf } from '../messages.js';
 import { EventStream, KEEP_ALIVE_MS, sendJson } from './respond.js';
 
 /** The response to one POST: plain JSON for a lone, prompt answer, and an event stream for anything else. */
@@ -87,9 +87,7 @@ export class StreamableTransport implements Transport {
   }
 
   abandon(reason: string): void {
-    for (const id of this.#replies.keys()) {
-      this.#settle(id, { jsonrpc: '2.0', id, error: { code: SERVER_ERROR, message: reason } });
-    }
+    for (const id of this.#replies.keys()) this.#settle(id, errorAnswer(id, reason));
   }
 
   async close(): Promise<void> {
