@@ -1,17 +1,17 @@
-/** Everyday words of business software, by their English. They make synonyms meet, and cross the two languages. */
-const GLOSSARY = `
-  create 创建 新建 新增 建立 生成; add 添加 增加 加入; update 更新 修改 编辑 更改 变更 调整; delete 删除 删掉; remove 移除 去掉;
-  get 获取 查看 读取 取得; query 查询 查一下 查; search 搜索 查找 检索; list 列表 列出 清单; details 详情 详细 明细;
-  order 订单; user 用户; cancel 取消 撤销 作废`;
-
-const FILLERS = '的 了 吗 呢 吧 请 帮我 一下 一个 这个 那个 如何 怎么 我想 我要 把';
+import { FILLERS, GLOSSARY } from './glossary.js';
 
 const ENGLISH = new Map<string, string[]>(FILLERS.split(' ').map((filler) => [filler, []]));
 for (const entry of GLOSSARY.trim().split(/;\s*/)) {
   const [english = '', ...chinese] = entry.split(' ');
   for (const word of chinese) ENGLISH.set(word, english.split('_'));
 }
-const KNOWN_WORD = new RegExp(`(${[...ENGLISH.keys()].sort((a, b) => b.length - a.length).join('|')})`);
+
+// A lone character is often part of another word (审查, 改善), so it is translated only when nothing else is left.
+const LONGEST_FIRST = [...ENGLISH]
+  .filter(([word, english]) => word.length > 1 || english.length === 0)
+  .map(([word]) => word)
+  .sort((a, b) => b.length - a.length);
+const KNOWN_WORD = new RegExp(`(${LONGEST_FIRST.join('|')})`);
 
 /** Text without spaces: known words become English, and the rest gives each character and each pair of neighbours. */
 export function splitChinese(run: string): string[] {

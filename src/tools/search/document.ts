@@ -19,6 +19,8 @@ const MAX_TITLE = 160;
 const MARKUP = /<[^<>]*>|\]\([^()]*\)|https?:\/\/\S+|&\w+;/g;
 const SENTENCE_END = /[.!?](?:\s|$)|[。！？]|\n\s*\n/;
 const PARAMETER = /\{[^{}]*\}/g;
+/** What ends a name that was shortened or would collide. */
+const HASH = /_(?=[a-f]*\d)[0-9a-f]{4,}$/;
 
 function plainText(markup: string): string {
   return markup.slice(0, MAX_TEXT).replace(MARKUP, ' ').trim();
@@ -27,16 +29,24 @@ function plainText(markup: string): string {
 export type Fields = Record<keyof typeof FIELD, string>;
 
 export function fieldsOf({ name, operationId, summary, description, tags }: SearchDocument): Fields {
-  const text = plainText(summary === '' || summary === description ? description : `${summary}\n\n${description}`);
+  const body = plainText(description);
+  const text = summary === '' || summary === description ? body : `${plainText(summary)}\n\n${body}`;
   const sentenceEnd = text.search(SENTENCE_END);
   const titleLength = Math.min(sentenceEnd < 0 ? text.length : sentenceEnd, MAX_TITLE);
   const route = operationId.slice(operationId.indexOf(' ') + 1);
   return {
-    name,
+    name: name.replace(HASH, ''),
     title: text.slice(0, titleLength),
     path: route.replace(PARAMETER, ' '),
     parameter: route.match(PARAMETER)?.join(' ') ?? '',
     tag: tags.join(' '),
     text: text.slice(titleLength),
   };
+}
+
+const DEPRECATED_TITLE = /deprecat|\(legacy\)|已废弃|已弃用/i;
+const DEPRECATED_TEXT = /^\W*deprecat/i;
+
+export function isDeprecated({ title, text }: Fields): boolean {
+  return DEPRECATED_TITLE.test(title) || DEPRECATED_TEXT.test(text);
 }

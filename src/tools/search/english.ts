@@ -1,13 +1,17 @@
 const words = (text: string): string[] => text.trim().split(/\s+/);
 
-/** Words that say nothing about what a tool does. */
+/** Words that say nothing about what a tool does. They are not indexed. */
 export const STOP_WORDS: ReadonlySet<string> = new Set(
-  words(`a an the of to in on at for from with by as and or but if into onto about over under via per than then so
-    is are was were be been being am do does did has have had can could should would will may might must not no
-    i me we us you your he him his she her it its they them their this that these those there here s t d ll m re ve
-    some any each every one ones just also please want need like let help try tool using given specific specified
-    particular certain existing what which who whom whose when where why how whether something anything`),
+  words(`a an the of at for with as and or but if into onto about via per than then so
+    is are was were be been being am do does did has have had can could should would will may might must
+    i we us you your he him his she her it its they them their this that these those there here s t d ll m ve
+    some any each every one ones just also please want need like let using given specific specified
+    particular certain existing what which who whom whose when where why how whether something anything
+    now yet still another much many`),
 );
+
+/** Words that count for little, but are all that tells `turn_on` from `turn_off`. */
+export const PARTICLES: ReadonlySet<string> = new Set(words('on off up down in out to from by back over not no me'));
 
 /** Short forms and their words. A final `s` is understood. */
 export const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
@@ -22,7 +26,7 @@ export const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
   qty quantity, ref reference, repo repository, req request, rm remove, spec specification, src source,
   stat statistic, svc service, sync synchronize, sys system, tx transaction, txn transaction, upd update,
   usr user, var variable, vm virtual machine, vol volume, vuln vulnerability, 2fa two factor, mfa multi factor,
-  people persons, children childs, sent send, paid pay, bought buy, sold sell, made make, ran run, built build,
+  people persons, children child, sent send, paid pay, bought buy, sold sell, made make, ran run, built build,
   wrote write, written write, found find, indices indexes`
     .split(/,\s+/)
     .map((entry) => [entry.slice(0, entry.indexOf(' ')), entry.slice(entry.indexOf(' ') + 1)]),
@@ -33,25 +37,34 @@ export const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
  * An underscore joins the words of a phrase.
  */
 export const SYNONYMS: readonly string[] = `
-  create add new insert; make open register generate submit file raise set_up > create
-  update edit modify change patch set; alter adjust amend fix correct rename replace > update
-  delete remove; destroy erase drop discard purge wipe clear get_rid trash > delete remove
-  get retrieve fetch read; show view see display inspect describe look_up > get information
-  search find query lookup; look_up look_for locate filter > search lookup
-  send post publish; start launch begin run trigger execute invoke; stop end terminate halt kill cancel abort
-  kick_off spin_up > start create trigger dispatch; shut_down > stop; restart reboot; retry > rerun redeliver
+  create add new insert; make open register generate submit raise define set_up spin_up > create add
+  update edit modify change patch; set > update; update change > set; upgrade > update
+  alter adjust amend fix correct rename replace > update edit patch
+  delete remove; destroy erase drop discard trash kill get_rid tear_down take_down take_off > delete remove
+  purge wipe clear prune clean_up > delete remove purge clear prune; cancel revoke kick > remove delete
+  get retrieve fetch read; show view see display inspect describe look_up > get read information
+  detail information > get describe inspect detail information
+  search find query lookup; look_up look_for locate filter > search lookup find; query > get list; list > get describe
+  send post; publish > create post; start launch begin; run trigger execute invoke; run launch > start create
+  stop end terminate halt kill cancel abort; kick_off spin_up > start trigger; trigger > dispatch; shut_down > stop
+  restart reboot; retry > rerun; finish complete; done > complete; exit quit > leave
   enable activate; turn_on switch_on > enable; disable deactivate; turn_off switch_off > disable
-  pause suspend; resume unpause unsuspend continue; approve accept; reject decline deny refuse
-  copy clone duplicate; move transfer; download export; upload import; store save write > create put update
-  verify validate check; block ban; attach connect link associate; detach disconnect unlink
-  subscribe watch follow; unsubscribe unwatch unfollow; compare diff difference; convert turn transform > render convert
-  ask > request; grant give > add; revoke > remove delete; undo revert reverse restore rollback; buy purchase > order
-  someone somebody anyone person > user member; my mine myself > authenticated current me self
-  logged_in signed_in who_am_i whoami > authenticated current identity me; log_in sign_in > login authenticate
-  log_out sign_out > logout; sign_up > register; newest most_recent last > latest recent
-  bug ticket > issue; photo picture image avatar; folder directory; setting configuration preference option
-  detail information; status state; permission access privilege; email mail; webhook hook; customer client
-  company organization; conversation channel chat; job task; statistic metric; price cost; bill invoice
+  pause suspend; resume unpause unsuspend continue; approve accept; reject decline deny refuse; approve > review
+  copy clone duplicate; move transfer; download > export pull; upload > import push; export > download
+  store save write > create put update; put attach assign grant give > add; verify validate check; block ban
+  attach connect link associate bind; detach disconnect unlink unbind; subscribe watch follow
+  unsubscribe unwatch unfollow; compare diff difference; convert turn transform > render convert
+  submit > commit; ask > request; undo revert reverse restore rollback; buy purchase > order purchase; book reserve
+  subscribe subscription; notify notification; pay payment; assign assignee; analyze analysis; verify verification
+  member membership; deliver delivery; ship shipment shipping; register registration; contribute contributor
+  someone somebody anyone everyone person > user member; who > user member; my mine myself > authenticated current me
+  logged_in signed_in am_i whoami > authenticated current me; who_am_i whoami > user identity
+  login log_in sign_in > login auth authenticate; log_out sign_out > logout; sign_up > register
+  auth > authenticate authorize; authenticate authorize > auth; newest most_recent last > latest recent
+  how_many > count; bug ticket > issue ticket; photo picture image avatar; folder directory; file document
+  setting configuration preference option; status state; permission access privilege; email mail; webhook hook
+  customer client; company organization; conversation channel chat; job task; statistic metric; usage > statistic
+  price cost; bill invoice; link url; tag label; stock inventory; employee staff; money > amount balance fund
 `
   .trim()
   .split(/\s*[;\n]\s*/);

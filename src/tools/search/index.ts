@@ -1,7 +1,8 @@
-import { buildCorpus, type Corpus } from './corpus.js';
+import { buildCorpus } from './corpus.js';
 import type { SearchDocument } from './document.js';
 import { parseQuery } from './query.js';
 import { scoreDocuments } from './rank.js';
+import { asToolName } from './words.js';
 
 export type { SearchDocument };
 
@@ -14,14 +15,15 @@ export interface SearchIndex {
 const MAX_QUERY_LENGTH = 500;
 
 export function createSearchIndex(documents: readonly SearchDocument[]): SearchIndex {
-  const corpus: Corpus = buildCorpus(documents);
-  const names = documents.map((document) => document.name);
+  const corpus = buildCorpus(documents);
+  const operationIds = documents.map((document) => document.operationId);
   return {
     search(query, limit) {
       const text = query.slice(0, MAX_QUERY_LENGTH).trim();
       const scores = scoreDocuments(corpus, parseQuery(text, corpus));
-      const named = names.indexOf(text);
-      if (named >= 0) scores[named] = Number.MAX_SAFE_INTEGER;
+      const named = [corpus.names.indexOf(text), operationIds.indexOf(text), corpus.names.indexOf(asToolName(text))];
+      const first = named.find((position) => position >= 0);
+      if (first !== undefined) scores[first] = Number.POSITIVE_INFINITY;
       return [...scores.keys()]
         .filter((position) => scores[position] !== 0)
         .sort((a, b) => (scores[b] ?? 0) - (scores[a] ?? 0))

@@ -1,57 +1,103 @@
-import { type Action, actionOfVerb } from './actions.js';
 import type { Corpus } from './corpus.js';
-import { STOP_WORDS, SYNONYMS } from './english.js';
-import { splitTokens, splitWords, stemOf } from './words.js';
+import { PARTICLES, STOP_WORDS } from './english.js';
+import { expandInitials, guessWords, splitCompound } from './guesses.js';
+import { type Intent, intentOf, withoutPreamble } from './intent.js';
+import { LONGEST_PHRASE, synonymsOf } from './synonyms.js';
+import type { Vocabulary } from './vocabulary.js';
+import { isUnspaced, splitTokens, splitWords } from './words.js';
 
-/** One word of a query: how much it counts, and how well each word of the catalog stands for it (0 to 1). */
+/** One word of a query. */
 export interface Term {
-  weight: number;
+  word: string;
+  /** How well each word of the catalog stands for it, from 0 to 1. */
   matches: Map<number, number>;
+  /** The most that a match is worth: a rare synonym counts no more than the word that was typed. */
+  ceiling: number;
 }
 
 export interface Query {
   terms: Term[];
-  action: Action;
+  action: Intent['action'];
 }
 
-const MAX_TERMS = 32;
+const MAX_WORDS = 48;
+const MAX_ACRONYMS = 3;
+const ACRONYM = /^([A-Z]{3,5})s?$/;
+const QUALITY = { otherForm: 0.9, joined: 0.9, synonym: 0.8, guess: 0.6, part: 0.5, insidePhrase: 0.6 };
+/** A plain verb speaks through the intent; that a catalog rarely says "show" does not make it telling. */
+export const VERB_WEIGHT = 1.2;
+export const PARTICLE_WEIGHT = 0.15;
+/** A Chinese word outside the glossary arrives as about three terms. */
+const CHARACTER_SHARE = 0.4;
 
-const RELATED = new Map<string, string[]>();
-for (const rule of SYNONYMS) {
-  const [from = '', to = from] = rule.split(' > ');
-  for (const phrase of from.split(' ')) {
-    const key = phrase.split('_').map(stemOf).join('_');
-    RELATED.set(key, [...(RELATED.get(key) ?? []), ...to.split(' ')]);
-  }
-}
+const isMinor = (word: string): boolean => STOP_WORDS.has(word) || PARTICLES.has(word);
 
-export function parseQuery(text: string, { vocabulary, rarity }: Corpus): Query {
-  const words = splitTokens(text).flatMap(splitWords);
-  const terms = words.map((): Term => ({ weight: 0, matches: new Map() }));
-  const offer = (from: number, length: number, word: string, quality: number): void => {
-    for (const { matches } of terms.slice(from, from + length)) {
-      for (const id of vocabulary.formsOf(word)) {
-        matches.set(id, Math.max(matches.get(id) ?? 0, quality * (vocabulary.words[id] === word ? 1 : 0.9)));
-      }
-    }
-  };
-  words.forEach((word, at) => {
-    if (!STOP_WORDS.has(word)) offer(at, 1, word, 1);
-    if (at + 1 < words.length) offer(at, 2, word + words[at + 1], 1);
-    for (let length = 1; length <= 3 && at + length <= words.length; length++) {
-      const key = words
-        .slice(at, at + length)
-        .map(stemOf)
-        .join('_');
-      for (const related of RELATED.get(key) ?? []) offer(at, length, related, 0.7);
-    }
+export function parseQuery(text: string, corpus: Corpus): Query {
+  const { vocabulary, weights } = corpus;
+  const words = readWords(text, corpus);
+  const { action, verbAt } = intentOf(words);
+  const terms = words.map((word, at): Term => {
+    const own = weights[vocabulary.formsOf(word)[0] ?? -1] ?? Number.POSITIVE_INFINITY;
+    const limit = at === verbAt ? VERB_WEIGHT : PARTICLES.has(word) ? PARTICLE_WEIGHT : own;
+    const term = { word, matches: new Map(), ceiling: Math.min(own, limit) * (isUnspaced(word) ? CHARACTER_SHARE : 1) };
+    if (!STOP_WORDS.has(word)) offer(vocabulary, [term], word, 1);
+    if (at === verbAt && action === 'list') offer(vocabulary, [term], 'list', 1);
+    return term;
   });
-  for (const term of terms) {
-    const [first] = term.matches.keys();
-    term.weight = first === undefined ? 0 : (rarity[first] ?? 0);
+  for (let at = 0; at < terms.length; at++) {
+    for (let end = Math.min(at + LONGEST_PHRASE, terms.length); end > at; end--) {
+      offerForPhrase(vocabulary, terms.slice(at, end));
+    }
   }
-  return {
-    terms: terms.filter((term) => term.weight > 0).slice(0, MAX_TERMS),
-    action: actionOfVerb(words[0] ?? '') ?? 'other',
-  };
+  terms.forEach((term, at) => {
+    if (at !== verbAt && !isMinor(term.word) && !isUnspaced(term.word)) offerGuesses(vocabulary, term);
+  });
+  return { terms: terms.filter((term) => term.matches.size > 0), action };
+}
+
+/** The query's words, with those that the catalog lacks put into words that it has. */
+function readWords(text: string, { vocabulary, names }: Corpus): string[] {
+  const isUnknown = (word: string): boolean => vocabulary.formsOf(word).length === 0 && !STOP_WORDS.has(word);
+  let acronyms = 0;
+  const typed = splitTokens(text).flatMap((token) => {
+    const words = splitWords(token);
+    const initials = ACRONYM.exec(token)?.[1];
+    if (initials === undefined || !words.every(isUnknown) || ++acronyms > MAX_ACRONYMS) return words;
+    const expanded = expandInitials(initials, names);
+    return expanded.length > 0 ? expanded.flatMap(splitWords) : words;
+  });
+  return withoutPreamble(typed.slice(0, MAX_WORDS)).flatMap((word, at) => {
+    if (!isUnknown(word) || isUnspaced(word) || synonymsOf([word]).length > 0) return word;
+    // A catalog without `unpin` will say "remove pin".
+    if (at === 0 && word.startsWith('un') && !isUnknown(word.slice(2))) return ['remove', word.slice(2)];
+    const parts = splitCompound(word, vocabulary);
+    return parts.length > 0 ? parts : word;
+  });
+}
+
+function offer(vocabulary: Vocabulary, terms: readonly Term[], word: string, quality: number): void {
+  for (const id of vocabulary.formsOf(word)) {
+    const value = quality * (vocabulary.words[id] === word ? 1 : QUALITY.otherForm);
+    for (const { matches } of terms) matches.set(id, Math.max(matches.get(id) ?? 0, value));
+  }
+}
+
+/** Synonyms of one word or of several, and several written as one: "config map" finds `configmaps`. */
+function offerForPhrase(vocabulary: Vocabulary, span: readonly Term[]): void {
+  const phrase = span.map((term) => term.word);
+  const telling = span.filter((term) => !isMinor(term.word));
+  const receivers = telling.length > 0 ? telling : span.slice(0, 1);
+  const synonyms = synonymsOf(phrase);
+  if (span.length > 1 && synonyms.length > 0) {
+    // "Log in" is seldom about logs.
+    for (const { matches } of telling) for (const [id, value] of matches) matches.set(id, value * QUALITY.insidePhrase);
+  }
+  if (span.length > 1 && telling[0] === span[0]) offer(vocabulary, receivers, phrase.join(''), QUALITY.joined);
+  for (const synonym of synonyms) offer(vocabulary, receivers, synonym, QUALITY.synonym);
+}
+
+function offerGuesses(vocabulary: Vocabulary, term: Term): void {
+  const isKnown = term.matches.size > 0;
+  const guesses = isKnown ? splitCompound(term.word, vocabulary) : guessWords(term.word, vocabulary);
+  for (const guess of guesses) offer(vocabulary, [term], guess, isKnown ? QUALITY.part : QUALITY.guess);
 }

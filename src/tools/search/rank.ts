@@ -1,55 +1,88 @@
-import { AGREEMENT } from './actions.js';
 import { type Corpus, FIELD_BITS, FIELD_MASK } from './corpus.js';
 import { FIELD } from './document.js';
-import type { Query } from './query.js';
+import { PARTICLES } from './english.js';
+import { FIT } from './intent.js';
+import { PARTICLE_WEIGHT, type Query, VERB_WEIGHT } from './query.js';
 
-const STRENGTHS = [
-  [FIELD.name, 0.85],
-  [FIELD.title, 0.85],
-  [FIELD.path, 0.6],
+const FIELD_STRENGTHS = [
+  [FIELD.name, 0.8],
+  [FIELD.title, 0.8],
+  [FIELD.path, 0.5],
   [FIELD.tag, 0.4],
   [FIELD.parameter, 0.3],
   [FIELD.text, 0.35],
 ] as const;
 
-/** For each set of fields, how strongly a word found in them describes the tool. */
-const STRENGTH = Float32Array.from(
-  { length: FIELD_MASK + 1 },
-  (_, fields) =>
-    1 - STRENGTHS.reduce((doubt, [field, strength]) => (fields & field ? doubt * (1 - strength) : doubt), 1),
-);
+/** For each set of fields, how surely a word found in them describes the tool. Each field removes part of the doubt. */
+const STRENGTH = Float32Array.from({ length: FIELD_MASK + 1 }, (_, fields) => {
+  return 1 - FIELD_STRENGTHS.reduce((doubt, [field, strength]) => (fields & field ? doubt * (1 - strength) : doubt), 1);
+});
 
-/** A score for each document; 0 where it has no word of the query. */
-export function scoreDocuments({ entries, ends, actions, rarity }: Corpus, { terms, action }: Query): Float32Array {
-  const asked = new Float32Array(rarity.length);
-  for (const { matches } of terms)
+const FOCUS = { base: 0.5, name: 0.45, title: 0.6 };
+const INTENT_BONUS = 1;
+const DEPRECATED_SHARE = 0.75;
+
+/**
+ * A score for each document, 0 where it has no word of the query. It is the product of how much of the query the tool
+ * covers, how much of the tool's name and title was asked for, and how well its action fits. The second factor puts
+ * `delete_user` before `delete_user_email`.
+ */
+export function scoreDocuments(corpus: Corpus, { terms, action }: Query): Float32Array {
+  const { entries, ends, actions, weights, deprecated } = corpus;
+  const fit = FIT[action];
+  const detail = weightsAsDetail(corpus);
+  const asked = new Float32Array(weights.length);
+  for (const { matches } of terms) {
     for (const [word, quality] of matches) asked[word] = Math.max(asked[word] ?? 0, quality);
-  const total = terms.reduce((sum, term) => sum + term.weight, 0);
+  }
   const best = new Float32Array(terms.length);
-  let at = 0;
-  return Float32Array.from(ends, (end, position) => {
+
+  function coverage(start: number, end: number): number {
+    let total = 0;
     best.fill(0);
-    let [name, nameAsked, title, titleAsked] = [1, 0, 1, 0];
-    for (; at < end; at++) {
+    for (let at = start; at < end; at++) {
       const entry = entries[at] ?? 0;
       const word = entry >>> FIELD_BITS;
-      const weight = rarity[word] ?? 0;
-      const quality = asked[word] ?? 0;
-      if (entry & FIELD.name) {
-        name += weight;
-        nameAsked += weight * quality;
-      }
-      if (entry & FIELD.title) {
-        title += weight;
-        titleAsked += weight * quality;
-      }
-      if (quality === 0) continue;
-      terms.forEach(({ matches }, i) => {
-        best[i] = Math.max(best[i] ?? 0, (matches.get(word) ?? 0) * (STRENGTH[entry & FIELD_MASK] ?? 0));
+      if (asked[word] === 0) continue;
+      const strength = STRENGTH[entry & FIELD_MASK] ?? 0;
+      terms.forEach(({ matches, ceiling }, term) => {
+        const value = (matches.get(word) ?? 0) * Math.min(weights[word] ?? 0, ceiling) * strength;
+        best[term] = Math.max(best[term] ?? 0, value);
       });
     }
-    const covered = terms.reduce((sum, term, i) => sum + term.weight * (best[i] ?? 0), 0) / (total || 1);
-    const focus = (nameAsked / name + titleAsked / title) / 2;
-    return covered * (0.5 + focus) * (1 + 0.6 * AGREEMENT[action][actions[position] ?? 'other']);
+    for (const value of best) total += value;
+    return total;
+  }
+
+  function shareAsked(start: number, end: number, field: number): number {
+    // Starting above zero keeps a field of one common word from looking like a perfect match.
+    let all = 0.6;
+    let matched = 0;
+    for (let at = start; at < end; at++) {
+      const entry = entries[at] ?? 0;
+      if ((entry & field) === 0) continue;
+      const weight = detail[entry >>> FIELD_BITS] ?? 0;
+      all += weight;
+      matched += weight * (asked[entry >>> FIELD_BITS] ?? 0);
+    }
+    return matched / all;
+  }
+
+  return Float32Array.from(ends, (end, position) => {
+    const start = ends[position - 1] ?? 0;
+    const covered = coverage(start, end);
+    if (covered === 0) return 0;
+    const focus =
+      FOCUS.base + FOCUS.name * shareAsked(start, end, FIELD.name) + FOCUS.title * shareAsked(start, end, FIELD.title);
+    const intent = 1 + INTENT_BONUS * fit[actions[position] ?? 'other'];
+    return covered * focus * intent * (deprecated.has(position) ? DEPRECATED_SHARE : 1);
+  });
+}
+
+/** How much each word narrows what a tool is about. */
+function weightsAsDetail({ weights, vocabulary }: Corpus): Float32Array {
+  return weights.map((weight, word) => {
+    if (vocabulary.actions[word] !== undefined) return Math.min(weight, VERB_WEIGHT);
+    return PARTICLES.has(vocabulary.words[word] ?? '') ? PARTICLE_WEIGHT : weight;
   });
 }

@@ -1,3 +1,4 @@
+import { type Action, actionOfVerb } from './actions.js';
 import { STOP_WORDS } from './english.js';
 import { splitWords, stemOf } from './words.js';
 
@@ -6,6 +7,8 @@ export class Vocabulary {
   readonly words: string[] = [];
   /** For each word, the number of the first word that had its stem. */
   readonly families: number[] = [];
+  /** For each word that is a plain verb, its action. */
+  readonly actions: (Action | undefined)[] = [];
   readonly #ids = new Map<string, number>();
   readonly #idsByStem = new Map<string, number[]>();
 
@@ -14,6 +17,10 @@ export class Vocabulary {
     return splitWords(token)
       .filter((word) => !STOP_WORDS.has(word))
       .map((word) => this.#ids.get(word) ?? this.#addWord(word));
+  }
+
+  has(word: string): boolean {
+    return this.#ids.has(word);
   }
 
   /** The known words that share a stem with `word`. */
@@ -29,6 +36,7 @@ export class Vocabulary {
     this.#ids.set(word, id);
     this.#idsByStem.set(stem, forms);
     this.families.push(forms[0] ?? id);
+    this.actions.push(actionOfVerb(word));
     return id;
   }
 }

@@ -30,11 +30,21 @@ function spellOut(word: string): string[] {
   return (ABBREVIATIONS.get(word) ?? plural ?? word).split(' ');
 }
 
+/** The tool name that an identifier or a phrase would have: `getPetById` and "get pet by id" are `get_pet_by_id`. */
+export function asToolName(text: string): string {
+  return splitTokens(text)
+    .flatMap((token) => token.split(CASE_CHANGE))
+    .join('_')
+    .toLowerCase();
+}
+
 export function isUnspaced(word: string): boolean {
   return UNSPACED_RUN.test(word);
 }
 
 /** One stem for the forms of a word, and for its British and American spellings. */
 export function stemOf(word: string): string {
+  // As stems, these nouns would pass for two of the commonest verbs.
+  if (/^(?:setting|listing)s?$/.test(word)) return word.replace(/s$/, '');
   return stem(word.replace(/(?<=..[^aeiou])is(?=e[ds]?$|ing$|ations?$)/, 'iz').replace(/(?<=...)our/, 'or'));
 }
