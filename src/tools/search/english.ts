@@ -11,7 +11,9 @@ export const STOP_WORDS: ReadonlySet<string> = new Set(
 );
 
 /** Words that count for little, but are all that tells `turn_on` from `turn_off`. */
-export const PARTICLES: ReadonlySet<string> = new Set(words('on off up down in out to from by back over not no me'));
+export const PARTICLES: ReadonlySet<string> = new Set(
+  words('on off up down in out to from by back over not no me all'),
+);
 
 /** Short forms and their words. A final `s` is understood. */
 export const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
@@ -64,6 +66,8 @@ export const SYNONYMS: readonly string[] = `
   how_many > count; bug ticket > issue ticket; photo picture image avatar; folder directory; file document
   setting configuration preference option; status state; permission access privilege; email mail; webhook hook
   customer client; company organization; conversation channel chat; job task; statistic metric; usage > statistic
+  add > invite; attach > upload attachment; new_name > rename; react reaction; used > usage
+  memory cpu disk > usage statistic; alive reachable healthy > ping health; access > collaborator
   price cost; bill invoice; link url; tag label; stock inventory; employee staff; money > amount balance fund
 `
   .trim()

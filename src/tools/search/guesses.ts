@@ -1,9 +1,10 @@
 import type { Vocabulary } from './vocabulary.js';
-import { splitWords } from './words.js';
+import { splitWords, stemOf } from './words.js';
 
 /** A shorter word is one letter away from too many others. */
 const MIN_TYPO_LENGTH = 5;
 const MIN_PREFIX_LENGTH = 4;
+const MIN_SUFFIX_LENGTH = 4;
 const MAX_COMPLETIONS = 8;
 /** A longer word is an identifier or noise, and guessing costs time by the letter. */
 const MAX_LENGTH = 30;
@@ -30,10 +31,21 @@ export function expandInitials(initials: string, names: readonly string[]): stri
   );
 }
 
+/** Known words that are built on this one: `member` gives `membership`, but `star` does not give `start`. */
+export function longerWords(word: string, vocabulary: Vocabulary): string[] {
+  const stem = stemOf(word);
+  return stem.length < MIN_PREFIX_LENGTH ? [] : completionsOf(stem, MIN_SUFFIX_LENGTH, vocabulary);
+}
+
+function completionsOf(prefix: string, minAdded: number, { words }: Vocabulary): string[] {
+  const isCompletion = (known: string): boolean => known.length >= prefix.length + minAdded && known.startsWith(prefix);
+  return words.filter(isCompletion).slice(0, MAX_COMPLETIONS);
+}
+
 /** Known words that an unknown one may be the start of, or a slip for. */
 export function guessWords(word: string, vocabulary: Vocabulary): string[] {
   if (word.length < MIN_PREFIX_LENGTH || word.length > MAX_LENGTH || /\d/.test(word)) return [];
-  const completions = vocabulary.words.filter((known) => known.startsWith(word)).slice(0, MAX_COMPLETIONS);
+  const completions = completionsOf(word, 1, vocabulary);
   if (word.length < MIN_TYPO_LENGTH) return completions;
   return [...completions, ...slipsOf(word).filter((slip) => vocabulary.has(slip))];
 }

@@ -18,6 +18,15 @@ export const FIT: Record<Intent['action'], Record<Action, number>> = {
   unsaid: { list: 0.7, get: 0.7, create: 0.55, update: 0.5, delete: 0.3, other: 0.6 },
 };
 
+/** The verbs that definitions use for an action, whichever the query used. */
+export const USUAL_VERBS: Partial<Record<Intent['action'], readonly string[]>> = {
+  list: ['list'],
+  get: ['get', 'read', 'retrieve', 'fetch', 'describe'],
+  create: ['create'],
+  update: ['update', 'edit', 'modify'],
+  delete: ['delete', 'remove'],
+};
+
 /** What a query may begin with, besides a plain verb. In a definition these are as often nouns or adjectives. */
 const ACTION_OF_OPENING = new Map([
   ...verbs('list', 'which who all every everyone recent available'),
@@ -39,7 +48,7 @@ const PREAMBLE =
 const KEYWORD_VERB = /^(?:list|get|search|query|create|add|update|edit|delete|remove)$/;
 const DETERMINER = /^(?:an?|the|my|our|this|that|all|some\w*|me)$/;
 const PREPOSITION = /^(?:of|in|on|for|from|to|with|by|at)$/;
-const PLURAL = /^(?!details$|does$).{2,}[^sui]s$/;
+const PLURAL = /^(?!details$|does$).{2,}[^sui]s$|^history$/;
 
 /** The words of a request from its verb on: "how do I add a user" gives "add a user". */
 export function withoutPreamble(words: readonly string[]): string[] {

@@ -1,7 +1,7 @@
 import type { Corpus } from './corpus.js';
 import { PARTICLES, STOP_WORDS } from './english.js';
-import { expandInitials, guessWords, splitCompound } from './guesses.js';
-import { type Intent, intentOf, withoutPreamble } from './intent.js';
+import { expandInitials, guessWords, longerWords, splitCompound } from './guesses.js';
+import { type Intent, intentOf, USUAL_VERBS, withoutPreamble } from './intent.js';
 import { LONGEST_PHRASE, synonymsOf } from './synonyms.js';
 import type { Vocabulary } from './vocabulary.js';
 import { isUnspaced, splitTokens, splitWords } from './words.js';
@@ -23,7 +23,17 @@ export interface Query {
 const MAX_WORDS = 48;
 const MAX_ACRONYMS = 3;
 const ACRONYM = /^([A-Z]{3,5})s?$/;
-const QUALITY = { otherForm: 0.9, joined: 0.9, synonym: 0.8, guess: 0.6, part: 0.5, insidePhrase: 0.6 };
+/** In "get the details of a user", the noun only repeats the verb. */
+const ABOUT = /^(?:details?|information)$/;
+const QUALITY = {
+  sameAction: 0.95,
+  otherForm: 0.9,
+  joined: 0.9,
+  synonym: 0.8,
+  guess: 0.6,
+  part: 0.5,
+  insidePhrase: 0.6,
+};
 /** A plain verb speaks through the intent; that a catalog rarely says "show" does not make it telling. */
 export const VERB_WEIGHT = 1.2;
 export const PARTICLE_WEIGHT = 0.15;
@@ -33,15 +43,14 @@ const CHARACTER_SHARE = 0.4;
 const isMinor = (word: string): boolean => STOP_WORDS.has(word) || PARTICLES.has(word);
 
 export function parseQuery(text: string, corpus: Corpus): Query {
-  const { vocabulary, weights } = corpus;
+  const { vocabulary } = corpus;
   const words = readWords(text, corpus);
   const { action, verbAt } = intentOf(words);
   const terms = words.map((word, at): Term => {
-    const own = weights[vocabulary.formsOf(word)[0] ?? -1] ?? Number.POSITIVE_INFINITY;
-    const limit = at === verbAt ? VERB_WEIGHT : PARTICLES.has(word) ? PARTICLE_WEIGHT : own;
-    const term = { word, matches: new Map(), ceiling: Math.min(own, limit) * (isUnspaced(word) ? CHARACTER_SHARE : 1) };
+    const term = { word, matches: new Map(), ceiling: ceilingOf(word, at === verbAt, corpus) };
     if (!STOP_WORDS.has(word)) offer(vocabulary, [term], word, 1);
-    if (at === verbAt && action === 'list') offer(vocabulary, [term], 'list', 1);
+    const usualVerbs = at === verbAt ? USUAL_VERBS[action] : undefined;
+    for (const verb of usualVerbs ?? []) offer(vocabulary, [term], verb, QUALITY.sameAction);
     return term;
   });
   for (let at = 0; at < terms.length; at++) {
@@ -55,6 +64,14 @@ export function parseQuery(text: string, corpus: Corpus): Query {
   return { terms: terms.filter((term) => term.matches.size > 0), action };
 }
 
+function ceilingOf(word: string, isVerb: boolean, { vocabulary, weights }: Corpus): number {
+  const own = weights[vocabulary.formsOf(word)[0] ?? -1] ?? Number.POSITIVE_INFINITY;
+  if (PARTICLES.has(word)) return PARTICLE_WEIGHT;
+  // "Search" keeps its weight, since it is what tells a search from a list.
+  if ((isVerb && word !== 'search') || ABOUT.test(word)) return Math.min(own, VERB_WEIGHT);
+  return isUnspaced(word) ? own * CHARACTER_SHARE : own;
+}
+
 /** The query's words, with those that the catalog lacks put into words that it has. */
 function readWords(text: string, { vocabulary, names }: Corpus): string[] {
   const isUnknown = (word: string): boolean => vocabulary.formsOf(word).length === 0 && !STOP_WORDS.has(word);
@@ -66,7 +83,11 @@ function readWords(text: string, { vocabulary, names }: Corpus): string[] {
     const expanded = expandInitials(initials, names);
     return expanded.length > 0 ? expanded.flatMap(splitWords) : words;
   });
-  return withoutPreamble(typed.slice(0, MAX_WORDS)).flatMap((word, at) => {
+  const words = withoutPreamble(typed.slice(0, MAX_WORDS));
+  // "Stop following" is `unfollow` where the catalog has that word.
+  const reversal = `un${words[1]}`;
+  if (words[0] === 'stop' && reversal.endsWith('ing') && !isUnknown(reversal)) words.splice(0, 2, reversal);
+  return words.flatMap((word, at) => {
     if (!isUnknown(word) || isUnspaced(word) || synonymsOf([word]).length > 0) return word;
     // A catalog without `unpin` will say "remove pin".
     if (at === 0 && word.startsWith('un') && !isUnknown(word.slice(2))) return ['remove', word.slice(2)];
@@ -98,6 +119,8 @@ function offerForPhrase(vocabulary: Vocabulary, span: readonly Term[]): void {
 
 function offerGuesses(vocabulary: Vocabulary, term: Term): void {
   const isKnown = term.matches.size > 0;
-  const guesses = isKnown ? splitCompound(term.word, vocabulary) : guessWords(term.word, vocabulary);
+  const guesses = isKnown
+    ? [...splitCompound(term.word, vocabulary), ...longerWords(term.word, vocabulary)]
+    : guessWords(term.word, vocabulary);
   for (const guess of guesses) offer(vocabulary, [term], guess, isKnown ? QUALITY.part : QUALITY.guess);
 }
