@@ -1,5 +1,5 @@
 import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import { pipeline, type Readable, type Transform } from 'node:stream';
+import type { Readable, Transform } from 'node:stream';
 import { durationToString } from '../model/duration.js';
 import { messageOf, type Rpc2McpError, UnavailableError } from '../model/errors.js';
 
@@ -10,7 +10,8 @@ export interface HttpRequest {
   path: string;
   /** Names are in lower case. */
   headers: Record<string, string>;
-  body?: string | Uint8Array | undefined;
+  /** Never a string: Node would write the headers before it as UTF-8 too, and not as Latin-1. */
+  body?: Buffer | undefined;
 }
 
 export interface Deadline {
@@ -126,13 +127,14 @@ export class Exchange implements HttpResponse {
     this.headers = incoming.headers;
     this.#body = incoming.on('error', this.#break);
     const encoding = this.headers['content-encoding'];
-    const hasNoBody = this.request.method === 'HEAD' || this.status === 204 || this.headers['content-length'] === '0';
-    if (encoding === undefined || hasNoBody || !COMPRESSED.test(encoding)) {
+    if (encoding === undefined || !COMPRESSED.test(encoding)) {
       resolve(this);
       return;
     }
     decompressor(encoding).then((inflate) => {
-      this.#body = pipeline(incoming, inflate, (error) => error && this.#break(error));
+      this.#body = incoming.pipe(inflate, { end: false }).on('error', this.#break);
+      // zlib takes no bytes at all for a truncated stream, yet HEAD and 204 replies come like that.
+      incoming.on('end', () => (incoming.readableDidRead ? inflate.end() : inflate.push(null)));
       resolve(this);
     }, this.#break);
   }

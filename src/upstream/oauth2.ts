@@ -20,11 +20,12 @@ async function askForToken(
 ): Promise<{ status: number; reply: JsonObject }> {
   const { HttpClient, USER_AGENT } = await import('./http-client.js');
   const { origin, pathname, search } = new URL(tokenUrl);
-  const body = new URLSearchParams({
+  const form = new URLSearchParams({
     grant_type: 'client_credentials',
     ...(scopes.length > 0 && { scope: scopes.join(' ') }),
     ...(!basic && { client_id: clientId, client_secret: clientSecret }),
-  }).toString();
+  });
+  const body = Buffer.from(form.toString());
   const headers = {
     accept: 'application/json',
     'content-type': 'application/x-www-form-urlencoded',

@@ -102,7 +102,7 @@ export function withResilience(service: Service, settings: ServiceSettings): Ser
     warnings: service.warnings,
     send(operation, request, options) {
       const run = (options.idempotent ?? operation.traits.idempotent) ? repeatable : attempt;
-      return run(() => service.send(operation, request, options), options, false);
+      return run(() => service.send(operation, request, options), options, options.followUp ?? false);
     },
     preview: (operation, request, options) => service.preview(operation, request, options),
     close: () => service.close(),

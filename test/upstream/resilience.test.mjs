@@ -60,10 +60,10 @@ test('past the rate a new call is refused, while a poll waits its turn', async (
   expect(outcomes.flatMap(({ reason }) => reason?.remedy ?? [])).toEqual(
     Array(2).fill('Try again in 200ms, or raise limits.rate.'),
   );
-  await follow();
-  vi.advanceTimersByTime(400);
+  await Promise.all([follow(), send({ followUp: true })]);
+  vi.advanceTimersByTime(600);
   await send();
-  expect(requests).toHaveLength(7);
+  expect(requests).toHaveLength(8);
 });
 
 test.each([
