@@ -115,6 +115,7 @@ test('XML follows the names, attributes, wrappers and order of its schema', asyn
 test.each([
   ['text/plain', undefined, STRING, 'blå', Buffer.from('blå'), 'text/plain; charset=utf-8'],
   ['application/xml', STRING, STRING, '<a/>', Buffer.from('<a/>'), 'application/xml'],
+  [FORM, {}, { type: 'object' }, { a: 1 }, Buffer.from('a=1'), FORM],
   ['image/png', undefined, FILE, PNG.toString('base64'), PNG, 'image/png'],
   ['*/*', FILE, FILE, PNG.toString('base64'), PNG, 'application/octet-stream'],
   ['application/json', undefined, {}, 'a', Buffer.from('"a"'), 'application/json'],

@@ -29,6 +29,7 @@ paths:
     });
   });
 
+  const chain = Array.from({ length: 9000 }, (_, i) => `${9000 - i}: &a${i + 1} [*a${i}]`).join('\n');
   const bomb = Array.from({ length: 12 }, (_, i) => `a${i + 1}: &a${i + 1} [${Array(9).fill(`*a${i}`)}]`).join('\n');
   test.each([
     ['api.json', '{\n"openapi": "3.0.0",\n"paths": {},\n}', /api\.json:4: this is not valid JSON/],
@@ -45,6 +46,7 @@ paths:
     ['api.yaml', '<!doctype html>', /HTML/],
     ['api.json', Buffer.from('\uFEFF{}', 'utf16le'), /not UTF-8.*UTF-16/],
     ['api.yaml', `a0: &a0 [1]\n${bomb}`, /limits\.yamlAliasNodes/],
+    ['api.yaml', `x: &a0 []\n${chain}`, /limits\.definitionDepth/],
     ['api.yaml', 'a: &a [*a]', /inside its own anchor/],
     ['api.json', `${'['.repeat(100_000)}${']'.repeat(100_000)}`, /limits\.definitionDepth/],
     ['api.yaml', `a: ${'['.repeat(100_000)}${']'.repeat(100_000)}`, /limits\.definitionDepth/],
@@ -83,6 +85,12 @@ describe('references', () => {
     const { resolveRef } = await loadFiles({ 'api.json': specWith({ root }) });
     expect([resolveRef('#/x-a~1b/%7Bc%7D/0'), resolveRef('#money')]).toEqual([STRING, { $anchor: 'money' }]);
     expect(() => resolveRef('#/constructor')).toThrow(SetupError);
+  });
+
+  test('a schema with that $id stands in for a file', async () => {
+    const money = { $id: 'urn:shop:money', type: 'integer' };
+    const service = await loadFiles({ 'api.json': { ...referringTo(money.$id), components: { schemas: { money } } } });
+    expect(service.resolveRef(bodySchemaOf(service).$ref)).toEqual(money);
   });
 
   test.each(['../private/a.json', 'link.json'])('%s is outside the folder until allowRefs names it', async (ref) => {
@@ -216,6 +224,8 @@ describe('operations', () => {
   test.each([
     ['GET /pods', undefined, [true, true, false]],
     ['GET /settings', 'settings', [true, true, false]],
+    ['GET /StopPoint', 'StopPoint_Search', [true, true, false]],
+    ['GET /terms/{id}/set', 'terms.GetSet', [true, true, false]],
     ['GET /pods/{name}/exec', undefined, [false, false, true]],
     ['GET /nodes/{name}/proxy/{path}', undefined, [false, false, true]],
     ['GET /user/logout', undefined, [false, false, false]],
@@ -227,6 +237,10 @@ describe('operations', () => {
   ])('%s (%s) is read-only, idempotent, destructive: %j', async (route, operationId, expected) => {
     const { readOnly, idempotent, destructive } = (await operationOf({ route, operationId })).traits;
     expect([readOnly, idempotent, destructive]).toEqual(expected);
+  });
+
+  test('tags that are not text are passed over', async () => {
+    expect((await operationOf({ tags: ['pets', 2024, { toString: 1 }] })).tags).toEqual(['pets', '2024']);
   });
 
   test('output is the JSON reply, or one message of a stream', async () => {

@@ -116,6 +116,13 @@ test('a value of several segments has each escaped and checked', async () => {
   expect(requests.map(({ url }) => url)).toEqual(['/a/docs/a%20b%3F.md']);
 });
 
+test('a Latin-1 header is the same with a body as without', async () => {
+  const { send, requests } = await serviceWith({});
+  await send({ header: { name: 'Åse' } });
+  await send({ header: { name: 'Åse' }, body: {} });
+  expect(requests.map(({ headers }) => headers.name)).toEqual(['Åse', 'Åse']);
+});
+
 test('dots that are only part of a segment pass', async () => {
   const { url } = await sent({ route: 'GET /c/{base}...{head}' }, { path: { base: '.', head: 'v1.' } });
   expect(url).toBe('/c/....v1.');
@@ -127,6 +134,7 @@ test.each([
   ['/b?comp=list', { query: { max: 1 } }, '/b?comp=list&max=1'],
   ['/b?comp=list', { query: { comp: 'list' } }, '/b?comp=list'],
   ['/b?id={id}', { path: { id: 'a&b' } }, '/b?id=a%26b'],
+  ['/#env/{id}', { path: { id: 1 } }, '/%23env/1'],
   ['/b{?page}', {}, '/b'],
   ['/订单/a b', {}, '/%E8%AE%A2%E5%8D%95/a%20b'],
   ['/b', { query: { $top: 1, none: null } }, '/b?$top=1'],
@@ -162,6 +170,7 @@ describe('servers', () => {
     [served('{scheme}://{host}/v1'), 'http://b.test', 'http://b.test/v1/run'],
     [served('{endpoint}/v1'), 'http://b.test', 'http://b.test/v1/run'],
     [served('a.test/v1'), undefined, 'https://a.test/v1/run'],
+    [served('https://a.test//v1'), undefined, 'https://a.test/v1/run'],
     [served('v1.0'), 'http://b.test', 'http://b.test/v1.0/run'],
     [{ ...served('https://a.test'), servers: [{ url: 'https://up.test/u' }] }, undefined, 'https://up.test/u/run'],
     [{ servers: [{ url: 'https://up.test/u' }] }, 'http://b.test', 'http://b.test/u/run'],

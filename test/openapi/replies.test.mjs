@@ -50,10 +50,17 @@ describe('bodies', () => {
   test.each([
     [{ headers: { 'content-encoding': 'gzip' }, body: gzipSync(Buffer.alloc(5_000_000)) }, /limits\.replyBytes/],
     [{ headers: { 'content-encoding': 'gzip' }, body: 'not gzip' }, /damaged/],
+    [{ headers: { 'content-encoding': 'gzip' }, body: gzipSync('[1, 2]').subarray(0, -9) }, /damaged/],
     [{ body: `${'['.repeat(5000)}${']'.repeat(5000)}` }, /limits\.valueDepth/],
     [typed('text/xml', `${'<a>'.repeat(5000)}${'</a>'.repeat(5000)}`), /limits\.valueDepth/],
   ])('refusal %#', async (answer, message) => {
     await expect(replyTo(answer, { limits: { replyBytes: 100_000 } })).rejects.toThrow(message);
+  });
+
+  test.each([200, 204])('an empty %i may claim to be compressed', async (status) => {
+    expect((await replyTo({ status, headers: { 'content-encoding': 'gzip' }, body: '' })).body).toEqual({
+      kind: 'empty',
+    });
   });
 
   test('a failure keeps its status, body and advice', async () => {

@@ -78,12 +78,11 @@ export class Caller {
         return value.replace(/([^=;]+)=[^;]*/g, (pair, key) => (looksLikeCredential(key) ? `${key}=${MASK}` : pair));
       return looksLikeCredential(name) && value !== masked?.value ? MASK : value;
     };
-    const isText = typeof body === 'string' || (body && isUtf8(body));
     return {
       method,
       url: this.secrets.mask(origin + path),
       headers: mapValues(headers, (value, name) => this.secrets.mask(hide(value, name))),
-      body: body && (isText ? this.secrets.mask(Buffer.from(body).toString()) : `(${body.length} bytes)`),
+      body: body && (isUtf8(body) ? this.secrets.mask(body.toString()) : `(${body.length} bytes)`),
     };
   }
 

@@ -10,7 +10,7 @@ import type { Servers } from './describe/servers.js';
 import { traitsOf } from './describe/traits.js';
 import { wireFormatOf } from './describe/wire-format.js';
 import type { Definition } from './document/definition.js';
-import { asFlag, asList, asNode, asText, type Node } from './document/node.js';
+import { asFlag, asNode, asText, asTexts, type Node } from './document/node.js';
 
 /** What all operations of a service share. */
 export interface Api {
@@ -46,7 +46,7 @@ export class HttpOperation implements Operation {
     this.nameWords = this.alias ?? `${method.toLowerCase()} ${path}`;
     this.summary = asText(operation.summary ?? pathItem.summary);
     this.description = asText(operation.description ?? pathItem.description);
-    this.tags = typeof operation.tags === 'string' ? [operation.tags] : asList(operation.tags).map(String);
+    this.tags = asTexts(operation.tags);
     this.deprecated = asFlag(operation.deprecated);
   }
 

@@ -30,7 +30,8 @@ function splitKey(
   server: Server,
   declared: readonly DeclaredParameter[],
 ): Pick<Endpoint, 'template' | 'fixedQuery'> {
-  const [path = '', ...query] = key.replace(/\{[?&][^{}]*\}|#.*/gs, '').split('?');
+  // A `#` with more of the path after it is no fragment.
+  const [path = '', ...query] = key.replace(/\{[?&][^{}]*\}|#(?!.*\/\{).*/gs, '').split('?');
   const template = `${server.basePath}${path.startsWith('/') ? '' : '/'}${path}`;
   if (query.length === 0 && server.query === '') return { template, fixedQuery: [] };
   const repeatsParameter = (pair: string): boolean =>

@@ -3,7 +3,7 @@ import { isObject } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
 import { suggest } from '../../../model/suggest.js';
 import type { Definition } from '../document/definition.js';
-import { asFlag, asList, asNode, type Node } from '../document/node.js';
+import { asFlag, asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
 import { bestMediaType, covers, essenceOf, kindOf } from '../media-type.js';
 import type { RequestBody } from './endpoint.js';
@@ -15,7 +15,7 @@ const BYTES = { type: 'string', format: 'binary' };
 
 /** Swagger 2.0's body or form parameters, as the Request Body Object that OpenAPI 3 would have. */
 export function swaggerRequestBody(parameters: readonly DeclaredParameter[], consumes: unknown): Node | undefined {
-  const declared = asList(typeof consumes === 'string' ? [consumes] : consumes).map(String);
+  const declared = asTexts(consumes);
   const offer = (types: readonly string[], media: Node): Node => Object.fromEntries(types.map((type) => [type, media]));
   const body = parameters.find((parameter) => parameter.in === 'body')?.node;
   if (body) return { ...body, content: offer(declared.length > 0 ? declared : ['*/*'], { schema: body.schema }) };
@@ -78,6 +78,8 @@ function withFilesMarked(schema: JsonSchema, view: SchemaView): JsonSchema {
 }
 
 function publishedSchema(kind: RequestBody['kind'], schema: JsonSchema, view: SchemaView): JsonSchema {
+  const isUntypedForm = (kind === 'form' || kind === 'multipart') && !view.isStructured;
+  if (isUntypedForm && isObject(schema)) return { ...schema, type: 'object' };
   if (kind === 'multipart') return withFilesMarked(schema, view);
   if (kind !== 'binary' && kind !== 'text') return schema;
   const [description] = view.all('description');

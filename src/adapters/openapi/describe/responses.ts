@@ -1,7 +1,7 @@
 import { isObject } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
 import type { Definition } from '../document/definition.js';
-import { asList, asNode, type Node } from '../document/node.js';
+import { asNode, asTexts, type Node } from '../document/node.js';
 import { bestMediaType, covers, kindOf } from '../media-type.js';
 
 /** The Media Type Objects of an operation's successful responses. The lowest status has the first say. */
@@ -11,9 +11,9 @@ export function successContent(operation: Node, definition: Definition): Map<str
   const content = new Map<string, unknown>();
   for (const status of successes.length > 0 ? successes : ['default']) {
     const response = definition.followIfSound(responses[status]);
-    const produces = definition.isSwagger ? asList(operation.produces ?? definition.root.produces) : undefined;
+    const produces = definition.isSwagger ? asTexts(operation.produces ?? definition.root.produces) : undefined;
     const offered = produces
-      ? (produces.length > 0 ? produces : ['*/*']).map((type): [string, unknown] => [String(type), response])
+      ? (produces.length > 0 ? produces : ['*/*']).map((type): [string, unknown] => [type, response])
       : Object.entries(asNode(response.content));
     for (const [type, media] of offered) if (!content.has(type)) content.set(type, media);
   }

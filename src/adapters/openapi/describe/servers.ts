@@ -40,7 +40,7 @@ function parseServer(written: string, specUrl: URL | undefined): Server {
   const isRelative = host === undefined && !path.startsWith('/');
   const basePath = isRelative ? (URL.parse(path || '.', specUrl?.href ?? 'file:///')?.pathname ?? '') : path;
   const isUsable = origin !== undefined && isUrl(origin) && !origin.includes('{');
-  return { origin: isUsable ? origin : undefined, basePath: basePath.replace(/\/+$/, ''), query };
+  return { origin: isUsable ? origin : undefined, basePath: basePath.replace(/^\/+/, '/').replace(/\/+$/, ''), query };
 }
 
 function withDefaults({ url, variables }: Node): string {

@@ -11,13 +11,19 @@ const TUNNEL = /[/:](?:exec|proxy|attach|port-?forward)(?:[/?#]|$)/i;
 const REMOVES = 'delete|remove|destroy|purge|revoke|terminate|cancel|reset';
 const CHANGES = `${REMOVES}|create|add|update|set|send|execute|start|stop|restart|reboot|shutdown|enable|disable|logout|signout|subscribe|unsubscribe`;
 
-/** Old services name the action in the path's last segment or in the operation's id, and use GET or POST for all. */
+const NAMES_READING = /(?:(?:^|[\W_])(?:get|list|read|search|find)|Get|List|Read|Search|Find)(?![a-z])/;
+/** In `StopPoint_Get`, the first word belongs to a noun. */
+const STARTS_WITH_GROUP = /^[A-Z][a-z]+[A-Z][A-Za-z]*_/;
+
+/** Old services name the action in the operation's id or the path's last segment, and use GET or POST for all. */
 function namesAction(verbs: string): (source: OperationSource) => boolean {
-  const capitalised = verbs.replace(/\b\w/g, (letter) => letter.toUpperCase());
-  const verb = `(?:${verbs}|${capitalised})`;
-  const inPath = new RegExp(`(?:[/:.]|Action=)${verb}(?:[A-Z]\\w*)?(?:\\.\\w+|/)?$`);
+  const verb = `(?:${verbs}|${verbs.replace(/\b\w/g, (letter) => letter.toUpperCase())})`;
   const inId = new RegExp(`^(?:GET_|POST_)?${verb}(?:[A-Z_ ]|$)`);
-  return ({ path, operation }) => inPath.test(path) || inId.test(asText(operation.operationId) ?? '');
+  const inPath = new RegExp(`(?:[/:.]|Action=)${verb}(?:[A-Z]\\w*)?(?:\\.\\w+|/)?$`);
+  return ({ path, operation }) => {
+    const id = asText(operation.operationId) ?? '';
+    return (inId.test(id) && !STARTS_WITH_GROUP.test(id)) || (inPath.test(path) && !NAMES_READING.test(id));
+  };
 }
 const changes = namesAction(CHANGES);
 const removes = namesAction(REMOVES);

@@ -14,12 +14,12 @@ function childOf(parent: unknown, key: string): unknown {
   return Array.isArray(parent) ? parent[Number(key)] : getOwn(asNode(parent), key);
 }
 
-/** JSON Schema 2020-12 lets `#name` refer to the schema with that `$anchor`. */
-function findAnchor(value: unknown, name: string): unknown {
-  if (typeof value !== 'object' || value === null) return undefined;
-  if (isObject(value) && value.$anchor === name) return value;
+/** JSON Schema 2020-12 lets a schema name itself: with `$id` in place of a file, or `$anchor` in place of a pointer. */
+function findNamed(value: unknown, keyword: '$id' | '$anchor', name: string | undefined): object | undefined {
+  if (typeof value !== 'object' || value === null || !name) return undefined;
+  if (isObject(value) && value[keyword] === name) return value;
   for (const child of Object.values(value)) {
-    const found = findAnchor(child, name);
+    const found = findNamed(child, keyword, name);
     if (found) return found;
   }
   return undefined;
@@ -49,6 +49,8 @@ export class Definition {
   readonly url: URL | undefined;
   readonly #documents: Documents;
   readonly #targets = new Map<string, unknown>();
+  /** Explaining a fault searches the whole file, and one broken reference may have thousands of users. */
+  readonly #faults = new Map<string, SetupError>();
   #subtypes: Subtypes | undefined;
 
   constructor(documents: Documents) {
@@ -91,6 +93,8 @@ export class Definition {
   #target(ref: string): unknown {
     let target = this.#targets.get(ref);
     if (target === undefined) {
+      const fault = this.#faults.get(ref);
+      if (fault) throw fault;
       target = this.#lookUp(ref);
       if (isObject(target) && leavesSubtypesUnsaid(target)) target = this.#findSubtypes().withMapping(ref, target);
       this.#targets.set(ref, target);
@@ -109,15 +113,9 @@ export class Definition {
   #lookUp(ref: string): unknown {
     const [file = '', ...rest] = ref.split('#');
     const fragment = rest.join('#');
-    const document = file === '' ? { value: this.root } : this.#documents.others.get(file);
-    if (!document) throw this.#broken(ref, 'it is not a valid path or URL', 'Correct it.');
-    if (document instanceof SetupError) {
-      const { place, reason, remedy } = document;
-      throw this.#broken(ref, place ? `${place}: ${reason}` : reason, remedy);
-    }
-    const anchored = /^[^/]/.test(fragment) ? findAnchor(document.value, fragment) : undefined;
+    let value = this.#document(file, ref);
+    const anchored = fragment.includes('/') ? undefined : findNamed(value, '$anchor', fragment);
     if (anchored) return anchored;
-    let value = document.value;
     for (const token of fragment === '' ? [] : fragment.replace(/^\//, '').split('/')) {
       const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
       // A pointer in a URL is percent-encoded, which many definitions leave undone.
@@ -132,11 +130,24 @@ export class Definition {
     return value;
   }
 
+  #document(file: string, ref: string): unknown {
+    if (file === '') return this.root;
+    const document = this.#documents.others.get(file);
+    if (document && !(document instanceof SetupError)) return document.value;
+    const embedded = findNamed(this.root, '$id', this.#documents.sources.get(ref)?.written.split('#')[0]);
+    if (embedded) return embedded;
+    if (!document) throw this.#broken(ref, 'it is not a valid path or URL', 'Correct it.');
+    const { place, reason, remedy } = document;
+    throw this.#broken(ref, place ? `${place}: ${reason}` : reason, remedy);
+  }
+
   #broken(ref: string, cause: string, remedy: string | undefined): SetupError {
     const { locator, written } = this.#documents.sources.get(ref) ?? { locator: this.locator, written: ref };
-    return new SetupError(`$ref ${JSON.stringify(written)} cannot be resolved: ${cause}`, {
+    const fault = new SetupError(`$ref ${JSON.stringify(written)} cannot be resolved: ${cause}`, {
       place: locator.find(written),
       remedy,
     });
+    this.#faults.set(ref, fault);
+    return fault;
   }
 }

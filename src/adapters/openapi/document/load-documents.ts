@@ -6,7 +6,7 @@ import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
 import { DefinitionSizeError, displayLocation, readDefinition } from '../../../upstream/read-definition.js';
 import { Locator } from './locate.js';
-import { parseDocument, tooDeep } from './parse.js';
+import { type ParsedDocument, parseDocument, tooDeep } from './parse.js';
 import { allowedLocation } from './ref-scope.js';
 
 /** Where a reference was written, and how it was spelled there. */
@@ -62,10 +62,10 @@ const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : 
 export async function loadDocuments(spec: string, settings: ServiceSettings, context: LoadContext): Promise<Documents> {
   const { limits } = settings;
   let remainingBytes = limits.definitionBytes;
-  const read = async (from: string): Promise<{ value: unknown; location: string }> => {
+  const read = async (from: string): Promise<ParsedDocument & { location: string }> => {
     const { bytes, location } = await readDefinition(from, settings, context, remainingBytes);
     remainingBytes -= bytes.length;
-    return { value: await parseDocument(bytes, displayLocation(from), limits), location };
+    return { ...(await parseDocument(bytes, displayLocation(from), limits)), location };
   };
 
   const root = await read(spec);
@@ -111,7 +111,7 @@ export async function loadDocuments(spec: string, settings: ServiceSettings, con
     }
   }
 
-  link(root.value, root.location, documents.locator);
+  if (!root.isSelfContained) link(root.value, root.location, documents.locator);
   const allowed = isUrl(spec) ? [root.location, ...settings.allowRefs] : settings.allowRefs;
   // A map's iterator also visits the entries that `link` adds on the way.
   for (const [name, url] of wanted) {

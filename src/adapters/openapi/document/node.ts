@@ -13,6 +13,11 @@ export function asText(value: unknown): string | undefined {
   return typeof value === 'string' ? value : typeof value === 'number' ? String(value) : undefined;
 }
 
+/** A list of texts, or one text in its place. */
+export function asTexts(value: unknown): string[] {
+  return (Array.isArray(value) ? value : [value]).map(asText).filter((text) => text !== undefined);
+}
+
 export function asFlag(value: unknown): boolean | undefined {
   if (typeof value === 'boolean') return value;
   return typeof value === 'string' && /^(?:true|false|yes|no)$/i.test(value) ? /^[ty]/i.test(value) : undefined;

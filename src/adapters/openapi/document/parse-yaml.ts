@@ -18,7 +18,7 @@ function checkAliases(document: unknown, place: string, limits: Limits): void {
   const OPEN = 0;
   const sizes = new Map<object, number>();
   let added = 0;
-  const sizeOf = (value: unknown): number => {
+  const sizeOf = (value: unknown, depth: number): number => {
     if (typeof value !== 'object' || value === null) return 1;
     const known = sizes.get(value);
     if (known === OPEN) {
@@ -27,12 +27,13 @@ function checkAliases(document: unknown, place: string, limits: Limits): void {
     added += known ?? 0;
     if (added > limits.yamlAliasNodes) throw tooManyAliases(place, limits);
     if (known !== undefined) return known;
+    if (depth > limits.definitionDepth) throw tooDeep(place, limits);
     sizes.set(value, OPEN);
-    const size = Object.values(value).reduce((sum: number, child) => sum + sizeOf(child), 1);
+    const size = Object.values(value).reduce((sum: number, child) => sum + sizeOf(child, depth + 1), 1);
     sizes.set(value, size);
     return size;
   };
-  sizeOf(document);
+  sizeOf(document, 1);
 }
 
 export function parseYaml(text: string, file: string, limits: Limits): unknown {

@@ -1,6 +1,6 @@
 import { getOwn, isObject } from '../../../model/json.js';
 import type { RefResolver } from '../../../model/operation.js';
-import { asList, asNode, type Node } from './node.js';
+import { asList, asNode, asTexts, type Node } from './node.js';
 
 /** A schema together with all that it refers to or is composed of, read for how a value goes on the wire. */
 export class SchemaView {
@@ -47,7 +47,7 @@ export class SchemaView {
   /** Raw bytes, as each version of OpenAPI spells them. */
   get isFile(): boolean {
     if (this.has('format', 'binary') || this.has('type', 'file')) return true;
-    const isRaw = (type: unknown): boolean => !/^text\/|json|xml/.test(String(type));
-    return this.all('contentEncoding').length === 0 && this.all('contentMediaType').some(isRaw);
+    const isRaw = (type: string): boolean => !/^text\/|json|xml/.test(type);
+    return this.all('contentEncoding').length === 0 && asTexts(this.all('contentMediaType')).some(isRaw);
   }
 }

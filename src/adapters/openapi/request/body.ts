@@ -11,7 +11,7 @@ import { encodeXml } from './xml.js';
 
 export interface EncodedBody {
   contentType: string;
-  content: string | Buffer;
+  content: Buffer;
 }
 
 function toJson(value: WireValue): string {
@@ -29,11 +29,11 @@ function asFields(value: WireValue, { mediaType }: RequestBody): WireObject {
 }
 
 /** Text always leaves as UTF-8, so the header must not name or imply another charset. */
-function labelled(mediaType: string, content: string): EncodedBody {
+function labelled(mediaType: string, text: string): EncodedBody {
   const isOtherCharset = /charset=(?!"?utf-?8)/i.test(mediaType);
-  const needsCharset = isOtherCharset || (/^text\/[^;]*$/.test(mediaType) && /[^\0-~]/.test(content));
+  const needsCharset = isOtherCharset || (/^text\/[^;]*$/.test(mediaType) && /[^\0-~]/.test(text));
   const contentType = needsCharset ? `${mediaType.replace(/; *charset=[^;]*/i, '')}; charset=utf-8` : mediaType;
-  return { contentType, content };
+  return { contentType, content: Buffer.from(text) };
 }
 
 export function encodeBody(value: WireValue, body: RequestBody, resolveRef: RefResolver): EncodedBody {

@@ -69,7 +69,7 @@ export class RequestEncoder {
     const body = this.endpoint.body ?? UNDECLARED_BODY;
     const { contentType, content } = encodeBody(value, body, this.resolveRef);
     if (body.kind === 'multipart' || !headers['content-type']) headers['content-type'] = contentType;
-    headers['content-length'] = String(Buffer.byteLength(content));
+    headers['content-length'] = String(content.length);
     return { method, origin, path, headers, body: content };
   }
 

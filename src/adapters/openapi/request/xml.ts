@@ -29,7 +29,7 @@ function nodeTypeOf(xml: Node, value: WireValue): unknown {
 }
 
 function qualified(xml: Node, fallback: string, path: FieldPath): string {
-  const name = `${xml.prefix ? `${xml.prefix}:` : ''}${asText(xml.name) ?? fallback}`;
+  const name = [asText(xml.prefix), asText(xml.name) ?? fallback].filter(Boolean).join(':');
   if (NAME.test(name)) return name;
   throw new FieldError(path, `${JSON.stringify(name)} cannot be the name of an XML element or attribute`);
 }
@@ -42,7 +42,7 @@ interface Element {
 
 function declareNamespace({ attributes }: Element, { prefix, namespace }: Node, path: FieldPath): void {
   if (typeof namespace !== 'string') return;
-  attributes.set(prefix ? `xmlns:${prefix}` : 'xmlns', escapeXml(namespace, path, true));
+  attributes.set(asText(prefix) ? `xmlns:${prefix}` : 'xmlns', escapeXml(namespace, path, true));
 }
 
 function fill(element: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
@@ -80,6 +80,6 @@ function append(parent: Element, name: string, value: WireValue, schema: SchemaV
 
 /** The root is named by `xml.name`, else after the schema that the body refers to. */
 export function encodeXml(value: WireValue, schema: SchemaView): string {
-  const component = /[/#]([A-Za-z_][\w.-]*)$/.exec(String(schema.all('$ref')[0] ?? ''))?.[1];
+  const component = /[/#]([A-Za-z_][\w.-]*)$/.exec(asText(schema.all('$ref')[0]) ?? '')?.[1];
   return `<?xml version="1.0" encoding="UTF-8"?>\n${toElement(component ?? 'root', value, schema, ['body'])}`;
 }
