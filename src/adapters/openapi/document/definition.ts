@@ -58,6 +58,12 @@ export class Definition {
     this.root = asNode(documents.root);
     this.locator = documents.locator;
     this.url = documents.url;
+    if (documents.root === undefined) {
+      throw new SetupError('the definition is empty', {
+        place: this.locator.find(),
+        remedy: 'Check that it was saved or downloaded in full.',
+      });
+    }
     checkVersion(this.root, this.locator);
     this.isSwagger = asText(this.root.openapi ?? this.root.swagger)?.startsWith('2') ?? false;
   }

@@ -1,10 +1,33 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
+import { lineAt } from './locate.js';
 import { tooDeep } from './parse.js';
 
 /** YAML 1.2 keeps `2024-01-02` and `no` as text. Merge keys come from 1.1. */
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);
+
+/** Slips of copy and paste, which the parser reports only by their effect. */
+const SLIPS: readonly [RegExp, string][] = [
+  [/^```/m, 'a Markdown code fence'],
+  [/^\/[/*]/m, 'a comment that is neither JSON nor YAML'],
+  [/^[ \w$-]*:?\u00a0/m, 'a non-breaking space'],
+];
+
+function syntaxFault(text: string, file: string, place: string, cause: string): SetupError {
+  for (const [pattern, slip] of SLIPS) {
+    const at = text.search(pattern);
+    if (at === -1) continue;
+    return new SetupError(`this line has ${slip}`, {
+      place: `${file}:${lineAt(text, at)}`,
+      remedy: `Remove it; the file cannot be read as it is (${cause}).`,
+    });
+  }
+  return new SetupError(`this is not valid YAML (${cause})`, {
+    place,
+    remedy: 'Check the indentation and the quotes there.',
+  });
+}
 
 function tooManyAliases(place: string, { yamlAliasNodes }: Limits): SetupError {
   return new SetupError(`YAML aliases add more than ${yamlAliasNodes} nodes`, {
@@ -48,10 +71,7 @@ export function parseYaml(text: string, file: string, limits: Limits): unknown {
     const cause = isOwn ? error.reason : messageOf(error);
     if (cause.includes('maxDepth')) throw tooDeep(place, limits);
     if (cause.includes('maxTotalMergeKeys')) throw tooManyAliases(place, limits);
-    throw new SetupError(`this is not valid YAML (${cause})`, {
-      place,
-      remedy: 'Check the indentation and the quotes there.',
-    });
+    throw syntaxFault(text, file, place, cause);
   }
   if (documents.length > 1) {
     throw new SetupError(`this file holds ${documents.length} YAML documents`, {
