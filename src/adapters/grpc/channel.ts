@@ -1,3 +1,5 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import { Client, connectivityState, credentials } from '@grpc/grpc-js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { VERSION } from '../../model/version.js';
@@ -16,10 +18,6 @@ export class Channel {
     private readonly target: Target,
     private readonly settings: ServiceSettings,
   ) {}
-
-  get isConnected(): boolean {
-    return this.#client?.getChannel().getConnectivityState(false) === connectivityState.READY;
-  }
 
   /** Every `acquire` that succeeds needs one `release`. */
   async acquire(): Promise<Client> {
@@ -52,8 +50,15 @@ export class Channel {
 
   #open(): Client {
     const tls = this.#tls;
-    const security = tls ? credentials.createSsl(tls.ca, tls.key, tls.cert) : credentials.createInsecure();
-    return new Client(`dns:${this.target.address}`, security, {
+    const { host, address } = this.target;
+    const security = tls
+      ? credentials.createSsl(tls.ca, tls.key, tls.cert, {
+          checkServerIdentity: (_sent, cert) => checkServerIdentity(host, cert),
+        })
+      : credentials.createInsecure();
+    return new Client(`dns:${address}`, security, {
+      // grpc-js would send an IP address as the TLS server name, which RFC 6066 forbids and Node complains of.
+      ...(tls && isIP(host) !== 0 && { 'grpc.ssl_target_name_override': 'unnamed.invalid' }),
       'grpc.primary_user_agent': `rpc2mcp/${VERSION}`,
       'grpc.max_receive_message_length': Math.min(this.settings.limits.replyBytes, 2 ** 31 - 1),
       'grpc.enable_http_proxy': 0,

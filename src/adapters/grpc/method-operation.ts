@@ -33,7 +33,7 @@ function traitsOf(method: DescMethod): Traits {
   return {
     readOnly,
     idempotent: readOnly || method.idempotency === IDEMPOTENT || verb === 'put' || verb === 'delete',
-    destructive: !readOnly && (verb === 'delete' || soundsDestructive),
+    destructive: !readOnly && (soundsDestructive || verb === 'delete' || verb === 'put' || verb === 'patch'),
     partialUpdate: false,
     streaming: STREAMING[method.methodKind],
     // A method that only looks at an operation must not wait for it.

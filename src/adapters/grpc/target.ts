@@ -2,6 +2,8 @@ import { SetupError } from '../../model/errors.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 
 export interface Target {
+  /** A name or an IP address, without brackets. */
+  host: string;
   /** `HOST:PORT`. */
   address: string;
   secure: boolean;
@@ -27,5 +29,10 @@ export function parseTarget({ name, target, tls }: ServiceSettings): Target | un
       remedy: `Use grpcs://${address}, or remove \`tls\`.`,
     });
   }
-  return { address, secure, origin: `${secure ? 'grpcs' : 'grpc'}://${address}` };
+  return {
+    host: url.hostname.replace(/[[\]]/g, ''),
+    address,
+    secure,
+    origin: `${secure ? 'grpcs' : 'grpc'}://${address}`,
+  };
 }
