@@ -110,6 +110,14 @@ describe('.proto files', () => {
     expect(service.warnings).toEqual([]);
   });
 
+  test('edition 2024 and a missing weak import load', async () => {
+    const modern = `edition = "2024"; import option "google/api/field_behavior.proto";
+      message Note { string text = 1 [(google.api.field_behavior) = REQUIRED]; } ${PING}`;
+    expect((await loadProtos({ 'a.proto': modern })).bodySchema('Ping').required).toEqual(['text']);
+    const weak = await loadProtos({ 'a.proto': proto3(`import weak "gone.proto"; message Note {} ${PING}`) });
+    expect(weak.warnings).toEqual([]);
+  });
+
   test('relative imports and options without their import lose nothing', async () => {
     const service = await loadProtos({
       'rpc.proto': proto3(`import "./note.proto";
@@ -148,6 +156,16 @@ describe('a wrong definition is named with its remedy', () => {
     const error = await failure(loadProtos({ 'a.proto': text }));
     expect(error).toBeInstanceOf(SetupError);
     expect(error.message).toMatch(message);
+  });
+
+  test('a file at a URL imports from its own origin only', async () => {
+    const other = await startUpstream(() => ({ body: proto3('message Note {}') }));
+    const body = proto3(`import "${other.url}/note.proto";\n${PING}`);
+    const home = await startUpstream(({ url }) => (url === '/a.proto' ? { body } : { status: 404, json: {} }));
+    await expect(loadService({ specs: [`${home.url}/a.proto`] })).rejects.toThrow(
+      /a\.proto:3: the import .* was not found/,
+    );
+    expect(other.requests).toEqual([]);
   });
 
   test('an error in an imported file names that file', async () => {

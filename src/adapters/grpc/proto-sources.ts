@@ -1,9 +1,10 @@
-import { realpathSync, statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { SetupError } from '../../model/errors.js';
 import { getOwn } from '../../model/json.js';
 import { isUrl } from '../../model/service-settings.js';
 import { displayLocation } from '../../upstream/read-definition.js';
+import { isProtoFile } from './accepts.js';
 import { COMMON_SOURCES } from './common-protos.js';
 import { commonTypes } from './common-types.js';
 import { importsOf, lineAt, packageOf, withoutComments } from './proto-text.js';
@@ -35,7 +36,7 @@ const OPTION_FILES = [
   'validate/validate.proto',
 ];
 
-const isFile = (path: string): boolean => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
 const isPlainName = (name: string): boolean => !/(?:^|\/)\.{0,2}(?:\/|$)|[\\:\0]/.test(name);
 
 export const placeOf = ({ name, location }: ProtoSource): string => (location ? displayLocation(location) : name);
@@ -47,7 +48,9 @@ function nearby(name: string, importer: string): string[] {
   const [first] = name.split('/');
   const rooted = folders.flatMap((folder, i) => (folder === first ? [[...folders.slice(0, i), name].join(slash)] : []));
   const beside = isUrl(importer) ? `${folders.join('/')}/${name}` : join(dirname(importer), name);
-  return [...rooted.reverse(), beside];
+  return [...rooted.reverse(), beside].filter(
+    (place) => !isUrl(importer) || URL.parse(place)?.origin === URL.parse(importer)?.origin,
+  );
 }
 
 /** Gathers the named files and all that they import. One file reached under two names is one source. */
@@ -61,8 +64,9 @@ export class ProtoSources {
     private readonly imports: readonly string[],
     private readonly read: ReadFile,
   ) {
-    for (const folder of imports.filter((path) => !statSync(path, { throwIfNoEntry: false })?.isDirectory())) {
-      throw new SetupError('there is no such folder', { place: folder, remedy: 'Check --import or `imports`.' });
+    const wrong = imports.find((path) => !existsSync(path) || !statSync(path).isDirectory());
+    if (wrong !== undefined) {
+      throw new SetupError('there is no such folder', { place: wrong, remedy: 'Check --import or `imports`.' });
     }
     this.#roots = [...imports];
   }
@@ -118,6 +122,7 @@ export class ProtoSources {
   }
 
   async #find(name: string, { location }: ProtoSource): Promise<ProtoSource | undefined> {
+    if (!isPlainName(name) && !isProtoFile(name)) return undefined;
     if (getOwn(COMMON_SOURCES, name) !== undefined && this.#byName.has(name)) return this.#byName.get(name);
     const remote = location !== undefined && isUrl(location);
     const near = location === undefined ? [] : nearby(name, location);
@@ -142,17 +147,18 @@ export class ProtoSources {
     let copied = 0;
     for (const { name, modifier, start, end } of importsOf(source.text)) {
       const target = BUILT_IN.test(name) ? name : (await this.#find(name, source))?.name;
-      if (target === undefined) {
+      if (target === undefined && modifier !== 'weak') {
         throw new SetupError(`the import "${name}" was not found`, {
           place: `${placeOf(source)}:${lineAt(source.text, start)}`,
           remedy: `Pass the folder that holds ${name} with --import, or list it under \`imports\`.`,
         });
       }
       const lineBreaks = source.text.slice(start, end).replace(/[^\n]/g, '');
-      const statement = imported.has(target) ? '' : `import ${modifier} ${JSON.stringify(target)};`;
+      const statement =
+        target === undefined || imported.has(target) ? '' : `import ${modifier} ${JSON.stringify(target)};`;
       text += source.text.slice(copied, start) + statement + lineBreaks;
       copied = end;
-      imported.add(target);
+      if (target !== undefined) imported.add(target);
     }
     source.text = text + source.text.slice(copied);
     if (source.location !== undefined) await this.#assumeOptionImports(source, imported);
