@@ -84,13 +84,14 @@ function handleResources(server: Server, endpoint: Endpoint): void {
 }
 
 function handlePrompts(server: Server, { surface, runtime }: Endpoint): void {
-  server.setRequestHandler('prompts/list', ({ params }) => {
-    const { items, ...next } = pageOf(surface.listPrompts(), params?.cursor, runtime.settings.pageSize);
+  server.setRequestHandler('prompts/list', async ({ params }) => {
+    const prompts = await orProtocolError(surface.listPrompts(), runtime.log);
+    const { items, ...next } = pageOf(prompts, params?.cursor, runtime.settings.pageSize);
     return { prompts: items.map((prompt) => ({ ...prompt })), ...next };
   });
-  server.setRequestHandler('prompts/get', ({ params }) => {
+  server.setRequestHandler('prompts/get', async ({ params }) => {
     try {
-      const { description, text } = surface.getPrompt(params.name, params.arguments ?? {});
+      const { description, text } = await surface.getPrompt(params.name, params.arguments ?? {});
       return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw error instanceof Rpc2McpError

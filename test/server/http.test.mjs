@@ -19,7 +19,7 @@ const refusalOf = async (pending) => {
   const response = await pending;
   return [response.status, (await response.json()).error.message];
 };
-const saying = expect.stringContaining;
+const saying = (words) => expect.stringContaining(words);
 
 test('a foreign Host or Origin is refused, naming its setting', async () => {
   const server = {

@@ -80,30 +80,14 @@ export async function listen(
       remedy: 'Set server.auth in the config, or pass --allow-unauthenticated.',
     });
   };
-  let seen = options.newestSettings();
-  checkExposure(seen);
-  const router = new Router(gateway, options);
+  checkExposure(options.newestSettings());
+  const router = new Router(gateway, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
   const { runtime } = router;
 
-  const followReload = (): void => {
-    const settings = options.newestSettings();
-    if (settings === seen) return;
-    seen = settings;
-    try {
-      checkExposure(settings);
-      router.useSettings(settings);
-    } catch (error) {
-      runtime.log.write('error', 'the last good server settings stay', { error: messageOf(error) });
-    }
-  };
-  const stopFollowing = gateway.onChange(followReload);
-
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (request, response) => {
-    followReload();
     if (!server.listening) response.setHeader('connection', 'close');
     router.handle(request, response);
   }).on('upgrade', (request, socket, head) => {
-    followReload();
     if (request.headers.upgrade?.toLowerCase() === 'websocket') router.upgrade(request, socket, head);
     else declineUpgrade(server, request, socket, head);
   });
@@ -113,7 +97,6 @@ export async function listen(
     markClosed = resolve;
   });
   const close = async (): Promise<void> => {
-    stopFollowing();
     server.close();
     await router.close();
     await router.posts.settled(LINGER_MS);

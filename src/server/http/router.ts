@@ -2,6 +2,7 @@ import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:ht
 import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
 import type { Gateway } from '../../calls/surface.js';
+import { messageOf } from '../../model/errors.js';
 import { findSurface } from '../find-surface.js';
 import { InFlight } from '../in-flight.js';
 import { Refusal } from '../messages.js';
@@ -19,6 +20,11 @@ import { Sessions } from './sessions.js';
 import { serveSse } from './sse.js';
 import { sendMetrics, sendReadiness } from './status-pages.js';
 
+export interface RouterOptions extends ServerOptions {
+  /** Where settings come from after a reload. `check` throws for those that may not be used. */
+  reloads?: { newest(): ServerSettings; check(settings: ServerSettings): void };
+}
+
 function pathOf({ url = '' }: IncomingMessage): string {
   return url.split('?', 1)[0] ?? '';
 }
@@ -34,8 +40,8 @@ export class Router {
   readonly posts = new InFlight();
   /** Makes /readyz fail. */
   isStopping = false;
-  gate: Gate;
-  readonly #toolset: string | undefined;
+  #gate: Gate;
+  #seen: ServerSettings;
   readonly #sessions: Sessions;
   readonly #legacy: LegacyHttp;
   readonly #modern: ModernHttp;
@@ -44,12 +50,12 @@ export class Router {
 
   constructor(
     private readonly gateway: Gateway,
-    options: ServerOptions,
+    private readonly options: RouterOptions,
   ) {
-    this.#toolset = options.toolset;
     findSurface(gateway, options.toolset);
     this.runtime = new Runtime(options);
-    this.gate = new Gate(gateway, this.runtime.settings, options.toolset, this.runtime.log);
+    this.#seen = this.runtime.settings;
+    this.#gate = new Gate(gateway, this.#seen, options.toolset, this.runtime.log);
     this.#sessions = new Sessions(this.runtime);
     this.#legacy = new LegacyHttp(this.runtime, this.#sessions);
     this.#modern = new ModernHttp(this.runtime);
@@ -59,10 +65,20 @@ export class Router {
     });
   }
 
-  /** Wrong settings throw a `SetupError` and change nothing. */
-  useSettings(settings: ServerSettings): void {
-    this.gate = new Gate(this.gateway, settings, this.#toolset, this.runtime.log);
-    this.runtime.settings = settings;
+  /** The gate of the latest settings that were good. */
+  get gate(): Gate {
+    const { reloads, toolset } = this.options;
+    const settings = reloads?.newest() ?? this.#seen;
+    if (settings === this.#seen) return this.#gate;
+    this.#seen = settings;
+    try {
+      reloads?.check(settings);
+      this.#gate = new Gate(this.gateway, settings, toolset, this.runtime.log);
+      this.runtime.settings = settings;
+    } catch (error) {
+      this.runtime.log.write('error', 'the last good server settings stay', { error: messageOf(error) });
+    }
+    return this.#gate;
   }
 
   handle(request: IncomingMessage, response: ServerResponse): void {

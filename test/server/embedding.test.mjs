@@ -1,0 +1,96 @@
+// The entries of the library, in this process, over a gateway of one hand-written tool.
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import { PassThrough, Writable } from 'node:stream';
+import { json } from 'node:stream/consumers';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { createHttpHandler } from '../../src/server/http-handler.js';
+import { serveStdio } from '../../src/server/stdio.js';
+import { connectHttp, post } from '../support/http-server.mjs';
+import { initialize, toolCall } from './shop.mjs';
+
+const done = (tool) => ({ status: 'ok', tool, service: 'own', result: { content: [{ type: 'text', text: tool }] } });
+
+function gatewayOf(callTool = async (name) => done(name)) {
+  const surface = { allows: () => true, offers: () => ({}), listTools: async () => [], callTool };
+  return { toolsetNames: () => [], surface: () => surface, onChange: () => () => {}, serviceStates: () => ({}) };
+}
+
+/** Serves these requests, and keeps the messages of each write apart. */
+function serveRequests(gateway, requests, options) {
+  const writes = [];
+  const write = (chunk, _encoding, callback) => {
+    writes.push(
+      String(chunk)
+        .trim()
+        .split('\n')
+        .map((line) => JSON.parse(line)),
+    );
+    callback();
+  };
+  const input = new PassThrough().end(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
+  return { writes, ...serveStdio(gateway, { input, output: new Writable({ write }), ...options }) };
+}
+
+test('a waiting handshake is written before `ready`, after which definitions may block the process', async () => {
+  const { writes, ready } = serveRequests(gatewayOf(), [initialize()]);
+  await ready;
+  expect(writes).toMatchObject([[{ id: 'hello' }]]);
+});
+
+test('the last progress and the result are written apart, which the 1.x client needs', async () => {
+  const gateway = gatewayOf(async (name, _args, { onProgress }) => {
+    onProgress({ progress: 1 });
+    return done(name);
+  });
+  const { writes, closed } = serveRequests(gateway, [initialize(), toolCall(1, 'a', {}, { progressToken: 0 })]);
+  await closed;
+  expect(writes.at(-2).at(-1)).toMatchObject({ params: { progressToken: 0, progress: 1 } });
+  expect(writes.at(-1)).toMatchObject([{ id: 1 }]);
+});
+
+test('an unexpected fault is a tool error, and only the log has its text', async () => {
+  const log = { enabled: () => false, write: vi.fn() };
+  const gateway = gatewayOf(() => Promise.reject(new TypeError('inner detail')));
+  const { writes, closed } = serveRequests(gateway, [initialize(), toolCall(1, 'a')], { log });
+  await closed;
+  expect(writes.flat().find(({ id }) => id === 1).result.isError).toBe(true);
+  expect(JSON.stringify(writes)).not.toContain('inner detail');
+  expect(JSON.stringify(log.write.mock.calls)).toContain('inner detail');
+});
+
+/** Mounts the handler under /tools, behind a JSON middleware, as Express would. */
+async function mount(gateway) {
+  const handler = createHttpHandler(gateway);
+  const server = createServer(async (request, response) => {
+    const body = request.method === 'POST' ? await json(request) : undefined;
+    handler(Object.assign(request, { body, baseUrl: '/tools', url: request.url.slice('/tools'.length) }), response);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  return { handler, url: `http://127.0.0.1:${server.address().port}/tools` };
+}
+
+test('the handler works under a prefix and behind a JSON middleware, until it is closed', async () => {
+  const { handler, url } = await mount(gatewayOf());
+  for (const modern of [false, true]) {
+    const client = await connectHttp(`${url}/mcp`, { modern });
+    expect((await client.callTool({ name: 'a' })).content).toEqual([{ type: 'text', text: 'a' }]);
+  }
+  const events = await fetch(`${url}/sse`);
+  await handler.close();
+  expect(await events.text()).toContain('data: /tools/sse?sessionId=');
+  expect((await post(`${url}/mcp`, initialize())).status).toBe(503);
+});
+
+test('the series of the call counter are bounded', async () => {
+  const { url } = await mount(gatewayOf());
+  const headers = { 'mcp-session-id': (await post(`${url}/mcp`, initialize())).headers.get('mcp-session-id') };
+  for (const start of [0, 700, 1400]) {
+    const batch = Array.from({ length: 700 }, (_, index) => toolCall(index, `tool_${start + index}`));
+    await (await post(`${url}/mcp`, batch, { headers })).text();
+  }
+  const series = (await (await fetch(`${url}/metrics`)).text()).match(/^rpc2mcp_calls_total.*/gm);
+  expect(series).toHaveLength(2001);
+  expect(series.at(-1)).toBe('rpc2mcp_calls_total{toolset="",service="own",tool="",status="ok"} 100');
+});
