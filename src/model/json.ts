@@ -60,7 +60,9 @@ function rewriteUnsafeIntegers(json: string, rewrite: (digits: string) => string
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a string and so keeps its digits. */
 export function parseExact(text: string): Json {
   const parsed: Json = JSON.parse(text);
-  return MAY_HOLD_UNSAFE_INTEGER.test(text) ? JSON.parse(rewriteUnsafeIntegers(text, (digits) => `"${digits}"`)) : parsed;
+  return MAY_HOLD_UNSAFE_INTEGER.test(text)
+    ? JSON.parse(rewriteUnsafeIntegers(text, (digits) => `"${digits}"`))
+    : parsed;
 }
 
 /** Reads JSON that is bound for the upstream: an integer beyond 2^53 becomes a `bigint`. */
@@ -71,7 +73,8 @@ export function tryParseWire(text: string): WireValue | undefined {
   try {
     return JSON.parse(
       rewriteUnsafeIntegers(text, (digits) => `"${mark}${digits}"`),
-      (_key, value: Json) => (typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value),
+      (_key, value: Json) =>
+        typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
     );
   } catch {
     // Only nesting that exhausts the reviver's stack gets here.

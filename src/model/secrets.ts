@@ -23,6 +23,11 @@ export class Secrets {
     this.#remember(this.#configured, secret);
   }
 
+  /** Remembers a header's value, or only its last word where that follows a scheme such as `Bearer`. */
+  addCredential(value: string): void {
+    this.add(value.trim().replace(/^[A-Za-z]+ (?=\S+$)/, ''));
+  }
+
   /** Remembers a token or cookie that was obtained at run time. The oldest are forgotten first. */
   addRenewed(secret: string): void {
     const [oldest] = this.#renewed;

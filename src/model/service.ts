@@ -16,6 +16,8 @@ export interface SendOptions {
   multiSegment?: readonly string[] | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
   idempotent?: boolean | undefined;
+  /** A later page or a poll of a call that is under way. It waits for the rate limit and is not refused by it. */
+  followUp?: boolean | undefined;
 }
 
 /** A request as it would go on the wire, with credentials masked. */

@@ -1,0 +1,73 @@
+import { createHash } from 'node:crypto';
+import { type FieldPath, pathToString } from '../model/field-path.js';
+
+const MAX_LENGTH = 64;
+export const ARGUMENT_NAME = /^[A-Za-z_][A-Za-z0-9_]{0,63}$/;
+
+export function shortHash(text: string): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, 6);
+}
+
+function spell(part: string): string {
+  if (/^\w+$/.test(part)) return part;
+  const words = part.normalize('NFKD').replace(/\p{M}/gu, '').split(/\W+/).filter(Boolean);
+  return words.join('_') || `field_${shortHash(part)}`;
+}
+
+/** Joins the parts of a path as the definition spells them, as far as hosts allow. */
+export function flatName(parts: readonly string[]): string {
+  const name = parts.map(spell).join('_');
+  return /^\d/.test(name) ? `_${name}` : name;
+}
+
+export interface NameRequest {
+  parts: readonly string[];
+  path: FieldPath;
+  /** Its place among the locations, and the location's name. Absent inside a list item. */
+  location?: { rank: number; name: string } | undefined;
+}
+
+/** Keeps both ends of a long name, since the last part says what the field is. */
+function withSuffix(name: string, path: FieldPath): string {
+  const room = MAX_LENGTH - 7;
+  const shortened = name.length > room ? `${name.slice(0, 20)}_${name.slice(21 - room)}` : name;
+  return `${shortened}_${shortHash(pathToString(path))}`;
+}
+
+const isVerbatim = ({ parts }: NameRequest): boolean => parts.every((part) => /^\w+$/.test(part));
+
+function precedence(a: NameRequest, b: NameRequest): number {
+  return (
+    (a.location?.rank ?? 0) - (b.location?.rank ?? 0) ||
+    a.path.length - b.path.length ||
+    Number(isVerbatim(b)) - Number(isVerbatim(a))
+  );
+}
+
+/** Gives each request a name. The outcome never depends on the order of fields in the definition. */
+export function assignNames(requests: readonly NameRequest[], reserved: readonly string[]): string[] {
+  const wanted = requests.map(({ parts }) => flatName(parts));
+  const taken = new Map<string, NameRequest | undefined>([...reserved, '__proto__'].map((name) => [name, undefined]));
+  const names: (string | undefined)[] = [];
+  const award = (nameOf: (request: NameRequest, wish: string) => string | undefined): void => {
+    const rivals = new Map<string, [number, NameRequest][]>();
+    requests.forEach((request, index) => {
+      const name = names[index] === undefined ? nameOf(request, wanted[index] ?? '') : undefined;
+      if (name === undefined || name.length > MAX_LENGTH || taken.has(name)) return;
+      rivals.set(name, [...(rivals.get(name) ?? []), [index, request]]);
+    });
+    for (const [name, claims] of rivals) {
+      const [first, second] = claims.sort(([, a], [, b]) => precedence(a, b));
+      if (!first) continue;
+      taken.set(name, first[1]);
+      if (!second || precedence(first[1], second[1]) < 0) names[first[0]] = name;
+    }
+  };
+  award((_request, wish) => wish);
+  award(({ location }, wish) =>
+    location && taken.has(wish) && taken.get(wish)?.location?.rank !== location.rank
+      ? `${location.name}_${wish}`
+      : undefined,
+  );
+  return requests.map(({ path }, index) => names[index] ?? withSuffix(wanted[index] ?? '', path));
+}

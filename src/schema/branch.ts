@@ -1,0 +1,171 @@
+import type { FieldPath } from '../model/field-path.js';
+import { flatName } from './argument-names.js';
+import type { DeclaredArgument } from './binding.js';
+import { exclusionNotes } from './exclusions.js';
+import { fieldsOf, isStructure, outlineOf } from './outline.js';
+import { ANY, type Shape, type ValueType } from './shape.js';
+
+/** Deeper paths give names that nobody could read. */
+const MAX_DEPTH = 16;
+const MAX_LIST_DEPTH = 4;
+
+/** The one type that is published for a shape; `undefined` when it is untyped or only `null` fits. */
+export function primaryType(outline: Shape, types = outline.facts.types ?? []): ValueType | undefined {
+  if (types.length <= 1) return types[0];
+  const { enum: values } = outline.facts;
+  // An empty string beside another type only ever means "clear this".
+  const isBlankOnly = values?.includes('') && values.every((value) => typeof value !== 'string' || value === '');
+  const real = isBlankOnly ? types.filter((type) => type !== 'string') : types;
+  const container = real.find((type) => type === 'array' || type === 'object');
+  if (container || real.length === 1) return container ?? real[0];
+  return real.every((type) => type === 'integer' || type === 'number') ? 'number' : 'string';
+}
+
+/** The items of a list, which for a tuple are any of its positions. */
+export function itemsOf({ parts }: Shape): Shape {
+  return parts.items ?? (parts.positions?.size === 1 ? parts.positions.get(0) : undefined) ?? ANY;
+}
+
+/** Whether list items are published as flat objects. Where a simpler form comes first, that one is published. */
+export function itemsAreStructures(items: Shape): boolean {
+  return isStructure(items) && items.parts.fields.size > 0 && items.facts.types?.[0] === 'object';
+}
+
+export interface BranchPlace {
+  parent: Branch | undefined;
+  /** From the scope that the branch is in. */
+  path: FieldPath;
+  nameParts: readonly string[];
+  requiredInParent: boolean;
+  notes: readonly string[];
+}
+
+export interface FlattenRules {
+  partialUpdate: boolean;
+  /** Whether fields that no declared argument names become arguments. */
+  keepRest: boolean;
+}
+
+/** A field of the input as flattening sees it. The tree is grown only as far as it is looked at. */
+export class Branch {
+  readonly outline: Shape;
+  /** A `group` dissolves into its scope. A `box` stays one argument with a scope inside. A `cut` type recurs. */
+  readonly kind: 'leaf' | 'group' | 'box' | 'cut';
+  readonly depth: number;
+  /** Required whenever its scope is present. */
+  readonly required: boolean;
+  /** The shape that holds the children: the branch's own, or that of the list's items. */
+  readonly holder: Shape;
+  readonly listDepth: number = 0;
+  #children: Branch[] | undefined;
+
+  constructor(
+    readonly shape: Shape,
+    readonly place: BranchPlace,
+    readonly rules: FlattenRules,
+    readonly declared?: DeclaredArgument,
+  ) {
+    const { parent, requiredInParent } = place;
+    this.outline = outlineOf(shape);
+    this.depth = parent ? parent.depth + 1 : 0;
+    this.required =
+      requiredInParent &&
+      (!parent || !!declared || parent.kind === 'box' || (parent.required && !parent.hasAlternative));
+    this.holder = declared?.inner?.rest ?? shape;
+    const dissolves = !declared && (isStructure(this.outline) || this.outline.facts.positional === true);
+    let inside = outlineOf(this.holder);
+    while (
+      !dissolves &&
+      primaryType(inside) === 'array' &&
+      !inside.facts.positional &&
+      this.listDepth < MAX_LIST_DEPTH
+    ) {
+      this.holder = itemsOf(inside);
+      inside = outlineOf(this.holder);
+      this.listDepth++;
+    }
+    if (!dissolves && !itemsAreStructures(inside) && !declared?.inner) this.kind = 'leaf';
+    else if (!declared?.inner && (this.depth > MAX_DEPTH || parent?.holds(inside.origin))) this.kind = 'cut';
+    else this.kind = dissolves ? 'group' : 'box';
+  }
+
+  holds(origin: string): boolean {
+    return origin !== '' && (outlineOf(this.holder).origin === origin || (this.place.parent?.holds(origin) ?? false));
+  }
+
+  /** Whether a group keeps an argument of its own for a value that is no object. */
+  get hasAlternative(): boolean {
+    const { types = [], nullable, positional } = this.outline.facts;
+    if (this.kind !== 'group' || positional) return false;
+    const nullMatters = this.depth > 1 && (this.place.requiredInParent || this.rules.partialUpdate);
+    return types.length > 1 || (nullable === true && nullMatters);
+  }
+
+  get children(): readonly Branch[] {
+    this.#children ??= this.kind === 'group' || this.kind === 'box' ? this.#grow() : [];
+    return this.#children;
+  }
+
+  #grow(): Branch[] {
+    const inside = outlineOf(this.holder);
+    const declared = (this.declared?.inner?.declared ?? []).map((argument) =>
+      declaredBranch(argument, this, this.rules),
+    );
+    if (!this.rules.keepRest && (this.kind === 'group' ? this.depth === 0 : declared.length > 0)) return declared;
+    const base = this.kind === 'box' || this.depth === 0 ? { path: [], nameParts: [], notes: [] } : this.place;
+    const grow = (
+      step: string | number,
+      shape: Shape,
+      name: string[],
+      requiredInParent: boolean,
+      note?: string,
+    ): Branch => {
+      const notes = note ? [...base.notes, note] : base.notes;
+      return new Branch(
+        shape,
+        { parent: this, path: [...base.path, step], nameParts: [...base.nameParts, ...name], requiredInParent, notes },
+        this.rules,
+      );
+    };
+    if (inside.facts.positional) {
+      const positions = [...(inside.parts.positions ?? [])].sort(([a], [b]) => a - b);
+      const offered = positions.filter(([, shape]) => !shape.facts.withheld);
+      return [
+        ...declared,
+        ...offered.map(([index, shape]) => grow(index, shape, positions.length > 1 ? [`item${index}`] : [], false)),
+      ];
+    }
+    const fields = fieldsOf(inside);
+    const notes = exclusionNotes(this.holder, (name) => {
+      const field = fields.get(name);
+      return (
+        flatName([...base.nameParts, name]) +
+        (field && outlineOf(field).has('object') && outlineOf(field).parts.fields.size > 0 ? '_*' : '')
+      );
+    });
+    const offered = [...fields].filter(([, shape]) => !shape.facts.withheld);
+    const isFilledIn = ([name, shape]: [string, Shape]): boolean =>
+      inside.parts.required.includes(name) && outlineOf(shape).constant !== undefined;
+    // An optional object that holds only constants needs them as arguments, or it could never be sent.
+    const needsConstants =
+      !this.required && this.kind === 'group' && offered.length === fields.size && offered.every(isFilledIn);
+    const isLocation = this.depth === 0;
+    const grown = offered
+      .filter((field) => needsConstants || isLocation || !isFilledIn(field))
+      .map(([name, shape]) =>
+        grow(name, shape, isLocation ? [] : [name], inside.parts.required.includes(name), notes.get(name)),
+      );
+    return [...declared, ...grown];
+  }
+}
+
+export function declaredBranch(argument: DeclaredArgument, parent: Branch | undefined, rules: FlattenRules): Branch {
+  const place = {
+    parent,
+    path: argument.paths[0],
+    nameParts: [argument.name],
+    requiredInParent: argument.required,
+    notes: [],
+  };
+  return new Branch(argument.shape, place, rules, argument);
+}

@@ -1,0 +1,169 @@
+import { getOwn, isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
+import { chooseVariant } from './choose-variant.js';
+import { constraintFault, expectedOf } from './constraints.js';
+import { addIssues, type Issue, MAX_ISSUES, type Verdict } from './issue.js';
+import { outlineOf } from './outline.js';
+import { compilePattern, withinTimeLimit } from './pattern.js';
+import { repairType } from './repair.js';
+import { ANY, enumBinds, type Shape, typeOf } from './shape.js';
+
+const NO_ISSUES: readonly Issue[] = [];
+/** Unions and one-item lists can nest without the value getting any deeper. */
+const MAX_STEPS_DEEP = 800;
+
+const invalid = (got: WireValue, expected: string, listed = false): Verdict => ({
+  value: got,
+  issues: [{ path: [], kind: 'invalid', expected, got, listed }],
+});
+
+/**
+ * Repairs and validates in one walk, visiting only the types that the value touches. A value that fits is
+ * never changed. One instance serves one call.
+ */
+export class Conformer {
+  /** Nested unions would take exponential time if a value met the same union twice. */
+  #unionVerdicts: Map<Shape, Map<WireValue, Verdict>> | undefined;
+  #depth = 0;
+  #timed = false;
+  #metPattern = false;
+  #slowPattern: string | undefined;
+  #matching: string | undefined;
+
+  /** Patterns run under a time limit, which costs too much to set up for values that meet none. */
+  check(value: WireValue, shape: Shape): Verdict {
+    this.#metPattern = false;
+    const verdict = this.#start(value, shape);
+    if (!this.#metPattern || this.#slowPattern !== undefined) return verdict;
+    this.#timed = true;
+    const timed = withinTimeLimit(() => this.#start(value, shape));
+    this.#timed = false;
+    if (timed) return timed;
+    // When time ran out between matches the value is merely large, and the upstream can judge its patterns.
+    this.#slowPattern = this.#matching;
+    return this.#start(value, shape);
+  }
+
+  #start(value: WireValue, shape: Shape): Verdict {
+    this.#unionVerdicts = undefined;
+    this.#depth = 0;
+    return this.#visit(value, shape);
+  }
+
+  readonly #visit = (value: WireValue, shape: Shape): Verdict => {
+    if (shape === ANY || (value === null && shape.facts.nullable)) return { value, issues: NO_ISSUES };
+    if (this.#depth >= MAX_STEPS_DEEP) return invalid(value, 'a value that nests less deeply');
+    this.#depth++;
+    const verdict = shape.parts.unions.length > 0 ? this.#visitUnions(value, shape) : this.#visitOwn(value, shape);
+    this.#depth--;
+    return verdict;
+  };
+
+  #visitUnions(value: WireValue, shape: Shape): Verdict {
+    this.#unionVerdicts ??= new Map();
+    const verdicts = this.#unionVerdicts.get(shape) ?? new Map<WireValue, Verdict>();
+    const known = verdicts.get(value);
+    if (known) return known;
+    // Until it is known, a union that holds itself does not fit through itself.
+    this.#unionVerdicts.set(shape, verdicts.set(value, invalid(value, 'another form')));
+    let verdict = this.#visitOwn(value, shape);
+    for (const union of shape.parts.unions) {
+      if (verdict.issues.some(({ path }) => path.length === 0)) break;
+      const chosen = chooseVariant(verdict.value, union, shape, this.#visit);
+      verdict = { value: chosen.value, issues: [...verdict.issues, ...chosen.issues].slice(0, MAX_ISSUES) };
+    }
+    verdicts.set(value, verdict);
+    return verdict;
+  }
+
+  #visitOwn(given: WireValue, shape: Shape): Verdict {
+    const value = shape.admits(typeOf(given)) ? given : repairType(given, shape);
+    if (value === undefined) return invalid(given, expectedOf(shape), shape.facts.enum !== undefined);
+    let verdict: Verdict = { value, issues: NO_ISSUES };
+    if (isObject(value)) verdict = this.#visitFields(value, shape);
+    else if (Array.isArray(value)) {
+      const wasWrapped = value !== given && value[0] === given;
+      if (wasWrapped && shape.itemAt(0).has('array')) return invalid(given, expectedOf(shape));
+      verdict = this.#visitItems(value, shape);
+    }
+    const fault =
+      constraintFault(verdict.value, shape) ??
+      (typeof value === 'string' ? this.#patternFault(value, shape) : undefined);
+    if (fault === undefined) return verdict;
+    const own = invalid(verdict.value, fault, enumBinds(shape.facts.enum, typeOf(value)));
+    return { value: verdict.value, issues: [...own.issues, ...verdict.issues] };
+  }
+
+  #patternFault(text: string, { facts: { pattern, enum: values } }: Shape): string | undefined {
+    const regExp = pattern === undefined || values ? undefined : compilePattern(pattern);
+    if (!regExp) return undefined;
+    this.#metPattern = true;
+    if (!this.#timed)
+      return pattern === this.#slowPattern ? `text that matches ${pattern} (the check ran out of time)` : undefined;
+    this.#matching = pattern;
+    const matches = regExp.test(text);
+    this.#matching = undefined;
+    return matches ? undefined : `text that matches ${pattern}`;
+  }
+
+  #visitItems(list: WireValue[], shape: Shape): Verdict {
+    const issues: Issue[] = [];
+    let repaired = list;
+    list.forEach((item, index) => {
+      const verdict = this.#visit(item, shape.itemAt(index));
+      addIssues(issues, index, verdict.issues);
+      if (verdict.value === item) return;
+      if (repaired === list) repaired = [...list];
+      repaired[index] = verdict.value;
+    });
+    return { value: repaired, issues };
+  }
+
+  #visitFields(object: WireObject, shape: Shape): Verdict {
+    const { fields, required, extra, aliases } = shape.parts;
+    const issues: Issue[] = [];
+    const repaired: WireObject = {};
+    let changed = false;
+    for (const [key, value] of Object.entries(object)) {
+      const name = fields.has(key) ? key : (aliases?.get(key) ?? key);
+      if (name !== key && Object.hasOwn(object, name)) issues.push({ path: [key], kind: 'excluded', others: [name] });
+      const field = fields.get(name) ?? (outlineOf(shape).parts.fields.has(name) ? ANY : (extra ?? ANY));
+      if (field === false) {
+        addIssues(issues, key, [{ path: [], kind: 'unknown', known: [...outlineOf(shape).parts.fields.keys()] }]);
+        setOwn(repaired, key, value);
+        continue;
+      }
+      const verdict = this.#visit(value, field);
+      const meansAbsent = isBlank(value) && verdict.issues.length > 0 && fields.has(name) && !required.includes(name);
+      changed ||= meansAbsent || name !== key || verdict.value !== value;
+      if (meansAbsent) continue;
+      addIssues(issues, name, verdict.issues);
+      setOwn(repaired, name, verdict.value);
+    }
+    issues.push(...presenceIssues(repaired, shape));
+    return { value: changed ? repaired : object, issues };
+  }
+}
+
+/** Models send these for arguments that they mean to leave out. */
+export function isBlank(value: WireValue): boolean {
+  return value === null || value === '';
+}
+
+function presenceIssues(object: WireObject, shape: Shape): Issue[] {
+  const issues: Issue[] = [];
+  const { required, groups = [], extra } = shape.parts;
+  for (const name of required) {
+    if (getOwn(object, name) !== undefined) continue;
+    const field = outlineOf(shape).parts.fields.get(name);
+    // A read-only field is required in replies only, and a closed object cannot hold an undeclared one.
+    if (field ? field.facts.withheld : extra === false) continue;
+    issues.push({ path: [name], kind: 'missing', expected: field ? expectedOf(outlineOf(field)) : '' });
+  }
+  for (const { fields, required: needsOne } of groups) {
+    const [first, ...others] = fields.filter((name) => Object.hasOwn(object, name));
+    if (first !== undefined && others.length > 0) issues.push({ path: [first], kind: 'excluded', others });
+    if (first === undefined && needsOne)
+      issues.push({ path: fields.slice(0, 1), kind: 'missing', expected: '', others: fields.slice(1) });
+  }
+  return issues;
+}

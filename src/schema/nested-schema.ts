@@ -1,0 +1,77 @@
+import { type JsonObject, setOwn } from '../model/json.js';
+import { itemsOf } from './branch.js';
+import { exclusionNotes } from './exclusions.js';
+import { fieldsOf, outlineOf } from './outline.js';
+import { joinSentences } from './prose.js';
+import { DETAIL, proseOf } from './publish.js';
+import { LOWER_BOUNDS, type Shape, UPPER_BOUNDS } from './shape.js';
+import { sketchFields } from './sketch.js';
+
+const COPIED = [
+  ...LOWER_BOUNDS,
+  ...UPPER_BOUNDS,
+  'format',
+  'pattern',
+  'multipleOf',
+  'uniqueItems',
+  'default',
+  'deprecated',
+] as const;
+
+export interface NestedSchema {
+  schema: JsonObject;
+  /** Some objects are only sketched, because they recur or the size was reached. */
+  partial: boolean;
+}
+
+/** A shape as nested JSON Schema, written breadth first until it takes about `maxChars`. */
+export function nestedSchema(shape: Shape, maxChars: number): NestedSchema {
+  const root: JsonObject = {};
+  const queue: { shape: Shape; into: JsonObject; within: readonly string[] }[] = [];
+  let size = 0;
+  let partial = false;
+  const start = (inner: Shape, within: readonly string[], note?: string, into: JsonObject = {}): JsonObject => {
+    const outline = outlineOf(inner);
+    const { types, nullable, enum: values } = outline.facts;
+    const names = types && [...types, ...(nullable ? ['null'] : [])];
+    if (names?.length) into.type = names.length === 1 ? String(names[0]) : names;
+    const description = joinSentences([
+      proseOf(outline, within.length <= 1 ? DETAIL.full : DETAIL.sentence),
+      outline.facts.note,
+      note,
+    ]);
+    if (description) into.description = description;
+    if (values) into[types?.length === 1 ? 'enum' : 'examples'] = [...values];
+    for (const keyword of COPIED) if (outline.facts[keyword] !== undefined) into[keyword] = outline.facts[keyword];
+    size += JSON.stringify(into).length + 30;
+    queue.push({ shape: inner, into, within });
+    return into;
+  };
+  start(shape, [], undefined, root);
+  for (const { shape: current, into, within } of queue) {
+    const outline = outlineOf(current);
+    const { fields, extra, required } = outline.parts;
+    const inside = [...within, outline.origin];
+    const isCut =
+      within.length > 0 &&
+      (size + fields.size * 100 > maxChars || (outline.origin !== '' && within.includes(outline.origin)));
+    if (isCut && (fields.size > 0 || within.includes(outline.origin))) {
+      partial = true;
+      const sketch = fields.size > 0 && size < maxChars * 1.5 && `Fields: ${sketchFields(outline, 80)}`;
+      if (sketch) into.description = joinSentences([typeof into.description === 'string' && into.description, sketch]);
+      size += 90;
+      continue;
+    }
+    if (outline.has('array')) into.items = start(itemsOf(outline), outline.origin ? inside : within);
+    if (extra) into.additionalProperties = start(extra, outline.origin ? inside : within);
+    if (fields.size === 0) continue;
+    const notes = exclusionNotes(current, (name) => name);
+    const properties: JsonObject = {};
+    for (const [name, field] of fieldsOf(outline))
+      if (!field.facts.withheld) setOwn(properties, name, start(field, inside, notes.get(name)));
+    into.properties = properties;
+    const asked = required.filter((name) => Object.hasOwn(properties, name));
+    if (asked.length > 0) into.required = asked;
+  }
+  return { schema: root, partial };
+}

@@ -1,0 +1,196 @@
+import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
+import { isObject, type WireObject, type WireValue } from '../model/json.js';
+import { suggest } from '../model/suggest.js';
+import type { Binding, Dissolved, Scope } from './binding.js';
+import { itemsOf, primaryType } from './branch.js';
+import { type Conformer, isBlank } from './conform.js';
+import { expectedOf } from './constraints.js';
+import { MAX_ISSUES } from './issue.js';
+import { outlineOf } from './outline.js';
+import { parseJsonText, repairType } from './repair.js';
+import type { Shape } from './shape.js';
+import { PathConflict, withValueAt } from './value-paths.js';
+
+/** One wrong argument: its flat name, and what is wrong in words. */
+export interface Complaint {
+  name: string;
+  text: string;
+}
+
+interface ScopeIndex {
+  byName: ReadonlyMap<string, Binding>;
+  byPath: ReadonlyMap<string, Binding>;
+  dissolvedByPath: ReadonlyMap<string, Dissolved>;
+}
+
+const indexes = new WeakMap<Scope, ScopeIndex>();
+
+function indexOf(scope: Scope): ScopeIndex {
+  const index = indexes.get(scope) ?? {
+    byName: new Map(scope.bindings.map((binding) => [binding.name, binding])),
+    byPath: new Map(scope.bindings.flatMap((binding) => binding.paths.map((path) => [pathToString(path), binding]))),
+    dissolvedByPath: new Map(scope.dissolved.map((group) => [pathToString(group.path), group])),
+  };
+  indexes.set(scope, index);
+  return index;
+}
+
+/** Untyped items are published as JSON text, like an untyped argument. */
+function readUntypedItems(value: WireValue, outline: Shape): WireValue {
+  if (!Array.isArray(value) || primaryType(outline) !== 'array' || outline.parts.positions?.size) return value;
+  const items = outlineOf(itemsOf(outline));
+  return value.map((item) => (items.facts.types ? readUntypedItems(item, items) : readJsonText(item)));
+}
+
+function readJsonText(value: WireValue): WireValue {
+  const parsed = typeof value === 'string' ? parseJsonText(value) : undefined;
+  return parsed === undefined ? value : parsed;
+}
+
+/** Rebuilds the nested value of one scope. Values are repaired here, and judged later as part of the whole. */
+class ScopeBuilder {
+  #built: WireValue = {};
+  readonly #given = new Set<Binding>();
+  readonly #index: ScopeIndex;
+  /** Values for every item of a list wait until the list is there. */
+  readonly #forEachItem: [FieldPath, WireValue, string][] = [];
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly prefix: string,
+    private readonly conformer: Conformer,
+    private readonly complaints: Complaint[],
+  ) {
+    this.#index = indexOf(scope);
+  }
+
+  build(args: WireObject): WireValue {
+    for (const [name, value] of Object.entries(args)) {
+      const binding = this.#index.byName.get(name);
+      if (binding) this.#give(binding, value);
+      else this.#giveUnlisted(name, value);
+    }
+    for (const binding of this.scope.bindings) {
+      if (this.#given.has(binding)) continue;
+      if (binding.default !== undefined) this.#give(binding, binding.default);
+      else if (binding.required)
+        this.#complain(binding.name, `is required; expected ${expectedOf(outlineOf(binding.shape))}`);
+    }
+    for (const placement of this.#forEachItem) this.#place(...placement);
+    return this.#built;
+  }
+
+  #complain(name: string, text: string): void {
+    if (this.complaints.length < MAX_ISSUES) this.complaints.push({ name: this.prefix + name.slice(0, 200), text });
+  }
+
+  #giveUnlisted(name: string, value: WireValue): void {
+    const group = this.scope.dissolved.findLast((each) => each.name === name && name !== '');
+    const [root] = this.scope.dissolved;
+    if (group) this.#giveNested(group, value, name);
+    else if (root) this.#giveField(root, name, value, name);
+  }
+
+  #give(binding: Binding, given: WireValue): void {
+    const { shape, inner, form, paths } = binding;
+    const group =
+      form === 'value' || form === 'json' ? undefined : this.#index.dissolvedByPath.get(pathToString(paths[0]));
+    const structured =
+      group && (typeof given === 'string' && !outlineOf(shape).has('string') ? parseJsonText(given) : given);
+    if (group && isObject(structured)) {
+      this.#giveNested(group, structured, binding.name);
+      return;
+    }
+    let value = form === 'json' ? readJsonText(given) : given;
+    if (inner && !isBlank(value)) value = this.#rebuildInside(value, shape, inner.scope, inner.listDepth, binding.name);
+    else {
+      const verdict = this.conformer.check(value, shape);
+      if (isBlank(value) && verdict.issues.length > 0 && !binding.required) return;
+      value = verdict.value === value && form === 'value' ? readUntypedItems(value, outlineOf(shape)) : verdict.value;
+    }
+    this.#given.add(binding);
+    for (const path of paths) {
+      if (path.includes(EACH)) this.#forEachItem.push([path, value, binding.name]);
+      else this.#place(path, value, binding.name);
+    }
+  }
+
+  #rebuildInside(given: WireValue, shape: Shape, scope: Scope, listDepth: number, name: string): WireValue {
+    const outline = outlineOf(shape);
+    const needsRepair =
+      listDepth > 0
+        ? !Array.isArray(given) && !outline.has(isObject(given) ? 'object' : 'string')
+        : typeof given === 'string' && !outline.has('string');
+    const value = needsRepair ? (repairType(given, outline) ?? given) : given;
+    if (listDepth === 0)
+      return isObject(value)
+        ? new ScopeBuilder(scope, `${this.prefix}${name}.`, this.conformer, this.complaints).build(value)
+        : value;
+    return Array.isArray(value)
+      ? value.map((item, index) =>
+          this.#rebuildInside(item, itemsOf(outline), scope, listDepth - 1, `${name}[${index}]`),
+        )
+      : value;
+  }
+
+  #giveNested(group: Dissolved, given: WireValue, name: string): void {
+    const outline = outlineOf(group.shape);
+    const value = typeof given === 'string' ? (repairType(given, outline) ?? given) : given;
+    if (isObject(value)) {
+      if (Object.keys(value).length === 0) this.#place(group.path, value, name);
+      for (const [key, child] of Object.entries(value)) this.#giveField(group, key, child, `${name}.${key}`);
+    } else if (Array.isArray(value) && outline.facts.positional) {
+      for (const [index, item] of value.entries()) this.#giveField(group, index, item, `${name}[${index}]`);
+    } else if (!isBlank(value) || (value === null && outline.facts.nullable)) this.#place(group.path, value, name);
+  }
+
+  /** One field of the nested form goes to the argument that owns it, so that it can reach nothing an argument cannot. */
+  #giveField(group: Dissolved, key: string | number, value: WireValue, name: string): void {
+    const { fields, aliases, extra } = outlineOf(group.shape).parts;
+    const step = typeof key === 'string' && !fields.has(key) ? (aliases?.get(key) ?? key) : key;
+    const path = [...group.path, step];
+    const field = typeof step === 'string' ? fields.get(step) : undefined;
+    const binding =
+      this.#index.byPath.get(pathToString(path)) ??
+      (field || !group.name ? undefined : this.#index.byName.get(`${group.name}_${key}`));
+    const inner = this.#index.dissolvedByPath.get(pathToString(path));
+    const isConstant = field && !field.facts.withheld && outlineOf(field).constant !== undefined;
+    if (binding) this.#give(binding, value);
+    else if (inner) this.#giveNested(inner, value, name);
+    else if (isConstant || (group.open && (field ? !field.facts.withheld : extra !== false))) {
+      this.#place(path, field ? this.conformer.check(value, field).value : value, name);
+    } else this.#giveAlias(name, value, group);
+  }
+
+  /** A protobuf field's other spelling, as in `workflowId` for `workflow_id`. */
+  #giveAlias(name: string, value: WireValue, group: Dissolved): void {
+    const body = group.path.length === 0 ? this.#index.dissolvedByPath.get('body') : undefined;
+    const outline = body && outlineOf(body.shape);
+    const constant = outline?.parts.fields.get(name);
+    if (body && (outline?.parts.aliases?.has(name) || (constant && outlineOf(constant).constant !== undefined)))
+      this.#giveField(body, name, value, name);
+    else this.#complain(name, `is not an argument. ${suggest(name.replaceAll('.', '_'), this.#index.byName.keys())}`);
+  }
+
+  #place(path: FieldPath, value: WireValue, name: string): void {
+    try {
+      this.#built = withValueAt(this.#built, path, value);
+    } catch (error) {
+      if (!(error instanceof PathConflict)) throw error;
+      const rival = [...this.#given].find(
+        (other) =>
+          other.name !== name &&
+          other.paths.some((own) => own.every((step, at) => at >= path.length || step === path[at])),
+      );
+      this.#complain(
+        name,
+        rival ? `cannot be given together with ${this.prefix}${rival.name}` : 'is given twice, with different values',
+      );
+    }
+  }
+}
+
+/** The nested value that flat arguments stand for. What is wrong with them is added to `complaints`. */
+export function rebuild(scope: Scope, args: WireObject, conformer: Conformer, complaints: Complaint[]): WireValue {
+  return new ScopeBuilder(scope, '', conformer, complaints).build(args);
+}
