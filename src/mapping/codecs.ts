@@ -1,0 +1,130 @@
+import { isUtf8 } from 'node:buffer';
+import { Rpc2McpError } from '../model/errors.js';
+import { getOwn, type Json, stringifyExact, tryParseExact, type WireValue } from '../model/json.js';
+import { isBase64 } from '../schema/constraints.js';
+import { outlineOf } from '../schema/outline.js';
+import { type Facts, NO_PARTS, Shape } from '../schema/shape.js';
+import { DatePattern, readIsoDate, writeIsoDate, Zone } from './dates.js';
+
+/** A codec as a mapping writes it. */
+export type CodecSpec =
+  | 'json'
+  | 'base64'
+  | 'csv'
+  | 'slashes'
+  | { date: string; zone?: string | undefined }
+  | { values: Record<string, string | number | boolean> };
+
+export interface Codec {
+  spec: CodecSpec;
+  /** What a model is asked for in place of the wire's field. */
+  outer(wire: Shape): Shape;
+  /** `asBytes` says that the wire's field holds base64. A value that cannot be encoded throws what was expected. */
+  encode(value: WireValue, asBytes: boolean): WireValue;
+  /** What cannot be decoded stays as it is. */
+  decode(value: Json): Json;
+}
+
+/** The last instant with a four-digit year. */
+const MAX_INSTANT = 253_402_300_799_999;
+
+const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
+
+function fromBase64(value: Json): string | undefined {
+  const bytes = typeof value === 'string' && isBase64(value) ? Buffer.from(value, 'base64') : undefined;
+  return bytes && isUtf8(bytes) ? bytes.toString() : undefined;
+}
+
+/** A new type for a field that keeps what is said about the field itself. */
+function retyped(wire: Shape, facts: Facts, parts = NO_PARTS): Shape {
+  const { description, nullable, deprecated, withheld } = outlineOf(wire).facts;
+  return new Shape({ description, nullable, deprecated, withheld, ...facts }, parts);
+}
+
+const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> = {
+  json: {
+    outer: (wire) => retyped(wire, { types: ['object', 'array'] }),
+    encode: (value, asBytes) => (asBytes ? toBase64(stringifyExact(value)) : stringifyExact(value)),
+    decode(value) {
+      const parsed = typeof value === 'string' ? tryParseExact(value) : value;
+      const inBytes = parsed === undefined ? tryParseExact(fromBase64(value) ?? '') : parsed;
+      return inBytes === undefined ? value : inBytes;
+    },
+  },
+  base64: {
+    outer: (wire) => retyped(wire, { types: ['string'] }),
+    encode: (value) => (typeof value === 'string' ? toBase64(value) : value),
+    decode: (value) => fromBase64(value) ?? value,
+  },
+  csv: {
+    outer(wire) {
+      const outline = outlineOf(wire);
+      const items =
+        outline.parts.items ??
+        new Shape({ types: outline.facts.enum ? ['string'] : ['string', 'number'], enum: outline.facts.enum });
+      return retyped(wire, { types: ['array'] }, { ...NO_PARTS, items });
+    },
+    encode(value) {
+      const items = [value].flat().map(String);
+      if (items.some((item) => item.includes(',')))
+        throw new Rpc2McpError('items without commas, since commas part them');
+      return items.join(',');
+    },
+    decode: (value) =>
+      typeof value !== 'string' ? value : value === '' ? [] : value.split(',').map((item) => item.trim()),
+  },
+  // The adapter keeps the slashes; see `SendOptions.multiSegment`.
+  slashes: { outer: (wire) => wire, encode: (value) => value, decode: (value) => value },
+};
+
+function dateCodec(format: string, zone: Zone): Omit<Codec, 'spec'> {
+  const unitMs = getOwn({ 'epoch-millis': 1, 'epoch-seconds': 1000 }, format) ?? 0;
+  const pattern = unitMs ? undefined : new DatePattern(format);
+  const hasTime = pattern?.hasTime ?? true;
+  const example = hasTime ? '2026-01-31T09:30:00Z' : '2026-01-31';
+  return {
+    outer(wire) {
+      const local = hasTime ? ` Without an offset it is ${zone.name} time.` : '';
+      return retyped(wire, { types: ['string'], note: `ISO 8601, such as ${example}.${local}` });
+    },
+    encode(value) {
+      const instant = typeof value === 'string' ? readIsoDate(value, zone) : undefined;
+      if (instant === undefined) throw new Rpc2McpError(`an ISO 8601 date, such as ${example}`);
+      return pattern ? pattern.write(instant, zone) : Math.floor(instant / unitMs);
+    },
+    decode(value) {
+      if (typeof value !== 'string' && typeof value !== 'number') return value;
+      const epoch = /^-?\d+(\.\d+)?$/.test(String(value)) ? Math.round(Number(value) * unitMs) : undefined;
+      const instant = pattern ? pattern.read(String(value), zone) : epoch;
+      return instant === undefined || Math.abs(instant) > MAX_INSTANT ? value : writeIsoDate(instant, zone, hasTime);
+    },
+  };
+}
+
+function valuesCodec(codes: Readonly<Record<string, string | number | boolean>>): Omit<Codec, 'spec'> {
+  const names = new Map(
+    Object.entries(codes)
+      .reverse()
+      .map(([name, code]) => [String(code), name]),
+  );
+  return {
+    outer(wire) {
+      const wireDefault = outlineOf(wire).facts.default;
+      return retyped(wire, {
+        types: ['string'],
+        enum: Object.keys(codes),
+        default: wireDefault === undefined ? undefined : names.get(String(wireDefault)),
+      });
+    },
+    encode: (value) => getOwn(codes, String(value)) ?? value,
+    decode: (value) => (typeof value === 'object' ? value : (names.get(String(value)) ?? value)),
+  };
+}
+
+export function createCodec(spec: CodecSpec): Codec {
+  if (typeof spec === 'string') return { spec, ...PLAIN[spec] };
+  return {
+    spec,
+    ...('values' in spec ? valuesCodec(spec.values) : dateCodec(spec.date, new Zone(spec.zone ?? 'UTC'))),
+  };
+}

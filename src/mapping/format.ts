@@ -1,0 +1,183 @@
+import * as z from 'zod';
+import { count, decimal, duration, flag, formatVersion, textList, wholeNumber } from './format-values.js';
+
+const off = z.literal(false);
+const expression = z.string().describe('A JMESPath expression.');
+const measure = z.union([z.number(), expression]);
+
+export const valueFormat = z
+  .json()
+  .describe('A literal, {from: EXPRESSION}, {generate: uuid | hash}, or {value: LITERAL}.');
+export const valuesByPath = z.record(z.string(), valueFormat);
+
+const codec = z.union([
+  z.enum(['json', 'base64', 'csv', 'slashes']),
+  z.strictObject({
+    date: z.string().optional().describe('epoch-millis, epoch-seconds, or a pattern such as yyyy-MM-dd HH:mm:ss.'),
+    zone: z.string().optional().describe('The time zone of the wire. Default: UTC.'),
+    values: z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .optional()
+      .describe("Names, and the wire's code for each."),
+  }),
+]);
+
+const typeName = z.enum(['string', 'integer', 'number', 'boolean', 'object', 'array', 'json']);
+
+const fieldKeys = {
+  type: typeName.optional().describe('json takes any value.'),
+  description: z.string().optional(),
+  required: flag.optional(),
+  enum: z
+    .array(z.union([z.string(), z.number(), z.boolean()]))
+    .min(1)
+    .optional(),
+  items: z.record(z.string(), z.json()).optional().describe("The JSON Schema of a list's items."),
+  properties: z.record(z.string(), z.json()).optional().describe("The JSON Schemas of an object's fields."),
+  format: z.string().optional(),
+  pattern: z.string().optional(),
+  minimum: decimal.optional(),
+  maximum: decimal.optional(),
+  exclusiveMinimum: decimal.optional(),
+  exclusiveMaximum: decimal.optional(),
+  minLength: wholeNumber.optional(),
+  maxLength: wholeNumber.optional(),
+  minItems: wholeNumber.optional(),
+  maxItems: wholeNumber.optional(),
+  examples: z.array(z.json()).optional(),
+};
+const field = z.strictObject(fieldKeys);
+
+const argument = z.strictObject({
+  to: textList.describe('The field that it fills, or several.'),
+  default: z.json().optional().describe('Sent when the argument is absent.'),
+  ...fieldKeys,
+  get args(): z.ZodOptional<z.ZodType<ArgumentsSection>> {
+    return argumentsFormat.optional().describe('Arguments inside each item, with paths from the item.');
+  },
+});
+
+export type FieldSection = z.output<typeof field>;
+export type ArgumentsSection = Record<
+  string,
+  string | (FieldSection & { to: string[]; default?: z.core.util.JSONType; args?: ArgumentsSection })
+>;
+const argumentsFormat: z.ZodType<ArgumentsSection> = z.record(z.string(), z.union([z.string(), argument]));
+
+const progressKeys = {
+  progress: measure.optional().describe('How much is done.'),
+  total: measure.optional(),
+  remaining: measure.optional().describe('How much is left, where the service counts down.'),
+  message: expression.optional(),
+};
+
+const result = z.strictObject({
+  decode: z.record(z.string(), codec).optional().describe("Codecs by path in the reply's body."),
+  ok: expression.nullable().optional().describe('A falsy value makes the call a tool error.'),
+  error: expression.nullable().optional().describe('What a tool error shows of the reply.'),
+  select: expression.nullable().optional().describe('What the result shows of the reply.'),
+  redact: textList.optional().describe('Keys whose values are hidden, at any depth.'),
+  maxChars: count.optional().describe('A longer result is cut. Default: 50000.'),
+  schema: flag.optional().describe('Publish an outputSchema.'),
+});
+
+const paginate = z.strictObject({
+  items: expression.optional().describe("A page's items. Default: the body."),
+  next: expression.optional().describe("The next page's cursor."),
+  by: z.enum(['cursor', 'page', 'offset', 'link']).optional(),
+  into: z.string().optional().describe('The field that takes the cursor, page number or offset.'),
+  start: wholeNumber.optional().describe('The first page number or offset.'),
+  max: count.optional().describe('Items in one result. Default: 200.'),
+  total: measure.optional().describe('How many items there are, for progress.'),
+});
+
+const followUpKeys = {
+  operation: z.string(),
+  with: valuesByPath.optional().describe('Its fields, by path. `reply` is the reply that started the job.'),
+};
+
+const wait = z.strictObject({
+  ...followUpKeys,
+  operation: z
+    .string()
+    .optional()
+    .describe('The operation to poll. Without it, the job that the service announces is polled.'),
+  until: expression.optional().describe('Holds once the job is done.'),
+  failed: expression.optional().describe('Holds once the job has failed.'),
+  every: duration.optional().describe('Default: 1s.'),
+  for: duration.optional().describe('Waiting stops after this long. Default: 30m.'),
+  cancel: z
+    .strictObject(followUpKeys)
+    .optional()
+    .describe('The operation that stops the job when the call is cancelled.'),
+  ...progressKeys,
+});
+
+const stream = z.strictObject({
+  where: expression.optional().describe('Only messages for which it holds count.'),
+  until: expression.optional().describe('Stop after the message for which it holds.'),
+  max: count.optional().describe('Stop after this many messages.'),
+  for: duration.optional().describe("Stop after this long. Default: the tool's timeout, or 50s."),
+  keep: z.enum(['all', 'last', 'none']).optional(),
+  ...progressKeys,
+});
+
+const sharedKeys = z.strictObject({
+  args: argumentsFormat.optional().describe('Arguments by name, and the fields that they fill.'),
+  encode: z.record(z.string(), codec).optional().describe('Codecs by field path.'),
+  fixed: valuesByPath.optional().describe('Fields that a caller cannot set, and their values.'),
+  hide: textList.optional().describe('Fields that are never sent.'),
+  rest: z.enum(['keep', 'drop']).optional().describe('What becomes of fields that are not named. Default: keep.'),
+  add: z.record(z.string(), field).optional().describe('Fields that the definition forgot.'),
+  confirm: z.union([z.boolean(), z.string()]).optional().describe('true, or a question with {argument} placeholders.'),
+  timeout: duration.optional(),
+  readOnly: flag.optional(),
+  destructive: flag.optional(),
+  idempotent: flag.optional(),
+  maxArgs: count.optional().describe('Above this many fields, optional branches are folded. Default: 40.'),
+  contentType: z.string().optional().describe('The media type of the body.'),
+  result: result.optional(),
+  paginate: z.union([off, paginate]).optional(),
+  wait: z.union([off, wait]).optional().describe('false returns the first reply of a long-running call.'),
+  stream: stream.optional(),
+});
+
+const tool = sharedKeys.extend({
+  operation: z.string().describe('An operationId, "METHOD /path" or "pkg.Service/Method".'),
+  title: z.string().optional(),
+  description: z.string().optional(),
+  examples: z.array(z.record(z.string(), z.json())).optional().describe('Arguments of good calls.'),
+});
+
+const resource = z.strictObject({
+  tool: z.string(),
+  description: z.string().optional(),
+  mimeType: z.string().optional(),
+});
+
+const prompt = z.strictObject({
+  description: z.string().optional(),
+  args: z
+    .union([z.array(z.string()), z.record(z.string(), z.string())])
+    .optional()
+    .describe('Names, or descriptions by name. A name that ends in ? is optional.'),
+  text: z.string().describe('The prompt, with {argument} placeholders.'),
+});
+
+export const mappingFormat = z.strictObject({
+  $schema: z.string().optional(),
+  version: formatVersion,
+  include: textList.optional().describe('Operations that get an automatic tool. Default: all.'),
+  exclude: textList.optional().describe('Operations that get none.'),
+  defaults: sharedKeys.nullish().describe("A tool's keys, for every operation that they fit."),
+  tools: z.record(z.string(), tool).nullish().describe("Tools by name. Each replaces its operation's automatic tool."),
+  resources: z
+    .record(z.string(), z.union([z.string(), resource]))
+    .nullish()
+    .describe('Read-only tools, by the URI or URI template that offers each as a resource.'),
+  prompts: z.record(z.string(), prompt).nullish(),
+});
+
+export type MappingSection = z.output<typeof mappingFormat>;
+export type SharedSection = z.output<typeof sharedKeys>;
+export type CodecSection = z.output<typeof codec>;

@@ -1,0 +1,52 @@
+import { type FieldPath, pathToString } from '../model/field-path.js';
+import type { Operation } from '../model/operation.js';
+import { NO_RULES, type PathRule, type ToolRules } from './rules.js';
+import { selects } from './selector.js';
+
+/** `own` where it says something, else `base`. */
+function over<T extends object>(base: T, own: T): T {
+  return { ...base, ...Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined)) };
+}
+
+/** Tells apart fields, not the spellings of a header or a protobuf field. */
+const identityOf = (path: FieldPath): string => pathToString(path).replaceAll('_', '').toLowerCase();
+
+function unless<Rule extends PathRule>(defaults: readonly Rule[], taken: readonly FieldPath[]): Rule[] {
+  const identities = new Set(taken.map(identityOf));
+  return defaults.filter(({ path }) => !identities.has(identityOf(path)));
+}
+
+const pathsOf = (rules: readonly PathRule[] = []): FieldPath[] => rules.map(({ path }) => path);
+
+/** A tool's own keys win, key by key. Whether a default's field path fits is found when the input is planned. */
+export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Operation): ToolRules {
+  if (defaults === NO_RULES) return own;
+  const decided = [...own.args.flatMap(({ paths }) => paths), ...pathsOf(own.fixed), ...pathsOf(own.hide)];
+  const isDecided = (path: FieldPath): boolean => decided.some((other) => identityOf(other) === identityOf(path));
+  const { wait, paginate } = defaults;
+  const { readOnly, streaming, longRunning } = operation.traits;
+  const isPartOfWait =
+    wait && [wait.poll, wait.cancel].some((followUp) => followUp && selects(followUp.operation, operation));
+  const waitFits =
+    !wait || (!isPartOfWait && streaming === 'none' && (wait.poll ? !readOnly : longRunning) && !own.paginate);
+  const paginateFits = !paginate || (streaming === 'none' && (readOnly || paginate.by !== 'link') && !own.wait);
+  return {
+    ...over({ ...defaults, wait: waitFits ? wait : undefined, paginate: paginateFits ? paginate : undefined }, own),
+    place: own.place || defaults.place,
+    args: [
+      ...own.args,
+      ...defaults.args.filter(
+        ({ name, paths }) => !own.args.some((other) => other.name === name) && !paths.some(isDecided),
+      ),
+    ],
+    encode: [...own.encode, ...unless(defaults.encode, pathsOf(own.encode))],
+    fixed: [...own.fixed, ...unless(defaults.fixed, decided)],
+    hide: own.hide ?? unless(defaults.hide ?? [], decided),
+    add: [...own.add, ...unless(defaults.add, pathsOf(own.add))],
+    result: {
+      ...over(defaults.result, own.result),
+      decode: [...own.result.decode, ...unless(defaults.result.decode, pathsOf(own.result.decode))],
+    },
+    stream: over(defaults.stream ?? {}, own.stream ?? {}),
+  };
+}

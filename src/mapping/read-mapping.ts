@@ -1,0 +1,61 @@
+import type { Secrets } from '../model/secrets.js';
+import { suggest } from '../model/suggest.js';
+import type { Environment } from './environment.js';
+import { type MappingSection, mappingFormat } from './format.js';
+import { readToolRules } from './read-tool-rules.js';
+import { RuleReader } from './rule-reader.js';
+import { type Mapping, NO_RULES, type PromptRule, type ResourceRule, type SelectorRule } from './rules.js';
+import { placeholdersOf } from './template.js';
+import { YamlFile } from './yaml-file.js';
+
+function readResources(reader: RuleReader, section: MappingSection['resources']): ResourceRule[] {
+  return Object.entries(section ?? {}).map(([uri, written]) => {
+    if (!/^[a-z][a-z0-9+.-]*:\S+$/i.test(uri))
+      throw reader.at(uri).error(`${uri} is not a URI`, 'Write it like orders://{id}.');
+    return { ...reader.at(uri).placed, uri, ...(typeof written === 'string' ? { tool: written } : written) };
+  });
+}
+
+function readPrompts(reader: RuleReader, section: MappingSection['prompts']): PromptRule[] {
+  return Object.entries(section ?? {}).map(([name, { description, args: written = [], text }]) => {
+    const entries = Array.isArray(written) ? written.map((each) => [each, ''] as const) : Object.entries(written);
+    const args = entries.map(([key, about]) => ({
+      name: key.replace(/\?$/, ''),
+      ...(about && { description: about }),
+      required: !key.endsWith('?'),
+    }));
+    const names = args.map((argument) => argument.name);
+    const stray = placeholdersOf(text).find((placeholder) => !names.includes(placeholder));
+    if (stray)
+      throw reader
+        .at(name, 'text')
+        .error(
+          `the prompt uses {${stray}}, which is not among its args`,
+          names.length ? suggest(stray, names) : 'List it under args.',
+        );
+    return { ...reader.at(name).placed, name, description, args, text };
+  });
+}
+
+/** Reads a mapping file. Its operations and field paths are checked later, against the definition. */
+export async function readMapping(path: string, environment: Environment, secrets: Secrets): Promise<Mapping> {
+  const file = await YamlFile.read(path, environment);
+  const { include, exclude = [], defaults, tools, resources, prompts } = file.parse(mappingFormat);
+  const reader = new RuleReader(file, [], secrets);
+  const selectors = (key: string, texts: readonly string[]): SelectorRule[] =>
+    texts.map((selector, index) => ({ ...reader.at(key, index).placed, selector: selector.trim() }));
+  return {
+    text: file.text,
+    include: include && selectors('include', include),
+    exclude: selectors('exclude', exclude),
+    defaults: defaults ? readToolRules(reader.at('defaults'), defaults) : NO_RULES,
+    tools: Object.entries(tools ?? {}).map(([name, { operation, title, description, examples, ...shared }]) => ({
+      name,
+      operation: { ...reader.at('tools', name, 'operation').placed, selector: operation.trim() },
+      rules: { ...readToolRules(reader.at('tools', name), shared), title, description, examples },
+    })),
+    resources: readResources(reader.at('resources'), resources),
+    prompts: readPrompts(reader.at('prompts'), prompts),
+    warnings: reader.warnings,
+  };
+}

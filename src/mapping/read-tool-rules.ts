@@ -1,0 +1,170 @@
+import type { Json, JsonObject } from '../model/json.js';
+import { ARGUMENT_NAME } from '../schema/argument-names.js';
+import type { ArgumentsSection, FieldSection, SharedSection } from './format.js';
+import type { RuleReader } from './rule-reader.js';
+import type {
+  ArgumentRule,
+  FieldRule,
+  FollowUpRules,
+  PaginateRules,
+  ProgressRules,
+  ToolRules,
+  WaitRules,
+} from './rules.js';
+
+const DEFAULT_PAGE_ITEMS = 200;
+
+function readField({ required, ...written }: FieldSection): FieldRule {
+  const keywords: JsonObject = {};
+  for (const [keyword, value] of Object.entries(written)) if (value !== undefined) keywords[keyword] = value;
+  return { keywords, required };
+}
+
+function readArguments(reader: RuleReader, section: ArgumentsSection): ArgumentRule[] {
+  return Object.entries(section).map(([name, written]) => {
+    const entry = reader.at(name);
+    if (!ARGUMENT_NAME.test(name))
+      throw entry.error(
+        `hosts refuse the argument name ${name}`,
+        'Use up to 64 letters, digits and _, with no digit first.',
+      );
+    const {
+      to,
+      default: value,
+      args,
+      ...field
+    } = typeof written === 'string' ? { to: [written], default: undefined, args: undefined } : written;
+    if (to.length === 0) throw entry.error(`${name} fills no field`, 'Give a path under `to`.');
+    return {
+      ...entry.at('to').placed,
+      ...readField(field),
+      name,
+      paths: to.map((text) => entry.at('to').path(text)),
+      default: value === undefined ? undefined : { value, typed: entry.at('default').typedNumber },
+      args: args && readArguments(entry.at('args'), args),
+    };
+  });
+}
+
+type Measures = { progress?: string | number; total?: string | number; remaining?: string | number; message?: string };
+
+function readProgress(reader: RuleReader, { progress, total, remaining, message }: Measures): ProgressRules {
+  return {
+    progress: reader.measure('progress', progress),
+    total: reader.measure('total', total),
+    remaining: reader.measure('remaining', remaining),
+    message: reader.expression('message', message),
+  };
+}
+
+function readPaginate(
+  reader: RuleReader,
+  section: Exclude<SharedSection['paginate'], false | undefined>,
+): PaginateRules {
+  const by = section.by ?? 'cursor';
+  if (by === 'cursor' && section.next === undefined)
+    throw reader.error(
+      'paginate does not say how to reach the next page',
+      'Add `next`, or `by: page`, `offset` or `link`.',
+    );
+  if (by !== 'link' && section.into === undefined)
+    throw reader.error('paginate lacks `into`', 'Name the field that takes the position, such as query.page.');
+  return {
+    ...reader.at('into').placed,
+    by,
+    items: reader.expression('items', section.items),
+    next: reader.expression('next', section.next),
+    into: section.into === undefined ? undefined : reader.at('into').path(section.into),
+    start: section.start,
+    max: section.max ?? DEFAULT_PAGE_ITEMS,
+    total: reader.measure('total', section.total),
+  };
+}
+
+export function readFollowUp(
+  reader: RuleReader,
+  operation: string,
+  fields: Readonly<Record<string, Json>> | undefined,
+): FollowUpRules {
+  const own = reader
+    .at('with')
+    .values(fields)
+    .map((rule) => ({ ...rule, isDefault: false }));
+  return { ...reader.at('operation').placed, operation, with: own };
+}
+
+function readWait(reader: RuleReader, section: Exclude<SharedSection['wait'], false | undefined>): WaitRules {
+  const { operation, until, cancel } = section;
+  if (operation !== undefined && until === undefined)
+    throw reader.error('wait lacks `until`', 'Add the expression that holds once the job is done.');
+  return {
+    ...reader.placed,
+    ...readProgress(reader, section),
+    poll: operation === undefined ? undefined : readFollowUp(reader, operation, section.with),
+    cancel: cancel && readFollowUp(reader.at('cancel'), cancel.operation, cancel.with),
+    until: reader.expression('until', until),
+    failed: reader.expression('failed', section.failed),
+    everyMs: section.every,
+    forMs: section.for,
+  };
+}
+
+/** Reads the keys that a tool and `defaults` share. Nothing here needs the definition. */
+export function readToolRules(reader: RuleReader, section: SharedSection): ToolRules {
+  const {
+    result = {},
+    stream,
+    paginate,
+    wait,
+    confirm,
+    contentType,
+    rest,
+    readOnly,
+    destructive,
+    idempotent,
+    maxArgs,
+  } = section;
+  const [ofResult, ofStream] = [reader.at('result'), reader.at('stream')];
+  return {
+    ...reader.placed,
+    ...{ rest, readOnly, destructive, idempotent, maxArgs, timeoutMs: section.timeout },
+    args: readArguments(reader.at('args'), section.args ?? {}),
+    encode: reader.at('encode').codecs(section.encode),
+    fixed: reader.at('fixed').values(section.fixed),
+    hide: section.hide?.map((text, index) => ({
+      ...reader.at('hide', index).placed,
+      path: reader.at('hide', index).path(text),
+    })),
+    add: Object.entries(section.add ?? {}).map(([text, field]) => ({
+      ...reader.at('add', text).placed,
+      ...readField(field),
+      path: reader.at('add', text).path(text),
+    })),
+    confirm:
+      confirm === undefined
+        ? undefined
+        : {
+            ...reader.at('confirm').placed,
+            question:
+              typeof confirm === 'string' && /^(true|yes|false|no)$/i.test(confirm) ? /^[ty]/i.test(confirm) : confirm,
+          },
+    contentType: contentType === undefined ? undefined : { ...reader.at('contentType').placed, name: contentType },
+    result: {
+      ...result,
+      decode: ofResult.at('decode').codecs(result.decode),
+      ok: ofResult.expression('ok', result.ok),
+      error: ofResult.expression('error', result.error),
+      select: ofResult.expression('select', result.select),
+    },
+    paginate: paginate && readPaginate(reader.at('paginate'), paginate),
+    wait: wait && readWait(reader.at('wait'), wait),
+    stream: stream && {
+      ...readProgress(ofStream, stream),
+      where: ofStream.expression('where', stream.where),
+      until: ofStream.expression('until', stream.until),
+      max: stream.max,
+      forMs: stream.for,
+      keep: stream.keep,
+    },
+  };
+}

@@ -1,0 +1,136 @@
+import { SetupError } from '../model/errors.js';
+import { ANY_DEPTH, type FieldPath, parsePath } from '../model/field-path.js';
+import { isObject, type Json } from '../model/json.js';
+import { looksLikeCredential, type Secrets } from '../model/secrets.js';
+import { suggest } from '../model/suggest.js';
+import { createCodec } from './codecs.js';
+import { compileExpression, type Expression, type ExpressionNode } from './expression.js';
+import type { CodecSection } from './format.js';
+import type { CodecRule, FixedRule, Measure, Placed, ValueSource } from './rules.js';
+import type { Keys, YamlFile } from './yaml-file.js';
+
+const VALUE_ROOTS = ['args', 'reply', 'caller', 'headers', 'vars'];
+
+function firstField(node: ExpressionNode): string | undefined {
+  if (node.type === 'Field') return node.name;
+  return 'left' in node ? firstField(node.left) : undefined;
+}
+
+/** Reads the paths, expressions, values and codecs under one key of a file, each with its place. */
+export class RuleReader {
+  constructor(
+    private readonly file: YamlFile,
+    readonly warnings: string[],
+    private readonly secrets: Secrets,
+    private readonly keys: Keys = [],
+  ) {}
+
+  at(...keys: Keys): RuleReader {
+    return new RuleReader(this.file, this.warnings, this.secrets, [...this.keys, ...keys]);
+  }
+
+  get placed(): Placed {
+    return { place: this.file.placeOf(this.keys), isDefault: this.keys[0] === 'defaults' };
+  }
+
+  get typedNumber(): string | undefined {
+    return this.file.typedNumberAt(this.keys);
+  }
+
+  error(reason: string, remedy?: string): SetupError {
+    return this.file.error(this.keys, reason, remedy);
+  }
+
+  #withPlace<T>(read: () => T): T {
+    try {
+      return read();
+    } catch (error) {
+      throw error instanceof SetupError ? this.error(error.reason, error.remedy) : error;
+    }
+  }
+
+  path(text: string, allowsAnyDepth = false): FieldPath {
+    const path = this.#withPlace(() => parsePath(text.trim()));
+    if (path.includes(ANY_DEPTH) && !allowsAnyDepth)
+      throw this.error(`${text} has **, which works in encode and decode only`, 'Spell the path out.');
+    if (path.at(-1) === ANY_DEPTH) throw this.error(`${text} ends in **`, 'Name a field after it.');
+    return path;
+  }
+
+  expression(key: string, source: string): Expression & Placed;
+  expression<Off extends null | undefined>(key: string, source: string | Off): (Expression & Placed) | Off;
+  expression(key: string, source: string | null | undefined): (Expression & Placed) | null | undefined {
+    if (typeof source !== 'string') return source;
+    const { placed } = this.at(key);
+    return {
+      ...compileExpression(source, `${String(this.keys.at(-1))}.${key}`, placed.place, this.warnings),
+      ...placed,
+    };
+  }
+
+  measure(key: string, source: string | number | undefined): Measure | undefined {
+    return typeof source === 'string' && !/^\d+$/.test(source)
+      ? this.expression(key, source)
+      : source === undefined
+        ? source
+        : Number(source);
+  }
+
+  /** `name` is the field or header that the value is for; a literal for a credential is kept out of all output. */
+  value(written: Json, name: string): ValueSource {
+    const [only, ...others] = isObject(written) ? Object.entries(written) : [];
+    const [form, inner] = only && others.length === 0 ? only : [];
+    if (form === 'generate') {
+      if (inner === 'uuid' || inner === 'hash') return { kind: inner };
+      throw this.error(
+        `generate takes uuid or hash, not ${JSON.stringify(inner)}`,
+        'For a literal of this form, wrap it in {value: …}.',
+      );
+    }
+    if (form === 'from') {
+      if (typeof inner !== 'string')
+        throw this.error('from takes an expression', 'For a literal of this form, wrap it in {value: …}.');
+      return { kind: 'from', expression: this.#origin(inner) };
+    }
+    const value = form === 'value' && inner !== undefined ? inner : written;
+    if (typeof value === 'string' && looksLikeCredential(name)) this.secrets.addCredential(value);
+    return { kind: 'literal', value, typed: this.typedNumber };
+  }
+
+  #origin(source: string): Expression {
+    // Inbound header names are lower case, however a mapping spells them.
+    const expression = this.expression(
+      'from',
+      source.replace(/\bheaders\.(?:"[^"]*"|\w+)/g, (header) => header.toLowerCase()),
+    );
+    const root = firstField(expression.tree);
+    if (root === undefined || VALUE_ROOTS.includes(root)) return expression;
+    throw this.error(`from: ${source} starts with ${root}, which a value cannot read`, suggest(root, VALUE_ROOTS));
+  }
+
+  values(section: Readonly<Record<string, Json>> = {}): FixedRule[] {
+    return Object.entries(section).map(([text, written]) => {
+      const entry = this.at(text);
+      const path = entry.path(text);
+      return { ...entry.placed, path, source: entry.value(written, String(path.at(-1))) };
+    });
+  }
+
+  codecs(section: Readonly<Record<string, CodecSection>> = {}): CodecRule[] {
+    return Object.entries(section).map(([text, written]) => {
+      const entry = this.at(text);
+      const { date, zone, values } = typeof written === 'string' ? {} : written;
+      const spec =
+        typeof written === 'string'
+          ? written
+          : date !== undefined && !values
+            ? { date, zone }
+            : values && !date && !zone
+              ? { values }
+              : undefined;
+      if (!spec || (values && Object.keys(values).length === 0))
+        throw entry.error('a codec needs either date or some values', 'Give exactly one of them.');
+      return { ...entry.placed, path: entry.path(text, true), codec: entry.#withPlace(() => createCodec(spec)) };
+    });
+  }
+}

@@ -1,0 +1,177 @@
+import type { FieldPath } from '../model/field-path.js';
+import type { Json, JsonObject } from '../model/json.js';
+import type { Codec } from './codecs.js';
+import type { Expression } from './expression.js';
+
+/** Something that a mapping or config says, and its `FILE:LINE`. */
+export interface Placed {
+  place: string;
+  /** It came from `defaults`, so it is skipped where it does not fit. */
+  isDefault?: boolean;
+}
+
+export interface PathRule extends Placed {
+  path: FieldPath;
+}
+
+export type ValueSource =
+  /** `typed` is a number as it was written, for a field that wants text. */
+  | { kind: 'literal'; value: Json; typed?: string | undefined }
+  | { kind: 'from'; expression: Expression }
+  | { kind: 'uuid' | 'hash' };
+
+export interface FixedRule extends PathRule {
+  source: ValueSource;
+}
+
+export interface CodecRule extends PathRule {
+  codec: Codec;
+}
+
+export interface FieldRule {
+  /** JSON Schema keywords, and `type: json`. */
+  keywords: JsonObject;
+  required?: boolean | undefined;
+}
+
+export interface AddRule extends PathRule, FieldRule {}
+
+export interface ArgumentRule extends Placed, FieldRule {
+  name: string;
+  /** From the request, or from the parent argument's item. */
+  paths: readonly FieldPath[];
+  default?: { value: Json; typed?: string | undefined } | undefined;
+  args?: readonly ArgumentRule[] | undefined;
+}
+
+export type Measure = Expression | number;
+
+export interface ProgressRules {
+  progress?: Measure | undefined;
+  total?: Measure | undefined;
+  remaining?: Measure | undefined;
+  message?: Expression | undefined;
+}
+
+export interface ResultRules {
+  decode: readonly CodecRule[];
+  /** `null` switches off what `defaults` says. */
+  ok?: (Expression & Placed) | null | undefined;
+  error?: Expression | null | undefined;
+  select?: (Expression & Placed) | null | undefined;
+  redact?: readonly string[] | undefined;
+  maxChars?: number | undefined;
+  schema?: boolean | undefined;
+}
+
+export interface PaginateRules extends Placed {
+  by: 'cursor' | 'page' | 'offset' | 'link';
+  items?: Expression | undefined;
+  next?: Expression | undefined;
+  into?: FieldPath | undefined;
+  start?: number | undefined;
+  max: number;
+  total?: Measure | undefined;
+}
+
+/** A further operation that is called on a tool's or a service's behalf. */
+export interface FollowUpRules extends Placed {
+  operation: string;
+  with: readonly FixedRule[];
+}
+
+export interface WaitRules extends Placed, ProgressRules {
+  poll?: FollowUpRules | undefined;
+  cancel?: FollowUpRules | undefined;
+  until?: Expression | undefined;
+  failed?: Expression | undefined;
+  everyMs?: number | undefined;
+  forMs?: number | undefined;
+}
+
+export interface StreamRules extends ProgressRules {
+  where?: Expression | undefined;
+  until?: Expression | undefined;
+  max?: number | undefined;
+  forMs?: number | undefined;
+  keep?: 'all' | 'last' | 'none' | undefined;
+}
+
+export interface ToolRules extends Placed {
+  title?: string | undefined;
+  description?: string | undefined;
+  examples?: readonly JsonObject[] | undefined;
+  args: readonly ArgumentRule[];
+  encode: readonly CodecRule[];
+  fixed: readonly FixedRule[];
+  hide?: readonly PathRule[] | undefined;
+  add: readonly AddRule[];
+  rest?: 'keep' | 'drop' | undefined;
+  confirm?: (Placed & { question: string | boolean }) | undefined;
+  timeoutMs?: number | undefined;
+  readOnly?: boolean | undefined;
+  destructive?: boolean | undefined;
+  idempotent?: boolean | undefined;
+  maxArgs?: number | undefined;
+  contentType?: (Placed & { name: string }) | undefined;
+  result: ResultRules;
+  paginate?: PaginateRules | false | undefined;
+  wait?: WaitRules | false | undefined;
+  stream?: StreamRules | undefined;
+}
+
+export const NO_RULES: ToolRules = { place: '', args: [], encode: [], fixed: [], add: [], result: { decode: [] } };
+
+export interface SelectorRule extends Placed {
+  selector: string;
+}
+
+export interface MappedTool {
+  name: string;
+  operation: SelectorRule;
+  rules: ToolRules;
+}
+
+export interface ResourceRule extends Placed {
+  uri: string;
+  /** As the mapping names it, without the service's prefix. */
+  tool: string;
+  description?: string | undefined;
+  mimeType?: string | undefined;
+}
+
+export interface PromptRule extends Placed {
+  name: string;
+  description?: string | undefined;
+  args: readonly { name: string; description?: string; required: boolean }[];
+  text: string;
+}
+
+export interface Mapping {
+  /** The file as it was read, by which a reload tells whether it changed. */
+  text: string;
+  include?: readonly SelectorRule[] | undefined;
+  exclude: readonly SelectorRule[];
+  defaults: ToolRules;
+  tools: readonly MappedTool[];
+  resources: readonly ResourceRule[];
+  prompts: readonly PromptRule[];
+  warnings: readonly string[];
+}
+
+export const NO_MAPPING: Mapping = {
+  text: '',
+  exclude: [],
+  defaults: NO_RULES,
+  tools: [],
+  resources: [],
+  prompts: [],
+  warnings: [],
+};
+
+export interface LoginRules extends FollowUpRules {
+  /** Fields of every other call, from the login's reply. */
+  set: readonly FixedRule[];
+  /** Holds for a reply that says that the login has run out. */
+  expired?: Expression | undefined;
+}

@@ -1,0 +1,171 @@
+import { readFile } from 'node:fs/promises';
+import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import * as z from 'zod';
+import { messageOf, SetupError } from '../model/errors.js';
+import { suggest } from '../model/suggest.js';
+import { type Environment, expandVariables } from './environment.js';
+
+export type Keys = readonly PropertyKey[];
+
+const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const EXPECTED: Readonly<Record<string, string>> = {
+  object: 'keys and values',
+  record: 'keys and values',
+  array: 'a list',
+  string: 'text',
+};
+
+/** Of a union's failed branches, the one that the writer most likely meant. */
+function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue {
+  if (issue.code !== 'invalid_union') return issue;
+  const isWrongKind = (each: z.core.$ZodIssue): boolean =>
+    each.path.length === 0 && ['invalid_type', 'invalid_value', 'invalid_union'].includes(each.code);
+  const firsts = issue.errors
+    .flatMap((branch) => branch.find((each) => each.code === 'unrecognized_keys') ?? branch[0] ?? [])
+    .map(innermost);
+  const meant = firsts.find((each) => !isWrongKind(each));
+  if (meant) return { ...meant, path: [...issue.path, ...meant.path] };
+  const forms = firsts.map(({ message }) => message.replace(/^expected /, ''));
+  return {
+    ...issue,
+    message: forms.includes('is missing') ? 'is missing' : `expected ${[...new Set(forms)].join(', or ')}`,
+  };
+}
+
+function wording(issue: z.core.$ZodRawIssue): string | undefined {
+  if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject)
+    return suggest(issue.keys[0] ?? '', Object.keys(issue.inst.shape));
+  if (issue.code !== 'invalid_type' && issue.code !== 'invalid_value') return undefined;
+  if (issue.input === undefined) return 'is missing';
+  return issue.code === 'invalid_type'
+    ? `expected ${EXPECTED[issue.expected] ?? `a ${issue.expected}`}`
+    : `expected ${issue.values.join(' or ')}`;
+}
+
+/** A config or mapping file, which can name the line of any of its keys. */
+export class YamlFile {
+  private constructor(
+    readonly path: string,
+    readonly text: string,
+    private readonly document: Document,
+    private readonly lines: LineCounter,
+  ) {}
+
+  static async read(path: string, environment: Environment): Promise<YamlFile> {
+    const bytes = await readFile(path).catch((error: unknown) => {
+      throw new SetupError(`cannot be read (${messageOf(error).replace(/,.*/, '')})`, {
+        place: path,
+        remedy: 'Check the path.',
+      });
+    });
+    if (bytes.length > MAX_FILE_BYTES)
+      throw new SetupError('is larger than 16 MB', { place: path, remedy: 'Check that it is the right file.' });
+    let text: string;
+    try {
+      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+    } catch {
+      throw new SetupError('is not UTF-8 text', { place: path, remedy: 'Save it as UTF-8.' });
+    }
+    const lines = new LineCounter();
+    const document = parseDocument(text, {
+      lineCounter: lines,
+      merge: true,
+      prettyErrors: false,
+      intAsBigInt: true,
+      stringKeys: true,
+    });
+    const file = new YamlFile(path, text, document, lines);
+    file.#refuseBrokenSyntax();
+    file.#readScalars(environment);
+    return file;
+  }
+
+  #refuseBrokenSyntax(): void {
+    const [error] = this.document.errors;
+    if (error) {
+      const remedy =
+        error.code === 'DUPLICATE_KEY'
+          ? 'Remove one of them.'
+          : 'Indent with spaces, and quote values that hold ": ", [ ], { } or ${…}.';
+      // The parser's message may go on to quote the line, which can hold a secret.
+      throw new SetupError(`is not valid YAML: ${error.message.split(/[:\n]/)[0]}`, {
+        place: this.#placeAt(error.pos[0]),
+        remedy,
+      });
+    }
+    if (!isMap(this.document.contents))
+      throw new SetupError('holds no keys', { place: `${this.path}:1`, remedy: 'Start it with `version: 1`.' });
+  }
+
+  #readScalars(environment: Environment): void {
+    visit(this.document, {
+      Scalar: (role, node) => {
+        const { value } = node;
+        if (typeof value === 'bigint') node.value = Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+        else if (typeof value === 'string' && role !== 'key')
+          node.value = expandVariables(value, environment, this.#placeAt(node.range?.[0] ?? 0));
+      },
+    });
+  }
+
+  /** The file's content, checked against its format. */
+  parse<Format extends z.ZodType>(format: Format): z.output<Format> {
+    let content: unknown;
+    try {
+      content = this.document.toJS({ maxAliasCount: 10_000 });
+    } catch (error) {
+      throw new SetupError(messageOf(error), {
+        place: this.path,
+        remedy: 'Quote a value that starts with *, and keep aliases few.',
+      });
+    }
+    const result = format.safeParse(content, { error: wording });
+    if (result.success) return result.data;
+    const issues = result.error.issues.map(innermost);
+    const issue =
+      issues.find(({ path }) => path[0] === 'version') ??
+      issues.find(({ code }) => code === 'unrecognized_keys') ??
+      issues[0];
+    const keys = issue?.path ?? [];
+    if (issue?.code === 'unrecognized_keys')
+      throw this.error([...keys, ...issue.keys.slice(0, 1)], `unknown key ${issue.keys[0]}`, issue.message);
+    const name = keys.map(String).join('.');
+    throw issue?.message === 'is missing'
+      ? this.error(keys, `${name} is missing`, 'Add it.')
+      : this.error(keys, `${name}: ${issue?.message}`, 'Correct the value.');
+  }
+
+  error(keys: Keys, reason: string, remedy?: string): SetupError {
+    return new SetupError(reason, { place: this.placeOf(keys), remedy });
+  }
+
+  /** `FILE:LINE` of a key, or of its nearest ancestor that is there. */
+  placeOf(keys: Keys): string {
+    return this.#placeAt(this.#find(keys).offset);
+  }
+
+  /** A number as it was typed. `1.10` and `007` mean other things as text than as numbers. */
+  typedNumberAt(keys: Keys): string | undefined {
+    const { node } = this.#find(keys);
+    return isScalar(node) && typeof node.value === 'number' ? node.source : undefined;
+  }
+
+  #find(keys: Keys): { node: unknown; offset: number } {
+    let node: unknown = this.document.contents;
+    let offset = 0;
+    for (const key of keys) {
+      const parent = isAlias(node) ? node.resolve(this.document) : node;
+      const pair = isMap(parent)
+        ? parent.items.find((item) => isScalar(item.key) && item.key.value === key)
+        : undefined;
+      node = isSeq(parent) ? parent.items[Number(key)] : pair?.value;
+      const anchor = pair?.key ?? node;
+      if (isNode(anchor)) offset = anchor.range?.[0] ?? offset;
+    }
+    return { node, offset };
+  }
+
+  #placeAt(offset: number): string {
+    return `${this.path}:${this.lines.linePos(offset).line}`;
+  }
+}
