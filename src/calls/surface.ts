@@ -76,8 +76,8 @@ export interface Surface {
   maskForLog(message: JsonObject): JsonObject;
   listResources(): Promise<readonly ResourceListing[]>;
   readResource(uri: string, context: CallContext): Promise<ResourceContent[]>;
-  listPrompts(): readonly PromptListing[];
-  getPrompt(name: string, args: Readonly<Record<string, string>>): { description?: string; text: string };
+  listPrompts(): Promise<readonly PromptListing[]>;
+  getPrompt(name: string, args: Readonly<Record<string, string>>): Promise<{ description?: string; text: string }>;
 }
 
 export type ServiceState = 'loading' | 'ready' | 'unavailable';

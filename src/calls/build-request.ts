@@ -1,0 +1,130 @@
+import type { InputPlan } from '../mapping/input-plan.js';
+import type { FixedRule } from '../mapping/rules.js';
+import { Rpc2McpError } from '../model/errors.js';
+import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
+import { isObject, type Json, type WireValue } from '../model/json.js';
+import type { Request } from '../model/operation.js';
+import { looksLikeCredential } from '../model/secrets.js';
+import type { Scope } from '../schema/binding.js';
+import { complete } from '../schema/complete.js';
+import type { Conformer } from '../schema/conform.js';
+import { argumentNameAt, explainIssue } from '../schema/explain.js';
+import { outlineOf } from '../schema/outline.js';
+import { shapeAt } from '../schema/overlay.js';
+import type { Complaint } from '../schema/rebuild.js';
+import { toFieldType } from '../schema/repair.js';
+import { changeAt, PathConflict, withValueAt } from '../schema/value-paths.js';
+import { wrongArguments } from './refusal.js';
+
+export const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
+
+export interface Draft {
+  /** The caller's part of the request. */
+  value: WireValue;
+  scope: Scope;
+  conformer: Conformer;
+  complaints: Complaint[];
+  /** Keys whose values an error must not repeat. */
+  redact?: readonly string[] | undefined;
+}
+
+const nameOf = (scope: Scope, path: FieldPath): string => argumentNameAt(scope, path) ?? pathToString(path);
+
+/** Locked fields that a value holds. An upstream may ignore letter case, so other spellings count too. */
+function lockedIn(value: WireValue, { locked, outer }: InputPlan): FieldPath[] {
+  const found: FieldPath[] = [];
+  for (const pattern of locked) {
+    const note = (field: WireValue, path: FieldPath): WireValue => {
+      const isSibling =
+        !startsWith(path, pattern) &&
+        outlineOf(shapeAt(outer, path.slice(0, -1)) ?? outer).parts.fields.has(String(path.at(-1))) &&
+        shapeAt(outer, path);
+      const isGap = field === null && typeof path.at(-1) === 'number';
+      if (!isSibling && !isGap) found.push(path);
+      return field;
+    };
+    changeAt(value, pattern, note, true);
+  }
+  return found;
+}
+
+function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, complaints }: Draft): WireValue {
+  const done = new Set<string>();
+  return encode.reduce((value, { path: pattern, codec }) => {
+    return changeAt(value, pattern, (field, path) => {
+      const place = pathToString(path);
+      // Two patterns can match one field; the tool's own comes first.
+      if (field === null || done.has(place)) return field;
+      done.add(place);
+      const target = shapeAt(wire, path);
+      try {
+        return toFieldType(codec.encode(field, target !== undefined && outlineOf(target).isBytes), target);
+      } catch (error) {
+        if (!(error instanceof Rpc2McpError)) throw error;
+        complaints.push({
+          name: nameOf(scope, path),
+          text: `expected ${error.reason}, got ${JSON.stringify(String(field).slice(0, 100))}`,
+        });
+        return field;
+      }
+    });
+  }, request);
+}
+
+export function toRequest(value: WireValue): Request {
+  if (!isObject(value)) return {};
+  const request: Request = value.body === undefined ? {} : { body: value.body };
+  for (const location of ['path', 'query', 'header', 'cookie'] as const) {
+    const fields = value[location];
+    if (isObject(fields)) request[location] = fields;
+  }
+  return request;
+}
+
+/** Adds fixed values and constants, validates the whole, and encodes it. Throws a `Refusal` that names every fault. */
+export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: FixedRule) => Json): Request {
+  const { scope, conformer, complaints, redact = [] } = draft;
+  const refuseLocked = (paths: readonly FieldPath[]): void => {
+    for (const path of paths) complaints.push({ name: nameOf(scope, path), text: 'cannot be set by the caller' });
+  };
+  refuseLocked(lockedIn(draft.value, plan));
+  let value = draft.value;
+  for (const rule of plan.fixed) {
+    try {
+      value = withValueAt(value, rule.path, toFieldType(fixedValue(rule), shapeAt(plan.outer, rule.path)));
+    } catch (error) {
+      if (!(error instanceof PathConflict)) throw error;
+      if (complaints.length === 0)
+        complaints.push({
+          name: nameOf(scope, rule.path.slice(0, -1)),
+          text: `must leave room for ${pathToString(rule.path)}, which is fixed`,
+        });
+    }
+  }
+  value = complete(value, plan.outer);
+  const verdict = conformer.check(value, plan.outer);
+  // A repair can turn JSON text into an object, and so bring a locked field with it.
+  if (verdict.value !== value && plan.locked.length > 0) {
+    const before = new Set(lockedIn(value, plan).map(pathToString));
+    refuseLocked(lockedIn(verdict.value, plan).filter((path) => !before.has(pathToString(path))));
+  }
+  const isPrivate = (step: unknown): boolean =>
+    typeof step === 'string' &&
+    (looksLikeCredential(step) || redact.some((key) => key.toLowerCase() === step.toLowerCase()));
+  for (const issue of verdict.issues) {
+    const holdsPrivate =
+      issue.kind === 'invalid' &&
+      typeof issue.got === 'object' &&
+      (redact.length > 0 || plan.fixed.some(({ path }) => startsWith(path, issue.path)));
+    complaints.push(
+      explainIssue(
+        issue,
+        scope,
+        (path) => !holdsPrivate && !path.some(isPrivate) && !plan.fixed.some((rule) => startsWith(path, rule.path)),
+      ),
+    );
+  }
+  const wire = plan.encode.length > 0 ? encoded(verdict.value, plan, draft) : verdict.value;
+  if (complaints.length > 0) throw wrongArguments(complaints);
+  return toRequest(wire);
+}

@@ -1,0 +1,30 @@
+import { fillTemplate, placeholdersOf } from '../mapping/template.js';
+import { type Json, parseExact, stringifyExact } from '../model/json.js';
+import { looksLikeCredential, MASK } from '../model/secrets.js';
+import { clip } from '../schema/prose.js';
+import { valueAt } from '../schema/value-paths.js';
+import type { Call } from './call.js';
+
+const MAX_VALUE_CHARS = 500;
+
+/** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
+export function questionFor({ tool, policy, input, redactor }: Call): string | undefined {
+  const question = tool.rules.confirm?.question ?? (policy.confirmDestructive && tool.destructive);
+  if (question === false) return undefined;
+  const given = new Map<string, Json>();
+  for (const { name, paths } of tool.flattened.scope.bindings) {
+    const value = valueAt(input, paths[0]);
+    if (value !== undefined)
+      given.set(name, looksLikeCredential(name) ? MASK : redactor.apply(parseExact(stringifyExact(value))));
+  }
+  // A value is quoted if it could pass for a line of the question itself.
+  const textOf = (value: Json | undefined): string =>
+    value === undefined
+      ? '(not given)'
+      : clip(typeof value === 'string' && !/\p{C}/u.test(value) ? value : JSON.stringify(value), MAX_VALUE_CHARS);
+  const isArgument = (name: string): boolean => tool.flattened.scope.bindings.some((binding) => binding.name === name);
+  // A question from `defaults` may name arguments that this tool lacks.
+  if (question !== true && placeholdersOf(question).every(isArgument))
+    return fillTemplate(question, (name) => textOf(given.get(name)));
+  return [`Run ${tool.name}?`, ...[...given].map(([name, value]) => `${name}: ${textOf(value)}`)].join('\n');
+}

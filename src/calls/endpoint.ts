@@ -1,0 +1,204 @@
+import { isTruthy } from '../mapping/expression.js';
+import type { Mapping } from '../mapping/rules.js';
+import { Rpc2McpError, SetupError } from '../model/errors.js';
+import { isObject, type JsonObject } from '../model/json.js';
+import type { WirePreview } from '../model/service.js';
+import { argumentsFromProfile } from '../schema/profiles.js';
+import type { Catalog, Discovery } from '../tools/catalog.js';
+import type { ListedTool } from '../tools/listed-tool.js';
+import type { PublishedTool } from '../tools/published-tool.js';
+import { Tool } from '../tools/tool.js';
+import type { Toolset } from '../tools/toolset.js';
+import { type BuiltInTools, builtInTools } from './built-in-tools.js';
+import { Call, type CallPolicy } from './call.js';
+import { LocalTool } from './local-tool.js';
+import { fillPrompt, listPrompts, listResources, readResource } from './offers.js';
+import { maskSecrets, Redactor } from './redact.js';
+import { Refusal } from './refusal.js';
+import { previewCall, resumeCall, runCall } from './run-call.js';
+import { textResult } from './shape-result.js';
+import type { CallContext, CallOutcome, PromptListing, ResourceContent, ResourceListing, Surface } from './surface.js';
+import type { Upstream } from './upstream.js';
+import { HANDLE, readJobState } from './wait.js';
+
+/** What an endpoint offers at one moment. A reload makes a new one. */
+export interface EndpointState {
+  toolset: Toolset | undefined;
+  catalog: Catalog;
+  upstreams: readonly Upstream[];
+  /** Of every configured service, loaded or not. */
+  mappings: readonly Mapping[];
+  discovery: Discovery;
+  policy: CallPolicy;
+}
+
+export interface EndpointSource {
+  current(): EndpointState;
+  /** Resolves once the services that load promptly have done so. */
+  loaded(): Promise<void>;
+}
+
+/** One toolset, or every tool, as the server, the CLI and the library call it. */
+export class Endpoint implements Surface {
+  readonly #builtIns = new WeakMap<Catalog, BuiltInTools>();
+  readonly #listings = new WeakMap<Catalog, readonly PublishedTool[]>();
+
+  constructor(
+    readonly toolset: string | undefined,
+    private readonly source: EndpointSource,
+  ) {}
+
+  async state(): Promise<EndpointState> {
+    await this.source.loaded();
+    return this.source.current();
+  }
+
+  allows(caller: JsonObject | undefined): boolean {
+    const { toolset } = this.source.current();
+    try {
+      return (
+        toolset !== undefined &&
+        (!toolset.allow || isTruthy(toolset.allow.evaluate({ caller: caller ?? null, vars: toolset.vars })))
+      );
+    } catch {
+      // An expression fails on a claim that is missing or of another type, and such a caller is not let in.
+      return false;
+    }
+  }
+
+  offers(): { resources: boolean; prompts: boolean } {
+    const { mappings } = this.source.current();
+    return {
+      resources: mappings.some(({ resources }) => resources.length > 0),
+      prompts: mappings.some(({ prompts }) => prompts.length > 0),
+    };
+  }
+
+  async listTools(): Promise<readonly PublishedTool[]> {
+    const { catalog, discovery } = await this.state();
+    const listing = this.#listings.get(catalog) ?? this.listing(catalog, catalog.usesSearch(discovery));
+    this.#listings.set(catalog, listing);
+    return listing;
+  }
+
+  /** Every tool or the search tools, with the built-in tools that they need. */
+  listing(catalog: Catalog, usesSearch: boolean): PublishedTool[] {
+    const { search, describe, call, callRead, wait } = this.#builtInsOf(catalog);
+    const writes = usesSearch && catalog.tools.some((tool) => !tool.readOnly);
+    const helpers = usesSearch
+      ? [search, describe, ...(writes ? [call] : []), callRead]
+      : catalog.hasFolds
+        ? [describe]
+        : [];
+    const published = [...helpers, ...(catalog.canWait ? [wait] : [])].map((tool) => tool.publish(catalog.profile));
+    return usesSearch ? published : [...catalog.published, ...published];
+  }
+
+  async callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome> {
+    const tool = this.source.current().catalog.get(name) ?? this.#builtIn(name) ?? (await this.find(name));
+    try {
+      return await this.#run(
+        tool,
+        argumentsFromProfile(args, tool.flattened.scope, this.source.current().catalog.profile),
+        context,
+      );
+    } catch (error) {
+      if (!(error instanceof Rpc2McpError)) throw error;
+      return {
+        status: 'refused',
+        tool: name,
+        result: textResult(this.source.current().policy.secrets.mask(error.message), true),
+      };
+    }
+  }
+
+  async find(name: string): Promise<ListedTool> {
+    const tool = this.source.current().catalog.get(name) ?? (await this.state()).catalog.get(name);
+    if (!tool) throw this.source.current().catalog.unknown(name);
+    return tool;
+  }
+
+  async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
+    const tool = await this.find(name);
+    if (!(tool instanceof Tool)) throw new SetupError(`${name} runs in this process and sends no request of its own`);
+    return previewCall(
+      this.#callOf(
+        tool,
+        argumentsFromProfile(args, tool.flattened.scope, this.source.current().catalog.profile),
+        context,
+      ),
+    );
+  }
+
+  maskForLog(message: JsonObject): JsonObject {
+    const { mappings, policy } = this.source.current();
+    const keys = mappings.flatMap(({ defaults, tools }) =>
+      [defaults, ...tools.map(({ rules }) => rules)].flatMap(({ result }) => result.redact ?? []),
+    );
+    const masked = maskSecrets(new Redactor(keys).apply(message), (text) => policy.secrets.mask(text));
+    return isObject(masked) ? masked : {};
+  }
+
+  async listResources(): Promise<readonly ResourceListing[]> {
+    return listResources(await this.state());
+  }
+
+  async readResource(uri: string, context: CallContext): Promise<ResourceContent[]> {
+    return readResource(await this.state(), uri, (tool, args) => this.#run(tool, args, context));
+  }
+
+  async listPrompts(): Promise<readonly PromptListing[]> {
+    return listPrompts(await this.state());
+  }
+
+  async getPrompt(
+    name: string,
+    args: Readonly<Record<string, string>>,
+  ): Promise<{ description?: string; text: string }> {
+    return fillPrompt(await this.state(), name, args);
+  }
+
+  #callOf(tool: Tool, args: JsonObject, context: CallContext): Call {
+    const { upstreams, policy } = this.source.current();
+    const upstream = upstreams.find(({ offer }) => offer.source === tool.source);
+    if (!upstream) throw new Refusal(`${tool.name} has just been reloaded. Call it again.`);
+    return new Call(tool, upstream, args, context, policy);
+  }
+
+  #run(tool: ListedTool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
+    if (tool instanceof Tool) return runCall(this.#callOf(tool, args, context));
+    if (tool instanceof LocalTool) return tool.run(args, context);
+    throw this.source.current().catalog.unknown(tool.name);
+  }
+
+  async #resume(handle: string, context: CallContext): Promise<CallOutcome> {
+    const { policy } = this.source.current();
+    const job = readJobState(policy.signer.open(HANDLE, Call.ownerOf(policy, context), handle));
+    const tool = await this.find(job.tool);
+    if (!(tool instanceof Tool && tool.canWait)) throw new Refusal(`${job.tool} no longer waits for jobs.`);
+    return resumeCall(this.#callOf(tool, {}, context), job);
+  }
+
+  /** Listed or not, they reach only this endpoint's tools. A host may still hold an earlier listing. */
+  #builtIn(name: string): LocalTool | undefined {
+    return Object.values(this.#builtInsOf(this.source.current().catalog)).find((tool) => tool.name === name);
+  }
+
+  #builtInsOf(catalog: Catalog): BuiltInTools {
+    const known = this.#builtIns.get(catalog);
+    if (known) return known;
+    const sources = new Set(catalog.tools.flatMap((tool) => (tool instanceof Tool ? tool.source : [])));
+    const titles = [...sources].map(({ service, settings }) => (service.title ?? settings.name).slice(0, 60));
+    const tools = builtInTools(
+      {
+        find: (name) => this.find(name),
+        search: async (query, limit) => (await this.state()).catalog.search(query, limit),
+        run: (tool, args, context) => this.#run(tool, args, context),
+        resume: (handle, context) => this.#resume(handle, context),
+      },
+      `${catalog.tools.length} tools${titles.length > 0 ? ` (${titles.slice(0, 10).join(', ')})` : ''}`,
+    );
+    this.#builtIns.set(catalog, tools);
+    return tools;
+  }
+}

@@ -1,0 +1,96 @@
+import { SetupError } from '../model/errors.js';
+import { isObject, type JsonObject, parseExact, stringifyExact } from '../model/json.js';
+import { complete } from '../schema/complete.js';
+import { Conformer } from '../schema/conform.js';
+import { explainIssue } from '../schema/explain.js';
+import { type Flattened, flatten } from '../schema/flatten.js';
+import { Normaliser } from '../schema/normalise.js';
+import { type Profile, schemaForProfile } from '../schema/profiles.js';
+import { type Complaint, rebuild } from '../schema/rebuild.js';
+import type { Shape } from '../schema/shape.js';
+import { valueAt } from '../schema/value-paths.js';
+import type { ListedTool } from '../tools/listed-tool.js';
+import type { PublishedTool } from '../tools/published-tool.js';
+import type { SearchDocument } from '../tools/search/index.js';
+import { wrongArguments } from './refusal.js';
+import type { CallContext, CallOutcome } from './surface.js';
+
+export interface LocalToolSpec {
+  name: string;
+  title?: string | undefined;
+  description: string;
+  /** The JSON Schema of an object. References inside it, such as `#/$defs/Name`, work. */
+  inputSchema: JsonObject;
+  annotations: PublishedTool['annotations'];
+  /** Gets arguments that are repaired and valid. */
+  run(args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome;
+}
+
+/** Its author chose its arguments, so none is folded. */
+const UNLIMITED_ARGS = 10_000;
+
+/** A tool that runs in this process. It is flattened, repaired and validated like any other. */
+export class LocalTool implements ListedTool {
+  readonly name: string;
+  readonly readOnly: boolean;
+  readonly tags: readonly string[] = [];
+  readonly flattened: Flattened;
+  readonly #input: Shape;
+
+  constructor(private readonly spec: LocalToolSpec) {
+    const { name, inputSchema } = spec;
+    const normaliser = new Normaliser((ref) => {
+      const target = ref.startsWith('#')
+        ? valueAt(inputSchema, ref.split('/').slice(1).map(decodeURIComponent))
+        : undefined;
+      if (isObject(target)) return target;
+      throw new SetupError(`${ref} points to nothing in its inputSchema`, {
+        place: name,
+        remedy: 'Correct the reference.',
+      });
+    });
+    this.name = name;
+    this.readOnly = spec.annotations.readOnlyHint;
+    this.#input = normaliser.shapeOf({
+      type: 'object',
+      required: ['body'],
+      properties: { body: { additionalProperties: false, ...inputSchema } },
+    });
+    this.flattened = flatten(this.#input, { maxArgs: UNLIMITED_ARGS });
+  }
+
+  publish(profile: Profile): PublishedTool {
+    const { name, title, description, annotations } = this.spec;
+    return {
+      name,
+      ...(title && { title }),
+      description,
+      inputSchema: schemaForProfile(this.flattened.schema, this.flattened.scope, profile),
+      annotations,
+    };
+  }
+
+  wholeDescription(): string {
+    return this.spec.description;
+  }
+
+  searchDocument(): SearchDocument {
+    const { name, title = '', description } = this.spec;
+    return { name, operationId: name, summary: title, description, tags: [], readOnly: this.readOnly };
+  }
+
+  /** Throws a `Refusal` for wrong arguments. */
+  run(args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
+    const { scope } = this.flattened;
+    const conformer = new Conformer();
+    const complaints: Complaint[] = [];
+    const { value, issues } = conformer.check(
+      complete(rebuild(scope, args, conformer, complaints), this.#input),
+      this.#input,
+    );
+    complaints.push(...issues.map((issue) => explainIssue(issue, scope, () => true)));
+    if (complaints.length > 0) throw wrongArguments(complaints);
+    const body = parseExact(stringifyExact(valueAt(value, ['body']) ?? {}));
+    return this.spec.run(isObject(body) ? body : {}, context);
+  }
+}

@@ -1,0 +1,90 @@
+import type { PromptRule } from '../mapping/rules.js';
+import { fillTemplate, matchUri, placeholdersOf } from '../mapping/template.js';
+import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
+import { getOwn, type JsonObject, tryParseExact } from '../model/json.js';
+import { suggest } from '../model/suggest.js';
+import type { ServiceTools } from '../tools/build-tools.js';
+import type { Tool } from '../tools/tool.js';
+import type { EndpointState } from './endpoint.js';
+import type { CallOutcome, Content, PromptListing, ResourceContent, ResourceListing } from './surface.js';
+
+// The resources and prompts that mappings declare, as far as an endpoint's tools reach.
+
+function resourcesOf({ upstreams, catalog }: EndpointState): ServiceTools['resources'] {
+  return upstreams.flatMap(({ offer }) => offer.resources.filter(({ target }) => catalog.get(target.name) === target));
+}
+
+export function listResources(state: EndpointState): ResourceListing[] {
+  return resourcesOf(state).map(({ uri, target, description }) => ({
+    uri,
+    isTemplate: placeholdersOf(uri).length > 0,
+    name: target.name,
+    description: description ?? target.publish('portable').description,
+  }));
+}
+
+function asResource(block: Content, uri: string, mimeType: string | undefined): ResourceContent {
+  if (block.type === 'resource') return { ...block.resource, uri, ...(mimeType && { mimeType }) };
+  if (block.type !== 'text') return { uri, mimeType: mimeType ?? block.mimeType, blob: block.data };
+  return {
+    uri,
+    mimeType: mimeType ?? (tryParseExact(block.text) === undefined ? 'text/plain' : 'application/json'),
+    text: block.text,
+  };
+}
+
+export async function readResource(
+  state: EndpointState,
+  uri: string,
+  run: (tool: Tool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
+): Promise<ResourceContent[]> {
+  const fixedFirst = resourcesOf(state).toSorted((a, b) => placeholdersOf(a.uri).length - placeholdersOf(b.uri).length);
+  for (const resource of fixedFirst) {
+    const args = matchUri(resource.uri, uri);
+    if (!args) continue;
+    const { content, isError } = (await run(resource.target, args)).result;
+    if (isError) throw new Rpc2McpError(content.map((block) => (block.type === 'text' ? block.text : '')).join('\n'));
+    return content.map((block, index) => asResource(block, uri, index === 0 ? resource.mimeType : undefined));
+  }
+  throw new UnknownNameError(`There is no resource ${uri.slice(0, 200)}`, {
+    remedy: 'List the resources and their templates.',
+  });
+}
+
+/** A service's prompts go where any of its tools go. */
+function promptsOf({ upstreams, catalog }: EndpointState): PromptRule[] {
+  const reached = upstreams.filter(
+    ({ offer: { tools } }) => tools.length === 0 || tools.some(({ name }) => catalog.get(name)),
+  );
+  return reached.flatMap(({ offer }) => offer.source.mapping.prompts);
+}
+
+export function listPrompts(state: EndpointState): PromptListing[] {
+  return promptsOf(state).map(({ name, description, args }) => ({
+    name,
+    ...(description && { description }),
+    arguments: [...args],
+  }));
+}
+
+export function fillPrompt(
+  state: EndpointState,
+  name: string,
+  given: Readonly<Record<string, string>>,
+): { description?: string; text: string } {
+  const prompts = promptsOf(state);
+  const prompt = prompts.find((each) => each.name === name);
+  if (!prompt)
+    throw new UnknownNameError(`There is no prompt ${name.slice(0, 100)}`, {
+      remedy: suggest(
+        name,
+        prompts.map((each) => each.name),
+      ),
+    });
+  const missing = prompt.args.find((argument) => argument.required && getOwn(given, argument.name) === undefined);
+  if (missing) throw new Rpc2McpError(`The prompt ${name} needs the argument ${missing.name}.`);
+  return {
+    ...(prompt.description && { description: prompt.description }),
+    text: fillTemplate(prompt.text, (key) => getOwn(given, key) ?? ''),
+  };
+}

@@ -1,0 +1,139 @@
+import { isTruthy } from '../mapping/expression.js';
+import { PAGE_CURSOR } from '../mapping/input-plan.js';
+import type { PaginateRules } from '../mapping/rules.js';
+import { Rpc2McpError } from '../model/errors.js';
+import { type Json, stringifyExact, tryParseExact } from '../model/json.js';
+import type { Request } from '../model/operation.js';
+import type { Reply } from '../model/reply.js';
+import type { SendOptions } from '../model/service.js';
+import { outlineOf } from '../schema/outline.js';
+import { shapeAt } from '../schema/overlay.js';
+import { toFieldType } from '../schema/repair.js';
+import { valueAt } from '../schema/value-paths.js';
+import type { Call } from './call.js';
+import type { Collected } from './collected.js';
+import { measureOf } from './progress.js';
+import { accept } from './read-reply.js';
+import { Refusal } from './refusal.js';
+import { withField } from './upstream.js';
+
+/** A page, `null` for the first, and how many of its items an earlier call has returned. */
+export type Position = readonly [page: Json, skip: number];
+
+/** A link could lead anywhere on the service, so it is sealed. Any other position is one field's value. */
+function writeCursor(call: Call, { by }: PaginateRules, position: Position): string {
+  if (by === 'link') return call.policy.signer.seal(PAGE_CURSOR.name, `${call.owner} ${call.tool.name}`, [...position]);
+  return Buffer.from(JSON.stringify(position)).toString('base64url');
+}
+
+export function readCursor(call: Call, { by }: PaginateRules, text: string): Position {
+  const position =
+    by === 'link'
+      ? call.policy.signer.open(PAGE_CURSOR.name, `${call.owner} ${call.tool.name}`, text)
+      : tryParseExact(Buffer.from(text, 'base64url').toString());
+  const [page, skip] = Array.isArray(position) ? position : [];
+  const isPage = by === 'page' || by === 'offset' ? Number.isSafeInteger(page) : page !== undefined;
+  if (page !== undefined && isPage && typeof skip === 'number' && Number.isSafeInteger(skip) && skip >= 0)
+    return [page, skip];
+  throw new Refusal(
+    `${PAGE_CURSOR.name} is not a value that this tool gave. Pass it exactly as in the note, or leave it out to start again.`,
+  );
+}
+
+export function firstPosition(call: Call, { by, into = [], start }: PaginateRules, request: Request): Position {
+  if (by === 'cursor' || by === 'link') return [null, 0];
+  const field = shapeAt(call.tool.recipe.plan.wire, into);
+  const countsFromZero = by === 'offset' || (field !== undefined && Number(outlineOf(field).facts.default) === 0);
+  return [Number(valueAt({ ...request }, into) ?? start ?? (countsFromZero ? 0 : 1)), 0];
+}
+
+export function requestForPage(call: Call, { by, into }: PaginateRules, request: Request, page: Json): Request {
+  if (page === null || by === 'link' || !into) return request;
+  return withField(request, into, toFieldType(page, shapeAt(call.tool.recipe.plan.wire, into)));
+}
+
+function fetchPage(
+  call: Call,
+  rules: PaginateRules,
+  request: Request,
+  page: Json,
+  options: SendOptions,
+): Promise<Reply> {
+  const { upstream, tool } = call;
+  if (rules.by !== 'link' || page === null)
+    return upstream.send(tool.recipe, requestForPage(call, rules, request, page), options);
+  const own = Object.entries(request.header ?? {}).map(([name, value]) => [
+    name,
+    typeof value === 'object' ? stringifyExact(value) : String(value),
+  ]);
+  return upstream.follow(tool.operation, String(page), {
+    ...options,
+    headers: { ...Object.fromEntries(own), ...options.headers },
+  });
+}
+
+function nextPage({ by, next }: PaginateRules, page: Json, count: number, reply: Reply, data: Json): Json {
+  const said = next ? next.evaluate(data) : true;
+  if (count === 0 || !isTruthy(said)) return null;
+  if (by === 'cursor') return said;
+  return by === 'link' ? (reply.nextPage ?? null) : Number(page) + (by === 'page' ? 1 : count);
+}
+
+function itemsOf({ items }: PaginateRules, data: Json): Json[] {
+  const found = items ? items.evaluate(data) : data;
+  if (found === null || Array.isArray(found)) return found ?? [];
+  throw new Rpc2McpError(
+    `The mapping's paginate.items (${items?.source ?? 'the whole reply'}) found no list in the reply.`,
+  );
+}
+
+/** Gathers pages up to the limit of items, and says how to go on from there. */
+export async function collectPages(
+  call: Call,
+  rules: PaginateRules,
+  request: Request,
+  start: Position,
+  options: SendOptions,
+): Promise<Collected> {
+  const items: Json[] = [];
+  /** For each page, where its items start in `items`; below 0 for a page that was resumed. */
+  const pages: { page: Json; offset: number }[] = [];
+  const seen = new Set<string>();
+  let [page, skip] = start;
+  let previous = '';
+  do {
+    seen.add(JSON.stringify(page));
+    const reply = await fetchPage(call, rules, request, page, { ...options, followUp: pages.length > 0 });
+    const data = accept(call, reply, pages.length > 0 ? `Page ${pages.length + 1} failed: ` : '');
+    const found = itemsOf(rules, data);
+    const content = rules.by === 'cursor' || rules.by === 'link' ? String(pages.length) : JSON.stringify(found);
+    if (content === previous) {
+      call.notes.push('Paging stopped, because the service gave the same page again.');
+      page = null;
+      break;
+    }
+    previous = content;
+    pages.push({ page, offset: items.length - skip });
+    for (const item of found.slice(skip)) items.push(item);
+    const [count, number, total] = [Math.min(items.length, rules.max), pages.length, measureOf(rules.total, data)];
+    call.report(() => ({
+      progress: count,
+      total: total && Math.min(total, rules.max),
+      message: `Page ${number}: ${count} items`,
+    }));
+    [page, skip] = [nextPage(rules, page, found.length, reply, data), 0];
+    if (page !== null && seen.has(JSON.stringify(page))) {
+      call.notes.push('Paging stopped, because the service repeated a cursor.');
+      page = null;
+    }
+  } while (page !== null && items.length < rules.max && Date.now() - call.startedAt < call.policy.handleAfterMs);
+
+  const remark = (shown: number): string | undefined => {
+    const within = shown < items.length ? pages.findLast(({ offset }) => offset <= shown) : undefined;
+    if (!within && page === null) return undefined;
+    const cursor = writeCursor(call, rules, within ? [within.page, shown - within.offset] : [page, 0]);
+    const isCertain = within || rules.next || rules.by === 'link';
+    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${cursor}"`;
+  };
+  return { kind: 'list', items: items.slice(0, rules.max), remark };
+}

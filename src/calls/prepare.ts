@@ -1,0 +1,55 @@
+import { PAGE_CURSOR } from '../mapping/input-plan.js';
+import { isObject, type JsonObject, nestsDeeperThan, parseExact, stringifyExact } from '../model/json.js';
+import type { Request } from '../model/operation.js';
+import type { SendOptions } from '../model/service.js';
+import { Conformer } from '../schema/conform.js';
+import { type Complaint, rebuild } from '../schema/rebuild.js';
+import { valueAt } from '../schema/value-paths.js';
+import { buildRequest } from './build-request.js';
+import type { Call } from './call.js';
+import { firstPosition, type Position, readCursor } from './paginate.js';
+import { Refusal } from './refusal.js';
+
+export interface Prepared {
+  request: Request;
+  options: SendOptions;
+  /** Where paging starts, for a tool that pages. */
+  position: Position | undefined;
+}
+
+/** The arguments after repair and defaults, so that `from` and `hash` see equal calls alike. */
+function settledArguments({ tool, input, values }: Call): JsonObject {
+  const settled = tool.flattened.scope.bindings.flatMap(({ name, paths, inner }) => {
+    const value = inner ? values.args[name] : valueAt(input, paths[0]);
+    return value === undefined ? [] : [[name, parseExact(stringifyExact(value))]];
+  });
+  return Object.fromEntries(settled);
+}
+
+/** Turns a call's arguments into its request, or throws a `Refusal`. Nothing is sent. */
+export function prepare(call: Call): Prepared {
+  const { tool, values } = call;
+  const { plan, contentType } = tool.recipe;
+  const { scope } = tool.flattened;
+  const { valueDepth } = tool.source.settings.limits;
+  if (nestsDeeperThan(values.args, valueDepth))
+    throw new Refusal(`The arguments nest more than ${valueDepth} deep (limits.valueDepth).`);
+  const conformer = new Conformer();
+  const complaints: Complaint[] = [];
+  call.input = rebuild(scope, values.args, conformer, complaints);
+  const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(call.input) ? call.input : {};
+  if (plan.fixed.length > 0 || tool.source.computedHeaders.length > 0 || tool.rules.wait)
+    values.args = settledArguments(call);
+  const request = buildRequest(
+    plan,
+    { value, scope, conformer, complaints, redact: tool.rules.result.redact },
+    (rule) => call.resolveValue(rule),
+  );
+  const options = call.sendOptions({ contentType, multiSegment: plan.multiSegment, idempotent: tool.idempotent });
+  const position =
+    plan.paginate &&
+    (cursor === undefined
+      ? firstPosition(call, plan.paginate, request)
+      : readCursor(call, plan.paginate, String(cursor)));
+  return { request, options, position };
+}

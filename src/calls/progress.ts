@@ -1,0 +1,112 @@
+import type { Measure, ProgressRules } from '../mapping/rules.js';
+import type { Json } from '../model/json.js';
+import type { Progress } from '../model/reply.js';
+import type { ProgressUpdate } from './surface.js';
+
+const HEARTBEAT_MS = 2000;
+const MIN_GAP_MS = 100;
+/** Progress must increase. A step this small leaves room for the service's own next figure. */
+const NUDGE = 0.001;
+
+/** Passes on progress thinned and increasing, and fills silences with a heartbeat. */
+export class ProgressReporter {
+  readonly #startedAt = Date.now();
+  readonly #heartbeat: NodeJS.Timeout;
+  #gap: NodeJS.Timeout | undefined;
+  #waiting: (() => Progress) | undefined;
+  #last: ProgressUpdate | undefined;
+  #lastMessage: string | undefined;
+
+  constructor(private readonly send: (update: ProgressUpdate) => void) {
+    this.#heartbeat = setInterval(() => {
+      const waited = `Still working after ${Math.round((Date.now() - this.#startedAt) / 1000)} s`;
+      this.#emit(
+        this.#last?.progress ?? 0,
+        this.#last?.total,
+        this.#lastMessage ? `${this.#lastMessage} (${waited.toLowerCase()})` : waited,
+      );
+    }, HEARTBEAT_MS);
+  }
+
+  /** `read` runs only for updates that are sent, so a burst costs little. */
+  report(read: () => Progress): void {
+    this.#waiting = read;
+    if (!this.#gap) this.#flush();
+  }
+
+  /** Sends the newest update if one is held back. Nothing follows. */
+  end(): void {
+    this.#flushLater();
+    clearTimeout(this.#gap);
+    clearInterval(this.#heartbeat);
+  }
+
+  #flush(): void {
+    const read = this.#waiting;
+    this.#waiting = this.#gap = undefined;
+    if (!read) return;
+    const { progress = this.#last?.progress ?? 0, total, message } = read();
+    if (this.#last && progress <= this.#last.progress && message === this.#lastMessage) return;
+    this.#lastMessage = message;
+    this.#emit(progress, total, message);
+    this.#gap = setTimeout(() => this.#flushLater(), MIN_GAP_MS);
+  }
+
+  /** Off the call's own stack there is nobody to tell of an expression that fails. */
+  #flushLater(): void {
+    try {
+      this.#flush();
+    } catch {
+      this.#gap = undefined;
+    }
+  }
+
+  #emit(wanted: number, total: number | undefined, message: string | undefined): void {
+    const last = this.#last?.progress;
+    const progress = last === undefined || wanted > last ? wanted : last + Math.max(NUDGE, last * Number.EPSILON * 2);
+    this.#last = { progress, ...(total !== undefined && total >= progress && { total }), ...(message && { message }) };
+    this.#heartbeat.refresh();
+    this.send(this.#last);
+  }
+}
+
+/** Protobuf writes 64-bit counts as text. */
+export function measureOf(measure: Measure | undefined, body: Json): number | undefined {
+  const found = typeof measure === 'object' ? measure.evaluate(body) : measure;
+  const amount = typeof found === 'string' ? Number.parseFloat(found) : found;
+  return typeof amount === 'number' && Number.isFinite(amount) ? amount : undefined;
+}
+
+/** Reads a mapping's progress keys from successive replies of one call. */
+export class ProgressReader {
+  /** For a service that only counts down, the first count stands for the whole. */
+  #firstRemaining: number | undefined;
+
+  constructor(private readonly rules: ProgressRules) {}
+
+  read(body: Json, fallback: Progress): Progress {
+    const { rules } = this;
+    const remaining = measureOf(rules.remaining, body);
+    let progress = measureOf(rules.progress, body);
+    let total = measureOf(rules.total, body);
+    if (remaining !== undefined) {
+      this.#firstRemaining ??= remaining;
+      total ??= progress === undefined ? this.#firstRemaining : progress + remaining;
+      progress ??= Math.max(total - remaining, 0);
+    }
+    const said = rules.message?.evaluate(body) ?? undefined;
+    const isMapped = rules.progress !== undefined || rules.remaining !== undefined;
+    return {
+      progress: isMapped ? progress : fallback.progress,
+      total: total ?? (isMapped ? undefined : fallback.total),
+      message:
+        said === undefined
+          ? isMapped
+            ? undefined
+            : fallback.message
+          : typeof said === 'string'
+            ? said
+            : JSON.stringify(said),
+    };
+  }
+}

@@ -1,0 +1,88 @@
+import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules.js';
+import { selects } from '../mapping/selector.js';
+import { SetupError } from '../model/errors.js';
+import type { Operation } from '../model/operation.js';
+import type { Service } from '../model/service.js';
+import { suggest } from '../model/suggest.js';
+import { Normaliser } from '../schema/normalise.js';
+import { checkDefaults, checkMappedTool, checkResource } from './check-tools.js';
+import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
+import { Tool } from './tool.js';
+import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
+import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
+
+/** What one service offers. */
+export interface ServiceTools {
+  source: ToolSource;
+  tools: readonly Tool[];
+  resources: readonly (ResourceRule & { target: Tool })[];
+  login: RequestRecipe | undefined;
+  warnings: readonly string[];
+}
+
+function mappedTools(source: ToolSource): Tool[] {
+  return source.mapping.tools.map(({ name, operation, rules }) => {
+    const fullName = withPrefix(source.prefix, name);
+    if (!TOOL_NAME.test(fullName) || BUILT_IN_NAMES.includes(fullName)) {
+      throw new SetupError(`a tool cannot be named ${fullName}`, {
+        place: rules.place,
+        remedy: `Use up to ${MAX_TOOL_NAME} letters, digits and _, prefix included, and not the name of a built-in tool.`,
+      });
+    }
+    return new Tool(fullName, findOperation(operation, source.service.operations), source, rules);
+  });
+}
+
+function selectedOperations(
+  { mapping: { include, exclude }, service: { operations } }: ToolSource,
+  warnings: string[],
+): Operation[] {
+  const anySelects = (rules: readonly SelectorRule[], operation: Operation): boolean =>
+    rules.some(({ selector }) => selects(selector, operation));
+  for (const rule of [...(include ?? []), ...exclude]) {
+    if (operations.some((operation) => selects(rule.selector, operation))) continue;
+    // An exclusion by pattern may guard against operations that are still to come.
+    if (!exclude.includes(rule) || !rule.selector.includes('*')) throw noMatch(rule, operations);
+    warnings.push(`${rule.place}: no operation matches ${rule.selector}.`);
+  }
+  return operations.filter(
+    (operation) => (!include || anySelects(include, operation)) && !anySelects(exclude, operation),
+  );
+}
+
+/** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */
+export function buildTools(service: Service, rules: ServiceRules): ServiceTools {
+  const source: ToolSource = { ...rules, service, normaliser: new Normaliser((ref) => service.resolveRef(ref)) };
+  const { mapping, prefix } = source;
+  const warnings = [...service.warnings, ...mapping.warnings];
+  const login =
+    rules.login &&
+    followUpRecipe({ ...source, mapping: { ...mapping, defaults: NO_RULES }, login: undefined }, rules.login);
+  const mapped = mappedTools(source);
+  warnings.push(...mapped.flatMap(checkMappedTool));
+
+  const replaced = new Set([...mapped.map(({ operation }) => operation), login?.operation]);
+  const names = automaticNames(
+    service.operations,
+    prefix,
+    mapped.map(({ name }) => name),
+  );
+  const automatic = selectedOperations(source, warnings)
+    .filter((operation) => !replaced.has(operation))
+    .map((operation) => new Tool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
+  const tools = [...mapped, ...automatic];
+  checkDefaults(source, tools);
+
+  const resources = mapping.resources.map((resource) => {
+    const target = tools.find(({ name }) => name === withPrefix(prefix, resource.tool));
+    const known = tools.map(({ name }) => name.slice(withPrefix(prefix, '').length));
+    if (!target)
+      throw new SetupError(`there is no tool ${resource.tool}`, {
+        place: resource.place,
+        remedy: suggest(resource.tool, known),
+      });
+    checkResource(resource, target);
+    return { ...resource, target };
+  });
+  return { source, tools, resources, login, warnings };
+}

@@ -1,0 +1,103 @@
+import { SetupError, UnknownNameError } from '../model/errors.js';
+import { nearest } from '../model/suggest.js';
+import type { Profile } from '../schema/profiles.js';
+import { hidesDetail } from '../schema/publish.js';
+import { estimateTokens, type ListedTool } from './listed-tool.js';
+import type { PublishedTool } from './published-tool.js';
+import type { SearchIndex } from './search/index.js';
+import { Tool } from './tool.js';
+import { withHash } from './tool-names.js';
+
+export const DISCOVERY_MODES = ['auto', 'list', 'search'] as const;
+export type Discovery = (typeof DISCOVERY_MODES)[number];
+
+/** Above either, a full list crowds the model's context and its choices get worse. */
+export const MAX_LISTED_TOOLS = 80;
+export const MAX_LISTED_TOKENS = 20_000;
+
+/** Joins the tools of all services. A hand-written tool replaces the converted one of its name. */
+export function joinTools(converted: readonly Tool[], handWritten: readonly ListedTool[]): ListedTool[] {
+  const replaced = new Set(handWritten.map(({ name }) => name));
+  const uses = new Map<string, number>();
+  for (const { name } of converted) uses.set(name, (uses.get(name) ?? 0) + 1);
+  const distinct = converted.map((tool) =>
+    uses.get(tool.name) === 1
+      ? tool
+      : new Tool(
+          withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`),
+          tool.operation,
+          tool.source,
+          tool.ownRules,
+        ),
+  );
+  return [...handWritten, ...distinct.filter(({ name }) => !replaced.has(name))];
+}
+
+/** The tools of one endpoint at one moment. */
+export class Catalog {
+  readonly #byName: ReadonlyMap<string, ListedTool>;
+  #published: readonly PublishedTool[] | undefined;
+  #index: Promise<SearchIndex> | undefined;
+
+  constructor(
+    readonly tools: readonly ListedTool[],
+    readonly profile: Profile,
+    private readonly onBroken: (tool: ListedTool, error: SetupError) => void,
+  ) {
+    this.#byName = new Map(tools.map((tool) => [tool.name, tool]));
+  }
+
+  get(name: string): ListedTool | undefined {
+    return this.#byName.get(name);
+  }
+
+  unknown(name: string): UnknownNameError {
+    const match = nearest(name, this.#byName.keys());
+    return new UnknownNameError(`There is no tool ${name.slice(0, 100)}`, {
+      remedy: match ? `Did you mean ${match}?` : 'List or search the tools for its name.',
+    });
+  }
+
+  /** A tool whose operation is broken is reported, and left out of lists and searches. */
+  works(tool: ListedTool): boolean {
+    try {
+      return tool.flattened !== undefined;
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      this.onBroken(tool, error);
+      return false;
+    }
+  }
+
+  get published(): readonly PublishedTool[] {
+    this.#published ??= this.tools.filter((tool) => this.works(tool)).map((tool) => tool.publish(this.profile));
+    return this.#published;
+  }
+
+  /** Whether some tool has more to say than its listing does. */
+  get hasFolds(): boolean {
+    return this.tools.some((tool) => this.works(tool) && hidesDetail(tool.flattened.scope, tool.flattened.schema));
+  }
+
+  get canWait(): boolean {
+    return this.tools.some((tool) => tool instanceof Tool && tool.canWait);
+  }
+
+  usesSearch(discovery: Discovery): boolean {
+    if (discovery !== 'auto') return discovery === 'search';
+    return (
+      this.tools.length > MAX_LISTED_TOOLS ||
+      this.published.reduce((sum, tool) => sum + estimateTokens(tool), 0) > MAX_LISTED_TOKENS
+    );
+  }
+
+  async search(query: string, limit: number): Promise<ListedTool[]> {
+    this.#index ??= import('./search/index.js').then(({ createSearchIndex }) =>
+      createSearchIndex(this.tools.map((tool) => tool.searchDocument())),
+    );
+    return (await this.#index)
+      .search(query, limit)
+      .flatMap((position) => this.tools[position] ?? [])
+      .filter((tool) => this.works(tool));
+  }
+}

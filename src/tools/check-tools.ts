@@ -1,0 +1,121 @@
+import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
+import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
+import { placeholdersOf } from '../mapping/template.js';
+import { SetupError } from '../model/errors.js';
+import { suggest } from '../model/suggest.js';
+import type { Tool } from './tool.js';
+import type { ToolSource } from './tool-source.js';
+
+function argumentNames(tool: Tool): string[] {
+  return tool.flattened.scope.bindings.map(({ name }) => name);
+}
+
+function checkPlaceholders(template: string, tool: Tool, { place }: Placed): void {
+  const stray = placeholdersOf(template).find((name) => !argumentNames(tool).includes(name));
+  if (stray)
+    throw new SetupError(`{${stray}} is not an argument of ${tool.name}`, {
+      place,
+      remedy: suggest(stray, argumentNames(tool)),
+    });
+}
+
+/** Replies differ from their definitions so often that a path which is not declared is only a warning. */
+function replyWarnings(tool: Tool): string[] {
+  if (tool.canWait) return [];
+  const output = tool.source.normaliser.shapeOf(tool.operation.output());
+  const { decode } = tool.ownRules.result;
+  return decode.flatMap(({ path, place }) => {
+    if (tool.rules.result.decode.some((other) => other.codec.spec === 'json' && other.path.length < path.length))
+      return [];
+    try {
+      resolveReplyPath(output, path, place);
+      return [];
+    } catch (error) {
+      if (error instanceof StalePath) return [error.message];
+      throw error;
+    }
+  });
+}
+
+/** Works out all of a mapped tool now, so that a stale mapping fails at load. Gives warnings. */
+export function checkMappedTool(tool: Tool): string[] {
+  const { confirm, wait, paginate } = tool.ownRules;
+  const { longRunning } = tool.operation.traits;
+  tool.publish('portable');
+  tool.waitRecipes;
+  if (typeof confirm?.question === 'string') checkPlaceholders(confirm.question, tool, confirm);
+  if (wait && paginate)
+    throw new SetupError(`${tool.name} has both wait and paginate`, {
+      place: wait.place,
+      remedy: 'Make them two tools.',
+    });
+  if (wait && !wait.poll && !longRunning) {
+    throw new SetupError(`${tool.operation.id} announces no job of its own`, {
+      place: wait.place,
+      remedy: 'Name the operation to poll, and `until`.',
+    });
+  }
+  return replyWarnings(tool);
+}
+
+export function checkResource(resource: ResourceRule, tool: Tool): void {
+  const { place, uri } = resource;
+  if (!tool.readOnly)
+    throw new SetupError(`${tool.name} is not read-only, so it cannot be a resource`, {
+      place,
+      remedy: 'If it changes nothing, give it `readOnly: true`.',
+    });
+  checkPlaceholders(uri, tool, resource);
+  const missing = tool.flattened.scope.bindings.find(
+    ({ name, required }) => required && !placeholdersOf(uri).includes(name),
+  );
+  if (missing)
+    throw new SetupError(`${uri} gives no value for ${missing.name}`, {
+      place,
+      remedy: `Put {${missing.name}} in the URI.`,
+    });
+}
+
+function isReadable(tool: Tool): boolean {
+  try {
+    return tool.operation.input() !== undefined;
+  } catch {
+    // It is reported by name when the tools are listed.
+    return false;
+  }
+}
+
+/** Applies `defaults` to every tool now, and refuses one that fits none. */
+export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: readonly Tool[]): void {
+  const { args, encode, fixed, hide = [], paginate, wait, rest } = defaults;
+  if (
+    defaults === NO_RULES ||
+    (args.length + encode.length + fixed.length + hide.length === 0 && !paginate && !wait && !rest)
+  )
+    return;
+  const readable = tools.filter(isReadable);
+  const misses = new Map<string, StalePath[]>();
+  for (const tool of readable) {
+    let skipped: readonly StalePath[];
+    try {
+      skipped = tool.recipe.plan.skipped;
+      tool.waitRecipes;
+    } catch (error) {
+      if (!(error instanceof SetupError)) throw error;
+      throw new SetupError(`for ${tool.name}, ${error.reason}`, error);
+    }
+    for (const miss of skipped) {
+      // One line can hold several rules; each reason starts with its rule's path.
+      const rule = `${miss.place} ${miss.reason.split(': ')[0]}`;
+      misses
+        .set(rule, misses.get(rule) ?? [])
+        .get(rule)
+        ?.push(miss);
+    }
+  }
+  for (const all of misses.values()) {
+    const closest = all.find(({ remedy }) => remedy?.startsWith('Did you mean')) ?? all[0];
+    if (closest && all.length >= readable.length)
+      throw new SetupError(`this default fits no operation: ${closest.reason}`, closest);
+  }
+}

@@ -1,0 +1,88 @@
+import { Rpc2McpError } from '../model/errors.js';
+import { EACH, parsePath } from '../model/field-path.js';
+import { isObject, type Json, type JsonObject } from '../model/json.js';
+import { suggest } from '../model/suggest.js';
+import { allBindings } from '../schema/binding.js';
+import { nestedSchema } from '../schema/nested-schema.js';
+import { clip, firstSentence } from '../schema/prose.js';
+import { DETAIL, publishScope } from '../schema/publish.js';
+import type { Shape } from '../schema/shape.js';
+import { structureWithin } from '../schema/sketch.js';
+import type { ListedTool } from './listed-tool.js';
+
+/** Below the 25,000 tokens at which some hosts cut a result. */
+const MAX_SCHEMA_CHARS = 30_000;
+
+export function describeTool(tool: ListedTool): JsonObject {
+  const { scope, schema } = tool.flattened;
+  const full = publishScope(scope, DETAIL.full);
+  const inputSchema = JSON.stringify(full).length <= MAX_SCHEMA_CHARS ? full : schema;
+  return {
+    name: tool.name,
+    description: tool.wholeDescription(),
+    inputSchema,
+    annotations: tool.publish('portable').annotations,
+  };
+}
+
+/** An argument's name, and from there field names: `spec_template.spec.containers`. */
+function shapeNamed(tool: ListedTool, argument: string): Shape {
+  const shapes = new Map(
+    [...allBindings(tool.flattened.scope)].map(([name, { shape }]) => [name.replaceAll('[]', ''), shape]),
+  );
+  let name = '';
+  let shape: Shape | undefined;
+  for (const step of parsePath(argument)) {
+    if (step === EACH || typeof step !== 'string') continue;
+    const fields = shape && structureWithin(shape).structure?.parts.fields;
+    const next = shapes.get(name + step) ?? fields?.get(step);
+    const known = shape ? (fields?.keys() ?? []) : shapes.keys();
+    if (!next) throw new Rpc2McpError(`${tool.name} has no argument ${name}${step}`, { remedy: suggest(step, known) });
+    [shape, name] = [next, `${name}${step}.`];
+  }
+  if (!shape) throw new Rpc2McpError(`${argument} names no argument`, { remedy: suggest(argument, shapes.keys()) });
+  return shape;
+}
+
+export function describeArgument(tool: ListedTool, argument: string): JsonObject {
+  const { schema, partial } = nestedSchema(shapeNamed(tool, argument), MAX_SCHEMA_CHARS);
+  const note = `Objects without "properties" are sketched. To see one, ask for its path, as in "${argument}.FIELD".`;
+  return { name: tool.name, argument, schema, ...(partial && { note }) };
+}
+
+function typeText(schema: Json | undefined, depth: number): string {
+  if (!isObject(schema)) return 'any';
+  if (Array.isArray(schema.enum) && schema.enum.length <= 8) return schema.enum.join('|');
+  if (schema.type === 'array')
+    return isObject(schema.items) && schema.items.enum
+      ? `(${typeText(schema.items, depth)})[]`
+      : `${typeText(schema.items, depth)}[]`;
+  return isObject(schema.properties) && depth < 1
+    ? `{${signatureParts(schema, depth + 1).join(', ')}}`
+    : String(schema.type);
+}
+
+function signatureParts({ properties, required }: JsonObject, depth = 0): string[] {
+  const isRequired = (name: string): boolean => Array.isArray(required) && required.includes(name);
+  return Object.entries(isObject(properties) ? properties : {})
+    .sort(([a], [b]) => Number(isRequired(b)) - Number(isRequired(a)))
+    .map(([name, schema]) => `${name}${isRequired(name) ? '' : '?'}: ${typeText(schema, depth)}`);
+}
+
+/** A search result in about `room` characters, with enough of the signature to call the tool. */
+export function searchHit(tool: ListedTool, room: number): JsonObject {
+  const { description, inputSchema } = tool.publish('portable');
+  const parts = signatureParts(inputSchema);
+  let used = 0;
+  const shown = parts.filter((part) => {
+    used += part.length + 2;
+    return used <= room;
+  });
+  const more = parts.length - shown.length;
+  return {
+    name: tool.name,
+    description: room > 400 ? clip(description, 240) : clip(firstSentence(description), 120),
+    readOnly: tool.readOnly,
+    arguments: [...shown, ...(more > 0 ? [`… ${more} more in describe_tool`] : [])].join(', '),
+  };
+}

@@ -1,0 +1,31 @@
+import type { ToolRules } from '../mapping/rules.js';
+import type { Operation } from '../model/operation.js';
+import { clip, joinSentences, plainProse } from '../schema/prose.js';
+
+export const MAX_DESCRIPTION = 1024;
+/** Past their opening, definitions turn to permissions, history and pointers, which every listing would pay for. */
+const MAX_DEFINITION_PROSE = 400;
+
+const bare = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+
+function definitionProse({ summary = '', description = '', id }: Operation, limit: number): string {
+  const [title, detail] = [plainProse(summary), plainProse(description)];
+  const repeatsTitle = bare(detail.slice(0, title.length * 2)).startsWith(bare(title));
+  return clip(joinSentences([!repeatsTitle && title, detail]), limit) || id;
+}
+
+/** `whole` is for `describe_tool`, which has room for all that the definition says. */
+export function describeOperation(operation: Operation, rules: ToolRules, whole = false): string {
+  const prose =
+    rules.description?.trim() ||
+    joinSentences([
+      operation.deprecated && 'Deprecated.',
+      definitionProse(operation, whole ? 4000 : MAX_DEFINITION_PROSE),
+    ]);
+  const limit = whole ? Number.POSITIVE_INFINITY : MAX_DESCRIPTION;
+  const examples = (rules.examples ?? []).map((example) => `\nExample: ${JSON.stringify(example)}`);
+  return examples.reduce(
+    (text, example) => (text.length + example.length <= limit ? text + example : text),
+    clip(prose, limit),
+  );
+}

@@ -1,0 +1,27 @@
+import type { Expression } from '../mapping/expression.js';
+import { matchesGlob } from '../mapping/selector.js';
+import type { JsonObject } from '../model/json.js';
+import type { ListedTool } from './listed-tool.js';
+
+export interface Toolset {
+  /** Globs of tool names, or `tag:NAME`. Absent for every tool. */
+  include?: readonly string[] | undefined;
+  exclude: readonly string[];
+  readOnly: boolean;
+  vars: JsonObject;
+  /** Over `caller` and `vars`. */
+  allow?: Expression | undefined;
+}
+
+export const EVERY_TOOL: Toolset = { exclude: [], readOnly: false, vars: {} };
+
+export function namesTool(glob: string, { name, tags }: ListedTool): boolean {
+  return /^tag:/i.test(glob)
+    ? tags.some((tag) => matchesGlob(glob.slice(4).trim().toLowerCase(), tag.toLowerCase()))
+    : matchesGlob(glob, name);
+}
+
+export function isInToolset(tool: ListedTool, { include, exclude, readOnly }: Toolset): boolean {
+  const isNamed = (globs: readonly string[]): boolean => globs.some((glob) => namesTool(glob, tool));
+  return (!readOnly || tool.readOnly) && (!include || isNamed(include)) && !isNamed(exclude);
+}
