@@ -33,11 +33,12 @@ const { metafile } = await build({
   bundle: true,
   splitting: true,
   minify: true,
-  keepNames: false,
   format: 'esm',
   platform: 'node',
   target: 'node20.19',
   external: Object.keys(dependencies),
+  // The SDK's own validator is never used, and would add to every start.
+  alias: { '@modelcontextprotocol/server/_shims': './src/server/sdk-shims.ts' },
   banner: { js: requireShim },
   metafile: true,
   logLevel: 'warning',

@@ -1,0 +1,101 @@
+import { readFile } from 'node:fs/promises';
+import { createInterface } from 'node:readline/promises';
+import { text } from 'node:stream/consumers';
+import { Refusal } from '../calls/refusal.js';
+import type { CallContext, Content } from '../calls/surface.js';
+import type { Project } from '../config/project.js';
+import { messageOf, SetupError } from '../model/errors.js';
+import { isObject, type JsonObject, parseExact } from '../model/json.js';
+import type { WirePreview } from '../model/service.js';
+import { ProgressLine } from './progress-line.js';
+import { printable } from './table.js';
+
+export interface CallFlags {
+  toolset?: string;
+  dryRun?: boolean;
+  yes?: boolean;
+}
+
+/** JSON text, `@FILE`, or `-` for standard input. */
+export async function readArguments(flag = '{}'): Promise<JsonObject> {
+  const remedy = `Pass one JSON object, such as --args '{"id": "A1"}', or @FILE.`;
+  try {
+    const json =
+      flag === '-'
+        ? await text(process.stdin)
+        : flag.startsWith('@')
+          ? new TextDecoder().decode(await readFile(flag.slice(1)))
+          : flag;
+    const args = parseExact(json);
+    if (isObject(args)) return args;
+  } catch (error) {
+    throw new SetupError(messageOf(error), { place: '--args', remedy });
+  }
+  throw new SetupError('this JSON is not an object', { place: '--args', remedy });
+}
+
+export function previewToText({ method, url, headers, body }: WirePreview): string {
+  return [
+    `${method} ${url}`,
+    ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
+    ...(body ? ['', body] : []),
+  ].join('\n');
+}
+
+async function askOnTerminal(question: string): Promise<boolean> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const answer = await terminal.question(`${printable(question)} [y/N] `).catch(() => '');
+  terminal.close();
+  return /^y(es)?$/i.test(answer.trim());
+}
+
+/** Binary content goes to a pipe as its bytes. */
+function writeResult(block: Content | undefined): void {
+  const { stdout } = process;
+  if (!block) return;
+  const media =
+    block.type === 'text' ? undefined : block.type === 'resource' ? block.resource : { ...block, blob: block.data };
+  const said = block.type === 'text' ? block.text : media && 'text' in media ? media.text : undefined;
+  if (said !== undefined) stdout.write(`${stdout.isTTY ? printable(said) : said}\n`);
+  else if (media && 'blob' in media)
+    stdout.write(
+      stdout.isTTY
+        ? `The result is ${media.mimeType}. Redirect the output to save it.\n`
+        : Buffer.from(media.blob, 'base64'),
+    );
+}
+
+/** Gives the exit code. The result goes to stdout; progress and notes go to stderr. */
+export async function callTool(project: Project, name: string, args: JsonObject, flags: CallFlags): Promise<number> {
+  const endpoint = project.endpoint(flags.toolset);
+  if (flags.dryRun) {
+    try {
+      process.stdout.write(`${previewToText(await endpoint.preview(name, args, {}))}\n`);
+      return 0;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      writeResult({ type: 'text', text: error.message });
+      return 1;
+    }
+  }
+  const cancel = new AbortController();
+  const abort = (): void => cancel.abort();
+  const progress = new ProgressLine(process.stderr);
+  const context: CallContext = { signal: cancel.signal, onProgress: progress.show, confirmed: flags.yes };
+  process.once('SIGINT', abort).once('SIGTERM', abort);
+  let outcome = await endpoint.callTool(name, args, context);
+  if (outcome.question !== undefined) {
+    if (!process.stdin.isTTY || !(await askOnTerminal(outcome.question))) {
+      process.stderr.write(
+        `Not confirmed, so nothing was sent: ${printable(outcome.question)}\nPass --yes to confirm.\n`,
+      );
+      return 1;
+    }
+    outcome = await endpoint.callTool(name, args, { ...context, confirmed: true });
+  }
+  progress.end();
+  const [first, ...notes] = outcome.result.content;
+  writeResult(first);
+  for (const note of notes) if (note.type === 'text') process.stderr.write(`${printable(note.text)}\n`);
+  return outcome.result.isError ? 1 : 0;
+}

@@ -1,0 +1,69 @@
+import { Command } from 'commander';
+import { VERSION } from '../model/version.js';
+import type { CallFlags } from './call.js';
+import { type ProjectFlags, withProject, withProjectFlags } from './project-flags.js';
+import { type ServeFlags, serve } from './serve.js';
+
+const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  rpc2mcp ${line}`).join('\n')}`;
+
+/** The commands. Each imports its own code only when it runs, and sets `process.exitCode`. */
+export function createProgram(): Command {
+  const program = new Command('rpc2mcp')
+    .description('Serve OpenAPI and gRPC services as flat MCP tools.')
+    .version(VERSION)
+    .showHelpAfterError('Add --help for the usage.')
+    .addHelpText(
+      'after',
+      examples('demo', 'tools --spec api.yaml', 'serve --spec api.yaml --target http://127.0.0.1:3000'),
+    )
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 success; 1 the tool failed or a check found something; 2 wrong usage, config or definition.',
+    )
+    .exitOverride();
+
+  withProjectFlags(program.command('serve').description('serve MCP on stdio, or over HTTP'))
+    .option('--http <[host:]port>', 'serve /mcp over HTTP; the host defaults to 127.0.0.1')
+    .option('--allow-unauthenticated', 'listen beyond loopback without server.auth')
+    .addHelpText(
+      'after',
+      examples(
+        'serve --spec api.yaml --target http://127.0.0.1:3000',
+        'serve --target grpc://127.0.0.1:7233',
+        'serve --http 8080',
+      ),
+    )
+    .action((flags: ProjectFlags & ServeFlags) =>
+      withProject(flags, { serves: true }, (project) => serve(project, flags)),
+    );
+
+  withProjectFlags(program.command('tools').description("list the tools and their token cost, or one tool's arguments"))
+    .argument('[name]', 'show each argument of this tool beside its wire path')
+    .option('--json', 'print {"tools": [...]} as tools/list gives them')
+    .addHelpText('after', examples('tools --spec api.yaml', 'tools create_order --spec api.yaml'))
+    .action(async (name: string | undefined, flags: ProjectFlags & { json?: boolean }) => {
+      const { showTools } = await import('./tools.js');
+      process.stdout.write(
+        `${await withProject(flags, { needsSecrets: false }, (project) => showTools(project, name, flags))}\n`,
+      );
+    });
+
+  withProjectFlags(program.command('call').description('call a tool; progress goes to stderr, the result to stdout'))
+    .argument('<name>', 'the tool')
+    .option('--args <json>', 'the arguments: a JSON object, @FILE, or - for standard input')
+    .option('--dry-run', 'print the request, with secrets masked, and send nothing')
+    .option('-y, --yes', 'confirm a tool that asks')
+    .addHelpText(
+      'after',
+      examples(`call get_order --args '{"id": "A1"}'`, 'call create_order --args @order.json --dry-run'),
+    )
+    .action(async (name: string, flags: ProjectFlags & CallFlags & { args?: string }) => {
+      const { callTool, readArguments } = await import('./call.js');
+      const args = await readArguments(flags.args);
+      // No host's timeout applies here, so a job is awaited to its end.
+      const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY };
+      process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
+    });
+
+  return program;
+}

@@ -1,0 +1,57 @@
+import type { Environment } from '../mapping/environment.js';
+import type { Secrets } from '../model/secrets.js';
+import type { Profile } from '../schema/profiles.js';
+import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
+import type { Discovery } from '../tools/catalog.js';
+import type { ServiceRules } from '../tools/tool-source.js';
+import type { Toolset } from '../tools/toolset.js';
+
+export const DEFAULT_CONFIG_FILE = 'rpc2mcp.yaml';
+/** Some hosts end every call at 60 s. */
+export const BEFORE_HOST_TIMEOUT_MS = 50_000;
+export const DEFAULT_REFRESH_MS = 5 * 60_000;
+
+export interface ServiceConfig extends ServiceRules {
+  mappingFile: string | undefined;
+  preconnect: boolean;
+  /** How often a definition from a URL or from reflection is read again; 0 for never. */
+  refreshMs: number;
+  /** Equal for two readings only if nothing about the service, its mapping included, has changed. */
+  fingerprint: string;
+}
+
+export interface Config {
+  /** Absent for a service that is given inline. */
+  file: string | undefined;
+  services: readonly ServiceConfig[];
+  toolsets: ReadonlyMap<string, Toolset>;
+  server: ServerSettings;
+  discovery: Discovery;
+  profile: Profile;
+  secret: string | undefined;
+  confirmDestructive: boolean;
+  handleAfterMs: number;
+  handleLifetimeMs: number;
+  watch: boolean;
+  warnings: readonly string[];
+}
+
+export const DEFAULT_CONFIG: Config = {
+  file: undefined,
+  services: [],
+  toolsets: new Map(),
+  server: DEFAULT_SERVER_SETTINGS,
+  discovery: 'auto',
+  profile: 'portable',
+  secret: undefined,
+  confirmDestructive: false,
+  handleAfterMs: BEFORE_HOST_TIMEOUT_MS,
+  handleLifetimeMs: 3_600_000,
+  watch: true,
+  warnings: [],
+};
+
+export interface ReadContext {
+  environment: Environment;
+  secrets: Secrets;
+}

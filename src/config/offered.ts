@@ -1,0 +1,54 @@
+import { SetupError } from '../model/errors.js';
+import type { ServiceTools } from '../tools/build-tools.js';
+import type { Tool } from '../tools/tool.js';
+import type { Config } from './config.js';
+import type { ServiceSlot } from './service-slot.js';
+
+/** Past this many tools, comparing costs more than a needless notification does. */
+const MAX_COMPARED_TOOLS = 2000;
+
+/** What clients could see at one moment, kept to tell whether they must be told of a change. */
+export interface Offered {
+  settings: string;
+  services: readonly (ServiceTools | undefined)[];
+}
+
+export function offeredBy({ toolsets, discovery, profile, server }: Config, slots: readonly ServiceSlot[]): Offered {
+  const sets = [...toolsets].map(([name, { allow, ...rest }]) => [name, rest, allow?.source]);
+  return {
+    settings: JSON.stringify([sets, discovery, profile, server]),
+    services: slots.map(({ loaded }) => loaded?.upstream.offer),
+  };
+}
+
+function appearanceOf(tool: Tool): string {
+  try {
+    return JSON.stringify(tool.publish('portable'));
+  } catch (error) {
+    if (error instanceof SetupError) return '';
+    throw error;
+  }
+}
+
+function looksTheSame(a: ServiceTools | undefined, b: ServiceTools | undefined): boolean {
+  if (a === b) return true;
+  if (
+    !a ||
+    !b ||
+    a.source.mapping.text !== b.source.mapping.text ||
+    a.tools.length !== b.tools.length ||
+    a.tools.length > MAX_COMPARED_TOOLS
+  )
+    return false;
+  return a.tools.every(
+    (tool, index) => b.tools[index] !== undefined && appearanceOf(tool) === appearanceOf(b.tools[index]),
+  );
+}
+
+export function hasChanged(before: Offered, now: Offered): boolean {
+  return (
+    before.settings !== now.settings ||
+    before.services.length !== now.services.length ||
+    now.services.some((offer, index) => !looksTheSame(offer, before.services[index]))
+  );
+}

@@ -1,0 +1,242 @@
+import { randomBytes } from 'node:crypto';
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
+import { Endpoint, type EndpointState } from '../calls/endpoint.js';
+import { HandleSigner } from '../calls/handles.js';
+import type { LocalTool } from '../calls/local-tool.js';
+import type { Gateway, ServiceState } from '../calls/surface.js';
+import { messageOf, SetupError } from '../model/errors.js';
+import { type Logger, SILENT_LOGGER } from '../model/logger.js';
+import { Secrets } from '../model/secrets.js';
+import type { Adapter } from '../model/service.js';
+import { suggest } from '../model/suggest.js';
+import type { Profile } from '../schema/profiles.js';
+import type { ServerSettings } from '../server/settings.js';
+import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
+import type { ListedTool } from '../tools/listed-tool.js';
+import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
+import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from './config.js';
+import { watchFiles } from './file-stamps.js';
+import { type InlineService, inlineConfig } from './inline-config.js';
+import { hasChanged, type Offered, offeredBy } from './offered.js';
+import { filesOf } from './service-slot.js';
+import { Services } from './services.js';
+
+export interface ProjectOptions {
+  /** Ignored when `service` is given. */
+  config?: string | undefined;
+  service?: InlineService | undefined;
+  discovery?: Discovery | undefined;
+  profile?: Profile | undefined;
+  readOnly?: boolean | undefined;
+  /** False for commands that call nothing, which leave an unset `${NAME}` as it is. */
+  needsSecrets?: boolean | undefined;
+  env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Overrides `server.handleAfter`. */
+  handleAfterMs?: number | undefined;
+  /** Asked before the built-in ones. */
+  adapters?: readonly Adapter[] | undefined;
+  localTools?: readonly LocalTool[] | undefined;
+  log?: Logger | undefined;
+  /** The registry that `log` masks with. */
+  secrets?: Secrets | undefined;
+}
+
+async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, context: ReadContext): Promise<Config> {
+  return service ? inlineConfig(service, context) : (await import('./read-config.js')).readConfig(config, context);
+}
+
+/** A config at work: its services, its endpoints, and reloading. */
+export class Project implements Gateway {
+  readonly log: Logger;
+  readonly secret: string;
+  readonly #services: Services;
+  readonly #ending = new AbortController();
+  readonly #listeners = new Set<() => void>();
+  readonly #endpoints = new Map<string | undefined, Endpoint>();
+  readonly #states = new Map<string | undefined, EndpointState>();
+  readonly #reported = new Set<string>();
+  #begin: (loading: Promise<unknown>) => void = () => {};
+  /** A failed start ends the process, so whoever waits here is left waiting. */
+  readonly #loaded = new Promise<void>((resolve) => {
+    this.#begin = (loading) =>
+      void loading.then(
+        () => resolve(),
+        () => {},
+      );
+  });
+  #offered: Offered | undefined;
+  #reloading: Promise<void> = Promise.resolve();
+  #stopWatching: (() => void) | undefined;
+  /** Files of an edit that failed, which are watched until it is mended. */
+  #attempted: Config | undefined;
+
+  private constructor(
+    public config: Config,
+    private readonly options: ProjectOptions,
+    private readonly context: ReadContext,
+    private readonly openedAt: number,
+  ) {
+    this.log = options.log ?? SILENT_LOGGER;
+    this.secret = config.secret ?? randomBytes(32).toString('hex');
+    const adapters = [...(options.adapters ?? []), ...BUILT_IN_ADAPTERS];
+    this.#services = new Services(config.services, {
+      adapters,
+      log: this.log,
+      secrets: context.secrets,
+      signal: this.#ending.signal,
+      onChange: () => this.#changed(),
+    });
+    for (const warning of config.warnings) this.log.write('warn', warning);
+  }
+
+  /** Reads the config and its mappings. Definitions wait for `load` or `start`. */
+  static async open(options: ProjectOptions): Promise<Project> {
+    const openedAt = Date.now();
+    const context = {
+      environment: { variables: options.env ?? process.env, needsSecrets: options.needsSecrets ?? true },
+      secrets: options.secrets ?? new Secrets(),
+    };
+    return new Project(await read(options, context), options, context, openedAt);
+  }
+
+  get server(): ServerSettings {
+    return this.config.server;
+  }
+
+  /** Loads every service once. Any failure is thrown. */
+  async load(): Promise<void> {
+    const loading = this.#services.loadAll();
+    this.#begin(loading);
+    await loading;
+  }
+
+  /** Loads for serving: services that are out of reach join later, and files are watched. */
+  async start(): Promise<void> {
+    const { prompt, checked } = this.#services.start();
+    this.#begin(prompt);
+    checked.catch(() => {});
+    await prompt;
+    this.#offered = offeredBy(this.config, this.#services.slots);
+    if (this.config.watch && !this.#ending.signal.aborted)
+      this.#stopWatching = watchFiles(
+        () => this.#files(),
+        this.openedAt,
+        () => void this.reload(false),
+      );
+    await checked;
+  }
+
+  /** A bad edit is logged and changes nothing. `refetch` also reads remote definitions again. */
+  reload(refetch = true): Promise<void> {
+    this.#reloading = this.#reloading.then(async () => {
+      try {
+        const config = await read(this.options, this.context);
+        this.#attempted = config;
+        await this.#services.update(config.services, refetch, () => {
+          [this.config, this.#attempted] = [config, undefined];
+          this.#changed();
+        });
+        this.log.write('info', 'reloaded');
+      } catch (error) {
+        if (!this.#ending.signal.aborted)
+          this.log.write('error', 'reload failed; the last good catalog stays', { error: messageOf(error) });
+      }
+    });
+    return this.#reloading;
+  }
+
+  async close(): Promise<void> {
+    this.#ending.abort();
+    this.#stopWatching?.();
+    await this.#services.close();
+  }
+
+  toolsetNames(): readonly string[] {
+    return [...this.config.toolsets.keys()];
+  }
+
+  surface(toolset?: string): Endpoint | undefined {
+    if (toolset !== undefined && !this.config.toolsets.has(toolset)) return undefined;
+    const endpoint =
+      this.#endpoints.get(toolset) ??
+      new Endpoint(toolset, { current: () => this.#stateOf(toolset), loaded: () => this.#loaded });
+    this.#endpoints.set(toolset, endpoint);
+    return endpoint;
+  }
+
+  /** Like `surface`, and an unknown toolset is an error. */
+  endpoint(toolset?: string): Endpoint {
+    const endpoint = this.surface(toolset);
+    if (endpoint) return endpoint;
+    const names = this.toolsetNames();
+    throw new SetupError(`there is no toolset ${toolset}`, {
+      remedy: names.length > 0 ? suggest(toolset ?? '', names) : 'Define it under `toolsets` in the config.',
+    });
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  serviceStates(): Readonly<Record<string, ServiceState>> {
+    return Object.fromEntries(this.#services.slots.map(({ config, state }) => [config.settings.name, state]));
+  }
+
+  #files(): string[] {
+    const services = [...this.config.services, ...(this.#attempted?.services ?? [])];
+    const own = [this.config.file, ...services.map(({ mappingFile }) => mappingFile)].flatMap((file) => file ?? []);
+    const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.upstream));
+    return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];
+  }
+
+  #changed(): void {
+    this.#states.clear();
+    // Changes that come in one turn are told once.
+    queueMicrotask(() => {
+      const [before, now] = [this.#offered, offeredBy(this.config, this.#services.slots)];
+      if (!before) return;
+      this.#offered = now;
+      if (hasChanged(before, now)) for (const listener of this.#listeners) listener();
+    });
+  }
+
+  #stateOf(name: string | undefined): EndpointState {
+    const known = this.#states.get(name);
+    if (known) return known;
+    const { config, options } = this;
+    const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
+    const upstreams = this.#services.slots.flatMap(({ loaded }) => loaded?.upstream ?? []);
+    const tools = joinTools(
+      upstreams.flatMap(({ offer }) => offer.tools),
+      options.localTools ?? [],
+    );
+    const offered = toolset
+      ? tools.filter((tool) => isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly))
+      : [];
+    const state: EndpointState = {
+      toolset,
+      upstreams,
+      catalog: new Catalog(offered, options.profile ?? config.profile, (tool, error) =>
+        this.#reportBroken(tool, error),
+      ),
+      mappings: config.services.map(({ mapping }) => mapping),
+      discovery: options.discovery ?? config.discovery,
+      policy: {
+        toolset: name,
+        vars: toolset?.vars ?? {},
+        secrets: this.context.secrets,
+        signer: new HandleSigner(this.secret, config.handleLifetimeMs),
+        confirmDestructive: config.confirmDestructive,
+        handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
+      },
+    };
+    this.#states.set(name, state);
+    return state;
+  }
+
+  #reportBroken({ name }: ListedTool, { message }: SetupError): void {
+    const report = `${name} is left out: ${message}`;
+    if (this.#reported.size < this.#reported.add(report).size) this.log.write('warn', report);
+  }
+}

@@ -1,0 +1,51 @@
+import { RuleReader } from '../mapping/rule-reader.js';
+import { YamlFile } from '../mapping/yaml-file.js';
+import type { Toolset } from '../tools/toolset.js';
+import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
+import { configFormat, type ToolsetSection } from './format.js';
+import { readService } from './read-service.js';
+import { toServerSettings } from './server-section.js';
+
+function readToolset(name: string, section: ToolsetSection, reader: RuleReader): Toolset {
+  if (!/^[A-Za-z0-9][\w.-]*$/.test(name))
+    throw reader.error(`${name} cannot be part of a URL`, 'Name a toolset with letters, digits, dots, dashes and _.');
+  const { include, exclude = [], readOnly = false, vars = {}, allow } = section;
+  return { include, exclude, readOnly, vars, allow: reader.expression('allow', allow) };
+}
+
+/** Reads a config file and its mappings. No definition is read yet. */
+export async function readConfig(path: string, context: ReadContext): Promise<Config> {
+  const file = await YamlFile.read(path, context.environment);
+  const written = file.parse(configFormat);
+  const reader = new RuleReader(file, [], context.secrets);
+  const services: ServiceConfig[] = [];
+  for (const [name, section] of Object.entries(written.services))
+    services.push(await readService(name, section, reader.at('services', name), path, context));
+  if (services.length === 0) throw reader.at('services').error('there are no services', 'Add one, with its spec.');
+  const server = written.server ?? {};
+  const secrets = [
+    server.secret,
+    ...Object.values(server.auth?.tokens ?? {}),
+    ...Object.values(server.tracing?.headers ?? {}),
+  ];
+  for (const secret of secrets) if (secret) context.secrets.addCredential(secret);
+  return {
+    file: path,
+    services,
+    toolsets: new Map(
+      Object.entries(written.toolsets ?? {}).map(([name, section]) => [
+        name,
+        readToolset(name, section ?? {}, reader.at('toolsets', name)),
+      ]),
+    ),
+    server: toServerSettings(server),
+    discovery: server.discovery ?? DEFAULT_CONFIG.discovery,
+    profile: server.profile ?? DEFAULT_CONFIG.profile,
+    secret: server.secret || undefined,
+    confirmDestructive: server.confirmDestructive ?? DEFAULT_CONFIG.confirmDestructive,
+    handleAfterMs: server.handleAfter ?? DEFAULT_CONFIG.handleAfterMs,
+    handleLifetimeMs: server.handleLifetime ?? DEFAULT_CONFIG.handleLifetimeMs,
+    watch: server.watch ?? DEFAULT_CONFIG.watch,
+    warnings: reader.warnings,
+  };
+}

@@ -1,0 +1,156 @@
+import type { ServiceState } from '../calls/surface.js';
+import { Upstream } from '../calls/upstream.js';
+import { messageOf, SetupError } from '../model/errors.js';
+import type { Adapter, LoadContext } from '../model/service.js';
+import { isUrl } from '../model/service-settings.js';
+import { buildTools } from '../tools/build-tools.js';
+import { withResilience } from '../upstream/resilient-service.js';
+import type { ServiceConfig } from './config.js';
+import { stampOf } from './file-stamps.js';
+
+const FIRST_RETRY_MS = 250;
+const MAX_RETRY_MS = 5000;
+
+export interface SlotHost extends LoadContext {
+  adapters: readonly Adapter[];
+  onChange(): void;
+}
+
+export interface Loaded {
+  config: ServiceConfig;
+  upstream: Upstream;
+  stamp: string;
+}
+
+/** Its definition comes over the network, so it may be out of reach now and there later. */
+export function isRemote({ settings: { specs } }: ServiceConfig): boolean {
+  return specs.length === 0 || specs.some(isUrl);
+}
+
+export function filesOf({ settings: { specs, tls } }: ServiceConfig, upstream: Upstream | undefined): string[] {
+  const certificates = Object.values(tls ?? {}).flatMap((file) => file ?? []);
+  return [
+    ...new Set([
+      ...specs.filter((spec) => !isUrl(spec)),
+      ...certificates,
+      ...(upstream?.offer.source.service.files ?? []),
+    ]),
+  ];
+}
+
+export async function loadService(config: ServiceConfig, host: SlotHost): Promise<Loaded> {
+  const { settings } = config;
+  const adapter = host.adapters.find((each) => each.accepts(settings));
+  if (!adapter)
+    throw new SetupError('no adapter reads this service', {
+      place: settings.name,
+      remedy: 'Check its spec and target.',
+    });
+  const before = stampOf(filesOf(config, undefined));
+  const service = withResilience(await adapter.load(settings, host), settings);
+  try {
+    const upstream = new Upstream(buildTools(service, config), host.secrets);
+    // If a file changed while it was read, no later stamp matches, and the next reload reads it again.
+    return {
+      config,
+      upstream,
+      stamp: before === stampOf(filesOf(config, undefined)) ? stampOf(filesOf(config, upstream)) : '',
+    };
+  } catch (error) {
+    await service.close();
+    throw error;
+  }
+}
+
+/** One configured service over time: loading, serving its last good definition, or trying again. */
+export class ServiceSlot {
+  loaded: Loaded | undefined;
+  #hasFailed = false;
+  #timer: NodeJS.Timeout | undefined;
+  #retryMs = FIRST_RETRY_MS;
+  #lastFault: string | undefined;
+  /** A load that a newer one has overtaken is thrown away. */
+  #generation = 0;
+
+  constructor(
+    public config: ServiceConfig,
+    private readonly host: SlotHost,
+  ) {}
+
+  get state(): ServiceState {
+    return this.loaded ? 'ready' : this.#hasFailed ? 'unavailable' : 'loading';
+  }
+
+  isCurrent(config: ServiceConfig): boolean {
+    return (
+      this.loaded?.config.fingerprint === config.fingerprint &&
+      this.loaded.stamp === stampOf(filesOf(config, this.loaded.upstream))
+    );
+  }
+
+  /** One attempt. When it fails, what was loaded before stays. */
+  async load(): Promise<void> {
+    const generation = this.#cancelPlans();
+    try {
+      const loaded = await loadService(this.config, this.host);
+      if (generation === this.#generation) this.adopt(loaded);
+      else await loaded.upstream.retire();
+    } catch (error) {
+      this.#hasFailed = true;
+      if (generation === this.#generation) throw error;
+    }
+  }
+
+  /** Loads in the background, again and again until it works. */
+  keepLoading(): void {
+    this.load().catch((error: unknown) => this.retryAfter(error));
+  }
+
+  retryAfter(error: unknown): void {
+    if (this.host.signal.aborted) return;
+    const fault = messageOf(error);
+    const message = this.loaded
+      ? 'the last good definition stays'
+      : 'the service is unavailable and will be tried again';
+    if (fault !== this.#lastFault)
+      this.host.log.write(error instanceof SetupError ? 'error' : 'warn', message, {
+        service: this.config.settings.name,
+        error: fault,
+      });
+    this.#lastFault = fault;
+    this.#planLoad(this.loaded || error instanceof SetupError ? this.#retryMs * 6 : this.#retryMs);
+    this.#retryMs = Math.min(this.#retryMs * 2, MAX_RETRY_MS);
+  }
+
+  adopt(loaded: Loaded): void {
+    this.#cancelPlans();
+    const { config, upstream } = loaded;
+    const previous = this.loaded?.upstream;
+    [this.loaded, this.config, this.#retryMs, this.#lastFault] = [loaded, config, FIRST_RETRY_MS, undefined];
+    const { log } = this.host;
+    const service = config.settings.name;
+    for (const warning of upstream.offer.warnings)
+      if (!previous?.offer.warnings.includes(warning)) log.write('warn', warning, { service });
+    log.write('debug', 'service loaded', { service, tools: upstream.offer.tools.length });
+    const warn = (error: unknown): void => log.write('warn', messageOf(error), { service });
+    previous?.retire().catch(warn);
+    if (config.preconnect) upstream.offer.source.service.preconnect?.().catch(warn);
+    if (isRemote(config) && config.refreshMs > 0) this.#planLoad(config.refreshMs);
+    this.host.onChange();
+  }
+
+  async close(): Promise<void> {
+    this.#cancelPlans();
+    await this.loaded?.upstream.retire();
+  }
+
+  #planLoad(afterMs: number): void {
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.keepLoading(), afterMs).unref();
+  }
+
+  #cancelPlans(): number {
+    clearTimeout(this.#timer);
+    return ++this.#generation;
+  }
+}
