@@ -43,6 +43,7 @@ export class TextTransport implements Transport {
   async start(): Promise<void> {}
 
   receive(text: string): void {
+    if (this.#closed) return;
     try {
       this.deliver(parseBody(text, this.limits));
     } catch (error) {

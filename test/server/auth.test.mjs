@@ -145,7 +145,7 @@ test('a WebSocket does not outlive its token', async () => {
   const shop = await startShop({ server: { auth: { jwt } } });
   const { url } = await serveHttp(shop.args);
   await openSocket(`${url}/ws`, bearer(await sign()));
-  const exp = Date.now() / 1000 + 2;
+  const exp = Math.ceil(Date.now() / 1000) + 2;
   const { socket } = await openSocket(`${url}/ws`, bearer(await sign({ exp })));
   await expect.poll(() => Date.now() / 1000, SOON).toBeGreaterThan(exp);
   socket.send(JSON.stringify(toolCall(1, ORDER.name, ORDER.arguments)));
@@ -169,7 +169,9 @@ test('a reload revokes a token, and wrong auth settings keep the last good ones'
   const closed = once(socket, 'close');
   reload({ tokens: { ann: tokens.ann } });
   await expect.poll(() => status(tokens.bob), SOON).toBe(401);
+  socket.send(JSON.stringify(toolCall(1, ORDER.name, ORDER.arguments)));
   expect((await closed)[0]).toBe(1008);
+  expect(shop.requests).toEqual([]);
 
   reload({ tokens: {} });
   await expect.poll(() => status().then(stderr), SOON).toContain('nobody could connect');

@@ -2,6 +2,7 @@ import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
 import { serveConnection } from '../connection.js';
 import { Refusal, tooLarge } from '../messages.js';
+import { explain } from '../run-request.js';
 import type { Runtime } from '../runtime.js';
 import { TextTransport } from '../text-transport.js';
 import { KEEP_ALIVE_MS } from './respond.js';
@@ -27,31 +28,25 @@ function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readm
     limits,
   );
   const connection = serveConnection(transport, { runtime, surface, inbound });
-  const expel = (reason: string): void => {
-    closeCode = POLICY_VIOLATION;
-    void sessions.end(session, reason);
-  };
-  // A socket shows its token once, so a reload that takes the caller's access away has to find it here.
-  const recheck = (): Promise<unknown> =>
-    readmit().catch((error: unknown) => error instanceof Refusal && error.status < 500 && expel(error.message));
-  const session = sessions.add(visit, {
-    transport,
-    close: connection.close,
-    announceChange: () => void recheck().then(connection.announceChange),
-  });
+  const session = sessions.add(visit, { transport, ...connection });
 
   let isAlive = true;
   const timer = setInterval(() => {
     if (isAlive) socket.ping();
     else socket.terminate();
     isAlive = false;
-    void recheck();
   }, KEEP_ALIVE_MS).unref();
 
-  const expiry = Number(inbound.caller?.exp ?? Number.POSITIVE_INFINITY) * 1000;
+  // A socket shows its token once. Each message is checked as a request would be, so it cannot outlive its access.
+  let turn = Promise.resolve();
   socket.on('message', (data) => {
-    if (Date.now() < expiry) transport.receive(data.toString());
-    else expel('The token has expired.');
+    turn = turn
+      .then(readmit)
+      .then(() => transport.receive(data.toString()))
+      .catch((error: unknown) => {
+        closeCode = POLICY_VIOLATION;
+        return sessions.end(session, error instanceof Refusal ? error.message : explain(error, runtime.log));
+      });
   });
   socket.on('pong', () => {
     isAlive = true;
