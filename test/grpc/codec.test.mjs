@@ -113,7 +113,7 @@ test('a value that does not fit is refused at its path, never wrapped or dropped
     [{ wait: '9999999d' }, ['wait'], '10,000 years'],
     [{ at: '2025-02-30T00:00:00Z' }, ['at'], 'date and time'],
     [{ at: '2025-02-01T00:00:00' }, ['at'], 'zone'],
-    [{ extra: { id: 2n ** 60n } }, ['extra', 'id'], 'as a string'],
+    [{ extra: { id: 2n ** 60n + 1n } }, ['extra', 'id'], 'as a string'],
     [{ packed: { width: 1 } }, ['packed'], '"@type"'],
     [{ packed: { '@type': 'nobody.Knows', a: 1 } }, ['packed'], 'no type nobody.Knows'],
   ];

@@ -129,8 +129,12 @@ function anyFields(value: WireValue, path: FieldPath, types: Types): WireValue {
 }
 
 function valueKind(value: WireValue, path: FieldPath): string {
-  if (typeof value === 'bigint')
-    throw new FieldError(path, 'a number beyond 2^53 would lose digits here. Send it as a string.');
+  if (typeof value === 'bigint') {
+    const double = Number(value);
+    if (String(double) === String(value) || (Number.isFinite(double) && BigInt(double) === value))
+      return 'number_value';
+    throw new FieldError(path, 'this number would lose digits here. Send it as a string.');
+  }
   if (value === null) return 'null_value';
   if (typeof value === 'object') return Array.isArray(value) ? 'list_value' : 'struct_value';
   return typeof value === 'boolean' ? 'bool_value' : `${typeof value}_value`;
