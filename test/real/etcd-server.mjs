@@ -28,7 +28,7 @@ export async function startEtcd({ tls } = {}) {
   };
   const args = Object.entries(flags).map(([name, value]) => `--${name}=${value}`);
   const { stop } = await startProgram(program('etcd'), args, {
-    isReady: (output) => output.includes('serving client traffic'),
+    isReady: (output) => output.includes('ready to serve client requests'),
   });
   return {
     target: `${tls ? 'grpcs' : 'grpc'}://${address}`,
