@@ -2,6 +2,14 @@ import { status as Code, type StatusObject } from '@grpc/grpc-js';
 import { durationToString } from '../../model/duration.js';
 import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
 
+/**
+ * grpc-js reads a message with `decodeURI`, which leaves `%3F` and its like. Servers that escape those characters,
+ * such as Dubbo's and Connect's, escape all of them, so a message that has a bare one is complete.
+ */
+function fullyDecoded(message: string): string {
+  return /[#$&+,/:;=?@]/.test(message) ? message : message.replace(/%(?:2[346BCF]|3[ABDF]|40)/g, decodeURIComponent);
+}
+
 /** A status other than OK that the server sent. */
 export class StatusError extends Error {
   readonly code: Code;
@@ -9,7 +17,7 @@ export class StatusError extends Error {
   readonly details: Uint8Array | undefined;
 
   constructor({ code, details, metadata }: StatusObject) {
-    super(details);
+    super(fullyDecoded(details));
     this.code = code;
     this.details = metadata.get('grpc-status-details-bin').find((value) => typeof value !== 'string');
   }
