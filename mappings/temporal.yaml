@@ -19,10 +19,10 @@ tools:
       workflow_id: { to: body.workflow_id, required: true, description: "Your own id for it, such as an order number." }
       workflow_type: { to: body.workflow_type.name, required: true, description: The name that workers know it by. }
       task_queue: { to: body.task_queue.name, required: true, description: The queue that its workers poll. }
-      input: { to: "body.input.payloads[0].data", type: json, default: null, description: The workflow's argument. }
+      input: { to: "body.input.payloads[0].data", type: json, description: The workflow's argument if it takes one. }
       timeout: { to: body.workflow_execution_timeout, description: "The longest it may run, such as 30m or 2h." }
     fixed:
-      body.input.payloads[0].metadata.encoding: json/plain
+      body.input.payloads[].metadata.encoding: json/plain
       body.identity: rpc2mcp
       body.request_id: { generate: uuid }
     encode: &jsonInput
@@ -81,9 +81,9 @@ tools:
         required: true
         description: The id that it was started with.
       signal: { to: body.signal_name, required: true, description: The signal's name. }
-      input: { to: "body.input.payloads[0].data", type: json, default: null, description: The signal's argument. }
+      input: { to: "body.input.payloads[0].data", type: json, description: The signal's argument if it takes one. }
     fixed:
-      body.input.payloads[0].metadata.encoding: json/plain
+      body.input.payloads[].metadata.encoding: json/plain
       body.identity: rpc2mcp
       body.request_id: { generate: uuid }
     encode: *jsonInput

@@ -45,8 +45,10 @@ test('each kind of field has its schema, and a type is always the same object', 
 
 test('comments become descriptions', async () => {
   const service = await load(
-    [],
+    ['google/api/field_behavior', 'google/protobuf/duration'],
     `message Note {
+      // Required. How long to keep it.
+      google.protobuf.Duration d = 4 [(google.api.field_behavior) = REQUIRED];
       // Required. The [Note][demo.Note] to keep,
       // on two lines. (-- api-linter: off --)
       // buf:lint:ignore FIELD_LOWER_SNAKE_CASE
@@ -64,6 +66,7 @@ test('comments become descriptions', async () => {
   );
   expect(service.bodySchema('Keep').properties).toMatchObject({
     a: { description: 'Required: The Note to keep, on two lines.' },
+    d: { description: 'A duration such as 30s or 5m: How long to keep it.' },
     b: { description: 'After the field.' },
     c: { description: 'In a block. GOOD: All is well.', deprecated: true },
   });
@@ -87,7 +90,7 @@ test('field_behavior gives required and read-only fields, but an update needs on
   expect(service.bodySchema('Create')).toMatchObject({ required: ['title'], properties: { name: { readOnly: true } } });
   const { required, properties } = service.bodySchema('Update');
   expect(required).toEqual(['book']);
-  expect(properties.book.required).toBeUndefined();
+  expect(properties.book.required).toEqual(['name']);
   expect(properties.book.properties.name).toEqual({ type: 'string' });
   expect(properties.book.properties.price.readOnly).toBe(true);
 });

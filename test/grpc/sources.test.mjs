@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { acceptsGrpc } from '../../src/adapters/grpc/accepts.js';
 import { SetupError, UnavailableError } from '../../src/model/errors.js';
 import { folderWith } from '../support/cli.mjs';
@@ -171,6 +171,13 @@ describe('a wrong definition is named with its remedy', () => {
   test('an error in an imported file names that file', async () => {
     const protos = { 'a.proto': proto3(`import "b.proto";\n${PING}`), 'b.proto': proto3('message Note { oops }') };
     await expect(loadProtos(protos)).rejects.toThrow(/rpc2mcp-\w+.b\.proto:3: /);
+  });
+
+  test('a temporary folder that cannot be written', async () => {
+    const folder = folderWith(KITCHEN);
+    for (const name of ['TMPDIR', 'TEMP']) vi.stubEnv(name, join(folder, 'missing'));
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await expect(loadService({ specs: [join(folder, 'lab/v1/kitchen.proto')] })).rejects.toThrow('Point TMPDIR');
   });
 
   test('a file that is no descriptor set', async () => {

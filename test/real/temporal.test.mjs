@@ -87,5 +87,6 @@ test('the mapping takes plain JSON and gives history with decoded payloads', asy
   const history = await call('get_workflow_history', { workflow_id });
   expect(history[0]).toMatchObject({ type: 'EVENT_TYPE_WORKFLOW_EXECUTION_STARTED', name: 'Ship', payloads: [input] });
   expect(history.find(({ name }) => name === 'paid').payloads).toEqual([{ amount: 5 }]);
+  expect(history.find(({ name }) => name === 'poke').payloads).toEqual([]);
   expect(history.at(-1)).toMatchObject({ type: 'EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED', reason: 'a test' });
 });

@@ -7,7 +7,7 @@ import { dirname, join } from 'node:path';
 import { buffer, text } from 'node:stream/consumers';
 import { fromBinary } from '@bufbuild/protobuf';
 import { type FileDescriptorProto, FileDescriptorProtoSchema, FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
-import { SetupError } from '../../model/errors.js';
+import { messageOf, SetupError } from '../../model/errors.js';
 import { type ProtoSource, placeOf } from './proto-sources.js';
 
 export interface Compiled {
@@ -70,7 +70,11 @@ async function loadLeniently(sources: readonly ProtoSource[], folder: string): P
 
 /** Compiles with buf, which keeps comments and options. What buf refuses gets a second chance with proto-loader. */
 export async function compileProtos(sources: readonly ProtoSource[], signal: AbortSignal): Promise<Compiled> {
-  const folder = await mkdtemp(join(tmpdir(), 'rpc2mcp-protos-'));
+  const folder = await mkdtemp(join(tmpdir(), 'rpc2mcp-protos-')).catch((error: unknown) => {
+    throw new SetupError(`compiling .proto files needs a temporary folder (${messageOf(error)})`, {
+      remedy: 'Point TMPDIR at a writable folder, or pass a descriptor set.',
+    });
+  });
   try {
     await stage(sources, folder);
     const { output, stderr } = await runBuf(folder, signal);

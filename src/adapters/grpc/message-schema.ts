@@ -11,16 +11,19 @@ import { enumSchema, type Schema, scalarSchema, wellKnownSchema, withoutUndefine
 const USES = ['request', 'update', 'reply'] as const;
 export type Use = (typeof USES)[number];
 
-/** Paths of field names that identify a resource. They are sent even where they are marked OUTPUT_ONLY. */
+/** Paths of field names that identify a resource. They are required, even where they are marked OUTPUT_ONLY. */
 export type KeyPaths = readonly (readonly string[])[];
 
 const behaviorsOf = (field: DescField): unknown[] => listOf(optionOf(field, 'google.api.field_behavior'));
 
-function sentences(...texts: unknown[]): string | undefined {
-  const given = texts.filter((text) => typeof text === 'string');
-  return (
-    given.map((text, i) => (i < given.length - 1 && !/[.?!:]$/.test(text) ? `${text}.` : text)).join(' ') || undefined
-  );
+/** A description may be cut to its first sentence, so how to write the value comes first. An enum's meanings come last. */
+function describe(field: DescField, hint: unknown): string | undefined {
+  const written = commentOf(field);
+  // The schema says when it is required, and in a flat tool that may be only sometimes.
+  const comment = behaviorsOf(field).includes('REQUIRED') ? written?.replace(/^Required[:,] /, '') : written;
+  if (typeof hint !== 'string') return comment;
+  if (comment === undefined) return hint;
+  return field.enum ? `${comment.replace(/(?<![.?!])$/, '.')} ${hint}` : `${hint.slice(0, -1)}: ${comment}`;
 }
 
 function defaultOf(field: DescField): unknown {
@@ -59,10 +62,10 @@ export class MessageSchemas {
 
   /** The schema of a method's request. `inner` is the use of the messages inside it. */
   ofRequest(type: DescMessage, inner: Use, keys: KeyPaths): Schema {
-    const hidden = keys.filter((key) => endsInOutputOnly(type, key));
-    return inner === 'request' && hidden.length === 0
+    const needed = keys.filter((key) => (inner === 'update' && key.length > 1) || endsInOutputOnly(type, key));
+    return inner === 'request' && needed.length === 0
       ? this.of(type, inner)
-      : this.#object(type, 'request', inner, hidden);
+      : this.#object(type, 'request', inner, needed);
   }
 
   #object(type: DescMessage, use: Use, inner: Use, keys: KeyPaths): Schema {
@@ -82,7 +85,7 @@ export class MessageSchemas {
         inner,
         below.filter((key) => key.length > 0),
       );
-      const description = sentences(commentOf(field), schema.description);
+      const description = describe(field, schema.description);
       const notes = {
         description,
         default: defaultOf(field),
@@ -93,6 +96,7 @@ export class MessageSchemas {
       if (!names.has(field.jsonName)) setOwn(aliases, field.jsonName, field.name);
 
       const isDemanded =
+        below.length > 0 ||
         field.presence === FeatureSet_FieldPresence.LEGACY_REQUIRED ||
         isRequiredByRules(field, rules) ||
         (use === 'request' && behaviors.includes('REQUIRED'));

@@ -1,10 +1,11 @@
 import { type DescField, type DescMessage, type DescMethod, type Registry, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
+import type { JsonObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import { commentOf } from './comments.js';
 import { OPERATION_TYPE, OPERATIONS_SERVICE } from './long-running.js';
-import type { MessageSchemas } from './message-schema.js';
-import { objectOf, optionOf } from './options.js';
+import type { KeyPaths, MessageSchemas } from './message-schema.js';
+import { listOf, objectOf, optionOf } from './options.js';
 
 const STREAMING = {
   unary: 'none',
@@ -18,14 +19,20 @@ const DESTRUCTIVE_NAME =
 /** A GET on one of these runs something, whatever its annotation says. */
 const ACTING_NAME = /(?:Exec|Execute|Proxy|Attach|Connect)(?![a-z])/;
 
-function httpRuleOf(method: DescMethod): { verb: string | undefined; path: string } {
-  const rule = objectOf(optionOf(method, 'google.api.http'));
-  const verb = HTTP_VERBS.find((candidate) => candidate in rule);
-  return { verb, path: verb ? String(rule[verb]) : '' };
+const httpRuleOf = (method: DescMethod): JsonObject => objectOf(optionOf(method, 'google.api.http'));
+const verbOf = (rule: JsonObject): string | undefined => HTTP_VERBS.find((verb) => verb in rule);
+
+/** The fields that every HTTP path of the method is built from. */
+function keyPathsOf(method: DescMethod): KeyPaths {
+  const rule = httpRuleOf(method);
+  const [first = [], ...others] = [rule, ...listOf(rule.additional_bindings).map(objectOf)].map(
+    (binding): string[] => String(binding[verbOf(binding) ?? '']).match(/(?<=\{)[\w.]+/g) ?? [],
+  );
+  return first.filter((key) => others.every((keys) => keys.includes(key))).map((key) => key.split('.'));
 }
 
 function traitsOf(method: DescMethod): Traits {
-  const { verb } = httpRuleOf(method);
+  const verb = verbOf(httpRuleOf(method));
   const { NO_SIDE_EFFECTS, IDEMPOTENT } = MethodOptions_IdempotencyLevel;
   const soundsDestructive = DESTRUCTIVE_NAME.test(method.name);
   const isPlainGet = verb === 'get' && !soundsDestructive && !ACTING_NAME.test(method.name);
@@ -107,8 +114,7 @@ export class MethodOperation implements Operation {
   #body(): JsonSchema {
     const { input } = this.method;
     const isUpdate = input.fields.some(({ name, message }) => name === 'update_mask' && message?.name === 'FieldMask');
-    const keys = [...httpRuleOf(this.method).path.matchAll(/\{([\w.]+)/g)].map(([, key = '']) => key.split('.'));
-    const message = this.schemas.ofRequest(input, isUpdate ? 'update' : 'request', keys);
+    const message = this.schemas.ofRequest(input, isUpdate ? 'update' : 'request', keyPathsOf(this.method));
     if (this.traits.streaming !== 'client') return message;
     const messages = { type: 'array', items: message, description: 'The messages to send, in order.' };
     return { type: 'object', required: ['messages'], properties: { messages }, additionalProperties: false };
