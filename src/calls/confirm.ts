@@ -17,14 +17,25 @@ export function questionFor({ tool, policy, input, redactor }: Call): string | u
     if (value !== undefined)
       given.set(name, looksLikeCredential(name) ? MASK : redactor.apply(parseExact(stringifyExact(value))));
   }
+  const names = tool.flattened.scope.bindings.map(({ name }) => name);
+  return wordQuestion(tool.name, question, names, given);
+}
+
+/** Fills a question's placeholders, or for `true` lists the given arguments. `names` are all of the tool's. */
+export function wordQuestion(
+  tool: string,
+  question: string | true,
+  names: readonly string[],
+  given: ReadonlyMap<string, Json>,
+): string {
   // A value is quoted if it could pass for a line of the question itself.
   const textOf = (value: Json | undefined): string =>
     value === undefined
       ? '(not given)'
       : clip(typeof value === 'string' && !/\p{C}/u.test(value) ? value : JSON.stringify(value), MAX_VALUE_CHARS);
-  const isArgument = (name: string): boolean => tool.flattened.scope.bindings.some((binding) => binding.name === name);
+  const isArgument = (name: string): boolean => names.includes(name);
   // A question from `defaults` may name arguments that this tool lacks.
   if (question !== true && placeholdersOf(question).every(isArgument))
     return fillTemplate(question, (name) => textOf(given.get(name)));
-  return [`Run ${tool.name}?`, ...[...given].map(([name, value]) => `${name}: ${textOf(value)}`)].join('\n');
+  return [`Run ${tool}?`, ...[...given].map(([name, value]) => `${name}: ${textOf(value)}`)].join('\n');
 }

@@ -167,7 +167,7 @@ export class Endpoint implements Surface {
 
   #run(tool: ListedTool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
     if (tool instanceof Tool) return runCall(this.#callOf(tool, args, context));
-    if (tool instanceof LocalTool) return tool.run(args, context);
+    if (tool instanceof LocalTool) return tool.run(args, context, this.source.current().policy);
     throw this.source.current().catalog.unknown(tool.name);
   }
 

@@ -12,6 +12,7 @@ import { valueAt } from '../schema/value-paths.js';
 import type { ListedTool } from '../tools/listed-tool.js';
 import type { PublishedTool } from '../tools/published-tool.js';
 import type { SearchDocument } from '../tools/search/index.js';
+import type { CallPolicy } from './call.js';
 import { wrongArguments } from './refusal.js';
 import type { CallContext, CallOutcome } from './surface.js';
 
@@ -21,9 +22,10 @@ export interface LocalToolSpec {
   description: string;
   /** The JSON Schema of an object. References inside it, such as `#/$defs/Name`, work. */
   inputSchema: JsonObject;
+  outputSchema?: PublishedTool['outputSchema'] | undefined;
   annotations: PublishedTool['annotations'];
   /** Gets arguments that are repaired and valid. */
-  run(args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome;
+  run(args: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> | CallOutcome;
 }
 
 /** Its author chose its arguments, so none is folded. */
@@ -60,12 +62,13 @@ export class LocalTool implements ListedTool {
   }
 
   publish(profile: Profile): PublishedTool {
-    const { name, title, description, annotations } = this.spec;
+    const { name, title, description, outputSchema, annotations } = this.spec;
     return {
       name,
       ...(title && { title }),
       description,
       inputSchema: schemaForProfile(this.flattened.schema, this.flattened.scope, profile),
+      ...(outputSchema && { outputSchema }),
       annotations,
     };
   }
@@ -80,7 +83,7 @@ export class LocalTool implements ListedTool {
   }
 
   /** Throws a `Refusal` for wrong arguments. */
-  run(args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
+  run(args: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> | CallOutcome {
     const { scope } = this.flattened;
     const conformer = new Conformer();
     const complaints: Complaint[] = [];
@@ -91,6 +94,6 @@ export class LocalTool implements ListedTool {
     complaints.push(...issues.map((issue) => explainIssue(issue, scope, () => true)));
     if (complaints.length > 0) throw wrongArguments(complaints);
     const body = parseExact(stringifyExact(valueAt(value, ['body']) ?? {}));
-    return this.spec.run(isObject(body) ? body : {}, context);
+    return this.spec.run(isObject(body) ? body : {}, context, policy);
   }
 }

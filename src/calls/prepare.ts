@@ -1,11 +1,18 @@
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
-import { isObject, type JsonObject, nestsDeeperThan, parseExact, stringifyExact } from '../model/json.js';
+import {
+  isObject,
+  type JsonObject,
+  nestsDeeperThan,
+  parseExact,
+  stringifyExact,
+  type WireValue,
+} from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import type { SendOptions } from '../model/service.js';
 import { Conformer } from '../schema/conform.js';
 import { type Complaint, rebuild } from '../schema/rebuild.js';
 import { valueAt } from '../schema/value-paths.js';
-import { buildRequest } from './build-request.js';
+import { buildRequest, type Draft } from './build-request.js';
 import type { Call } from './call.js';
 import { firstPosition, type Position, readCursor } from './paginate.js';
 import { Refusal } from './refusal.js';
@@ -29,7 +36,7 @@ function settledArguments({ tool, input, values }: Call): JsonObject {
 /** Turns a call's arguments into its request, or throws a `Refusal`. Nothing is sent. */
 export function prepare(call: Call): Prepared {
   const { tool, values } = call;
-  const { plan, contentType } = tool.recipe;
+  const { plan } = tool.recipe;
   const { scope } = tool.flattened;
   const { valueDepth } = tool.source.settings.limits;
   if (nestsDeeperThan(values.args, valueDepth))
@@ -40,11 +47,14 @@ export function prepare(call: Call): Prepared {
   const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(call.input) ? call.input : {};
   if (plan.fixed.length > 0 || tool.source.computedHeaders.length > 0 || tool.rules.wait)
     values.args = settledArguments(call);
-  const request = buildRequest(
-    plan,
-    { value, scope, conformer, complaints, redact: tool.rules.result.redact },
-    (rule) => call.resolveValue(rule),
-  );
+  return prepareDraft(call, { value, scope, conformer, complaints, redact: tool.rules.result.redact }, cursor);
+}
+
+/** The part of `prepare` that follows once the arguments are nested. */
+export function prepareDraft(call: Call, draft: Draft, cursor: WireValue | undefined): Prepared {
+  const { tool } = call;
+  const { plan, contentType } = tool.recipe;
+  const request = buildRequest(plan, draft, (rule) => call.resolveValue(rule));
   const options = call.sendOptions({ contentType, multiSegment: plan.multiSegment, idempotent: tool.idempotent });
   const position =
     plan.paginate &&

@@ -68,9 +68,9 @@ async function finish(call: Call, gather: () => Promise<Collected>): Promise<Cal
 }
 
 /** One call's whole life. Every fault of the caller or the upstream ends as an outcome. */
-export function runCall(call: Call): Promise<CallOutcome> | CallOutcome {
+export function runCall(call: Call, prepareRequest = prepare): Promise<CallOutcome> | CallOutcome {
   try {
-    const prepared = prepare(call);
+    const prepared = prepareRequest(call);
     const question = call.context.confirmed ? undefined : questionFor(call);
     if (question === undefined) return finish(call, () => collect(call, prepared));
     const refusal = `Nothing was sent: a person must confirm ${call.tool.name}, and this client cannot ask. Use a client that supports MCP elicitation.`;

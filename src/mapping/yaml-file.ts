@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import { Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../model/errors.js';
 import { suggest } from '../model/suggest.js';
@@ -48,7 +48,7 @@ export class YamlFile {
     readonly path: string,
     readonly text: string,
     private readonly document: Document,
-    private readonly lines: LineCounter,
+    private readonly lines: LineCounter | undefined,
   ) {}
 
   static async read(path: string, environment: Environment): Promise<YamlFile> {
@@ -78,6 +78,11 @@ export class YamlFile {
     file.#refuseBrokenSyntax();
     file.#readScalars(environment);
     return file;
+  }
+
+  /** Settings that code gives in place of a file. They have no lines, and `${NAME}` in them is text. */
+  static of(place: string, content: object): YamlFile {
+    return new YamlFile(place, '', new Document(content), undefined);
   }
 
   #refuseBrokenSyntax(): void {
@@ -166,6 +171,6 @@ export class YamlFile {
   }
 
   #placeAt(offset: number): string {
-    return `${this.path}:${this.lines.linePos(offset).line}`;
+    return this.lines ? `${this.path}:${this.lines.linePos(offset).line}` : this.path;
   }
 }

@@ -1,0 +1,27 @@
+export type {
+  CallOptions,
+  CallResult,
+  Change,
+  Finding,
+  Gateway,
+  HttpHandler,
+  InlineService,
+  LoadOptions,
+  LogEntry,
+} from './library/gateway.js';
+export { load } from './library/load.js';
+export {
+  type Content,
+  defineTool,
+  type ProgressUpdate,
+  type ToolContext,
+  type ToolDefinition,
+  type ToolResult,
+} from './library/tool.js';
+export { FieldError, Rpc2McpError, SetupError, UnavailableError, UnknownNameError } from './model/errors.js';
+export type { Json, JsonObject } from './model/json.js';
+export type { JsonSchema, Operation, Request, Traits } from './model/operation.js';
+export type { Reply } from './model/reply.js';
+export type { Adapter, LoadContext, SendOptions, Service, WirePreview } from './model/service.js';
+export type { ServiceSettings } from './model/service-settings.js';
+export type { PublishedTool } from './tools/published-tool.js';
