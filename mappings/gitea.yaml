@@ -1,0 +1,140 @@
+# Gitea's repositories, files and issues: 12 tools in place of more than 450 operations.
+#
+#   rpc2mcp serve --spec http://127.0.0.1:3000/swagger.v1.json --target http://127.0.0.1:3000 \
+#     --mapping mappings/gitea.yaml --header "Authorization: Bearer $GITEA_TOKEN"
+version: 1
+include: []
+
+defaults:
+  args:
+    owner: { to: path.owner, description: The user or organisation that owns the repository. }
+    repo: { to: path.repo, description: The name of the repository. }
+  encode: { path.filepath: slashes, body.content: base64 }
+  rest: drop
+  result:
+    error: message
+
+tools:
+  find_repositories:
+    operation: repoSearch
+    description: Find repositories by a word in their name or description, most recently updated first.
+    args:
+      query: { to: query.q, description: Leave out to list every repository that you can see. }
+    fixed: { query.includeDesc: true, query.sort: updated, query.order: desc, query.limit: 50 }
+    paginate: { items: data, by: page, into: query.page, max: 50 }
+    result:
+      select: "[].{owner: owner.login, repo: name, description: description, default_branch: default_branch}"
+
+  create_repository:
+    operation: createCurrentUserRepo
+    description: Create a repository in your own account, with a README on its default branch.
+    args:
+      name: { to: body.name, required: true, description: "Letters, digits, dots, dashes and underscores." }
+      description: { to: body.description, description: One line on what it holds. }
+      private: { to: body.private, default: true, description: Whether only you and collaborators can see it. }
+    fixed: { body.auto_init: true, body.readme: Default }
+    result:
+      select: "{owner: owner.login, repo: name, private: private, default_branch: default_branch, url: html_url}"
+
+  read_file:
+    operation: repoGetContents
+    description: Read a file's text and its sha, or list a folder. The content of a binary file is base64.
+    args:
+      path: { to: path.filepath, description: "From the repository's root, such as docs/intro.md." }
+      ref: &ref { to: query.ref, description: "A branch, tag or commit. Default: the default branch." }
+    result:
+      decode: { content: base64 }
+      select: >-
+        type(@) == 'array' && [].{path: path, type: type, size: size}
+        || {path: path, sha: sha, content: content}
+
+  list_files:
+    operation: repoGetContentsList
+    description: List the files and folders at the root of a repository. read_file lists any other folder.
+    args:
+      ref: *ref
+    result:
+      select: "[].{path: path, type: type, size: size}"
+
+  create_file:
+    operation: repoCreateFile
+    description: Add a text file to a repository, in one commit. It fails if the file exists; use update_file then.
+    examples: [{ owner: ada, repo: notes, path: docs/intro.md, content: "# Intro", message: Add an intro }]
+    args: &file
+      path: { to: path.filepath, description: "From the repository's root. Missing folders are created." }
+      content: { to: body.content, description: The whole text of the file. }
+      message: { to: body.message, description: The commit message. }
+      branch: { to: body.branch, description: "The branch to commit to. Default: the default branch." }
+    result: &commit
+      select: "{path: content.path, sha: content.sha, commit: commit.sha, url: content.html_url}"
+
+  update_file:
+    operation: repoUpdateFile
+    description: Replace the text of a file, in one commit. It fails if the file has changed since it was read.
+    args:
+      <<: *file
+      sha: { to: body.sha, required: true, description: The sha that read_file gave for the version being replaced. }
+    result: *commit
+
+  list_issues:
+    operation: issueListIssues
+    description: List a repository's issues, newest first, without their text. Pull requests are left out.
+    args:
+      state: { to: query.state, default: open, description: Which issues to list. }
+      query: { to: query.q, description: Words to search for. }
+      labels: { to: query.labels, description: Only issues with these label names. }
+      assignee: { to: query.assigned_by, description: Only issues assigned to this user. }
+    encode: { query.labels: csv }
+    fixed: { query.type: issues, query.limit: 50 }
+    paginate: { by: page, into: query.page, max: 100 }
+    result:
+      select: "[].{number: number, title: title, state: state, author: user.login, labels: labels[].name, comments: comments}"
+
+  get_issue:
+    operation: issueGetIssue
+    description: Read one issue with its text. list_comments gives the discussion.
+    args:
+      number: &number { to: path.index, description: The issue's number in its repository. }
+    result:
+      select: >-
+        {number: number, title: title, state: state, author: user.login, labels: labels[].name,
+        assignees: assignees[].login || `[]`, comments: comments, created: created_at, body: body, url: html_url}
+
+  create_issue:
+    operation: issueCreateIssue
+    description: Open an issue in a repository.
+    args:
+      title: { to: body.title, required: true, description: A one-line summary. }
+      body: { to: body.body, description: "The details, in Markdown." }
+      assignees: { to: body.assignees, description: User names. }
+    result: &issue
+      select: "{number: number, title: title, state: state, url: html_url}"
+
+  update_issue:
+    operation: issueEditIssue
+    description: Close, reopen, edit or reassign an issue. What you leave out stays as it is.
+    idempotent: true
+    args:
+      number: *number
+      state: { to: body.state, enum: [open, closed], description: The new state. }
+      title: { to: body.title, description: The new title. }
+      body: { to: body.body, description: "The new text, in Markdown." }
+      assignees: { to: body.assignees, description: User names. They replace the present assignees. }
+    result: *issue
+
+  list_comments:
+    operation: issueGetComments
+    description: Read the comments on an issue or pull request, oldest first.
+    args:
+      number: *number
+    result:
+      select: "[].{author: user.login, created: created_at, body: body}"
+
+  add_comment:
+    operation: issueCreateComment
+    description: Comment on an issue or pull request.
+    args:
+      number: *number
+      body: { to: body.body, required: true, description: "The comment, in Markdown." }
+    result:
+      select: "{id: id, url: html_url}"
