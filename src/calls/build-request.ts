@@ -63,7 +63,7 @@ function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, compl
         if (!(error instanceof Rpc2McpError)) throw error;
         complaints.push({
           name: nameOf(scope, path),
-          text: `expected ${error.reason}, got ${JSON.stringify(String(field).slice(0, 100))}`,
+          text: `expected ${error.reason}, got ${JSON.stringify(asText(field).slice(0, 100))}`,
         });
         return field;
       }

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { FixedRule } from '../mapping/rules.js';
 import type { Json, JsonObject, WireValue } from '../model/json.js';
 import type { Progress } from '../model/reply.js';
@@ -12,6 +13,7 @@ import type { Upstream } from './upstream.js';
 import { resolveValue, type ValueScope } from './values.js';
 
 const NEVER_ABORTED = new AbortController().signal;
+setMaxListeners(0, NEVER_ABORTED);
 const NO_REDACTION = new Redactor([]);
 const MAX_PROGRESS_MESSAGE = 200;
 
@@ -81,7 +83,7 @@ export class Call {
 
   sendOptions(more?: Partial<SendOptions>): SendOptions {
     const { rules, source } = this.tool;
-    const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), String(this.resolveValue(rule))]);
+    const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     const hasHeaders = computed.length > 0 || this.context.traceHeaders || more?.headers;
     const headers = hasHeaders
       ? { ...more?.headers, ...this.context.traceHeaders, ...Object.fromEntries(computed) }

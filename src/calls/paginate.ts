@@ -2,7 +2,7 @@ import { isTruthy } from '../mapping/expression.js';
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import type { PaginateRules } from '../mapping/rules.js';
 import { Rpc2McpError } from '../model/errors.js';
-import { type Json, stringifyExact, tryParseExact } from '../model/json.js';
+import { type Json, tryParseExact } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { SendOptions } from '../model/service.js';
@@ -62,10 +62,7 @@ function fetchPage(
   const { upstream, tool } = call;
   if (rules.by !== 'link' || page === null)
     return upstream.send(tool.recipe, requestForPage(call, rules, request, page), options);
-  const own = Object.entries(request.header ?? {}).map(([name, value]) => [
-    name,
-    typeof value === 'object' ? stringifyExact(value) : String(value),
-  ]);
+  const own = Object.entries(request.header ?? {}).map(([name, value]) => [name, asText(value)]);
   return upstream.follow(tool.operation, String(page), {
     ...options,
     headers: { ...Object.fromEntries(own), ...options.headers },

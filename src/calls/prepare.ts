@@ -60,6 +60,6 @@ export function prepareDraft(call: Call, draft: Draft, cursor: WireValue | undef
     plan.paginate &&
     (cursor === undefined
       ? firstPosition(call, plan.paginate, request)
-      : readCursor(call, plan.paginate, String(cursor)));
+      : readCursor(call, plan.paginate, asText(cursor)));
   return { request, options, position };
 }

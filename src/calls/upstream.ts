@@ -139,7 +139,7 @@ export class Upstream {
     return set.map((rule) => {
       try {
         const value = resolveValue(rule, { ...NOBODY, reply: dataOf(reply.body) });
-        if (rule.source.kind === 'from') this.secrets.addRenewed(String(value).replace(/^[A-Za-z]+ /, ''));
+        if (rule.source.kind === 'from') this.secrets.addRenewed(asText(value).replace(/^[A-Za-z]+ /, ''));
         return [rule, value];
       } catch (error) {
         if (!(error instanceof Rpc2McpError) || rule.source.kind !== 'from') throw error;
@@ -158,6 +158,6 @@ function withSession({ plan }: RequestRecipe, request: Request, session: Session
 function withSessionHeaders(options: SendOptions, session: Session): SendOptions {
   const headers = session
     .filter(([{ path }]) => path[0] === 'header')
-    .map(([{ path }, value]) => [String(path[1]), String(value)]);
+    .map(([{ path }, value]) => [String(path[1]), asText(value)]);
   return { ...options, headers: { ...options.headers, ...Object.fromEntries(headers) } };
 }

@@ -182,7 +182,7 @@ export class JobWaiter {
     return call.sendOptions({
       ...more,
       followUp: true,
-      headers: Object.fromEntries(rules.map((rule) => [String(rule.path[1]), String(call.resolveValue(rule))])),
+      headers: Object.fromEntries(rules.map((rule) => [String(rule.path[1]), asText(call.resolveValue(rule))])),
     });
   }
 

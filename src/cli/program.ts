@@ -65,5 +65,11 @@ export function createProgram(): Command {
       process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
     });
 
+  program
+    .command('demo')
+    .description('start two small legacy services on loopback, and use them as tools')
+    .option('--services', 'skip the tour: keep the services up, and print the config for an MCP host')
+    .action(async (flags: { services?: boolean }) => (await import('../demo/demo.js')).runDemo(flags));
+
   return program;
 }

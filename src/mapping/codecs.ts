@@ -65,7 +65,7 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
       return retyped(wire, { types: ['array'] }, { ...NO_PARTS, items });
     },
     encode(value) {
-      const items = [value].flat().map(String);
+      const items = [value].flat().map(asText);
       if (items.some((item) => item.includes(',')))
         throw new Rpc2McpError('items without commas, since commas part them');
       return items.join(',');
@@ -113,10 +113,10 @@ function valuesCodec(codes: Readonly<Record<string, string | number | boolean>>)
       return retyped(wire, {
         types: ['string'],
         enum: Object.keys(codes),
-        default: wireDefault === undefined ? undefined : names.get(String(wireDefault)),
+        default: wireDefault === undefined ? undefined : names.get(asText(wireDefault)),
       });
     },
-    encode: (value) => getOwn(codes, String(value)) ?? value,
+    encode: (value) => getOwn(codes, asText(value)) ?? value,
     decode: (value) => (typeof value === 'object' ? value : (names.get(String(value)) ?? value)),
   };
 }

@@ -41,6 +41,11 @@ export function stringifyExact(value: WireValue): string {
   return `{${members.join(',')}}`;
 }
 
+/** A value where text is wanted. Unlike `String`, it is safe for an object with a key such as `toString`. */
+export function asText(value: WireValue): string {
+  return typeof value === 'string' ? value : stringifyExact(value);
+}
+
 /** JSON with sorted keys, so that equal values give equal text. */
 export function stringifyCanonical(value: Json): string {
   return JSON.stringify(value, (_key, member: Json) =>

@@ -3,6 +3,7 @@ import { assignNames, flatName, type NameRequest } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import type { Branch } from './branch.js';
 import { outlineOf } from './outline.js';
+import { ANY } from './shape.js';
 
 /** Required objects can multiply at every level; past this many even they stay folded. */
 const MAX_REQUIRED_BRANCHES = 1000;
@@ -12,7 +13,7 @@ const LOCATION_ORDER: readonly string[] = LOCATIONS;
 const isBranching = ({ kind }: Branch): boolean => kind === 'group' || kind === 'box';
 
 /** Locations, objects with nothing to fold, and objects whose inside a mapping spells out are never folded. */
-export function isAlwaysOpen(branch: Branch): boolean {
+function isAlwaysOpen(branch: Branch): boolean {
   return branch.depth <= 1 && !branch.declared
     ? branch.kind === 'group'
     : branch.declared?.inner !== undefined || branch.children.length === 0;
@@ -29,7 +30,11 @@ export class Binder {
   fieldCount = 0;
   #requiredBranches = 0;
 
-  constructor(private readonly isOpen: (branch: Branch) => boolean) {}
+  /** When `isTight`, an open object that the server fills in part keeps those fields folded, and its optional lists. */
+  constructor(
+    private readonly isOpen: (branch: Branch) => boolean,
+    private readonly isTight = false,
+  ) {}
 
   scopeOf(box: Branch, open = true): Scope {
     const drafts: Draft[] = [];
@@ -79,6 +84,7 @@ export class Binder {
         required,
         default: declared?.default,
         notes: place.notes,
+        owner: place.nameParts.length > 1 ? place.parent?.outline : undefined,
         inner,
         parts,
         path: place.path,
@@ -102,9 +108,19 @@ export class Binder {
       draft(isWhole ? 'value' : 'folded', branch.required, scope && { scope, listDepth: branch.listDepth });
       return;
     }
-    const shown = open ? branch.children : branch.children.filter((child) => this.#holdsRequired(child));
+    const holdsBack =
+      this.isTight && branch.depth > 1 && branch.children.filter((child) => child.isServerOwned).length > 1;
+    const shown = branch.children.filter((child) =>
+      open
+        ? !(holdsBack && (child.isServerOwned || (child.kind === 'box' && !child.place.requiredInParent)))
+        : this.#holdsRequired(child),
+    );
     const hasRest = shown.length < branch.children.length;
-    const hasExtra = Boolean(outline.parts.extra);
+    const { extra } = outline.parts;
+    // A variant that merely allows anything says nothing about the object as a whole.
+    const hasExtra =
+      Boolean(extra) &&
+      (Boolean(shape.parts.extra) || (extra !== false && outlineOf(extra ?? ANY).facts.types !== undefined));
     if (hasRest) draft('folded', false);
     else if (branch.hasAlternative) draft('alternative', false);
     else if (hasExtra && (branch.depth > 1 || first === 'body')) draft('extra', false);
@@ -112,7 +128,7 @@ export class Binder {
     else if (outline.parts.fields.size === 0 && place.notes !== place.parent?.place.notes && place.notes.length > 0)
       draft('value', false);
     if (shown.length > 0 || !hasRest)
-      dissolved.push({ name: flatName(parts), path: place.path, shape, open: hasRest || hasExtra });
+      dissolved.push({ name: flatName(parts), path: place.path, shape, open: hasRest || Boolean(extra) });
     for (const child of shown) this.#add(child, atRoot, drafts, dissolved, open || !hasRest);
   }
 }

@@ -21,6 +21,8 @@ export interface Binding {
   default?: WireValue | undefined;
   /** Sentences about the argument's relation to others. */
   notes: readonly string[];
+  /** The dissolved object that it is a field of, whose description stands in for a missing one. */
+  owner?: Shape | undefined;
   /** The flattened inside of an object, or of the objects in a list that is `listDepth` levels deep. */
   inner?: { scope: Scope; listDepth: number } | undefined;
 }

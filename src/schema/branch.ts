@@ -21,6 +21,16 @@ export function primaryType(outline: Shape, types = outline.facts.types ?? []): 
   return real.every((type) => type === 'integer' || type === 'number') ? 'number' : 'string';
 }
 
+const SERVER_OWNED = /(?:^|[.(] ?)(?:read[- ]only|output[- ]only|populated by the (?:system|server))[.)]/i;
+
+/** A definition that uses one type for requests and replies often says only in prose what a request leaves out. */
+export function isServerOwned(name: string, outline: Shape): boolean {
+  return (
+    (name === 'status' && isStructure(outline)) ||
+    SERVER_OWNED.test(outline.facts.description?.slice(0, 1500).replaceAll('\n', '') ?? '')
+  );
+}
+
 /** The items of a list, which for a tuple are any of its positions. */
 export function itemsOf({ parts }: Shape): Shape {
   return parts.items ?? (parts.positions?.size === 1 ? parts.positions.get(0) : undefined) ?? ANY;
@@ -91,6 +101,12 @@ export class Branch {
 
   holds(origin: string): boolean {
     return origin !== '' && (outlineOf(this.holder).origin === origin || (this.place.parent?.holds(origin) ?? false));
+  }
+
+  get isServerOwned(): boolean {
+    return (
+      !this.place.requiredInParent && !this.declared && isServerOwned(this.place.nameParts.at(-1) ?? '', this.outline)
+    );
   }
 
   /** Whether a group keeps an argument of its own for a value that is no object. */

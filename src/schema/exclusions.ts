@@ -60,11 +60,8 @@ export function exclusionNotes(
       }
       const values = holders.flatMap((holder) => tagValues(holder, tag));
       const isNeeded = holders.every(({ parts }) => parts.required.includes(field));
-      if (values.length > 0)
-        notes.set(
-          field,
-          `${isNeeded ? 'Needed, and only allowed,' : 'Only'} when ${nameOf(tag)} is ${some(values, ' or ')}.`,
-        );
+      const lead = shape.parts.fields.has(field) ? 'Needed' : isNeeded ? 'Needed, and only allowed,' : 'Only';
+      if (values.length > 0) notes.set(field, `${lead} when ${nameOf(tag)} is ${some(values, ' or ')}.`);
     }
   }
   return notes;

@@ -126,8 +126,10 @@ export class Normaliser {
       const tagOnly = this.shapeOf({ properties: { [tag]: { enum: [value] } } });
       variants.push(inherited.has(subtype) ? tagOnly : intersect([tagOnly, this.shapeOf(subtype)]));
     }
-    const otherTag = { type: 'string', not: { enum: tagged.map(({ value }) => value) } };
-    return [{ variants: [...variants, this.shapeOf({ properties: { [tag]: otherTag } })], exclusive: true }];
+    const otherTag = this.shapeOf({ type: 'string', not: { enum: tagged.map(({ value }) => value) } });
+    const listsItself = isObject(base.properties) && this.shapeOf(base.properties[tag]).facts.enum !== undefined;
+    const fields = new Map([[tag, otherTag.withFacts({ unlisted: !listsItself })]]);
+    return [{ variants: [...variants, new Shape({ types: ['object'] }, { ...NO_PARTS, fields })], exclusive: true }];
   }
 
   /** A discriminator's mapping is often stale, or holds bare type names. */

@@ -41,7 +41,7 @@ function joinFacts(variants: readonly Shape[]): Facts {
     (value) => isClosed(typeOf(value)) && (typeof value !== 'number' || isClosed('number')),
   );
   if (binding.length > 0) facts.enum = binding;
-  else if (listed.length > 0) facts.examples = listed;
+  else if (listed.some((value) => value !== '')) facts.examples = listed.filter((value) => value !== '');
 
   for (const [family, keys] of FACTS_OF_TYPE) {
     const [first, ...others] = variants.filter((variant) => family.some((type) => variant.has(type)));
@@ -89,7 +89,9 @@ export function outlineOf(shape: Shape): Shape {
   if (underWay.size > MAX_UNION_DEPTH) return ANY;
   underWay.add(shape);
   try {
-    const choices = unions.map(({ variants }) => variants.map(outlineOf).filter((variant) => variant !== NEVER));
+    const choices = unions.map(({ variants }) =>
+      variants.map(outlineOf).filter((variant) => variant !== NEVER && !variant.facts.unlisted),
+    );
     const facts = choices.map(joinFacts).reduce(intersectFacts, shape.facts);
     const parts = (): Parts => intersectParts([{ ...shape.parts, unions: [] }, ...choices.map(joinParts)]);
     // A wrapper such as `anyOf: [$ref, null]` is the same type as what it wraps.

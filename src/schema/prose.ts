@@ -56,5 +56,5 @@ export function clip(text: string, limit: number): string {
 export function joinSentences(sentences: readonly (string | undefined | false)[]): string {
   return sentences
     .filter((sentence): sentence is string => Boolean(sentence))
-    .reduce((text, next) => (text ? `${/[.!?…。]["`)]?$/.test(text) ? text : `${text}.`} ${next}` : next), '');
+    .reduce((text, next) => (text ? `${/[.!?…。]["`)_*]?$/.test(text) ? text : `${text}.`} ${next}` : next), '');
 }

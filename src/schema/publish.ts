@@ -1,3 +1,4 @@
+import { startsWith } from '../model/field-path.js';
 import { type Json, type JsonObject, parseExact, setOwn, stringifyExact } from '../model/json.js';
 import { allBindings, type Binding, type Scope } from './binding.js';
 import { itemsOf, primaryType } from './branch.js';
@@ -126,7 +127,9 @@ class ArgumentWriter {
     for (const bound of BOUNDS_OF[type]) {
       const limit = facts[bound];
       const saysNothing =
-        limit === undefined || Math.abs(limit) >= 2 ** 31 - 1 || (limit === 0 && /^min[LI]/.test(bound));
+        limit === undefined ||
+        Math.abs(limit) >= (bound === 'maxLength' && this.detail !== DETAIL.full ? 1000 : 2 ** 31 - 1) ||
+        (limit === 0 && /^min[LI]/.test(bound));
       if (!saysNothing) schema[bound] = limit;
     }
     if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;
@@ -159,6 +162,17 @@ export function hidesDetail(scope: Scope, schema: ScopeSchema): boolean {
   );
 }
 
+const sketches = new WeakMap<Shape, Map<string, string>>();
+
+/** Many tools fold the same types, and fitting one tool to its budget publishes it several times. */
+function cachedSketch(structure: Shape, limit: number, leftOut: readonly string[]): string {
+  const known = sketches.get(structure) ?? new Map<string, string>();
+  const key = `${limit} ${leftOut}`;
+  const sketch = known.get(key) ?? sketchFields(structure, limit, (name) => leftOut.includes(name));
+  sketches.set(structure, known.set(key, sketch));
+  return sketch;
+}
+
 function sketchOf(binding: Binding, scope: Scope, detail: Detail): string | undefined {
   const { form, inner, shape, paths } = binding;
   if (form !== 'folded' && (form !== 'value' || inner)) return undefined;
@@ -166,18 +180,17 @@ function sketchOf(binding: Binding, scope: Scope, detail: Detail): string | unde
   if (!structure) return undefined;
   const holder = inner?.scope ?? scope;
   const base = inner ? [] : paths[0];
-  const hasOwnArgument = (name: string): boolean =>
-    holder.bindings.some(
-      ({ paths: [path] }) =>
-        path.length === base.length + 1 && path.at(-1) === name && base.every((step, at) => step === path[at]),
-    );
-  const sketch = sketchFields(structure, detail.sketch, hasOwnArgument);
+  const below = holder.bindings
+    .map(({ paths: [path] }) => path)
+    .filter((path) => path.length > base.length && startsWith(path, base));
+  const own = [...new Set(below.map((path) => String(path[base.length])))];
+  const sketch = cachedSketch(structure, detail.sketch, own);
   const subject = marks.endsWith('*') ? 'Fields of each value' : marks ? 'Item fields' : 'Fields';
-  return sketch && `${inner ? `More ${subject.toLowerCase()}` : subject}: ${sketch}`;
+  return sketch && `${own.length > 0 ? `More ${subject.toLowerCase()}` : subject}: ${sketch}`;
 }
 
 function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObject {
-  const { form, shape, notes, name, paths } = binding;
+  const { form, shape, notes, name, paths, owner } = binding;
   const outline = outlineOf(shape);
   const { facts } = outline;
   const writer = new ArgumentWriter(binding, detail);
@@ -190,10 +203,14 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
         : facts.types;
   const schema = writer.write(outline, types, 0);
   const wireName = paths[0].at(-1);
+  const prose =
+    proseOf(outline, detail) ||
+    (outline.has('array') ? proseOf(outlineOf(itemsOf(outline)), detail) : '') ||
+    (owner && detail === DETAIL.full ? proseOf(owner, DETAIL.clause) : '');
   const description = joinSentences([
-    facts.deprecated && 'Deprecated.',
+    facts.deprecated && !/^deprecated/i.test(prose) && 'Deprecated.',
     typeof wireName === 'string' && /[^\x20-\x7e]|[<>=!]/.test(wireName) && wireName,
-    proseOf(outline, detail) || (outline.has('array') && proseOf(outlineOf(itemsOf(outline)), detail)),
+    prose,
     form === 'alternative' &&
       `Give ${schema.type === 'null' ? 'null' : 'this'} in place of the ${name === 'body' ? 'other body' : `${name}_*`} arguments.`,
     form === 'extra' && 'Further fields, beyond those with arguments of their own.',

@@ -27,6 +27,8 @@ export type Facts = { [bound in Bound]?: number } & {
   deprecated?: boolean;
   /** Not offered as an argument: read-only, or taken over by a mapping. */
   withheld?: boolean;
+  /** As a variant it is accepted, but does not widen what the union offers. */
+  unlisted?: boolean;
   /** A mapping addresses single items of this list. */
   positional?: boolean;
 };

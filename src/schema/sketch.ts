@@ -1,4 +1,4 @@
-import { itemsOf } from './branch.js';
+import { isServerOwned, itemsOf } from './branch.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import type { Shape } from './shape.js';
 
@@ -49,14 +49,20 @@ export function sketchFields(
     const fields = [...fieldsOf(entry.structure)].filter(
       ([name, field]) => !field.facts.withheld && !(entry === root && isLeftOut(name)),
     );
-    fields.sort(([a], [b]) => Number(required.includes(b)) - Number(required.includes(a)));
-    // One wide child may not use up the room of its siblings.
-    const floor = entry === root ? 0 : room / 2;
-    for (const [name, field] of fields) {
+    const weight = ([name, field]: [string, Shape]): number =>
+      required.includes(name) ? 0 : isServerOwned(name, outlineOf(field)) ? 2 : 1;
+    const ordered = fields.map((field) => ({ field, weight: weight(field) })).sort((a, b) => a.weight - b.weight);
+    // Half of the room is kept for what a caller must fill further in, and for the siblings of an optional child.
+    const leadsOn = fields.some(([name, field]) => required.includes(name) && structureWithin(field).structure);
+    const isNeeded = entry === root || entry.label.endsWith('*');
+    const floor = isNeeded && !leadsOn ? 0 : room / 2;
+    for (const {
+      field: [name, field],
+    } of ordered) {
       const inner = structureWithin(field);
       const label = `${name}${inner.marks}${required.includes(name) ? '*' : ''}`;
       const cost = label.length + (inner.structure ? 5 : 2);
-      entry.isCutShort = room - cost < floor && entry.children.length > 0;
+      entry.isCutShort = room - cost < (required.includes(name) ? 0 : floor) && entry.children.length > 0;
       if (entry.isCutShort) break;
       room -= cost;
       const child: Entry = { label, structure: inner.structure, children: [], isCutShort: false };

@@ -1,5 +1,5 @@
 import { ANY_DEPTH, EACH, type FieldPath } from '../model/field-path.js';
-import { getOwn, isObject, mapValues, setOwn, type WireObject, type WireValue } from '../model/json.js';
+import { getOwn, isObject, mapValues, setOwn, stringifyExact, type WireObject, type WireValue } from '../model/json.js';
 
 /** Reads a path without wildcards. */
 export function valueAt(root: WireValue | undefined, path: FieldPath): WireValue | undefined {
@@ -16,6 +16,7 @@ export class PathConflict extends Error {}
 
 function merge(present: WireValue | undefined, added: WireValue): WireValue {
   if (present === undefined || present === added) return added;
+  if (Array.isArray(present) && stringifyExact(present) === stringifyExact(added)) return added;
   if (!isObject(present) || !isObject(added)) throw new PathConflict();
   const merged = { ...present };
   for (const [key, value] of Object.entries(added)) setOwn(merged, key, merge(getOwn(present, key), value));

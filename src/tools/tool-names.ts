@@ -12,7 +12,7 @@ export const BUILT_IN_NAMES: readonly string[] = [
   'wait_for_job',
 ];
 
-const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]+\d*(?![a-z])|[A-Z]?[a-z][a-z\d]*|\d+[a-z]*/g;
+const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]+\d[a-z\d]*|[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z\d]*|\d[a-z\d]*/g;
 
 export function snakeCase(text: string): string {
   const ascii = /[^\x20-\x7e]/.test(text) ? text.normalize('NFKD').replace(/\p{M}/gu, '') : text;
