@@ -2,7 +2,7 @@ import type { InputPlan } from '../mapping/input-plan.js';
 import type { FixedRule } from '../mapping/rules.js';
 import { Rpc2McpError } from '../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
-import { isObject, type Json, type WireValue } from '../model/json.js';
+import { asText, isObject, type Json, type WireValue } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import { looksLikeCredential } from '../model/secrets.js';
 import type { Scope } from '../schema/binding.js';

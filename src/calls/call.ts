@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { FixedRule } from '../mapping/rules.js';
-import type { Json, JsonObject, WireValue } from '../model/json.js';
+import { asText, type Json, type JsonObject, type WireValue } from '../model/json.js';
 import type { Progress } from '../model/reply.js';
 import { looksLikeCredential, Secrets } from '../model/secrets.js';
 import type { SendOptions } from '../model/service.js';

@@ -2,7 +2,7 @@ import { isTruthy } from '../mapping/expression.js';
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import type { PaginateRules } from '../mapping/rules.js';
 import { Rpc2McpError } from '../model/errors.js';
-import { type Json, tryParseExact } from '../model/json.js';
+import { asText, type Json, tryParseExact } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { SendOptions } from '../model/service.js';

@@ -1,5 +1,6 @@
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import {
+  asText,
   isObject,
   type JsonObject,
   nestsDeeperThan,

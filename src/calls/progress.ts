@@ -1,5 +1,5 @@
 import type { Measure, ProgressRules } from '../mapping/rules.js';
-import type { Json } from '../model/json.js';
+import { asText, type Json } from '../model/json.js';
 import type { Progress } from '../model/reply.js';
 import type { ProgressUpdate } from './surface.js';
 
@@ -99,14 +99,7 @@ export class ProgressReader {
     return {
       progress: isMapped ? progress : fallback.progress,
       total: total ?? (isMapped ? undefined : fallback.total),
-      message:
-        said === undefined
-          ? isMapped
-            ? undefined
-            : fallback.message
-          : typeof said === 'string'
-            ? said
-            : JSON.stringify(said),
+      message: said === undefined ? (isMapped ? undefined : fallback.message) : asText(said),
     };
   }
 }

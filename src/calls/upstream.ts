@@ -1,7 +1,7 @@
 import { isTruthy } from '../mapping/expression.js';
 import type { FixedRule, LoginRules } from '../mapping/rules.js';
 import { Rpc2McpError } from '../model/errors.js';
-import type { Json, WireValue } from '../model/json.js';
+import { asText, type Json, type WireValue } from '../model/json.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import { MASK, type Secrets } from '../model/secrets.js';

@@ -4,7 +4,7 @@ import type { FixedRule, WaitRules } from '../mapping/rules.js';
 import { durationToString } from '../model/duration.js';
 import { Rpc2McpError, UnavailableError } from '../model/errors.js';
 import { pathToString } from '../model/field-path.js';
-import { getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
+import { asText, getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
 import type { SendOptions } from '../model/service.js';
 import type { RequestRecipe } from '../tools/request-recipe.js';

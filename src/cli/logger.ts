@@ -1,5 +1,6 @@
 import { LOG_LEVELS, type LogFields, type Logger, type LogLevel } from '../model/logger.js';
 import type { Secrets } from '../model/secrets.js';
+import { printable } from './table.js';
 
 type Format = (level: LogLevel, message: string, fields: LogFields | undefined) => string;
 
@@ -8,14 +9,28 @@ export const JSON_LINES: Format = (level, message, fields) =>
   JSON.stringify({ time: new Date(), level, message, ...fields });
 
 export const PLAIN_TEXT: Format = (level, message, fields) =>
-  `${level === 'warn' ? 'warning' : level}: ${message}${fields?.error ? `: ${fields.error}` : ''}`;
+  printable(`${level === 'warn' ? 'warning' : level}: ${message}${fields?.error ? `: ${fields.error}` : ''}`);
 
+/** A host that never reads stderr must not make the process grow. */
+const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
+
+let unwritten = '';
+
+export function flushLog(): void {
+  if (unwritten && process.stderr.writableLength < MAX_UNREAD_BYTES) process.stderr.write(unwritten);
+  unwritten = '';
+}
+
+/** Routine lines of one turn go out in one write; warnings and errors go at once. */
 export function stderrLogger(threshold: LogLevel, format: Format, secrets: Secrets): Logger {
   const levels = new Set(LOG_LEVELS.slice(LOG_LEVELS.indexOf(threshold)));
   return {
     enabled: (level) => levels.has(level),
     write(level, message, fields) {
-      if (levels.has(level)) process.stderr.write(`${secrets.mask(format(level, message, fields))}\n`);
+      if (!levels.has(level)) return;
+      if (!unwritten) setImmediate(flushLog);
+      unwritten += `${secrets.mask(format(level, message, fields))}\n`;
+      if (level === 'warn' || level === 'error') flushLog();
     },
   };
 }

@@ -1,9 +1,13 @@
 #!/usr/bin/env node
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CommanderError } from 'commander';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
+import { flushLog } from './logger.js';
 import { createProgram } from './program.js';
 import { secrets } from './project-flags.js';
 import { printable } from './table.js';
+
+const STDERR_GRACE_MS = 500;
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -24,8 +28,8 @@ try {
 } catch (error) {
   process.exitCode = exitCodeFor(error);
 }
-// Once the output is flushed, nothing that a library left open may hold the process.
-await Promise.all(
-  [process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))),
-);
+// Once the output is flushed, nothing that a library left open may hold the process, nor may an unread stderr.
+const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((done) => stream.write('', done));
+flushLog();
+await Promise.all([flushed(process.stdout), Promise.race([flushed(process.stderr), sleep(STDERR_GRACE_MS)])]);
 process.exit();

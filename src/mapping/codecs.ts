@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
-import { getOwn, type Json, stringifyExact, tryParseExact, type WireValue } from '../model/json.js';
+import { asText, getOwn, type Json, stringifyExact, tryParseExact, type WireValue } from '../model/json.js';
 import { isBase64 } from '../schema/constraints.js';
 import { outlineOf } from '../schema/outline.js';
 import { type Facts, NO_PARTS, Shape } from '../schema/shape.js';

@@ -30,7 +30,9 @@ export interface NameRequest {
 /** Keeps both ends of a long name, since the last part says what the field is. */
 function withSuffix(name: string, path: FieldPath): string {
   const room = MAX_LENGTH - 7;
-  const shortened = name.length > room ? `${name.slice(0, 20)}_${name.slice(21 - room)}` : name;
+  const start = name.slice(0, 21).replace(/(?<=.)_[^_]*$/, '');
+  const end = name.slice(start.length - room).replace(/^[^_]{0,20}_|^./, '');
+  const shortened = name.length > room ? `${start}_${end}` : name;
   return `${shortened}_${shortHash(pathToString(path))}`;
 }
 

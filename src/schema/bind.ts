@@ -124,9 +124,7 @@ export class Binder {
     if (hasRest) draft('folded', false);
     else if (branch.hasAlternative) draft('alternative', false);
     else if (hasExtra && (branch.depth > 1 || first === 'body')) draft('extra', false);
-    // Choosing an empty message of a `oneof` says something, so it needs an argument.
-    else if (outline.parts.fields.size === 0 && place.notes !== place.parent?.place.notes && place.notes.length > 0)
-      draft('value', false);
+    else if (branch.isChoice && !branch.children.some((child) => child.place.requiredInParent)) draft('choice', false);
     if (shown.length > 0 || !hasRest)
       dissolved.push({ name: flatName(parts), path: place.path, shape, open: hasRest || Boolean(extra) });
     for (const child of shown) this.#add(child, atRoot, drafts, dissolved, open || !hasRest);

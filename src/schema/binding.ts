@@ -10,9 +10,10 @@ export interface Binding {
    * - `json`: an untyped value, which text carries as JSON.
    * - `folded`: a nested value whose fields are not spelled out.
    * - `alternative`: the forms of a dissolved object that are not objects, such as `null`.
+   * - `choice`: `{}` for a dissolved object that can be picked without giving any of its fields.
    * - `extra`: the undeclared fields of a dissolved object.
    */
-  form: 'value' | 'json' | 'folded' | 'alternative' | 'extra';
+  form: 'value' | 'json' | 'folded' | 'alternative' | 'extra' | 'choice';
   /** A mapping may send one argument to several fields. */
   paths: readonly [FieldPath, ...FieldPath[]];
   shape: Shape;

@@ -109,6 +109,15 @@ export class Branch {
     );
   }
 
+  /** Whether its mere presence picks one of several fields, as a member of a protobuf `oneof` does. */
+  get isChoice(): boolean {
+    const { parent, path, notes } = this.place;
+    const isInGroup = parent?.holder.parts.groups?.some(({ fields }) => fields.some((name) => name === path.at(-1)));
+    return (
+      isInGroup === true || (this.outline.parts.fields.size === 0 && notes.length > 0 && notes !== parent?.place.notes)
+    );
+  }
+
   /** Whether a group keeps an argument of its own for a value that is no object. */
   get hasAlternative(): boolean {
     const { types = [], nullable, positional } = this.outline.facts;

@@ -214,6 +214,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     form === 'alternative' &&
       `Give ${schema.type === 'null' ? 'null' : 'this'} in place of the ${name === 'body' ? 'other body' : `${name}_*`} arguments.`,
     form === 'extra' && 'Further fields, beyond those with arguments of their own.',
+    form === 'choice' && 'Give {} to choose it with no fields set.',
     facts.note,
     ...notes,
     ...writer.sentences,
