@@ -41,6 +41,18 @@ describe.each(ADAPTERS)('$name', (adapter) => {
       expect(shop.calls(starter)).toHaveLength(1);
     });
 
+    test('hands over to wait_for_job when it takes long', async () => {
+      let task = RUNNING;
+      const shop = await open(() => task, { server: { handleAfter: '200ms' } });
+      let state = resultJson(await shop.call(tool));
+      expect(state).toMatchObject({ status: 'running', handle: expect.any(String) });
+      task = DONE;
+      while (state.handle) state = resultJson(await shop.call('wait_for_job', { handle: state.handle }));
+      expect(state).toEqual(DONE);
+      expect(shop.calls(starter)).toHaveLength(1);
+      expect(shop.calls('CancelOperation')).toEqual([]);
+    });
+
     test('tries a failed poll again, but never the start', async () => {
       const shop = await open((_request, { count }) => {
         if (count === 1) throw new Refusal('busy', 'later');
