@@ -79,7 +79,8 @@ export class HttpClient extends Client {
     for (let attempt = 0; ; attempt++) {
       try {
         const client = await new HttpClient(port).initialize();
-        await client.exchange('GET');
+        // A server may hold back the stream's headers until it has a message.
+        await Promise.race([client.exchange('GET'), sleep(200)]);
         return client;
       } catch (error) {
         if (error.code !== 'ECONNREFUSED' || attempt > 600) throw error;

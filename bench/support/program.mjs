@@ -6,6 +6,7 @@ const running = new Set();
 process.on('exit', () => {
   for (const child of running) child.kill('SIGKILL');
 });
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => process.exit(1));
 
 /** A Node process of the benchmark's own, measured from outside through Linux's /proc. */
 export class Program {

@@ -1,0 +1,96 @@
+// The benchmark's own reading of an OpenAPI 3 document. It shares no code with the product.
+import { Failure, isObject } from '../values.mjs';
+
+const METHODS = ['get', 'put', 'post', 'delete', 'options', 'head', 'patch', 'trace'];
+/** OpenAPI says to ignore the first three, and the HTTP client sets the others. */
+const NO_PARAMETER =
+  /^(?:accept|content-type|authorization|content-length|host|connection|transfer-encoding|expect|accept-encoding)$/i;
+export const VARIABLE = /\{[+*]?([^{}]+?)[+*]?\}/g;
+
+export function lookUp(root, ref) {
+  const steps = ref.split('/').slice(1);
+  const keys = steps.map((step) => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~'));
+  const target = ref.startsWith('#/') ? keys.reduce((node, key) => node?.[key], root) : undefined;
+  if (target === undefined) throw new Failure('The definition refers to something that it lacks', ref);
+  return target;
+}
+
+export const follow = (root, node) => (typeof node?.$ref === 'string' ? follow(root, lookUp(root, node.$ref)) : node);
+
+/** Every schema object that applies through `$ref` and `allOf`, and through the variants that `choose` picks. */
+export function partsOf(root, schemas, choose, parts = new Set()) {
+  for (const schema of schemas) {
+    if (!isObject(schema) || parts.has(schema)) continue;
+    parts.add(schema);
+    const unions = [schema.oneOf, schema.anyOf].filter((variants) => choose && variants?.length > 0);
+    const target = typeof schema.$ref === 'string' ? [lookUp(root, schema.$ref)] : [];
+    partsOf(root, [...target, ...(schema.allOf ?? [])], choose, parts);
+    for (const variants of unions) partsOf(root, [choose(variants, parts)], choose, parts);
+  }
+  return [...parts];
+}
+
+export const fieldSchemas = (parts, name) =>
+  parts.flatMap(({ properties }) => (properties && Object.hasOwn(properties, name) ? [properties[name]] : []));
+
+export const isReadOnly = (root, schemas) => partsOf(root, schemas).some(({ readOnly }) => readOnly === true);
+
+export function operationsOf(root) {
+  return Object.entries({ ...root.paths, ...root['x-ms-paths'] })
+    .filter(([key]) => !key.startsWith('x-'))
+    .flatMap(([key, written]) => {
+      const item = { ...follow(root, written), ...written };
+      const methods = METHODS.filter((method) => isObject(item[method]));
+      return methods.map((name) => ({ id: `${name.toUpperCase()} ${key}`, key, item, node: item[name] }));
+    });
+}
+
+function credentialsOf(root, { security = root.security }) {
+  const schemes = root.components?.securitySchemes ?? {};
+  const names = security ? security.flatMap(Object.keys) : Object.keys(schemes);
+  return names.map((name) => follow(root, schemes[name])).filter((scheme) => scheme?.type === 'apiKey');
+}
+
+/** The parameters that a caller fills. Credentials come from the config, and a path has only its template's. */
+export function parametersOf(root, { item, node }, template) {
+  const identity = ({ in: place, name }) => `${place} ${place === 'header' ? name.toLowerCase() : name}`;
+  const declared = [...(item.parameters ?? []), ...(node.parameters ?? [])].map((each) => follow(root, each));
+  const byIdentity = new Map(declared.map((parameter) => [identity(parameter), parameter]));
+  for (const credential of credentialsOf(root, node)) byIdentity.delete(identity(credential));
+  const unrepeated = template.replace(/[?&]([^=&]*)=\{[^}]*\}/g, (pair, name) =>
+    byIdentity.has(`query ${name}`) ? '' : pair,
+  );
+  const inPath = new Map(
+    [...unrepeated.matchAll(VARIABLE)].map(([written, name]) => {
+      const parameter = byIdentity.get(`path ${name}`) ?? byIdentity.get(`path ${written.slice(1, -1)}`);
+      return [name, { schema: { type: 'string' }, ...parameter, in: 'path', name, required: true }];
+    }),
+  );
+  const others = [...byIdentity.values()].filter(
+    ({ in: place, name }) => name && place !== 'path' && !(place === 'header' && NO_PARAMETER.test(name)),
+  );
+  return [...inPath.values(), ...others];
+}
+
+/** The documented order of preference. */
+const MEDIA_TYPES = [
+  ['json', /^application\/json\s*(?:;|$)/i],
+  ['json', /merge-patch\+json/i],
+  ['json', /^[^;]*[/+-]json(?:-\d\.\d)?\s*(?:;|$)/i],
+  ['json', /^(?:\*|application)\/\*/],
+  ['form', /x-www-form-urlencoded/i],
+  ['multipart', /^multipart\//i],
+  ['xml', /^[^;]*[/+]xml\s*(?:;|$)/i],
+  ['lines', /ndjson|jsonl/i],
+  ['text', /^text\//i],
+  ['other', /^/],
+];
+
+export function bodyOf(root, { node }) {
+  const content = follow(root, node.requestBody)?.content ?? {};
+  for (const [kind, pattern] of MEDIA_TYPES) {
+    const mediaType = Object.keys(content).find((type) => pattern.test(type));
+    if (mediaType !== undefined) return { ...content[mediaType], kind, mediaType };
+  }
+  return undefined;
+}
