@@ -1,3 +1,6 @@
+import { withhold } from '../mapping/declare-arguments.js';
+import type { DeclaredArgument } from '../schema/binding.js';
+import { shapeAt } from '../schema/overlay.js';
 import { SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact, stringifyExact } from '../model/json.js';
 import { complete } from '../schema/complete.js';
@@ -24,12 +27,19 @@ export interface LocalToolSpec {
   inputSchema: JsonObject;
   outputSchema?: PublishedTool['outputSchema'] | undefined;
   annotations: PublishedTool['annotations'];
+  /** False keeps an argument that is an object, where its fields would take its place. */
+  flatten?: boolean | undefined;
   /** Gets arguments that are repaired and valid. */
   run(args: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> | CallOutcome;
 }
 
 /** Its author chose its arguments, so none is folded. */
 const UNLIMITED_ARGS = 10_000;
+
+function ownArguments(input: Shape): DeclaredArgument[] {
+  const { fields, required } = (shapeAt(input, ['body']) ?? input).parts;
+  return [...fields].map(([name, shape]) => ({ name, paths: [['body', name]], shape, required: required.includes(name) }));
+}
 
 /** A tool that runs in this process. It is flattened, repaired and validated like any other. */
 export class LocalTool implements ListedTool {
@@ -58,7 +68,9 @@ export class LocalTool implements ListedTool {
       required: ['body'],
       properties: { body: { additionalProperties: false, ...inputSchema } },
     });
-    this.flattened = flatten(this.#input, { maxArgs: UNLIMITED_ARGS });
+    const declared = spec.flatten === false ? ownArguments(this.#input) : [];
+    const rest = declared.reduce((shape, { paths }) => withhold(shape, paths[0]), this.#input);
+    this.flattened = flatten(rest, { declared, maxArgs: UNLIMITED_ARGS });
   }
 
   publish(profile: Profile): PublishedTool {

@@ -6,7 +6,7 @@ export interface Environment {
   needsSecrets: boolean;
 }
 
-const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
+export const REFERENCE = /\$(\$?)\{([A-Za-z_]\w*)(?::-([^}]*))?\}/g;
 
 /** Expands `${NAME}` and `${NAME:-fallback}`. `$${NAME}` stands for the text `${NAME}`. */
 export function expandVariables(text: string, { variables, needsSecrets }: Environment, place: string): string {

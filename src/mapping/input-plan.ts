@@ -16,7 +16,15 @@ import {
 } from './declare-arguments.js';
 import { checkedLiteral, fieldShape } from './field-shape.js';
 import { resolveRequestPath, StalePath } from './resolve-path.js';
-import type { CodecRule, FixedRule, PaginateRules, PathRule, Placed, ToolRules } from './rules.js';
+import {
+  type CodecRule,
+  type FixedRule,
+  NO_RULES,
+  type PaginateRules,
+  type PathRule,
+  type Placed,
+  type ToolRules,
+} from './rules.js';
 
 /** The argument that continues a paged call. It lives in a location of its own, which is never sent. */
 export const PAGE_CURSOR = { name: 'page_cursor', location: 'paging' } as const;
@@ -39,6 +47,23 @@ export interface InputPlan {
   paginate: PaginateRules | undefined;
   /** Defaults that do not fit this operation. */
   skipped: readonly StalePath[];
+}
+
+const NONE: readonly never[] = [];
+
+function unmapped(input: Shape): InputPlan {
+  return {
+    wire: input,
+    outer: input,
+    offered: input,
+    declared: NONE,
+    fixed: NONE,
+    locked: NONE,
+    encode: NONE,
+    multiSegment: NONE,
+    paginate: undefined,
+    skipped: NONE,
+  };
 }
 
 function requireAlong(shape: Shape, path: FieldPath): Shape {
@@ -78,6 +103,7 @@ function codecPath({ path, codec, place }: CodecRule, shape: Shape): FieldPath {
 
 /** `supplied` names fields that are filled in elsewhere: configured headers, and what a login sets. */
 export function planInput(input: Shape, rules: ToolRules, supplied: readonly FieldPath[]): InputPlan {
+  if (rules === NO_RULES && supplied.length === 0) return unmapped(input);
   const skipped: StalePath[] = [];
   const wire = addFields(input, rules);
   let outer = wire;

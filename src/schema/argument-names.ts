@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
 import { type FieldPath, pathToString } from '../model/field-path.js';
+import { LOCATIONS } from '../model/operation.js';
 
 const MAX_LENGTH = 64;
+const LOCATION_ORDER: readonly (string | undefined)[] = LOCATIONS;
 export const ARGUMENT_NAME = /^[A-Za-z_][A-Za-z0-9_]{0,63}$/;
 
 export function shortHash(text: string): string {
@@ -16,6 +18,7 @@ function spell(part: string): string {
 
 /** Joins the parts of a path as the definition spells them, as far as hosts allow. */
 export function flatName(parts: readonly string[]): string {
+  if (parts.length === 1 && parts[0] && /^[A-Za-z_]\w*$/.test(parts[0])) return parts[0];
   const name = parts.map(spell).join('_');
   return /^\d/.test(name) ? `_${name}` : name;
 }
@@ -23,8 +26,8 @@ export function flatName(parts: readonly string[]): string {
 export interface NameRequest {
   parts: readonly string[];
   path: FieldPath;
-  /** Its place among the locations, and the location's name. Absent inside a list item. */
-  location?: { rank: number; name: string } | undefined;
+  /** Absent inside a list item. */
+  location?: string | undefined;
 }
 
 /** Keeps both ends of a long name, since the last part says what the field is. */
@@ -40,7 +43,7 @@ const isVerbatim = ({ parts }: NameRequest): boolean => parts.every((part) => /^
 
 function precedence(a: NameRequest, b: NameRequest): number {
   return (
-    (a.location?.rank ?? 0) - (b.location?.rank ?? 0) ||
+    LOCATION_ORDER.indexOf(a.location) - LOCATION_ORDER.indexOf(b.location) ||
     a.path.length - b.path.length ||
     Number(isVerbatim(b)) - Number(isVerbatim(a))
   );
@@ -49,6 +52,9 @@ function precedence(a: NameRequest, b: NameRequest): number {
 /** Gives each request a name. The outcome never depends on the order of fields in the definition. */
 export function assignNames(requests: readonly NameRequest[], reserved: readonly string[]): string[] {
   const wanted = requests.map(({ parts }) => flatName(parts));
+  const isFree = (name: string): boolean =>
+    name.length <= MAX_LENGTH && name !== '__proto__' && !reserved.includes(name);
+  if (new Set(wanted).size === wanted.length && wanted.every(isFree)) return wanted;
   const taken = new Map<string, NameRequest | undefined>([...reserved, '__proto__'].map((name) => [name, undefined]));
   const names: (string | undefined)[] = [];
   const award = (nameOf: (request: NameRequest, wish: string) => string | undefined): void => {
@@ -67,9 +73,7 @@ export function assignNames(requests: readonly NameRequest[], reserved: readonly
   };
   award((_request, wish) => wish);
   award(({ location }, wish) =>
-    location && taken.has(wish) && taken.get(wish)?.location?.rank !== location.rank
-      ? `${location.name}_${wish}`
-      : undefined,
+    location && taken.has(wish) && taken.get(wish)?.location !== location ? `${location}_${wish}` : undefined,
   );
   return requests.map(({ path }, index) => names[index] ?? withSuffix(wanted[index] ?? '', path));
 }

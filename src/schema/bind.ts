@@ -1,16 +1,10 @@
-import { LOCATIONS } from '../model/operation.js';
 import { assignNames, flatName, type NameRequest } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import type { Branch } from './branch.js';
 import { outlineOf } from './outline.js';
-import { ANY } from './shape.js';
 
 /** Required objects can multiply at every level; past this many even they stay folded. */
 const MAX_REQUIRED_BRANCHES = 1000;
-
-const LOCATION_ORDER: readonly string[] = LOCATIONS;
-
-const isBranching = ({ kind }: Branch): boolean => kind === 'group' || kind === 'box';
 
 /** Locations, objects with nothing to fold, and objects whose inside a mapping spells out are never folded. */
 function isAlwaysOpen(branch: Branch): boolean {
@@ -19,8 +13,52 @@ function isAlwaysOpen(branch: Branch): boolean {
     : branch.declared?.inner !== undefined || branch.children.length === 0;
 }
 
-interface Draft extends Omit<Binding, 'name'>, NameRequest {
-  declaredName: string | undefined;
+/** The bindings of one scope while they are gathered, each with its wish for a name. */
+interface ScopeDraft {
+  bindings: Binding[];
+  dissolved: Dissolved[];
+  unnamed: (NameRequest & { binding: Binding })[];
+  atRoot: boolean;
+}
+
+function addBinding(
+  draft: ScopeDraft,
+  branch: Branch,
+  form: Binding['form'],
+  required: boolean,
+  inner?: Binding['inner'],
+): void {
+  const { place, declared, shape } = branch;
+  const { path, notes, nameParts, parent } = place;
+  const owner = nameParts.length > 1 ? parent?.outline : undefined;
+  const binding: Binding = {
+    name: declared?.name ?? '',
+    form,
+    paths: declared?.paths ?? [path],
+    shape,
+    required,
+    default: declared?.default,
+    notes,
+    owner,
+    inner,
+  };
+  draft.bindings.push(binding);
+  if (!declared)
+    draft.unnamed.push({ binding, parts: partsOf(draft, branch), path, location: locationOf(draft, branch) });
+}
+
+function locationOf({ atRoot }: ScopeDraft, { place: { path } }: Branch): string | undefined {
+  return atRoot ? String(path[0]) : undefined;
+}
+
+function partsOf(draft: ScopeDraft, branch: Branch): readonly string[] {
+  return branch.place.nameParts.length > 0 ? branch.place.nameParts : [locationOf(draft, branch) ?? 'item'];
+}
+
+/** A variant that merely allows anything says nothing about the object as a whole. */
+function hasExtraFields({ shape, outline }: Branch): boolean {
+  const { extra } = outline.parts;
+  return extra ? Boolean(shape.parts.extra) || outlineOf(extra).facts.types !== undefined : false;
 }
 
 /** Turns a tree of branches into bindings. A branch that is not open gives up only its required leaves. */
@@ -37,26 +75,15 @@ export class Binder {
   ) {}
 
   scopeOf(box: Branch, open = true): Scope {
-    const drafts: Draft[] = [];
-    const inside = outlineOf(box.holder);
-    const keepsExtra = Boolean(inside.parts.extra) && box.rules.keepRest;
-    const dissolved: Dissolved[] = [
-      { name: '', path: [], shape: box.holder, open: box.depth > 0 && (!open || keepsExtra) },
-    ];
-    for (const child of box.children)
-      if (open || this.#holdsRequired(child)) this.#add(child, box.depth === 0, drafts, dissolved, open);
-    const automatic = drafts.filter(({ declaredName }) => declaredName === undefined);
-    const names = assignNames(
-      automatic,
-      drafts.flatMap(({ declaredName }) => declaredName ?? []),
-    );
-    let next = 0;
-    const bindings = drafts.map(
-      ({ declaredName, parts, path, location, ...binding }): Binding => ({
-        name: declaredName ?? names[next++] ?? '',
-        ...binding,
-      }),
-    );
+    const keepsExtra = Boolean(outlineOf(box.holder).parts.extra) && box.rules.keepRest;
+    const whole: Dissolved = { name: '', path: [], shape: box.holder, open: box.depth > 0 && (!open || keepsExtra) };
+    const draft: ScopeDraft = { bindings: [], dissolved: [whole], unnamed: [], atRoot: box.depth === 0 };
+    for (const child of box.children) if (open || this.#holdsRequired(child)) this.#add(child, draft, open);
+    const { bindings, dissolved, unnamed } = draft;
+    const names = assignNames(unnamed, bindings.length > unnamed.length ? bindings.map(({ name }) => name) : []);
+    unnamed.forEach(({ binding }, index) => {
+      binding.name = names[index] ?? '';
+    });
     this.fieldCount += bindings.length;
     return { bindings, dissolved };
   }
@@ -69,64 +96,51 @@ export class Binder {
     );
   }
 
-  #add(branch: Branch, atRoot: boolean, drafts: Draft[], dissolved: Dissolved[], parentOpen: boolean): void {
-    const { place, declared, shape, outline, kind } = branch;
-    const [first] = place.path;
-    const location =
-      atRoot && typeof first === 'string' ? { name: first, rank: LOCATION_ORDER.indexOf(first) } : undefined;
-    const parts = place.nameParts.length > 0 ? place.nameParts : [location?.name ?? 'item'];
-    const draft = (form: Binding['form'], required: boolean, inner?: Binding['inner']): void => {
-      const paths = declared?.paths ?? [place.path];
-      drafts.push({
-        form,
-        paths,
-        shape,
-        required,
-        default: declared?.default,
-        notes: place.notes,
-        owner: place.nameParts.length > 1 ? place.parent?.outline : undefined,
-        inner,
-        parts,
-        path: place.path,
-        location,
-        declaredName: declared?.name,
-      });
-    };
-    if (!isBranching(branch)) {
+  #add(branch: Branch, draft: ScopeDraft, parentOpen: boolean): void {
+    const { kind, outline, required } = branch;
+    if (kind === 'leaf' || kind === 'cut') {
       // Outside a body everything is text anyway.
-      const isJsonText = !outline.facts.types && (!location || location.name === 'body');
-      draft(kind === 'cut' ? 'folded' : isJsonText ? 'json' : 'value', branch.required);
+      const isJsonText = !outline.facts.types && (locationOf(draft, branch) ?? 'body') === 'body';
+      addBinding(draft, branch, kind === 'cut' ? 'folded' : isJsonText ? 'json' : 'value', required);
       return;
     }
     const open = isAlwaysOpen(branch) || (parentOpen && this.isOpen(branch));
     if (!open && parentOpen) this.folds.push(branch);
-    if (kind === 'box') {
-      const showsInside = open || (branch.required && branch.children.some((child) => this.#holdsRequired(child)));
-      const scope = showsInside ? this.scopeOf(branch, open) : undefined;
-      const isWhole =
-        open || (scope !== undefined && branch.children.every((child) => child.required && child.kind === 'leaf'));
-      draft(isWhole ? 'value' : 'folded', branch.required, scope && { scope, listDepth: branch.listDepth });
-      return;
+    if (kind === 'box') this.#addBox(branch, draft, open);
+    else this.#addGroup(branch, draft, open);
+  }
+
+  #addBox(branch: Branch, draft: ScopeDraft, open: boolean): void {
+    const { required, children, listDepth } = branch;
+    const showsInside = open || (required && children.some((child) => this.#holdsRequired(child)));
+    const scope = showsInside ? this.scopeOf(branch, open) : undefined;
+    const isWhole = open || (showsInside && children.every((child) => child.required && child.kind === 'leaf'));
+    addBinding(draft, branch, isWhole ? 'value' : 'folded', required, scope && { scope, listDepth });
+  }
+
+  #addGroup(branch: Branch, draft: ScopeDraft, open: boolean): void {
+    const { children, depth, place, shape, outline } = branch;
+    const shown = open ? this.#shownWhenOpen(branch) : children.filter((child) => this.#holdsRequired(child));
+    const hasRest = shown.length < children.length;
+    if (hasRest) addBinding(draft, branch, 'folded', false);
+    else if (branch.hasAlternative) addBinding(draft, branch, 'alternative', false);
+    else if (hasExtraFields(branch) && (depth > 1 || place.path[0] === 'body'))
+      addBinding(draft, branch, 'extra', false);
+    else if (branch.isChoice && !children.some((child) => child.place.requiredInParent))
+      addBinding(draft, branch, 'choice', false);
+    if (shown.length > 0 || !hasRest) {
+      draft.dissolved.push({
+        name: flatName(partsOf(draft, branch)),
+        path: place.path,
+        shape,
+        open: hasRest || Boolean(outline.parts.extra),
+      });
     }
-    const holdsBack =
-      this.isTight && branch.depth > 1 && branch.children.filter((child) => child.isServerOwned).length > 1;
-    const shown = branch.children.filter((child) =>
-      open
-        ? !(holdsBack && (child.isServerOwned || (child.kind === 'box' && !child.place.requiredInParent)))
-        : this.#holdsRequired(child),
-    );
-    const hasRest = shown.length < branch.children.length;
-    const { extra } = outline.parts;
-    // A variant that merely allows anything says nothing about the object as a whole.
-    const hasExtra =
-      Boolean(extra) &&
-      (Boolean(shape.parts.extra) || (extra !== false && outlineOf(extra ?? ANY).facts.types !== undefined));
-    if (hasRest) draft('folded', false);
-    else if (branch.hasAlternative) draft('alternative', false);
-    else if (hasExtra && (branch.depth > 1 || first === 'body')) draft('extra', false);
-    else if (branch.isChoice && !branch.children.some((child) => child.place.requiredInParent)) draft('choice', false);
-    if (shown.length > 0 || !hasRest)
-      dissolved.push({ name: flatName(parts), path: place.path, shape, open: hasRest || Boolean(extra) });
-    for (const child of shown) this.#add(child, atRoot, drafts, dissolved, open || !hasRest);
+    for (const child of shown) this.#add(child, draft, open || !hasRest);
+  }
+
+  #shownWhenOpen({ children, depth }: Branch): readonly Branch[] {
+    if (!this.isTight || depth <= 1 || children.filter((child) => child.isServerOwned).length <= 1) return children;
+    return children.filter((child) => !child.isServerOwned && (child.kind !== 'box' || child.place.requiredInParent));
   }
 }

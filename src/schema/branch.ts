@@ -8,6 +8,7 @@ import { ANY, type Shape, type ValueType } from './shape.js';
 /** Deeper paths give names that nobody could read. */
 const MAX_DEPTH = 16;
 const MAX_LIST_DEPTH = 4;
+const NEW_SCOPE = { path: [], nameParts: [], notes: [] };
 
 /** The one type that is published for a shape; `undefined` when it is untyped or only `null` fits. */
 export function primaryType(outline: Shape, types = outline.facts.types ?? []): ValueType | undefined {
@@ -133,54 +134,67 @@ export class Branch {
 
   #grow(): Branch[] {
     const inside = outlineOf(this.holder);
-    const declared = (this.declared?.inner?.declared ?? []).map((argument) =>
+    const children = (this.declared?.inner?.declared ?? []).map((argument) =>
       declaredBranch(argument, this, this.rules),
     );
-    if (!this.rules.keepRest && (this.kind === 'group' ? this.depth === 0 : declared.length > 0)) return declared;
-    const base = this.kind === 'box' || this.depth === 0 ? { path: [], nameParts: [], notes: [] } : this.place;
-    const grow = (
-      step: string | number,
-      shape: Shape,
-      name: string[],
-      requiredInParent: boolean,
-      note?: string,
-    ): Branch => {
-      const notes = note ? [...base.notes, note] : base.notes;
-      return new Branch(
-        shape,
-        { parent: this, path: [...base.path, step], nameParts: [...base.nameParts, ...name], requiredInParent, notes },
-        this.rules,
-      );
-    };
+    if (!this.rules.keepRest && (this.kind === 'group' ? this.depth === 0 : children.length > 0)) return children;
     if (inside.facts.positional) {
       const positions = [...(inside.parts.positions ?? [])].sort(([a], [b]) => a - b);
-      const offered = positions.filter(([, shape]) => !shape.facts.withheld);
-      return [
-        ...declared,
-        ...offered.map(([index, shape]) => grow(index, shape, positions.length > 1 ? [`item${index}`] : [], false)),
-      ];
+      for (const [index, shape] of positions) {
+        if (!shape.facts.withheld)
+          children.push(this.#child(index, shape, positions.length > 1 ? `item${index}` : undefined, false));
+      }
+      return children;
     }
     const fields = fieldsOf(inside);
-    const notes = exclusionNotes(this.holder, (name) => {
-      const field = fields.get(name);
-      return (
-        flatName([...base.nameParts, name]) +
-        (field && outlineOf(field).has('object') && outlineOf(field).parts.fields.size > 0 ? '_*' : '')
-      );
-    });
-    const offered = [...fields].filter(([, shape]) => !shape.facts.withheld);
-    const isFilledIn = ([name, shape]: [string, Shape]): boolean =>
-      inside.parts.required.includes(name) && outlineOf(shape).constant !== undefined;
+    const { required } = inside.parts;
+    const notes = this.#exclusionNotes(fields);
+    const isLocation = this.depth === 0;
+    const isFilledIn = (name: string, shape: Shape): boolean =>
+      outlineOf(shape).constant !== undefined && required.includes(name);
     // An optional object that holds only constants needs them as arguments, or it could never be sent.
     const needsConstants =
-      !this.required && this.kind === 'group' && offered.length === fields.size && offered.every(isFilledIn);
-    const isLocation = this.depth === 0;
-    const grown = offered
-      .filter((field) => needsConstants || isLocation || !isFilledIn(field))
-      .map(([name, shape]) =>
-        grow(name, shape, isLocation ? [] : [name], inside.parts.required.includes(name), notes.get(name)),
+      !this.required &&
+      this.kind === 'group' &&
+      Array.from(fields).every(([name, shape]) => !shape.facts.withheld && isFilledIn(name, shape));
+    fields.forEach((shape, name) => {
+      if (shape.facts.withheld || (!needsConstants && !isLocation && isFilledIn(name, shape))) return;
+      children.push(this.#child(name, shape, isLocation ? undefined : name, required.includes(name), notes?.get(name)));
+    });
+    return children;
+  }
+
+  /** Where the children start from: a box opens a scope of its own. */
+  get #base(): Pick<BranchPlace, 'path' | 'nameParts' | 'notes'> {
+    return this.kind === 'box' || this.depth === 0 ? NEW_SCOPE : this.place;
+  }
+
+  #child(
+    step: string | number,
+    shape: Shape,
+    name: string | undefined,
+    requiredInParent: boolean,
+    note?: string,
+  ): Branch {
+    const base = this.#base;
+    const nameParts = name === undefined ? base.nameParts : base.nameParts.concat(name);
+    const notes = note ? base.notes.concat(note) : base.notes;
+    return new Branch(
+      shape,
+      { parent: this, path: base.path.concat(step), nameParts, requiredInParent, notes },
+      this.rules,
+    );
+  }
+
+  #exclusionNotes(fields: ReadonlyMap<string, Shape>): Map<string, string> | undefined {
+    const { unions, groups } = this.holder.parts;
+    if (unions.length === 0 && !groups) return undefined;
+    return exclusionNotes(this.holder, (name) => {
+      const field = outlineOf(fields.get(name) ?? ANY);
+      return (
+        flatName(this.#base.nameParts.concat(name)) + (field.has('object') && field.parts.fields.size > 0 ? '_*' : '')
       );
-    return [...declared, ...grown];
+    });
   }
 }
 

@@ -1,8 +1,9 @@
-import type { JsonObject } from '../model/json.js';
+import { SEE_MORE } from './argument-writer.js';
 import type { DeclaredArgument, Scope } from './binding.js';
 import { type Branch, declaredBranch, type FlattenRules } from './branch.js';
+import { DETAIL, type Detail } from './detail.js';
 import { foldedScope, wholeScope } from './fold.js';
-import { DETAIL, type Detail, publishScope, type ScopeSchema } from './publish.js';
+import { isSketched, publishScope, type ScopeSchema } from './publish.js';
 import type { Shape } from './shape.js';
 
 export const DEFAULT_MAX_ARGS = 40;
@@ -18,11 +19,21 @@ export interface FlattenOptions extends Partial<FlattenRules> {
 export interface Flattened {
   scope: Scope;
   schema: ScopeSchema;
-  /** Descriptions were cut short to fit the budget. */
-  shortened: boolean;
+  bytes: number;
+  /** The schema leaves out fields or values that only `describe_tool` gives. */
+  hidesDetail: boolean;
 }
 
-const byteSize = (schema: JsonObject): number => Buffer.byteLength(JSON.stringify(schema));
+function publish(scope: Scope, detail: Detail): Flattened {
+  const schema = publishScope(scope, detail);
+  const json = JSON.stringify(schema);
+  return {
+    scope,
+    schema,
+    bytes: Buffer.byteLength(json),
+    hidesDetail: scope.bindings.some(isSketched) || json.includes(SEE_MORE),
+  };
+}
 
 /** Gives an input, whose fields are locations, the flat arguments that fit a tool's budget. */
 export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
@@ -36,15 +47,10 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
   };
   const root: Branch = declaredBranch(whole, undefined, { partialUpdate, keepRest });
   const maxBytes = MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
-  const publish = (scope: Scope, detail: Detail): Flattened => ({
-    scope,
-    schema: publishScope(scope, detail),
-    shortened: detail !== DETAIL.full,
-  });
   const firstThatFits = (scope: Scope, details: readonly Detail[]): Flattened | undefined => {
     for (const detail of details) {
       const flattened = publish(scope, detail);
-      if (byteSize(flattened.schema) <= maxBytes) return flattened;
+      if (flattened.bytes <= maxBytes) return flattened;
     }
     return undefined;
   };

@@ -1,9 +1,9 @@
 import { type JsonObject, setOwn } from '../model/json.js';
 import { itemsOf } from './branch.js';
+import { DETAIL, proseOf } from './detail.js';
 import { exclusionNotes } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import { joinSentences } from './prose.js';
-import { DETAIL, proseOf } from './publish.js';
 import { LOWER_BOUNDS, type Shape, UPPER_BOUNDS } from './shape.js';
 import { sketchFields } from './sketch.js';
 

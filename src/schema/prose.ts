@@ -54,7 +54,9 @@ export function clip(text: string, limit: number): string {
 
 /** Joins sentences, ending each but the last. */
 export function joinSentences(sentences: readonly (string | undefined | false)[]): string {
-  return sentences
-    .filter((sentence): sentence is string => Boolean(sentence))
-    .reduce((text, next) => (text ? `${/[.!?…。]["`)_*]?$/.test(text) ? text : `${text}.`} ${next}` : next), '');
+  let text = '';
+  for (const next of sentences) {
+    if (next) text = text ? `${text}${/[.!?…。]["`)_*]?$/.test(text.slice(-2)) ? '' : '.'} ${next}` : next;
+  }
+  return text;
 }

@@ -1,165 +1,38 @@
 import { startsWith } from '../model/field-path.js';
 import { type Json, type JsonObject, parseExact, setOwn, stringifyExact } from '../model/json.js';
-import { allBindings, type Binding, type Scope } from './binding.js';
-import { itemsOf, primaryType } from './branch.js';
-import { formsOf, listValues } from './constraints.js';
+import { ArgumentWriter } from './argument-writer.js';
+import type { Binding, Scope } from './binding.js';
+import { itemsOf } from './branch.js';
+import { DETAIL, type Detail, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
-import { compilePattern } from './pattern.js';
-import { clip, firstSentence, joinSentences, plainProse } from './prose.js';
+import { joinSentences } from './prose.js';
 import { asType } from './read-facts.js';
-import { type Bound, enumBinds, type Shape, type ValueType } from './shape.js';
+import type { Shape } from './shape.js';
 import { sketchFields, structureWithin } from './sketch.js';
 
 export type ScopeSchema = { type: 'object'; properties: Record<string, JsonObject>; required?: string[] };
 
-export interface Detail {
-  /** Characters of a description. Below the fullest level it is also cut to one sentence. */
-  prose: number;
-  sketch: number;
-  examples: number;
-  /** An enum or a pattern that takes more characters is left to validation. */
-  constraint: number;
-}
-
-/** How much is said about each argument, from the most to the least. */
-export const DETAIL = {
-  full: { prose: 1000, sketch: 400, examples: 3, constraint: 3000 },
-  sentence: { prose: 200, sketch: 300, examples: 1, constraint: 1500 },
-  clause: { prose: 90, sketch: 180, examples: 0, constraint: 700 },
-  phrase: { prose: 50, sketch: 80, examples: 0, constraint: 350 },
-} as const satisfies Record<string, Detail>;
-
-const NUMBER_BOUNDS: readonly Bound[] = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
-const BOUNDS_OF: Readonly<Record<ValueType, readonly Bound[]>> = {
-  string: ['minLength', 'maxLength'],
-  integer: NUMBER_BOUNDS,
-  number: NUMBER_BOUNDS,
-  array: ['minItems', 'maxItems'],
-  object: [],
-  boolean: [],
-};
-/** Formats that tell a model how to write a string. Hosts refuse some others. */
-const FORMATS = new Set(['date-time', 'date', 'time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uuid']);
-const MAX_NESTING = 5;
 const MAX_SAMPLE_CHARS = 120;
-const SEE_MORE = 'see describe_tool.';
-const JSON_TEXT = 'Any value, as JSON text.';
-
-const cleaned = new WeakMap<object, string>();
-
-export function proseOf({ facts }: Shape, detail: Detail): string {
-  if (!facts.description) return '';
-  const prose = cleaned.get(facts) ?? plainProse(facts.description);
-  cleaned.set(facts, prose);
-  return clip(detail === DETAIL.full ? prose : firstSentence(prose), detail.prose);
-}
-
-/** Writes the portable schema of one argument, gathering what the schema cannot say into sentences. */
-class ArgumentWriter {
-  readonly sentences: string[] = [];
-
-  constructor(
-    private readonly binding: Binding,
-    private readonly detail: Detail,
-  ) {}
-
-  write(outline: Shape, types: readonly ValueType[] | undefined, depth: number): JsonObject {
-    const { form, inner, name } = this.binding;
-    if (!types || depth > MAX_NESTING) {
-      if (form === 'json') this.sentences.push(JSON_TEXT);
-      else if (depth > 0) this.sentences.push('Each item is any value, as JSON text.');
-      return { type: 'string' };
-    }
-    const isInner = inner?.listDepth === depth;
-    const isSimplerFirst = depth > 0 && types[0] !== 'object' && types[0] !== 'array';
-    const type = isInner
-      ? 'object'
-      : primaryType(outline, isSimplerFirst ? types.filter((each) => each !== 'object') : types);
-    this.#mentionOtherForms(outline, types, type, depth);
-    if (!type) return { type: 'null' };
-    if (isInner) return publishScope(inner.scope, this.detail);
-    const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
-    if (isId) return { type: 'string' };
-    const schema: JsonObject = { type };
-    if (type === 'array') {
-      const items = outlineOf(itemsOf(outline));
-      schema.items = this.write(items, items.facts.types, depth + 1);
-    }
-    const values = type === 'object' && outline.parts.extra ? outlineOf(outline.parts.extra) : undefined;
-    const valueTypes = values?.facts.types;
-    if (
-      values &&
-      valueTypes?.length === 1 &&
-      !values.has('object') &&
-      !values.has('array') &&
-      outline.parts.fields.size === 0
-    ) {
-      schema.additionalProperties = { type: valueTypes[0] ?? 'string' };
-    }
-    if (outline.has(type)) this.#addConstraints(schema, outline, type);
-    return schema;
-  }
-
-  #mentionOtherForms(outline: Shape, types: readonly ValueType[], type: ValueType | undefined, depth: number): void {
-    const isMixedText =
-      type === 'string' && types.length > 1 && types.every((each) => each !== 'object' && each !== 'array');
-    const others = isMixedText
-      ? types
-      : types.filter((each) => each !== type && !(each === 'integer' && type === 'number'));
-    const forms = [...formsOf(outline, others), ...(type && outline.facts.nullable && depth === 0 ? ['null'] : [])];
-    if (forms.length === 0) return;
-    const lead =
-      depth > 0 ? (isMixedText ? 'Each item is' : 'An item may also be') : isMixedText ? 'Takes' : 'Also takes';
-    this.sentences.push(`${lead} ${clip(forms.join(' or '), this.detail.constraint)}.`);
-  }
-
-  #addConstraints(schema: JsonObject, outline: Shape, type: ValueType): void {
-    const { facts } = outline;
-    const isMixedText =
-      type === 'string' && facts.types?.some((each) => each === 'integer' || each === 'number' || each === 'boolean');
-    if (isMixedText) return;
-    if (enumBinds(facts.enum, type)) {
-      const values = facts.enum.filter((value) => enumBinds([value], type));
-      if (JSON.stringify(values).length <= this.detail.constraint) schema.enum = values;
-      else this.sentences.push(`One of ${listValues(values, 5)}; ${SEE_MORE}`);
-      return;
-    }
-    for (const bound of BOUNDS_OF[type]) {
-      const limit = facts[bound];
-      const saysNothing =
-        limit === undefined ||
-        Math.abs(limit) >= (bound === 'maxLength' && this.detail !== DETAIL.full ? 1000 : 2 ** 31 - 1) ||
-        (limit === 0 && /^min[LI]/.test(bound));
-      if (!saysNothing) schema[bound] = limit;
-    }
-    if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;
-    if ((type === 'integer' || type === 'number') && facts.multipleOf) schema.multipleOf = facts.multipleOf;
-    if (type !== 'string') return;
-    if (outline.isBytes) this.sentences.push('Base64-encoded.');
-    if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
-    // Hosts compile patterns with the `u` flag, and one failure disables the tool.
-    if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && compilePattern(facts.pattern)?.unicode)
-      schema.pattern = facts.pattern;
-  }
-}
+/** A name with these loses its meaning when it is made portable, so the description repeats it. */
+const LOSSY_NAME = /[^\x20-\x7e]|[<>=!]/;
 
 /** A default or an example, if it is short and of the published type. */
 function sample(value: Json | undefined, { type, enum: values }: JsonObject): Json | undefined {
+  if (value === undefined) return undefined;
   const types = (['string', 'integer', 'number', 'boolean', 'object', 'array'] as const).filter(
     (each) => each === type,
   );
-  const typed = value === undefined ? undefined : asType(value, types);
+  const typed = asType(value, types);
   if (typed === undefined || JSON.stringify(typed).length > MAX_SAMPLE_CHARS) return undefined;
   return Array.isArray(values) && !values.includes(typed) ? undefined : typed;
 }
 
-/** Whether a published schema leaves out something that only `describe_tool` gives. */
-export function hidesDetail(scope: Scope, schema: ScopeSchema): boolean {
-  const isSketched = ({ form, inner, shape }: Binding): boolean =>
-    form === 'folded' || (form === 'value' && !inner && structureWithin(shape).structure !== undefined);
-  return (
-    [...allBindings(scope)].some(([, binding]) => isSketched(binding)) || JSON.stringify(schema).includes(SEE_MORE)
-  );
+/** Whether the fields of an argument, or of one inside it, are only sketched. */
+export function isSketched({ form, inner, shape }: Binding): boolean {
+  if (form === 'folded') return true;
+  return inner
+    ? inner.scope.bindings.some(isSketched)
+    : form === 'value' && structureWithin(shape).structure !== undefined;
 }
 
 const sketches = new WeakMap<Shape, Map<string, string>>();
@@ -193,7 +66,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   const { form, shape, notes, name, paths, owner } = binding;
   const outline = outlineOf(shape);
   const { facts } = outline;
-  const writer = new ArgumentWriter(binding, detail);
+  const writer = new ArgumentWriter(binding, detail, publishScope);
   const isObjectFirst = form === 'folded' && outline.parts.fields.size > 0;
   const types =
     form === 'alternative'
@@ -209,7 +82,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     (owner && detail === DETAIL.full ? proseOf(owner, DETAIL.clause) : '');
   const description = joinSentences([
     facts.deprecated && !/^deprecated/i.test(prose) && 'Deprecated.',
-    typeof wireName === 'string' && /[^\x20-\x7e]|[<>=!]/.test(wireName) && wireName,
+    typeof wireName === 'string' && LOSSY_NAME.test(wireName) && wireName,
     prose,
     form === 'alternative' &&
       `Give ${schema.type === 'null' ? 'null' : 'this'} in place of the ${name === 'body' ? 'other body' : `${name}_*`} arguments.`,
@@ -233,10 +106,34 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   return schema;
 }
 
-/** The portable JSON Schema of a scope's arguments. */
+const plainSchemas = new WeakMap<Shape, JsonObject>();
+
+/** Most arguments are a shared parameter or field and nothing more, and share one schema among all their tools. */
+function publishShared(binding: Binding, scope: Scope, detail: Detail): JsonObject {
+  const { form, inner, notes, owner, shape, name, paths } = binding;
+  const isPlain =
+    detail === DETAIL.full &&
+    form === 'value' &&
+    !inner &&
+    !owner &&
+    notes.length === 0 &&
+    binding.default === undefined &&
+    shape.origin === '' &&
+    !shape.is64Bit &&
+    name === paths[0].at(-1);
+  if (!isPlain) return publishBinding(binding, scope, detail);
+  const schema = plainSchemas.get(shape) ?? publishBinding(binding, scope, detail);
+  plainSchemas.set(shape, schema);
+  return schema;
+}
+
+/** The portable JSON Schema of a scope's arguments. Parts of it may be shared, so it must not be changed. */
 export function publishScope(scope: Scope, detail: Detail): ScopeSchema {
   const properties: Record<string, JsonObject> = {};
-  for (const binding of scope.bindings) setOwn(properties, binding.name, publishBinding(binding, scope, detail));
-  const required = scope.bindings.filter((binding) => binding.required).map(({ name }) => name);
+  const required: string[] = [];
+  for (const binding of scope.bindings) {
+    setOwn(properties, binding.name, publishShared(binding, scope, detail));
+    if (binding.required) required.push(binding.name);
+  }
   return required.length > 0 ? { type: 'object', properties, required } : { type: 'object', properties };
 }

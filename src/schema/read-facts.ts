@@ -1,21 +1,26 @@
 import { isObject, type Json, tryParseExact } from '../model/json.js';
-import { type Facts, LOWER_BOUNDS, typeOf, UPPER_BOUNDS, type ValueType } from './shape.js';
+import { type Bound, type Facts, LOWER_BOUNDS, typeOf, UPPER_BOUNDS, type ValueType } from './shape.js';
 
 export type Keywords = { readonly [keyword: string]: unknown };
 
 /** Real definitions also use the names of their own programming language. */
-const TYPE_NAMES = new Map<string, ValueType>([
-  ...(['string', 'integer', 'number', 'boolean', 'object', 'array'] as const).map((type) => [type, type] as const),
-  ['file', 'string'],
-  ['int', 'integer'],
-  ['long', 'integer'],
-  ['float', 'number'],
-  ['double', 'number'],
-  ['bool', 'boolean'],
+const TYPE_NAMES = new Map<unknown, readonly ValueType[]>([
+  ['string', ['string']],
+  ['integer', ['integer']],
+  ['number', ['number']],
+  ['boolean', ['boolean']],
+  ['object', ['object']],
+  ['array', ['array']],
+  ['file', ['string']],
+  ['int', ['integer']],
+  ['long', ['integer']],
+  ['float', ['number']],
+  ['double', ['number']],
+  ['bool', ['boolean']],
 ]);
-const BOUNDS = new Set<string>([...LOWER_BOUNDS, ...UPPER_BOUNDS]);
-const isBound = (keyword: string): keyword is (typeof LOWER_BOUNDS | typeof UPPER_BOUNDS)[number] =>
-  BOUNDS.has(keyword);
+
+export const listOf = (value: unknown): readonly unknown[] => (Array.isArray(value) ? value : []);
+export const entriesOf = (value: unknown): [string, unknown][] => (isObject(value) ? Object.entries(value) : []);
 
 /** A definition is parsed JSON or YAML, so whatever is present in it is JSON. */
 const isJson = (value: unknown): value is Json => value !== undefined;
@@ -36,20 +41,20 @@ function guessType(schema: Keywords): ValueType | undefined {
   return (schema.minimum ?? schema.maximum) === undefined ? undefined : 'number';
 }
 
-function readTypes(schema: Keywords, facts: Facts): void {
-  const names = [schema.type].flat().map((name) => (name === null ? 'null' : String(name).toLowerCase()));
+function readTypes(type: unknown, facts: Facts): void {
+  if (type === 'file') facts.format = 'binary';
+  facts.types = TYPE_NAMES.get(type);
+  if (facts.types) return;
+  const names = [type].flat().map((name) => (typeof name === 'string' ? name.toLowerCase() : name));
   const types = names.flatMap((name) => TYPE_NAMES.get(name) ?? []);
-  if (names.includes('null') || schema.nullable === true || schema['x-nullable'] === true) facts.nullable = true;
-  if (names.includes('file')) facts.format = 'binary';
-  if (types.length > 0 || names.includes('null')) facts.types = [...new Set(types)];
-  else {
-    const guess = guessType(schema);
-    if (guess) Object.assign(facts, { types: [guess], guessed: true });
-  }
+  const takesNull = names.includes('null') || names.includes(null);
+  if (takesNull) facts.nullable = true;
+  if (types.length > 0 || takesNull) facts.types = [...new Set(types)];
 }
 
 /** Reads `1` as `"1"` in an enum of strings, and the reverse: YAML and hand-written specs mix them up. */
 export function asType(value: Json, types: readonly ValueType[] | undefined): Json | undefined {
+  if (typeof value === 'string' && types?.includes('string')) return value;
   const fits = (candidate: Json): boolean => {
     const type = typeOf(candidate);
     return !types || types.some((allowed) => allowed === type || (allowed === 'number' && type === 'integer'));
@@ -60,63 +65,101 @@ export function asType(value: Json, types: readonly ValueType[] | undefined): Js
   return other !== undefined && fits(other) ? other : undefined;
 }
 
-function readEnum(schema: Keywords, facts: Facts): void {
-  const listed: unknown = 'const' in schema ? [schema.const] : schema.enum;
+function readEnum(listed: unknown, facts: Facts): void {
   if (!Array.isArray(listed) || listed.length === 0) return;
-  if (listed.includes(null)) facts.nullable = true;
   const declared = facts.guessed ? undefined : facts.types;
-  const values = [
-    ...new Set(listed.filter(isJson).map((value) => (value === null ? undefined : asType(value, declared)))),
-  ].filter(isJson);
-  if (values.length === 0) {
-    if (!declared && facts.nullable) facts.types = [];
-    return;
+  const values = new Set<Json>();
+  const used = new Set<ValueType>();
+  for (const written of listed) {
+    const value = written === null || !isJson(written) ? undefined : asType(written, declared);
+    const type = value === undefined ? 'null' : typeOf(value);
+    if (written === null) facts.nullable = true;
+    if (value === undefined || type === 'null') continue;
+    values.add(value);
+    used.add(type === 'integer' && declared?.includes('number') ? 'number' : type);
   }
-  const used = new Set(values.map(typeOf));
-  if (used.has('number') || declared?.includes('number')) used.delete('integer') && used.add('number');
-  Object.assign(facts, { enum: values, types: [...used].filter((type) => type !== 'null'), guessed: false });
+  if (used.has('number')) used.delete('integer');
+  if (values.size > 0) Object.assign(facts, { enum: Array.from(values), types: Array.from(used), guessed: false });
+  else if (!declared && facts.nullable) facts.types = [];
 }
 
-function readExamples({ example, examples }: Keywords): Json[] {
-  if (Array.isArray(examples)) return examples.filter(isJson);
-  if (isObject(examples))
-    return Object.values(examples)
-      .map((named) => (isObject(named) ? named.value : undefined))
-      .filter(isJson);
-  return isJson(example) ? [example] : [];
+function readExamples(examples: unknown): Json[] {
+  const named = isObject(examples)
+    ? Object.values(examples).map((each) => (isObject(each) ? each.value : undefined))
+    : [];
+  return (Array.isArray(examples) ? examples : named).filter(isJson);
+}
+
+function readBound(bound: Bound, value: unknown, facts: Facts): void {
+  const limit = readNumber(value);
+  if (limit !== undefined && (bound.endsWith('imum') || (Number.isSafeInteger(limit) && limit >= 0)))
+    facts[bound] = limit;
+}
+
+const BOUNDS = new Map<string, Bound>([...LOWER_BOUNDS, ...UPPER_BOUNDS].map((bound) => [bound, bound]));
+
+function readKeyword(keyword: string, value: unknown, facts: Facts): void {
+  switch (keyword) {
+    case 'type':
+      readTypes(value, facts);
+      break;
+    case 'description':
+    case 'pattern':
+      if (typeof value === 'string' && value) facts[keyword] = value;
+      break;
+    case 'format':
+      if (typeof value === 'string') facts.format ??= value === 'base64' ? 'byte' : value;
+      break;
+    case 'contentEncoding':
+    case 'contentMediaType':
+      if (value === 'base64' || value === 'application/octet-stream') facts.format = 'byte';
+      break;
+    case 'default':
+      if (isJson(value)) facts.default = value;
+      break;
+    case 'example':
+      if (isJson(value)) facts.examples ??= [value];
+      break;
+    case 'examples':
+      facts.examples = readExamples(value);
+      break;
+    case 'nullable':
+    case 'x-nullable':
+      if (value === true) facts.nullable = true;
+      break;
+    case 'uniqueItems':
+    case 'deprecated':
+      if (value === true) facts[keyword] = true;
+      break;
+    case 'readOnly':
+      if (value === true) facts.withheld = true;
+      break;
+    case 'multipleOf':
+      if ((readNumber(value) ?? 0) > 0) facts.multipleOf = readNumber(value);
+      break;
+    default: {
+      const bound = BOUNDS.get(keyword);
+      if (bound) readBound(bound, value, facts);
+    }
+  }
+}
+
+/** Before draft 6, `exclusiveMinimum: true` changed the meaning of `minimum`. */
+function makeExclusive(facts: Facts, inclusive: 'minimum' | 'maximum', exclusive: Bound): void {
+  facts[exclusive] = facts[inclusive];
+  delete facts[inclusive];
 }
 
 /** The facts of one schema object, in any dialect. Malformed keywords are passed over. */
 export function readFacts(schema: Keywords): Facts {
   const facts: Facts = {};
-  if (typeof schema.format === 'string') facts.format = schema.format === 'base64' ? 'byte' : schema.format;
-  if (schema.contentEncoding === 'base64' || schema.contentMediaType === 'application/octet-stream')
-    facts.format = 'byte';
-  readTypes(schema, facts);
-  readEnum(schema, facts);
-  for (const keyword in schema) {
-    if (!isBound(keyword)) continue;
-    const bound = readNumber(schema[keyword]);
-    const isCount = !/imum$/.test(keyword);
-    if (bound !== undefined && (!isCount || (Number.isSafeInteger(bound) && bound >= 0))) facts[keyword] = bound;
-  }
-  for (const [inclusive, exclusive] of [
-    ['minimum', 'exclusiveMinimum'],
-    ['maximum', 'exclusiveMaximum'],
-  ] as const) {
-    if (schema[exclusive] !== true || facts[inclusive] === undefined) continue;
-    facts[exclusive] = facts[inclusive];
-    delete facts[inclusive];
-  }
-  const multipleOf = readNumber(schema.multipleOf);
-  if (multipleOf && multipleOf > 0) facts.multipleOf = multipleOf;
-  if (typeof schema.pattern === 'string' && schema.pattern) facts.pattern = schema.pattern;
-  if (schema.uniqueItems === true) facts.uniqueItems = true;
-  if (typeof schema.description === 'string' && schema.description) facts.description = schema.description;
-  const examples = readExamples(schema);
-  if (examples.length > 0) facts.examples = examples;
-  if (isJson(schema.default)) facts.default = schema.default;
-  if (schema.deprecated === true) facts.deprecated = true;
-  if (schema.readOnly === true) facts.withheld = true;
+  for (const keyword in schema) readKeyword(keyword, schema[keyword], facts);
+  const guess = facts.types ? undefined : guessType(schema);
+  if (guess) Object.assign(facts, { types: [guess], guessed: true });
+  readEnum(schema.const === undefined ? schema.enum : [schema.const], facts);
+  if (facts.minimum !== undefined && schema.exclusiveMinimum === true)
+    makeExclusive(facts, 'minimum', 'exclusiveMinimum');
+  if (facts.maximum !== undefined && schema.exclusiveMaximum === true)
+    makeExclusive(facts, 'maximum', 'exclusiveMaximum');
   return facts;
 }

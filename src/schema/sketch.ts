@@ -1,6 +1,6 @@
 import { isServerOwned, itemsOf } from './branch.js';
 import { fieldsOf, outlineOf } from './outline.js';
-import type { Shape } from './shape.js';
+import { NO_PARTS, type Shape } from './shape.js';
 
 interface Entry {
   label: string;
@@ -10,10 +10,12 @@ interface Entry {
 }
 
 const MAX_WRAPPERS = 4;
+const NO_STRUCTURE = { structure: undefined, marks: '' };
 
 /** The object with fields inside any lists and maps, and the marks that stand for those. */
 export function structureWithin(shape: Shape): { structure: Shape | undefined; marks: string } {
   let outline = outlineOf(shape);
+  if (outline.parts === NO_PARTS) return NO_STRUCTURE;
   let marks = '';
   for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
     if (outline.parts.fields.size > 0) return { structure: outline, marks };

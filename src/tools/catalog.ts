@@ -1,7 +1,6 @@
 import { SetupError, UnknownNameError } from '../model/errors.js';
 import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
-import { hidesDetail } from '../schema/publish.js';
 import { estimateTokens, type ListedTool } from './listed-tool.js';
 import type { PublishedTool } from './published-tool.js';
 import type { SearchIndex } from './search/index.js';
@@ -76,7 +75,7 @@ export class Catalog {
 
   /** Whether some tool has more to say than its listing does. */
   get hasFolds(): boolean {
-    return this.tools.some((tool) => this.works(tool) && hidesDetail(tool.flattened.scope, tool.flattened.schema));
+    return this.tools.some((tool) => this.works(tool) && tool.flattened.hidesDetail);
   }
 
   get canWait(): boolean {

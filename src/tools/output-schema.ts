@@ -2,9 +2,9 @@ import type { ExpressionNode } from '../mapping/expression.js';
 import type { ToolRules } from '../mapping/rules.js';
 import { ANY_DEPTH } from '../model/field-path.js';
 import { type JsonObject, setOwn } from '../model/json.js';
+import { DETAIL, proseOf } from '../schema/detail.js';
 import { outlineOf } from '../schema/outline.js';
 import { overlay } from '../schema/overlay.js';
-import { DETAIL, proseOf } from '../schema/publish.js';
 import { ANY, NO_PARTS, Shape } from '../schema/shape.js';
 import type { ObjectSchema } from './published-tool.js';
 

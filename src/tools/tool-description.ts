@@ -6,7 +6,7 @@ export const MAX_DESCRIPTION = 1024;
 /** Past their opening, definitions turn to permissions, history and pointers, which every listing would pay for. */
 const MAX_DEFINITION_PROSE = 400;
 
-const bare = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, '');
+const bare = (text: string): string => text.toLowerCase().replace(/[\s!-/:-@[-`]+/g, '');
 
 function definitionProse({ summary = '', description = '', id }: Operation, limit: number): string {
   const [title, detail] = [plainProse(summary), plainProse(description)];

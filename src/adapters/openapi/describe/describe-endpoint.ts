@@ -50,7 +50,8 @@ export function describeEndpoint(
   const { template, fixedQuery } = splitKey(source.path, server, declared);
 
   const parameters: Parameter[] = [];
-  for (const [written, name = ''] of [template, ...fixedQuery].join('&').matchAll(VARIABLE)) {
+  for (const written of `${template}&${fixedQuery.join('&')}`.match(VARIABLE) ?? []) {
+    const name = written.replace(VARIABLE, '$1');
     if (parameters.some((known) => known.name === name)) continue;
     const match = declared.find((each) => each.in === 'path' && (each.name === name || `{${each.name}}` === written));
     parameters.push(toParameter('path', name, match?.node ?? { type: 'string' }, definition));
@@ -91,17 +92,18 @@ function addField(object: ObjectSchema, name: string, schema: JsonSchema, isRequ
 export function inputSchema({ parameters, querystring, body }: Endpoint): JsonSchema {
   const input = objectSchema();
   for (const location of ['path', 'query', 'header', 'cookie']) {
-    const fields = objectSchema();
     const here = parameters.filter((parameter) => parameter.in === location);
-    for (const { name, schema, required } of here) addField(fields, name, schema, required);
     const whole = location === 'query' ? querystring : undefined;
+    if (!whole && here.length === 0) continue;
+    const fields = objectSchema();
+    for (const { name, schema, required } of here) addField(fields, name, schema, required);
     if (whole?.kind === 'form') {
       const schema = here.length > 0 ? { allOf: [whole.schema, fields] } : whole.schema;
       addField(input, location, schema, whole.required || fields.required.length > 0);
       continue;
     }
     if (whole) addField(fields, whole.name, whole.schema, whole.required);
-    if (whole || here.length > 0) addField(input, location, fields, fields.required.length > 0);
+    addField(input, location, fields, fields.required.length > 0);
   }
   if (body) addField(input, 'body', body.schema, body.required);
   return input;

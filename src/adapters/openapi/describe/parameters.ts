@@ -88,7 +88,18 @@ export function styleOf(node: Node, location: ParameterLocation, isSwagger = fal
   };
 }
 
+const parameters = new WeakMap<Node, Parameter>();
+
+/** A parameter that many operations refer to is read once, so that they share its schema. */
 export function toParameter(location: ParameterLocation, name: string, node: Node, definition: Definition): Parameter {
+  const known = parameters.get(node);
+  if (known?.name === name && known.in === location) return known;
+  const parameter = readParameter(location, name, node, definition);
+  parameters.set(node, parameter);
+  return parameter;
+}
+
+function readParameter(location: ParameterLocation, name: string, node: Node, definition: Definition): Parameter {
   const { style, explode, allowReserved, delimiter, innerDelimiter } = styleOf(node, location, definition.isSwagger);
   const content = node.schema === undefined && isObject(node.content) ? node.content : undefined;
   const mediaType = content && bestMediaType(Object.keys(content));
