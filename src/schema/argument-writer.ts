@@ -1,0 +1,115 @@
+import type { JsonObject } from '../model/json.js';
+import type { Binding, Scope } from './binding.js';
+import { itemsOf, primaryType } from './branch.js';
+import { formsOf, listValues } from './constraints.js';
+import { DETAIL, type Detail } from './detail.js';
+import { outlineOf } from './outline.js';
+import { compilePattern } from './pattern.js';
+import { clip } from './prose.js';
+import { type Bound, enumBinds, type Shape, type ValueType } from './shape.js';
+
+const NUMBER_BOUNDS: readonly Bound[] = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
+const BOUNDS_OF: Readonly<Record<ValueType, readonly Bound[]>> = {
+  string: ['minLength', 'maxLength'],
+  integer: NUMBER_BOUNDS,
+  number: NUMBER_BOUNDS,
+  array: ['minItems', 'maxItems'],
+  object: [],
+  boolean: [],
+};
+/** Formats that tell a model how to write a string. Hosts refuse some others. */
+const FORMATS = new Set(['date-time', 'date', 'time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uuid']);
+const MAX_NESTING = 5;
+export const SEE_MORE = 'see describe_tool.';
+const JSON_TEXT = 'Any value, as JSON text.';
+
+/** Writes the portable schema of one argument, gathering what the schema cannot say into sentences. */
+export class ArgumentWriter {
+  readonly sentences: string[] = [];
+
+  constructor(
+    private readonly binding: Binding,
+    private readonly detail: Detail,
+    private readonly writeScope: (scope: Scope, detail: Detail) => JsonObject,
+  ) {}
+
+  write(outline: Shape, types: readonly ValueType[] | undefined, depth: number): JsonObject {
+    const { form, inner, name } = this.binding;
+    if (!types || depth > MAX_NESTING) {
+      if (form === 'json') this.sentences.push(JSON_TEXT);
+      else if (depth > 0) this.sentences.push('Each item is any value, as JSON text.');
+      return { type: 'string' };
+    }
+    const isInner = inner?.listDepth === depth;
+    const isSimplerFirst = depth > 0 && types[0] !== 'object' && types[0] !== 'array';
+    const type = isInner
+      ? 'object'
+      : primaryType(outline, isSimplerFirst ? types.filter((each) => each !== 'object') : types);
+    if (types.length > 1 || outline.facts.nullable) this.#mentionOtherForms(outline, types, type, depth);
+    if (!type) return { type: 'null' };
+    if (isInner) return this.writeScope(inner.scope, this.detail);
+    const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
+    if (isId) return { type: 'string' };
+    const schema: JsonObject = { type };
+    if (type === 'array') {
+      const items = outlineOf(itemsOf(outline));
+      schema.items = this.write(items, items.facts.types, depth + 1);
+    }
+    const values = type === 'object' && outline.parts.extra ? outlineOf(outline.parts.extra) : undefined;
+    const valueTypes = values?.facts.types;
+    if (
+      values &&
+      valueTypes?.length === 1 &&
+      !values.has('object') &&
+      !values.has('array') &&
+      outline.parts.fields.size === 0
+    ) {
+      schema.additionalProperties = { type: valueTypes[0] ?? 'string' };
+    }
+    if (outline.has(type)) this.#addConstraints(schema, outline, type);
+    return schema;
+  }
+
+  #mentionOtherForms(outline: Shape, types: readonly ValueType[], type: ValueType | undefined, depth: number): void {
+    const isMixedText =
+      type === 'string' && types.length > 1 && types.every((each) => each !== 'object' && each !== 'array');
+    const others = isMixedText
+      ? types
+      : types.filter((each) => each !== type && !(each === 'integer' && type === 'number'));
+    const forms = [...formsOf(outline, others), ...(type && outline.facts.nullable && depth === 0 ? ['null'] : [])];
+    if (forms.length === 0) return;
+    const lead =
+      depth > 0 ? (isMixedText ? 'Each item is' : 'An item may also be') : isMixedText ? 'Takes' : 'Also takes';
+    this.sentences.push(`${lead} ${clip(forms.join(' or '), this.detail.constraint)}.`);
+  }
+
+  #addConstraints(schema: JsonObject, outline: Shape, type: ValueType): void {
+    const { facts } = outline;
+    const isMixedText =
+      type === 'string' && facts.types?.some((each) => each === 'integer' || each === 'number' || each === 'boolean');
+    if (isMixedText) return;
+    if (enumBinds(facts.enum, type)) {
+      const values =
+        facts.types?.length === 1 ? Array.from(facts.enum) : facts.enum.filter((value) => enumBinds([value], type));
+      if (JSON.stringify(values).length <= this.detail.constraint) schema.enum = values;
+      else this.sentences.push(`One of ${listValues(values, 5)}; ${SEE_MORE}`);
+      return;
+    }
+    for (const bound of BOUNDS_OF[type]) {
+      const limit = facts[bound];
+      const saysNothing =
+        limit === undefined ||
+        Math.abs(limit) >= (bound === 'maxLength' && this.detail !== DETAIL.full ? 1000 : 2 ** 31 - 1) ||
+        (limit === 0 && /^min[LI]/.test(bound));
+      if (!saysNothing) schema[bound] = limit;
+    }
+    if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;
+    if ((type === 'integer' || type === 'number') && facts.multipleOf) schema.multipleOf = facts.multipleOf;
+    if (type !== 'string') return;
+    if (outline.isBytes) this.sentences.push('Base64-encoded.');
+    if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
+    // Hosts compile patterns with the `u` flag, and one failure disables the tool.
+    if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && compilePattern(facts.pattern)?.unicode)
+      schema.pattern = facts.pattern;
+  }
+}
