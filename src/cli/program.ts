@@ -1,6 +1,8 @@
 import { Command } from 'commander';
 import { VERSION } from '../model/version.js';
 import type { CallFlags } from './call.js';
+import type { EjectFlags } from './eject.js';
+import { addPipelineCommands } from './pipeline/commands.js';
 import { type ProjectFlags, withProject, withProjectFlags } from './project-flags.js';
 import { type ServeFlags, serve } from './serve.js';
 
@@ -25,6 +27,8 @@ export function createProgram(): Command {
   withProjectFlags(program.command('serve').description('serve MCP on stdio, or over HTTP'))
     .option('--http <[host:]port>', 'serve /mcp over HTTP; the host defaults to 127.0.0.1')
     .option('--allow-unauthenticated', 'listen beyond loopback without server.auth')
+    .option('--locked', 'refuse tools that break the lock file, at start and on reload')
+    .option('--lock <file>', 'the same, with this lock file')
     .addHelpText(
       'after',
       examples(
@@ -33,9 +37,10 @@ export function createProgram(): Command {
         'serve --http 8080',
       ),
     )
-    .action((flags: ProjectFlags & ServeFlags) =>
-      withProject(flags, { serves: true }, (project) => serve(project, flags)),
-    );
+    .action(async (flags: ProjectFlags & ServeFlags & { locked?: boolean; lock?: string }) => {
+      const guard = flags.locked || flags.lock ? await (await import('./pipeline/lock.js')).guardFor(flags) : undefined;
+      await withProject(flags, { serves: true, guard }, (project) => serve(project, flags));
+    });
 
   withProjectFlags(program.command('tools').description("list the tools and their token cost, or one tool's arguments"))
     .argument('[name]', 'show each argument of this tool beside its wire path')
@@ -63,6 +68,20 @@ export function createProgram(): Command {
       // No host's timeout applies here, so a job is awaited to its end.
       const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY };
       process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
+    });
+
+  addPipelineCommands(program, examples);
+
+  withProjectFlags(program.command('eject').description('write a TypeScript MCP server of your own for some tools'))
+    .argument('[tools...]', 'globs of tool names, or tag:NAME (default: all)')
+    .requiredOption('--out <dir>', 'folder of the new project')
+    .option('--force', 'replace files that exist')
+    .option('--json', 'print the tools, files, variables and notes as JSON')
+    .addHelpText('after', examples("eject --out orders-mcp 'orders_*'"))
+    .action(async (globs: string[], flags: ProjectFlags & EjectFlags) => {
+      const { runEject } = await import('./eject.js');
+      const said = await withProject(flags, { needsSecrets: false }, (project) => runEject(project, globs, flags));
+      process.stdout.write(`${said}\n`);
     });
 
   program

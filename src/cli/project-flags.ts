@@ -82,7 +82,9 @@ function inlineService({
   });
 }
 
-type CommandNeeds = Pick<ProjectOptions, 'needsSecrets' | 'handleAfterMs'> & { serves?: boolean };
+type CommandNeeds = Pick<ProjectOptions, 'needsSecrets' | 'handleAfterMs' | 'guard' | 'adapters' | 'buildTools'> & {
+  serves?: boolean;
+};
 
 /** Runs a command on the project that the flags name, and closes it. Except for a server, its services are loaded first. */
 export async function withProject<T>(

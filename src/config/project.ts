@@ -11,6 +11,7 @@ import type { Adapter } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
+import type { buildTools, ServiceTools } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
 import type { ListedTool } from '../tools/listed-tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
@@ -20,6 +21,14 @@ import { type InlineService, inlineConfig } from './inline-config.js';
 import { hasChanged, type Offered, offeredBy } from './offered.js';
 import { filesOf } from './service-slot.js';
 import { Services } from './services.js';
+
+/** Has the last word on what is served, at start and on every reload. */
+export interface Guard {
+  /** A change to one of them starts a reload. */
+  files: readonly string[];
+  /** Throws a `SetupError` to refuse. A configured service without an offer is asked about once it has loaded. */
+  admit(config: Config, offers: readonly ServiceTools[]): Promise<void>;
+}
 
 export interface ProjectOptions {
   /** Ignored when `service` is given. */
@@ -36,6 +45,9 @@ export interface ProjectOptions {
   /** Asked before the built-in ones. */
   adapters?: readonly Adapter[] | undefined;
   localTools?: readonly LocalTool[] | undefined;
+  guard?: Guard | undefined;
+  /** Takes the place of the step that joins a definition and its mapping. */
+  buildTools?: typeof buildTools | undefined;
   log?: Logger | undefined;
   /** The registry that `log` masks with. */
   secrets?: Secrets | undefined;
@@ -84,6 +96,8 @@ export class Project implements Gateway {
       log: this.log,
       secrets: context.secrets,
       signal: this.#ending.signal,
+      buildTools: options.buildTools,
+      admit: (offer) => options.guard?.admit(this.config, [offer]),
       onChange: () => this.#changed(),
     });
     for (const warning of config.warnings) this.log.write('warn', warning);
@@ -132,7 +146,9 @@ export class Project implements Gateway {
       try {
         const config = await read(this.options, this.context);
         this.#attempted = config;
-        await this.#services.update(config.services, refetch, () => {
+        const admit = (offers: readonly ServiceTools[]): Promise<void> | undefined =>
+          this.options.guard?.admit(config, offers);
+        await this.#services.update(config.services, refetch, admit, () => {
           [this.config, this.#attempted] = [config, undefined];
           this.#changed();
         });
@@ -185,7 +201,11 @@ export class Project implements Gateway {
 
   #files(): string[] {
     const services = [...this.config.services, ...(this.#attempted?.services ?? [])];
-    const own = [this.config.file, ...services.map(({ mappingFile }) => mappingFile)].flatMap((file) => file ?? []);
+    const own = [
+      this.config.file,
+      this.options.guard?.files,
+      ...services.map(({ mappingFile }) => mappingFile),
+    ].flatMap((file) => file ?? []);
     const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.upstream));
     return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];
   }

@@ -3,7 +3,7 @@ import { Upstream } from '../calls/upstream.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Adapter, LoadContext } from '../model/service.js';
 import { isUrl } from '../model/service-settings.js';
-import { buildTools } from '../tools/build-tools.js';
+import { buildTools, type ServiceTools } from '../tools/build-tools.js';
 import { withResilience } from '../upstream/resilient-service.js';
 import type { ServiceConfig } from './config.js';
 import { stampOf } from './file-stamps.js';
@@ -13,6 +13,9 @@ const MAX_RETRY_MS = 5000;
 
 export interface SlotHost extends LoadContext {
   adapters: readonly Adapter[];
+  buildTools?: typeof buildTools | undefined;
+  /** Throws to refuse a service that has just been loaded. */
+  admit?(offer: ServiceTools): Promise<void> | undefined;
   onChange(): void;
 }
 
@@ -49,7 +52,8 @@ export async function loadService(config: ServiceConfig, host: SlotHost): Promis
   const before = stampOf(filesOf(config, undefined));
   const service = withResilience(await adapter.load(settings, host), settings);
   try {
-    const upstream = new Upstream(buildTools(service, config), host.secrets);
+    const upstream = new Upstream((host.buildTools ?? buildTools)(service, config), host.secrets);
+    await host.admit?.(upstream.offer);
     // If a file changed while it was read, no later stamp matches, and the next reload reads it again.
     return {
       config,

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SetupError } from '../model/errors.js';
+import type { ServiceTools } from '../tools/build-tools.js';
 import type { ServiceConfig } from './config.js';
 import { isRemote, type Loaded, loadService, ServiceSlot, type SlotHost } from './service-slot.js';
 
@@ -59,10 +60,15 @@ export class Services {
   }
 
   /**
-   * Moves to new configs. If a local service is wrong, it throws and nothing changes. `commit` runs in the same turn as
+   * Moves to new configs. If a local service is wrong, or `admit` refuses what is ready, it throws and nothing changes. `commit` runs in the same turn as
    * the switch. Remote definitions load afterwards, and with `refetch` also those whose config is the same.
    */
-  async update(configs: readonly ServiceConfig[], refetch: boolean, commit: () => void): Promise<void> {
+  async update(
+    configs: readonly ServiceConfig[],
+    refetch: boolean,
+    admit: (offers: readonly ServiceTools[]) => Promise<void> | undefined,
+    commit: () => void,
+  ): Promise<void> {
     const slots = configs.map((config) => ({
       config,
       slot:
@@ -72,7 +78,12 @@ export class Services {
     const fresh = new Map<ServiceSlot, Loaded>();
     try {
       for (const { config, slot } of slots)
-        if (!isRemote(config) && !slot.isCurrent(config)) fresh.set(slot, await loadService(config, this.host));
+        if (!isRemote(config) && !slot.isCurrent(config))
+          fresh.set(slot, await loadService(config, { ...this.host, admit: undefined }));
+      const ready = slots.flatMap(
+        ({ config, slot }) => fresh.get(slot) ?? ((slot.isCurrent(config) && slot.loaded) || []),
+      );
+      await admit(ready.map(({ upstream }) => upstream.offer));
       this.host.signal.throwIfAborted();
     } catch (error) {
       await Promise.all([...fresh.values()].map(({ upstream }) => upstream.retire()));

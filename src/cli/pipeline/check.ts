@@ -1,0 +1,52 @@
+import type { Project } from '../../config/project.js';
+import { CHECK_OUTPUTS, countOf } from '../../migrate/check/check-output.js';
+import { RULES } from '../../migrate/check/finding.js';
+import { checkProject, type Finding, lenientLoading } from '../../migrate/check/index.js';
+import { SetupError } from '../../model/errors.js';
+import { suggest } from '../../model/suggest.js';
+import { type ProjectFlags, withProject } from '../project-flags.js';
+import { print, showingProgress } from './output.js';
+
+interface BudgetFlags extends ProjectFlags {
+  maxToolTokens?: number;
+  maxTokens?: number;
+}
+
+export interface CheckFlags extends BudgetFlags {
+  format: keyof typeof CHECK_OUTPUTS;
+  strict?: boolean;
+  ignore?: string[];
+  all?: boolean;
+}
+
+/** Loads a project even if its mapping is stale. What loading would log is among the findings. */
+export function withFindings<T>(
+  flags: BudgetFlags,
+  run: (project: Project, findings: Finding[]) => Promise<T>,
+): Promise<T> {
+  const found: Finding[] = [];
+  return withProject(
+    { logLevel: 'error', ...flags },
+    { needsSecrets: false, ...lenientLoading(found) },
+    async (project) =>
+      run(
+        project,
+        await showingProgress('checking', (onProgress) => checkProject(project, { ...flags, found, onProgress })),
+      ),
+  );
+}
+
+export async function check(flags: CheckFlags): Promise<void> {
+  const { format, strict, ignore = [], all = false } = flags;
+  const unknown = ignore.find((rule) => !Object.hasOwn(RULES, rule));
+  if (unknown !== undefined)
+    throw new SetupError(`there is no rule ${unknown}`, {
+      place: '--ignore',
+      remedy: suggest(unknown, Object.keys(RULES)),
+    });
+  await withFindings(flags, async ({ config }, found) => {
+    const findings = found.filter(({ rule }) => !ignore.includes(rule));
+    print(CHECK_OUTPUTS[format](findings, { home: config.file, all }));
+    process.exitCode = countOf(findings, 'error') > 0 || (strict && countOf(findings, 'warning') > 0) ? 1 : 0;
+  });
+}

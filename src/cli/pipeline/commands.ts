@@ -1,0 +1,89 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
+import { repeated, withProjectFlags } from '../project-flags.js';
+import type { CheckFlags } from './check.js';
+import type { ExportFlags } from './export.js';
+import type { InitFlags } from './init.js';
+import type { DiffFlags, LockFlags } from './lock.js';
+import type { ReportFlags } from './report.js';
+
+const LOCK_FILE = ['--lock <file>', 'default: rpc2mcp.lock.json, beside the config'] as const;
+
+function withFormats(command: Command, ...formats: string[]): Command {
+  return command
+    .addOption(new Option('--format <format>', 'of the output').choices(formats).default('text'))
+    .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }));
+}
+
+function tokenCount(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number above 0.');
+}
+
+/** The commands from a definition to reviewed tools. Each imports its own code only when it runs. */
+export function addPipelineCommands(program: Command, examples: (...lines: string[]) => string): void {
+  const projectCommand = (name: string, description: string): Command =>
+    withProjectFlags(program.command(name).description(description));
+
+  withFormats(program.command('init').description('write a config and a starter mapping'), 'text', 'json')
+    .option('--spec <file|url>', 'a definition; repeat for more services, or more .proto files of one', repeated)
+    .option('--target <url>', 'where calls go; grpc://HOST:PORT alone uses server reflection')
+    .option('--import <dir>', 'folder for .proto imports; repeatable', repeated)
+    .option('--header <name: value>', 'sent with every call; a secret becomes a ${NAME}; repeatable', repeated)
+    .option('--name <name>', "of the service; repeatable (default: from the definition's file or title)", repeated)
+    .option('--out <dir>', 'the folder to write in', '.')
+    .option('-c, --config <file>', 'the config file to write, from that folder', DEFAULT_CONFIG_FILE)
+    .option('--force', 'replace files that exist')
+    .addHelpText(
+      'after',
+      examples('init --spec orders.yaml --spec billing.json', 'init --target grpc://127.0.0.1:7233'),
+    )
+    .action(async (flags: InitFlags) => (await import('./init.js')).init(flags));
+
+  withFormats(
+    projectCommand('check', 'find stale mappings, broken host limits and weak tools'),
+    'text',
+    'json',
+    'sarif',
+  )
+    .option('--strict', 'exit 1 for warnings too')
+    .option('--ignore <rule>', 'leave out this rule; repeatable', repeated)
+    .option('--all', 'as text, show every finding of a rule, not only the first ten')
+    .option('--max-tool-tokens <count>', 'budget of one tool (default: 1200)', tokenCount)
+    .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", tokenCount)
+    .addHelpText('after', examples('check --strict --ignore folded-argument', 'check --format sarif > rpc2mcp.sarif'))
+    .action(async (flags: CheckFlags) => (await import('./check.js')).check(flags));
+
+  withFormats(projectCommand('lock', 'record the tools and their wire bindings in a lock file'), 'text', 'json')
+    .option(...LOCK_FILE)
+    .option('--force', 'replace a file that is damaged, newer or no lock file')
+    .action(async (flags: LockFlags) => (await import('./lock.js')).lock(flags));
+
+  withFormats(
+    projectCommand('diff', 'compare the tools with the lock file; exit 1 if callers would break'),
+    'text',
+    'json',
+    'markdown',
+  )
+    .option(...LOCK_FILE)
+    .addHelpText('after', examples('diff --format markdown', 'diff --spec api-v2.yaml --lock api-v1.lock.json'))
+    .action(async (flags: DiffFlags) => (await import('./lock.js')).diff(flags));
+
+  projectCommand('export', "print the tools in a model API's own format")
+    .addOption(
+      new Option('--format <api>', 'each has its fitting profile')
+        .choices(['mcp', 'openai', 'openai-responses', 'anthropic', 'gemini'])
+        .default('mcp'),
+    )
+    .option('--json', 'changes nothing: the output is always JSON')
+    .option('--out <file>', 'write there, not to stdout')
+    .option('--force', 'replace that file')
+    .addHelpText('after', examples('export --format anthropic --toolset support'))
+    .action(async (flags: ExportFlags) => (await import('./export.js')).exportTools(flags));
+
+  projectCommand('report', 'write one HTML page with each input beside its flat tool, costs and findings')
+    .option('--out <file>', 'default: rpc2mcp-report.html')
+    .option('--force', 'replace that file')
+    .option('--json', "print the page's data; the page is then written only with --out")
+    .action(async (flags: ReportFlags) => (await import('./report.js')).report(flags));
+}

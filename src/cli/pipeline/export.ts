@@ -1,0 +1,28 @@
+import { MAX_HOST_TOOLS } from '../../migrate/check/project-rules.js';
+import { EXPORT_FORMATS, type ExportFormatName } from '../../migrate/export.js';
+import { writeFiles } from '../../migrate/write-files.js';
+import { type ProjectFlags, withProject } from '../project-flags.js';
+
+export type ExportFlags = ProjectFlags & { format: ExportFormatName; out?: string; force?: boolean };
+
+export async function exportTools(flags: ExportFlags): Promise<void> {
+  const format = EXPORT_FORMATS[flags.format];
+  const tools = await withProject(
+    { ...flags, profile: flags.profile ?? format.profile },
+    { needsSecrets: false },
+    async (project) => {
+      const endpoint = project.endpoint(flags.toolset);
+      const { catalog } = await endpoint.state();
+      const listing = endpoint.listing(catalog, catalog.usesSearch(flags.discovery ?? 'list'));
+      if (flags.format.startsWith('openai') && listing.length > MAX_HOST_TOOLS)
+        project.log.write(
+          'warn',
+          `OpenAI takes ${MAX_HOST_TOOLS} tools in a request, and these are ${listing.length}. Narrow them with --toolset, or pass --discovery search.`,
+        );
+      return format.toolsOf(listing, catalog.profile);
+    },
+  );
+  const text = `${JSON.stringify({ tools }, null, 2)}\n`;
+  if (flags.out === undefined) process.stdout.write(text);
+  else await writeFiles({ [flags.out]: text }, flags);
+}

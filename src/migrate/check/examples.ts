@@ -1,0 +1,59 @@
+import { buildRequest } from '../../calls/build-request.js';
+import { Refusal } from '../../calls/refusal.js';
+import { PAGE_CURSOR } from '../../mapping/input-plan.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { Conformer } from '../../schema/conform.js';
+import { complaintsToText } from '../../schema/explain.js';
+import { overlay } from '../../schema/overlay.js';
+import { type Complaint, rebuild } from '../../schema/rebuild.js';
+import { ANY } from '../../schema/shape.js';
+import type { Tool } from '../../tools/tool.js';
+import { oneLine, someOf } from '../wording.js';
+import { type Finding, toolFinding } from './finding.js';
+
+/** What a call with these arguments would be refused for. Fixed values may need a caller, so any value stands in. */
+function complaintsAbout(tool: Tool, example: JsonObject): Complaint[] {
+  const { plan } = tool.recipe;
+  const { scope } = tool.flattened;
+  const conformer = new Conformer();
+  const complaints: Complaint[] = [];
+  const input = rebuild(scope, example, conformer, complaints);
+  const { [PAGE_CURSOR.location]: _cursor, ...value } = isObject(input) ? input : {};
+  const outer = plan.fixed.reduce((shape, { path }) => overlay(shape, path, () => ANY), plan.outer);
+  try {
+    buildRequest({ ...plan, outer }, { value, scope, conformer, complaints }, ({ source }) =>
+      source.kind === 'literal' && !JSON.stringify(source.value).includes('${') ? source.value : null,
+    );
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+  }
+  return complaints;
+}
+
+export function* exampleFindings(tool: Tool): Generator<Finding> {
+  for (const [index, example] of (tool.rules.examples ?? []).entries()) {
+    const complaints = complaintsAbout(tool, example);
+    if (complaints.length === 0) continue;
+    const faults = complaints.map((complaint) => oneLine(complaintsToText([complaint])).replace(/^- /, ''));
+    yield toolFinding(
+      'bad-example',
+      tool,
+      `example ${index + 1} would be refused: ${faults.join('; ')}`,
+      'Correct the example, since a model copies it.',
+    );
+  }
+  const { scope, schema } = tool.flattened;
+  const misleading = scope.bindings.filter(({ name, shape }) => {
+    const examples = schema.properties[name]?.examples;
+    return (
+      Array.isArray(examples) && examples.some((example) => new Conformer().check(example, shape).issues.length > 0)
+    );
+  });
+  if (misleading.length > 0)
+    yield toolFinding(
+      'bad-definition-example',
+      tool,
+      `an example of ${someOf(misleading.map(({ name }) => name))} does not fit its own schema`,
+      'Correct it in the definition, or give the argument `examples` in the mapping.',
+    );
+}

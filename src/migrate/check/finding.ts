@@ -1,0 +1,54 @@
+import { isUrl } from '../../model/service-settings.js';
+import type { ListedTool } from '../../tools/listed-tool.js';
+import { Tool } from '../../tools/tool.js';
+
+export type Level = 'error' | 'warning' | 'note';
+
+export const RULES = {
+  'stale-mapping': { level: 'error', about: 'A mapping does not fit its definition.' },
+  'bad-example': { level: 'error', about: "A mapping's example would be refused by its own tool." },
+  'too-many-tools': { level: 'error', about: 'A listing has more tools than some hosts accept.' },
+  'broken-operation': { level: 'warning', about: 'An operation cannot be read, and gives no tool.' },
+  'unreachable-definition': { level: 'warning', about: 'A remote definition is out of reach, and was not checked.' },
+  'load-warning': { level: 'warning', about: 'Something was wrong or lost in reading a file.' },
+  'unmatched-glob': { level: 'warning', about: "A toolset's glob matches no tool." },
+  'large-schema': { level: 'warning', about: 'A schema is larger than some hosts keep whole.' },
+  'long-description': { level: 'warning', about: "A mapping's description or example is cut from the listing." },
+  'tool-tokens': { level: 'warning', about: 'A tool costs more tokens than its budget.' },
+  'toolset-tokens': { level: 'warning', about: 'A listing costs more tokens than its budget.' },
+  'folded-argument': { level: 'warning', about: 'An argument takes a nested value whose fields are only sketched.' },
+  'missing-description': { level: 'warning', about: 'A tool has no description.' },
+  'duplicate-description': { level: 'warning', about: 'Several tools have the same description.' },
+  'bad-definition-example': { level: 'warning', about: "A definition's example does not fit its own field." },
+  'secret-argument': { level: 'warning', about: 'A secret has to pass through the model.' },
+  'unconfirmed-destructive': { level: 'warning', about: 'A destructive tool runs without asking a person.' },
+  'undescribed-argument': { level: 'note', about: 'A required argument has no description.' },
+  'skipped-default': { level: 'note', about: 'A default does not fit some operations.' },
+  'search-mode': { level: 'note', about: 'Tools are offered through search, not listed.' },
+} as const satisfies Record<string, { level: Level; about: string }>;
+export type Rule = keyof typeof RULES;
+
+export interface Finding {
+  rule: Rule;
+  level: Level;
+  /** `FILE:LINE`; a file alone where no line is to blame; or a service's name. */
+  place: string;
+  tool?: string;
+  reason: string;
+  remedy: string;
+}
+
+export function finding(rule: Rule, place: string, reason: string, remedy: string, tool?: string): Finding {
+  return { rule, level: RULES[rule].level, place, ...(tool !== undefined && { tool }), reason, remedy };
+}
+
+/** A URL's user and query can hold a secret. */
+export function definitionPlace({ name, specs: [spec = name] }: { name: string; specs: readonly string[] }): string {
+  return isUrl(spec) ? spec.replace(/\/\/[^/]*@/, '//').replace(/[?#].*/, '') : spec;
+}
+
+/** A finding about a tool, at its entry in the mapping or else in its definition. */
+export function toolFinding(rule: Rule, tool: ListedTool, reason: string, remedy: string): Finding {
+  const place = tool instanceof Tool ? tool.ownRules.place || definitionPlace(tool.source.settings) : tool.name;
+  return finding(rule, place, reason, remedy, tool.name);
+}

@@ -1,0 +1,117 @@
+import type { Project } from '../../config/project.js';
+import { YamlFile } from '../../mapping/yaml-file.js';
+import { nearest } from '../../model/suggest.js';
+import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
+import { Tool } from '../../tools/tool.js';
+import { namesTool } from '../../tools/toolset.js';
+import { groupBy } from '../survey.js';
+import { counted, someOf } from '../wording.js';
+import { definitionPlace, type Finding, finding } from './finding.js';
+
+/** OpenAI, Cursor and VS Code take no more. */
+export const MAX_HOST_TOOLS = 128;
+
+export function warningFinding(warning: string, fallback: string): Finding {
+  const [, place = fallback, reason = warning] = /^(.+?:\d+|\S+): (.*)$/s.exec(warning) ?? [];
+  return finding('load-warning', place, reason, 'Correct the file, or accept what is lost.');
+}
+
+export function skippedDefaults(tools: readonly ListedTool[]): Finding[] {
+  const skips = tools.flatMap((tool) => {
+    if (!(tool instanceof Tool)) return [];
+    const { paginate, wait, contentType } = tool.source.mapping.defaults;
+    const unfit = [
+      ...(paginate && tool.rules.paginate === undefined ? [{ place: paginate.place, subject: 'paginate' }] : []),
+      ...(wait && tool.rules.wait === undefined ? [{ place: wait.place, subject: 'wait' }] : []),
+      ...(contentType && !tool.recipe.contentType ? [{ place: contentType.place, subject: 'contentType' }] : []),
+      ...tool.recipe.plan.skipped.map(({ place = '', reason }) => ({ place, subject: reason.split(': ')[0] })),
+    ];
+    return unfit.map((skip) => ({ ...skip, name: tool.name }));
+  });
+  return [...groupBy(skips, ({ place, subject }) => `${place} ${subject}`).values()].map((same) => {
+    const [{ place, subject }] = same;
+    const names = same.map(({ name }) => name).join(', ');
+    return finding(
+      'skipped-default',
+      place,
+      `the default for ${subject} skips ${counted(same.length, 'tool')}: ${names}`,
+      'If one of them needs it, give that tool an entry of its own.',
+    );
+  });
+}
+
+async function listingFindings(
+  project: Project,
+  toolset: string | undefined,
+  place: string,
+  maxTokens: number,
+): Promise<Finding[]> {
+  const endpoint = project.endpoint(toolset);
+  const { catalog, discovery } = await endpoint.state();
+  const subject = toolset === undefined ? 'the server' : `the toolset ${toolset}`;
+  const listing = await endpoint.listTools();
+  const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
+  const remedy = 'Narrow it with `include`, split it into toolsets, or use `discovery: search`.';
+  const findings: Finding[] = [];
+  if (discovery === 'auto' && catalog.usesSearch(discovery))
+    findings.push(
+      finding(
+        'search-mode',
+        place,
+        `${subject} offers its ${counted(catalog.tools.length, 'tool')} through search`,
+        `To list them, keep to ${MAX_LISTED_TOOLS} tools and ${counted(MAX_LISTED_TOKENS, 'token')}.`,
+      ),
+    );
+  if (listing.length > MAX_HOST_TOOLS)
+    findings.push(
+      finding(
+        'too-many-tools',
+        place,
+        `${subject} lists ${counted(listing.length, 'tool')}, and some hosts take ${MAX_HOST_TOOLS}`,
+        remedy,
+      ),
+    );
+  if (tokens > maxTokens)
+    findings.push(
+      finding(
+        'toolset-tokens',
+        place,
+        `${subject} lists about ${counted(tokens, 'token')}, and the budget is ${maxTokens.toLocaleString('en')}`,
+        remedy,
+      ),
+    );
+  return findings;
+}
+
+/** The budgets and globs of one toolset, or of all that the project serves. */
+export async function toolsetFindings(
+  project: Project,
+  only: string | undefined,
+  maxTokens: number,
+): Promise<Finding[]> {
+  const { file, toolsets, services } = project.config;
+  const home = file ?? definitionPlace(services[0]?.settings ?? { name: 'service', specs: [] });
+  if (file === undefined || toolsets.size === 0) return listingFindings(project, undefined, home, maxTokens);
+  const yaml = await YamlFile.read(file, { variables: {}, needsSecrets: false });
+  const { upstreams, catalog } = await project.endpoint().state();
+  const tools = [...catalog.tools, ...upstreams.flatMap(({ offer }) => offer.tools)];
+  const findings: Finding[] = [];
+  for (const [name, toolset] of toolsets) {
+    if (only !== undefined && name !== only) continue;
+    for (const key of ['include', 'exclude'] as const)
+      for (const [index, glob] of (toolset[key] ?? []).entries()) {
+        if (tools.some((tool) => namesTool(glob, tool))) continue;
+        const names = tools.map((tool) => tool.name);
+        const match = nearest(glob.replaceAll('*', ''), names);
+        const remedy = match
+          ? `Did you mean ${match}?`
+          : `Remove it, or match names such as ${someOf(names.slice(0, 3))}.`;
+        findings.push(
+          finding('unmatched-glob', yaml.placeOf(['toolsets', name, key, index]), `${glob} matches no tool`, remedy),
+        );
+      }
+    findings.push(...(await listingFindings(project, name, yaml.placeOf(['toolsets', name]), maxTokens)));
+  }
+  return findings;
+}

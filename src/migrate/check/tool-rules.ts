@@ -1,0 +1,107 @@
+import type { Config } from '../../config/config.js';
+import { allBindings } from '../../schema/binding.js';
+import { MAX_SCHEMA_BYTES } from '../../schema/flatten.js';
+import { outlineOf } from '../../schema/outline.js';
+import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
+import type { PublishedTool } from '../../tools/published-tool.js';
+import { Tool } from '../../tools/tool.js';
+import { MAX_DESCRIPTION } from '../../tools/tool-description.js';
+import { takesSecret } from '../secret-names.js';
+import { asksFirst } from '../survey.js';
+import { counted, someOf } from '../wording.js';
+import { exampleFindings } from './examples.js';
+import { type Finding, toolFinding } from './finding.js';
+
+const NARROW = 'Name the arguments that matter under `args`, and add `rest: drop`.';
+
+export function lacksDescription(tool: ListedTool, { description }: PublishedTool): boolean {
+  return (
+    tool instanceof Tool && description.replace(/^Deprecated\. /, '').split('\nExample: ')[0] === tool.operation.id
+  );
+}
+
+function* sizeFindings(tool: ListedTool, published: PublishedTool, maxTokens: number): Generator<Finding> {
+  const bytes = Buffer.byteLength(JSON.stringify(published.inputSchema));
+  if (bytes > MAX_SCHEMA_BYTES)
+    yield toolFinding(
+      'large-schema',
+      tool,
+      `its schema takes ${counted(bytes, 'byte')}, and some hosts compact one above ${counted(MAX_SCHEMA_BYTES, 'byte')}`,
+      NARROW,
+    );
+  const tokens = estimateTokens(published);
+  if (tokens > maxTokens)
+    yield toolFinding(
+      'tool-tokens',
+      tool,
+      `it costs about ${counted(tokens, 'token')}, and the budget is ${maxTokens.toLocaleString('en')}`,
+      NARROW,
+    );
+}
+
+function* argumentFindings(tool: ListedTool): Generator<Finding> {
+  const { scope, schema } = tool.flattened;
+  const bindings = [...allBindings(scope)];
+  const folded = bindings.filter(([, { form }]) => form === 'folded').map(([name]) => name);
+  if (folded.length > 0)
+    yield toolFinding(
+      'folded-argument',
+      tool,
+      `${someOf(folded)} must be given as nested JSON`,
+      'Name the fields that matter under `args`, `hide` the rest, or raise `maxArgs`.',
+    );
+  for (const [name, binding] of bindings)
+    if (takesSecret(binding))
+      yield toolFinding(
+        'secret-argument',
+        tool,
+        `the argument ${name} looks like a secret, which the model would see`,
+        'Supply it through `auth`, `headers` or a `fixed` value such as ${NAME}, or `hide` it.',
+      );
+  const bare = scope.bindings.filter(
+    ({ name, required, inner, shape }) =>
+      required && !inner && !schema.properties[name]?.description && !outlineOf(shape).facts.enum,
+  );
+  if (bare.length > 0)
+    yield toolFinding(
+      'undescribed-argument',
+      tool,
+      `nothing describes ${someOf(bare.map(({ name }) => name))}`,
+      'Give each a `description` under `args`, unless its name says it all.',
+    );
+}
+
+/** What is wrong with one working tool, taken alone. */
+export function* toolFindings(
+  tool: ListedTool,
+  published: PublishedTool,
+  config: Config,
+  maxTokens: number,
+): Generator<Finding> {
+  yield* sizeFindings(tool, published, maxTokens);
+  yield* argumentFindings(tool);
+  if (!(tool instanceof Tool)) return;
+  yield* exampleFindings(tool);
+  if (lacksDescription(tool, published))
+    yield toolFinding(
+      'missing-description',
+      tool,
+      `nothing says what ${tool.operation.id} does`,
+      'Give it a `description` in the mapping, or a summary in the definition.',
+    );
+  if (tool.rules.description && tool.wholeDescription() !== published.description)
+    yield toolFinding(
+      'long-description',
+      tool,
+      `its description and examples pass ${counted(MAX_DESCRIPTION, 'character')}, so the listing cuts them`,
+      'Shorten them.',
+    );
+  // `confirm: false` on the tool records a decision.
+  if (tool.destructive && !asksFirst(tool, config) && !tool.ownRules.confirm)
+    yield toolFinding(
+      'unconfirmed-destructive',
+      tool,
+      `${tool.operation.id} is destructive, and nobody is asked first`,
+      'Give it `confirm: true`, or `false` if that is meant, or set `server.confirmDestructive`.',
+    );
+}

@@ -1,0 +1,70 @@
+import { type ArgumentRule, NO_RULES } from '../../mapping/rules.js';
+import { pathToString } from '../../model/field-path.js';
+import { ARGUMENT_NAME } from '../../schema/argument-names.js';
+import type { Binding, Scope } from '../../schema/binding.js';
+import { Tool } from '../../tools/tool.js';
+import { snakeCase } from '../../tools/tool-names.js';
+import { faultOf } from '../survey.js';
+import { indented, quoted, scalar } from './yaml-text.js';
+
+/** Alone, these do not say whose they are. */
+const VAGUE =
+  /^(id|ids|name|type|kind|key|value|code|status|state|url|data|enabled|text|mode|count|size|start|end|min|max)$/;
+
+/** The tails of a path in snake_case, shortest first. */
+function tailsOf({ paths: [path] }: Binding, atRoot: boolean): string[] {
+  const words = path.slice(atRoot && path.length > 1 ? 1 : 0).map((step) => snakeCase(String(step)));
+  const tails = words.map((_, index) => words.slice(-index - 1).join('_'));
+  return tails.filter((tail, index) => ARGUMENT_NAME.test(tail) && !(VAGUE.test(tail) && index < tails.length - 1));
+}
+
+/** An argument that excludes others, or stands for part of an object, says more when it is left automatic. */
+const isPlain = ({ form, notes }: Binding): boolean => (form === 'value' || form === 'json') && notes.length === 0;
+
+function rulesFor({ bindings }: Scope, atRoot: boolean): ArgumentRule[] {
+  const claims = new Map<string, number>();
+  for (const binding of bindings)
+    for (const name of new Set([binding.name, ...tailsOf(binding, atRoot)]))
+      claims.set(name, (claims.get(name) ?? 0) + 1);
+  return bindings
+    .filter((binding) => isPlain(binding) && (!binding.inner || binding.inner.listDepth === 1))
+    .map((binding) => {
+      const name = tailsOf(binding, atRoot).find((tail) => claims.get(tail) === 1) ?? binding.name;
+      const args = binding.inner ? rulesFor(binding.inner.scope, false) : [];
+      return { place: '', name, paths: binding.paths, keywords: {}, args: args.length > 0 ? args : undefined };
+    });
+}
+
+function reachOf({ bindings }: Scope): string {
+  return bindings
+    .map(
+      ({ paths, form, required, inner }) =>
+        `${pathToString(paths[0])} ${form} ${required} {${inner ? reachOf(inner.scope) : ''}}`,
+    )
+    .sort()
+    .join();
+}
+
+function toLines(rules: readonly ArgumentRule[]): string[] {
+  return rules.flatMap(({ name, paths: [path = []], args }) =>
+    args
+      ? [
+          `${quoted(name)}:`,
+          ...indented([`to: ${scalar(`${pathToString(path)}[]`)}`, 'args:', ...indented(toLines(args))]),
+        ]
+      : `${quoted(name)}: ${scalar(pathToString(path))}`,
+  );
+}
+
+/** The `args` of a starter tool. They rename arguments, and change nothing else about the automatic tool. */
+export function shortArguments(tool: Tool): string[] {
+  const { scope } = tool.flattened;
+  const all = rulesFor(scope, true);
+  const keepsReach = (args: readonly ArgumentRule[]): boolean => {
+    const mapped = new Tool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
+    return !faultOf(mapped) && reachOf(mapped.flattened.scope) === reachOf(scope);
+  };
+  const kept = keepsReach(all) ? all : [];
+  if (kept !== all) for (const rule of all) if (keepsReach([...kept, rule])) kept.push(rule);
+  return kept.length > 0 ? ['args:', ...indented(toLines(kept))] : [];
+}

@@ -1,0 +1,176 @@
+import { selects } from '../../mapping/selector.js';
+import { pathToString } from '../../model/field-path.js';
+import type { Operation } from '../../model/operation.js';
+import { allBindings } from '../../schema/binding.js';
+import type { Tool } from '../../tools/tool.js';
+import { snakeCase } from '../../tools/tool-names.js';
+import { namesPersonalData, namesSecret, takesSecret } from '../secret-names.js';
+import { groupBy } from '../survey.js';
+import { counted } from '../wording.js';
+import { expressionOf, type Field, fieldsWithin, replyFields } from './fields.js';
+import { indented, list, quoted, scalar, suggestion, variable } from './yaml-text.js';
+
+const PAYLOAD = /^(data|result|payload|content|model|module)$/;
+const SUCCESS = /^((is_)?success(ful)?|succeeded|ok)$/;
+const CODE = /^((err(or)?|ret|result|status|biz)_?)?code$|^errno$/;
+const MESSAGE = /^((err(or)?|ret|result)_?)?(msg|message)$|^error$/;
+const CURSOR = /^((next_)?page_token|next_token|(next_|start_)?cursor|after|marker|continue|continuation_token)$/;
+const NEXT = /^(next(_page)?_?(token|cursor|marker)|(end_)?cursor|continue|continuation_token|marker)$/;
+const PAGE = /^(page(_?(no|num|number|index))?|current_page)$/;
+const OFFSET = /^(offset|skip|start_index|start_at)$/;
+const JOB_ID = /^(job|task|operation|export|batch)_id$/;
+const DONE = /^(done|succe(ss|eded|ssful)|completed?|finished)$/i;
+const FAILED = /^(fail(ed|ure)?|error(ed)?|cancell?ed)$/i;
+const MAX_REDACTED = 12;
+
+const named = (fields: readonly Field[], pattern: RegExp): Field | undefined =>
+  fields.find(({ word }) => pattern.test(word));
+
+/** The shortest selector that names this operation alone, if there is one. */
+export function selectorFor(operation: Operation, operations: readonly Operation[]): string | undefined {
+  return [operation.alias, operation.id].find((selector) => {
+    const selected =
+      selector?.trim() === selector ? operations.filter((other) => selector && selects(selector, other)) : [];
+    return selected.length === 1 && selected[0] === operation;
+  });
+}
+
+function envelopeOf(tool: Tool): string[] {
+  const { fields } = replyFields(tool, 1);
+  const [payload, code, message] = [PAYLOAD, CODE, MESSAGE].map((pattern) => named(fields, pattern));
+  const success = named(
+    fields.filter(({ shape }) => shape.has('boolean')),
+    SUCCESS,
+  );
+  const ok = success
+    ? expressionOf(success)
+    : code && payload && `contains(['0', '200'], to_string(${expressionOf(code)}))`;
+  if (!ok) return [];
+  const shown = [code && `code: ${expressionOf(code)}`, message && `message: ${expressionOf(message)}`].filter(Boolean);
+  return [
+    `ok: ${scalar(ok)}`,
+    ...(shown.length > 0 ? [`error: ${scalar(`{${shown.join(', ')}}`)}`] : []),
+    ...(payload ? [`select: ${scalar(expressionOf(payload))}`] : []),
+  ];
+}
+
+/** The envelope that most replies share, and the reply fields that look private. */
+export function defaultSuggestions(tools: readonly Tool[]): string[] {
+  const envelopes = tools.filter((tool) => replyFields(tool, 1).fields.length > 0).map(envelopeOf);
+  const groups = [
+    ...groupBy(
+      envelopes.filter((lines) => lines.length > 0),
+      (lines) => lines[0] ?? '',
+    ).values(),
+  ];
+  const [common = []] = groups.sort((a, b) => b.length - a.length);
+  const [variant = []] = [...groupBy(common, (lines) => lines.join()).values()].sort((a, b) => b.length - a.length);
+  const envelope = common.length * 2 >= envelopes.length ? (variant[0] ?? []) : [];
+  const keys = tools.flatMap((tool) =>
+    replyFields(tool, 3, true).fields.flatMap(({ path, word, shape }) =>
+      !shape.has('boolean') && (namesSecret(word) || namesPersonalData(word)) ? path.slice(-1) : [],
+    ),
+  );
+  const frequentFirst = [...groupBy(keys, (key) => key)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([key]) => key);
+  const redact = keys.length > 0 ? [`redact: ${list(frequentFirst.slice(0, MAX_REDACTED))}`] : [];
+  const reasons = [
+    ...(envelope.length > 0
+      ? [`An envelope that may hold a failure is in ${counted(common.length, 'operation')}.`]
+      : []),
+    ...(redact.length > 0 ? ['Some reply fields look private.'] : []),
+  ];
+  return reasons.length > 0
+    ? suggestion(reasons.join(' '), ['defaults:', '  result:', ...indented(indented([...envelope, ...redact]))])
+    : [];
+}
+
+function paging(tool: Tool): string[] {
+  const inputs = fieldsWithin(tool.recipe.plan.wire, 2).filter(
+    ({ path, shape }) => path.length === 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
+  );
+  const { root, fields } = replyFields(tool, 2);
+  const items = fields.find(
+    ({ shape, word }) => shape.has('array') && !/^(errors|warnings|links|unreachable)$/.test(word),
+  );
+  if (tool.operation.traits.streaming !== 'none' || !(items || root.has('array'))) return [];
+  const [cursor, page, offset] = [CURSOR, PAGE, OFFSET].map((pattern) => named(inputs, pattern));
+  const next = cursor && named(fields, NEXT);
+  const into = next ? cursor : (page ?? offset);
+  if (!into) return [];
+  const keys = [
+    ...(items ? [`items: ${scalar(expressionOf(items))}`] : []),
+    next ? `next: ${scalar(expressionOf(next))}` : `by: ${page ? 'page' : 'offset'}`,
+    `into: ${scalar(pathToString(into.path))}`,
+  ];
+  return suggestion('It seems to come in pages. To gather them, drop any argument for that field and add:', [
+    `paginate: { ${keys.join(', ')} }`,
+  ]);
+}
+
+function pollOf(poll: Tool, id: Field, { source }: Tool): string[] {
+  const [binding, ...others] = poll.flattened.scope.bindings.filter(
+    ({ required, paths }) => required || snakeCase(String(paths[0].at(-1))) === id.word,
+  );
+  const word = binding && snakeCase(String(binding.paths[0].at(-1)));
+  const isOfJob = word === id.word || (word === 'id' && poll.name.includes(id.word.slice(0, -3)));
+  if (!binding || !isOfJob || others.length > 0) return [];
+  const { fields } = replyFields(poll, 2);
+  const state = named(fields, /^(job_|task_)?(state|status)$/);
+  const selector = state && selectorFor(poll.operation, source.service.operations);
+  if (!state || !selector) return [];
+  const holds = (pattern: RegExp, guess: string): string => {
+    const value = state.shape.facts.enum
+      ?.map(String)
+      .find((each) => /^\w+$/.test(each) && pattern.test(each.split('_').at(-1) ?? ''));
+    return scalar(`${expressionOf(state)} == '${value ?? guess}'`);
+  };
+  const progress = named(fields, /^(progress|percent(age|_complete)?)$/);
+  return [
+    `operation: ${scalar(selector)}`,
+    `with: { ${quoted(pathToString(binding.paths[0]))}: { from: ${scalar(`reply.${expressionOf(id)}`)} } }`,
+    `until: ${holds(DONE, 'DONE')}`,
+    `failed: ${holds(FAILED, 'FAILED')}`,
+    ...(progress ? [`progress: ${scalar(expressionOf(progress))}`] : []),
+  ];
+}
+
+function waiting(tool: Tool, tools: readonly Tool[]): string[] {
+  const id = tool.readOnly || tool.canWait ? undefined : named(replyFields(tool, 2).fields, JOB_ID);
+  const polls = id
+    ? tools.filter(
+        (other) => other !== tool && (other.readOnly || /(^|_)(get|query|describe|status)(_|$)/.test(other.name)),
+      )
+    : [];
+  for (const poll of polls) {
+    const keys = id ? pollOf(poll, id, tool) : [];
+    if (keys.length > 0)
+      return suggestion('It seems to start a job. To wait for it, check the state names and add:', [
+        'wait:',
+        ...indented(keys),
+      ]);
+  }
+  return [];
+}
+
+/** Comments under one tool, each a key that the definition hints at. */
+export function toolSuggestions(tool: Tool, tools: readonly Tool[]): string[] {
+  const secrets = [...allBindings(tool.flattened.scope)].filter(
+    ([name, binding]) => name === binding.name && takesSecret(binding),
+  );
+  const fixed = secrets.map(
+    ([name, { paths }]) => `${quoted(pathToString(paths[0]))}: ${variable(tool.source.settings.name, snakeCase(name))}`,
+  );
+  const wait = waiting(tool, tools);
+  return [
+    ...(wait.length > 0 ? wait : paging(tool)),
+    ...(tool.destructive ? suggestion('It is destructive. To ask a person first, add:', ['confirm: true']) : []),
+    ...(fixed.length > 0
+      ? suggestion('It takes a secret. To keep that from the model, drop its argument and add:', [
+          'fixed:',
+          ...indented(fixed),
+        ])
+      : []),
+  ];
+}

@@ -1,0 +1,55 @@
+import type { Guard } from '../../config/project.js';
+import { SetupError } from '../../model/errors.js';
+import { joinTools } from '../../tools/catalog.js';
+import { Tool } from '../../tools/tool.js';
+import { withHash } from '../../tools/tool-names.js';
+import { counted } from '../wording.js';
+import { diffLocks } from './diff.js';
+import { changeToString } from './diff-output.js';
+import type { Lock } from './format.js';
+import { type LockOptions, narrowLock, scopeOf } from './index.js';
+import { readLock } from './lock-file.js';
+import { recordTools } from './record.js';
+
+const MAX_NAMED = 3;
+
+/** A name that two services share ends in a hash, also while the other service is still out of reach. */
+function underLockedName(tool: Tool, { tools }: Lock): Tool {
+  const hashed = withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`);
+  return Object.hasOwn(tools, hashed) ? new Tool(hashed, tool.operation, tool.source, tool.ownRules) : tool;
+}
+
+/** Refuses services and configs that break the lock in `path`, which is read anew each time. */
+export async function lockGuard(path: string, options: LockOptions): Promise<Guard> {
+  await readLock(path);
+  return {
+    files: [path],
+    async admit(config, offers) {
+      const lock = await readLock(path);
+      const offered = new Set(offers.map(({ source }) => source.settings.name));
+      const pending = new Set(
+        config.services.map(({ settings }) => settings.name).filter((name) => !offered.has(name)),
+      );
+      const tools = offers
+        .flatMap((offer) => offer.tools)
+        .map((tool) => (pending.size > 0 ? underLockedName(tool, lock) : tool));
+      const expected = narrowLock(
+        lock,
+        [scopeOf(options)],
+        ({ service }) => service !== undefined && !pending.has(service),
+      );
+      const broken = diffLocks(expected, await recordTools(joinTools(tools, []), config)).filter(
+        ({ breaking }) => breaking,
+      );
+      if (broken.length === 0) return;
+      const named = broken.slice(0, MAX_NAMED).map(changeToString).join('; ');
+      throw new SetupError(
+        `the tools have ${counted(broken.length, 'breaking change')}: ${named}${broken.length > MAX_NAMED ? '; …' : ''}`,
+        {
+          place: path,
+          remedy: 'See them with `rpc2mcp diff`, then undo them, or accept them with `rpc2mcp lock`.',
+        },
+      );
+    },
+  };
+}

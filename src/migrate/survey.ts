@@ -1,0 +1,62 @@
+import type { Config } from '../config/config.js';
+import type { Project } from '../config/project.js';
+import { SetupError } from '../model/errors.js';
+import type { ListedTool } from '../tools/listed-tool.js';
+import type { Tool } from '../tools/tool.js';
+
+/** Told of each tool that a long command reaches. */
+export type OnProgress = (done: number, total: number) => void;
+
+export interface SurveyOptions {
+  /** Only the tools of this toolset. */
+  toolset?: string | undefined;
+  onProgress?: OnProgress | undefined;
+}
+
+export function* withProgress<T>(items: readonly T[], onProgress: OnProgress | undefined): Generator<T> {
+  for (const [done, item] of items.entries()) {
+    onProgress?.(done, items.length);
+    yield item;
+  }
+}
+
+/** Why a tool cannot be offered, if its operation is broken. */
+export function faultOf(tool: ListedTool): SetupError | undefined {
+  try {
+    tool.flattened;
+    return undefined;
+  } catch (error) {
+    if (error instanceof SetupError) return error;
+    throw error;
+  }
+}
+
+export async function toolsOf(project: Project, toolset: string | undefined): Promise<readonly ListedTool[]> {
+  return (await project.endpoint(toolset).state()).catalog.tools;
+}
+
+/** Orders by code unit, which is the same in every locale. */
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : Number(a > b);
+}
+
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, [T, ...T[]]> {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+export function accessOf(tool: ListedTool): 'read' | 'write' | 'destructive' {
+  if (tool.readOnly) return 'read';
+  return tool.publish('portable').annotations.destructiveHint ? 'destructive' : 'write';
+}
+
+/** Whether a person is asked before the tool runs. */
+export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
+  return (tool.rules.confirm?.question ?? (confirmDestructive && tool.destructive)) !== false;
+}
