@@ -35,6 +35,22 @@ export const fieldSchemas = (parts, name) =>
 
 export const isReadOnly = (root, schemas) => partsOf(root, schemas).some(({ readOnly }) => readOnly === true);
 
+const subtypes = new WeakMap();
+
+export function subtypesOf(root, parent) {
+  if (!subtypes.has(parent)) {
+    const named = Object.entries(root.components?.schemas ?? {});
+    const heirs = named.filter(
+      ([, schema]) => schema.allOf && schema !== parent && partsOf(root, [schema]).includes(parent),
+    );
+    subtypes.set(
+      parent,
+      heirs.map(([name, schema]) => ({ ref: `#/components/schemas/${name}`, schema })),
+    );
+  }
+  return subtypes.get(parent);
+}
+
 export function operationsOf(root) {
   return Object.entries({ ...root.paths, ...root['x-ms-paths'] })
     .filter(([key]) => !key.startsWith('x-'))
@@ -78,7 +94,7 @@ const MEDIA_TYPES = [
   ['json', /merge-patch\+json/i],
   ['json', /^[^;]*[/+-]json(?:-\d\.\d)?\s*(?:;|$)/i],
   ['json', /^(?:\*|application)\/\*/],
-  ['form', /x-www-form-urlencoded/i],
+  ['form', /^application\/x-www-form-urlencoded/i],
   ['multipart', /^multipart\//i],
   ['xml', /^[^;]*[/+]xml\s*(?:;|$)/i],
   ['lines', /ndjson|jsonl/i],

@@ -1,5 +1,5 @@
 import { FILL, isObject, MADE_UP } from '../values.mjs';
-import { fieldSchemas, isReadOnly, partsOf } from './document.mjs';
+import { fieldSchemas, isReadOnly, partsOf, subtypesOf } from './document.mjs';
 import { all, least, makeNumber, makeString, most } from './scalars.mjs';
 
 const MAX_DEPTH = 20;
@@ -49,13 +49,23 @@ export class Generator {
             .slice(1, 2)
             .some((part) => chosen.has(part)),
       ) ?? this.random.pick(variants);
-    const parts = partsOf(this.root, schemas, choose);
+    const base = partsOf(this.root, schemas, choose);
+    const parts = [...new Set([...this.#subtypeParts(base, choose), ...base])];
     if (depth <= 1) this.#budget = FILL.values;
     this.#budget--;
     return {
       parts,
       value: depth > MAX_DEPTH || schemas.includes(false) ? undefined : this.#value(parts, place, depth),
     };
+  }
+
+  /** A discriminator without variants stands for the schemas that extend its own, and one of them is made. */
+  #subtypeParts(parts, choose) {
+    if (parts.some(({ oneOf, anyOf }) => oneOf || anyOf)) return [];
+    const holder = parts.find(({ discriminator }) => discriminator);
+    const subtypes = holder ? subtypesOf(this.root, holder) : [];
+    if (subtypes.length === 0 || subtypes.some(({ schema }) => parts.includes(schema))) return [];
+    return partsOf(this.root, [{ $ref: this.random.pick(subtypes).ref }], choose);
   }
 
   #value(parts, place, depth) {
@@ -139,7 +149,7 @@ export class Generator {
 
     const optional = this.random.shuffled([...declared].filter((name) => !required.has(name)));
     const fewest = most(parts, 'minProperties', depth < MAX_DEPTH / 2 ? 1 : 0);
-    const isOpen = !extras.includes(false) && (declared.size === 0 || extras.length > 0);
+    const isOpen = !extras.includes(false) && (declared.size === 0 || extras.some(isObject));
     const madeUp = isOpen ? Array.from({ length: Math.max(1, fewest) }, () => `${MADE_UP}${++this.#serial}`) : [];
     for (const name of [...optional, ...madeUp]) {
       const hasRoom = this.fillsOptional && (depth === 0 || (depth < FILL.depth && this.#budget > 0));

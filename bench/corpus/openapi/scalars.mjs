@@ -53,7 +53,7 @@ function fromPattern(pattern, random, repeats) {
 function* candidates(parts, { serial, suffix, random }, shortest, longest) {
   const [format] = all(parts, 'format');
   const fit = (text) => text.padEnd(shortest, 'x').slice(0, longest);
-  if (['byte', 'binary', 'base64'].includes(format)) {
+  if (['byte', 'binary', 'base64'].includes(format) || all(parts, 'contentEncoding').includes('base64')) {
     const length = Math.min(Math.max(12, Math.ceil(shortest / 4) * 4), longest - (longest % 4 || 0));
     yield `/+8A${serial}`.padEnd(length, 'A').slice(0, length);
   }

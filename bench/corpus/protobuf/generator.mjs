@@ -42,24 +42,28 @@ const WELL_KNOWN = {
 export class Generator {
   #serial = 0;
   #budget = 0;
+  #path = [];
 
-  constructor(random) {
-    this.random = random;
+  /** `inUrl` has the fields that the method's HTTP rule names, such as `book.name`. A request needs them all. */
+  constructor(random, inUrl) {
+    Object.assign(this, { random, inUrl });
   }
 
   message(type, depth = 0) {
     const made = { given: {}, plain: {} };
     if (depth > MAX_DEPTH) return made;
-    const offered = type.fieldsArray.filter(
-      (field) => !field.declaringField && !behaviours(field).includes('OUTPUT_ONLY'),
-    );
-    const isRequired = (field) => field.required || behaviours(field).includes('REQUIRED');
+    const isInUrl = ({ name }) => this.inUrl.has([...this.#path, name].join('.'));
+    const isOffered = (field) => isInUrl(field) || !(field.declaringField || behaviours(field).includes('OUTPUT_ONLY'));
+    const offered = type.fieldsArray.filter(isOffered);
+    const isRequired = (field) => field.required || isInUrl(field) || behaviours(field).includes('REQUIRED');
     const takenOneofs = new Set();
     for (const field of this.random.shuffled(offered).sort((a, b) => isRequired(b) - isRequired(a))) {
       if (depth === 0) this.#budget = FILL.values;
       const isNeeded = isRequired(field) || (Object.keys(made.given).length === 0 && depth < MAX_DEPTH / 2);
       if (takenOneofs.has(field.partOf) || !(isNeeded || (depth < FILL.depth && this.#budget > 0))) continue;
+      this.#path.push(field.name);
       const { given, plain } = this.#field(field.resolve(), depth + 1);
+      this.#path.pop();
       // A message is set by its fields, unless it has none.
       const isUnset = JSON.stringify(given) === '{}' && field.resolvedType?.fieldsArray?.length > 0;
       if (isUnset && !isRequired(field)) continue;
@@ -85,8 +89,7 @@ export class Generator {
     const isWellKnown = fullName === `.google.protobuf.${name}`;
     if (resolvedType instanceof Enum) {
       const names = Object.keys(resolvedType.values);
-      const plain = this.random.pick(names.length > 1 ? names.slice(1) : names);
-      return { given: isWellKnown && name === 'NullValue' ? null : plain, plain };
+      return same(this.random.pick(names.length > 1 ? names.slice(1) : names));
     }
     if (isWellKnown && Object.hasOwn(WELL_KNOWN, name)) return WELL_KNOWN[name](n);
     if (!isWellKnown || !name.endsWith('Value')) return this.message(resolvedType, depth);

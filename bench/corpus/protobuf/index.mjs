@@ -54,7 +54,8 @@ export async function listen() {
 function generate(id, method, random) {
   const type = method.resolve().resolvedRequestType;
   const takesList = method.requestStream && !method.responseStream;
-  const generator = new Generator(random);
+  const inUrl = JSON.stringify(method.parsedOptions ?? []).match(/(?<=\/\{)[\w.]+/g);
+  const generator = new Generator(random, new Set(inUrl));
   const messages = Array.from({ length: takesList ? 2 : 1 }, () => generator.message(type));
   const asJson = (bytes) =>
     type.toObject(type.decode(bytes), { longs: String, enums: String, bytes: String, defaults: true });

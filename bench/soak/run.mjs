@@ -1,0 +1,85 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { freePort } from '../../test/real/programs.mjs';
+import { HttpClient, StdioClient } from '../support/clients.mjs';
+import { CLI, withFolder } from '../support/paths.mjs';
+import { Program, using } from '../support/program.mjs';
+import { writeConfig, writeDefinitions } from './project.mjs';
+import { Traffic } from './traffic.mjs';
+import { startGrpcUpstream, startHttpUpstream } from './upstreams.mjs';
+
+const PROBE = new URL('probe.mjs', import.meta.url).href;
+/** Compiled code and caches still grow a little after the warm-up. */
+const HEAP_SLACK_MB = 3;
+const REST_WITHIN_MS = 30_000;
+
+/** What the server holds once it is steady and `isAtRest` says so, or when time is up. */
+async function heldAtRest(server, upstreams, isAtRest) {
+  const readings = [];
+  for (const deadline = Date.now() + REST_WITHIN_MS; ; await sleep(500)) {
+    const held = await server.ask('count');
+    held.connections = upstreams.reduce((sum, { sockets }) => sum + sockets.size, 0);
+    readings.push(`${held.sockets} ${held.timers} ${held.connections}`);
+    // Longer than the idle times of sessions and connections.
+    const isSteady = readings.length >= 4 && new Set(readings.slice(-4)).size === 1;
+    if ((isSteady && isAtRest(held)) || Date.now() > deadline) return held;
+  }
+}
+
+async function exercise({ server, traffic, upstreams, folder, calls }) {
+  const events = { reloads: 0, restarts: 0 };
+  server.child.stderr.on('data', (chunk) => {
+    events.reloads += String(chunk).split('"reloaded"').length - 1;
+  });
+  let revision = 0;
+  const run = (count) => {
+    const period = Math.min(count, 5000);
+    return traffic.run(count, async (index) => {
+      if (index % period === Math.floor(period * 0.1)) writeDefinitions(folder, ++revision);
+      if (index % period !== Math.floor(period * 0.8)) return;
+      events.restarts++;
+      await traffic.disturb(() => Promise.all(upstreams.map((upstream) => upstream.restart())));
+    });
+  };
+  const isIdle = ({ connections }) => connections === 0 && events.reloads > 0;
+  await run(calls * 0.2);
+  const baseline = await heldAtRest(server, upstreams, isIdle);
+  await run(calls * 0.8);
+  const isBack = (held) =>
+    held.sockets <= baseline.sockets &&
+    held.timers <= baseline.timers &&
+    held.heapMb <= baseline.heapMb + HEAP_SLACK_MB;
+  const end = await heldAtRest(server, upstreams, (held) => isIdle(held) && isBack(held));
+
+  const writes = new Map(upstreams.flatMap((upstream) => [...upstream.writes]));
+  const faults = {
+    ...traffic.faults,
+    repeatedReplies: traffic.everyClient.flatMap(({ strays }) => strays.map((stray) => JSON.stringify(stray))),
+    repeatedWrites: [...writes].filter(([, count]) => count > 1).map(([token]) => token),
+    lostWrites: traffic.acknowledgedWrites.filter((token) => !writes.has(token)),
+    leaks: isIdle(end) && isBack(end) ? [] : [JSON.stringify({ baseline, end })],
+  };
+  return { endings: traffic.endings, events, baseline, end, faults };
+}
+
+/** Runs a server on `stdio` or `http` through mixed calls and faults. Each list in `faults` should be empty. */
+export const soak = (transport, calls) =>
+  withFolder(async (folder) => {
+    const upstreams = await Promise.all([startHttpUpstream(), startGrpcUpstream()]);
+    writeDefinitions(folder, 0);
+    const port = transport === 'http' && (await freePort());
+    const args = [
+      CLI,
+      'serve',
+      '--config',
+      writeConfig(folder, ...upstreams),
+      ...(port ? ['--http', String(port)] : []),
+    ];
+    try {
+      return await using(new Program(args, { ipc: true, execArgv: ['--import', PROBE] }), (server) => {
+        const connect = () => (port ? HttpClient.connect(port) : new StdioClient(server).initialize());
+        return exercise({ server, traffic: new Traffic(connect, Boolean(port)), upstreams, folder, calls });
+      });
+    } finally {
+      for (const upstream of upstreams) upstream.stop();
+    }
+  });
