@@ -1,13 +1,13 @@
 import { withhold } from '../mapping/declare-arguments.js';
-import type { DeclaredArgument } from '../schema/binding.js';
-import { shapeAt } from '../schema/overlay.js';
 import { SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact, stringifyExact } from '../model/json.js';
+import type { DeclaredArgument } from '../schema/binding.js';
 import { complete } from '../schema/complete.js';
 import { Conformer } from '../schema/conform.js';
 import { explainIssue } from '../schema/explain.js';
 import { type Flattened, flatten } from '../schema/flatten.js';
 import { Normaliser } from '../schema/normalise.js';
+import { shapeAt } from '../schema/overlay.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import { type Complaint, rebuild } from '../schema/rebuild.js';
 import type { Shape } from '../schema/shape.js';
@@ -38,7 +38,12 @@ const UNLIMITED_ARGS = 10_000;
 
 function ownArguments(input: Shape): DeclaredArgument[] {
   const { fields, required } = (shapeAt(input, ['body']) ?? input).parts;
-  return [...fields].map(([name, shape]) => ({ name, paths: [['body', name]], shape, required: required.includes(name) }));
+  return [...fields].map(([name, shape]) => ({
+    name,
+    paths: [['body', name]],
+    shape,
+    required: required.includes(name),
+  }));
 }
 
 /** A tool that runs in this process. It is flattened, repaired and validated like any other. */

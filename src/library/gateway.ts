@@ -94,6 +94,10 @@ export interface Gateway {
   httpHandler(): Promise<HttpHandler>;
   /** Serves MCP on stdin and stdout, and resolves when stdin has closed. */
   serveStdio(): Promise<void>;
+  /** What `rpc2mcp check` finds. */
+  check(): Promise<Finding[]>;
+  /** What has changed since a lock file was written. Default: `rpc2mcp.lock.json` beside the config. */
+  diff(lockFile?: string): Promise<Change[]>;
   /** Stops serving, lets calls in flight finish, and frees connections. */
   close(): Promise<void>;
 }

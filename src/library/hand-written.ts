@@ -101,7 +101,7 @@ class Handler {
 
 /** A definition as a tool that is flattened, repaired, confirmed and cancelled like a converted one. */
 export function handWritten(tool: ToolDefinition, canResume = false): LocalTool {
-  const { name, title, description, output, annotations } = tool;
+  const { name, title, description, output, annotations, flatten } = tool;
   const inputSchema = jsonSchemaOf(tool);
   const handler = new Handler(tool, Object.keys(asJsonObject(inputSchema.properties ?? {})), canResume);
   return new LocalTool({
@@ -109,6 +109,7 @@ export function handWritten(tool: ToolDefinition, canResume = false): LocalTool 
     title,
     description,
     inputSchema,
+    flatten,
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
     run: (args, context, policy) => handler.run(args, context, policy),

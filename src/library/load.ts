@@ -34,7 +34,7 @@ export async function load({ tools = [], toolset, watch, log, ...options }: Load
     secrets,
   });
   try {
-    const gateway = gatewayOf(project, toolset);
+    const gateway = gatewayOf(project, { toolset, readOnly: options.readOnly });
     await (watch ? project.start() : project.load());
     return gateway;
   } catch (error) {

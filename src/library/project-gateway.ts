@@ -1,16 +1,17 @@
+import { dirname, join } from 'node:path';
 import { textResult } from '../calls/shape-result.js';
 import type { CallContext } from '../calls/surface.js';
 import type { Project } from '../config/project.js';
 import { Rpc2McpError } from '../model/errors.js';
 import type { ServerOptions } from '../server/serving.js';
-import type { CallOptions, Gateway } from './gateway.js';
+import type { CallOptions, Gateway, LoadOptions } from './gateway.js';
 
 function contextOf({ signal, onProgress, caller, headers }: CallOptions): CallContext {
   const lowered = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
   return { signal, onProgress, caller, headers: Object.fromEntries(lowered) };
 }
 
-export function gatewayOf(project: Project, toolset: string | undefined): Gateway {
+export function gatewayOf(project: Project, { toolset, readOnly }: LoadOptions): Gateway {
   const endpoint = project.endpoint(toolset);
   const stops: (() => Promise<void>)[] = [];
   let closing: Promise<void> | undefined;
@@ -49,6 +50,14 @@ export function gatewayOf(project: Project, toolset: string | undefined): Gatewa
       const serving = serveStdio(project, serverOptions());
       stops.push(serving.drain);
       await serving.closed;
+    },
+    async check() {
+      const { checkProject } = await import('../migrate/check/index.js');
+      return checkProject(project, { toolset });
+    },
+    async diff(lockFile = join(dirname(project.config.file ?? '.'), 'rpc2mcp.lock.json')) {
+      const { diffProject, readLock } = await import('../migrate/lock/index.js');
+      return diffProject(project, await readLock(lockFile), { toolset, readOnly });
     },
     close() {
       closing ??= Promise.all(stops.map((stop) => stop())).then(() => project.close());

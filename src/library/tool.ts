@@ -61,6 +61,8 @@ export interface ToolDefinition<Args = unknown> {
   description: string;
   /** Of an object: a Zod schema, or plain JSON Schema. */
   input: TypedSchema<Args> | { type: 'object'; [keyword: string]: Json };
+  /** False keeps an argument that is an object. By default its fields are offered as flat arguments. */
+  flatten?: boolean;
   /** The JSON Schema of `structuredContent`. */
   output?: { type: 'object'; properties: Record<string, JsonObject>; [keyword: string]: Json };
   annotations?: ToolAnnotations;

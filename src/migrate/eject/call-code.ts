@@ -1,0 +1,197 @@
+import { PAGE_CURSOR } from '../../mapping/input-plan.js';
+import type { FixedRule } from '../../mapping/rules.js';
+import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import { isObject, type JsonObject, parseExact } from '../../model/json.js';
+import { LOCATIONS } from '../../model/operation.js';
+import type { Binding } from '../../schema/binding.js';
+import { outlineOf } from '../../schema/outline.js';
+import { shapeAt } from '../../schema/overlay.js';
+import { LOWER_BOUNDS, UPPER_BOUNDS } from '../../schema/shape.js';
+import type { RequestRecipe } from '../../tools/request-recipe.js';
+import type { Tool } from '../../tools/tool.js';
+import type { Code } from './code.js';
+import { type InlineCodec, inlineCodecs } from './inline-codecs.js';
+import { RequestWriter } from './request-code.js';
+import { addArguments, addConstants, Field, type Filling } from './request-tree.js';
+import { call, choice, type Entry, literal, object, objectIfAny, quote } from './syntax.js';
+import { hasReference, sectionOf, type ValueWriter, writtenFor } from './values.js';
+import type { WrittenRules } from './written-rules.js';
+
+const CONSTRAINTS = ['types', 'enum', 'format', 'pattern', ...LOWER_BOUNDS, ...UPPER_BOUNDS] as const;
+
+const paths = (all: readonly FieldPath[]): Code | undefined =>
+  all.length > 0 ? literal([...new Set(all.map(pathToString))]) : undefined;
+
+/** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */
+export class CallWriter {
+  usesUuid = false;
+  readonly #root = new Field([]);
+  /** Values that the runtime puts in, by path. */
+  readonly #setLater: { path: FieldPath; code: Code }[] = [];
+
+  constructor(
+    private readonly tool: Tool,
+    private readonly written: WrittenRules,
+    private readonly values: ValueWriter,
+  ) {}
+
+  /** The default that Zod applies. One in a list's item, or from the environment, is applied by the handler. */
+  readonly schemaDefault = (binding: Binding): Code | undefined => {
+    const isPlain =
+      this.tool.flattened.scope.bindings.includes(binding) && !this.written.referringDefaults.has(binding);
+    return binding.default !== undefined && isPlain && !binding.inner ? literal(binding.default) : undefined;
+  };
+
+  write(): Code {
+    const { tool, written, values } = this;
+    const { plan, contentType } = tool.recipe;
+    addArguments(this.#root, tool.flattened.scope, 'args', {
+      valueOf: (binding, access) => this.#argument(binding, access),
+      setLater: (path, access) => this.#setLater.push({ path, code: object([['value', access]]) }),
+    });
+    for (const rule of plan.fixed) this.#addFixed(rule);
+    addConstants(this.#root, plan.outer, plan.locked);
+    const codecs = inlineCodecs(
+      this.#root,
+      plan,
+      this.#setLater.map(({ path }) => path),
+    );
+    const request = new RequestWriter(plan.outer, codecs ?? new Map(), values);
+    const left = plan.encode.filter(({ codec }) => !codecs || codec.spec === 'slashes').toReversed();
+    const { paginate, wait, stream } = this.#longWork();
+    const entries: Entry[] = [
+      ['operation', quote(tool.operation.id)],
+      ...LOCATIONS.map((name): Entry => {
+        const field = this.#root.children.get(name);
+        return [name, field && request.location(field)];
+      }),
+      ['pageCursor', this.#root.children.get(PAGE_CURSOR.location)?.filling?.code],
+      ['contentType', contentType && quote(contentType)],
+      [
+        'encode',
+        objectIfAny(
+          left.map(({ path, codec }) => [pathToString(path), literal(parseExact(JSON.stringify(codec.spec)))]),
+        ),
+      ],
+      ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
+      ['hide', paths(this.#reachableHidden())],
+      ['add', values.written(written.own.add)],
+      ['unchecked', paths(this.#overridden(codecs))],
+      ['timeout', values.written(written.value('timeout'))],
+      ['idempotent', this.#idempotent()],
+      ['paginate', paginate],
+      ['wait', wait],
+      ['stream', stream],
+      ['result', values.written(written.own.result)],
+    ];
+    return object(entries, true);
+  }
+
+  #argument(binding: Binding, access: string): Code {
+    if (binding.default === undefined || this.schemaDefault(binding)) return access;
+    const fallback = this.values.written(this.written.referringDefaults.get(binding)) ?? literal(binding.default);
+    return outlineOf(binding.shape).facts.nullable
+      ? choice(`${access} === undefined`, fallback, access)
+      : [access, ' ?? ', fallback];
+  }
+
+  #addFixed(rule: FixedRule): void {
+    const { tool, values, written } = this;
+    // Where the service announces a job, its polls carry the headers under `fixed`.
+    const goesWithPolls = rule.path[0] === 'header' && tool.canWait && !tool.waitRecipes.poll;
+    const field = goesWithPolls ? undefined : this.#root.reach(rule.path);
+    if (field) field.filling = this.#fixedFilling(rule);
+    else this.#setLater.push({ path: rule.path, code: values.rule(rule, written.fixed) });
+  }
+
+  #fixedFilling({ path, source }: FixedRule): Filling {
+    const written = writtenFor(path, this.written.fixed);
+    const filling = (code: Code, isOpaque = false): Filling => ({ code, isAlwaysThere: true, isOpaque });
+    if (source.kind === 'literal')
+      return filling(this.values.field(String(path.at(-1)), source.value, written), typeof source.value === 'object');
+    if (source.kind !== 'from') {
+      this.usesUuid ||= source.kind === 'uuid';
+      return filling(source.kind === 'uuid' ? 'randomUUID()' : 'context.idempotencyKey()');
+    }
+    const expression = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
+    const found = call('context.from', expression ?? quote(source.expression.source));
+    const shape = shapeAt(this.tool.recipe.plan.outer, path);
+    const types = shape && outlineOf(shape).facts.types;
+    // A claim or variable may be a number where the field wants text.
+    if (types?.join() === 'string') return filling(['String(', found, ')']);
+    return filling(found, path[0] === 'body' && (!types || types.includes('object') || types.includes('array')));
+  }
+
+  /** Hidden fields that a caller could reach, through a value that is passed on as it is. */
+  #reachableHidden(): FieldPath[] {
+    const { plan } = this.tool.recipe;
+    const passedOn = [...this.#root.all()].filter(
+      ({ filling }) => filling?.argument && (filling.isOpaque || filling.inside?.isOpen),
+    );
+    return plan.locked.filter(
+      (path) =>
+        !plan.fixed.some((rule) => rule.path === path) &&
+        !(plan.paginate?.into && startsWith(path, plan.paginate.into)) &&
+        passedOn.some((field) => startsWith(path, field.path)),
+    );
+  }
+
+  /** Fields whose argument takes what the definition would refuse. */
+  #overridden(codecs: ReadonlyMap<Field, InlineCodec> | undefined): FieldPath[] {
+    const { wire, outer, encode } = this.tool.recipe.plan;
+    if (this.tool.rules.args.length === 0) return [];
+    const isRequiredIn = (input: typeof wire, path: FieldPath): boolean =>
+      outlineOf(shapeAt(input, path.slice(0, -1)) ?? input).parts.required.includes(String(path.at(-1)));
+    const fields = [...this.#root.all()].filter((field) => {
+      const { path, filling } = field;
+      const [defined, mapped] = [shapeAt(wire, path), shapeAt(outer, path)];
+      if (!filling?.argument || !mapped) return false;
+      if (!defined)
+        return (
+          !codecs &&
+          encode.some((rule) => startsWith(path, rule.path)) &&
+          !outlineOf(mapped).is64Bit &&
+          filling.isOpaque
+        );
+      if (isRequiredIn(wire, path) && !isRequiredIn(outer, path)) return true;
+      const isEncoded = codecs ? codecs.has(field) : encode.some((rule) => rule.path.at(-1) === path.at(-1));
+      const [before, after] = [outlineOf(defined).facts, outlineOf(mapped).facts];
+      const differs = (key: (typeof CONSTRAINTS)[number]): boolean =>
+        before[key] !== undefined && JSON.stringify(before[key]) !== JSON.stringify(after[key]);
+      return !isEncoded && CONSTRAINTS.some(differs);
+    });
+    return fields.map(({ path }) => path);
+  }
+
+  #idempotent(): Code | undefined {
+    const { readOnly, idempotent } = this.tool.operation.traits;
+    return this.tool.idempotent === (readOnly || idempotent) ? undefined : String(this.tool.idempotent);
+  }
+
+  #longWork(): Record<'paginate' | 'wait' | 'stream', Code | undefined> {
+    const { tool, written, values } = this;
+    const stream = { ...sectionOf(written.defaults, 'stream'), ...sectionOf(written.own, 'stream') };
+    const mayStream =
+      Object.keys(sectionOf(written.own, 'stream')).length > 0 || tool.operation.traits.streaming !== 'none';
+    const isOff = tool.rules.wait === false && tool.operation.traits.longRunning;
+    return {
+      paginate: tool.recipe.plan.paginate && values.written(written.section('paginate')),
+      wait: isOff ? 'false' : tool.rules.wait && tool.canWait ? this.#wait(written.section('wait')) : undefined,
+      stream: mayStream && Object.keys(stream).length > 0 ? values.written(stream) : undefined,
+    };
+  }
+
+  /** A poll's `with` also spells out the fixed values that it takes from the tool and from `defaults`. */
+  #wait({ operation, with: own, cancel, ...others }: JsonObject): Code {
+    const { poll, cancel: stop } = this.tool.waitRecipes;
+    const followUp = ({ operation: { id }, plan }: RequestRecipe, fields: JsonObject[string] | undefined): Entry[] => [
+      ['operation', quote(id)],
+      ['with', this.values.rules(plan.fixed, [isObject(fields) ? fields : {}, ...this.written.fixed])],
+    ];
+    return object([
+      ...(poll ? followUp(poll, own) : []),
+      ...Object.entries(others).map(([key, value]): Entry => [key, this.values.written(value)]),
+      ['cancel', stop && object(followUp(stop, isObject(cancel) ? cancel.with : undefined))],
+    ]);
+  }
+}

@@ -1,0 +1,47 @@
+import type { EndpointState } from '../../calls/endpoint.js';
+import { SetupError } from '../../model/errors.js';
+import { suggest } from '../../model/suggest.js';
+import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { Tool } from '../../tools/tool.js';
+import { namesTool } from '../../tools/toolset.js';
+
+/** The tools that some globs name, or all without any. A broken one is left out, unless it is named in full. */
+export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): Tool[] {
+  const all = catalog.tools.filter((tool) => tool instanceof Tool);
+  const stray = globs.find((glob) => !all.some((tool) => namesTool(glob, tool)));
+  if (stray !== undefined) {
+    const names = all.map(({ name }) => name);
+    throw new SetupError(`no tool matches ${stray}`, { remedy: suggest(stray.replaceAll('*', ''), names) });
+  }
+  const chosen = all
+    .filter((tool) => globs.length === 0 || globs.some((glob) => namesTool(glob, tool)))
+    .filter((tool) => globs.includes(tool.name) || catalog.works(tool));
+  if (chosen.length > 0) return chosen;
+  throw new SetupError('there are no tools to eject', { remedy: 'See which there are with `rpc2mcp tools`.' });
+}
+
+/** What the ejected server will do differently from `serve`. */
+export function caveats({ toolset }: EndpointState, tools: readonly Tool[], hasInboundAuth: boolean): string[] {
+  const sources = [...new Set(tools.map(({ source }) => source))];
+  const values = [
+    ...sources.flatMap(({ computedHeaders }) => computedHeaders),
+    ...tools.flatMap(({ recipe }) => recipe.plan.fixed),
+  ];
+  const reads = (root: RegExp): boolean =>
+    values.some(({ source }) => source.kind === 'from' && root.test(source.expression.source));
+  return [
+    tools.length > MAX_LISTED_TOOLS &&
+      `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,
+    reads(/\b(caller|headers)\b/) &&
+      'Some tools read the caller or its headers, which stdio lacks. Serve them over HTTP, as the library does.',
+    reads(/\bvars\b/) &&
+      Object.keys(toolset?.vars ?? {}).length === 0 &&
+      'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
+    (hasInboundAuth || toolset?.allow !== undefined) &&
+      "The server speaks stdio, so server.auth and a toolset's allow are not carried over.",
+    sources.some(({ mapping }) => mapping.resources.length + mapping.prompts.length > 0) &&
+      'Resources and prompts are not ejected. Register them in src/server.ts.',
+    sources.some(({ settings: { specs } }) => specs.length === 0 || specs.some((spec) => /^https?:/i.test(spec))) &&
+      'A definition from a URL or from reflection is not copied. The server reads it at each start.',
+  ].filter((caveat) => caveat !== false);
+}

@@ -1,0 +1,132 @@
+import { resolve } from 'node:path';
+import type { FixedRule } from '../../mapping/rules.js';
+import { pathToString } from '../../model/field-path.js';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { looksLikeCredential } from '../../model/secrets.js';
+import { isUrl } from '../../model/service-settings.js';
+import type { ServiceTools } from '../../tools/build-tools.js';
+import type { Code } from './code.js';
+import type { CopiedDefinition } from './copy-definition.js';
+import { call, callAround, type Entry, list, object, objectIfAny, quote } from './syntax.js';
+import { hasReference, sectionOf, type ValueWriter, writtenFor } from './values.js';
+
+export interface ServicePlace {
+  identifier: string;
+  folder: string;
+  /** Its section of the config as it was written; empty for an inline service. */
+  section: JsonObject;
+  mapping: JsonObject;
+  copied: CopiedDefinition;
+}
+
+const COPIED_KEYS = ['timeout', 'idle', 'retry', 'breaker', 'limits'];
+const SECRET_OF: Readonly<Record<string, string>> = { basic: 'password', apiKey: 'value', oauth2: 'clientSecret' };
+const VARIABLE_OF: Readonly<Record<string, string>> = { basic: 'password', apiKey: 'api key', oauth2: 'client secret' };
+
+const oneOrList = (items: readonly Code[]): Code | undefined => (items.length > 1 ? list(items) : items[0]);
+
+/** Whether a URL, as it was written, spells out a password or a credential in its query. */
+function holdsSecret(written: string): boolean {
+  const plain = written.replace(/\$\{\w+\}/g, '');
+  const query = new URLSearchParams(plain.split('?')[1]);
+  return /^\w+:\/\/[^/@]*[^/@:]@/.test(plain) || [...query].some(([key, value]) => value && looksLikeCredential(key));
+}
+
+function urlCode(
+  values: ValueWriter,
+  about: string,
+  url: string | undefined,
+  written: Json | undefined,
+): Code | undefined {
+  const text = typeof written === 'string' ? written : url;
+  if (text === undefined) return undefined;
+  if (holdsSecret(text)) return values.replace(text, about);
+  return hasReference(written) ? values.text(text) : quote(url ?? text);
+}
+
+/** Nothing says which of a login's positional fields is the password, so none of them is copied. */
+function loginFields(rules: readonly FixedRule[], written: JsonObject, values: ValueWriter): Code | undefined {
+  const fields = rules.map((rule): Entry => {
+    const { path, source } = rule;
+    const isUnnamed = typeof path.at(-1) === 'number' && source.kind === 'literal' && typeof source.value === 'string';
+    const original = writtenFor(path, [written]);
+    const text = isUnnamed ? String(hasReference(original) ? original : source.value) : '';
+    return [
+      pathToString(path),
+      text ? values.secret(text, `login field ${String(path.at(-1))}`) : values.rule(rule, [written]),
+    ];
+  });
+  return objectIfAny(fields);
+}
+
+function authCode({ source, login }: ServiceTools, written: JsonObject, values: ValueWriter): Code | undefined {
+  const entries = Object.entries(written).map(([kind, settings]): Entry => {
+    if (!isObject(settings)) return [kind, values.secret(String(settings), 'token')];
+    if (kind === 'login' && login && source.login) {
+      const fields = object([
+        ['operation', quote(login.operation.id)],
+        ['with', loginFields(login.plan.fixed, sectionOf(settings, 'with'), values)],
+        ['set', values.rules(source.login.set, [sectionOf(settings, 'set')])],
+        ['expired', values.written(settings.expired)],
+      ]);
+      return [kind, fields];
+    }
+    const fields = Object.entries(settings).map(([key, value]): Entry => {
+      if (key === SECRET_OF[kind]) return [key, values.secret(String(value), VARIABLE_OF[kind] ?? key)];
+      return [key, key === 'tokenUrl' ? urlCode(values, 'token url', String(value), value) : values.written(value)];
+    });
+    return [kind, object(fields)];
+  });
+  return objectIfAny(entries);
+}
+
+function headersCode({ source }: ServiceTools, written: JsonObject, values: ValueWriter): Code | undefined {
+  const { settings, computedHeaders } = source;
+  const literals = Object.entries(settings.headers).map(([name, value]): Entry => {
+    const original = written[name];
+    return [name, values.field(name, value, isObject(original) ? original.value : original)];
+  });
+  const computed = computedHeaders.map(
+    ({ path: [, name] }): Entry => [String(name), values.written(written[String(name)])],
+  );
+  return objectIfAny([...literals, ...computed]);
+}
+
+/** The declaration of one service. Certificates stay where they are, as a key must never be copied. */
+export function serviceCode(offer: ServiceTools, place: ServicePlace, values: ValueWriter): Code {
+  const { name, specs, target, allowRefs, tls } = offer.source.settings;
+  const { section, copied } = place;
+  const inSpecs = (path: string): Code => call('join', 'specs', quote(path));
+  const writtenSpecs = [section.spec ?? []].flat();
+  const specCode = (spec: string, at: number): Code =>
+    isUrl(spec) ? (urlCode(values, 'spec', spec, writtenSpecs[at]) ?? '') : inSpecs(copied.placeOf(spec));
+  const writtenRefs = [section.allowRefs ?? []].flat();
+  const origins = allowRefs.flatMap((url, at) =>
+    isUrl(url) ? [urlCode(values, 'refs', url, writtenRefs[at]) ?? ''] : [],
+  );
+  const certificates = Object.entries(tls ?? {}).map(([key, file]): Entry => {
+    const original = sectionOf(section, 'tls')[key];
+    if (hasReference(original)) return [key, values.written(original)];
+    return [key, file && values.read(values.variableName(`tls ${key}`), resolve(file))];
+  });
+  const settings = object(
+    [
+      ['spec', oneOrList(specs.map(specCode))],
+      ['imports', oneOrList(copied.imports.map(inSpecs))],
+      ['allowRefs', oneOrList([...(copied.isScattered ? [inSpecs(place.folder)] : []), ...origins])],
+      ['target', urlCode(values, 'target', target, section.target)],
+      ['headers', headersCode(offer, sectionOf(section, 'headers'), values)],
+      ['auth', authCode(offer, sectionOf(section, 'auth'), values)],
+      ['tls', objectIfAny(certificates)],
+      ...COPIED_KEYS.map((key): Entry => [key, values.written(section[key])]),
+      ['add', values.written(sectionOf(place.mapping, 'defaults').add)],
+      ['result', values.written(sectionOf(place.mapping, 'defaults').result)],
+    ],
+    true,
+  );
+  return [
+    `export const ${place.identifier} = `,
+    callAround('defineService', quote(name), ['() => (', settings, ')']),
+    ';',
+  ];
+}

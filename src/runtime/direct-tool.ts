@@ -1,0 +1,65 @@
+import { NO_ARGUMENTS } from '../calls/build-request.js';
+import { mappingFormat } from '../mapping/format.js';
+import { readToolRules } from '../mapping/read-tool-rules.js';
+import { RuleReader } from '../mapping/rule-reader.js';
+import type { ToolRules } from '../mapping/rules.js';
+import { YamlFile } from '../mapping/yaml-file.js';
+import { type FieldPath, parsePath } from '../model/field-path.js';
+import type { Flattened } from '../schema/flatten.js';
+import { overlay, setRequired } from '../schema/overlay.js';
+import { ANY } from '../schema/shape.js';
+import type { RequestRecipe } from '../tools/request-recipe.js';
+import { Tool } from '../tools/tool.js';
+import { findOperation, type ToolSource } from '../tools/tool-source.js';
+import type { CallOptions } from './options.js';
+import { secrets } from './policy.js';
+
+export type CallRules = Omit<CallOptions, 'path' | 'query' | 'header' | 'cookie' | 'body' | 'pageCursor'>;
+
+const NOT_FLATTENED: Flattened = {
+  scope: NO_ARGUMENTS,
+  schema: { type: 'object', properties: {} },
+  bytes: 0,
+  hidesDetail: false,
+};
+
+/** Reads options as the mapping reader does, so that they are checked alike and mean the same. */
+export function readRules(place: string, options: object, areDefaults = false): ToolRules {
+  const key = areDefaults ? 'defaults' : 'call';
+  const file = YamlFile.of(place, { [key]: options });
+  const section = file.parse(mappingFormat.pick({}).extend({ [key]: mappingFormat.shape.defaults }))[key];
+  return readToolRules(new RuleReader(file, [], secrets, [key]), section ?? {});
+}
+
+/** A tool without arguments: code gives its request whole, and faults are named by field path. */
+export class DirectTool extends Tool {
+  readonly #unchecked: readonly FieldPath[];
+  #relaxed: RequestRecipe | undefined;
+
+  constructor(name: string, source: ToolSource, { operation: selector, unchecked = [], ...options }: CallRules) {
+    const operation = findOperation({ selector, place: name }, source.service.operations);
+    super(name, operation, source, readRules(name, options));
+    this.#unchecked = unchecked.map((path) => parsePath(path));
+  }
+
+  override get flattened(): Flattened {
+    return NOT_FLATTENED;
+  }
+
+  override get recipe(): RequestRecipe {
+    if (!this.#relaxed) {
+      const { plan, ...recipe } = super.recipe;
+      const outer = this.#unchecked.reduce(
+        (shape, path) =>
+          setRequired(
+            overlay(shape, path, () => ANY),
+            path,
+            false,
+          ),
+        plan.outer,
+      );
+      this.#relaxed = { ...recipe, plan: { ...plan, outer } };
+    }
+    return this.#relaxed;
+  }
+}

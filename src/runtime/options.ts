@@ -1,0 +1,125 @@
+import type { Json, JsonObject } from '../model/json.js';
+
+// The keys of a config's service and of a mapping's tool, as code gives them. Numbers and flags also take text,
+// because the environment always gives text.
+
+type Count = number | string;
+type Flag = boolean | string;
+type Texts = string | readonly string[];
+/** Such as `500ms`, `30s` or `5m`. */
+type Duration = string;
+/** JMESPath over the reply's body. */
+type Expression = string;
+type Measure = Expression | number;
+/** By field path: a literal, `{from: EXPRESSION}`, `{generate: 'uuid' | 'hash'}` or `{value: LITERAL}`. */
+type Values = Readonly<Record<string, unknown>>;
+
+export type CodecOption =
+  | 'json'
+  | 'base64'
+  | 'csv'
+  | 'slashes'
+  | { date: string; zone?: string }
+  | { values: Record<string, string | number | boolean> };
+
+export interface ResultOptions {
+  decode?: Readonly<Record<string, CodecOption>>;
+  /** A falsy value makes the call fail. `null` switches off what the service says. */
+  ok?: Expression | null;
+  error?: Expression | null;
+  select?: Expression | null;
+  redact?: Texts;
+  maxChars?: Count;
+  /** Also gives the result as `structuredContent`. */
+  schema?: Flag;
+}
+
+export interface ServiceOptions {
+  spec?: Texts;
+  target?: string;
+  imports?: Texts;
+  allowRefs?: Texts;
+  headers?: Readonly<Record<string, Json>>;
+  tls?: { ca?: string; cert?: string; key?: string };
+  auth?: {
+    bearer?: string;
+    basic?: { user: string; password: string };
+    apiKey?: { value: string; header?: string; query?: string; cookie?: string };
+    oauth2?: { tokenUrl: string; clientId: string; clientSecret: string; scopes?: Texts };
+    login?: { operation: string; with?: Values; set?: Values; expired?: Expression };
+  };
+  timeout?: Duration;
+  idle?: Duration;
+  retry?: Count | { attempts?: Count; backoff?: Duration };
+  breaker?: { failures?: Count; cooldown?: Duration };
+  limits?: Readonly<Record<string, Count>>;
+  /** Fields that the definition forgot, for every operation that they fit. */
+  add?: Readonly<Record<string, JsonObject>>;
+  /** For every call, such as an envelope. A call's own keys win. */
+  result?: ResultOptions;
+}
+
+interface ProgressOptions {
+  progress?: Measure;
+  total?: Measure;
+  remaining?: Measure;
+  message?: Expression;
+}
+
+type Fields = Readonly<Record<string, unknown>>;
+
+/** One request, and what becomes of its reply. Fields that are `undefined` are not sent. */
+export interface CallOptions {
+  /** An operationId, `METHOD /path` or `pkg.Service/Method`. */
+  operation: string;
+  path?: Fields;
+  query?: Fields;
+  /** For gRPC, metadata. */
+  header?: Fields;
+  cookie?: Fields;
+  body?: unknown;
+  /** Goes on where an earlier call with `paginate` stopped. */
+  pageCursor?: string | undefined;
+  /** Codecs by field path, for fields inside a value that the caller nests. */
+  encode?: Readonly<Record<string, CodecOption>>;
+  /** Fields that are set afterwards, and that the request above may not hold. */
+  fixed?: Values;
+  /** Fields that the request may not hold. */
+  hide?: Texts;
+  /** Fields that the definition forgot. */
+  add?: Readonly<Record<string, JsonObject>>;
+  /** Fields about which the definition is wrong. They are sent as they are, or left out. */
+  unchecked?: readonly string[];
+  contentType?: string;
+  timeout?: Duration;
+  /** Whether a failed attempt may be repeated. Default: what the definition says. */
+  idempotent?: Flag;
+  result?: ResultOptions;
+  paginate?: {
+    items?: Expression;
+    next?: Expression;
+    by?: 'cursor' | 'page' | 'offset' | 'link';
+    into?: string;
+    start?: Count;
+    max?: Count;
+    total?: Measure;
+  };
+  wait?:
+    | false
+    | (ProgressOptions & {
+        operation?: string;
+        with?: Values;
+        until?: Expression;
+        failed?: Expression;
+        every?: Duration;
+        for?: Duration;
+        cancel?: { operation: string; with?: Values };
+      });
+  stream?: ProgressOptions & {
+    where?: Expression;
+    until?: Expression;
+    max?: Count;
+    for?: Duration;
+    keep?: 'all' | 'last' | 'none';
+  };
+}

@@ -1,0 +1,82 @@
+import { textResult } from '../calls/shape-result.js';
+import { checkDefinitions, handWritten } from '../library/hand-written.js';
+import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../library/tool.js';
+import { Rpc2McpError } from '../model/errors.js';
+import { isObject, type JsonObject, parseExact } from '../model/json.js';
+import { waitForJob } from './jobs.js';
+import { policyOf } from './policy.js';
+
+export interface ServerCall {
+  signal?: AbortSignal | undefined;
+  onProgress?: ((update: ProgressUpdate) => void) | undefined;
+  /** A person has said yes to this call's question. */
+  confirmed?: boolean | undefined;
+  caller?: Readonly<Record<string, unknown>> | undefined;
+  headers?: Readonly<Record<string, string>> | undefined;
+}
+
+/** A tool in the form that the MCP SDK's `registerTool` takes. */
+export interface PreparedTool {
+  name: string;
+  config: {
+    title?: string;
+    description: string;
+    inputSchema: TypedSchema<unknown>;
+    outputSchema?: TypedSchema<unknown>;
+    annotations: ToolAnnotations;
+  };
+  /** Repairs and checks the arguments, and runs the tool. With a `question`, nothing has run yet. */
+  call(args: unknown, call?: ServerCall): Promise<{ result: ToolResult; question?: string | undefined }>;
+}
+
+export interface PrepareOptions {
+  /** Adds `wait_for_job`, and ends a wait with a handle for it after 50 s, before hosts give up. */
+  waitForJob?: boolean;
+  /** What tools read as `vars`. */
+  vars?: JsonObject;
+}
+
+/** The SDK only publishes it. Checking is left to `call`, which first repairs what is certain. */
+function published(schema: JsonObject): TypedSchema<unknown> {
+  const jsonSchema = { input: (): JsonObject => schema, output: (): JsonObject => schema };
+  return { '~standard': { version: 1, vendor: 'rpc2mcp', validate: (value) => ({ value }), jsonSchema } };
+}
+
+/** Arguments come from a parsed message, so all that is inside them is JSON. */
+const isParsedObject = (value: unknown): value is JsonObject => isObject(value);
+
+function jsonObjectOf(value: unknown): JsonObject | undefined {
+  const json = parseExact(JSON.stringify(value ?? null));
+  return isObject(json) ? json : undefined;
+}
+
+/** Gives tools the schema dialect that every host accepts, and one way to be called. */
+export function prepareTools(tools: readonly ToolDefinition[], options: PrepareOptions = {}): PreparedTool[] {
+  checkDefinitions(tools);
+  const { waitForJob: canResume = false, vars = {} } = options;
+  const policy = policyOf(vars, canResume);
+  return [...tools, ...(canResume ? [waitForJob] : [])].map((definition) => {
+    const tool = handWritten(definition, canResume);
+    const { name, inputSchema, outputSchema, ...rest } = tool.publish('portable');
+    return {
+      name,
+      config: {
+        ...rest,
+        inputSchema: published(inputSchema),
+        ...(outputSchema && { outputSchema: published(outputSchema) }),
+      },
+      async call(args, call = {}) {
+        try {
+          return await tool.run(
+            isParsedObject(args) ? args : {},
+            { ...call, caller: jsonObjectOf(call.caller) },
+            policy,
+          );
+        } catch (error) {
+          if (!(error instanceof Rpc2McpError)) throw error;
+          return { result: textResult(policy.secrets.mask(error.message), true) };
+        }
+      },
+    };
+  });
+}
