@@ -116,7 +116,7 @@ export async function collectPages(
     call.report(() => ({
       progress: count,
       total: total && Math.min(total, rules.max),
-      message: `Page ${number}: ${count} items`,
+      message: `Page ${number}: ${count} item${count === 1 ? '' : 's'}`,
     }));
     [page, skip] = [nextPage(rules, page, found.length, reply, data), 0];
     if (page !== null && seen.has(JSON.stringify(page))) {

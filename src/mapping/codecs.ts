@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
 import { asText, getOwn, type Json, stringifyExact, tryParseExact, type WireValue } from '../model/json.js';
 import { isBase64 } from '../schema/constraints.js';
-import { outlineOf } from '../schema/outline.js';
+import { either, outlineOf } from '../schema/outline.js';
 import { type Facts, NO_PARTS, Shape } from '../schema/shape.js';
 import { DatePattern, readIsoDate, writeIsoDate, Zone } from './dates.js';
 
@@ -27,6 +27,8 @@ export interface Codec {
 
 /** The last instant with a four-digit year. */
 const MAX_INSTANT = 253_402_300_799_999;
+
+const UNLISTED_NUMBER = new Shape({ types: ['number'], unlisted: true });
 
 const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
 
@@ -61,7 +63,10 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
       const outline = outlineOf(wire);
       const items =
         outline.parts.items ??
-        new Shape({ types: outline.facts.enum ? ['string'] : ['string', 'number'], enum: outline.facts.enum });
+        either([
+          new Shape({ types: ['string'], enum: outline.facts.enum }),
+          ...(outline.facts.enum ? [] : [UNLISTED_NUMBER]),
+        ]);
       return retyped(wire, { types: ['array'] }, { ...NO_PARTS, items });
     },
     encode(value) {
@@ -84,7 +89,7 @@ function dateCodec(format: string, zone: Zone): Omit<Codec, 'spec'> {
   const example = hasTime ? '2026-01-31T09:30:00Z' : '2026-01-31';
   return {
     outer(wire) {
-      const local = hasTime ? ` Without an offset it is ${zone.name} time.` : '';
+      const local = hasTime ? ` Without an offset, the zone is ${zone.name}.` : '';
       return retyped(wire, { types: ['string'], note: `ISO 8601, such as ${example}.${local}` });
     },
     encode(value) {

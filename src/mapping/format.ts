@@ -143,7 +143,12 @@ const sharedKeys = z.strictObject({
 });
 
 const tool = sharedKeys.extend({
-  operation: z.string().describe('An operationId, "METHOD /path" or "pkg.Service/Method".'),
+  operation: z
+    .string()
+    .optional()
+    .describe(
+      'An operationId, "METHOD /path" or "pkg.Service/Method". Default: the operation whose automatic tool has this name.',
+    ),
   title: z.string().optional(),
   description: z.string().optional(),
   examples: z.array(z.record(z.string(), z.json())).optional().describe('Arguments of good calls.'),

@@ -34,10 +34,10 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
     ...over({ ...defaults, wait: waitFits ? wait : undefined, paginate: paginateFits ? paginate : undefined }, own),
     place: own.place || defaults.place,
     args: [
-      ...own.args,
       ...defaults.args.filter(
         ({ name, paths }) => !own.args.some((other) => other.name === name) && !paths.some(isDecided),
       ),
+      ...own.args,
     ],
     encode: [...own.encode, ...unless(defaults.encode, pathsOf(own.encode))],
     fixed: [...own.fixed, ...unless(defaults.fixed, decided)],

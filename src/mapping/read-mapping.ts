@@ -49,7 +49,7 @@ export async function readMapping(path: string, environment: Environment, secret
     include: include && selectors('include', include),
     exclude: selectors('exclude', exclude),
     defaults: defaults ? readToolRules(reader.at('defaults'), defaults) : NO_RULES,
-    tools: Object.entries(tools ?? {}).map(([name, { operation, title, description, examples, ...shared }]) => ({
+    tools: Object.entries(tools ?? {}).map(([name, { operation = name, title, description, examples, ...shared }]) => ({
       name,
       operation: { ...reader.at('tools', name, 'operation').placed, selector: operation.trim() },
       rules: { ...readToolRules(reader.at('tools', name), shared), title, description, examples },

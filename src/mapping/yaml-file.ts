@@ -34,7 +34,9 @@ function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue {
 
 function wording(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code === 'unrecognized_keys' && issue.inst instanceof z.ZodObject)
-    return suggest(issue.keys[0] ?? '', Object.keys(issue.inst.shape));
+    return /\s/.test(issue.keys[0] ?? '')
+      ? 'Inside { }, put quotes around text that has a comma.'
+      : suggest(issue.keys[0] ?? '', Object.keys(issue.inst.shape));
   if (issue.code !== 'invalid_type' && issue.code !== 'invalid_value') return undefined;
   if (issue.input === undefined) return 'is missing';
   return issue.code === 'invalid_type'

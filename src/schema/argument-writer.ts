@@ -1,12 +1,13 @@
 import type { JsonObject } from '../model/json.js';
 import type { Binding, Scope } from './binding.js';
-import { itemsOf, primaryType } from './branch.js';
-import { formsOf, listValues } from './constraints.js';
-import { DETAIL, type Detail } from './detail.js';
+import { isTuple, itemsOf, primaryType } from './branch.js';
+import { expectedOf, formsOf, listValues } from './constraints.js';
+import { DETAIL, type Detail, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
 import { compilePattern } from './pattern.js';
 import { clip } from './prose.js';
 import { type Bound, enumBinds, type Shape, type ValueType } from './shape.js';
+import { sketchFields } from './sketch.js';
 
 const NUMBER_BOUNDS: readonly Bound[] = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'];
 const BOUNDS_OF: Readonly<Record<ValueType, readonly Bound[]>> = {
@@ -51,7 +52,8 @@ export class ArgumentWriter {
     const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
     if (isId) return { type: 'string' };
     const schema: JsonObject = { type };
-    if (type === 'array') {
+    if (type === 'array' && isTuple(outline)) schema.items = this.#writeTuple(outline);
+    else if (type === 'array') {
       const items = outlineOf(itemsOf(outline));
       schema.items = this.write(items, items.facts.types, depth + 1);
     }
@@ -68,6 +70,25 @@ export class ArgumentWriter {
     }
     if (outline.has(type)) this.#addConstraints(schema, outline, type);
     return schema;
+  }
+
+  /** The portable profile has one schema for all items, so the positions are told in words. */
+  #writeTuple({ parts }: Shape): JsonObject {
+    const positions = [...(parts.positions?.values() ?? [])].map(outlineOf);
+    const room = (this.detail.sketch * 2) / positions.length;
+    const told = positions.map((position, index) => {
+      const what = position.parts.fields.size > 0 ? `{${sketchFields(position, room)}}` : expectedOf(position);
+      const about = proseOf(position, DETAIL.phrase);
+      return `[${index}] ${what}${about && ` (${about.replace(/\.$/, '')})`}`;
+    });
+    const [type, ...others] = new Set(
+      [...positions, ...(parts.items ? [outlineOf(parts.items)] : [])].map((item) => primaryType(item)),
+    );
+    const isUniform = type !== undefined && type !== 'array' && others.length === 0;
+    this.sentences.push(
+      `Items in order${isUniform ? '' : ', as JSON text where they are not strings'}: ${told.join('; ')}.`,
+    );
+    return { type: isUniform ? type : 'string' };
   }
 
   #mentionOtherForms(outline: Shape, types: readonly ValueType[], type: ValueType | undefined, depth: number): void {

@@ -32,9 +32,14 @@ export function isServerOwned(name: string, outline: Shape): boolean {
   );
 }
 
-/** The items of a list, which for a tuple are any of its positions. */
-export function itemsOf({ parts }: Shape): Shape {
-  return parts.items ?? (parts.positions?.size === 1 ? parts.positions.get(0) : undefined) ?? ANY;
+/** Whether the items of a list differ by their position. */
+export function isTuple({ parts: { positions, items } }: Shape): boolean {
+  return (positions?.size ?? 0) > (items ? 0 : 1);
+}
+
+/** What all items of a list have in common. */
+export function itemsOf(list: Shape): Shape {
+  return isTuple(list) ? ANY : (list.parts.items ?? list.parts.positions?.get(0) ?? ANY);
 }
 
 /** Whether list items are published as flat objects. Where a simpler form comes first, that one is published. */
@@ -147,19 +152,19 @@ export class Branch {
       return children;
     }
     const fields = fieldsOf(inside);
-    const { required } = inside.parts;
+    const required = new Set(inside.parts.required);
     const notes = this.#exclusionNotes(fields);
     const isLocation = this.depth === 0;
     const isFilledIn = (name: string, shape: Shape): boolean =>
-      outlineOf(shape).constant !== undefined && required.includes(name);
+      outlineOf(shape).constant !== undefined && required.has(name);
     // An optional object that holds only constants needs them as arguments, or it could never be sent.
     const needsConstants =
       !this.required &&
       this.kind === 'group' &&
-      Array.from(fields).every(([name, shape]) => !shape.facts.withheld && isFilledIn(name, shape));
+      Array.from(fields).every(([name, shape]) => shape.facts.withheld || isFilledIn(name, shape));
     fields.forEach((shape, name) => {
       if (shape.facts.withheld || (!needsConstants && !isLocation && isFilledIn(name, shape))) return;
-      children.push(this.#child(name, shape, isLocation ? undefined : name, required.includes(name), notes?.get(name)));
+      children.push(this.#child(name, shape, isLocation ? undefined : name, required.has(name), notes?.get(name)));
     });
     return children;
   }

@@ -2,6 +2,9 @@ import { Binder } from './bind.js';
 import type { Scope } from './binding.js';
 import type { Branch } from './branch.js';
 
+/** Each try binds the whole tool again, so a tool with thousands of branches must stop trying. */
+const MAX_TRIES_PER_ARGUMENT = 4;
+
 /** Lower opens sooner: what a caller must fill, then the shallow, then the narrow. */
 function rank({ place, depth, children, outline, required, declared }: Branch): number {
   const isLeadingOn = children.some((child) => child.place.requiredInParent && child.kind !== 'leaf');
@@ -39,7 +42,7 @@ export function foldedScope(root: Branch, maxArgs: number, fits: (scope: Scope) 
     const [next] = folds
       .filter((branch) => !tried.has(branch) && !branch.isServerOwned && mayFit(branch))
       .sort((a, b) => rank(a) - rank(b));
-    if (!next) return current.scope;
+    if (!next || tried.size > maxArgs * MAX_TRIES_PER_ARGUMENT) return current.scope;
     tried.add(next);
     open.add(next);
     const opened = bind();

@@ -1,5 +1,5 @@
 import { type JsonObject, setOwn } from '../model/json.js';
-import { itemsOf } from './branch.js';
+import { isTuple, itemsOf } from './branch.js';
 import { DETAIL, proseOf } from './detail.js';
 import { exclusionNotes } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
@@ -62,7 +62,9 @@ export function nestedSchema(shape: Shape, maxChars: number): NestedSchema {
       size += 90;
       continue;
     }
-    if (outline.has('array')) into.items = start(itemsOf(outline), outline.origin ? inside : within);
+    if (isTuple(outline))
+      into.prefixItems = [...(outline.parts.positions?.values() ?? [])].map((item) => start(item, inside));
+    else if (outline.has('array')) into.items = start(itemsOf(outline), outline.origin ? inside : within);
     if (extra) into.additionalProperties = start(extra, outline.origin ? inside : within);
     if (fields.size === 0) continue;
     const notes = exclusionNotes(current, (name) => name);

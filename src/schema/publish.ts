@@ -2,7 +2,7 @@ import { startsWith } from '../model/field-path.js';
 import { type Json, type JsonObject, parseExact, setOwn, stringifyExact } from '../model/json.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
-import { itemsOf } from './branch.js';
+import { isTuple, itemsOf } from './branch.js';
 import { DETAIL, type Detail, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
 import { joinSentences } from './prose.js';
@@ -32,7 +32,7 @@ export function isSketched({ form, inner, shape }: Binding): boolean {
   if (form === 'folded') return true;
   return inner
     ? inner.scope.bindings.some(isSketched)
-    : form === 'value' && structureWithin(shape).structure !== undefined;
+    : form === 'value' && (structureWithin(shape).structure !== undefined || isTuple(outlineOf(shape)));
 }
 
 const sketches = new WeakMap<Shape, Map<string, string>>();
@@ -79,7 +79,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   const prose =
     proseOf(outline, detail) ||
     (outline.has('array') ? proseOf(outlineOf(itemsOf(outline)), detail) : '') ||
-    (owner && detail === DETAIL.full ? proseOf(owner, DETAIL.clause) : '');
+    (owner?.facts.description && detail === DETAIL.full ? `Part of: ${proseOf(owner, DETAIL.clause)}` : '');
   const description = joinSentences([
     facts.deprecated && !/^deprecated/i.test(prose) && 'Deprecated.',
     typeof wireName === 'string' && LOSSY_NAME.test(wireName) && wireName,

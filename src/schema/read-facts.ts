@@ -132,7 +132,7 @@ function readKeyword(keyword: string, value: unknown, facts: Facts): void {
       if (value === true) facts[keyword] = true;
       break;
     case 'readOnly':
-      if (value === true) facts.withheld = true;
+      if (typeof value === 'boolean') facts.withheld = value;
       break;
     case 'multipleOf':
       if ((readNumber(value) ?? 0) > 0) facts.multipleOf = readNumber(value);

@@ -64,10 +64,10 @@ export class UnionReader {
     const variants: Shape[] = [];
     for (const { value, ref } of tagged) {
       const subtype = this.#tryResolve(ref);
-      if (!isObject(subtype)) continue;
-      if (!inherited.has(subtype) && members.has(subtype)) return [];
+      const addsFields = isObject(subtype) && !inherited.has(subtype);
+      if (addsFields && members.has(subtype)) return [];
       const tagOnly = this.reader.shapeOf({ properties: { [tag]: { enum: [value] } } });
-      variants.push(inherited.has(subtype) ? tagOnly : intersect([tagOnly, this.reader.shapeOf(subtype)]));
+      variants.push(addsFields ? intersect([tagOnly, this.reader.shapeOf(subtype)]) : tagOnly);
     }
     const otherTag = this.reader.shapeOf({ type: 'string', not: { enum: tagged.map(({ value }) => value) } });
     const listsItself = isObject(base.properties) && this.reader.shapeOf(base.properties[tag]).facts.enum !== undefined;

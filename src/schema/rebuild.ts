@@ -50,6 +50,7 @@ function readJsonText(value: WireValue): WireValue {
 /** Rebuilds the nested value of one scope. Values are repaired here, and judged later as part of the whole. */
 class ScopeBuilder {
   #built: WireValue = {};
+  readonly #owned = new Set<WireObject>();
   readonly #given = new Set<Binding>();
   readonly #index: ScopeIndex;
   /** Values for every item of a list wait until the list is there. */
@@ -174,7 +175,7 @@ class ScopeBuilder {
 
   #place(path: FieldPath, value: WireValue, name: string): void {
     try {
-      this.#built = withValueAt(this.#built, path, value);
+      this.#built = withValueAt(this.#built, path, value, this.#owned);
     } catch (error) {
       if (!(error instanceof PathConflict)) throw error;
       const rival = [...this.#given].find(

@@ -47,24 +47,24 @@ export function sketchFields(
   const queue = [root];
   for (const entry of queue) {
     if (!entry.structure || (entry !== root && room < 20)) continue;
-    const { required } = entry.structure.parts;
+    const required = new Set(entry.structure.parts.required);
     const fields = [...fieldsOf(entry.structure)].filter(
       ([name, field]) => !field.facts.withheld && !(entry === root && isLeftOut(name)),
     );
     const weight = ([name, field]: [string, Shape]): number =>
-      required.includes(name) ? 0 : isServerOwned(name, outlineOf(field)) ? 2 : 1;
+      required.has(name) ? 0 : isServerOwned(name, outlineOf(field)) ? 2 : 1;
     const ordered = fields.map((field) => ({ field, weight: weight(field) })).sort((a, b) => a.weight - b.weight);
     // Half of the room is kept for what a caller must fill further in, and for the siblings of an optional child.
-    const leadsOn = fields.some(([name, field]) => required.includes(name) && structureWithin(field).structure);
+    const leadsOn = fields.some(([name, field]) => required.has(name) && structureWithin(field).structure);
     const isNeeded = entry === root || entry.label.endsWith('*');
     const floor = isNeeded && !leadsOn ? 0 : room / 2;
     for (const {
       field: [name, field],
     } of ordered) {
       const inner = structureWithin(field);
-      const label = `${name}${inner.marks}${required.includes(name) ? '*' : ''}`;
+      const label = `${name}${inner.marks}${required.has(name) ? '*' : ''}`;
       const cost = label.length + (inner.structure ? 5 : 2);
-      entry.isCutShort = room - cost < (required.includes(name) ? 0 : floor) && entry.children.length > 0;
+      entry.isCutShort = room - cost < (required.has(name) ? 0 : floor) && entry.children.length > 0;
       if (entry.isCutShort) break;
       room -= cost;
       const child: Entry = { label, structure: inner.structure, children: [], isCutShort: false };

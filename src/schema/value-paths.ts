@@ -23,22 +23,33 @@ function merge(present: WireValue | undefined, added: WireValue): WireValue {
   return merged;
 }
 
-/** A copy of `root` with a value merged in at `path`. `[]` reaches the items that exist, and creates none. */
-export function withValueAt(root: WireValue | undefined, path: FieldPath, value: WireValue, at = 0): WireValue {
+/**
+ * `root` with a value merged in at `path`. `[]` reaches the items that exist, and creates none. Objects on the way are
+ * copied, except those in `owned`, which earlier calls made; that keeps placing many values linear.
+ */
+export function withValueAt(
+  root: WireValue | undefined,
+  path: FieldPath,
+  value: WireValue,
+  owned?: Set<WireObject>,
+  at = 0,
+): WireValue {
   const step = path[at];
   if (step === undefined) return merge(root, value);
   if (typeof step === 'string') {
     if (root !== undefined && !isObject(root)) throw new PathConflict();
-    const object: WireObject = { ...root };
+    const object: WireObject = root && owned?.has(root) ? root : { ...root };
+    owned?.add(object);
     const child = getOwn(object, step);
-    if (child !== undefined || !path.includes(EACH, at)) setOwn(object, step, withValueAt(child, path, value, at + 1));
+    if (child !== undefined || !path.includes(EACH, at))
+      setOwn(object, step, withValueAt(child, path, value, owned, at + 1));
     return object;
   }
   if (step === EACH)
-    return Array.isArray(root) ? root.map((item) => withValueAt(item, path, value, at + 1)) : (root ?? null);
+    return Array.isArray(root) ? root.map((item) => withValueAt(item, path, value, owned, at + 1)) : (root ?? null);
   if (typeof step !== 'number' || (root !== undefined && !Array.isArray(root))) throw new PathConflict();
   const list = Array.from({ length: Math.max(root?.length ?? 0, step + 1) }, (_, index) => root?.[index] ?? null);
-  list[step] = withValueAt(list[step] ?? undefined, path, value, at + 1);
+  list[step] = withValueAt(list[step] ?? undefined, path, value, owned, at + 1);
   return list;
 }
 

@@ -8,10 +8,10 @@ const MAX_DEFINITION_PROSE = 400;
 
 const bare = (text: string): string => text.toLowerCase().replace(/[\s!-/:-@[-`]+/g, '');
 
-function definitionProse({ summary = '', description = '', id }: Operation, limit: number): string {
+function definitionProse({ summary = '', description = '', id, alias }: Operation, limit: number): string {
   const [title, detail] = [plainProse(summary), plainProse(description)];
   const repeatsTitle = bare(detail.slice(0, title.length * 2)).startsWith(bare(title));
-  return clip(joinSentences([!repeatsTitle && title, detail]), limit) || id;
+  return clip(joinSentences([!repeatsTitle && title, detail]), limit) || (alias ? `${alias}: ${id}` : id);
 }
 
 /** `whole` is for `describe_tool`, which has room for all that the definition says. */

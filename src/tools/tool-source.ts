@@ -6,6 +6,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { suggest } from '../model/suggest.js';
 import type { Normaliser } from '../schema/normalise.js';
+import { snakeCase } from './tool-names.js';
 
 /** What config says about a service, beyond what its adapter needs. */
 export interface ServiceRules {
@@ -32,9 +33,11 @@ export function noMatch({ selector, place }: SelectorRule, operations: readonly 
   });
 }
 
-/** The one operation that a selector names. */
+/** The one operation that a selector, or the name of an automatic tool, names. */
 export function findOperation(rule: SelectorRule, operations: readonly Operation[]): Operation {
-  const [found, ...others] = operations.filter((operation) => selects(rule.selector, operation));
+  const selected = operations.filter((operation) => selects(rule.selector, operation));
+  const [found, ...others] =
+    selected.length > 0 ? selected : operations.filter(({ nameWords }) => snakeCase(nameWords) === rule.selector);
   if (!found) throw noMatch(rule, operations);
   if (others.length === 0) return found;
   const some = [found, ...others].slice(0, 5).map(({ id }) => id);

@@ -97,7 +97,9 @@ describe('presence', () => {
   });
 
   test('an optional object of constants can still be sent', async () => {
-    const { sent } = await loadBody(object({ tracking: object({ 'mode!': { enum: ['on'] } }) }));
+    const { sent } = await loadBody(
+      object({ tracking: object({ 'mode!': { enum: ['on'] }, id: { ...string, readOnly: true } }) }),
+    );
     expect(await sent({ tracking_mode: 'on' })).toEqual({ tracking: { mode: 'on' } });
   });
 
@@ -118,6 +120,27 @@ describe('presence', () => {
     expect(await refusal({ owner: null, owner_name: 'A' })).toContain(
       'owner_name: cannot be given together with owner',
     );
+  });
+
+  test('a parameter or a body of a read-only type is still offered', async () => {
+    const schemas = {
+      Id: { ...integer, readOnly: true },
+      Note: object({ text: string, id: refTo('Id') }, { readOnly: true }),
+    };
+    const { schema } = await loadBody(refTo('Note'), {
+      schemas,
+      operation: { route: 'PUT /n/{n}', parameters: [inPath('n', refTo('Id'))] },
+    });
+    expect(names(schema)).toEqual(['n', 'text']);
+  });
+
+  test('a tuple tells its positions, and takes each as JSON text', async () => {
+    const { schema, sent } = await loadBody({
+      type: 'array',
+      prefixItems: [integer, object({ 'city!': string }), string],
+    });
+    expect(schema.properties.body.description).toContain('[0] an integer; [1] {city*}; [2] a string');
+    expect(await sent({ body: ['7', '{"city":"Oslo"}', '7'] })).toEqual([7, { city: 'Oslo' }, '7']);
   });
 
   test('an untyped value is JSON text, in lists too', async () => {
@@ -169,6 +192,13 @@ describe('unions', () => {
     expect(schema.properties.breed.description).toBe('Needed, and only allowed, when kind is Dog.');
     expect(await sent({ kind: 'Cat', lives: 9 })).toEqual({ kind: 'Cat', lives: 9 });
     expect(await refusal({ kind: 'Dog', lives: 9 })).toMatch(/breed: is required[\s\S]*lives: cannot be given/);
+  });
+
+  test('a tag whose subtype is missing from the definition can still be sent', async () => {
+    const Pet = { ...pets.Pet, discriminator: { propertyName: 'kind', mapping: { dog: 'Dog', fish: 'Gone' } } };
+    expect(await (await loadBody(refTo('Pet'), { schemas: { ...pets, Pet } })).sent({ kind: 'fish' })).toEqual({
+      kind: 'fish',
+    });
   });
 
   test('a subtype that extends its own union offers its fields alone', async () => {

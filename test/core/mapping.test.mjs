@@ -58,6 +58,27 @@ describe('arguments', () => {
     ]);
   });
 
+  test('positions that no argument fills are sent as empty objects', async () => {
+    const body = {
+      type: 'array',
+      minItems: 3,
+      prefixItems: [object({ a: string }), object({ b: string }), object({ c: string })],
+    };
+    const { sent } = await loadBody(body, { tool: { args: { a: 'body[0].a', b: 'body[1].b' }, rest: 'drop' } });
+    expect([await sent({ b: 'x' }), await sent({})]).toEqual([
+      [{}, { b: 'x' }, {}],
+      [{}, {}, {}],
+    ]);
+  });
+
+  test("without `operation`, a tool's name picks its automatic tool", async () => {
+    const { tools } = await load({
+      operations: { listOrders: {} },
+      mapping: { tools: { list_orders: { description: 'Reworded.' } } },
+    });
+    expect(tools).toMatchObject([{ name: 'list_orders', description: 'Reworded.' }]);
+  });
+
   test('add offers a field that the definition forgot', async () => {
     const { schema, call, requests } = await load({
       operations: { run: {} },

@@ -3,7 +3,7 @@ import type { JsonSchema } from '../../../model/operation.js';
 import type { CredentialPlace } from '../../../upstream/credentials.js';
 import type { Definition } from '../document/definition.js';
 import type { Endpoint, OperationSource, Parameter } from './endpoint.js';
-import { type DeclaredParameter, declaredParameters, toParameter } from './parameters.js';
+import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { describeBody, swaggerRequestBody } from './request-body.js';
 import type { Server } from './servers.js';
 
@@ -105,6 +105,6 @@ export function inputSchema({ parameters, querystring, body }: Endpoint): JsonSc
     if (whole) addField(fields, whole.name, whole.schema, whole.required);
     addField(input, location, fields, fields.required.length > 0);
   }
-  if (body) addField(input, 'body', body.schema, body.required);
+  if (body) addField(input, 'body', writable(body.schema), body.required);
   return input;
 }

@@ -66,6 +66,11 @@ export function annotated(schema: JsonSchema, holder: Node): JsonSchema {
   return copy;
 }
 
+/** `readOnly` speaks of an object's properties. A parameter or a body may reuse such a type, and is still sent. */
+export function writable(schema: JsonSchema): JsonSchema {
+  return isObject(schema) && (schema.readOnly ?? schema.$ref ?? schema.allOf) ? { ...schema, readOnly: false } : schema;
+}
+
 /** Swagger 2.0 writes a schema's keywords on the parameter itself. */
 export function schemaOfParameter(node: Node): JsonSchema {
   if (node.schema !== undefined) return annotated(asSchema(node.schema), node);
@@ -107,7 +112,18 @@ function readParameter(location: ParameterLocation, name: string, node: Node, de
     ? annotated(asSchema(definition.follow(content?.[mediaType]).schema), node)
     : schemaOfParameter(node);
   const required = location === 'path' || (asFlag(node.required) ?? false);
-  return { in: location, name, required, schema, style, explode, allowReserved, delimiter, innerDelimiter, mediaType };
+  return {
+    in: location,
+    name,
+    required,
+    schema: writable(schema),
+    style,
+    explode,
+    allowReserved,
+    delimiter,
+    innerDelimiter,
+    mediaType,
+  };
 }
 
 /** The style of a form field. Without one, the field goes by its content type. */
