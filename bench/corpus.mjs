@@ -36,7 +36,7 @@ const share = (key) => (column) =>
   column.length > 0 ? `${figure(total(column, key))} (${percent(total(column, key), total(column, 'operations'))})` : 0;
 const kinds = [...new Set(failuresOf(results).map(({ kind }) => kind))].sort();
 const rows = [
-  ['Definitions', (column) => column.length],
+  ['Files', (column) => column.flatMap(({ corpus, name }) => CORPORA[corpus].filesOf(name)).length],
   ['Operations', (column) => total(column, 'operations')],
   ['Portable tools (goal: 100%)', share('portable')],
   ['Requests that arrive intact (goal: 99.9%)', share('intact')],

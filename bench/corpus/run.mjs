@@ -38,7 +38,8 @@ export async function runCorpus(jobs, onDone = () => {}) {
   const folder = mkdtempSync(join(ROOT, '.cache/corpus-'));
   const outfile = join(folder, 'project.mjs');
   const entryPoints = [join(ROOT, 'src/config/project.ts')];
-  const sizeOf = ({ corpus, name }) => statSync(join(CORPORA[corpus].FOLDER, name)).size;
+  const sizeOf = ({ corpus, name }) =>
+    CORPORA[corpus].filesOf(name).reduce((sum, file) => sum + statSync(file).size, 0);
   const waiting = jobs.map((job) => [job, sizeOf(job)]).sort(([, a], [, b]) => a - b);
   const results = new Map();
   const lane = async () => {

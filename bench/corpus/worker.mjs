@@ -1,5 +1,4 @@
 // Checks the definitions that it is sent, one at a time. Its argument is the bundle that exports `Project`.
-import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { portableFaults } from '../../test/support/portable.mjs';
 import { Random } from '../support/random.mjs';
@@ -39,7 +38,7 @@ async function roundTrip({ endpoint, tool, inputSchema, arrivals }, operation, s
 }
 
 async function check({ corpus, name, ids }) {
-  const { FOLDER, listen, read } = CORPORA[corpus];
+  const { filesOf, listen, read } = CORPORA[corpus];
   servers[corpus] ??= await listen();
   const { target, arrivals } = servers[corpus];
   const operations = read(name).filter(({ id }) => !ids || ids.includes(id));
@@ -47,7 +46,7 @@ async function check({ corpus, name, ids }) {
   const failures = [];
   process.send({ operations: operations.map(({ id }) => id) });
 
-  const project = await Project.open({ service: { spec: join(FOLDER, name), target } });
+  const project = await Project.open({ service: { spec: filesOf(name), target } });
   await project.load();
   const endpoint = project.endpoint();
   const { tools } = (await endpoint.state()).catalog;

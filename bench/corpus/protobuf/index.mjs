@@ -2,24 +2,34 @@
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http2';
-import { join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { realFile, requireReal } from '../../support/paths.mjs';
 import { assertSame } from '../values.mjs';
 import { Generator } from './generator.mjs';
 
 const { Root, Service } = requireReal('protobufjs');
 
-export const FOLDER = realFile('google-proto-files');
+const FOLDER = realFile('google-proto-files');
 /** A google.longrunning.Operation with `done` set. */
 const FINISHED_JOB = [0x18, 1];
 
-export const definitions = () =>
-  readdirSync(FOLDER, { recursive: true })
-    .filter((name) => /^(?:google|grafeas)\b.*\.proto$/.test(name))
-    .filter((name) => /^\s*rpc\s+\w+\s*\(/m.test(readFileSync(join(FOLDER, name), 'utf8')))
-    .sort();
+const declaresService = (file) => file.endsWith('.proto') && /^\s*rpc\s+\w+\s*\(/m.test(readFileSync(file, 'utf8'));
 
-/** The methods of the file that was read last, by their HTTP/2 path. */
+/** The service files of one folder are one API, and are compiled together. */
+export const filesOf = (name) =>
+  readdirSync(join(FOLDER, name))
+    .sort()
+    .map((file) => join(FOLDER, name, file))
+    .filter(declaresService);
+
+export function definitions() {
+  const protos = readdirSync(FOLDER, { recursive: true }).filter((name) =>
+    /^(?:google|grafeas)\b.*\.proto$/.test(name),
+  );
+  return [...new Set(protos.map(dirname))].filter((name) => filesOf(name).length > 0).sort();
+}
+
+/** The methods of the API that was read last, by their HTTP/2 path. */
 const methods = new Map();
 
 function framesOf(bytes) {
@@ -48,7 +58,7 @@ export async function listen() {
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { arrivals, target: `grpc://127.0.0.1:${server.address().port}` };
+  return { server, arrivals, target: `grpc://127.0.0.1:${server.address().port}` };
 }
 
 function generate(id, method, random) {
@@ -73,9 +83,10 @@ function generate(id, method, random) {
 const servicesIn = (node) => (node instanceof Service ? [node] : (node.nestedArray ?? []).flatMap(servicesIn));
 
 export function read(name) {
-  const root = Object.assign(new Root(), { resolvePath: (_, imported) => join(FOLDER, imported) });
-  const services = servicesIn(root.loadSync(name, { keepCase: true })).filter(
-    ({ filename }) => filename === join(FOLDER, name),
+  const files = filesOf(name);
+  const root = Object.assign(new Root(), { resolvePath: (_, imported) => resolve(FOLDER, imported) });
+  const services = servicesIn(root.loadSync(files, { keepCase: true })).filter(({ filename }) =>
+    files.includes(filename),
   );
   methods.clear();
   return services.flatMap(({ fullName, methodsArray }) =>
