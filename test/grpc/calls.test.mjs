@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { Client, connectivityState } from '@grpc/grpc-js';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FieldError, StreamError, UnavailableError } from '../../src/model/errors.js';
 import { grpcError, startGrpcServer, status } from '../support/grpc-server.mjs';
@@ -266,6 +267,21 @@ describe('time, size and connections', () => {
     const { url } = await startUpstream();
     const service = await loadProtos(KITCHEN, { target: url });
     await expect(service.call('Echo', {})).rejects.toBeInstanceOf(UnavailableError);
+  });
+
+  test('a stream that never got a connection does not bring one back after the service has closed', async () => {
+    const { server, service } = await kitchen();
+    server.close();
+    const closeClient = vi.spyOn(Client.prototype, 'close');
+    onTestFinished(() => closeClient.mockRestore());
+    const streamed = service.operations.find(({ traits }) => traits.streaming === 'server');
+    const attempt = async () => collect((await service.send(streamed, { body: {} }, service.options())).body.messages);
+    await expect(attempt()).rejects.toThrow();
+    await expect(attempt()).rejects.toThrow(UnavailableError);
+    await service.close();
+    await new Promise(setImmediate);
+    const states = closeClient.mock.contexts.map((client) => client.getChannel().getConnectivityState(false));
+    expect(new Set(states)).toEqual(new Set([connectivityState.SHUTDOWN]));
   });
 
   test('the connection opens on first use, ignores proxy variables and closes when idle', async () => {

@@ -6,6 +6,15 @@ import { VERSION } from '../../model/version.js';
 import { readTls, type TlsMaterial } from '../../upstream/tls.js';
 import type { Target } from './target.js';
 
+/** The library's `waitForReady` asks for a connection at every change of state, and so reopens a client that is closed. */
+export function whenReady(client: Client, onReady: () => void): void {
+  const channel = client.getChannel();
+  const state = channel.getConnectivityState(false);
+  if (state === connectivityState.READY) onReady();
+  else if (state !== connectivityState.SHUTDOWN)
+    channel.watchConnectivityState(state, Number.POSITIVE_INFINITY, () => whenReady(client, onReady));
+}
+
 /** The connection to one server. It opens on first use and closes when idle. */
 export class Channel {
   #client: Client | undefined;

@@ -4,7 +4,7 @@ import type { WireObject } from '../../model/json.js';
 import type { LoadContext } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { type Credential, type Credentials, createCredentials } from '../../upstream/credentials.js';
-import { Channel } from './channel.js';
+import { Channel, whenReady } from './channel.js';
 import { type Headers, mergeHeaders, toMetadata } from './metadata.js';
 import { failureOf, StatusError, timedOut } from './status.js';
 import { parseTarget, type Target } from './target.js';
@@ -115,7 +115,7 @@ export class Transport {
     let received = false;
     try {
       call.signal.throwIfAborted();
-      client.waitForReady(Number.POSITIVE_INFINITY, (error) => error || onSent());
+      whenReady(client, onSent);
       for (const message of call.messages) rpc.write(message);
       if (!call.staysOpen) rpc.end();
       for await (const reply of rpc.iterator({ destroyOnReturn: false })) {
