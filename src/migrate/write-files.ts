@@ -22,7 +22,7 @@ async function planFor(path: string, force: boolean): Promise<Staged> {
   return { path, destination, temporary };
 }
 
-async function stage({ destination, temporary }: Staged, content: string): Promise<void> {
+async function stage({ destination, temporary }: Staged, content: string | Uint8Array): Promise<void> {
   await mkdir(dirname(destination), { recursive: true });
   await writeFile(temporary, content, { flag: 'wx', flush: true });
   const old = await stat(destination).catch(() => undefined);
@@ -33,7 +33,10 @@ async function stage({ destination, temporary }: Staged, content: string): Promi
  * Writes files, by path, so that a reader sees each either whole or as it was. Every path is checked and every content
  * is on disk before the first file appears. Without `force`, an existing file is an error.
  */
-export async function writeFiles(files: Readonly<Record<string, string>>, { force = false } = {}): Promise<void> {
+export async function writeFiles(
+  files: Readonly<Record<string, string | Uint8Array>>,
+  { force = false } = {},
+): Promise<void> {
   const plans: Staged[] = [];
   for (const path of Object.keys(files)) plans.push(await planFor(path, force));
   let current = '';

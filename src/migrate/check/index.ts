@@ -57,7 +57,7 @@ export async function checkProject(project: Project, options: CheckOptions = {})
     }
     const published = tool.publish(catalog.profile);
     working.push(tool);
-    if (!lacksDescription(tool, published)) described.push({ tool, description: published.description });
+    if (!lacksDescription(tool)) described.push({ tool, description: published.description });
     ofTools.push(...toolFindings(tool, published, config, maxToolTokens));
   }
   const findings = [

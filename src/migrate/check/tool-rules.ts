@@ -2,6 +2,7 @@ import type { Config } from '../../config/config.js';
 import { allBindings } from '../../schema/binding.js';
 import { MAX_SCHEMA_BYTES } from '../../schema/flatten.js';
 import { outlineOf } from '../../schema/outline.js';
+import { plainProse } from '../../schema/prose.js';
 import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
 import type { PublishedTool } from '../../tools/published-tool.js';
 import { Tool } from '../../tools/tool.js';
@@ -14,10 +15,10 @@ import { type Finding, toolFinding } from './finding.js';
 
 const NARROW = 'Name the arguments that matter under `args`, and add `rest: drop`.';
 
-export function lacksDescription(tool: ListedTool, { description }: PublishedTool): boolean {
-  return (
-    tool instanceof Tool && description.replace(/^Deprecated\. /, '').split('\nExample: ')[0] === tool.operation.id
-  );
+export function lacksDescription(tool: ListedTool): boolean {
+  if (!(tool instanceof Tool)) return false;
+  const { summary = '', description = '' } = tool.operation;
+  return !tool.rules.description?.trim() && !plainProse(summary) && !plainProse(description);
 }
 
 function* sizeFindings(tool: ListedTool, published: PublishedTool, maxTokens: number): Generator<Finding> {
@@ -82,7 +83,7 @@ export function* toolFindings(
   yield* argumentFindings(tool);
   if (!(tool instanceof Tool)) return;
   yield* exampleFindings(tool);
-  if (lacksDescription(tool, published))
+  if (lacksDescription(tool))
     yield toolFinding(
       'missing-description',
       tool,

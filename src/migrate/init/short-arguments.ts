@@ -1,5 +1,5 @@
 import { type ArgumentRule, NO_RULES } from '../../mapping/rules.js';
-import { pathToString } from '../../model/field-path.js';
+import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { ARGUMENT_NAME } from '../../schema/argument-names.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { Tool } from '../../tools/tool.js';
@@ -57,9 +57,11 @@ function toLines(rules: readonly ArgumentRule[]): string[] {
 }
 
 /** The `args` of a starter tool. They rename arguments, and change nothing else about the automatic tool. */
-export function shortArguments(tool: Tool): string[] {
+export function shortArguments(tool: Tool, leftOut: readonly FieldPath[]): string[] {
   const { scope } = tool.flattened;
-  const all = rulesFor(scope, true);
+  const all = rulesFor(scope, true).filter(
+    ({ paths: [path = []] }) => !leftOut.some((other) => startsWith(path, other)),
+  );
   const keepsReach = (args: readonly ArgumentRule[]): boolean => {
     const mapped = new Tool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
     return !faultOf(mapped) && reachOf(mapped.flattened.scope) === reachOf(scope);

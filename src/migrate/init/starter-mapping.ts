@@ -10,7 +10,7 @@ import { indented, list, quoted, remark, scalar, suggestion } from './yaml-text.
 /** More than this is no longer a file that a person reads through. */
 const MAX_TOOLS = 30;
 const MAX_LINES = 600;
-const MAX_TAGS = 12;
+const MAX_TAGS = 4;
 
 /** Takes from each tag in turn, the simplest routes first, so that a part of a large definition shows all of it. */
 function mostTellingFirst(tools: readonly Tool[]): Tool[] {
@@ -27,11 +27,12 @@ function entryOf(tool: Tool, tools: readonly Tool[]): string[] | undefined {
   const selector = selectorFor(operation, source.service.operations);
   if (selector === undefined) return undefined;
   const about = clip(firstSentence(plainProse(operation.summary || operation.description || '')), 90);
+  const suggested = toolSuggestions(tool, tools);
   const keys = [
     `operation: ${scalar(selector)}`,
     ...(about ? [] : suggestion('Nothing says what it does:', ['description: ""'])),
-    ...shortArguments(tool),
-    ...toolSuggestions(tool, tools),
+    ...shortArguments(tool, suggested.paths),
+    ...suggested.lines,
   ];
   const name = tool.name.slice(withPrefix(source.prefix, '').length);
   return [remark(clip(operation.id, 120) + (about && `: ${about}`)), `${quoted(name)}:`, ...indented(keys)];

@@ -1,5 +1,5 @@
 import { selects } from '../../mapping/selector.js';
-import { pathToString } from '../../model/field-path.js';
+import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { allBindings } from '../../schema/binding.js';
 import type { Tool } from '../../tools/tool.js';
@@ -86,7 +86,15 @@ export function defaultSuggestions(tools: readonly Tool[]): string[] {
     : [];
 }
 
-function paging(tool: Tool): string[] {
+/** Commented keys, and the fields that they would take over from arguments. */
+export interface Suggested {
+  lines: string[];
+  paths: readonly FieldPath[];
+}
+
+const NOTHING: Suggested = { lines: [], paths: [] };
+
+function paging(tool: Tool): Suggested {
   const inputs = fieldsWithin(tool.recipe.plan.wire, 2).filter(
     ({ path, shape }) => path.length === 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
   );
@@ -94,19 +102,18 @@ function paging(tool: Tool): string[] {
   const items = fields.find(
     ({ shape, word }) => shape.has('array') && !/^(errors|warnings|links|unreachable)$/.test(word),
   );
-  if (tool.operation.traits.streaming !== 'none' || !(items || root.has('array'))) return [];
+  if (tool.operation.traits.streaming !== 'none' || !(items || root.has('array'))) return NOTHING;
   const [cursor, page, offset] = [CURSOR, PAGE, OFFSET].map((pattern) => named(inputs, pattern));
   const next = cursor && named(fields, NEXT);
   const into = next ? cursor : (page ?? offset);
-  if (!into) return [];
+  if (!into) return NOTHING;
   const keys = [
     ...(items ? [`items: ${scalar(expressionOf(items))}`] : []),
     next ? `next: ${scalar(expressionOf(next))}` : `by: ${page ? 'page' : 'offset'}`,
     `into: ${scalar(pathToString(into.path))}`,
   ];
-  return suggestion('It seems to come in pages. To gather them, drop any argument for that field and add:', [
-    `paginate: { ${keys.join(', ')} }`,
-  ]);
+  const lines = suggestion('It seems to come in pages. To gather them:', [`paginate: { ${keys.join(', ')} }`]);
+  return { lines, paths: [into.path] };
 }
 
 function pollOf(poll: Tool, id: Field, { source }: Tool): string[] {
@@ -146,7 +153,7 @@ function waiting(tool: Tool, tools: readonly Tool[]): string[] {
   for (const poll of polls) {
     const keys = id ? pollOf(poll, id, tool) : [];
     if (keys.length > 0)
-      return suggestion('It seems to start a job. To wait for it, check the state names and add:', [
+      return suggestion('It seems to start a job. To wait for it, with the right state names:', [
         'wait:',
         ...indented(keys),
       ]);
@@ -155,7 +162,7 @@ function waiting(tool: Tool, tools: readonly Tool[]): string[] {
 }
 
 /** Comments under one tool, each a key that the definition hints at. */
-export function toolSuggestions(tool: Tool, tools: readonly Tool[]): string[] {
+export function toolSuggestions(tool: Tool, tools: readonly Tool[]): Suggested {
   const secrets = [...allBindings(tool.flattened.scope)].filter(
     ([name, binding]) => name === binding.name && takesSecret(binding),
   );
@@ -163,14 +170,14 @@ export function toolSuggestions(tool: Tool, tools: readonly Tool[]): string[] {
     ([name, { paths }]) => `${quoted(pathToString(paths[0]))}: ${variable(tool.source.settings.name, snakeCase(name))}`,
   );
   const wait = waiting(tool, tools);
-  return [
-    ...(wait.length > 0 ? wait : paging(tool)),
-    ...(tool.destructive ? suggestion('It is destructive. To ask a person first, add:', ['confirm: true']) : []),
+  const pages = wait.length > 0 ? NOTHING : paging(tool);
+  const lines = [
+    ...wait,
+    ...pages.lines,
+    ...(tool.destructive ? suggestion('It is destructive. To ask a person first:', ['confirm: true']) : []),
     ...(fixed.length > 0
-      ? suggestion('It takes a secret. To keep that from the model, drop its argument and add:', [
-          'fixed:',
-          ...indented(fixed),
-        ])
+      ? suggestion('It takes a secret. To keep that from the model:', ['fixed:', ...indented(fixed)])
       : []),
   ];
+  return { lines, paths: [...pages.paths, ...secrets.map(([, { paths }]) => paths[0])] };
 }

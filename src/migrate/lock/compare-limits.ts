@@ -42,7 +42,9 @@ function isTighter(keyword: string, before: Limit | undefined, after: Limit): bo
 export function compareLimits(before: LockedValue, after: LockedValue): Difference[] {
   const isNarrower = !covers(after, before);
   const types =
-    before.type === after.type ? [] : [{ isNarrower, detail: `type was ${before.type}, now ${after.type}` }];
+    before.type === after.type
+      ? []
+      : [{ isNarrower, detail: `type was ${before.type}, now ${after.type}`.replaceAll('|', ' or ') }];
   // The limits of one type say nothing about another.
   if (isNarrower && !covers(before, after)) return types;
   const limits = Object.keys({ ...before.limits, ...after.limits }).flatMap((keyword): Difference[] => {

@@ -58,6 +58,8 @@ function code(text: string): string {
 
 /** Words of our own read better as prose; a detail with anything else in it is quoted whole. */
 function detailCell(detail: string): string {
+  const [, verb, operation] = /^(new|removed) \((.+)\)$/s.exec(detail) ?? [];
+  if (operation) return `${verb}: ${code(operation)}`;
   return /^[A-Za-z0-9 ,;'"]*$/.test(detail) ? clip(detail, MAX_CELL_CHARS) : code(detail);
 }
 

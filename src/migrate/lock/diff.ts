@@ -27,7 +27,7 @@ function* sectionChanges(before: LockedTool, after: LockedTool): Generator<Argum
   for (const entry of changedEntries(before.wire, after.wire)) {
     const isInBoth = entry.before !== undefined && entry.after !== undefined;
     // An entry that comes or goes with its field is reported as that argument.
-    if (entry.key !== 'route' && (isInBoth || (fills(before, entry.key) && fills(after, entry.key))))
+    if (isInBoth || (fills(before, entry.key) && fills(after, entry.key)))
       yield { kind: 'binding-changed', breaking: true, detail: said(`the wire format of ${entry.key}`, entry) };
   }
   for (const entry of changedEntries(before.fixed, after.fixed)) {
@@ -54,8 +54,13 @@ function onlyAddsValues({ before = '', after = '' }: Entry): boolean {
   return pairsOf(before)?.every((pair) => now?.includes(pair)) ?? false;
 }
 
-function* toolChanges(before: LockedTool, after: LockedTool): Generator<ArgumentChange> {
-  if (before.operation !== after.operation || before.service !== after.service) {
+function* toolChanges(
+  before: LockedTool,
+  after: LockedTool,
+  services: ReadonlySet<string | undefined>,
+): Generator<ArgumentChange> {
+  // A service that is gone under its old name was only renamed.
+  if (before.operation !== after.operation || (before.service !== after.service && services.has(before.service))) {
     const target = ({ service, operation }: LockedTool): string =>
       operation === undefined
         ? 'hand-written code'
@@ -84,6 +89,7 @@ function* toolChanges(before: LockedTool, after: LockedTool): Generator<Argument
 /** Every difference, the breaking ones first. A tool that calls the same operation under a new name was renamed. */
 export function diffLocks(before: Lock, after: Lock): Change[] {
   const changes: Change[] = [];
+  const services = new Set(Object.values(after.tools).map(({ service }) => service));
   const identity = ({ service, operation }: LockedTool): string => `${service} ${operation}`;
   const added = groupBy(
     Object.entries(after.tools).filter(([name]) => !Object.hasOwn(before.tools, name)),
@@ -104,7 +110,8 @@ export function diffLocks(before: Lock, after: Lock): Change[] {
     if (!kept) changes.push({ kind: 'tool-renamed', breaking: true, tool: name, detail: `renamed to ${tool}` });
     const isSameKind = (old.operation === undefined) === (now.operation === undefined);
     const ofArguments = compareArguments(old.arguments, now.arguments, before.types, after.types);
-    for (const { kind, breaking, ...rest } of toolChanges(old, now)) changes.push({ kind, breaking, tool, ...rest });
+    for (const { kind, breaking, ...rest } of toolChanges(old, now, services))
+      changes.push({ kind, breaking, tool, ...rest });
     for (const { kind, breaking, ...rest } of ofArguments)
       if (isSameKind || kind !== 'binding-changed') changes.push({ kind, breaking, tool, ...rest });
   }

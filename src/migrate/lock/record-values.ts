@@ -65,7 +65,7 @@ export class ValueRecorder {
     const path = [...base, ...paths[0]];
     const { type, ...accepted } = inner
       ? this.#box(outlineOf(shape), inner.listDepth, (inside) => this.argumentsOf(inner.scope, overlays, inside), path)
-      : this.#value(shape, overlays, path, form !== 'alternative' && form !== 'extra');
+      : this.#value(shape, overlays, path, ['value', 'json', 'folded'].includes(form));
     // A list that is only partly spelled out takes its other fields in the nested form.
     let item: Omit<LockedValue, 'type'> = accepted;
     while (item.items) item = item.items;

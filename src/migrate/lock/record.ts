@@ -67,7 +67,7 @@ function recordTool(tool: ListedTool, config: Config, recorder: ValueRecorder): 
   const sections: Record<'fixed' | 'encode' | 'wire' | 'result', [string, string][]> = {
     fixed: plan.fixed.map((rule) => [pathToString(rule.path), fixedText(rule)]),
     encode: plan.encode.map(({ path, codec }) => [pathToString(path), codecText(codec)]),
-    wire: Object.entries(tool.operation.wireFormat(contentType)),
+    wire: Object.entries(tool.operation.wireFormat(contentType)).filter(([, text]) => text !== tool.operation.id),
     result: resultOf(tool),
   };
   const filled = Object.entries(sections).filter(([, entries]) => entries.length > 0);

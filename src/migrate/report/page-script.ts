@@ -13,6 +13,7 @@ function make(tag, className, ...children) {
   return element;
 }
 const link = (name, ...children) => Object.assign(make('a', '', ...children), { href: '#' + name });
+const prose = (text) => text.split(/\\x60([^\\x60]+)\\x60/).map((part, index) => (index % 2 ? make('code', '', part) : part));
 const tag = (text, kind = '') => make('span', 'tag ' + kind, text);
 
 const tools = new Map(data.tools.map((tool) => [tool.name, Object.assign(tool, { findings: [] })]));
@@ -25,7 +26,7 @@ for (const tool of data.tools) {
 
 function findingRow({ level, rule, tool, place, reason, remedy }, namesTool) {
   const subject = namesTool === true && tool && (tools.has(tool) ? link(tool, tool) : make('span', '', tool));
-  return make('li', 'finding ' + level, make('code', '', rule), subject, make('span', '', reason), make('p', 'soft', remedy + ' (' + place + ')'));
+  return make('li', 'finding ' + level, make('code', '', rule), subject, make('span', '', reason), make('p', 'soft', prose(remedy), ' (' + place + ')'));
 }
 
 function treeOf(fields) {
@@ -41,7 +42,7 @@ function argumentRow({ name, type, required, folded, paths, description }) {
   const row = make('div', 'row', make('code', '', name), make('span', 'soft', type), required && tag('required', 'required'),
     folded && tag('folded', 'warning'), make('code', 'wire', paths.join(', ')));
   row.wirePaths = paths;
-  return make('li', '', row, description && make('p', 'soft', description));
+  return make('li', name.includes('.') && 'inside', row, description && make('p', 'soft', prose(description)));
 }
 
 function toolView(tool) {
@@ -49,7 +50,7 @@ function toolView(tool) {
   return [
     make('h2', '', tool.name),
     make('p', 'facts', make('code', '', tool.operation), tag(tool.access, tool.access), make('span', 'soft', 'about ' + counted(tool.tokens, 'token'))),
-    make('p', 'about', tool.description),
+    make('p', 'about', prose(tool.description)),
     make('ul', '', tool.findings.map(findingRow)),
     make('div', 'sides',
       side('tree', 'Nested input, as the definition has it', tool.input.length === 0, treeOf(tool.input)),
@@ -87,7 +88,7 @@ function showDetail() {
 function addRows() {
   const shown = byId('list').children.length - 1;
   byId('list').append(...matches.slice(shown, shown + ROWS_AT_ONCE).map(({ name, operation, tokens, flags }) =>
-    make('li', '', link(name, make('code', '', name), make('span', 'soft', number(tokens)), make('span', 'soft', operation),
+    make('li', '', link(name, make('code', '', name), make('span', 'soft', counted(tokens, 'token')), make('span', 'soft', operation),
       make('span', 'soft ' + (flags[0]?.level ?? ''), flags.length > 0 && counted(flags.length, 'finding'))))));
   markChosen();
 }

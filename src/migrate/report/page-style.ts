@@ -35,6 +35,7 @@ h3 { margin-bottom: 6px; padding-bottom: 6px; border-bottom: 1px solid var(--lin
 .facts { display: flex; flex-wrap: wrap; gap: 4px 12px; align-items: baseline; margin: 6px 0 8px; }
 .about { max-width: 90ch; margin-bottom: 14px; white-space: pre-line; overflow-wrap: anywhere; }
 .tag { padding: 0 6px; border: 1px solid; border-radius: 9px; font-size: 11px; white-space: nowrap; color: var(--soft); }
+.tag.required { padding: 0; border: 0; }
 .read { color: var(--good); } .write, .required { color: var(--accent); } .warning { color: var(--warn); } .destructive, .error { color: var(--bad); }
 .note { color: var(--soft); }
 .finding { margin-bottom: 6px; padding: 6px 10px; border-left: 3px solid; background: var(--side); overflow-wrap: anywhere; }
@@ -42,7 +43,10 @@ h3 { margin-bottom: 6px; padding-bottom: 6px; border-bottom: 1px solid var(--lin
 summary { padding: 6px 0; cursor: pointer; }
 .sides { display: grid; grid-template-columns: minmax(0, 2fr) minmax(0, 3fr); gap: 28px; margin-top: 18px; }
 .row { display: flex; flex-wrap: wrap; gap: 0 8px; align-items: baseline; padding: 2px 6px; border-radius: 4px; }
-.tree ul { margin-left: 10px; padding-left: 8px; border-left: 1px solid var(--line); }
+.tree > ul > li > .row code { font-weight: 600; }
+.flat .inside { margin-left: 10px; padding-left: 8px; border-left: 1px solid var(--line); }
+p code { font-size: 0.92em; }
+.tree ul ul { margin-left: 10px; padding-left: 8px; border-left: 1px solid var(--line); }
 .flat li { padding: 3px 0; border-bottom: 1px solid var(--side); }
 .flat code:first-child { font-weight: 600; }
 .flat p { padding: 0 6px; overflow-wrap: anywhere; }

@@ -1,0 +1,141 @@
+import { existsSync, readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { startGrpcServer } from '../support/grpc-server.mjs';
+import { json, object, orders, parameter, project, string } from './orders.mjs';
+
+const PROTO =
+  'syntax = "proto3"; package kv; message Pair { string key = 1; } service Store { rpc Put(Pair) returns (Pair); }';
+const empty = (files) => project(files, { bare: true });
+
+function legacy() {
+  const reply = (data) => ({ 200: json(object({ success: { type: 'boolean' }, errorMsg: string(), data })) });
+  const spec = orders();
+  spec.components.securitySchemes = { key: { type: 'apiKey', in: 'header', name: 'X-Key' } };
+  spec.paths['/orders'].get.parameters.push(parameter('query', 'cursor'));
+  spec.paths['/orders'].get.responses = reply(
+    object({ rows: { type: 'array', items: object({ phone: string() }) }, nextCursor: string() }),
+  );
+  spec.paths['/exports'] = {
+    post: {
+      operationId: 'startExport',
+      requestBody: json(object({ password: string() })),
+      responses: reply(object({ taskId: string() })),
+    },
+  };
+  const state = { type: 'string', enum: ['RUNNING', 'FINISHED', 'ERROR'] };
+  spec.paths['/exports/{taskId}'] = {
+    get: { operationId: 'getExport', parameters: [parameter('path', 'taskId')], responses: reply(object({ state })) },
+  };
+  return spec;
+}
+
+test('the starter mapping spells out short arguments, and passes check', async () => {
+  const here = empty({ 'specs/orders.json': orders() });
+  const { host } = await here.json('init --spec specs/orders.json --target http://127.0.0.1:1 --out mcp');
+  expect(host.mcpServers.orders.args.slice(1)).toEqual(['serve', '--config', join(here.cwd, 'mcp/rpc2mcp.yaml')]);
+  expect(parse(here.read('mcp/rpc2mcp.yaml')).services.orders.spec).toBe('../specs/orders.json');
+  expect(parse(here.read('mcp/mappings/orders.yaml')).tools.create_order.args).toMatchObject({
+    customer_name: 'body.customer.name',
+    city: 'body.customer.address.city',
+    zip_code: 'body.customer.address.zipCode',
+    lines: { to: 'body.lines[]', args: { sku: 'product.sku' } },
+  });
+  for (const file of ['mcp/rpc2mcp.yaml', 'mcp/mappings/orders.yaml']) {
+    const [, schema] = /^# yaml-language-server: \$schema=(.+)/.exec(here.read(file));
+    expect(JSON.parse(here.read(join(file, '..', schema))).title).toMatch(/^rpc2mcp/);
+  }
+  expect((await here.run('check --config mcp/rpc2mcp.yaml')).code).toBe(0);
+});
+
+test('every suggestion works once its # is removed', async () => {
+  const here = empty({ 'shop.json': legacy() });
+  expect((await here.json('init --spec shop.json')).variables).toEqual(['SHOP_API_KEY']);
+  for (const file of ['rpc2mcp.yaml', 'mappings/shop.yaml'])
+    here.write(file, here.read(file).replace(/^( *)# (?!yaml-)/gm, '$1'));
+  const { defaults, tools } = parse(here.read('mappings/shop.yaml'));
+  expect(defaults.result).toEqual({ ok: 'success', error: '{message: errorMsg}', select: 'data', redact: ['phone'] });
+  expect(tools.list_orders.paginate).toEqual({ items: 'data.rows', next: 'data.nextCursor', into: 'query.cursor' });
+  expect(tools.delete_order.confirm).toBe(true);
+  expect(tools.start_export).toMatchObject({
+    fixed: { 'body.password': '${SHOP_PASSWORD}' },
+    wait: {
+      operation: 'getExport',
+      with: { 'path.taskId': { from: 'reply.data.taskId' } },
+      until: "data.state == 'FINISHED'",
+    },
+  });
+  expect((await here.json('check')).errors).toBe(0);
+});
+
+test('secrets on the command line become references', async () => {
+  const here = empty({ 'orders.json': orders() });
+  const { stdout } = await here.run(
+    'init --spec orders.json --header X-Api-Key:hunter22 --header X-Source:bot --target http://127.0.0.1:1/?token=hunter22',
+  );
+  expect(parse(here.read('rpc2mcp.yaml')).services.orders).toMatchObject({
+    headers: { 'X-Api-Key': '${ORDERS_X_API_KEY}', 'X-Source': 'bot' },
+    target: 'http://127.0.0.1:1/?token=${ORDERS_TOKEN}',
+  });
+  expect(stdout).not.toContain('hunter22');
+});
+
+test("a definition's text stays text", async () => {
+  const spec = orders();
+  const names = ['${HOME}', '$${HOME}', 'a: b #c', 'null', '"\n- x', '\u2028\u0085', '*'];
+  spec.info.title = 'T\ninclude: []';
+  spec.paths = {
+    '/a/${HOME}': {
+      post: {
+        operationId: '${HOME}',
+        summary: 'S\r\nexclude: ["*"]\u2028x: 1',
+        requestBody: json(object(Object.fromEntries(names.map((name) => [name, string()])))),
+      },
+    },
+  };
+  const here = empty({ 'odd.json': spec });
+  await here.run('init --spec odd.json');
+  expect(Object.keys(parse(here.read('mappings/odd.yaml')))).toEqual(['version', 'tools']);
+  await here.run('lock');
+  const [tool] = Object.values(JSON.parse(here.read('rpc2mcp.lock.json')).tools);
+  expect(Object.values(tool.arguments).filter(({ to }) => to.startsWith('body'))).toHaveLength(names.length);
+  expect((await here.run('check')).code).toBe(0);
+});
+
+test('several definitions become prefixed services', async () => {
+  const here = empty({ 'a/openapi.json': orders(), 'b/openapi.json': orders(), 'store.proto': PROTO });
+  const { services } = await here.json('init --spec a/openapi.json --spec b/openapi.json --spec store.proto');
+  expect(services.map(({ name }) => name)).toEqual(['orders', 'orders2', 'store']);
+  const { tools } = await here.json('tools');
+  expect(tools.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['orders_get_order', 'orders2_get_order', 'store_store_put']),
+  );
+});
+
+test('a server with reflection needs no spec', async () => {
+  const { target } = await startGrpcServer({
+    protos: { 'store.proto': PROTO },
+    handlers: { Put: (pair) => pair },
+    reflection: 'v1',
+  });
+  const here = empty();
+  await here.run(`init --target ${target} --name kv`);
+  expect(parse(here.read('mappings/kv.yaml')).tools.store_put).toEqual({
+    operation: 'kv.Store/Put',
+    args: { key: 'body.key' },
+  });
+  expect((await here.json('check')).errors).toBe(0);
+});
+
+test('one file in the way stops every file, unless forced', async () => {
+  const here = empty({ 'orders.json': orders(), 'mappings/orders.yaml': 'mine' });
+  expect(await here.run('init --spec orders.json')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('--force'),
+  });
+  expect(readdirSync(here.cwd).sort()).toEqual(['mappings', 'orders.json']);
+  expect(here.read('mappings/orders.yaml')).toBe('mine');
+  expect((await here.run('init --spec orders.json --force')).code).toBe(0);
+  expect(existsSync(join(here.cwd, 'rpc2mcp.yaml'))).toBe(true);
+});
