@@ -4,7 +4,7 @@ import { inspect, styleText } from 'node:util';
 const LEFT_WIDTH = 34;
 const RIGHT_WIDTH = 42;
 /** Long enough to see that a new part begins. A pipe gets no pauses. */
-const PAUSE_MS = 700;
+const PAUSE_MS = 500;
 
 export function print(...lines: string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
