@@ -1,24 +1,20 @@
 import { fillTemplate, placeholdersOf } from '../mapping/template.js';
-import { type Json, parseExact, stringifyExact } from '../model/json.js';
+import type { Json } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { clip } from '../schema/prose.js';
-import { valueAt } from '../schema/value-paths.js';
 import type { Call } from './call.js';
 
 const MAX_VALUE_CHARS = 500;
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
-export function questionFor({ tool, policy, input, redactor }: Call): string | undefined {
+export function questionFor({ tool, policy, values, redactor }: Call): string | undefined {
   const question = tool.rules.confirm?.question ?? (policy.confirmDestructive && tool.destructive);
   if (question === false) return undefined;
-  const given = new Map<string, Json>();
-  for (const { name, paths } of tool.flattened.scope.bindings) {
-    const value = valueAt(input, paths[0]);
-    if (value !== undefined)
-      given.set(name, looksLikeCredential(name) ? MASK : redactor.apply(parseExact(stringifyExact(value))));
-  }
+  const shown = Object.entries(values.args).map(
+    ([name, value]) => [name, looksLikeCredential(name) ? MASK : redactor.apply(value)] as const,
+  );
   const names = tool.flattened.scope.bindings.map(({ name }) => name);
-  return wordQuestion(tool.name, question, names, given);
+  return wordQuestion(tool.name, question, names, new Map(shown));
 }
 
 /** Fills a question's placeholders, or for `true` lists the given arguments. `names` are all of the tool's. */

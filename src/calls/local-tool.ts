@@ -1,6 +1,6 @@
 import { withhold } from '../mapping/declare-arguments.js';
 import { SetupError } from '../model/errors.js';
-import { isObject, type JsonObject, parseExact, stringifyExact } from '../model/json.js';
+import { isObject, type JsonObject, quoteBigIntegers } from '../model/json.js';
 import type { DeclaredArgument } from '../schema/binding.js';
 import { complete } from '../schema/complete.js';
 import { Conformer } from '../schema/conform.js';
@@ -110,7 +110,7 @@ export class LocalTool implements ListedTool {
     );
     complaints.push(...issues.map((issue) => explainIssue(issue, scope, () => true)));
     if (complaints.length > 0) throw wrongArguments(complaints);
-    const body = parseExact(stringifyExact(valueAt(value, ['body']) ?? {}));
+    const body = quoteBigIntegers(valueAt(value, ['body']) ?? {});
     return this.spec.run(isObject(body) ? body : {}, context, policy);
   }
 }

@@ -2,17 +2,16 @@ import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import {
   asText,
   isObject,
-  type JsonObject,
+  mapValues,
   nestsDeeperThan,
-  parseExact,
-  stringifyExact,
+  quoteBigIntegers,
+  type WireObject,
   type WireValue,
 } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import type { SendOptions } from '../model/service.js';
 import { Conformer } from '../schema/conform.js';
 import { type Complaint, rebuild } from '../schema/rebuild.js';
-import { valueAt } from '../schema/value-paths.js';
 import { buildRequest, type Draft } from './build-request.js';
 import type { Call } from './call.js';
 import { firstPosition, type Position, readCursor } from './paginate.js';
@@ -25,29 +24,19 @@ export interface Prepared {
   position: Position | undefined;
 }
 
-/** The arguments after repair and defaults, so that `from` and `hash` see equal calls alike. */
-function settledArguments({ tool, input, values }: Call): JsonObject {
-  const settled = tool.flattened.scope.bindings.flatMap(({ name, paths, inner }) => {
-    const value = inner ? values.args[name] : valueAt(input, paths[0]);
-    return value === undefined ? [] : [[name, parseExact(stringifyExact(value))]];
-  });
-  return Object.fromEntries(settled);
-}
-
 /** Turns a call's arguments into its request, or throws a `Refusal`. Nothing is sent. */
 export function prepare(call: Call): Prepared {
   const { tool, values } = call;
-  const { plan } = tool.recipe;
   const { scope } = tool.flattened;
   const { valueDepth } = tool.source.settings.limits;
   if (nestsDeeperThan(values.args, valueDepth))
     throw new Refusal(`The arguments nest more than ${valueDepth} deep (limits.valueDepth).`);
   const conformer = new Conformer();
   const complaints: Complaint[] = [];
-  call.input = rebuild(scope, values.args, conformer, complaints);
+  const settled: WireObject = {};
+  call.input = rebuild(scope, values.args, conformer, complaints, settled);
+  values.args = mapValues(settled, quoteBigIntegers);
   const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(call.input) ? call.input : {};
-  if (plan.fixed.length > 0 || tool.source.computedHeaders.length > 0 || tool.rules.wait)
-    values.args = settledArguments(call);
   return prepareDraft(call, { value, scope, conformer, complaints, redact: tool.rules.result.redact }, cursor);
 }
 

@@ -1,7 +1,7 @@
 import { isTruthy } from '../mapping/expression.js';
 import { Rpc2McpError } from '../model/errors.js';
 import { pathToString } from '../model/field-path.js';
-import { isObject, type Json, parseExact, stringifyExact } from '../model/json.js';
+import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
 import type { Body, Reply } from '../model/reply.js';
 import { changeAt } from '../schema/value-paths.js';
 import type { Call } from './call.js';
@@ -40,7 +40,7 @@ export function failure(call: Call, heading: string, data: Json): Rpc2McpError {
   const { redactor, tool } = call;
   const redacted = redactor.apply(data);
   const picked = typeof redacted === 'object' ? (tool.rules.result.error?.evaluate(redacted) ?? null) : null;
-  const hideQuoted = redactor.tracer([data, call.values.args, parseExact(stringifyExact(call.input))]);
+  const hideQuoted = redactor.tracer([data, call.values.args, quoteBigIntegers(call.input)]);
   const shown = maskSecrets(saysNothing(picked) ? redacted : picked, (text) => hideQuoted(call.mask(text)));
   const room = Math.min(MAX_ERROR_CHARS, tool.rules.result.maxChars ?? MAX_ERROR_CHARS);
   const whole = typeof shown === 'string' ? shown : shown === null ? '' : JSON.stringify(shown);

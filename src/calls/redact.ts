@@ -7,9 +7,13 @@ const MIN_TRACED_LENGTH = 4;
 
 const spelling = (key: string): string => key.replace(/[_-]/g, '').toLowerCase();
 
-/** Hides the values of some keys, at any depth and in any letter case, and inside JSON that a string holds. */
+const anySpelling = (key: string): string =>
+  [...key].map((letter) => letter.replace(/[\\^$.*+?()[\]{}|/]/, '\\$&')).join('[_-]?');
+
+/** Hides the values of some keys, at any depth and in any letter case, and where text labels them. */
 export class Redactor {
   readonly #keys: ReadonlySet<string>;
+  #labelled: RegExp | undefined;
 
   constructor(keys: readonly string[]) {
     this.#keys = new Set(keys.map(spelling));
@@ -30,13 +34,26 @@ export class Redactor {
 
   #inText(text: string, onHidden?: (hidden: Json) => void): string {
     const inner = /^\s*[[{]/.test(text) ? tryParseExact(text) : undefined;
-    if (inner === undefined) return text;
+    if (inner === undefined) return this.#inProse(text, onHidden);
     let changed = false;
     const redacted = this.apply(inner, (hidden) => {
       changed = true;
       onHidden?.(hidden);
     });
     return changed ? JSON.stringify(redacted) : text;
+  }
+
+  /** Old services print their objects into messages, as in `User{phone=5550100}` or `"phone": "5550100"`. */
+  #inProse(text: string, onHidden?: (hidden: Json) => void): string {
+    if (!/[:=]/.test(text)) return text;
+    this.#labelled ??= new RegExp(
+      `(?<![\\w-])((?:${[...this.#keys].map(anySpelling).join('|')})["']? ?[:=] ?)("[^"]*"|'[^']*'|[^\\s,;&)}\\]"']+)`,
+      'gi',
+    );
+    return text.replace(this.#labelled, (_match, label: string, value: string) => {
+      onHidden?.(value.replace(/^["']|["']$/g, ''));
+      return `${label}${REDACTED}`;
+    });
   }
 
   /** Error messages quote values without their keys, so those found in `sources` are hidden wherever they stand. */

@@ -45,7 +45,7 @@ function retyped(wire: Shape, facts: Facts, parts = NO_PARTS): Shape {
 
 const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> = {
   json: {
-    outer: (wire) => retyped(wire, { types: ['object', 'array'] }),
+    outer: (wire) => retyped(wire, { types: ['object', 'array'], guessed: true }),
     encode: (value, asBytes) => (asBytes ? toBase64(stringifyExact(value)) : stringifyExact(value)),
     decode(value) {
       const parsed = typeof value === 'string' ? tryParseExact(value) : value;

@@ -1,6 +1,6 @@
 import { SetupError } from '../model/errors.js';
 import { pathToString } from '../model/field-path.js';
-import { type Json, type JsonObject, parseExact, stringifyExact, type WireValue } from '../model/json.js';
+import { type Json, type JsonObject, quoteBigIntegers, stringifyExact, type WireValue } from '../model/json.js';
 import { Conformer } from '../schema/conform.js';
 import { explainIssue } from '../schema/explain.js';
 import { Normaliser } from '../schema/normalise.js';
@@ -55,5 +55,5 @@ export function checkedLiteral({ source, path, place }: FixedRule, outer: Shape)
   const value = isText
     ? String(source.typed)
     : literalFor(source, shapeAt(outer, path) ?? ANY, `the fixed value of ${pathToString(path)}`, place);
-  return { kind: 'literal', value: parseExact(stringifyExact(value)) };
+  return { kind: 'literal', value: quoteBigIntegers(value) };
 }

@@ -41,6 +41,13 @@ export function stringifyExact(value: WireValue): string {
   return `{${members.join(',')}}`;
 }
 
+/** A wire value as plain JSON, in which an integer beyond 2^53 is a string. */
+export function quoteBigIntegers(value: WireValue): Json {
+  if (Array.isArray(value)) return value.map(quoteBigIntegers);
+  if (isObject(value)) return mapValues(value, quoteBigIntegers);
+  return typeof value === 'bigint' ? String(value) : value;
+}
+
 /** A value where text is wanted. Unlike `String`, it is safe for an object with a key such as `toString`. */
 export function asText(value: WireValue): string {
   return typeof value === 'string' ? value : stringifyExact(value);

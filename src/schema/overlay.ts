@@ -56,7 +56,7 @@ function atField(name: string, change: Change, create: boolean): Change {
     const extra = shape.parts.extra ?? (shape !== ANY && outline.parts.fields.size === 0 ? ANY : undefined);
     const fields = new Map(shape.parts.fields).set(name, change(outline.parts.extra || ANY));
     return new Shape(
-      { ...shape.facts, types: outline.has('object') ? shape.facts.types : ['object'] },
+      { ...shape.facts, types: outline.has('object') && !shape.facts.guessed ? shape.facts.types : ['object'] },
       { ...shape.parts, fields, extra },
       shape.origin,
     );
@@ -74,7 +74,10 @@ function atItems(step: number | typeof EACH, change: Change, create: boolean): C
       unions: changeVariants(parts.unions, apply),
     })),
   );
-  return (shape) => apply(create && !outlineOf(shape).has('array') ? shape.withFacts({ types: ['array'] }) : shape);
+  return (shape) =>
+    apply(
+      create && (shape.facts.guessed || !outlineOf(shape).has('array')) ? shape.withFacts({ types: ['array'] }) : shape,
+    );
 }
 
 /**

@@ -1,5 +1,5 @@
 import { startsWith } from '../model/field-path.js';
-import { type Json, type JsonObject, parseExact, setOwn, stringifyExact } from '../model/json.js';
+import { type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf } from './branch.js';
@@ -95,7 +95,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   ]);
   if (description) schema.description = description;
   const shownDefault =
-    binding.default === undefined ? sample(facts.default, schema) : parseExact(stringifyExact(binding.default));
+    binding.default === undefined ? sample(facts.default, schema) : quoteBigIntegers(binding.default);
   if (shownDefault !== undefined) schema.default = shownDefault;
   const examples =
     schema.enum || schema.type === 'boolean' || binding.inner

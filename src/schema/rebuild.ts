@@ -1,5 +1,5 @@
 import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
-import { isObject, type WireObject, type WireValue } from '../model/json.js';
+import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import { itemsOf, primaryType } from './branch.js';
@@ -61,6 +61,7 @@ class ScopeBuilder {
     private readonly prefix: string,
     private readonly conformer: Conformer,
     private readonly complaints: Complaint[],
+    private readonly settled: WireObject,
   ) {
     this.#index = indexOf(scope);
   }
@@ -103,46 +104,59 @@ class ScopeBuilder {
       return;
     }
     let value = form === 'json' ? readJsonText(given) : given;
-    if (inner && !isBlank(value)) value = this.#rebuildInside(value, shape, inner.scope, inner.listDepth, binding.name);
+    let flat: WireValue | undefined;
+    if (inner && !isBlank(value))
+      [value, flat] = this.#rebuildInside(value, shape, inner.scope, inner.listDepth, binding.name);
     else {
       const verdict = this.conformer.check(value, shape);
       if (isBlank(value) && verdict.issues.length > 0 && !binding.required) return;
       value = verdict.value === value && form === 'value' ? readUntypedItems(value, outlineOf(shape)) : verdict.value;
     }
     this.#given.add(binding);
+    setOwn(this.settled, binding.name, flat ?? value);
     for (const path of paths) {
       if (path.includes(EACH)) this.#forEachItem.push([path, value, binding.name]);
       else this.#place(path, value, binding.name);
     }
   }
 
-  #rebuildInside(given: WireValue, shape: Shape, scope: Scope, listDepth: number, name: string): WireValue {
+  #rebuildInside(
+    given: WireValue,
+    shape: Shape,
+    scope: Scope,
+    listDepth: number,
+    name: string,
+  ): [nested: WireValue, flat: WireValue] {
     const outline = outlineOf(shape);
     const needsRepair =
       listDepth > 0
         ? !Array.isArray(given) && !outline.has(isObject(given) ? 'object' : 'string')
         : typeof given === 'string' && !outline.has('string');
     const value = needsRepair ? (repairType(given, outline) ?? given) : given;
-    if (listDepth === 0)
-      return isObject(value)
-        ? new ScopeBuilder(scope, `${this.prefix}${name}.`, this.conformer, this.complaints).build(value)
-        : value;
-    return Array.isArray(value)
-      ? value.map((item, index) =>
-          this.#rebuildInside(item, itemsOf(outline), scope, listDepth - 1, `${name}[${index}]`),
-        )
-      : value;
+    if (listDepth === 0 && isObject(value)) {
+      const flat: WireObject = {};
+      return [
+        new ScopeBuilder(scope, `${this.prefix}${name}.`, this.conformer, this.complaints, flat).build(value),
+        flat,
+      ];
+    }
+    if (listDepth === 0 || !Array.isArray(value)) return [value, value];
+    const items = value.map((item, index) =>
+      this.#rebuildInside(item, itemsOf(outline), scope, listDepth - 1, `${name}[${index}]`),
+    );
+    return [items.map(([nested]) => nested), items.map(([, flat]) => flat)];
   }
 
   #giveNested(group: Dissolved, given: WireValue, name: string): void {
     const outline = outlineOf(group.shape);
     const value = typeof given === 'string' ? (repairType(given, outline) ?? given) : given;
     if (isObject(value)) {
-      if (Object.keys(value).length === 0) this.#place(group.path, value, name);
+      if (Object.keys(value).length === 0) this.#placeUnbound(group.path, value, name);
       for (const [key, child] of Object.entries(value)) this.#giveField(group, key, child, `${name}.${key}`);
     } else if (Array.isArray(value) && outline.facts.positional) {
       for (const [index, item] of value.entries()) this.#giveField(group, index, item, `${name}[${index}]`);
-    } else if (!isBlank(value) || (value === null && outline.facts.nullable)) this.#place(group.path, value, name);
+    } else if (!isBlank(value) || (value === null && outline.facts.nullable))
+      this.#placeUnbound(group.path, value, name);
   }
 
   /** One field of the nested form goes to the argument that owns it, so that it can reach nothing an argument cannot. */
@@ -159,7 +173,7 @@ class ScopeBuilder {
     if (binding) this.#give(binding, value);
     else if (inner) this.#giveNested(inner, value, name);
     else if (isConstant || (group.open && (field ? !field.facts.withheld : extra !== false))) {
-      this.#place(path, field ? this.conformer.check(value, field).value : value, name);
+      this.#placeUnbound(path, field ? this.conformer.check(value, field).value : value, name);
     } else this.#giveAlias(name, value, group);
   }
 
@@ -171,6 +185,12 @@ class ScopeBuilder {
     if (body && (outline?.parts.aliases?.has(name) || (constant && outlineOf(constant).constant !== undefined)))
       this.#giveField(body, name, value, name);
     else this.#complain(name, `is not an argument. ${suggest(name.replaceAll('.', '_'), this.#index.byName.keys())}`);
+  }
+
+  /** A value that has no argument of its own is settled under the name by which it was given. */
+  #placeUnbound(path: FieldPath, value: WireValue, name: string): void {
+    setOwn(this.settled, name, value);
+    this.#place(path, value, name);
   }
 
   #place(path: FieldPath, value: WireValue, name: string): void {
@@ -191,7 +211,16 @@ class ScopeBuilder {
   }
 }
 
-/** The nested value that flat arguments stand for. What is wrong with them is added to `complaints`. */
-export function rebuild(scope: Scope, args: WireObject, conformer: Conformer, complaints: Complaint[]): WireValue {
-  return new ScopeBuilder(scope, '', conformer, complaints).build(args);
+/**
+ * The nested value that flat arguments stand for. What is wrong with them is added to `complaints`. `settled` is given
+ * the flat arguments after repair and defaults, in which equal calls look alike.
+ */
+export function rebuild(
+  scope: Scope,
+  args: WireObject,
+  conformer: Conformer,
+  complaints: Complaint[],
+  settled: WireObject = {},
+): WireValue {
+  return new ScopeBuilder(scope, '', conformer, complaints, settled).build(args);
 }

@@ -144,6 +144,25 @@ describe('values', () => {
     expect(new Set([first.key, other.key, otherArgs.key]).size).toBe(3);
   });
 
+  test('the hash sees arguments for every item and inside folded objects, and not how a value was spelled', async () => {
+    const body = object({
+      lines: listOf(object({ qty: integer, unit: string })),
+      'options!': object({ 'id!': string, ...wide }),
+      key: string,
+    });
+    const { sent } = await loadBody(body, {
+      tool: { args: { unit: 'body.lines[].unit' }, fixed: { 'body.key': { generate: 'hash' } } },
+    });
+    const keyOf = async (args) => (await sent({ lines: [{ qty: 3 }], unit: 'kg', options_id: 'x', ...args })).key;
+    const keys = [
+      await keyOf({}),
+      await keyOf({ lines: [{ qty: '3' }] }),
+      await keyOf({ unit: 'g' }),
+      await keyOf({ options: { f1: 'y' } }),
+    ];
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2, 3]);
+  });
+
   test('a number that is typed for a text field keeps its digits', async () => {
     const mapping =
       'tools:\n  run:\n    operation: run\n    fixed:\n      body.customer.name: 007\n      body.version: 1.10\n      header.X-Api: 2.0\n';
@@ -194,7 +213,8 @@ describe('codecs', () => {
   test('** reaches into a recursive type, and paths go on inside json', async () => {
     const schemas = { Step: object({ key: { ...string, format: 'byte' }, next: listOf(refTo('Step')), ext: string }) };
     const encode = { 'body.**.key': 'base64', 'body.ext': 'json', 'body.ext.at': { date: 'epoch-seconds' } };
-    const { sent } = await loadBody(refTo('Step'), { schemas, tool: { encode } });
+    const { sent, schema } = await loadBody(refTo('Step'), { schemas, tool: { encode } });
+    expect(schema.properties.ext.type).toBe('object');
     expect(await sent({ key: 'a', next: [{ next: [{ key: 'b!' }] }], ext_at: '1970-01-01T00:01:00Z' })).toEqual({
       key: 'YQ==',
       next: [{ next: [{ key: 'YiE=' }] }],

@@ -59,6 +59,18 @@ describe('private data', () => {
     expect((await call({ user_phone: '5550199' })).text).not.toMatch(/555/);
   });
 
+  test('a value that text labels is redacted', async () => {
+    const { call } = await replying(
+      { redact: ['id_card'] },
+      {
+        status: 500,
+        headers: { 'content-type': 'text/plain' },
+        body: 'Duplicate 110105: User{name=N1, idCard=110105}',
+      },
+    );
+    expect((await call()).text).toContain('Duplicate [redacted]: User{name=N1, idCard=[redacted]}');
+  });
+
   test('progress is redacted', async () => {
     const { call } = await replying(
       { redact: ['phone'] },
