@@ -33,17 +33,19 @@ test('a lock is the same in every environment, and holds no secret', async () =>
   place:
     operation: createOrder
     timeout: \${WAIT}
+    maxArgs: \${WIDTH}
     args: { city: { to: body.customer.address.city, default: "\${CITY:-Oslo}" } }
     fixed: { body.channel: "\${CHANNEL}", header.X-Api-Key: typed-in-secret }
 `,
   });
-  await here.run('lock', { WAIT: '5s' });
+  await here.run('lock', { WAIT: '5s', WIDTH: '30' });
   const bare = here.read(LOCK);
-  await here.run('lock', { WAIT: '9s', CITY: 'Rome', CHANNEL: 'from-the-environment' });
+  await here.run('lock', { WAIT: '9s', WIDTH: '40', CITY: 'Rome', CHANNEL: 'from-the-environment' });
   expect(here.read(LOCK)).toBe(bare);
   const { fixed, arguments: args } = JSON.parse(bare).tools.place;
   expect(fixed).toEqual({ 'body.channel': '"${CHANNEL}"', 'header.X-Api-Key': '***' });
   expect(args.city.default).toBe('Oslo');
+  expect(args).toHaveProperty('rule_code');
 });
 
 test('locking again updates the file and says what changed', async () => {

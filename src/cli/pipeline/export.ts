@@ -1,7 +1,9 @@
 import { MAX_HOST_TOOLS } from '../../migrate/check/project-rules.js';
 import { EXPORT_FORMATS, type ExportFormatName } from '../../migrate/export.js';
+import { withProgress } from '../../migrate/survey.js';
 import { writeFiles } from '../../migrate/write-files.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
+import { showingProgress } from './output.js';
 
 export type ExportFlags = ProjectFlags & { format: ExportFormatName; out?: string; force?: boolean };
 
@@ -13,7 +15,11 @@ export async function exportTools(flags: ExportFlags): Promise<void> {
     async (project) => {
       const endpoint = project.endpoint(flags.toolset);
       const { catalog } = await endpoint.state();
-      const listing = endpoint.listing(catalog, catalog.usesSearch(flags.discovery ?? 'list'));
+      const usesSearch = catalog.usesSearch(flags.discovery ?? 'list');
+      const listing = await showingProgress('exporting', async (onProgress) => {
+        if (!usesSearch) for (const tool of withProgress(catalog.tools, onProgress)) catalog.works(tool);
+        return endpoint.listing(catalog, usesSearch);
+      });
       if (flags.format.startsWith('openai') && listing.length > MAX_HOST_TOOLS)
         project.log.write(
           'warn',

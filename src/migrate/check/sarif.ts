@@ -26,8 +26,8 @@ function toResult({ rule, level, place, tool, reason, remedy }: Finding, home: s
     ruleId: rule,
     ruleIndex: Object.keys(RULES).indexOf(rule),
     level,
-    // In a SARIF message, brackets start a link and braces a placeholder.
-    message: { text: text.replace(/[[\]\\]/g, '\\$&').replace(/[{}]/g, '$&$&') },
+    // In a SARIF message, `[text](target)` is a link, and a single brace starts a placeholder.
+    message: { text: text.replaceAll('](', '] (').replace(/[{}]/g, '$&$&') },
     locations: [
       {
         ...(physical && { physicalLocation: physical }),

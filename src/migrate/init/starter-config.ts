@@ -1,4 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
+import { isUnexpanded } from '../../mapping/environment.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { indented, quoted, remark, scalar, suggestion, variable, variableName } from './yaml-text.js';
@@ -25,6 +26,13 @@ function withoutSecrets(url: string, service: string): string {
   );
 }
 
+/** A `${NAME}` that the user typed is meant as one. A scheme such as `Bearer` is no secret. */
+function headerValue(header: string, value: string, service: string): string {
+  if (!looksLikeCredential(header) || isUnexpanded(value)) return quoted(value);
+  const [scheme = ''] = /^(bearer|basic|token) /i.exec(value) ?? [];
+  return quoted(`${scheme}\${${variableName(service, header)}}`);
+}
+
 function locations(all: readonly string[], folder: string, service: string): string {
   const written = all.map((location) => {
     if (isUrl(location)) return withoutSecrets(location, service);
@@ -42,9 +50,7 @@ function serviceLines(
   const { name, specs, imports, target } = settings;
   const given = Object.entries(settings.headers);
   const headers = [
-    ...given.map(
-      ([header, value]) => `${quoted(header)}: ${looksLikeCredential(header) ? variable(name, header) : scalar(value)}`,
-    ),
+    ...given.map(([header, value]) => `${quoted(header)}: ${headerValue(header, value, name)}`),
     ...secretHeaders.map((header) => `${quoted(header)}: ${variable(name, header)}`),
   ];
   const isAuthenticated = secretHeaders.length > 0 || given.some(([header]) => looksLikeCredential(header));

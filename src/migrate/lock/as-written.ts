@@ -1,19 +1,28 @@
 import type { ServiceConfig } from '../../config/config.js';
 import { readMapping } from '../../mapping/read-mapping.js';
-import type { Mapping } from '../../mapping/rules.js';
+import type { Mapping, ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../model/secrets.js';
 import type { ListedTool } from '../../tools/listed-tool.js';
 import { Tool } from '../../tools/tool.js';
 import { faultOf } from '../survey.js';
 
-/** Reads a mapping with no environment. A variable where text will not do, such as a duration, gets a stand-in. */
-async function readUnexpanded(file: string, expanded: Mapping): Promise<Mapping> {
-  const lines = expanded.text.split('\n');
-  const standIns = ['1', '1s', 'UTC', 'true', 'keep', 'all'];
+/** One of these fits wherever a mapping wants a number, a duration, a zone, a flag or a keyword. */
+const STAND_INS = ['1', '1s', 'UTC', 'true', 'keep', 'all', 'link', 'epoch-millis'];
+
+function unrecordable({ place }: SetupError): SetupError {
+  return new SetupError('a lock cannot follow a path, type or expression that comes from the environment', {
+    place,
+    remedy: 'Write it out, or give the variable a fallback as ${NAME:-value}.',
+  });
+}
+
+/** Reads a mapping with no environment. A variable where text will not do gets a stand-in. */
+async function readUnexpanded(file: string, { text }: Mapping): Promise<Mapping> {
+  const lines = text.split('\n');
   const tried = new Map<string, number>();
   for (;;) {
-    const variables = Object.fromEntries([...tried].map(([name, attempt]) => [name, standIns[attempt]]));
+    const variables = Object.fromEntries([...tried].map(([name, attempt]) => [name, STAND_INS[attempt]]));
     try {
       return await readMapping(file, { variables, needsSecrets: false }, new Secrets());
     } catch (error) {
@@ -21,15 +30,20 @@ async function readUnexpanded(file: string, expanded: Mapping): Promise<Mapping>
       const line = lines[Number(/\d+$/.exec(error.place ?? '')?.[0]) - 1] ?? '';
       const names = [...line.matchAll(/\$\{(\w+)\}/g)].map(([, name = '']) => name);
       const name = names.findLast((each) => error.reason.includes(variables[each] ?? `\${${each}}`)) ?? names[0];
-      const attempt = (tried.get(name ?? '') ?? -1) + 1;
-      // Such a variable shapes the tools themselves, so its real value has to stay.
-      if (name === undefined || attempt === standIns.length) return expanded;
+      if (name === undefined) throw error;
+      const attempt = (tried.get(name) ?? -1) + 1;
+      if (attempt === STAND_INS.length) throw unrecordable(error);
       tried.set(name, attempt);
     }
   }
 }
 
-/** The same tools with `${NAME}` left as it is written, so that a lock is the same in every environment. */
+/** Only the keys whose text a lock repeats. The others, such as `maxArgs`, shape the tool that is really served. */
+function withTextOf(rules: ToolRules, { args, encode, fixed, result }: ToolRules = rules): ToolRules {
+  return { ...rules, args, encode, fixed, result };
+}
+
+/** The same tools with `${NAME}` left as it is written, so that no value from the environment reaches a lock. */
 export async function asWritten(
   tools: readonly ListedTool[],
   services: readonly ServiceConfig[],
@@ -39,11 +53,15 @@ export async function asWritten(
     if (mappingFile && mapping.text.includes('${'))
       mappings.set(settings.name, await readUnexpanded(mappingFile, mapping));
   return tools.map((tool) => {
-    const mapping = tool instanceof Tool && mappings.get(tool.source.settings.name);
-    if (!(tool instanceof Tool && mapping)) return tool;
-    const { name } = tool.source.mapping.tools.find(({ rules }) => rules === tool.ownRules) ?? {};
-    const rules = mapping.tools.find((mapped) => mapped.name === name)?.rules ?? tool.ownRules;
-    const written = new Tool(tool.name, tool.operation, { ...tool.source, mapping }, rules);
-    return faultOf(written) ? tool : written;
+    const unexpanded = tool instanceof Tool && mappings.get(tool.source.settings.name);
+    if (!(tool instanceof Tool && unexpanded)) return tool;
+    const { source, ownRules } = tool;
+    const { name } = source.mapping.tools.find(({ rules }) => rules === ownRules) ?? {};
+    const mapping = { ...source.mapping, defaults: withTextOf(source.mapping.defaults, unexpanded.defaults) };
+    const rules = withTextOf(ownRules, unexpanded.tools.find((mapped) => mapped.name === name)?.rules);
+    const written = new Tool(tool.name, tool.operation, { ...source, mapping }, rules);
+    const fault = faultOf(written);
+    if (fault && !faultOf(tool)) throw unrecordable(fault);
+    return written;
   });
 }

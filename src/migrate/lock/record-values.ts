@@ -83,7 +83,9 @@ export class ValueRecorder {
       ...(required && { required }),
       ...(parent && { requiredWith: pathToString(parent) }),
       ...(binding.default !== undefined && {
-        default: looksLikeCredential(name) ? MASK : parseExact(stringifyExact(binding.default)),
+        default: [name, String(path.at(-1))].some(looksLikeCredential)
+          ? MASK
+          : parseExact(stringifyExact(binding.default)),
       }),
       ...accepted,
     };

@@ -48,7 +48,7 @@ summary { padding: 6px 0; cursor: pointer; }
 p code { font-size: 0.92em; }
 .tree ul ul { margin-left: 10px; padding-left: 8px; border-left: 1px solid var(--line); }
 .flat li { padding: 3px 0; border-bottom: 1px solid var(--side); }
-.flat code:first-child { font-weight: 600; }
+.flat .row code:first-child { font-weight: 600; }
 .flat p { padding: 0 6px; overflow-wrap: anywhere; }
 .row .wire { margin-left: auto; font-size: 12px; color: var(--soft); }
 @media (max-width: 860px) { body { height: auto; display: block; } #list { max-height: 40vh; } .sides { grid-template-columns: minmax(0, 1fr); } }
