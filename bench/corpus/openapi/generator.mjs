@@ -10,6 +10,10 @@ const CARRIES = {
   header: (text) => /^[!-~](?:[ -~]*[!-~])?$/.test(text),
 };
 
+/** OpenAPI 3.0 has no null type, so `anyOf: [{$ref}, {type: object, nullable: true}]` is how a reference is made nullable. */
+const isOnlyForNull = ({ type, nullable, ...rest }) =>
+  type === 'null' || (nullable === true && type === 'object' && Object.keys(rest).length === 0);
+
 function typeOf(parts, random) {
   const has = (...keywords) => keywords.some((keyword) => all(parts, keyword).length > 0);
   const lists = all(parts, 'type').map((type) => [type].flat());
@@ -48,7 +52,7 @@ export class Generator {
           partsOf(this.root, [variant])
             .slice(1, 2)
             .some((part) => chosen.has(part)),
-      ) ?? this.random.pick(variants);
+      ) ?? this.random.pick(variants.every(isOnlyForNull) ? variants : variants.filter((each) => !isOnlyForNull(each)));
     const base = partsOf(this.root, schemas, choose);
     const parts = [...new Set([...this.#subtypeParts(base, choose), ...base])];
     if (depth <= 1) this.#budget = FILL.values;
@@ -155,7 +159,9 @@ export class Generator {
       const hasRoom = this.fillsOptional && (depth === 0 || (depth < FILL.depth && this.#budget > 0));
       if (size() < least(parts, 'maxProperties', Number.POSITIVE_INFINITY) && (hasRoom || size() < fewest)) add(name);
     }
-    this.partsByMember.set(object, members);
-    return object;
+    const names = [...new Set([...declared, ...Object.keys(object)])].filter((name) => Object.hasOwn(object, name));
+    const inOrder = Object.fromEntries(names.map((name) => [name, object[name]]));
+    this.partsByMember.set(inOrder, members);
+    return inOrder;
   }
 }

@@ -30,7 +30,11 @@ function xmlTree(value, partsByMember) {
     else {
       const holder = xml.wrapped ? {} : tree;
       for (const [index, item] of member.entries())
-        append(holder, nameOf(xmlOf(partsByMember.get(member)[index]), xml.name ?? key), xmlTree(item, partsByMember));
+        append(
+          holder,
+          nameOf(xmlOf(partsByMember.get(member)[index]), (xml.wrapped && xml.name) || key),
+          xmlTree(item, partsByMember),
+        );
       if (xml.wrapped) append(tree, nameOf(xml, key), member.length > 0 ? holder : '');
     }
   }
@@ -45,7 +49,7 @@ function formPairs(value, encoding = {}) {
   });
 }
 
-async function judgeMultipart(value, partsByMember, { bytes, headers }) {
+async function judgeMultipart(value, encoding, partsByMember, { bytes, headers }) {
   const type = headers['content-type'].replace(/^[^;]*/, 'multipart/form-data');
   const parts = await new Response(bytes, { headers: { 'content-type': type } }).formData();
   const holdsFiles = (name) =>
@@ -54,7 +58,7 @@ async function judgeMultipart(value, partsByMember, { bytes, headers }) {
     const content = Buffer.from(typeof part === 'string' ? part : await part.arrayBuffer());
     return [name, content.toString(holdsFiles(name) ? 'base64' : 'utf8')];
   };
-  assertSamePairs(formPairs(value), await Promise.all([...parts].map(read)), 'body');
+  assertSamePairs(formPairs(value, encoding), await Promise.all([...parts].map(read)), 'body');
 }
 
 function parseJson(text) {
@@ -82,7 +86,7 @@ export async function judgeBody({ body, request: { body: value }, partsByMember 
     case 'form':
       return assertSamePairs(formPairs(value, body.encoding), new URLSearchParams(text), 'body');
     case 'multipart':
-      return judgeMultipart(value, partsByMember, arrived);
+      return judgeMultipart(value, body.encoding, partsByMember, arrived);
     case 'xml':
       return assertSame([[xmlTree(value, partsByMember)]], Object.values(xmlParser.parse(text)), 'body');
     default:
