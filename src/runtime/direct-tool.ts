@@ -37,7 +37,10 @@ export class DirectTool extends Tool {
   #relaxed: RequestRecipe | undefined;
 
   constructor(name: string, source: ToolSource, { operation: selector, unchecked = [], ...options }: CallRules) {
-    const operation = findOperation({ selector, place: name }, source.service.operations);
+    const { operations } = source.service;
+    // A path may hold a `*`, which a selector would take for a pattern.
+    const operation =
+      operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: name }, operations);
     super(name, operation, source, readRules(name, options));
     this.#unchecked = unchecked.map((path) => parsePath(path));
   }

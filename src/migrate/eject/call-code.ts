@@ -6,18 +6,16 @@ import { LOCATIONS } from '../../model/operation.js';
 import type { Binding } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
-import { LOWER_BOUNDS, UPPER_BOUNDS } from '../../schema/shape.js';
 import type { RequestRecipe } from '../../tools/request-recipe.js';
 import type { Tool } from '../../tools/tool.js';
 import type { Code } from './code.js';
-import { type InlineCodec, inlineCodecs } from './inline-codecs.js';
+import { inlineCodecs } from './inline-codecs.js';
+import { overriddenFields } from './overrides.js';
 import { RequestWriter } from './request-code.js';
 import { addArguments, addConstants, Field, type Filling } from './request-tree.js';
 import { call, choice, type Entry, literal, object, objectIfAny, quote } from './syntax.js';
 import { hasReference, sectionOf, type ValueWriter, writtenFor } from './values.js';
 import type { WrittenRules } from './written-rules.js';
-
-const CONSTRAINTS = ['types', 'enum', 'format', 'pattern', ...LOWER_BOUNDS, ...UPPER_BOUNDS] as const;
 
 const paths = (all: readonly FieldPath[]): Code | undefined =>
   all.length > 0 ? literal([...new Set(all.map(pathToString))]) : undefined;
@@ -76,7 +74,7 @@ export class CallWriter {
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
       ['hide', paths(this.#reachableHidden())],
       ['add', values.written(written.own.add)],
-      ['unchecked', paths(this.#overridden(codecs))],
+      ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
       ['timeout', values.written(written.value('timeout'))],
       ['idempotent', this.#idempotent()],
       ['paginate', paginate],
@@ -134,33 +132,6 @@ export class CallWriter {
         !(plan.paginate?.into && startsWith(path, plan.paginate.into)) &&
         passedOn.some((field) => startsWith(path, field.path)),
     );
-  }
-
-  /** Fields whose argument takes what the definition would refuse. */
-  #overridden(codecs: ReadonlyMap<Field, InlineCodec> | undefined): FieldPath[] {
-    const { wire, outer, encode } = this.tool.recipe.plan;
-    if (this.tool.rules.args.length === 0) return [];
-    const isRequiredIn = (input: typeof wire, path: FieldPath): boolean =>
-      outlineOf(shapeAt(input, path.slice(0, -1)) ?? input).parts.required.includes(String(path.at(-1)));
-    const fields = [...this.#root.all()].filter((field) => {
-      const { path, filling } = field;
-      const [defined, mapped] = [shapeAt(wire, path), shapeAt(outer, path)];
-      if (!filling?.argument || !mapped) return false;
-      if (!defined)
-        return (
-          !codecs &&
-          encode.some((rule) => startsWith(path, rule.path)) &&
-          !outlineOf(mapped).is64Bit &&
-          filling.isOpaque
-        );
-      if (isRequiredIn(wire, path) && !isRequiredIn(outer, path)) return true;
-      const isEncoded = codecs ? codecs.has(field) : encode.some((rule) => rule.path.at(-1) === path.at(-1));
-      const [before, after] = [outlineOf(defined).facts, outlineOf(mapped).facts];
-      const differs = (key: (typeof CONSTRAINTS)[number]): boolean =>
-        before[key] !== undefined && JSON.stringify(before[key]) !== JSON.stringify(after[key]);
-      return !isEncoded && CONSTRAINTS.some(differs);
-    });
-    return fields.map(({ path }) => path);
   }
 
   #idempotent(): Code | undefined {

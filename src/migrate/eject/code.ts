@@ -1,7 +1,11 @@
 // Source text with places where a line may break. A group stays on one line if it fits, and else breaks at all of them.
 
 export type Code =
-  string | readonly Code[] | { group: Code; isBroken?: boolean } | { indent: Code } | { flat: Code; broken: Code };
+  | string
+  | readonly Code[]
+  | { group: Code; isBroken?: boolean; isProse?: boolean }
+  | { indent: Code }
+  | { flat: Code; broken: Code };
 
 const WIDTH = 100;
 const INDENT = '  ';

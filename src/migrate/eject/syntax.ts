@@ -10,8 +10,15 @@ const WRAPPED_AT = 76;
 
 export type Entry = readonly [key: string, value: Code | undefined];
 
+/** What goes between a string's quotes, with double quotes escaped. */
+export const escaped = (text: string): string =>
+  JSON.stringify(text)
+    .slice(1, -1)
+    .replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+
+/** Single quotes are for text that they spare some escapes. */
 export const quote = (text: string): string =>
-  JSON.stringify(text).replace(INVISIBLE, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  text.includes('"') && !text.includes("'") ? `'${text.split('"').map(escaped).join('"')}'` : `"${escaped(text)}"`;
 
 function enclosed(open: string, items: readonly Code[], close: string, gap: Code, isBroken = false): Code {
   if (items.length === 0) return open + close;
@@ -22,9 +29,14 @@ function enclosed(open: string, items: readonly Code[], close: string, gap: Code
 const keyCode = (key: string): string =>
   key === '__proto__' ? `[${quote(key)}]` : IDENTIFIER.test(key) ? key : quote(key);
 
+function property(key: string, value: Code): Code {
+  const isProse = typeof value === 'object' && 'group' in value && value.isProse;
+  return [keyCode(key), ':', isProse ? { group: { indent: [SPACE_OR_BREAK, value] } } : [' ', value]];
+}
+
 /** Entries without a value are left out. */
 export function object(entries: readonly Entry[], isBroken = false): Code {
-  const members = entries.flatMap(([key, value]) => (value === undefined ? [] : [[keyCode(key), ': ', value]]));
+  const members = entries.flatMap(([key, value]) => (value === undefined ? [] : [property(key, value)]));
   return enclosed('{', members, '}', SPACE_OR_BREAK, isBroken);
 }
 
@@ -58,8 +70,8 @@ export function prose(text: string): Code {
     const isFull = line !== '' && (line.endsWith('\n') || line.length + word.length > WRAPPED_AT);
     lines.push(...(isFull ? [line, word] : [line + word]));
   }
-  const [first = '', ...others] = lines.map(quote);
-  return { group: { flat: quote(text), broken: [first, { indent: others.map((line) => [' +', '\n', line]) }] } };
+  if (lines.length === 1) return quote(text);
+  return { group: { flat: quote(text), broken: join(lines.map(quote), [' +', '\n']) }, isProse: true };
 }
 
 export function literal(value: WireValue, textCode: (text: string, key: string) => Code = quote, key = ''): Code {

@@ -7,7 +7,7 @@ import { looksLikeCredential } from '../../model/secrets.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { namesSecret } from '../secret-names.js';
 import type { Code } from './code.js';
-import { call, literal, object, objectIfAny, prose, quote } from './syntax.js';
+import { call, escaped, literal, object, objectIfAny, prose, quote } from './syntax.js';
 
 /** The variables that a generated project reads, each with its fallback if it has one. */
 export type Variables = Map<string, { fallback: string | undefined; replaces?: string | undefined }>;
@@ -25,7 +25,7 @@ export function sectionOf(root: JsonObject, ...keys: string[]): JsonObject {
 }
 
 export function hasReference(written: Json | undefined): written is Json {
-  if (typeof written === 'string') return [...written.matchAll(REFERENCE)].some(([, escaped]) => !escaped);
+  if (typeof written === 'string') return [...written.matchAll(REFERENCE)].some(([, isEscaped]) => !isEscaped);
   return typeof written === 'object' && written !== null && Object.values(written).some(hasReference);
 }
 
@@ -129,20 +129,17 @@ export class ValueWriter {
     const texts = [''];
     const reads: Code[] = [];
     let copied = 0;
-    for (const { 0: reference, 1: escaped, 2: name = '', 3: fallback, index } of written.matchAll(REFERENCE)) {
-      texts.push(`${texts.pop()}${written.slice(copied, index)}${escaped ? reference.slice(1) : ''}`);
+    for (const { 0: reference, 1: isEscaped, 2: name = '', 3: fallback, index } of written.matchAll(REFERENCE)) {
+      texts.push(`${texts.pop()}${written.slice(copied, index)}${isEscaped ? reference.slice(1) : ''}`);
       copied = index + reference.length;
-      if (escaped) continue;
+      if (isEscaped) continue;
       reads.push(read(name, fallback));
       texts.push('');
     }
     texts.push(texts.pop() + written.slice(copied));
     if (reads.length === 0) return prose(texts.join(''));
     if (reads.length === 1 && texts.join('') === '') return reads;
-    const inTemplate = (text: string): string =>
-      quote(text)
-        .slice(1, -1)
-        .replace(/`|\$(?=\{)/g, '\\$&');
+    const inTemplate = (text: string): string => escaped(text).replace(/`|\$(?=\{)/g, '\\$&');
     const parts = texts.map((text, at) => [at > 0 ? ['${', reads[at - 1] ?? '', '}'] : '', inTemplate(text)]);
     return ['`', parts, '`'];
   }
