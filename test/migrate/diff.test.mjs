@@ -1,4 +1,6 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
 import { config, json, object, orders, parameter, project, string } from './orders.mjs';
 
 const line = ({ breaking, kind, tool, argument = '-' }) =>
@@ -142,4 +144,16 @@ test('Markdown groups equal changes, and keeps markup in code spans', async () =
     '| `delete_order`, `get_order` | `why` | `` no longer takes "`<img src=x> \\| @team\\n# [a](b)" `` |',
   );
   expect(stdout).toContain('| `bold` | new: `POST /<b>` |');
+});
+
+test('the commands of the CI example pass on an accepted change, and describe it', async () => {
+  const { jobs } = parse(readFileSync(new URL('../../examples/ci/mcp-tools.yml', import.meta.url), 'utf8'));
+  const commands = jobs.tools.steps.flatMap(({ run = '' }) => /-- rpc2mcp ([^>\n]+)/.exec(run)?.[1].trim() ?? []);
+  const here = project();
+  await here.run('lock --lock base.lock.json');
+  here.write('mapping.yaml', 'exclude: [getOrder]');
+  await here.run('lock');
+  const runs = await Promise.all(commands.map((command) => here.run(command)));
+  expect(runs.map(({ code }) => code)).toEqual([0, 1, 0]);
+  expect(runs[1].stdout).toContain('| `get_order` | removed: `GET /orders/{id}` |');
 });

@@ -9,7 +9,7 @@ test('serve --locked exits 2 without a lock, and on a surface that breaks it', a
   expect(await here.run('serve --locked')).toMatchObject({ code: 2, stderr: expect.stringContaining('rpc2mcp lock') });
   await here.run('lock');
   here.write('mapping.yaml', 'exclude: [getOrder]');
-  const { code, stderr } = await here.run('serve --locked');
+  const { code, stderr } = await here.run('serve --locked --http 0');
   expect(stderr).toContain('1 breaking change: get_order: removed');
   expect(code).toBe(2);
 });

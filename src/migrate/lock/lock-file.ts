@@ -44,9 +44,10 @@ function parseLock(text: string, place: string): Lock {
   } catch (error) {
     if (/^<{7} /m.test(text)) throw damaged('it holds merge conflict markers');
     if (text.includes('\0')) throw new SetupError('is not UTF-8 text', { place, remedy: 'Save it as UTF-8.' });
-    // The parser's message may quote the file, which need not be ours.
+    // The parser's message may go on to quote the file, which need not be ours.
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
-    throw damaged(`it is not JSON${position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : ''}`);
+    const line = position ? ` at line ${text.slice(0, Number(position)).split('\n').length}` : '';
+    throw damaged(`it is not JSON${line} (${messageOf(error).split(/, ["\n.]| in JSON/)[0]})`);
   }
   const version = isObject(content) ? content.rpc2mcpLock : undefined;
   if (version === undefined)
