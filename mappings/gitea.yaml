@@ -71,6 +71,7 @@ tools:
   update_file:
     operation: repoUpdateFile
     description: Replace the text of a file, in one commit. It fails if the file has changed since it was read.
+    confirm: false # Git keeps the old text.
     args:
       <<: *file
       sha: { to: body.sha, required: true, description: The sha that read_file gave for the version being replaced. }
@@ -113,6 +114,7 @@ tools:
   update_issue:
     operation: issueEditIssue
     description: Close, reopen, edit or reassign an issue. What you leave out stays as it is.
+    confirm: false # Gitea keeps the history of an issue.
     idempotent: true
     args:
       number: *number

@@ -32,6 +32,7 @@ tools:
   write_file:
     operation: repos/create-or-update-file-contents
     description: Create a text file, or replace one, in one commit.
+    confirm: false # Git keeps the old text.
     examples: [{ owner: ada, repo: notes, path: docs/intro.md, content: "# Intro", message: Add an intro }]
     args:
       path: { to: path.path, description: "From the repository's root. Missing folders are created." }

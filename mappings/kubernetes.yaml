@@ -69,6 +69,7 @@ tools:
   scale_deployment:
     operation: patchAppsV1NamespacedDeploymentScale
     description: Set how many pods a Deployment runs, and wait until it runs that many.
+    confirm: false # Make it true for a cluster that people depend on.
     idempotent: true
     contentType: application/merge-patch+json
     args:
