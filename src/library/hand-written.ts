@@ -6,7 +6,7 @@ import { Refusal, wrongArguments } from '../calls/refusal.js';
 import { textResult } from '../calls/shape-result.js';
 import type { CallContext, CallOutcome, ProgressUpdate, ToolResult } from '../calls/surface.js';
 import { messageOf, SetupError } from '../model/errors.js';
-import { isObject, type JsonObject, parseExact } from '../model/json.js';
+import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
@@ -34,8 +34,14 @@ function jsonSchemaOf({ name, input }: ToolDefinition): JsonObject {
 const nameOf = ({ path = [] }: SchemaIssue): string =>
   path.map((step) => String(typeof step === 'object' ? step.key : step)).join('.') || 'arguments';
 
+/** Zod would find an absent argument named `constructor` among what every object inherits. */
+function withoutInherited(value: Json): unknown {
+  if (Array.isArray(value)) return value.map(withoutInherited);
+  return isObject(value) ? Object.setPrototypeOf(mapValues(value, withoutInherited), null) : value;
+}
+
 /** A schema library may apply defaults and checks that JSON Schema cannot say. */
-async function parsed({ input }: ToolDefinition, args: JsonObject): Promise<unknown> {
+async function parsed({ input }: ToolDefinition, args: unknown): Promise<unknown> {
   const verdict = isTyped(input) ? await input['~standard'].validate(args) : { value: args };
   if (!verdict.issues) return verdict.value;
   throw wrongArguments(verdict.issues.map((issue) => ({ name: nameOf(issue), text: issue.message })));
@@ -49,16 +55,23 @@ function resultOf(returned: string | ToolResult): ToolResult {
 }
 
 class Handler {
+  readonly #argumentNames: readonly string[];
+  readonly #hasInheritedName: boolean;
+
   constructor(
     private readonly tool: ToolDefinition,
-    private readonly argumentNames: readonly string[],
+    schema: JsonObject,
     private readonly canResume: boolean,
-  ) {}
+  ) {
+    const text = JSON.stringify(schema);
+    this.#argumentNames = Object.keys(asJsonObject(schema.properties ?? {}));
+    this.#hasInheritedName = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}":`));
+  }
 
   async run(given: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> {
     const { name } = this.tool;
     try {
-      const value = await parsed(this.tool, given);
+      const value = await parsed(this.tool, this.#hasInheritedName ? withoutInherited(given) : given);
       const args = asJsonObject(value);
       const question = context.confirmed ? undefined : this.#question(args, policy);
       if (question !== undefined) {
@@ -81,7 +94,7 @@ class Handler {
       confirm ?? (confirmDestructive && !annotations.readOnlyHint && (annotations.destructiveHint ?? true));
     if (question === false) return undefined;
     const shown = new Map(Object.entries(args).map(([key, value]) => [key, looksLikeCredential(key) ? MASK : value]));
-    return wordQuestion(name, question, this.argumentNames, shown);
+    return wordQuestion(name, question, this.#argumentNames, shown);
   }
 
   async #withProgress(value: unknown, args: JsonObject, call: CallContext, policy: CallPolicy): Promise<ToolResult> {
@@ -103,7 +116,7 @@ class Handler {
 export function handWritten(tool: ToolDefinition, canResume = false): LocalTool {
   const { name, title, description, output, annotations, flatten } = tool;
   const inputSchema = jsonSchemaOf(tool);
-  const handler = new Handler(tool, Object.keys(asJsonObject(inputSchema.properties ?? {})), canResume);
+  const handler = new Handler(tool, inputSchema, canResume);
   return new LocalTool({
     name,
     title,

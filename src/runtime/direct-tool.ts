@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { NO_ARGUMENTS } from '../calls/build-request.js';
 import { mappingFormat } from '../mapping/format.js';
 import { readToolRules } from '../mapping/read-tool-rules.js';
@@ -23,11 +24,17 @@ const NOT_FLATTENED: Flattened = {
   hidesDetail: false,
 };
 
+/** The keys that are left out belong to a tool's definition, and would do nothing in a call. */
+const callFormat = mappingFormat.shape.defaults
+  .unwrap()
+  .unwrap()
+  .omit({ args: true, rest: true, maxArgs: true, confirm: true, readOnly: true, destructive: true });
+
 /** Reads options as the mapping reader does, so that they are checked alike and mean the same. */
 export function readRules(place: string, options: object, areDefaults = false): ToolRules {
   const key = areDefaults ? 'defaults' : 'call';
   const file = YamlFile.of(place, { [key]: options });
-  const section = file.parse(mappingFormat.pick({}).extend({ [key]: mappingFormat.shape.defaults }))[key];
+  const section = file.parse(z.object({ [key]: callFormat }))[key];
   return readToolRules(new RuleReader(file, [], secrets, [key]), section ?? {});
 }
 

@@ -21,7 +21,8 @@ export function toWire(value: unknown): WireValue | undefined {
 
 /** An optional object: absent unless one of `fields` is given. `constants` then go with it. */
 export function ifAny<Fields extends object>(fields: Fields, constants?: object): Fields | undefined {
-  if (Object.values(fields).every((value) => value === undefined)) return undefined;
+  // An absent argument named `toString` reads as the inherited function.
+  if (Object.values(fields).every((value) => value === undefined || typeof value === 'function')) return undefined;
   return constants ? { ...fields, ...constants } : fields;
 }
 

@@ -146,7 +146,7 @@ toolsets:
   retail: { vars: { tenant: R1 } }
 `;
 
-/** Answers in an envelope. Each export ends on its second poll, and one named `slow` never does. */
+/** Answers in an envelope. Each export ends on its second poll. */
 export function shopAnswers() {
   let polls = 0;
   const data = (value) => ({ json: { success: true, data: value } });

@@ -121,7 +121,7 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
     helpers: ofToolset.helpers,
   });
   const moved = [...variables].flatMap(([variable, { replaces }]) =>
-    replaces ? `The ${replaces} is a secret and was not copied. Set ${variable} to it.` : [],
+    replaces ? `The ${replaces} was not copied, as it may be a secret. Set ${variable} to it.` : [],
   );
   return {
     files: { ...projectFiles({ name, variables, usesInt64, hasSpecs }), ...files },

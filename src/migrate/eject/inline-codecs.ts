@@ -48,6 +48,34 @@ function wrapperOf({ spec }: Codec, asBytes: boolean): InlineCodec['wrap'] {
   return (value) => call('encode.date', value, ...[spec.date, ...(spec.zone ? [spec.zone] : [])].map(quote));
 }
 
+/** Whether a pattern names a path, something above it or something below it. */
+const touches = (pattern: FieldPath, path: FieldPath): boolean =>
+  remainders(pattern, path).length > 0 ||
+  path.some((_step, at) => remainders(pattern, path.slice(0, at)).some((rest) => rest.length === 0));
+
+/** What a pattern names of a field: itself, the items of its list, or something that the code does not spell out. */
+function matchOf(
+  pattern: FieldPath,
+  field: Field,
+  isOpen: boolean,
+  { outer }: InputPlan,
+): 'field' | 'items' | 'hidden' | undefined {
+  const { filling, path } = field;
+  const left = remainders(pattern, path);
+  const below = left.filter((rest) => rest.length > 0);
+  if (below.length > 0 && (filling?.isOpaque || isOpen)) return 'hidden';
+  const shape = filling && !filling.inside ? shapeAt(outer, path) : undefined;
+  const inList = below.filter(([step]) => step === EACH || typeof step === 'number');
+  if (inList.length > 0 && shape && outlineOf(shape).has('array')) {
+    const isPlainList = filling?.argument && outlineOf(shape).facts.types?.length === 1;
+    return isPlainList && inList.every((rest) => rest.length === 1 && rest[0] === EACH) ? 'items' : 'hidden';
+  }
+  if (below.length === left.length) return undefined;
+  // A required object that no argument fills is made after the code has run.
+  const isRequired = shapeAt(outer, path.slice(0, -1))?.parts.required.includes(String(path.at(-1)));
+  return isRequired && !filling && !field.isAlwaysThere ? 'hidden' : 'field';
+}
+
 /**
  * Each codec at the fields that it applies to, or `undefined` if one of them cannot be a call in the code. Codecs nest,
  * so they are then all left to the runtime. `setLater` names fields that are filled after the code has run.
@@ -57,37 +85,25 @@ export function inlineCodecs(
   plan: InputPlan,
   setLater: readonly FieldPath[],
 ): Map<Field, InlineCodec> | undefined {
-  const fields = [...root.all()];
-  const open = fields.flatMap(({ filling }) => (filling?.inside?.isOpen ? [filling.inside.root] : []));
-  const items = new Set(fields.flatMap(({ filling }) => filling?.inside?.root ?? []));
+  const insides = new Map(
+    [...root.all()].flatMap(({ filling }) => (filling?.inside ? [[filling.inside.root, filling.inside]] : [])),
+  );
   const codecs = new Map<Field, InlineCodec>();
-  for (const { path: pattern, codec } of plan.encode) {
-    if (codec.spec === 'slashes') continue;
-    const mayBeSetLater = (path: FieldPath): boolean =>
-      path.some((_step, at) => remainders(pattern, path.slice(0, at + 1)).some((rest) => rest.length === 0));
-    if (setLater.some((path) => mayBeSetLater(path) || remainders(pattern, path).length > 0)) return undefined;
-    for (const field of fields) {
-      const { filling, path } = field;
-      const left = remainders(pattern, path);
-      if (left.some((rest) => rest.length > 0) && (filling?.isOpaque || open.includes(field))) return undefined;
-      const shape = filling && !filling.inside ? shapeAt(plan.outer, path) : undefined;
-      const inList =
-        shape && outlineOf(shape).has('array')
-          ? left.filter(([step]) => step !== ANY_DEPTH && typeof step !== 'string' && step !== undefined)
-          : [];
-      const isPerItem = inList.length > 0;
-      const isPlainList = filling?.argument && shape && outlineOf(shape).facts.types?.length === 1;
-      if (isPerItem && !(isPlainList && inList.every((rest) => rest.length === 1 && rest[0] === EACH)))
-        return undefined;
-      if (codecs.has(field) || !(isPerItem || left.some((rest) => rest.length === 0))) continue;
-      if (items.has(field) && path.at(-1) !== EACH) continue;
-      const target = isPerItem ? ([...path, EACH] satisfies FieldPath) : path;
-      const parent = shapeAt(plan.outer, path.slice(0, -1));
-      // A required object that no argument fills is made after the code has run.
-      const isMadeLater = !filling && !field.isAlwaysThere && parent?.parts.required.includes(String(path.at(-1)));
-      if (isMadeLater || !passesCheck(codec, target, plan)) return undefined;
+  for (const { path: pattern, codec } of plan.encode.filter((rule) => rule.codec.spec !== 'slashes')) {
+    if (setLater.some((path) => touches(pattern, path))) return undefined;
+    for (const field of root.all()) {
+      const match = matchOf(pattern, field, insides.get(field)?.isOpen ?? false, plan);
+      if (match === 'hidden') return undefined;
+      // The inside of an object argument has the path of the argument, which takes the codec.
+      const isTwin = insides.has(field) && field.path.at(-1) !== EACH;
+      if (!match || isTwin || codecs.has(field)) continue;
+      const target: FieldPath = match === 'items' ? [...field.path, EACH] : field.path;
+      if (!passesCheck(codec, target, plan)) return undefined;
       const wire = shapeAt(plan.wire, target);
-      codecs.set(field, { isPerItem, wrap: wrapperOf(codec, wire !== undefined && outlineOf(wire).isBytes) });
+      codecs.set(field, {
+        isPerItem: match === 'items',
+        wrap: wrapperOf(codec, wire !== undefined && outlineOf(wire).isBytes),
+      });
     }
   }
   return codecs;

@@ -44,16 +44,16 @@ function urlCode(
   return hasReference(written) ? values.text(text) : quote(url ?? text);
 }
 
-/** Nothing says which of a login's positional fields is the password, so none of them is copied. */
+/** Nothing says which of a login's positional fields is the password. None is copied, and none is masked. */
 function loginFields(rules: readonly FixedRule[], written: JsonObject, values: ValueWriter): Code | undefined {
   const fields = rules.map((rule): Entry => {
     const { path, source } = rule;
-    const isUnnamed = typeof path.at(-1) === 'number' && source.kind === 'literal' && typeof source.value === 'string';
-    const original = writtenFor(path, [written]);
-    const text = isUnnamed ? String(hasReference(original) ? original : source.value) : '';
+    const position = path.at(-1);
+    const text = source.kind === 'literal' && !hasReference(writtenFor(path, [written])) && source.value;
+    const isUnnamed = typeof position === 'number' && typeof text === 'string';
     return [
       pathToString(path),
-      text ? values.secret(text, `login field ${String(path.at(-1))}`) : values.rule(rule, [written]),
+      isUnnamed ? values.replace(text, `login field ${position}`, 'env') : values.rule(rule, [written]),
     ];
   });
   return objectIfAny(fields);

@@ -84,12 +84,13 @@ export class ValueWriter {
   }
 
   /** A new variable in place of a whole value. */
-  replace(written: string, about: string): Code {
+  replace(written: string, about: string, reader: 'secret' | 'env' = 'secret'): Code {
     let name = this.variableName(about);
     for (let count = 2; (this.replaced.get(name) ?? written) !== written; count++)
       name = `${this.variableName(about)}_${count}`;
     this.replaced.set(name, written);
-    return this.#readSecret(name, undefined, `${about} of ${this.service}`);
+    this.variables.set(name, { fallback: undefined, replaces: `${about} of ${this.service}` });
+    return call(this.helper(reader), quote(name));
   }
 
   /** A value for the field or header `name`. `written` is used where it has a reference, and else `value`. */
@@ -119,9 +120,9 @@ export class ValueWriter {
   }
 
   /** An empty fallback gives nothing away, and keeps the variable optional. */
-  #readSecret(name: string, written: string | undefined, replaces?: string): Code {
+  #readSecret(name: string, written: string | undefined): Code {
     const fallback = written === '' ? written : undefined;
-    this.variables.set(name, { fallback, replaces: replaces ?? (written ? `fallback of ${name}` : undefined) });
+    this.variables.set(name, { fallback, replaces: written ? `fallback of ${name}` : undefined });
     return call(this.helper('secret'), quote(name), ...(fallback === undefined ? [] : ['""']));
   }
 
