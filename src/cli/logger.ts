@@ -14,6 +14,8 @@ export const PLAIN_TEXT: Format = (level, message, fields) =>
 /** A host that never reads stderr must not make the process grow. */
 const MAX_UNREAD_BYTES = 4 * 1024 * 1024;
 
+const FLUSH_MS = 25;
+
 let unwritten = '';
 
 export function flushLog(): void {
@@ -21,14 +23,14 @@ export function flushLog(): void {
   unwritten = '';
 }
 
-/** Routine lines of one turn go out in one write; warnings and errors go at once. */
+/** Routine lines are gathered for a moment, since a write costs as much as a tenth of a call; warnings and errors go at once. */
 export function stderrLogger(threshold: LogLevel, format: Format, secrets: Secrets): Logger {
   const levels = new Set(LOG_LEVELS.slice(LOG_LEVELS.indexOf(threshold)));
   return {
     enabled: (level) => levels.has(level),
     write(level, message, fields) {
       if (!levels.has(level)) return;
-      if (!unwritten) setImmediate(flushLog);
+      if (!unwritten) setTimeout(flushLog, FLUSH_MS).unref();
       unwritten += `${secrets.mask(format(level, message, fields))}\n`;
       if (level === 'warn' || level === 'error') flushLog();
     },

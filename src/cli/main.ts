@@ -11,6 +11,7 @@ const STDERR_GRACE_MS = 500;
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+  flushLog();
   const isExpected = error instanceof Rpc2McpError;
   const text = isExpected
     ? error.message

@@ -96,6 +96,8 @@ export function tryParseWire(text: string): WireValue | undefined {
 
 /** `parseExact`, giving `undefined` for text that is not JSON. */
 export function tryParseExact(text: string): Json | undefined {
+  // Most text is plainly not JSON, and a thrown error costs far more than this look.
+  if (!/^\s*(?:[[{"\d-]|(?:true|false|null)\s*$)/.test(text)) return undefined;
   try {
     return parseExact(text);
   } catch {

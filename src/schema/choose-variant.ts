@@ -95,7 +95,15 @@ export function chooseVariant(
     const branch = variants[test.issues.length === 0 && test.value === value ? 0 : 1] ?? NEVER;
     return branch === NEVER ? forbidden(value, condition) : visit(value, branch);
   }
-  const trials = variants.map((variant): Trial => ({ ...visit(value, variant), variant, foreign: [] }));
+  // A scalar has no fields to mix, so the first variant that takes it as it is settles the matter.
+  for (const variant of typeof value === 'object' ? [] : variants) {
+    const verdict = variant.admits(typeOf(value)) ? visit(value, variant) : undefined;
+    if (verdict?.issues.length === 0 && verdict.value === value) return verdict;
+  }
+  const trials = variants.map((variant): Trial => {
+    const verdict = visit(value, variant);
+    return { value: verdict.value, issues: verdict.issues, variant, foreign: [] };
+  });
   for (const trial of trials) trial.foreign = foreignFields(trial, trials, owner);
   const fitting = trials.filter(({ issues }) => issues.length === 0);
   const unmixed = fitting.filter(({ foreign }) => foreign.length === 0);

@@ -69,7 +69,7 @@ export class Conformer {
     for (const union of shape.parts.unions) {
       if (verdict.issues.some(({ path }) => path.length === 0)) break;
       const chosen = chooseVariant(verdict.value, union, shape, this.#visit);
-      verdict = { value: chosen.value, issues: [...verdict.issues, ...chosen.issues].slice(0, MAX_ISSUES) };
+      verdict = { value: chosen.value, issues: verdict.issues.concat(chosen.issues).slice(0, MAX_ISSUES) };
     }
     verdicts.set(value, verdict);
     return verdict;

@@ -93,7 +93,10 @@ export function outlineOf(shape: Shape): Shape {
       variants.map(outlineOf).filter((variant) => variant !== NEVER && !variant.facts.unlisted),
     );
     const facts = choices.map(joinFacts).reduce(intersectFacts, shape.facts);
-    const parts = (): Parts => intersectParts([{ ...shape.parts, unions: [] }, ...choices.map(joinParts)]);
+    const parts = (): Parts => ({
+      ...intersectParts([{ ...shape.parts, unions: [] }, ...choices.map(joinParts)]),
+      named: choices.flat().flatMap(({ parts: { required, named = [] } }) => required.concat(named)),
+    });
     // A wrapper such as `anyOf: [$ref, null]` is the same type as what it wraps.
     const typed = choices.flat().filter((variant) => variant.parts.fields.size > 0 || variant.parts.items);
     const outline = new Shape(facts, parts, combinedOrigin(shape.parts.fields.size > 0 ? [shape, ...typed] : typed));
@@ -109,9 +112,10 @@ export function isStructure(outline: Shape): boolean {
   return outline.has('object') && (outline.parts.fields.size > 0 || outline.parts.extra === false);
 }
 
-/** The declared fields of an outline, and those that only its `required` list names. */
+/** The declared fields of an outline, and those that only a `required` list names. */
 export function fieldsOf({ parts }: Shape): ReadonlyMap<string, Shape> {
-  if (parts.extra === false || parts.required.every((name) => parts.fields.has(name))) return parts.fields;
-  const undeclared = parts.required.filter((name) => !parts.fields.has(name));
+  const named = parts.named ? parts.required.concat(parts.named) : parts.required;
+  if (parts.extra === false || named.every((name) => parts.fields.has(name))) return parts.fields;
+  const undeclared = named.filter((name) => !parts.fields.has(name));
   return new Map([...parts.fields, ...undeclared.map((name) => [name, parts.extra || ANY] as const)]);
 }

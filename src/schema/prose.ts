@@ -27,7 +27,7 @@ export function plainProse(description: string): string {
       .replace(/&[#\w]{2,4};/g, (entity) => ENTITIES[entity] ?? entity);
   }
   if (text.includes('](')) text = text.replace(LINK, '$1');
-  if (text.includes('**')) text = text.replace(/\*\*(\w[^*\n]{0,80})\*\*/g, '$1');
+  if (text.includes('**')) text = text.replace(/\*\*(\w[^*\n]{0,400})\*\*/g, '$1');
   return text
     .replace(/\s{2,}|[\t\n\r]/g, ' ')
     .replace(POINTER, '')

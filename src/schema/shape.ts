@@ -51,6 +51,8 @@ export interface ExclusiveGroup {
 export interface Parts {
   fields: ReadonlyMap<string, Shape>;
   required: readonly string[];
+  /** In an outline, the fields that some variant requires. */
+  named?: readonly string[] | undefined;
   /** The shape of undeclared fields; `false` when there may be none; absent when the schema is silent. */
   extra?: Shape | false | undefined;
   aliases?: ReadonlyMap<string, string> | undefined;

@@ -175,6 +175,14 @@ describe('unions', () => {
     expect(await refusal({ id: '1', name: 'n' })).toContain('cannot be given together');
   });
 
+  test('a field that only a variant requires, and nothing declares, is offered', async () => {
+    const { sent } = await loadBody({
+      ...object({ a: string }),
+      anyOf: [{ required: ['a'] }, { required: ['public'] }],
+    });
+    expect(await sent({ public: 'true' })).toEqual({ public: true });
+  });
+
   test('anyOf variants may mix', async () => {
     const { sent } = await loadBody({ anyOf: [object({ 'a!': integer }), object({ 'b!': integer })] });
     expect(await sent({ a: '1', b: 2 })).toEqual({ a: 1, b: 2 });
