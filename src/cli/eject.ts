@@ -2,7 +2,7 @@ import { basename, join, resolve } from 'node:path';
 import type { Project } from '../config/project.js';
 import { eject } from '../migrate/eject/index.js';
 import { writeFiles } from '../migrate/write-files.js';
-import { ProgressLine } from './progress-line.js';
+import { showingProgress } from './pipeline/output.js';
 import { printable } from './table.js';
 
 export interface EjectFlags {
@@ -26,13 +26,9 @@ function packageNameOf(folder: string): string {
 /** Writes the project, and gives what to print. */
 export async function runEject(project: Project, globs: readonly string[], flags: EjectFlags): Promise<string> {
   const { out, toolset, force, json } = flags;
-  const progress = process.stderr.isTTY ? new ProgressLine(process.stderr) : undefined;
-  const { files, tools, variables, notes } = await eject(project, {
-    name: packageNameOf(out),
-    globs,
-    toolset,
-    onTool: (done, total) => progress?.show({ progress: done, total, message: 'Writing tools' }),
-  }).finally(() => progress?.end());
+  const { files, tools, variables, notes } = await showingProgress('Writing tools', (onTool) =>
+    eject(project, { name: packageNameOf(out), globs, toolset, onTool }),
+  );
   await writeFiles(Object.fromEntries(Object.entries(files).map(([path, content]) => [join(out, path), content])), {
     force,
   });

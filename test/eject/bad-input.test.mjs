@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith, runCli, serveStdio } from '../support/cli.mjs';
@@ -123,6 +123,26 @@ tools:
     'x-team': 'team TEAM-now',
     'x-session': 'session-1234',
   });
+});
+
+test('a definition in several files is copied whole, from behind a link and with a file missing', async () => {
+  const upstream = await startUpstream();
+  const paths = {
+    '/a': post('add', { name: { $ref: '../shared/name.json' } }),
+    '/b': post('broken', { name: { $ref: 'gone.json' } }),
+  };
+  const config = `\ufeffservices:\r\n  api: { spec: link/api/spec.json, allowRefs: link, target: "${upstream.url}" }\r\n`;
+  const cwd = folderWith({
+    'real/api/spec.json': specOf(paths),
+    'real/shared/name.json': text,
+    'rpc2mcp.yaml': config,
+  });
+  symlinkSync('real', join(cwd, 'link'));
+  const { folder, tools } = await ejectAndBuild([], { cwd });
+  expect(tools).toEqual(['api_add']);
+  rmSync(join(cwd, 'real'), { recursive: true });
+  await (await startEjected(folder)).callTool({ name: 'api_add', arguments: { name: 'a' } });
+  expect(upstream.requests).toMatchObject([{ text: '{"name":"a"}' }]);
 });
 
 const eject = (cwd, ...args) =>

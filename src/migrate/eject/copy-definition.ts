@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { isUrl } from '../../model/service-settings.js';
@@ -35,7 +36,8 @@ function importRoots(contents: ReadonlyMap<string, Buffer>): string[] {
 /** Reads the local files of a definition, for a folder in which they lie as they did. */
 export async function copyDefinition({ service, settings }: ToolSource, folder: string): Promise<CopiedDefinition> {
   const contents = new Map<string, Buffer>();
-  for (const file of service.files) contents.set(resolve(file), await readFile(file));
+  // A reference to a missing file breaks only the operations that use it.
+  for (const file of service.files.filter(existsSync)) contents.set(resolve(file), await readFile(file));
   const files = [...contents.keys()];
   const imports = settings.imports
     .map((path) => resolve(path))
