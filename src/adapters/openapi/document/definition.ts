@@ -78,10 +78,10 @@ export class Definition {
   follow(value: unknown): Node {
     let node = asNode(value);
     for (let hops = 0; typeof node.$ref === 'string'; hops++) {
-      const { $ref, ...siblings } = node;
+      const { $ref } = node;
       if (hops === MAX_REF_CHAIN) throw this.#broken($ref, 'it leads back to itself', 'Point it at a definition.');
       const target = asNode(this.resolveRef($ref));
-      node = Object.keys(siblings).length > 0 ? { ...target, ...siblings } : target;
+      node = Object.keys(node).length > 1 ? { ...target, ...node, $ref: target.$ref } : target;
     }
     return node;
   }
