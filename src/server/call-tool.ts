@@ -9,7 +9,7 @@ import { type CallContext, type Content, callerIdentity, type ToolResult } from 
 import { UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallRecord } from './call-record.js';
-import { type Answer, answerIn, askDuringCall, askInResult, canAsk } from './confirmation.js';
+import { type Answer, answerIn, askDuringCall, askInResult, canAsk, cannotAsk } from './confirmation.js';
 import type { Endpoint } from './endpoint.js';
 import { isJsonObject } from './messages.js';
 import { explain, runRequest, toProtocolError } from './run-request.js';
@@ -69,7 +69,11 @@ async function callTool(
   if (answer === undefined) {
     const { result, question, tool, service, status } = await surface.callTool(name, args, context);
     Object.assign(record, { tool, service, status });
-    if (status !== 'unconfirmed' || question === undefined || !canAsk(server, request)) return result;
+    if (status !== 'unconfirmed' || question === undefined) return result;
+    if (!canAsk(server, request)) {
+      if (era === 'modern') throw cannotAsk(record.tool);
+      return result;
+    }
     if (era === 'modern') return askInResult(question, await runtime.tickets.issue(subject()));
     answer = await askDuringCall(question, request, runtime.settings.confirmWithinMs);
   }

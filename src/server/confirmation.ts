@@ -4,6 +4,7 @@ import {
   type InputRequiredResult,
   inputRequired,
   inputResponse,
+  MissingRequiredClientCapabilityError,
   SdkError,
   SdkErrorCode,
   type Server,
@@ -36,6 +37,14 @@ export function canAsk(server: Server, { mcpReq }: ServerContext): boolean {
   const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
   const elicitation = isObject(capabilities) ? capabilities.elicitation : undefined;
   return isObject(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+}
+
+/** Since 2026-07-28, a capability that a call needs and the client lacks must be this error, not a result. */
+export function cannotAsk(tool: string): Error {
+  return new MissingRequiredClientCapabilityError(
+    { requiredCapabilities: { elicitation: { form: {} } } },
+    `Nothing was sent: a person must confirm ${tool}, and this client cannot ask. Use a client that supports MCP elicitation.`,
+  );
 }
 
 /** Before 2026-07-28, the question goes to the client while its call stays open, which binds the two. */

@@ -9,8 +9,8 @@ import {
 import { isObject, type JsonObject } from '../model/json.js';
 import type { InboundLimits } from './settings.js';
 
-/** The JSON-RPC code for a refusal by the server itself, for which the protocol has none. */
-export const SERVER_ERROR = -32000;
+/** The code for a refusal by the server itself. MCP has none, and wants new ones outside -32768 to -32000. */
+export const SERVER_ERROR = -31000;
 
 /** What a client sent is refused before any handler sees it. */
 export class Refusal extends Error {

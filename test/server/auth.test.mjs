@@ -130,8 +130,25 @@ test.for([undefined, 'https://mcp.example.test/company'])(
       bearer_methods_supported: ['header'],
       scopes_supported: ['tools'],
     });
+    const derived = `${url}/.well-known/oauth-protected-resource${new URL(`${publicUrl ?? url}/mcp/open`).pathname}`;
+    expect(await (await fetch(derived)).json()).toMatchObject({ resource: `${publicUrl ?? url}/mcp/open` });
   },
 );
+
+test('a JWT without a kid is tried against each key that fits', async () => {
+  const [old, current, foreign] = await Promise.all([1, 2, 3].map(() => generateKeyPair('ES256')));
+  const keys = await Promise.all([old, current].map(({ publicKey }) => exportJWK(publicKey)));
+  const provider = await startUpstream(() => ({ json: { keys } }));
+  const jwt = { jwks: provider.url, issuer: 'id', audience: 'mcp' };
+  const { url } = await serveHttp((await startShop({ server: { auth: { jwt } } })).args);
+  const statusFor = async ({ privateKey }, aud = 'mcp') => {
+    const claims = { iss: 'id', aud, sub: 'cy', exp: Date.now() / 1000 + 600 };
+    const token = await new SignJWT(claims).setProtectedHeader({ alg: 'ES256' }).sign(privateKey);
+    return (await post(`${url}/mcp`, initialize(), { headers: bearer(token) })).status;
+  };
+  const attempts = [statusFor(old), statusFor(current), statusFor(foreign), statusFor(current, 'other')];
+  expect(await Promise.all(attempts)).toEqual([200, 200, 401, 401]);
+});
 
 test('an identity provider that is down gives 503, not 401', async () => {
   const { jwt, sign, close } = await startIdentityProvider();

@@ -69,7 +69,6 @@ test.for([
 
 test.for([
   ['no elicitation in 2025', { capabilities: {} }],
-  ['no elicitation in 2026', { ...MODERN, capabilities: {} }],
   ['elicitation by URL only', { capabilities: { elicitation: { url: {} } } }],
 ])('a client with %s is told why the call is refused', async ([, clientOptions]) => {
   const shop = await startShop();
@@ -77,3 +76,21 @@ test.for([
   expect({ result: await client.callTool(CALL) }).toMatchObject(refusedFor(/confirm/i));
   expect(shop.requests).toEqual([]);
 });
+
+test.for([{}, { elicitation: { url: {} } }])(
+  'a client of 2026 with %j is told which capability it lacks',
+  async (capabilities) => {
+    const shop = await startShop();
+    const { url } = await serveHttp(shop.args);
+    const response = await postModern(`${url}/mcp`, 'tools/call', CALL, { capabilities });
+    expect([response.status, (await response.json()).error]).toEqual([
+      400,
+      {
+        code: -32021,
+        message: expect.stringContaining('a person must confirm delete_order'),
+        data: { requiredCapabilities: { elicitation: { form: {} } } },
+      },
+    ]);
+    expect(shop.requests).toEqual([]);
+  },
+);

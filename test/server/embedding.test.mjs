@@ -5,6 +5,7 @@ import { PassThrough, Writable } from 'node:stream';
 import { json } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHttpHandler } from '../../src/server/http-handler.js';
+import { DEFAULT_SERVER_SETTINGS } from '../../src/server/settings.js';
 import { serveStdio } from '../../src/server/stdio.js';
 import { connectHttp, post } from '../support/http-server.mjs';
 import { initialize, toolCall } from './shop.mjs';
@@ -93,4 +94,26 @@ test('the series of the call counter are bounded', async () => {
   const series = (await (await fetch(`${url}/metrics`)).text()).match(/^rpc2mcp_calls_total.*/gm);
   expect(series).toHaveLength(2001);
   expect(series.at(-1)).toBe('rpc2mcp_calls_total{toolset="",service="own",tool="",status="ok"} 100');
+});
+
+test('at the cap, the session that has been idle for a minute makes room, and one with a stream stays', async () => {
+  const settings = { ...DEFAULT_SERVER_SETTINGS, limits: { ...DEFAULT_SERVER_SETTINGS.limits, sessions: 2 } };
+  const handler = createHttpHandler(gatewayOf(), { settings });
+  const server = createServer(handler);
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => handler.close().then(() => server.close().closeAllConnections()));
+  const mcp = `http://127.0.0.1:${server.address().port}/mcp`;
+  const open = async () => ({ 'mcp-session-id': (await post(mcp, initialize())).headers.get('mcp-session-id') });
+  const [listening, idle] = [await open(), await open()];
+  const stream = await fetch(mcp, { headers: listening });
+  expect((await post(mcp, initialize())).status).toBe(503);
+
+  const now = performance.now.bind(performance);
+  const clock = vi.spyOn(performance, 'now').mockImplementation(() => now() + 60_000);
+  onTestFinished(() => clock.mockRestore());
+  const statuses = [];
+  for (const headers of [await open(), listening, idle]) {
+    statuses.push((await post(mcp, toolCall(1, 'any'), { headers })).status);
+  }
+  expect([stream.status, statuses]).toEqual([200, [200, 200, 404]]);
 });

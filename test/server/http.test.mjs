@@ -149,6 +149,15 @@ test.for([
   expect(stderr).not.toMatch(/^\s+at |one-token/m);
 });
 
+test('--allow-unauthenticated serves on every interface, and still checks the Origin', async () => {
+  const { url } = await serveHttp([...(await startShop()).args, '--allow-unauthenticated'], { address: '0.0.0.0:0' });
+  const { hostname, port } = new URL(url);
+  const mcp = `http://127.0.0.1:${port}/mcp`;
+  const foreign = { headers: { origin: 'https://other.test' } };
+  const statuses = [(await post(mcp, initialize())).status, (await post(mcp, initialize(), foreign)).status];
+  expect([hostname, statuses]).toEqual(['0.0.0.0', [200, 403]]);
+});
+
 test('a port that is taken exits 2', async () => {
   const { port } = new URL((await startUpstream()).url);
   const { code, stderr } = await runCli(['serve', ...(await startShop()).args, '--http', port]);

@@ -31,7 +31,7 @@ test('ending a session aborts its calls and frees its place', async () => {
   const pending = session.send(toolCall(1, 'hold'));
   await expect.poll(() => shop.held, SOON).toHaveLength(1);
   expect((await session.end()).status).toBe(200);
-  expect(await messagesOf(await pending)).toMatchObject([{ id: 1, error: { code: -32000 } }]);
+  expect(await messagesOf(await pending)).toMatchObject([{ id: 1, error: { code: -31000 } }]);
   await expect.poll(() => shop.requests[0].aborted, SOON).toBe(true);
   expect((await session.send(PING)).status).toBe(404);
   expect((await post(mcp, initialize())).status).toBe(200);

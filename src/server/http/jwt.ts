@@ -1,4 +1,11 @@
-import { createRemoteJWKSet, errors, type JWTVerifyGetKey, jwtVerify } from 'jose';
+import {
+  createRemoteJWKSet,
+  errors,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  type JWTVerifyResult,
+  jwtVerify,
+} from 'jose';
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
@@ -15,6 +22,23 @@ function reasonFor(error: unknown): string {
   return `The token's ${error.claim} claim is ${error.reason === 'missing' ? 'missing' : 'not accepted'}.`;
 }
 
+/** `kid` is optional, so a token without one may fit several keys, as it does while they are rotated. */
+async function verify(token: string, findKey: JWTVerifyGetKey, checks: JWTVerifyOptions): Promise<JWTVerifyResult> {
+  try {
+    return await jwtVerify(token, findKey, checks);
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    for await (const key of error) {
+      try {
+        return await jwtVerify(token, key, checks);
+      } catch (fault) {
+        if (!(fault instanceof errors.JWSSignatureVerificationFailed)) throw fault;
+      }
+    }
+    throw error;
+  }
+}
+
 export function createJwtVerifier({ jwks, issuer, audience }: JwtSettings, log: Logger): JwtVerifier {
   const keys = createRemoteJWKSet(new URL(jwks));
   // An outage of the identity provider is no 401, which would make clients throw good tokens away.
@@ -29,7 +53,7 @@ export function createJwtVerifier({ jwks, issuer, audience }: JwtSettings, log: 
   const checks = { issuer, audience: [audience].flat(), requiredClaims: ['exp'] };
   return async (token) => {
     try {
-      const { payload } = await jwtVerify(token, findKey, checks);
+      const { payload } = await verify(token, findKey, checks);
       // Tokens that name nobody would all own each other's sessions and handles.
       return isJsonObject(payload) && callerName(payload) ? payload : 'The token has no sub, client_id or azp claim.';
     } catch (error) {

@@ -172,7 +172,10 @@ export class Router {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
       return sendMetrics(response, gateway, runtime, this.#sessions.size);
     }
-    const resource = path.slice(METADATA_PATH.length);
+    // RFC 9728 puts the resource's whole path last, with the prefix that a proxy takes off elsewhere.
+    const named = path.slice(METADATA_PATH.length);
+    const { basePath } = gate.site;
+    const resource = parseRoute(named) || !named.startsWith(basePath) ? named : named.slice(basePath.length);
     const isMetadata = path.startsWith(METADATA_PATH) && (resource === '' || parseRoute(resource) !== undefined);
     const metadata = isMetadata && gate.authenticator?.metadata(`${gate.site.baseUrl(request)}${resource}`);
     if (!metadata) throw notFound();
