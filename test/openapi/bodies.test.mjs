@@ -133,3 +133,86 @@ test.each([
   expect(operation.input().properties.body).toEqual(published);
   expect([requests[0].bytes, requests[0].headers['content-type']]).toEqual([bytes, contentType]);
 });
+
+/** A multipart request's type and text, with numbers for its boundaries and line feeds for its line breaks. */
+function outline({ headers, text }) {
+  const whole = `${headers['content-type']}\r\n${text}`;
+  const boundaries = [...new Set(whole.match(/rpc2mcp-[\da-f-]{36}/g))];
+  return boundaries.reduce((rest, boundary, i) => rest.replaceAll(boundary, i + 1), whole).split('\r\n');
+}
+
+test('since OpenAPI 3.1, a part without a type is a file', async () => {
+  const schema = object({ photo: {}, scans: { type: 'array', items: {} }, note: {} });
+  const definition = bodyOf('multipart/form-data', schema, { encoding: { note: { contentType: 'text/plain' } } });
+  const body = { photo: 'YQ==', scans: ['Yg=='], note: 'Yw==' };
+  const form = await formOf(await sent(definition, { body }));
+  expect([await form.get('photo').text(), await form.get('scans').text(), form.get('note')]).toEqual([
+    'a',
+    'b',
+    'Yw==',
+  ]);
+  const older = await formOf(await sent({ ...definition, root: { openapi: '3.0.3' } }, { body }));
+  expect(older.get('photo')).toBe('YQ==');
+});
+
+test('a part follows its encoding: XML, one of several types, fixed headers', async () => {
+  const encoding = {
+    history: { contentType: 'application/xml', headers: { 'Content-ID': { schema: { enum: ['<h>'] } }, 'X-Any': {} } },
+    sheet: { contentType: 'text/csv, image/png' },
+  };
+  const definition = bodyOf('multipart/form-data', object({ history: object({ by: STRING }), sheet: FILE }), {
+    encoding,
+  });
+  expect(outline(await sent(definition, { body: { history: { by: 'ann' }, sheet: 'YQ==' } })).slice(2)).toEqual([
+    'Content-Disposition: form-data; name="history"',
+    'Content-Type: application/xml',
+    'Content-ID: <h>',
+    '',
+    '<?xml version="1.0" encoding="UTF-8"?>\n<history><by>ann</by></history>',
+    '--1',
+    'Content-Disposition: form-data; name="sheet"; filename="sheet.csv"',
+    'Content-Type: text/csv',
+    '',
+    'a',
+    '--1--',
+    '',
+  ]);
+});
+
+test('OpenAPI 3.2 sends a list as parts by position, which may nest', async () => {
+  const schema = { type: 'array', prefixItems: [{ type: 'object' }, { type: 'array', items: {} }], items: STRING };
+  const prefixEncoding = [{}, { contentType: 'multipart/mixed', itemEncoding: { contentType: 'audio/ogg' } }];
+  const media = { prefixEncoding, itemEncoding: { contentType: 'text/css' } };
+  const definition = {
+    ...bodyOf('multipart/related; type="application/json"', schema, media),
+    root: { openapi: '3.2.0' },
+  };
+  expect(outline(await sent(definition, { body: [{ n: 1 }, ['YQ=='], 'p{}'] })).join('|')).toBe(
+    'multipart/related; type="application/json"; boundary=1|--1|Content-Type: application/json||{"n":1}|' +
+      '--1|Content-Type: multipart/mixed; boundary=2||--2|Content-Type: audio/ogg||a|--2--||' +
+      '--1|Content-Type: text/css||p{}|--1--|',
+  );
+});
+
+test.each([
+  ['3.1.0', ['["a","b"]']],
+  ['3.2.0', ['"a"', '"b"']],
+])('in OpenAPI %s, a list with a JSON content type is %j', async (openapi, values) => {
+  for (const mediaType of [FORM, 'multipart/form-data']) {
+    const encoding = { tags: { contentType: 'application/json' } };
+    const definition = bodyOf(mediaType, object({ tags: { type: 'array', items: STRING } }), { encoding });
+    const form = await formOf(await sent({ ...definition, root: { openapi } }, { body: { tags: ['a', 'b'] } }));
+    expect(form.getAll('tags')).toEqual(values);
+  }
+});
+
+test('XML marks a null element as nil, and names the items of a tuple by position', async () => {
+  const steps = { type: 'array', prefixItems: [{ xml: { name: 'from' } }, { xml: { name: 'to' } }] };
+  const schema = object({ id: { xml: { attribute: true } }, note: STRING, tags: { type: 'array' }, steps });
+  const { text } = await sent(bodyOf('application/xml', schema), {
+    body: { id: null, note: null, tags: null, steps: [1, 2] },
+  });
+  expect(text.split('\n')[1]).toBe(
+    '<root><note xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:nil="true"></note><from>1</from><to>2</to></root>',
+  );
+});

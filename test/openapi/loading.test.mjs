@@ -267,3 +267,15 @@ describe('operations', () => {
     });
   });
 });
+
+test('a reference by the URL in $self stays among the local files', async () => {
+  const $self = 'https://specs.invalid/api/openapi';
+  const parameters = [`${$self}#/x-a`, 'openapi#/x-b', 'https://specs.invalid/api/more/parts.json#/c'];
+  const inQuery = (name) => ({ in: 'query', name });
+  const root = { openapi: '3.2.0', $self, 'x-a': inQuery('a'), 'x-b': inQuery('b'), 'x-c': inQuery('c') };
+  const { operations } = await loadFiles({
+    'api.json': specWith({ root, parameters: parameters.map(($ref) => ({ $ref })) }),
+    'more/parts.json': { c: { $ref: `${$self}#/x-c` } },
+  });
+  expect(Object.keys(operations[0].input().properties.query.properties)).toEqual(['a', 'b', 'c']);
+});

@@ -188,3 +188,29 @@ describe('servers', () => {
     await expect(urlOf({}, 'http://me:pw@a.test')).rejects.toThrow(/^(?!.*pw@).*auth\.basic/);
   });
 });
+
+describe('allowReserved outside a query', () => {
+  const reserved = { allowReserved: true };
+  const root = { openapi: '3.2.0' };
+  const v = 'a:b@c%20/?#;';
+
+  test('counts since OpenAPI 3.2, short of what would end the value', async () => {
+    expect((await sent({ ...inPath(reserved), root }, { path: { v } })).url).toBe('/a/a:b@c%20%2F%3F%23;');
+    expect((await sent({ ...at('cookie', reserved), root }, { cookie: { v } })).headers.cookie).toBe(
+      'v=a:b@c%20/?#%3B',
+    );
+    expect((await sent(inPath(reserved), { path: { v } })).url).toBe('/a/a%3Ab%40c%2520%2F%3F%23%3B');
+  });
+
+  test('neither climbs by an escaped dot nor adds a query field', async () => {
+    const { send } = await serviceWith({ ...inPath(reserved), root });
+    await expect(send({ path: { v: '%2E%2e' } })).rejects.toMatchObject({ path: ['path', 'v'] });
+    const inQuery = { ...inPath(reserved), route: 'GET /a?q={v}', root };
+    expect((await sent(inQuery, { path: { v: 'x&y=1' } })).url).toBe('/a?q=x%26y%3D1');
+  });
+});
+
+test('an empty member of an exploded matrix has no equals sign', async () => {
+  const request = await sent(inPath({ style: 'matrix', explode: true }), { path: { v: { w: '', h: 4 } } });
+  expect(request.url).toBe('/a/;w;h=4');
+});

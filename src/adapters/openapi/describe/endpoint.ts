@@ -30,6 +30,10 @@ export interface RequestBody {
   schema: JsonSchema;
   /** Encoding Objects by field name, for a form or multipart body. */
   encoding: Node;
+  /** OpenAPI 3.2: the `prefixEncoding` and `itemEncoding` of a multipart body that is a list. */
+  positions?: Node | undefined;
+  /** OpenAPI 3.2: a field's content type is that of each item of a list, and not of the list. */
+  typesEachItem?: boolean;
 }
 
 /** An operation's input, whichever version of OpenAPI described it. */

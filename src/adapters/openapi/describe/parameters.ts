@@ -119,7 +119,7 @@ function readParameter(location: ParameterLocation, name: string, node: Node, de
     schema: writable(schema),
     style,
     explode,
-    allowReserved,
+    allowReserved: allowReserved && (location === 'query' || definition.version >= 3.2),
     delimiter,
     innerDelimiter,
     mediaType,

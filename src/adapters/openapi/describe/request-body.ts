@@ -7,11 +7,11 @@ import { asFlag, asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
 import { bestMediaType, covers, essenceOf, kindOf } from '../media-type.js';
 import type { RequestBody } from './endpoint.js';
+import { BYTES, withFilesMarked } from './file-parts.js';
 import { asSchema, type DeclaredParameter, schemaOfParameter } from './parameters.js';
 
 const FORM = 'application/x-www-form-urlencoded';
 const MULTIPART = 'multipart/form-data';
-const BYTES = { type: 'string', format: 'binary' };
 
 /** Swagger 2.0's body or form parameters, as the Request Body Object that OpenAPI 3 would have. */
 export function swaggerRequestBody(parameters: readonly DeclaredParameter[], consumes: unknown): Node | undefined {
@@ -65,22 +65,9 @@ function bodyKind(mediaType: string, view: SchemaView): RequestBody['kind'] {
   return 'text';
 }
 
-/** OpenAPI 3.1 marks a file by `contentMediaType` alone, which would not tell a caller to use base64. */
-function withFilesMarked(schema: JsonSchema, view: SchemaView): JsonSchema {
-  const marks = view.propertyNames.flatMap((name): [string, Node][] => {
-    const isUnmarked = (part: SchemaView): boolean =>
-      part.isFile && !part.has('format', 'binary') && !part.has('type', 'file');
-    const field = view.property(name);
-    if (isUnmarked(field)) return [[name, BYTES]];
-    return isUnmarked(field.items) ? [[name, { items: BYTES }]] : [];
-  });
-  return marks.length > 0 ? { allOf: [schema, { properties: Object.fromEntries(marks) }] } : schema;
-}
-
 function publishedSchema(kind: RequestBody['kind'], schema: JsonSchema, view: SchemaView): JsonSchema {
   const isUntypedForm = (kind === 'form' || kind === 'multipart') && !view.isStructured;
   if (isUntypedForm && isObject(schema)) return { ...schema, type: 'object' };
-  if (kind === 'multipart') return withFilesMarked(schema, view);
   if (kind !== 'binary' && kind !== 'text') return schema;
   const [description] = view.all('description');
   if (kind === 'text' && view.all('type').length > 0 && !view.isFile) return schema;
@@ -97,7 +84,8 @@ export function describeBody(holder: Node, definition: Definition, wanted?: stri
   const view = new SchemaView([given], definition.resolveRef);
   const mediaType = wanted ?? concreteType(declared.trim(), view);
   const kind = bodyKind(mediaType, view);
-  const schema = publishedSchema(kind, given, view);
+  const published = publishedSchema(kind, given, view);
+  const schema = kind === 'multipart' ? withFilesMarked(published, view, media, definition.version) : published;
   // A body that dissolves into fields has no argument to describe.
   const isOneValue = isObject(schema) && holder.description && view.all('properties').length === 0;
   return {
@@ -106,5 +94,8 @@ export function describeBody(holder: Node, definition: Definition, wanted?: stri
     required: asFlag(holder.required) ?? true,
     schema: isOneValue ? { ...schema, description: holder.description } : schema,
     encoding: asNode(media.encoding),
+    positions:
+      kind === 'multipart' ? { prefixEncoding: media.prefixEncoding, itemEncoding: media.itemEncoding } : undefined,
+    typesEachItem: definition.version >= 3.2,
   };
 }

@@ -34,5 +34,8 @@ export function wireFormatOf({ method, path }: OperationSource, endpoint: Endpoi
     ...styled.map((parameter) => [pathToString([parameter.in, parameter.name]), styleToString(parameter)]),
     ...(querystring ? [['query', querystring.mediaType], ...fieldFormats('query', querystring)] : []),
     ...(body ? [['body', body.mediaType], ...fieldFormats('body', body)] : []),
+    ...(body?.positions?.prefixEncoding || body?.positions?.itemEncoding
+      ? [['body[]', JSON.stringify(body.positions)]]
+      : []),
   ]);
 }

@@ -45,6 +45,8 @@ function checkVersion(root: Node, locator: Locator): void {
 export class Definition {
   readonly root: Node;
   readonly isSwagger: boolean;
+  /** Major and minor, such as 3.1. */
+  readonly version: number;
   readonly locator: Locator;
   readonly url: URL | undefined;
   readonly #documents: Documents;
@@ -66,6 +68,7 @@ export class Definition {
     }
     checkVersion(this.root, this.locator);
     this.isSwagger = asText(this.root.openapi ?? this.root.swagger)?.startsWith('2') ?? false;
+    this.version = Number.parseFloat(asText(this.root.openapi ?? this.root.swagger) ?? '');
   }
 
   readonly resolveRef = (ref: string): JsonSchema => {

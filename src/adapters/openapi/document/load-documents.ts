@@ -28,6 +28,12 @@ export interface Documents {
 
 type Holder = Record<string, unknown>;
 
+/** The URL that a document was read from, and the one that it gives itself. */
+interface Identity {
+  base: string;
+  self: URL | null;
+}
+
 /** The objects whose references need rewriting, or `undefined` when `value` nests deeper than `depth`. */
 function findReferences(
   value: object,
@@ -55,6 +61,16 @@ function findReferences(
 
 const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
 
+/** OpenAPI 3.2: references start from a document's `$self`. What they name on its host lies as near the file itself. */
+function locate(reference: string, { self, base }: Identity): URL | null {
+  const named = self && URL.parse(reference, self.href);
+  if (!self || !named || named.protocol !== self.protocol || named.host !== self.host) {
+    return URL.parse(reference, base);
+  }
+  if (named.pathname === self.pathname) return new URL(base);
+  return URL.parse(`./${posix.relative(posix.dirname(self.pathname), named.pathname)}${named.search}`, base);
+}
+
 /**
  * Reads a definition and the files that it refers to. Each `$ref` is rewritten to be relative to the root file,
  * so that its text alone identifies its target. What it points at is looked up only on use.
@@ -79,6 +95,7 @@ export async function loadDocuments(spec: string, settings: ServiceSettings, con
     files: isUrl(spec) ? [] : [spec],
   };
   const wanted = new Map<string, URL>();
+  const basesBySelf = new Map<string, string>();
 
   function nameOf(url: URL): string {
     if (url.protocol !== rootUrl.protocol || url.host !== rootUrl.host) return url.href;
@@ -91,9 +108,11 @@ export async function loadDocuments(spec: string, settings: ServiceSettings, con
     const holders = findReferences(value, limits.definitionDepth, value === root.value);
     if (!holders) throw tooDeep(displayLocation(location), limits);
     const base = toUrl(location).href;
+    const self = isObject(value) && typeof value.$self === 'string' ? URL.parse(value.$self, base) : null;
+    if (self) basesBySelf.set(self.href, base);
     const rewrite = (written: string, isNeeded: boolean): string => {
       const [file = '', ...fragment] = written.split('#');
-      const url = URL.parse(file, base);
+      const url = locate(basesBySelf.get(file) ?? file, { self: basesBySelf.has(file) ? null : self, base });
       if (!url) return written;
       const name = nameOf(url);
       const ref = [name, ...fragment].join('#');

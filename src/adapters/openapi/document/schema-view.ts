@@ -2,6 +2,8 @@ import { getOwn, isObject } from '../../../model/json.js';
 import type { RefResolver } from '../../../model/operation.js';
 import { asList, asNode, asTexts, type Node } from './node.js';
 
+const SAYS_NO_TYPE = /^(?:\$ref|allOf|title|description|deprecated|writeOnly|x-.*)$/;
+
 /** A schema together with all that it refers to or is composed of, read for how a value goes on the wire. */
 export class SchemaView {
   readonly #parts = new Set<Node>();
@@ -29,6 +31,17 @@ export class SchemaView {
 
   get items(): SchemaView {
     return new SchemaView(this.all('items'), this.#resolveRef);
+  }
+
+  /** The schema of a list's item, which `prefixItems` may fix by its position. */
+  itemAt(index: number): SchemaView {
+    const fixed = this.all('prefixItems').flatMap((schemas) => asList(schemas)[index] ?? []);
+    return fixed.length > 0 ? new SchemaView(fixed, this.#resolveRef) : this.items;
+  }
+
+  /** Nothing says what the value is: every part has only remarks or other parts. */
+  get isUntyped(): boolean {
+    return [...this.#parts].every((part) => Object.keys(part).every((keyword) => SAYS_NO_TYPE.test(keyword)));
   }
 
   get propertyNames(): string[] {

@@ -47,9 +47,9 @@ export function encodeBody(value: WireValue, body: RequestBody, resolveRef: RefR
       return labelled(mediaType, records.map((record) => `${start}${toJson(record)}\n`).join(''));
     }
     case 'form':
-      return labelled(mediaType, formPairs('body', asFields(value, body), body.encoding).join('&'));
+      return labelled(mediaType, formPairs('body', asFields(value, body), body).join('&'));
     case 'multipart':
-      return encodeMultipart(asFields(value, body), body, new SchemaView([schema], resolveRef));
+      return encodeMultipart(value, body, new SchemaView([schema], resolveRef));
     case 'xml':
       return labelled(mediaType, encodeXml(value, new SchemaView([schema], resolveRef)));
     case 'text':

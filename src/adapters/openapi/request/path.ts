@@ -2,7 +2,7 @@ import { FieldError } from '../../../model/errors.js';
 import { getOwn, type WireObject } from '../../../model/json.js';
 import { VARIABLE } from '../describe/describe-endpoint.js';
 import type { Parameter } from '../describe/endpoint.js';
-import { type Escape, escapeAll, expand, forField } from './styles.js';
+import { type Escape, escapeAll, escapeUnlessReservedInPath, expand, forField } from './styles.js';
 
 /** Literal text, already escaped, and the parameters between it. */
 export type Template = readonly (string | Parameter)[];
@@ -18,7 +18,8 @@ export function compileTemplate(text: string, parameters: readonly Parameter[]):
   return text.split(VARIABLE).map((part, i) => (i % 2 === 0 ? escapeLiteral(part) : variable(part)));
 }
 
-const DOT_SEGMENT = /(?:^|\/)\.\.?(?:\/|$)/;
+/** `allowReserved` lets escapes through, and servers read `%2E` as a dot. */
+const DOT_SEGMENT = /(?:^|\/)(?:\.|%2e){1,2}(?:\/|$)/i;
 
 /** Fills a template in. No value may vanish, climb to another path, or leave its segment unless it is allowed several. */
 export function fillTemplate(template: Template, values: WireObject = {}, multiSegment?: readonly string[]): string {
@@ -30,11 +31,15 @@ export function fillTemplate(template: Template, values: WireObject = {}, multiS
     }
     const { name } = part;
     const value = getOwn(values, name) ?? null;
-    const encode = multiSegment?.includes(name) ? escapeSegments : escapeAll;
+    const encode = multiSegment?.includes(name)
+      ? escapeSegments
+      : part.allowReserved
+        ? escapeUnlessReservedInPath
+        : escapeAll;
     const text = value === null ? '' : forField('path', name, () => expand(name, value, part, encode));
     if (text === '') throw new FieldError(['path', name], 'a path value cannot be empty');
     if (/^\/|\/\/|\/$/.test(text)) throw new FieldError(['path', name], 'a path value cannot have an empty segment');
-    if (text.includes('.')) {
+    if (text.includes('.') || part.allowReserved) {
       const next = template[i + 1];
       const segments = filled.slice(filled.lastIndexOf('/') + 1) + text + (typeof next === 'string' ? next : '');
       if (DOT_SEGMENT.test(segments)) throw new FieldError(['path', name], 'a path segment cannot be "." or ".."');

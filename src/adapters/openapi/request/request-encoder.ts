@@ -11,7 +11,17 @@ import { kindOf } from '../media-type.js';
 import { encodeBody } from './body.js';
 import { formPairs } from './form.js';
 import { compileTemplate, fillTemplate, type Template } from './path.js';
-import { asContent, type Escape, escapeAll, expand, forField, toPairs, toQueryPairs, verbatim } from './styles.js';
+import {
+  asContent,
+  type Escape,
+  escapeAll,
+  escapeUnlessReservedInCookie,
+  expand,
+  forField,
+  toPairs,
+  toQueryPairs,
+  verbatim,
+} from './styles.js';
 
 const DEFAULT_STYLES = { query: styleOf({}, 'query'), header: styleOf({}, 'header'), cookie: styleOf({}, 'cookie') };
 
@@ -49,7 +59,9 @@ export class RequestEncoder {
   ) {
     const { template, fixedQuery, parameters } = endpoint;
     this.#path = compileTemplate(template, parameters);
-    this.#fixedQuery = fixedQuery.map((pair) => compileTemplate(pair, parameters));
+    // In a query, the `&` that a path allows would start another field.
+    const escaped = fixedQuery.length > 0 ? parameters.map((each) => ({ ...each, allowReserved: false })) : [];
+    this.#fixedQuery = fixedQuery.map((pair) => compileTemplate(pair, escaped));
     this.#styles = { path: new Map(), query: new Map(), header: new Map(), cookie: new Map() };
     for (const parameter of parameters) this.#styles[parameter.in].set(parameter.name, parameter);
   }
@@ -88,7 +100,7 @@ export class RequestEncoder {
       const value = query[name] ?? null;
       if (value === null) continue;
       const encode = (): string[] => {
-        if (whole?.kind === 'form') return formPairs('query', { [name]: value }, whole.encoding);
+        if (whole?.kind === 'form') return formPairs('query', { [name]: value }, whole);
         if (whole?.name === name) return [escapeAll(asContent(value, whole.mediaType))];
         return toQueryPairs(name, value, this.#styleOf('query', name));
       };
@@ -115,7 +127,8 @@ export class RequestEncoder {
       if (value === null) continue;
       const style = this.#styleOf('cookie', name);
       // OpenAPI 3.2's cookie style escapes nothing.
-      const encode = style.style === 'cookie' ? verbatim : escapeAll;
+      const encode =
+        style.style === 'cookie' ? verbatim : style.allowReserved ? escapeUnlessReservedInCookie : escapeAll;
       for (const [key, text] of forField('cookie', name, () => toPairs(name, value, style, encode))) {
         const cookie = `${key}=${text}`;
         const fault =

@@ -18,6 +18,14 @@ export const escapeAll: Escape = (text) =>
 export const escapeUnlessReserved: Escape = (text) =>
   text.replace(/(?:[^\w.~:/?@!$'()*,;=%-]|%(?![\dA-Fa-f]{2}))+/g, escapeAll);
 
+/** `allowReserved` in a path, where OpenAPI still forbids a bare `/`, `?` or `#`. */
+export const escapeUnlessReservedInPath: Escape = (text) =>
+  text.replace(/(?:[^\w.~:@!$&'()*+,;=%-]|%(?![\dA-Fa-f]{2}))+/g, escapeAll);
+
+/** `allowReserved` in a cookie, which a bare `;` would end. */
+export const escapeUnlessReservedInCookie: Escape = (text) =>
+  text.replace(/(?:[^\w.~:/?#[\]@!$&'()*+,=%-]|%(?![\dA-Fa-f]{2}))+/g, escapeAll);
+
 /** A scalar as text. A structure, for which no style has a form at this depth, is JSON. */
 export function toText(value: WireValue): string {
   return typeof value === 'object' ? (value === null ? '' : stringifyExact(value)) : String(value);
@@ -75,12 +83,13 @@ export function expand(name: string, value: WireValue, style: Style, encode: Esc
   if (style.mediaType) return encode(asContent(value, style.mediaType));
   const isMatrix = style.style === 'matrix';
   const prefix = isMatrix ? ';' : style.style === 'label' ? '.' : '';
-  const named = (text: string): string => (isMatrix ? `${encode(name)}${text && '='}${text}` : text);
+  const pair = (key: string, text: string): string => `${encode(key)}${text || !isMatrix ? '=' : ''}${text}`;
+  const named = (text: string): string => (isMatrix ? pair(name, text) : text);
   if (!style.explode || typeof value !== 'object' || value === null)
     return prefix + named(joined(value, style, encode));
   const parts = Array.isArray(value)
     ? value.map((item) => named(encode(toText(item))))
-    : Object.entries(value).map(([key, member]) => `${encode(key)}=${encode(toText(member))}`);
+    : Object.entries(value).map(([key, member]) => pair(key, encode(toText(member))));
   return prefix + parts.join(prefix || ',');
 }
 

@@ -5,6 +5,7 @@ import { asNode, asText, type Node } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
 import { toText } from './styles.js';
 
+const XSI = 'http://www.w3.org/2001/XMLSchema-instance';
 const NAME = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u;
 /** XML 1.0 has no way to write these, not even as references. */
 const FORBIDDEN = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
@@ -47,12 +48,13 @@ function declareNamespace({ attributes }: Element, { prefix, namespace }: Node, 
 
 function fill(element: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
   if (Array.isArray(value)) {
-    const { items } = schema;
-    for (const [i, item] of value.entries()) append(element, name, item, items, [...path, i]);
+    const items = schema.all('prefixItems').length > 0 ? undefined : schema.items;
+    for (const [i, item] of value.entries()) append(element, name, item, items ?? schema.itemAt(i), [...path, i]);
   } else if (isObject(value)) {
     // A sequence in an XML Schema fixes the order, so follow the definition's and not the caller's.
     for (const key of new Set([...schema.propertyNames, ...Object.keys(value)])) {
-      append(element, key, getOwn(value, key) ?? null, schema.property(key), [...path, key]);
+      const member = getOwn(value, key);
+      if (member !== undefined) append(element, key, member, schema.property(key), [...path, key]);
     }
   } else element.content += escapeXml(value, path, false);
 }
@@ -62,15 +64,17 @@ function toElement(name: string, value: WireValue, schema: SchemaView, path: Fie
   const tag = qualified(xml, name, path);
   const element: Element = { attributes: new Map(), content: '' };
   declareNamespace(element, xml, path);
-  fill(element, asText(xml.name) ?? name, value, schema, path);
+  if (value === null) element.attributes.set('xmlns:xsi', XSI).set('xsi:nil', 'true');
+  else fill(element, asText(xml.name) ?? name, value, schema, path);
   const attributes = [...element.attributes].map(([key, text]) => ` ${key}="${text}"`).join('');
   return `<${tag}${attributes}>${element.content}</${tag}>`;
 }
 
 function append(parent: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
-  if (value === null) return;
   const xml = xmlOf(schema);
-  const nodeType = nodeTypeOf(xml, value);
+  const nodeType = nodeTypeOf(xml, value === null && schema.has('type', 'array') ? [] : value);
+  // Only an element can say that it is null.
+  if (value === null && nodeType !== 'element') return;
   if (nodeType === 'attribute') {
     if (xml.prefix) declareNamespace(parent, xml, path);
     parent.attributes.set(qualified(xml, name, path), escapeXml(value, path, true));
@@ -79,7 +83,7 @@ function append(parent: Element, name: string, value: WireValue, schema: SchemaV
 }
 
 /** The root is named by `xml.name`, else after the schema that the body refers to. */
-export function encodeXml(value: WireValue, schema: SchemaView): string {
+export function encodeXml(value: WireValue, schema: SchemaView, name = 'root', path: FieldPath = ['body']): string {
   const component = /[/#]([A-Za-z_][\w.-]*)$/.exec(asText(schema.all('$ref')[0]) ?? '')?.[1];
-  return `<?xml version="1.0" encoding="UTF-8"?>\n${toElement(component ?? 'root', value, schema, ['body'])}`;
+  return `<?xml version="1.0" encoding="UTF-8"?>\n${toElement(component ?? name, value, schema, path)}`;
 }
