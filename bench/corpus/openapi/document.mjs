@@ -79,7 +79,7 @@ export function parametersOf(root, { item, node }, template) {
   const inPath = new Map(
     [...unrepeated.matchAll(VARIABLE)].map(([written, name]) => {
       const parameter = byIdentity.get(`path ${name}`) ?? byIdentity.get(`path ${written.slice(1, -1)}`);
-      return [name, { schema: { type: 'string' }, ...parameter, in: 'path', name, required: true }];
+      return [name, { ...(parameter ?? { schema: { type: 'string' } }), in: 'path', name, required: true }];
     }),
   );
   const others = [...byIdentity.values()].filter(
@@ -96,9 +96,9 @@ const MEDIA_TYPES = [
   ['json', /^(?:\*|application)\/\*/],
   ['form', /^application\/x-www-form-urlencoded/i],
   ['multipart', /^multipart\//i],
-  ['xml', /^[^;]*[/+]xml\s*(?:;|$)/i],
+  ['xml', /^(?!image)[^;]*[/+]xml\s*(?:;|$)/i],
   ['lines', /ndjson|jsonl/i],
-  ['text', /^text\//i],
+  ['text', /^text\/|yaml/i],
   ['other', /^/],
 ];
 

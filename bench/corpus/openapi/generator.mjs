@@ -16,7 +16,8 @@ const isOnlyForNull = ({ type, nullable, ...rest }) =>
 
 function typeOf(parts, random) {
   const has = (...keywords) => keywords.some((keyword) => all(parts, keyword).length > 0);
-  const lists = all(parts, 'type').map((type) => [type].flat());
+  // OpenAPI 3.0 ignores a type beside `$ref`.
+  const lists = parts.flatMap(({ type, $ref }) => (type && !$ref ? [[type].flat()] : []));
   const allows = (list, type) => list.includes(type) || (type === 'integer' && list.includes('number'));
   const types = lists.flat().filter((type) => type !== 'null' && lists.every((list) => allows(list, type)));
   if (lists.length > 0) return random.pick(types);

@@ -21,6 +21,7 @@ function convert(root, schema, value, around = []) {
   }
   if (schema.pattern && compile(schema.pattern)) converted.pattern = schema.pattern;
   const target = typeof schema.$ref === 'string' ? [lookUp(root, schema.$ref)] : [];
+  if (target.length > 0) converted.type = undefined;
   converted.allOf = [true, ...[...target, ...(schema.allOf ?? [])].map(beside)];
   // A discriminator settles which variant is meant, even where several fit.
   if (schema.oneOf) converted.allOf.push({ [schema.discriminator ? 'anyOf' : 'oneOf']: schema.oneOf.map(beside) });

@@ -22,9 +22,10 @@ export const all = (parts, keyword) => parts.flatMap((part) => (part[keyword] ==
 export const most = (parts, keyword, floor) => Math.max(floor, ...all(parts, keyword));
 export const least = (parts, keyword, ceiling) => Math.min(ceiling, ...all(parts, keyword));
 
-/** A pattern in another language's dialect binds nothing. */
+/** A pattern in another language's dialect, or written between slashes, binds nothing. */
 export function compile(pattern) {
-  for (const flags of ['u', '']) {
+  if (typeof pattern !== 'string' || /^\/.*\/[a-z]*$/.test(pattern)) return undefined;
+  for (const flags of pattern.includes('\\p{') ? ['u'] : ['u', '']) {
     try {
       return new RegExp(pattern, flags);
     } catch {}
@@ -59,7 +60,7 @@ function* candidates(parts, { serial, suffix, random }, shortest, longest) {
   }
   if (Object.hasOwn(FORMATS, format)) yield FORMATS[format](serial);
   yield* [`v${serial}${suffix}`, `v${serial}`, `V${serial}`, `${serial}`].map(fit);
-  for (const pattern of all(parts, 'pattern')) {
+  for (const pattern of all(parts, 'pattern').filter(compile)) {
     for (let attempt = 0; attempt < 60; attempt++) {
       const text = fromPattern(pattern, random, attempt % 2 ? Math.max(4, shortest * 2) : 4);
       yield* [text, fit(text), fit(text.padEnd(shortest, text.at(-1))), fit(text.padEnd(shortest, text))];

@@ -52,7 +52,7 @@ export class Generator {
   message(type, depth = 0) {
     const made = { given: {}, plain: {} };
     if (depth > MAX_DEPTH) return made;
-    const isInUrl = ({ name }) => this.inUrl.has([...this.#path, name].join('.'));
+    const isInUrl = ({ name }) => this.inUrl.some((path) => `${path}.`.startsWith([...this.#path, name, ''].join('.')));
     const isOffered = (field) => isInUrl(field) || !(field.declaringField || behaviours(field).includes('OUTPUT_ONLY'));
     const offered = type.fieldsArray.filter(isOffered);
     const isRequired = (field) => field.required || isInUrl(field) || behaviours(field).includes('REQUIRED');

@@ -65,7 +65,7 @@ function generate(id, method, random) {
   const type = method.resolve().resolvedRequestType;
   const takesList = method.requestStream && !method.responseStream;
   const inUrl = JSON.stringify(method.parsedOptions ?? []).match(/(?<=\/\{)[\w.]+/g);
-  const generator = new Generator(random, new Set(inUrl));
+  const generator = new Generator(random, inUrl ?? []);
   const messages = Array.from({ length: takesList ? 2 : 1 }, () => generator.message(type));
   const asJson = (bytes) =>
     type.toObject(type.decode(bytes), { longs: String, enums: String, bytes: String, defaults: true });
