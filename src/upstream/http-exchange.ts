@@ -25,8 +25,11 @@ export interface HttpResponse {
   readonly status: number;
   readonly statusText: string;
   readonly headers: IncomingHttpHeaders;
-  /** The decompressed body, or `undefined` as soon as it passes `maxBytes`. */
-  read(maxBytes: number): Promise<Buffer | undefined>;
+  /**
+   * The decompressed body, or `undefined` as soon as it passes `maxBytes`. It is also `undefined` once `isStream`
+   * holds for the chunks so far, which are then put back for `stream`.
+   */
+  read(maxBytes: number, isStream?: (chunks: readonly Buffer[]) => boolean): Promise<Buffer | undefined>;
   /** The decompressed body with back-pressure and no time limit. */
   stream(): AsyncIterable<Buffer>;
   discard(): void;
@@ -80,22 +83,28 @@ export class Exchange implements HttpResponse {
     outgoing.end(request.body);
   }
 
-  read(maxBytes: number): Promise<Buffer | undefined> {
+  read(maxBytes: number, isStream?: (chunks: readonly Buffer[]) => boolean): Promise<Buffer | undefined> {
     return new Promise((resolve, reject) => {
       if (this.#ended) return reject(this.#failure);
       this.#reject = reject;
       const chunks: Buffer[] = [];
       let size = 0;
-      this.#body?.on('data', (chunk: Buffer) => {
+      const onData = (chunk: Buffer): void => {
         size += chunk.length;
-        if (size <= maxBytes) return void chunks.push(chunk);
-        resolve(undefined);
-        this.discard();
-      });
-      this.#body?.on('end', () => {
+        chunks.push(chunk);
+        if (isStream?.(chunks)) {
+          resolve(undefined);
+          this.#body?.pause().off('data', onData).off('end', onEnd).unshift(Buffer.concat(chunks));
+        } else if (size > maxBytes) {
+          resolve(undefined);
+          this.discard();
+        }
+      };
+      const onEnd = (): void => {
         this.#end();
         resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
-      });
+      };
+      this.#body?.on('data', onData).on('end', onEnd);
     });
   }
 

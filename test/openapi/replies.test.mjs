@@ -224,3 +224,48 @@ describe('pages and jobs', () => {
     expect(requests.slice(1).map(({ method, url }) => `${method} ${url}`)).toEqual(expected);
   });
 });
+
+describe('a stream that is labelled application/json', () => {
+  /** Writes each piece by itself, and ends the reply only at `null`. */
+  const dripping = (pieces, headers) => async (_request, response) => {
+    response.writeHead(200, { 'content-type': 'application/json', ...headers }).flushHeaders();
+    for (const piece of pieces) {
+      await new Promise((resolve) => (piece === null ? response.end(resolve) : response.write(piece, resolve)));
+      await new Promise((resolve) => setTimeout(resolve, 5));
+    }
+  };
+
+  test.each([
+    [['{"n":1}\n{"n":2}\n']],
+    [['{"n"', ':1}\r\n', '{"n":', '2}\n']],
+    [[gzipSync('{"n":1}\n{"n":2}\n')], { 'content-encoding': 'gzip' }],
+  ])('is known by its second line (%#)', async (pieces, headers) => {
+    const { send, requests } = await serviceWith({}, dripping(pieces, headers));
+    const messages = (await send()).body.messages[Symbol.asyncIterator]();
+    expect([(await messages.next()).value, (await messages.next()).value]).toEqual([{ n: 1 }, { n: 2 }]);
+    await messages.return();
+    await vi.waitFor(() => expect(requests[0].aborted).toBe(true), 30_000);
+  });
+
+  test('loses nothing when it has already ended', async () => {
+    const { body } = await replyTo({ body: '{"n":1}\n{"n":2}' });
+    expect(await collect(body.messages)).toEqual([{ n: 1 }, { n: 2 }]);
+  });
+
+  test.each([
+    [['{"n":1}\n', '\n', null], { n: 1 }],
+    [['[\n', '{"n":1}\n]', null], [{ n: 1 }]],
+  ])('is not taken for one value that drips (%j)', async (pieces, value) => {
+    expect((await (await serviceWith({}, dripping(pieces))).send()).body).toEqual(json(value));
+  });
+
+  test.each([
+    ['GET /pods', { watch: true }, 'stream'],
+    ['GET /watch/pods', {}, 'stream'],
+    ['GET /pods', { watch: false }, 'json'],
+  ])('is known beforehand where the definition names it: %s %j', async (route, query, kind) => {
+    const responses = { 200: { content: { 'application/json': {}, 'application/json;stream=watch': {} } } };
+    const { send } = await serviceWith({ route, responses }, dripping(kind === 'json' ? ['{}', null] : []));
+    expect((await send({ query })).body.kind).toBe(kind);
+  });
+});

@@ -17,7 +17,7 @@ import { HttpClient } from '../../upstream/http-client.js';
 import type { HttpRequest } from '../../upstream/http-exchange.js';
 import { cancellation } from './cancel-job.js';
 import { CookieJar } from './cookie-jar.js';
-import { acceptFor, successContent } from './describe/responses.js';
+import { acceptFor, streamRequests, successContent } from './describe/responses.js';
 import type { Api, HttpOperation } from './http-operation.js';
 import { addContinuations, type Continuation, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
@@ -28,6 +28,7 @@ interface Route {
   operation: HttpOperation;
   origin: string;
   accept: string;
+  streamRequests: RegExp | undefined;
   credentials: Credentials;
   jar: CookieJar | undefined;
   /** By the content type that was asked for. */
@@ -135,10 +136,12 @@ export class Caller {
     }
     const place =
       settings.auth?.kind === 'apiKey' ? (api.keyPlaces.of(source.operation)[0] ?? api.keyPlaces.all[0]) : undefined;
+    const content = successContent(source.operation, api.definition);
     const route: Route = {
       operation,
       origin,
-      accept: acceptFor(successContent(source.operation, api.definition)),
+      accept: acceptFor(content),
+      streamRequests: streamRequests(content, source.path),
       credentials: cached(this.#credentials, place, () => createCredentials(settings, { secrets }, place)),
       jar: settings.keepCookies ? cached(this.#jars, origin, () => new CookieJar(secrets)) : undefined,
       encoders: new Map(),
@@ -182,7 +185,7 @@ export class Caller {
         response.discard();
         continue;
       }
-      const reply = await readReply(response, this.settings.limits);
+      const reply = await readReply(response, this.settings.limits, route.streamRequests?.test(request.path));
       // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
       if (followed && response.status >= 500) reply.transient = true;
       if (reply.ok && (followed || response.status === 202 || response.headers.link)) {

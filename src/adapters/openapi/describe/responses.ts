@@ -25,6 +25,16 @@ export function isStreamType(mediaType: string): boolean {
   return kind === 'events' || kind === 'lines';
 }
 
+/**
+ * Kubernetes declares `application/json;stream=watch`, and answers with plain `application/json`. This matches the
+ * requests that get that stream: all of an operation with `watch` in its path, else those with `watch=true`.
+ */
+export function streamRequests(content: ReadonlyMap<string, unknown>, path: string): RegExp | undefined {
+  const name = /json; *stream=(\w+)/.exec([...content.keys()].join())?.[1];
+  if (name === undefined) return undefined;
+  return new RegExp(path.split('/').includes(name) ? '' : `[?&]${name}=(?:true|1)(?:&|$)`);
+}
+
 /** The `Accept` header: JSON and streams where they are offered, else whatever is. */
 export function acceptFor(content: ReadonlyMap<string, unknown>): string {
   const types = [...content.keys()].filter((type) => /^[\w.+-]+\/[\w.+*-]+(?:;[ -~]*)?$/.test(type));

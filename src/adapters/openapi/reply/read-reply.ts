@@ -5,6 +5,7 @@ import type { HttpResponse } from '../../../upstream/http-exchange.js';
 import { essenceOf, kindOf, type MediaKind } from '../media-type.js';
 import { charsetOf, decodeText } from './charset.js';
 import { parseBounded, tooLarge } from './limits.js';
+import { LineSniffer } from './unlabelled-lines.js';
 
 const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 const OPENS_JSON = /^\s*[{[]/;
@@ -45,17 +46,21 @@ function wholeBody(bytes: Buffer, contentType: string, kind: MediaKind, limits: 
   return { kind: 'binary', bytes, mediaType };
 }
 
-export async function readReply(response: HttpResponse, limits: Limits): Promise<Reply> {
+/** `asksForStream` says that JSON will come as lines, which may be long in coming. */
+export async function readReply(response: HttpResponse, limits: Limits, asksForStream = false): Promise<Reply> {
   const { status: code, headers } = response;
   const ok = code >= 200 && code < 300;
   const status = `HTTP ${code} ${response.statusText}`.trimEnd();
   const contentType = headers['content-type'] ?? '';
   const kind = kindOf(contentType);
+  const isStream = ok && (kind === 'events' || kind === 'lines' || (kind === 'json' && asksForStream));
+  const sniffer = ok && kind === 'json' && headers['content-length'] === undefined ? new LineSniffer() : undefined;
+  const bytes = isStream ? undefined : await response.read(limits.replyBytes, sniffer?.see);
   let body: Body;
-  if (ok && (kind === 'events' || kind === 'lines')) {
-    body = { kind: 'stream', messages: (await import('./streams.js')).readMessages(response, kind, limits) };
+  if (isStream || sniffer?.isLines) {
+    const { readMessages } = await import('./streams.js');
+    body = { kind: 'stream', messages: readMessages(response, kind === 'events' ? kind : 'lines', limits) };
   } else {
-    const bytes = await response.read(limits.replyBytes);
     if (!bytes) throw tooLarge(`the reply (${status})`, limits);
     const whole = wholeBody(bytes, contentType, kind, limits);
     body = whole instanceof Promise ? await whole : whole;
