@@ -198,3 +198,14 @@ test('editions decide presence field by field', async () => {
   expect(body).toBe('{"kept":0,"id":0}');
   expect(service.warnings).toEqual([]);
 });
+
+test('a quoted integer may have an exponent, and RFC 3339 has no hour 24', async () => {
+  const { service } = await echoing();
+  expect((await service.call('Echo', { small: '1e2', big: '-3.0' })).body.value).toMatchObject({
+    small: 100,
+    big: '-3',
+  });
+  for (const body of [{ small: '1e10' }, { big: '1.5' }, { at: '2025-01-31T24:00:00Z' }]) {
+    await expect(service.call('Echo', body)).rejects.toMatchObject({ path: ['body', ...Object.keys(body)] });
+  }
+});

@@ -1,8 +1,9 @@
+import { join } from 'node:path';
 import { createFileRegistry, fromBinary, fromJson, toJson } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, serveStdio } from '../support/cli.mjs';
 import { descriptorSet, startGrpcServer } from '../support/grpc-server.mjs';
 import { KITCHEN } from './kitchen.mjs';
 
@@ -88,4 +89,43 @@ test('flat arguments give the same message as the nested ProtoJSON', async () =>
     }),
     { seed: 20261225, numRuns: 300 },
   );
+});
+
+test('proto2 extensions are arguments like any field', async () => {
+  const protos = {
+    'old.proto': `syntax = "proto2"; package old;
+      message Note { optional int32 id = 1; extensions 100 to 200; }
+      message Stamp { optional string by = 1; extend Note { optional Stamp stamp = 102; } }
+      extend Note {
+        // A label.
+        optional string tag = 100;
+        repeated int32 marks = 101;
+        optional bool seen = 103;
+      }
+      service Notes { rpc Echo(Note) returns (Note); }`,
+  };
+  const registry = createFileRegistry(fromBinary(FileDescriptorSetSchema, descriptorSet(protos)));
+  const type = registry.getMessage('old.Note');
+  const server = await startGrpcServer({ protos, handlers: { Echo: () => ({}) } });
+  const client = await serveStdio(['--spec', server.specs[0], '--target', server.target]);
+  const { properties } = (await client.listTools()).tools[0].inputSchema;
+  expect(properties.old_tag).toEqual({ type: 'string', description: 'A label.' });
+  const args = { id: 1, old_tag: 'a', old_marks: [0, 2], old_Stamp_stamp_by: 'ann', old_seen: false };
+  resultJson(await client.callTool({ name: 'notes_echo', arguments: args }));
+  expect(toJson(type, fromBinary(type, server.calls[0].bytes), { registry })).toEqual({
+    id: 1,
+    '[old.tag]': 'a',
+    '[old.marks]': [0, 2],
+    '[old.Stamp.stamp]': { by: 'ann' },
+    '[old.seen]': false,
+  });
+});
+
+test('a mapping that types a number as a string can send NaN and the infinities', async () => {
+  const server = await startGrpcServer({ protos: KITCHEN, handlers: { Echo: (request) => request } });
+  const echo = { operation: 'lab.v1.KitchenService/Echo', args: { exact: { to: 'body.exact', type: 'string' } } };
+  const mapping = join(folderWith({ 'mapping.json': { version: 1, tools: { echo } } }), 'mapping.json');
+  const client = await serveStdio(['--spec', server.specs[0], '--target', server.target, '--mapping', mapping]);
+  const echoed = async (exact) => resultJson(await client.callTool({ name: 'echo', arguments: { exact } })).exact;
+  expect(await Promise.all(['NaN', '-Infinity', '1.5'].map(echoed))).toEqual(['NaN', '-Infinity', 1.5]);
 });

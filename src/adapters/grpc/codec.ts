@@ -1,9 +1,10 @@
-import type { DescExtension, DescMessage, Registry } from '@bufbuild/protobuf';
+import type { DescExtension, DescField, DescMessage, Registry } from '@bufbuild/protobuf';
 import { messageOf, Rpc2McpError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import type { Json, WireValue } from '../../model/json.js';
 import { commonTypes } from './common-types.js';
 import type { Definition } from './definition.js';
+import { fieldsOf } from './extensions.js';
 import { readMessage } from './read-message.js';
 import { writeMessage } from './write-message.js';
 
@@ -30,6 +31,10 @@ export class Codec {
 
   getExtensionFor(extendee: DescMessage, number: number): DescExtension | undefined {
     return this.#registry.getExtensionFor(extendee, number);
+  }
+
+  fieldsOf(type: DescMessage): readonly DescField[] {
+    return fieldsOf(type, this.#registry);
   }
 
   encode(type: DescMessage, value: WireValue, path: FieldPath): Uint8Array {

@@ -1,6 +1,7 @@
 import type {
   DescEnum,
   DescEnumValue,
+  DescExtension,
   DescField,
   DescFile,
   DescMessage,
@@ -8,11 +9,11 @@ import type {
   DescService,
 } from '@bufbuild/protobuf';
 
-type Commented = DescMessage | DescField | DescEnum | DescEnumValue | DescService | DescMethod;
+type Commented = DescMessage | DescField | DescExtension | DescEnum | DescEnumValue | DescService | DescMethod;
 
 /** Field numbers in descriptor.proto, which source locations are written in. */
-const FILE = { message: 4, enum: 5, service: 6 };
-const MESSAGE = { field: 2, message: 3, enum: 4 };
+const FILE = { message: 4, enum: 5, service: 6, extension: 7 };
+const MESSAGE = { field: 2, message: 3, enum: 4, extension: 6 };
 const MEMBER = 2;
 
 function sourcePath(desc: Commented): number[] {
@@ -25,6 +26,10 @@ function sourcePath(desc: Commented): number[] {
       return desc.parent
         ? [...sourcePath(desc.parent), MESSAGE.enum, desc.parent.proto.enumType.indexOf(desc.proto)]
         : [FILE.enum, desc.file.proto.enumType.indexOf(desc.proto)];
+    case 'extension':
+      return desc.parent
+        ? [...sourcePath(desc.parent), MESSAGE.extension, desc.parent.proto.extension.indexOf(desc.proto)]
+        : [FILE.extension, desc.file.proto.extension.indexOf(desc.proto)];
     case 'service':
       return [FILE.service, desc.file.proto.service.indexOf(desc.proto)];
     case 'field':

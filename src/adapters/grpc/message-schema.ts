@@ -3,6 +3,7 @@ import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { SetupError } from '../../model/errors.js';
 import { type JsonObject, setOwn } from '../../model/json.js';
 import { commentOf } from './comments.js';
+import { extensionOf, fieldsOf } from './extensions.js';
 import { listOf, objectOf, optionOf } from './options.js';
 import { exclusiveGroups, isRequiredByRules, listKeywords, mapKeywords, rulesOf } from './validation-rules.js';
 import { enumSchema, type Schema, scalarSchema, wellKnownSchema, withoutUndefined } from './value-schema.js';
@@ -18,7 +19,7 @@ const behaviorsOf = (field: DescField): unknown[] => listOf(optionOf(field, 'goo
 
 /** A description may be cut to its first sentence, so how to write the value comes first. An enum's meanings come last. */
 function describe(field: DescField, hint: unknown): string | undefined {
-  const written = commentOf(field);
+  const written = commentOf(extensionOf(field) ?? field);
   // The schema says when it is required, and in a flat tool that may be only sometimes.
   const comment = behaviorsOf(field).includes('REQUIRED') ? written?.replace(/^Required[:,] /, '') : written;
   if (typeof hint !== 'string') return comment;
@@ -42,7 +43,7 @@ function endsInOutputOnly(type: DescMessage | undefined, [name, ...rest]: readon
 export class MessageSchemas {
   readonly #built = new Map<string, Schema>();
 
-  constructor(private readonly types: Pick<Registry, 'getMessage'>) {}
+  constructor(private readonly types: Registry) {}
 
   readonly resolveRef = (ref: string): Schema => {
     const [, useName, typeName = ''] = ref.split('/');
@@ -74,7 +75,7 @@ export class MessageSchemas {
     const required: string[] = [];
     const groups = exclusiveGroups(type);
     const names = new Set(type.fields.map(({ name }) => name));
-    for (const field of type.fields) {
+    for (const field of fieldsOf(type, this.types)) {
       const below = keys.filter(([name]) => name === field.name).map((key) => key.slice(1));
       const behaviors = behaviorsOf(field);
       const rules = use === 'reply' ? {} : rulesOf(field);
@@ -93,7 +94,7 @@ export class MessageSchemas {
         deprecated: field.deprecated || undefined,
       };
       setOwn(properties, field.name, withoutUndefined({ ...schema, ...notes }));
-      if (!names.has(field.jsonName)) setOwn(aliases, field.jsonName, field.name);
+      if (!names.has(field.jsonName) && field.jsonName !== field.name) setOwn(aliases, field.jsonName, field.name);
 
       const isDemanded =
         below.length > 0 ||
@@ -135,7 +136,8 @@ export class MessageSchemas {
     if (enumeration) return enumSchema(enumeration, rules);
     if (!message) return scalarSchema(scalar ?? ScalarType.STRING, rules, use === 'reply');
     // A closed object without fields would give no argument, yet setting such a message says something.
-    if (message.fields.length === 0) return { type: 'object', maxProperties: 0, description: 'Pass {} to set it.' };
+    if (fieldsOf(message, this.types).length === 0)
+      return { type: 'object', maxProperties: 0, description: 'Pass {} to set it.' };
     if (keys.length > 0) return this.#object(message, use, use, keys);
     return wellKnownSchema(message, rules, use === 'reply') ?? { $ref: `#/${use}/${message.typeName}` };
   }

@@ -3,6 +3,7 @@ import { hasCustomJsonRepresentation, MethodOptions_IdempotencyLevel } from '@bu
 import type { JsonObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import { commentOf } from './comments.js';
+import { fieldsOf } from './extensions.js';
 import { OPERATION_TYPE, OPERATIONS_SERVICE } from './long-running.js';
 import type { KeyPaths, MessageSchemas } from './message-schema.js';
 import { listOf, objectOf, optionOf } from './options.js';
@@ -60,12 +61,12 @@ function wireTypeOf(field: DescField): string {
 }
 
 /** The number and type of every field that a request can hold, and the number of every enum value. */
-function wireNumbers(request: DescMessage): Record<string, string> {
+function wireNumbers(request: DescMessage, registry: Registry): Record<string, string> {
   const numbers: Record<string, string> = {};
   const reached = new Set([request]);
-  for (const { typeName, fields } of reached) {
-    for (const field of fields) {
-      numbers[`${typeName}.${field.name}`] = `${wireTypeOf(field)} = ${field.number}`;
+  for (const type of reached) {
+    for (const field of fieldsOf(type, registry)) {
+      numbers[`${type.typeName}.${field.name}`] = `${wireTypeOf(field)} = ${field.number}`;
       if (field.message && !hasCustomJsonRepresentation(field.message)) reached.add(field.message);
       for (const { parent, name, number } of field.enum?.values ?? [])
         numbers[`${parent.typeName}.${name}`] = String(number);
@@ -86,7 +87,7 @@ export class MethodOperation implements Operation {
   constructor(
     readonly method: DescMethod,
     private readonly schemas: MessageSchemas,
-    private readonly types: Pick<Registry, 'getMessage'>,
+    private readonly types: Registry,
   ) {
     const { parent: service, name } = method;
     this.id = `${service.typeName}/${name}`;
@@ -108,7 +109,7 @@ export class MethodOperation implements Operation {
   }
 
   wireFormat(): Record<string, string> {
-    return { streaming: this.traits.streaming, ...wireNumbers(this.method.input) };
+    return { streaming: this.traits.streaming, ...wireNumbers(this.method.input, this.types) };
   }
 
   #body(): JsonSchema {

@@ -2,12 +2,18 @@ import {
   type DescEnum,
   type DescField,
   type DescMessage,
+  fromBinary,
   type Registry,
   ScalarType,
   toBinary,
 } from '@bufbuild/protobuf';
 import { isFieldError, type ReflectMessage, reflect } from '@bufbuild/protobuf/reflect';
-import { FeatureSet_FieldPresence, hasCustomJsonRepresentation, isWrapperDesc } from '@bufbuild/protobuf/wkt';
+import {
+  EmptySchema,
+  FeatureSet_FieldPresence,
+  hasCustomJsonRepresentation,
+  isWrapperDesc,
+} from '@bufbuild/protobuf/wkt';
 import { FieldError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import { isObject, type WireValue } from '../../model/json.js';
@@ -16,7 +22,7 @@ import { typeNameOf } from './read-message.js';
 import { mismatch, toMapKey, toScalar } from './write-scalar.js';
 import { durationFields, fieldMaskFields, timestampFields } from './write-text-forms.js';
 
-type Types = Pick<Registry, 'getMessage'>;
+type Types = Pick<Registry, 'getMessage'> & { fieldsOf(type: DescMessage): readonly DescField[] };
 
 const fieldIndexes = new WeakMap<DescMessage, Map<string, DescField>>();
 
@@ -74,16 +80,31 @@ function holdsNull({ fieldKind, message, enum: enumeration }: DescField): boolea
   return isSingular && (typeName === 'google.protobuf.Value' || typeName === 'google.protobuf.NullValue');
 }
 
+/** An extension travels among the unknown fields, so it is encoded as the one field of a message of its own. */
+function setExtension(
+  message: ReflectMessage,
+  field: DescField,
+  value: WireValue,
+  path: FieldPath,
+  types: Types,
+): void {
+  const alone = reflect({ ...message.desc, fields: [field], members: [field], oneofs: [] });
+  setField(alone, field, value, path, types);
+  const written = fromBinary(EmptySchema, toBinary(alone.desc, alone.message)).$unknown ?? [];
+  message.setUnknown([...(message.getUnknown() ?? []), ...written]);
+}
+
 function setFields(message: ReflectMessage, value: WireValue, path: FieldPath, types: Types): void {
   if (!isObject(value)) throw mismatch(path, 'an object', value);
   const { desc } = message;
   for (const [name, member] of Object.entries(value)) {
-    const field = fieldNamed(desc, name);
+    const own = fieldNamed(desc, name);
+    const field = own ?? types.fieldsOf(desc).find((extension) => extension.name === name);
     const memberPath = [...path, name];
     if (!field) {
       const remedy = suggest(
         name,
-        desc.fields.map((known) => known.name),
+        types.fieldsOf(desc).map((known) => known.name),
       );
       throw new FieldError(memberPath, `${desc.typeName} has no such field. ${remedy}`);
     }
@@ -93,7 +114,7 @@ function setFields(message: ReflectMessage, value: WireValue, path: FieldPath, t
     }
     const rival = field.oneof && message.oneofCase(field.oneof);
     if (rival) throw new FieldError(memberPath, `it excludes ${rival.name}. Keep one of the two.`);
-    setField(message, field, member, memberPath, types);
+    (own ? setField : setExtension)(message, field, member, memberPath, types);
   }
   const missing = desc.fields.find(
     (field) => field.presence === FeatureSet_FieldPresence.LEGACY_REQUIRED && !message.isSet(field),

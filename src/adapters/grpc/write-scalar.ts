@@ -43,7 +43,10 @@ function toInteger(format: IntegerFormat, value: WireValue, path: FieldPath): nu
     typeof value === 'bigint' ||
     (typeof value === 'number' && Number.isSafeInteger(value)) ||
     (typeof value === 'string' && /^-?\d{1,20}$/.test(value));
-  const integer = isExact ? BigInt(value) : undefined;
+  // ProtoJSON also allows an exponent or a fraction of zeros inside quotes.
+  const spelled =
+    typeof value === 'string' && /^-?\d+(?:\.0+)?(?:[eE]\+?\d+)?$/.test(value) ? Number(value) : Number.NaN;
+  const integer = isExact ? BigInt(value) : Number.isSafeInteger(spelled) ? BigInt(spelled) : undefined;
   if (integer === undefined || integer < min || integer > max)
     throw mismatch(path, `an integer from ${min} to ${max}`, value);
   return format.endsWith('64') ? integer : Number(integer);
