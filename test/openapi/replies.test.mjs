@@ -178,6 +178,16 @@ describe('pages and jobs', () => {
     expect([job, nextPage, other.requests]).toEqual([undefined, undefined, []]);
   });
 
+  test.each([
+    [200, { link: '<https://other.invalid/run?key=secret>; rel=next' }, 'More pages remain, but their link'],
+    [202, { location: 'https://other.invalid/jobs/1' }, 'The job may not have finished. Its link'],
+  ])('a link to another origin leaves a note: %i %j', async (status, headers, start) => {
+    const { send, upstream } = await serviceWith(ACCEPTS, () => ({ status, headers, json: [] }));
+    expect((await send()).note).toBe(
+      `${start} involves https://other.invalid, and only links on ${upstream.url} are followed.`,
+    );
+  });
+
   test('an undeclared 202 is no job', async () => {
     expect((await replyTo(accepted({ location: '/jobs/1' }))).job).toBeUndefined();
   });

@@ -60,12 +60,22 @@ export interface ContinuationContext {
 }
 
 /** Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. */
-export function addContinuations(reply: Reply, response: HttpResponse, context: ContinuationContext): void {
+export function addContinuations(
+  reply: Reply & { note?: string | undefined },
+  response: HttpResponse,
+  context: ContinuationContext,
+): void {
   const { origin, secretField, mayStartJob, followed } = context;
   const { headers, status } = response;
   const to = (kind: Continuation['kind'], link: string | string[] | undefined): Continuation | undefined => {
     const url = typeof link === 'string' && link !== '' ? resolveLink(link, response.request) : undefined;
-    if (url?.origin !== origin || response.request.origin !== origin) return undefined;
+    if (!url) return undefined;
+    const elsewhere = [url.origin, response.request.origin].find((each) => each !== origin);
+    if (elsewhere) {
+      const what = kind === 'page' ? 'More pages remain, but their link' : 'The job may not have finished. Its link';
+      reply.note = `${what} involves ${elsewhere}, and only links on ${origin} are followed.`;
+      return undefined;
+    }
     const path = url.pathname + url.search;
     return { kind, path: secretField === undefined ? path : withQueryField(path, secretField) };
   };
@@ -86,5 +96,6 @@ export function addContinuations(reply: Reply, response: HttpResponse, context: 
     const monitor = headers['operation-location'] ?? headers['azure-asyncoperation'];
     job = to('monitor', monitor) ?? to('location', headers.location);
   }
+  if (job) reply.note = undefined;
   if (job && reply.body.kind !== 'stream') reply.job = { token: toToken(job), ...progressOf(body) };
 }
