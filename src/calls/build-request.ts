@@ -13,7 +13,8 @@ import { outlineOf } from '../schema/outline.js';
 import { shapeAt } from '../schema/overlay.js';
 import type { Complaint } from '../schema/rebuild.js';
 import { toFieldType } from '../schema/repair.js';
-import { changeAt, PathConflict, withValueAt } from '../schema/value-paths.js';
+import { changeAt, laxSpelling, PathConflict, valueAt, withValueAt } from '../schema/value-paths.js';
+import { Redactor } from './redact.js';
 import { wrongArguments } from './refusal.js';
 
 export const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
@@ -26,6 +27,8 @@ export interface Draft {
   complaints: Complaint[];
   /** Keys whose values an error must not repeat. */
   redact?: readonly string[] | undefined;
+  /** The page to ask for. One that the service itself gave is not judged. */
+  page?: { path: FieldPath; value: Json; isTrusted: boolean } | undefined;
 }
 
 const nameOf = (scope: Scope, path: FieldPath): string => argumentNameAt(scope, path) ?? pathToString(path);
@@ -43,7 +46,7 @@ function lockedIn(value: WireValue, { locked, outer }: InputPlan): FieldPath[] {
       if (!isSibling && !isGap) found.push(path);
       return field;
     };
-    changeAt(value, pattern, note, true);
+    changeAt(value, pattern, note, laxSpelling);
   }
   return found;
 }
@@ -71,6 +74,11 @@ function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, compl
   }, request);
 }
 
+/** Sets a field, whatever was there. */
+export function replaceAt(root: WireValue, path: FieldPath, value: WireValue): WireValue {
+  return valueAt(root, path) === undefined ? withValueAt(root, path, value) : changeAt(root, path, () => value);
+}
+
 export function toRequest(value: WireValue): Request {
   if (!isObject(value)) return {};
   const request: Request = value.body === undefined ? {} : { body: value.body };
@@ -83,12 +91,15 @@ export function toRequest(value: WireValue): Request {
 
 /** Adds fixed values and constants, validates the whole, and encodes it. Throws a `Refusal` that names every fault. */
 export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: FixedRule) => Json): Request {
-  const { scope, conformer, complaints, redact = [] } = draft;
+  const { scope, conformer, complaints, redact = [], page } = draft;
   const refuseLocked = (paths: readonly FieldPath[]): void => {
     for (const path of paths) complaints.push({ name: nameOf(scope, path), text: 'cannot be set by the caller' });
   };
   refuseLocked(lockedIn(draft.value, plan));
-  let value = draft.value;
+  let value = plan.copies.reduce(
+    (request, path) => changeAt(request, path, (copy) => toFieldType(copy, shapeAt(plan.outer, path))),
+    draft.value,
+  );
   for (const rule of plan.fixed) {
     try {
       value = withValueAt(value, rule.path, toFieldType(fixedValue(rule), shapeAt(plan.outer, rule.path)));
@@ -101,6 +112,7 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
         });
     }
   }
+  if (page) value = replaceAt(value, page.path, toFieldType(page.value, shapeAt(plan.outer, page.path)));
   value = complete(value, plan.outer);
   const verdict = conformer.check(value, plan.outer);
   // A repair can turn JSON text into an object, and so bring a locked field with it.
@@ -109,9 +121,9 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
     refuseLocked(lockedIn(verdict.value, plan).filter((path) => !before.has(pathToString(path))));
   }
   const isPrivate = (step: unknown): boolean =>
-    typeof step === 'string' &&
-    (looksLikeCredential(step) || redact.some((key) => key.toLowerCase() === step.toLowerCase()));
+    typeof step === 'string' && (looksLikeCredential(step) || new Redactor(redact).hides(step));
   for (const issue of verdict.issues) {
+    if (page?.isTrusted && startsWith(issue.path, page.path)) continue;
     const holdsPrivate =
       issue.kind === 'invalid' &&
       typeof issue.got === 'object' &&

@@ -1,17 +1,24 @@
 import { fillTemplate, placeholdersOf } from '../mapping/template.js';
-import type { Json } from '../model/json.js';
+import { isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { clip } from '../schema/prose.js';
 import type { Call } from './call.js';
 
 const MAX_VALUE_CHARS = 500;
 
+function withoutCredentials(value: Json, name: string): Json {
+  if (Array.isArray(value)) return value.map((item) => withoutCredentials(item, name));
+  if (isObject(value)) return mapValues(value, withoutCredentials);
+  return typeof value === 'string' && looksLikeCredential(name) ? MASK : value;
+}
+
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
 export function questionFor({ tool, policy, values, redactor }: Call): string | undefined {
   const question = tool.rules.confirm?.question ?? (policy.confirmDestructive && tool.destructive);
   if (question === false) return undefined;
+  // A placeholder shows its value, since the mapping asked for it. A list of all arguments hides credentials.
   const shown = Object.entries(values.args).map(
-    ([name, value]) => [name, looksLikeCredential(name) ? MASK : redactor.apply(value)] as const,
+    ([name, value]) => [name, redactor.apply(question === true ? withoutCredentials(value, name) : value)] as const,
   );
   const names = tool.flattened.scope.bindings.map(({ name }) => name);
   return wordQuestion(tool.name, question, names, new Map(shown));
@@ -25,10 +32,12 @@ export function wordQuestion(
   given: ReadonlyMap<string, Json>,
 ): string {
   // A value is quoted if it could pass for a line of the question itself.
-  const textOf = (value: Json | undefined): string =>
-    value === undefined
-      ? '(not given)'
-      : clip(typeof value === 'string' && !/\p{C}/u.test(value) ? value : JSON.stringify(value), MAX_VALUE_CHARS);
+  const textOf = (value: Json | undefined): string => {
+    if (value === undefined) return '(not given)';
+    const text = typeof value === 'string' && !/\p{C}/u.test(value) ? value : JSON.stringify(value);
+    const size = Array.isArray(value) ? `${value.length} items` : `${text.length} characters`;
+    return text.length > MAX_VALUE_CHARS ? `${clip(text, MAX_VALUE_CHARS)} (${size} in all)` : text;
+  };
   const isArgument = (name: string): boolean => names.includes(name);
   // A question from `defaults` may name arguments that this tool lacks.
   if (question !== true && placeholdersOf(question).every(isArgument))

@@ -95,7 +95,7 @@ export class Endpoint implements Surface {
   }
 
   async callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome> {
-    const tool = this.source.current().catalog.get(name) ?? this.#builtIn(name) ?? (await this.find(name));
+    const tool = this.source.current().catalog.get(name) ?? (await this.findAny(name));
     try {
       return await this.#run(
         tool,
@@ -118,8 +118,13 @@ export class Endpoint implements Surface {
     return tool;
   }
 
+  /** Like `find`, and it knows the built-in tools too. */
+  async findAny(name: string): Promise<ListedTool> {
+    return this.source.current().catalog.get(name) ?? this.#builtIn(name) ?? this.find(name);
+  }
+
   async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
-    const tool = await this.find(name);
+    const tool = await this.findAny(name);
     if (!(tool instanceof Tool)) throw new SetupError(`${name} runs in this process and sends no request of its own`);
     return previewCall(
       this.#callOf(

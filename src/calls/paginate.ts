@@ -1,21 +1,18 @@
 import { isTruthy } from '../mapping/expression.js';
-import { PAGE_CURSOR } from '../mapping/input-plan.js';
+import { type InputPlan, PAGE_CURSOR } from '../mapping/input-plan.js';
 import type { PaginateRules } from '../mapping/rules.js';
-import { Rpc2McpError } from '../model/errors.js';
-import { asText, type Json, tryParseExact } from '../model/json.js';
+import { asText, type Json, tryParseExact, type WireValue } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { SendOptions } from '../model/service.js';
 import { outlineOf } from '../schema/outline.js';
 import { shapeAt } from '../schema/overlay.js';
-import { toFieldType } from '../schema/repair.js';
 import { valueAt } from '../schema/value-paths.js';
 import type { Call } from './call.js';
 import type { Collected } from './collected.js';
 import { measureOf } from './progress.js';
-import { accept } from './read-reply.js';
+import { accept, failure } from './read-reply.js';
 import { Refusal } from './refusal.js';
-import { withField } from './upstream.js';
 
 /** A page, `null` for the first, and how many of its items an earlier call has returned. */
 export type Position = readonly [page: Json, skip: number];
@@ -40,32 +37,36 @@ export function readCursor(call: Call, { by }: PaginateRules, text: string): Pos
   );
 }
 
-export function firstPosition(call: Call, { by, into = [], start }: PaginateRules, request: Request): Position {
+export function firstPosition(
+  { wire }: InputPlan,
+  { by, into = [], start }: PaginateRules,
+  given: WireValue,
+): Position {
   if (by === 'cursor' || by === 'link') return [null, 0];
-  const field = shapeAt(call.tool.recipe.plan.wire, into);
+  const field = shapeAt(wire, into);
   const countsFromZero = by === 'offset' || (field !== undefined && Number(outlineOf(field).facts.default) === 0);
-  return [Number(valueAt({ ...request }, into) ?? start ?? (countsFromZero ? 0 : 1)), 0];
+  const asked = Number(asText(valueAt(given, into) ?? 'none'));
+  return [Number.isSafeInteger(asked) ? asked : (start ?? (countsFromZero ? 0 : 1)), 0];
 }
 
-export function requestForPage(call: Call, { by, into }: PaginateRules, request: Request, page: Json): Request {
-  if (page === null || by === 'link' || !into) return request;
-  return withField(request, into, toFieldType(page, shapeAt(call.tool.recipe.plan.wire, into)));
+export interface Paging {
+  rules: PaginateRules;
+  start: Position;
+  requestFor(page: Json): Request;
 }
 
 function fetchPage(
-  call: Call,
-  rules: PaginateRules,
-  request: Request,
+  { upstream, tool }: Call,
+  paging: Paging,
+  first: Request,
   page: Json,
   options: SendOptions,
 ): Promise<Reply> {
-  const { upstream, tool } = call;
-  if (rules.by !== 'link' || page === null)
-    return upstream.send(tool.recipe, requestForPage(call, rules, request, page), options);
-  const own = Object.entries(request.header ?? {}).map(([name, value]) => [name, asText(value)]);
+  if (paging.rules.by !== 'link' || page === null)
+    return upstream.send(tool.recipe, options.followUp ? paging.requestFor(page) : first, options);
   return upstream.follow(tool.operation, String(page), {
     ...options,
-    headers: { ...Object.fromEntries(own), ...options.headers },
+    carried: { header: first.header, cookie: first.cookie },
   });
 }
 
@@ -76,22 +77,32 @@ function nextPage({ by, next }: PaginateRules, page: Json, count: number, reply:
   return by === 'link' ? (reply.nextPage ?? null) : Number(page) + (by === 'page' ? 1 : count);
 }
 
-function itemsOf({ items }: PaginateRules, data: Json): Json[] {
+/** A service may leave out an empty list, but only in a reply that is data. */
+function itemsOf(call: Call, { items }: PaginateRules, { body }: Reply, data: Json): Json[] {
   const found = items ? items.evaluate(data) : data;
-  if (found === null || Array.isArray(found)) return found ?? [];
-  throw new Rpc2McpError(
-    `The mapping's paginate.items (${items?.source ?? 'the whole reply'}) found no list in the reply.`,
+  if (Array.isArray(found)) return found;
+  if (found === null && body.kind !== 'text' && body.kind !== 'binary') return [];
+  const source = items?.source ?? '@';
+  throw failure(
+    call,
+    `The mapping's paginate.items (${source}) found no list. If a lone item stands for one, write to_array(${source}).`,
+    data,
   );
+}
+
+/** Whether a `paginate` from `defaults` has met a reply that is no page. */
+function isNoPage({ isDefault, items }: PaginateRules, data: Json): boolean {
+  return isDefault === true && !Array.isArray(items ? items.evaluate(data) : data);
 }
 
 /** Gathers pages up to the limit of items, and says how to go on from there. */
 export async function collectPages(
   call: Call,
-  rules: PaginateRules,
+  paging: Paging,
   request: Request,
-  start: Position,
   options: SendOptions,
 ): Promise<Collected> {
+  const { rules, start } = paging;
   const items: Json[] = [];
   /** For each page, where its items start in `items`; below 0 for a page that was resumed. */
   const pages: { page: Json; offset: number }[] = [];
@@ -100,12 +111,18 @@ export async function collectPages(
   let previous = '';
   do {
     seen.add(JSON.stringify(page));
-    const reply = await fetchPage(call, rules, request, page, { ...options, followUp: pages.length > 0 });
+    const reply = await fetchPage(call, paging, request, page, { ...options, followUp: pages.length > 0 });
+    call.hasSent = true;
     const data = accept(call, reply, pages.length > 0 ? `Page ${pages.length + 1} failed: ` : '');
-    const found = itemsOf(rules, data);
-    const content = rules.by === 'cursor' || rules.by === 'link' ? String(pages.length) : JSON.stringify(found);
+    if (pages.length === 0 && isNoPage(rules, data)) return { kind: 'reply', reply, data };
+    const found = itemsOf(call, rules, reply, data);
+    if (pages.length === 0 && data !== null && rules.items?.evaluate(data) === null)
+      call.notes.push(`The reply has nothing at ${rules.items.source}.`);
+    const next = nextPage(rules, page, found.length, reply, data);
+    // A cursor that moves on shows that a page is new, even if its items look the same.
+    const content = JSON.stringify(rules.by === 'cursor' || rules.by === 'link' ? [next, found] : found);
     if (content === previous) {
-      call.notes.push('Paging stopped, because the service gave the same page again.');
+      call.notes.push('Paging stopped, because the service repeated a page.');
       page = null;
       break;
     }
@@ -118,7 +135,8 @@ export async function collectPages(
       total: total && Math.min(total, rules.max),
       message: `Page ${number}: ${count} item${count === 1 ? '' : 's'}`,
     }));
-    [page, skip] = [nextPage(rules, page, found.length, reply, data), 0];
+    [page, skip] = [next, 0];
+    if (rules.by === 'link' && page === null && reply.note) call.notes.push(reply.note);
     if (page !== null && seen.has(JSON.stringify(page))) {
       call.notes.push('Paging stopped, because the service repeated a cursor.');
       page = null;

@@ -2,6 +2,7 @@ import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import {
   asText,
   isObject,
+  type Json,
   mapValues,
   nestsDeeperThan,
   quoteBigIntegers,
@@ -14,14 +15,13 @@ import { Conformer } from '../schema/conform.js';
 import { type Complaint, rebuild } from '../schema/rebuild.js';
 import { buildRequest, type Draft } from './build-request.js';
 import type { Call } from './call.js';
-import { firstPosition, type Position, readCursor } from './paginate.js';
+import { firstPosition, type Paging, readCursor } from './paginate.js';
 import { Refusal } from './refusal.js';
 
 export interface Prepared {
   request: Request;
   options: SendOptions;
-  /** Where paging starts, for a tool that pages. */
-  position: Position | undefined;
+  paging: Paging | undefined;
 }
 
 /** Turns a call's arguments into its request, or throws a `Refusal`. Nothing is sent. */
@@ -44,12 +44,23 @@ export function prepare(call: Call): Prepared {
 export function prepareDraft(call: Call, draft: Draft, cursor: WireValue | undefined): Prepared {
   const { tool } = call;
   const { plan, contentType } = tool.recipe;
-  const request = buildRequest(plan, draft, (rule) => call.resolveValue(rule));
+  const { paginate } = plan;
+  const build = (page: Json, isTrusted: boolean): Request => {
+    const path = page === null || paginate?.by === 'link' ? undefined : paginate?.into;
+    // Each page is a request of its own to an idempotency key.
+    if (path) call.values.args = { ...call.values.args, [PAGE_CURSOR.name]: page };
+    return buildRequest(plan, path ? { ...draft, page: { path, value: page, isTrusted } } : draft, (rule) =>
+      call.resolveValue(rule),
+    );
+  };
+  const start =
+    paginate &&
+    (cursor === undefined ? firstPosition(plan, paginate, draft.value) : readCursor(call, paginate, asText(cursor)));
+  const request = build(start?.[0] ?? null, cursor === undefined);
   const options = call.sendOptions({ contentType, multiSegment: plan.multiSegment, idempotent: tool.idempotent });
-  const position =
-    plan.paginate &&
-    (cursor === undefined
-      ? firstPosition(call, plan.paginate, request)
-      : readCursor(call, plan.paginate, asText(cursor)));
-  return { request, options, position };
+  return {
+    request,
+    options,
+    paging: paginate && start && { rules: paginate, start, requestFor: (page) => build(page, true) },
+  };
 }

@@ -1,31 +1,35 @@
 import { FieldError, Rpc2McpError } from '../model/errors.js';
-import { pathToString } from '../model/field-path.js';
+import { type FieldPath, pathToString } from '../model/field-path.js';
 import { mapValues } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import type { WirePreview } from '../model/service.js';
 import { argumentNameAt } from '../schema/explain.js';
+import { shapeAt } from '../schema/overlay.js';
+import { valueAt } from '../schema/value-paths.js';
 import type { Call } from './call.js';
 import type { Collected } from './collected.js';
 import { questionFor } from './confirm.js';
-import { collectPages, requestForPage } from './paginate.js';
+import { collectPages } from './paginate.js';
 import { type Prepared, prepare } from './prepare.js';
 import { accept } from './read-reply.js';
 import { Refusal, wrongArguments } from './refusal.js';
 import { shapeResult, textResult } from './shape-result.js';
 import { collectStream } from './stream.js';
 import type { CallOutcome, ToolResult } from './surface.js';
+import { withField } from './upstream.js';
 import { type JobState, JobWaiter, startJob } from './wait.js';
 
-async function collect(call: Call, { request, options, position }: Prepared): Promise<Collected> {
+async function collect(call: Call, { request, options, paging }: Prepared): Promise<Collected> {
   const { tool, upstream } = call;
-  const { paginate } = tool.recipe.plan;
-  if (paginate && position) return collectPages(call, paginate, request, position, options);
+  if (paging) return collectPages(call, paging, request, options);
   const reply = await upstream.send(tool.recipe, request, options);
   call.hasSent = true;
   if (reply.ok && reply.body.kind === 'stream') return collectStream(call, reply.body.messages);
   const data = accept(call, reply);
   const isJob = tool.canWait && (reply.job !== undefined || tool.waitRecipes.poll !== undefined);
-  return isJob ? new JobWaiter(call, startJob(call, reply, data)).wait(reply) : { kind: 'reply', reply, data };
+  if (reply.note && tool.canWait && !isJob) call.notes.push(reply.note);
+  const job = isJob ? startJob(call, reply, data) : undefined;
+  return job ? new JobWaiter(call, job).wait(reply) : { kind: 'reply', reply, data };
 }
 
 /** An adapter names a field by its path; the caller knows it by its argument. */
@@ -88,10 +92,19 @@ export function resumeCall(call: Call, job: JobState): Promise<CallOutcome> {
 /** The first request that a call would send, with secrets masked. Throws a `Refusal` for wrong arguments. */
 export async function previewCall(call: Call): Promise<WirePreview> {
   const { recipe } = call.tool;
+  const isBytes = (path: FieldPath): boolean => shapeAt(recipe.plan.wire, path)?.isBytes === true;
   try {
-    const { request, options, position } = prepare(call);
-    const first =
-      recipe.plan.paginate && position ? requestForPage(call, recipe.plan.paginate, request, position[0]) : request;
+    const { request, options } = prepare(call);
+    // These are masked where they stand, since a codec or their shortness would hide them from the usual masking.
+    const secrets = recipe.plan.fixed
+      .map(({ path }) => path)
+      .filter(
+        (path) =>
+          looksLikeCredential(String(path.at(-1))) &&
+          typeof valueAt({ ...request }, path) === 'string' &&
+          !isBytes(path),
+      );
+    const first = secrets.reduce((masked, path) => withField(masked, path, MASK), request);
     const { method, url, headers, body } = await call.upstream.preview(recipe, first, options);
     const masked = mapValues(headers, (value, name) =>
       looksLikeCredential(name) && !value.includes(MASK) ? MASK : call.mask(value),

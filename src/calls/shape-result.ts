@@ -52,13 +52,37 @@ function showBinary(call: Call, { bytes, mediaType: mimeType }: Extract<Body, { 
     : { type: 'resource', resource: { uri: `rpc2mcp://result/${call.tool.name}`, mimeType, blob: data } };
 }
 
+function showList(
+  call: Call,
+  { items: all, remark }: Extract<Collected, { kind: 'list' }>,
+  maxChars: number,
+  cuts: Cut[],
+): Shown {
+  const { select } = call.tool.rules.result;
+  const items = all.map((item) => call.redactor.apply(item));
+  const selected = (count: number): Json =>
+    select && !select.isDefault ? select.evaluate(items.slice(0, count)) : items.slice(0, count);
+  const fits = (count: number): boolean => JSON.stringify(selected(count)).length <= maxChars;
+  // Pages give up whole items before `select`, so that going on from the last one shown loses none.
+  let shown = items.length;
+  if (remark && shown > 1 && !fits(shown)) {
+    let tooMany = shown;
+    for (shown = 1; tooMany - shown > 1; ) {
+      const count = (shown + tooMany) >> 1;
+      if (fits(count)) shown = count;
+      else tooMany = count;
+    }
+    cuts.push({ path: [], unit: 'items', kept: shown, total: items.length });
+  }
+  const said = remark?.(shown);
+  if (said) call.notes.push(said);
+  return showJson(call, selected(shown), maxChars, cuts);
+}
+
 function show(call: Call, collected: Collected, maxChars: number, cuts: Cut[]): Shown {
   const { select } = call.tool.rules.result;
   if (collected.kind === 'pending') return { block: { type: 'text', text: JSON.stringify(collected.state) } };
-  if (collected.kind === 'list') {
-    const items = call.redactor.apply(collected.items);
-    return showJson(call, select && !select.isDefault ? select.evaluate(items) : items, maxChars, cuts);
-  }
+  if (collected.kind === 'list') return showList(call, collected, maxChars, cuts);
   const { body, status } = collected.reply;
   if (body.kind === 'binary') return { block: showBinary(call, body) };
   if (body.kind === 'text') return showText(call, body.text, maxChars, cuts);
@@ -76,15 +100,7 @@ export function shapeResult(call: Call, collected: Collected): ToolResult {
   const maxChars = tool.rules.result.maxChars ?? DEFAULT_MAX_CHARS;
   const cuts: Cut[] = [];
   const { block, value } = show(call, collected, maxChars, cuts);
-  if (cuts.length > 0) notes.push(cutsToText(cuts, maxChars));
-  if (collected.kind === 'list') {
-    // Going on from the last item shown loses none of those that were cut.
-    const dropped = cuts.find(
-      ({ path, unit, total }) => path.length === 0 && unit === 'items' && total === collected.items.length,
-    );
-    const remark = collected.remark?.(dropped?.kept ?? collected.items.length);
-    if (remark) notes.push(remark);
-  }
+  if (cuts.length > 0) notes.unshift(cutsToText(cuts, maxChars));
   const structured = tool.output && structuredContent(value, tool.output, notes);
   const content: Content[] = notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block];
   return structured ? { content, structuredContent: structured } : { content };

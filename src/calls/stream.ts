@@ -62,14 +62,15 @@ export async function collectStream(call: Call, messages: AsyncIterable<Json>): 
       }
       const message = acceptMessage(call, raw);
       const number = ++read;
+      const counts = !where || isTruthy(where.evaluate(message));
       call.report(() => {
         const shown = call.redactor.apply(message);
         return progress.read(shown, {
           progress: number,
-          message: keep === 'none' ? `Message ${number}` : JSON.stringify(shown),
+          message: keep === 'none' || !counts ? `Message ${number}` : JSON.stringify(shown),
         });
       });
-      if (!where || isTruthy(where.evaluate(message))) {
+      if (counts) {
         matched++;
         if (keep === 'last') items[0] = message;
         if (keep === 'all' && keptChars < maxKept) keptChars += JSON.stringify(items[items.push(message) - 1]).length;

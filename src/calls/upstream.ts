@@ -4,14 +4,13 @@ import { Rpc2McpError } from '../model/errors.js';
 import { asText, type Json, type WireValue } from '../model/json.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
-import { MASK, type Secrets } from '../model/secrets.js';
+import { looksLikeCredential, MASK, type Secrets } from '../model/secrets.js';
 import type { SendOptions, WirePreview } from '../model/service.js';
 import { Conformer } from '../schema/conform.js';
 import { shapeAt } from '../schema/overlay.js';
-import { changeAt, valueAt, withValueAt } from '../schema/value-paths.js';
 import type { ServiceTools } from '../tools/build-tools.js';
 import type { RequestRecipe } from '../tools/request-recipe.js';
-import { buildRequest, NO_ARGUMENTS, toRequest } from './build-request.js';
+import { buildRequest, NO_ARGUMENTS, replaceAt, toRequest } from './build-request.js';
 import { dataOf } from './read-reply.js';
 import { Refusal } from './refusal.js';
 import { resolveValue, type ValueScope } from './values.js';
@@ -28,10 +27,7 @@ export function fixedRequest({ plan }: RequestRecipe, fixedValue: (rule: FixedRu
 
 /** Sets a field of a finished request, whatever was there. */
 export function withField(request: Request, path: FixedRule['path'], value: WireValue): Request {
-  const root: WireValue = { ...request };
-  return toRequest(
-    valueAt(root, path) === undefined ? withValueAt(root, path, value) : changeAt(root, path, () => value),
-  );
+  return toRequest(replaceAt({ ...request }, path, value));
 }
 
 function untilAborted<T>(shared: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -40,6 +36,15 @@ function untilAborted<T>(shared: Promise<T>, signal: AbortSignal): Promise<T> {
     signal.addEventListener('abort', abort, { once: true });
     shared.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
   });
+}
+
+/** An expression that fails on a reply was written for another kind of reply. The request must not look undone. */
+function saysExpired({ expired }: LoginRules, { body }: Reply): boolean {
+  try {
+    return expired !== undefined && isTruthy(expired.evaluate(dataOf(body)));
+  } catch {
+    return false;
+  }
 }
 
 /** One loaded service as calls use it: logged in, and kept open while any call needs it. */
@@ -84,7 +89,7 @@ export class Upstream {
     const { service, login } = this.offer.source;
     const follow = (session: Session): Promise<Reply> => {
       if (!service.follow) throw new Rpc2McpError(`${operation.id} has no way to go on from its first reply.`);
-      return service.follow(operation, token, withSessionHeaders(options, session));
+      return service.follow(operation, token, withSessionFields(options, session));
     };
     return login ? this.#loggedIn(login, options.signal, follow) : follow([]);
   }
@@ -93,7 +98,7 @@ export class Upstream {
     await this.offer.source.service.cancelJob?.(
       operation,
       token,
-      withSessionHeaders(options, (await this.#session) ?? []),
+      withSessionFields(options, (await this.#session) ?? []),
     );
   }
 
@@ -108,8 +113,7 @@ export class Upstream {
     for (let isRetry = false; ; isRetry = true) {
       const session = this.#session ?? this.#startLogin(login);
       const reply = await send(await untilAborted(session, signal));
-      const isExpired =
-        reply.unauthenticated || (login.expired !== undefined && isTruthy(login.expired.evaluate(dataOf(reply.body))));
+      const isExpired = reply.unauthenticated || saysExpired(login, reply);
       if (!isExpired) return reply;
       if (isRetry) return { ...reply, ok: false, status: `${reply.status}: the service rejects a fresh login` };
       // Of many calls that find the same session expired, only the first discards it.
@@ -139,7 +143,9 @@ export class Upstream {
     return set.map((rule) => {
       try {
         const value = resolveValue(rule, { ...NOBODY, reply: dataOf(reply.body) });
-        if (rule.source.kind === 'from') this.secrets.addRenewed(asText(value).replace(/^[A-Za-z]+ /, ''));
+        // A short number, such as a user's id, also stands in ordinary results.
+        const isSecret = looksLikeCredential(String(rule.path.at(-1))) || !/^\d{1,15}$/.test(asText(value));
+        if (rule.source.kind === 'from' && isSecret) this.secrets.addRenewed(asText(value).replace(/^[A-Za-z]+ /, ''));
         return [rule, value];
       } catch (error) {
         if (!(error instanceof Rpc2McpError) || rule.source.kind !== 'from') throw error;
@@ -155,9 +161,10 @@ function withSession({ plan }: RequestRecipe, request: Request, session: Session
   return fitting.reduce((changed, [{ path }, value]) => withField(changed, path, value), request);
 }
 
-function withSessionHeaders(options: SendOptions, session: Session): SendOptions {
-  const headers = session
-    .filter(([{ path }]) => path[0] === 'header')
-    .map(([{ path }, value]) => [String(path[1]), asText(value)]);
-  return { ...options, headers: { ...options.headers, ...Object.fromEntries(headers) } };
+function withSessionFields(options: SendOptions, session: Session): SendOptions {
+  const carried = session.reduce(
+    (request, [{ path }, value]) => (path[0] === 'body' ? request : withField(request, path, value)),
+    options.carried ?? {},
+  );
+  return { ...options, carried };
 }

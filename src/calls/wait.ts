@@ -4,15 +4,16 @@ import type { FixedRule, WaitRules } from '../mapping/rules.js';
 import { durationToString } from '../model/duration.js';
 import { Rpc2McpError, UnavailableError } from '../model/errors.js';
 import { pathToString } from '../model/field-path.js';
-import { asText, getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
+import type { Request } from '../model/operation.js';
 import type { Progress, Reply } from '../model/reply.js';
 import type { SendOptions } from '../model/service.js';
-import type { RequestRecipe } from '../tools/request-recipe.js';
+import { goesWithFollowUps, type RequestRecipe } from '../tools/request-recipe.js';
 import type { Call } from './call.js';
 import type { Collected } from './collected.js';
 import { ProgressReader } from './progress.js';
-import { accept, failure } from './read-reply.js';
-import { fixedRequest } from './upstream.js';
+import { accept, dataOf, decode, failure } from './read-reply.js';
+import { fixedRequest, withField } from './upstream.js';
 
 export const HANDLE = 'handle';
 const DEFAULT_EVERY_MS = 1000;
@@ -48,7 +49,8 @@ const keyOf = (purpose: Purpose, { path }: FixedRule): string => `${purpose} ${p
 const needsFirstCall = ({ source }: FixedRule): boolean =>
   source.kind === 'from' && /\b(reply|args)\b/.test(source.expression.source);
 
-export function startJob(call: Call, reply: Reply, data: Json): JobState {
+/** A `wait` from `defaults` does not apply to a reply that names no job. */
+export function startJob(call: Call, reply: Reply, data: Json): JobState | undefined {
   const { tool } = call;
   const found: JsonObject = {};
   for (const purpose of ['poll', 'cancel'] as const) {
@@ -57,6 +59,7 @@ export function startJob(call: Call, reply: Reply, data: Json): JobState {
         found[keyOf(purpose, rule)] = call.resolveValue(rule, data);
       } catch (error) {
         if (!(error instanceof Rpc2McpError)) throw error;
+        if ((tool.rules.wait || undefined)?.isDefault) return undefined;
         throw failure(call, `The call was accepted, but its job cannot be followed: ${error.message}`, data);
       }
     }
@@ -122,11 +125,7 @@ export class JobWaiter {
       const reply = await this.#poll(signal);
       // For a job that the adapter follows, a lasting refusal is the job's own failure.
       if (reply instanceof UnavailableError || (!reply.ok && (reply.transient || job.token === null))) {
-        const cause = reply instanceof UnavailableError ? reply.message : reply.status;
-        if (++failures >= MAX_FAILED_POLLS)
-          throw new Rpc2McpError(
-            `The job was started, but ${failures} polls in a row failed: ${cause}\nDo not start it again. To check on it, call wait_for_job with handle: "${this.#handle()}"`,
-          );
+        if (++failures >= MAX_FAILED_POLLS) throw this.#givingUp(reply);
         pauseMs =
           (reply instanceof UnavailableError ? undefined : reply.retryAfterMs) ?? everyMs * 1.5 ** (failures - 1);
         continue;
@@ -141,24 +140,23 @@ export class JobWaiter {
     }
   }
 
+  #givingUp(last: Reply | UnavailableError): Rpc2McpError {
+    const isReply = !(last instanceof UnavailableError);
+    const heading = `The job was started, so do not start it again. To check on it, call wait_for_job with handle: "${this.#handle()}"\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? last.status : last.message}`;
+    return failure(this.call, heading, isReply ? decode(this.call, dataOf(last.body)) : null);
+  }
+
   #note(data: Json, { job }: Reply, isDone: boolean): void {
+    const { redactor } = this.call;
     const polls = ++this.#polls;
-    const isMeasured = job?.progress !== undefined || this.#stood.progress.total !== undefined;
-    // Counting polls in small steps keeps a percentage that comes later above them.
-    const counted =
-      isMeasured || isDone
-        ? job
-        : {
-            progress: this.job.token === null ? polls : polls / 1000,
-            message: job?.message ?? `Waiting for the job (poll ${polls})`,
-          };
-    const progress = this.#progress.read(this.call.redactor.apply(data), counted ?? {});
+    const measured = this.#progress.read(redactor.apply(data), job ?? {});
+    if (isDone && measured.progress === undefined) return;
+    // Without a figure, each poll nudges progress a little, which keeps a percentage that comes later above it.
+    const said = measured.message && this.call.mask(redactor.tracer([data])(measured.message));
+    const message = said ?? (measured.progress === undefined ? `Waiting for the job (poll ${polls})` : undefined);
+    const progress = { ...(measured.progress === undefined ? this.#stood.progress : measured), message };
     this.#stood = { data, progress };
-    if (progress.progress !== undefined)
-      this.call.report(() => ({
-        ...progress,
-        message: progress.message && this.call.redactor.tracer([data])(progress.message),
-      }));
+    this.call.report(() => progress);
   }
 
   #sendFollowUp(purpose: Purpose, recipe: RequestRecipe, more: Partial<SendOptions>): Promise<Reply> {
@@ -171,19 +169,16 @@ export class JobWaiter {
     );
   }
 
-  /** The tool's fixed headers, such as a tenant's, go with the polls that the adapter makes. */
+  /** The tool's fixed headers and cookies, such as a tenant's, go with the polls that the adapter makes. */
   #followOptions(more: Partial<SendOptions>): SendOptions {
     const { call } = this;
-    const rules = call.tool.recipe.plan.fixed.filter(
-      (rule) =>
-        rule.path[0] === 'header' &&
-        (rule.source.kind === 'literal' || (rule.source.kind === 'from' && !needsFirstCall(rule))),
-    );
-    return call.sendOptions({
-      ...more,
-      followUp: true,
-      headers: Object.fromEntries(rules.map((rule) => [String(rule.path[1]), asText(call.resolveValue(rule))])),
-    });
+    const { fixed, encode } = call.tool.recipe.plan;
+    const carried = fixed.filter(goesWithFollowUps).reduce<Request>((request, rule) => {
+      const value = call.resolveValue(rule);
+      const codec = encode.find(({ path }) => pathToString(path) === pathToString(rule.path))?.codec;
+      return withField(request, rule.path, codec ? codec.encode(value, false) : value);
+    }, {});
+    return call.sendOptions({ ...more, followUp: true, carried });
   }
 
   async #poll(signal: AbortSignal): Promise<Reply | UnavailableError> {

@@ -75,7 +75,7 @@ export async function showTools(
   const endpoint = project.endpoint(flags.toolset);
   const { catalog, discovery } = await endpoint.state();
   if (name !== undefined) {
-    const tool = await endpoint.find(name);
+    const tool = await endpoint.findAny(name);
     return flags.json ? JSON.stringify({ tools: [tool.publish(catalog.profile)] }) : toolDetails(tool);
   }
   return flags.json

@@ -18,6 +18,8 @@ function readAuth(reader: RuleReader, section: AuthSection = {}, { secrets }: Re
     throw reader.error(`auth has both ${kinds.join(' and ')}`, 'Keep one, and send anything further under headers.');
   for (const secret of [bearer, basic?.password, apiKey?.value, oauth2?.clientSecret])
     if (secret) secrets.addCredential(secret);
+  if (bearer?.trim() === '' || apiKey?.value.trim() === '')
+    throw reader.error('the token or key is empty', 'Check the variable that it comes from.');
   if (bearer !== undefined) {
     checkHeader('Authorization', bearer.trim(), reader.at('bearer').placed.place);
     return { kind: 'bearer', token: bearer.trim().replace(/^Bearer +/i, '') };

@@ -1,9 +1,10 @@
 import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
-import { asText, getOwn, type Json, stringifyExact, tryParseExact, type WireValue } from '../model/json.js';
+import type { FieldPath } from '../model/field-path.js';
+import { asText, getOwn, type Json, parseInnerJson, stringifyExact, type WireValue } from '../model/json.js';
 import { isBase64 } from '../schema/constraints.js';
-import { either, outlineOf } from '../schema/outline.js';
-import { type Facts, NO_PARTS, Shape } from '../schema/shape.js';
+import { either, isStructure, outlineOf } from '../schema/outline.js';
+import { ANY, type Facts, NO_PARTS, Shape } from '../schema/shape.js';
 import { DatePattern, readIsoDate, writeIsoDate, Zone } from './dates.js';
 
 /** A codec as a mapping writes it. */
@@ -45,11 +46,12 @@ function retyped(wire: Shape, facts: Facts, parts = NO_PARTS): Shape {
 
 const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> = {
   json: {
-    outer: (wire) => retyped(wire, { types: ['object', 'array'], guessed: true }),
+    outer: (wire) =>
+      isStructure(outlineOf(wire)) ? wire : retyped(wire, { types: ['object', 'array'], guessed: true }),
     encode: (value, asBytes) => (asBytes ? toBase64(stringifyExact(value)) : stringifyExact(value)),
     decode(value) {
-      const parsed = typeof value === 'string' ? tryParseExact(value) : value;
-      const inBytes = parsed === undefined ? tryParseExact(fromBase64(value) ?? '') : parsed;
+      const parsed = typeof value === 'string' ? parseInnerJson(value) : value;
+      const inBytes = parsed === undefined ? parseInnerJson(fromBase64(value) ?? '') : parsed;
       return inBytes === undefined ? value : inBytes;
     },
   },
@@ -90,7 +92,7 @@ function dateCodec(format: string, zone: Zone): Omit<Codec, 'spec'> {
   return {
     outer(wire) {
       const local = hasTime ? ` Without an offset, the zone is ${zone.name}.` : '';
-      return retyped(wire, { types: ['string'], note: `ISO 8601, such as ${example}.${local}` });
+      return retyped(wire, { types: ['string'], minLength: 1, note: `ISO 8601, such as ${example}.${local}` });
     },
     encode(value) {
       const instant = typeof value === 'string' ? readIsoDate(value, zone) : undefined;
@@ -114,10 +116,15 @@ function valuesCodec(codes: Readonly<Record<string, string | number | boolean>>)
   );
   return {
     outer(wire) {
-      const wireDefault = outlineOf(wire).facts.default;
+      const {
+        constant,
+        facts: { default: wireDefault },
+      } = outlineOf(wire);
+      // The tag of one variant keeps its own name alone, so that the name still picks the variant.
+      const tag = constant === undefined ? undefined : names.get(asText(constant));
       return retyped(wire, {
         types: ['string'],
-        enum: Object.keys(codes),
+        enum: tag === undefined ? Object.keys(codes) : [tag],
         default: wireDefault === undefined ? undefined : names.get(asText(wireDefault)),
       });
     },
@@ -126,10 +133,43 @@ function valuesCodec(codes: Readonly<Record<string, string | number | boolean>>)
   };
 }
 
+/** A codec for single values goes into a list, and leaves an object alone. `**` meets both. */
+function forSingleValues({ outer, encode, decode }: Omit<Codec, 'spec'>): Omit<Codec, 'spec'> {
+  const wider: Omit<Codec, 'spec'> = {
+    outer(wire) {
+      const outline = outlineOf(wire);
+      const { items = ANY } = outline.parts;
+      if (outline.has('array'))
+        return retyped(wire, outline.facts, {
+          ...NO_PARTS,
+          items: outlineOf(items).has('array') ? items : wider.outer(items),
+        });
+      return outline.has('object') && outline.facts.types?.length === 1 ? wire : outer(wire);
+    },
+    encode: (value, asBytes) =>
+      Array.isArray(value)
+        ? value.map((item) => wider.encode(item, asBytes))
+        : typeof value === 'object'
+          ? value
+          : encode(value, asBytes),
+    decode: (value) => (Array.isArray(value) ? value.map(wider.decode) : decode(value)),
+  };
+  return wider;
+}
+
 export function createCodec(spec: CodecSpec): Codec {
-  if (typeof spec === 'string') return { spec, ...PLAIN[spec] };
+  if (typeof spec === 'string') return { spec, ...(spec === 'base64' ? forSingleValues(PLAIN.base64) : PLAIN[spec]) };
   return {
     spec,
-    ...('values' in spec ? valuesCodec(spec.values) : dateCodec(spec.date, new Zone(spec.zone ?? 'UTC'))),
+    ...forSingleValues(
+      'values' in spec ? valuesCodec(spec.values) : dateCodec(spec.date, new Zone(spec.zone ?? 'UTC')),
+    ),
   };
+}
+
+const OPENING_ORDER: readonly CodecSpec[] = ['csv', 'json'];
+
+/** Outermost first: what `json` and `csv` open may hold fields for other codecs, whatever the length of their paths. */
+export function outermostFirst(a: { path: FieldPath; codec: Codec }, b: typeof a): number {
+  return OPENING_ORDER.indexOf(b.codec.spec) - OPENING_ORDER.indexOf(a.codec.spec) || a.path.length - b.path.length;
 }

@@ -8,7 +8,7 @@ import type { PathRule, ToolRules } from './rules.js';
 const MAX_DEPTH = 16;
 
 /** The arguments that take a value as it is, at any depth. */
-function leavesOf(args: readonly ResolvedArgument[]): ResolvedArgument[] {
+export function leavesOf(args: readonly ResolvedArgument[]): ResolvedArgument[] {
   return args.flatMap((argument) => (argument.args ? leavesOf(argument.args) : [argument]));
 }
 
@@ -54,7 +54,7 @@ export function checkCoverage(outer: Shape, { args, fixed, hidden, rules }: Cove
       leadsToFilled(path) ||
       (!drops && hidden.some((rule) => rule.path.length > path.length && startsWith(rule.path, path)));
     if (!isReached && (!isRequired || (!drops && !hider))) return;
-    if (isStructure(outline) || (isReached && outline.has('object'))) {
+    if (path.length === 0 || isStructure(outline) || (isReached && outline.has('object'))) {
       for (const [name, field] of fieldsOf(outline))
         visit(field, [...path, name], outline.parts.required.includes(name));
     } else if (isReached && outline.has('array')) {

@@ -1,10 +1,12 @@
 import { SetupError } from '../model/errors.js';
+import { escapeRegExp } from '../model/escape-regexp.js';
 
 const UNITS = ['yyyy', 'MM', 'dd', 'HH', 'mm', 'ss', 'SSS'] as const;
 type Clock = Record<(typeof UNITS)[number], number>;
 const isUnit = (token: string): token is keyof Clock => UNITS.some((unit) => unit === token);
 const OFFSETS = new Set(['XXX', 'Z']);
-const ISO = /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s?(Z|[+-]\d\d(?::?\d\d)?)?)?$/i;
+const ISO =
+  /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s?(Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
 const MINUTE = 60_000;
 const DAY = 86_400_000;
 
@@ -86,7 +88,7 @@ export class DatePattern {
         },
       );
     }
-    const literal = (token: string): string => token.replaceAll("'", '').replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+    const literal = (token: string): string => escapeRegExp(token.replaceAll("'", ''));
     const source = this.#tokens.map((token) =>
       isUnit(token) ? `(\\d{${token.length}})` : OFFSETS.has(token) ? '(Z|[+-]\\d\\d:?\\d\\d)' : `(${literal(token)})`,
     );

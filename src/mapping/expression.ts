@@ -72,8 +72,15 @@ export function compileExpression(source: string, key: string, place: string, wa
   };
 }
 
-/** JMESPath's own truth, except that 0 is false, as flags and end-of-list cursors mean it. */
+/** JMESPath's own truth, except that 0 is false, as flags and cursors mean it, and so are XML's `"0"` and `"false"`. */
 export function isTruthy(value: Json): boolean {
+  if (typeof value === 'string') return !/^(?:|0|false)$/i.test(value);
   if (typeof value !== 'object' || value === null) return Boolean(value);
   return Object.keys(value).length > 0;
+}
+
+/** The field that an expression reads first, if it starts with one. */
+export function firstField(node: ExpressionNode): string | undefined {
+  if (node.type === 'Field') return node.name;
+  return 'left' in node ? firstField(node.left) : undefined;
 }

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { parseDuration } from '../model/duration.js';
+import { isUnexpanded } from './environment.js';
 
 // Values that config and mapping files share. Each also takes text, because `${NAME}` always gives text.
 
@@ -11,7 +12,12 @@ function read<T>(expected: string, parse: (text: string) => T | undefined) {
   return (value: string | number | boolean, context: z.RefinementCtx): T => {
     const parsed = parse(String(value).trim());
     if (parsed !== undefined) return parsed;
-    context.addIssue({ code: 'custom', message: `expected ${expected}, got ${JSON.stringify(value)}` });
+    context.addIssue({
+      code: 'custom',
+      message: isUnexpanded(String(value))
+        ? `${value} is not set, and this command needs it too`
+        : `expected ${expected}, got ${JSON.stringify(value)}`,
+    });
     return z.NEVER;
   };
 }
@@ -58,6 +64,6 @@ export const flag = z.union([z.boolean(), z.string()]).transform(
 export const textList = z.union([z.array(z.string()), z.string()]).transform((value) => [value].flat());
 
 export const formatVersion = z
-  .literal(1, { error: 'this release reads version 1 only; write `version: 1`, or upgrade rpc2mcp' })
+  .literal([1, '1'], { error: 'this release reads version 1 only; write `version: 1`, or upgrade rpc2mcp' })
   .optional()
   .describe('The version of this file format.');

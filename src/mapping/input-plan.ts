@@ -5,8 +5,9 @@ import { suggest } from '../model/suggest.js';
 import type { DeclaredArgument } from '../schema/binding.js';
 import { outlineOf } from '../schema/outline.js';
 import { overlay, setRequired, shapeAt } from '../schema/overlay.js';
-import { NO_PARTS, Shape } from '../schema/shape.js';
-import { checkCoverage, checkOverlaps } from './coverage.js';
+import { ANY, NO_PARTS, Shape } from '../schema/shape.js';
+import { outermostFirst } from './codecs.js';
+import { checkCoverage, checkOverlaps, leavesOf } from './coverage.js';
 import {
   declareArguments,
   overrideArgument,
@@ -14,7 +15,7 @@ import {
   resolveArgument,
   withhold,
 } from './declare-arguments.js';
-import { checkedLiteral, fieldShape } from './field-shape.js';
+import { checkEncodable, checkedLiteral, fieldShape, narrowTo } from './field-shape.js';
 import { resolveRequestPath, StalePath } from './resolve-path.js';
 import {
   type CodecRule,
@@ -43,6 +44,8 @@ export interface InputPlan {
   locked: readonly FieldPath[];
   /** Innermost first, which is the order to apply them in. */
   encode: readonly CodecRule[];
+  /** Fields that get the value of an argument that is typed after another field. */
+  copies: readonly FieldPath[];
   multiSegment: readonly string[];
   paginate: PaginateRules | undefined;
   /** Defaults that do not fit this operation. */
@@ -60,6 +63,7 @@ function unmapped(input: Shape): InputPlan {
     fixed: NONE,
     locked: NONE,
     encode: NONE,
+    copies: NONE,
     multiSegment: NONE,
     paginate: undefined,
     skipped: NONE,
@@ -80,8 +84,18 @@ function addFields(input: Shape, rules: ToolRules): Shape {
         remedy: suggest(String(location), LOCATIONS),
       });
     }
+    const misfit = rule.path.findIndex(
+      (step, at) =>
+        !outlineOf(shapeAt(shape, rule.path.slice(0, at)) ?? ANY).admits(typeof step === 'string' ? 'object' : 'array'),
+    );
     // A default adds to a body that is there, and gives none to an operation without one.
-    if (rule.isDefault && location === 'body' && !shapeAt(shape, ['body'])) return shape;
+    if (rule.isDefault && (misfit !== -1 || (location === 'body' && !shapeAt(shape, ['body'])))) return shape;
+    if (misfit !== -1) {
+      throw new SetupError(
+        `${pathToString(rule.path)}: ${pathToString(rule.path.slice(0, misfit))} is of another type`,
+        { place: rule.place, remedy: 'If it holds JSON text, give it the json codec and name its fields under args.' },
+      );
+    }
     const added = overlay(shape, rule.path, (field) => fieldShape(field, rule.keywords));
     return rule.required ? requireAlong(added, rule.path) : added;
   }, input);
@@ -125,10 +139,8 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
     path: resolveRequestPath(outer, rule.path, rule.place),
   });
 
-  const outermostFirst = rules.encode.toSorted(
-    (a, b) => a.path.length - b.path.length || Number(b.isDefault) - Number(a.isDefault),
-  );
-  const encode = fitting(outermostFirst, (written) => {
+  const codecs = rules.encode.toSorted((a, b) => outermostFirst(a, b) || Number(b.isDefault) - Number(a.isDefault));
+  const encode = fitting(codecs, (written) => {
     const rule = resolved(written);
     const path = codecPath(rule, outer);
     outer = overlay(outer, path, rule.codec.outer);
@@ -138,11 +150,18 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
   const args: ResolvedArgument[] = fitting(rules.args, (rule) => resolveArgument(rule, outer, []));
   outer = args.reduce(overrideArgument, outer);
   const fixed = fitting(rules.fixed, resolved).map((rule) => ({ ...rule, source: checkedLiteral(rule, outer) }));
+  checkEncodable(fixed, args, encode);
   const hidden = fitting(rules.hide ?? [], resolved);
-  const [paginate] = fitting(rules.paginate ? [rules.paginate] : [], (rule) => ({
-    ...rule,
-    into: rule.into && resolveRequestPath(outer, rule.into, rule.place),
-  }));
+  const [paginate] = fitting(rules.paginate ? [rules.paginate] : [], (rule) => {
+    const into = rule.into && resolveRequestPath(outer, rule.into, rule.place);
+    // Any free-form body has room for a page number, which does not make its operation a list.
+    if (into && rule.isDefault && !outlineOf(shapeAt(outer, into) ?? ANY).facts.types)
+      throw new StalePath(`${pathToString(into)}: it is not declared`, {
+        place: rule.place,
+        remedy: 'Declare it under `add`.',
+      });
+    return { ...rule, into };
+  });
   checkOverlaps(args, fixed, hidden);
 
   const named = [...args.flatMap(({ paths }) => paths), ...fixed.map(({ path }) => path)];
@@ -157,7 +176,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
     ...fixed.map(({ path }) => path),
     ...args.filter(({ rule }) => rule.default ?? rule.required).flatMap(({ paths }) => paths),
   ];
-  const base = locked.reduce(withhold, outer);
+  const base = locked.reduce(withhold, fixed.reduce(narrowTo, outer));
   const { declared, rest } = declareArguments(args, alwaysSent.reduce(requireAlong, base));
   checkCoverage(outer, { args, fixed, hidden, rules });
   const multiSegment = encode.filter(({ codec }) => codec.spec === 'slashes').map(({ path }) => String(path[1]));
@@ -169,6 +188,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
     fixed,
     locked,
     encode,
+    copies: leavesOf(args).flatMap(({ paths }) => paths.slice(1)),
     multiSegment,
     paginate,
     skipped,

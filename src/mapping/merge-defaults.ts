@@ -1,6 +1,7 @@
-import { type FieldPath, pathToString } from '../model/field-path.js';
+import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import type { Operation } from '../model/operation.js';
-import { NO_RULES, type PathRule, type ToolRules } from './rules.js';
+import { valueAt } from '../schema/value-paths.js';
+import { type FixedRule, NO_RULES, type PathRule, type ToolRules } from './rules.js';
 import { selects } from './selector.js';
 
 /** `own` where it says something, else `base`. */
@@ -8,8 +9,22 @@ function over<T extends object>(base: T, own: T): T {
   return { ...base, ...Object.fromEntries(Object.entries(own).filter(([, value]) => value !== undefined)) };
 }
 
-/** Tells apart fields, not the spellings of a header or a protobuf field. */
-const identityOf = (path: FieldPath): string => pathToString(path).replaceAll('_', '').toLowerCase();
+/** Tells apart fields, not the spellings of a header. */
+const identityOf = (path: FieldPath): string =>
+  path[0] === 'header' ? pathToString(path).toLowerCase() : pathToString(path);
+
+/** What protects data adds up, so that naming one more key cannot expose the others. An empty list switches it off. */
+function together<T>(defaults: readonly T[] = [], own: readonly T[] | undefined): readonly T[] {
+  return own?.length === 0 ? own : [...defaults, ...(own ?? [])];
+}
+
+function isInside(path: FieldPath, { path: outer, source }: FixedRule): boolean {
+  return (
+    source.kind === 'literal' &&
+    startsWith(path, outer) &&
+    valueAt(source.value, path.slice(outer.length)) !== undefined
+  );
+}
 
 function unless<Rule extends PathRule>(defaults: readonly Rule[], taken: readonly FieldPath[]): Rule[] {
   const identities = new Set(taken.map(identityOf));
@@ -40,11 +55,15 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
       ...own.args,
     ],
     encode: [...own.encode, ...unless(defaults.encode, pathsOf(own.encode))],
-    fixed: [...own.fixed, ...unless(defaults.fixed, decided)],
-    hide: own.hide ?? unless(defaults.hide ?? [], decided),
+    fixed: [
+      ...own.fixed,
+      ...unless(defaults.fixed, decided).filter(({ path }) => !own.fixed.some((rule) => isInside(path, rule))),
+    ],
+    hide: together(unless(defaults.hide ?? [], decided), own.hide),
     add: [...own.add, ...unless(defaults.add, pathsOf(own.add))],
     result: {
       ...over(defaults.result, own.result),
+      redact: defaults.result.redact ? together(defaults.result.redact, own.result.redact) : own.result.redact,
       decode: [...own.result.decode, ...unless(defaults.result.decode, pathsOf(own.result.decode))],
     },
     stream: over(defaults.stream ?? {}, own.stream ?? {}),

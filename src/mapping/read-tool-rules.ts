@@ -34,6 +34,7 @@ function readArguments(reader: RuleReader, section: ArgumentsSection): ArgumentR
       args,
       ...field
     } = typeof written === 'string' ? { to: [written], default: undefined, args: undefined } : written;
+    if (value !== undefined) entry.at('default').noteSecret(value, name);
     if (to.length === 0) throw entry.error(`${name} fills no field`, 'Give a path under `to`.');
     return {
       ...entry.at('to').placed,

@@ -1,20 +1,15 @@
 import { SetupError } from '../model/errors.js';
 import { ANY_DEPTH, type FieldPath, parsePath } from '../model/field-path.js';
-import { isObject, type Json } from '../model/json.js';
+import { isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
 import { createCodec } from './codecs.js';
-import { compileExpression, type Expression, type ExpressionNode } from './expression.js';
+import { compileExpression, type Expression, firstField } from './expression.js';
 import type { CodecSection } from './format.js';
 import type { CodecRule, FixedRule, Measure, Placed, ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
 
-const VALUE_ROOTS = ['args', 'reply', 'caller', 'headers', 'vars'];
-
-function firstField(node: ExpressionNode): string | undefined {
-  if (node.type === 'Field') return node.name;
-  return 'left' in node ? firstField(node.left) : undefined;
-}
+const CALL_ROOTS = ['args', 'caller', 'headers', 'vars'];
 
 /** Reads the paths, expressions, values and codecs under one key of a file, each with its place. */
 export class RuleReader {
@@ -93,8 +88,16 @@ export class RuleReader {
       return { kind: 'from', expression: this.#origin(inner) };
     }
     const value = form === 'value' && inner !== undefined ? inner : written;
-    if (typeof value === 'string' && looksLikeCredential(name)) this.secrets.addCredential(value);
+    this.noteSecret(value, name);
     return { kind: 'literal', value, typed: this.typedNumber };
+  }
+
+  /** In a login, whatever comes from the environment is a secret unless it is the user's name. */
+  noteSecret(value: Json, name: string): void {
+    const isLoginSecret =
+      this.keys.includes('login') && this.file.isExpandedAt(this.keys) && !/user|name|mail|account|login/i.test(name);
+    if (typeof value !== 'object' && (isLoginSecret || looksLikeCredential(name)))
+      this.secrets.addCredential(this.typedNumber ?? String(value));
   }
 
   #origin(source: string): Expression {
@@ -104,8 +107,16 @@ export class RuleReader {
       source.replace(/\bheaders\.(?:"[^"]*"|\w+)/g, (header) => header.toLowerCase()),
     );
     const root = firstField(expression.tree);
-    if (root === undefined || VALUE_ROOTS.includes(root)) return expression;
-    throw this.error(`from: ${source} starts with ${root}, which a value cannot read`, suggest(root, VALUE_ROOTS));
+    const roots = this.#roots();
+    if (root === undefined || roots.includes(root)) return expression;
+    throw this.error(`from: ${source} starts with ${root}, which is not known here`, suggest(root, roots));
+  }
+
+  /** A login serves all callers, and only what follows a request has a reply. */
+  #roots(): string[] {
+    const section = this.keys.at(-2);
+    if (this.keys.includes('login') && this.keys[0] === 'services') return section === 'set' ? ['reply'] : [];
+    return section === 'with' ? [...CALL_ROOTS, 'reply'] : CALL_ROOTS;
   }
 
   values(section: Readonly<Record<string, Json>> = {}): FixedRule[] {
@@ -119,7 +130,10 @@ export class RuleReader {
   codecs(section: Readonly<Record<string, CodecSection>> = {}): CodecRule[] {
     return Object.entries(section).map(([text, written]) => {
       const entry = this.at(text);
-      const { date, zone, values } = typeof written === 'string' ? {} : written;
+      const { date, zone, values: codes } = typeof written === 'string' ? {} : written;
+      // A code such as 01 is text that YAML took for a number.
+      const values =
+        codes && mapValues(codes, (code, name) => entry.at('values', name).typedNumber?.match(/^0\d+$/)?.[0] ?? code);
       const spec =
         typeof written === 'string'
           ? written

@@ -2,12 +2,14 @@ import { readFile } from 'node:fs/promises';
 import { Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../model/errors.js';
+import { nestsDeeperThan } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import { type Environment, expandVariables } from './environment.js';
+import { type Environment, expandVariables, isUnexpanded } from './environment.js';
 
 export type Keys = readonly PropertyKey[];
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
+const MAX_DEPTH = 100;
 const EXPECTED: Readonly<Record<string, string>> = {
   object: 'keys and values',
   record: 'keys and values',
@@ -126,6 +128,11 @@ export class YamlFile {
         remedy: 'Quote a value that starts with *, and keep aliases few.',
       });
     }
+    if (nestsDeeperThan(content, MAX_DEPTH))
+      throw new SetupError(`nests more than ${MAX_DEPTH} deep`, {
+        place: this.path,
+        remedy: 'Look for an anchor that holds itself.',
+      });
     const result = format.safeParse(content, { error: wording });
     if (result.success) return result.data;
     const issues = result.error.issues.map(innermost);
@@ -155,6 +162,11 @@ export class YamlFile {
   typedNumberAt(keys: Keys): string | undefined {
     const { node } = this.#find(keys);
     return isScalar(node) && typeof node.value === 'number' ? node.source : undefined;
+  }
+
+  isExpandedAt(keys: Keys): boolean {
+    const { node } = this.#find(keys);
+    return isScalar(node) && isUnexpanded(node.source ?? '');
   }
 
   #find(keys: Keys): { node: unknown; offset: number } {

@@ -65,7 +65,8 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d
 const MAY_HOLD_UNSAFE_INTEGER = /(?:^|[\s:,[-])\d{16}/;
 
 function rewriteUnsafeIntegers(json: string, rewrite: (digits: string) => string): string {
-  const isUnsafe = (token: string): boolean => /^-?\d{16,}$/.test(token) && !Number.isSafeInteger(Number(token));
+  const isUnsafe = (token: string): boolean =>
+    /^-?\d{16,}(?:\.\d+)?$/.test(token) && Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
   return json.replace(STRING_OR_NUMBER, (token) => (isUnsafe(token) ? rewrite(token) : token));
 }
 
@@ -79,19 +80,14 @@ export function parseExact(text: string): Json {
 
 /** Reads JSON that is bound for the upstream: an integer beyond 2^53 becomes a `bigint`. */
 export function tryParseWire(text: string): WireValue | undefined {
-  const parsed = tryParseExact(text);
+  const parsed = parseInnerJson(text);
   if (parsed === undefined || !MAY_HOLD_UNSAFE_INTEGER.test(text)) return parsed;
   const mark = `bigint:${Math.random()}:`;
-  try {
-    return JSON.parse(
-      rewriteUnsafeIntegers(text, (digits) => `"${mark}${digits}"`),
-      (_key, value: Json) =>
-        typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
-    );
-  } catch {
-    // Only nesting that exhausts the reviver's stack gets here.
-    return undefined;
-  }
+  return JSON.parse(
+    rewriteUnsafeIntegers(text, (digits) => (/^-?\d{1,100}$/.test(digits) ? `"${mark}${digits}"` : digits)),
+    (_key, value: Json) =>
+      typeof value === 'string' && value.startsWith(mark) ? BigInt(value.slice(mark.length)) : value,
+  );
 }
 
 /** `parseExact`, giving `undefined` for text that is not JSON. */
@@ -103,6 +99,14 @@ export function tryParseExact(text: string): Json | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** JSON text inside a value may not bring in nesting that would exhaust the stack. */
+const MAX_INNER_DEPTH = 200;
+
+export function parseInnerJson(text: string): Json | undefined {
+  const value = tryParseExact(text);
+  return nestsDeeperThan(value, MAX_INNER_DEPTH) ? undefined : value;
 }
 
 /** Whether lists and objects nest deeper than `limit`. It never recurses further than that. */

@@ -33,6 +33,8 @@ export interface Reply {
   unauthenticated?: boolean | undefined;
   retryAfterMs?: number | undefined;
   job?: Job | undefined;
+  /** Why a job or a page that the reply points to is not followed. */
+  note?: string | undefined;
   /** A token for `Service.follow` that gives the next page, as from a `Link` header. */
   nextPage?: string | undefined;
 }

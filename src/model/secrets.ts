@@ -5,11 +5,13 @@ const MIN_LENGTH = 6;
 /** Renewed tokens would otherwise pile up for the life of the process. */
 const MAX_RENEWED = 200;
 
+const CREDENTIAL =
+  /authori[sz]ation|token|secret|passw|pwd|passphrase|credential|cookie|session|signature|(?:api|access|private|auth|subscription|^x)[-_]?key|^(?:key|pass|pin)$|[-_]auth$/i;
+const ABOUT_CREDENTIAL = /(?:type|name|url|uri|method|version|count|mode|tokens|page_?token|next_?token)$/i;
+
 /** Whether a header or field of this name usually holds a credential. */
 export function looksLikeCredential(name: string): boolean {
-  return /authori[sz]ation|token|secret|passw|credential|cookie|session|signature|(?:api|access|private|auth|subscription|^x)[-_]?key|^key$|[-_]auth$/i.test(
-    name,
-  );
+  return CREDENTIAL.test(name) && !ABOUT_CREDENTIAL.test(name);
 }
 
 /** The values that must not appear in any log, error or result. */

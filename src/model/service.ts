@@ -11,6 +11,8 @@ export interface SendOptions {
   timeoutMs: number;
   /** Sent on top of the request's own headers: configured values of this call, and trace context. */
   headers?: Readonly<Record<string, string>> | undefined;
+  /** For `follow` and `cancelJob`, which have no request: fields that must go along, such as a tenant's header. */
+  carried?: Pick<Request, 'query' | 'header' | 'cookie'> | undefined;
   contentType?: string | undefined;
   /** Path fields whose slashes separate segments. Each segment is still checked and escaped. */
   multiSegment?: readonly string[] | undefined;

@@ -50,7 +50,7 @@ export class ArgumentWriter {
     if (!type) return { type: 'null' };
     if (isInner) return this.writeScope(inner.scope, this.detail);
     const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
-    if (isId) return { type: 'string' };
+    if (isId) return { type: 'string', ...(outline.facts.enum && { enum: outline.facts.enum.map(String) }) };
     const schema: JsonObject = { type };
     if (type === 'array' && isTuple(outline)) schema.items = this.#writeTuple(outline);
     else if (type === 'array') {
@@ -77,7 +77,12 @@ export class ArgumentWriter {
     const positions = [...(parts.positions?.values() ?? [])].map(outlineOf);
     const room = (this.detail.sketch * 2) / positions.length;
     const told = positions.map((position, index) => {
-      const what = position.parts.fields.size > 0 ? `{${sketchFields(position, room)}}` : expectedOf(position);
+      const what =
+        position.parts.fields.size > 0
+          ? `{${sketchFields(position, room)}}`
+          : position.isBytes
+            ? 'base64'
+            : expectedOf(position);
       const about = proseOf(position, DETAIL.phrase);
       return `[${index}] ${what}${about && ` (${about.replace(/\.$/, '')})`}`;
     });
@@ -121,7 +126,8 @@ export class ArgumentWriter {
       const saysNothing =
         limit === undefined ||
         Math.abs(limit) >= (bound === 'maxLength' && this.detail !== DETAIL.full ? 1000 : 2 ** 31 - 1) ||
-        (limit === 0 && /^min[LI]/.test(bound));
+        (limit === 0 && /^min[LI]/.test(bound)) ||
+        (bound === 'minLength' && facts.note !== undefined);
       if (!saysNothing) schema[bound] = limit;
     }
     if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;

@@ -27,7 +27,10 @@ function foreignFields({ value, variant }: Trial, trials: readonly Trial[], owne
     return !isOpen && fields.has(name) && !owner.parts.fields.has(name);
   };
   return Object.keys(value).filter(
-    (name) => !mentions(variant, name) && trials.some((other) => belongsTo(other, name)),
+    (name) =>
+      !mentions(variant, name) &&
+      !owner.parts.required.includes(name) &&
+      trials.some((other) => belongsTo(other, name)),
   );
 }
 

@@ -1,6 +1,6 @@
-import { getOwn, setOwn, type WireObject, type WireValue } from '../model/json.js';
+import { mapValues, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { isStructure, outlineOf } from './outline.js';
-import type { Shape } from './shape.js';
+import { ANY, type Shape } from './shape.js';
 
 /** Required objects that require each other could otherwise multiply without end. */
 const MAX_CREATED_DEPTH = 8;
@@ -32,28 +32,45 @@ function completeList(list: WireValue[], outline: Shape, depth: number): WireVal
   return completed;
 }
 
-function completeObject(object: WireObject, outline: Shape, depth: number): WireObject {
-  const { fields, required } = outline.parts;
+function withRequired(object: WireObject, { parts: { fields, required } }: Shape, depth: number): WireObject {
   let completed = object;
-  const set = (name: string, value: WireValue | undefined): void => {
-    if (value === undefined || value === getOwn(object, name)) return;
-    if (completed === object) completed = { ...object };
-    setOwn(completed, name, value);
-  };
-  for (const name in object) {
-    const child = object[name];
-    const field = typeof child === 'object' ? fields.get(name) : undefined;
-    if (field && child) set(name, complete(child, field));
-  }
   for (const name of required) {
     const field = Object.hasOwn(object, name) ? undefined : fields.get(name);
-    if (field && !field.facts.withheld) set(name, implied(field, depth));
+    const value = field && !field.facts.withheld ? implied(field, depth) : undefined;
+    if (value === undefined) continue;
+    if (completed === object) completed = { ...object };
+    setOwn(completed, name, value);
   }
   return completed;
 }
 
+function completeObject(object: WireObject, outline: Shape, depth: number): WireObject {
+  const { fields, extra } = outline.parts;
+  return withRequired(
+    mapValues(object, (child, name) => complete(child, fields.get(name) ?? (extra || ANY))),
+    outline,
+    depth,
+  );
+}
+
+/** The one variant whose constant tag the object has. */
+function taggedVariant(object: WireObject, variants: readonly Shape[]): Shape | undefined {
+  const tagged = variants.map(outlineOf).filter(({ parts: { fields } }) => {
+    const tags = Object.keys(object).filter((name) => fields.get(name)?.constant !== undefined);
+    return tags.length > 0 && tags.every((name) => fields.get(name)?.constant === object[name]);
+  });
+  return tagged.length === 1 ? tagged[0] : undefined;
+}
+
 /** Adds what a caller is never asked for: required constants, and required objects that were left empty. */
 export function complete(value: WireValue, shape: Shape): WireValue {
-  if (typeof value !== 'object' || value === null) return value;
-  return Array.isArray(value) ? completeList(value, outlineOf(shape), 0) : completeObject(value, outlineOf(shape), 0);
+  if (typeof value !== 'object' || value === null || shape === ANY) return value;
+  if (Array.isArray(value)) return completeList(value, outlineOf(shape), 0);
+  return shape.parts.unions.reduce(
+    (object, { variants, condition }) => {
+      const variant = condition ? undefined : taggedVariant(object, variants);
+      return variant ? withRequired(object, variant, 0) : object;
+    },
+    completeObject(value, outlineOf(shape), 0),
+  );
 }

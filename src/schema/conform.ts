@@ -43,6 +43,11 @@ export class Conformer {
     return this.#start(value, shape);
   }
 
+  /** For a value that will be checked again as part of a whole. Its patterns wait until then, unless it is blank. */
+  repair(value: WireValue, shape: Shape): Verdict {
+    return isBlank(value) ? this.check(value, shape) : this.#start(value, shape);
+  }
+
   #start(value: WireValue, shape: Shape): Verdict {
     this.#unionVerdicts = undefined;
     this.#depth = 0;
@@ -50,7 +55,8 @@ export class Conformer {
   }
 
   readonly #visit = (value: WireValue, shape: Shape): Verdict => {
-    if (shape === ANY || (value === null && shape.facts.nullable)) return { value, issues: NO_ISSUES };
+    if ((shape === ANY && typeof value === 'string') || (value === null && shape.facts.nullable))
+      return { value, issues: NO_ISSUES };
     if (this.#depth >= MAX_STEPS_DEEP) return invalid(value, 'a value that nests less deeply');
     this.#depth++;
     const verdict = shape.parts.unions.length > 0 ? this.#visitUnions(value, shape) : this.#visitOwn(value, shape);
@@ -76,7 +82,9 @@ export class Conformer {
   }
 
   #visitOwn(given: WireValue, shape: Shape): Verdict {
-    const value = shape.admits(typeOf(given)) ? given : repairType(given, shape);
+    // A type that is only guessed gives way to those of the shape's variants.
+    const isAdmitted = (shape.facts.guessed ? outlineOf(shape) : shape).admits(typeOf(given));
+    const value = isAdmitted ? given : repairType(given, shape);
     if (value === undefined) return invalid(given, expectedOf(shape), shape.facts.enum !== undefined);
     let verdict: Verdict = { value, issues: NO_ISSUES };
     if (isObject(value)) verdict = this.#visitFields(value, shape);

@@ -1,4 +1,11 @@
-import { isObject, type Json, stringifyExact, type WireValue } from '../model/json.js';
+import {
+  isObject,
+  type Json,
+  quoteBigIntegers,
+  stringifyCanonical,
+  stringifyExact,
+  type WireValue,
+} from '../model/json.js';
 import { enumBinds, type Facts, type Shape, typeOf } from './shape.js';
 
 const INTEGER_RANGES: Readonly<Record<string, readonly [bigint, bigint]>> = {
@@ -7,6 +14,8 @@ const INTEGER_RANGES: Readonly<Record<string, readonly [bigint, bigint]>> = {
   int64: [-(2n ** 63n), 2n ** 63n - 1n],
   uint64: [0n, 2n ** 64n - 1n],
 };
+/** Formats are otherwise left to the upstream, but a model's `""` for one of these means that it has none. */
+const NEVER_EMPTY = new Set<string | undefined>(['date-time', 'date', 'time', 'uuid']);
 const MAX_LISTED_VALUES = 30;
 
 export function listValues(values: readonly Json[], most = MAX_LISTED_VALUES): string {
@@ -16,7 +25,9 @@ export function listValues(values: readonly Json[], most = MAX_LISTED_VALUES): s
 
 function numberFault(value: number | bigint, facts: Facts, wantsInteger: boolean): string | undefined {
   const { minimum, maximum, exclusiveMinimum, exclusiveMaximum, multipleOf, format = '' } = facts;
-  if (typeof value === 'number' && wantsInteger && !Number.isSafeInteger(value)) {
+  const mayBeAnId =
+    Number.isInteger(value) && Math.abs(Number(value)) <= 2 ** 64 && format !== 'double' && format !== 'float';
+  if (typeof value === 'number' && (wantsInteger || mayBeAnId) && !Number.isSafeInteger(value)) {
     return 'an integer in quotes, because a JSON number beyond 2^53 loses digits';
   }
   if (minimum !== undefined && value < minimum) return `at least ${minimum}`;
@@ -53,6 +64,7 @@ export function isBase64(text: string): boolean {
 function textFault(text: string, shape: Shape): string | undefined {
   const { minLength, maxLength } = shape.facts;
   if (shape.isBytes) return isBase64(text) ? undefined : 'base64 text';
+  if (text === '' && NEVER_EMPTY.has(shape.facts.format)) return `a ${shape.facts.format}`;
   if (minLength === undefined && maxLength === undefined) return undefined;
   const codePoints = text.replace(/[\uD800-\uDBFF][\uDC00-\uDFFF]/g, '_').length;
   return countFault(codePoints, minLength, maxLength, 'character');
@@ -63,14 +75,19 @@ export function constraintFault(value: WireValue, shape: Shape): string | undefi
   const { facts } = shape;
   if (enumBinds(facts.enum, typeOf(value))) {
     const isListed = (listed: Json): boolean =>
-      listed === value || (typeof value === 'object' && stringifyExact(listed) === stringifyExact(value));
+      listed === (typeof value === 'bigint' ? Number(value) : value) ||
+      (typeof value === 'object' && stringifyExact(listed) === stringifyExact(value));
     if (facts.enum.some(isListed)) return undefined;
     return `${facts.enum.length > 1 ? 'one of ' : ''}${listValues(facts.enum)}`;
   }
   if (typeof value === 'string') return textFault(value, shape);
   if (typeof value === 'number' || typeof value === 'bigint') return numberFault(value, facts, !shape.admits('number'));
   if (Array.isArray(value)) {
-    if (facts.uniqueItems && new Set(value.map(stringifyExact)).size < value.length) return 'items that all differ';
+    if (
+      facts.uniqueItems &&
+      new Set(value.map((item) => stringifyCanonical(quoteBigIntegers(item)))).size < value.length
+    )
+      return 'items that all differ';
     return countFault(value.length, facts.minItems, facts.maxItems, 'item');
   }
   const isCounted = isObject(value) && (facts.minProperties ?? facts.maxProperties) !== undefined;

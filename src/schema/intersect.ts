@@ -1,9 +1,13 @@
 import { ANY, type Facts, LOWER_BOUNDS, NO_PARTS, type Parts, Shape, UPPER_BOUNDS, type ValueType } from './shape.js';
 
-/** Where members contradict each other the definition is wrong, and the earlier one is kept usable. */
-function common<T>(a: readonly T[] | undefined, b: readonly T[] | undefined): readonly T[] | undefined {
+/** Where members contradict each other the definition is wrong, and one of them is kept usable. */
+function common<T>(
+  a: readonly T[] | undefined,
+  b: readonly T[] | undefined,
+  fallback = a ?? b,
+): readonly T[] | undefined {
   const shared = a && b ? a.filter((value) => b.includes(value)) : undefined;
-  return shared?.length ? shared : (a ?? b);
+  return shared?.length ? shared : fallback;
 }
 
 function commonTypes(a: Facts, b: Facts): Pick<Facts, 'types' | 'guessed'> {
@@ -11,7 +15,10 @@ function commonTypes(a: Facts, b: Facts): Pick<Facts, 'types' | 'guessed'> {
   if (!b.types || (b.guessed && !a.guessed)) return { types: a.types, guessed: a.guessed };
   const narrow = (own: readonly ValueType[], other: readonly ValueType[]): ValueType[] =>
     own.map((type) => (type === 'number' && other.includes('integer') && !other.includes('number') ? 'integer' : type));
-  return { types: common(narrow(a.types, b.types), narrow(b.types, a.types)), guessed: a.guessed };
+  return {
+    types: common(narrow(a.types, b.types), narrow(b.types, a.types), b.types.length > 0 ? b.types : a.types),
+    guessed: a.guessed,
+  };
 }
 
 /** The tighter of each constraint. For descriptions and other notes, `a` wins. */

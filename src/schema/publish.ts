@@ -1,5 +1,6 @@
 import { startsWith } from '../model/field-path.js';
 import { type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
+import { looksLikeCredential } from '../model/secrets.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf } from './branch.js';
@@ -14,7 +15,7 @@ export type ScopeSchema = { type: 'object'; properties: Record<string, JsonObjec
 
 const MAX_SAMPLE_CHARS = 120;
 /** A name with these loses its meaning when it is made portable, so the description repeats it. */
-const LOSSY_NAME = /[^\x20-\x7e]|[<>=!]/;
+const LOSSY_NAME = /[^\x20-\x7e]|[<>=!+]|^-/;
 
 /** A default or an example, if it is short and of the published type. */
 function sample(value: Json | undefined, { type, enum: values }: JsonObject): Json | undefined {
@@ -96,7 +97,8 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   if (description) schema.description = description;
   const shownDefault =
     binding.default === undefined ? sample(facts.default, schema) : quoteBigIntegers(binding.default);
-  if (shownDefault !== undefined) schema.default = shownDefault;
+  if (shownDefault !== undefined && !(binding.default !== undefined && looksLikeCredential(name)))
+    schema.default = shownDefault;
   const examples =
     schema.enum || schema.type === 'boolean' || binding.inner
       ? []

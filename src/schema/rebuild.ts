@@ -1,5 +1,5 @@
 import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
-import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
+import { isObject, setOwn, tryParseWire, type WireObject, type WireValue } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import { itemsOf, primaryType } from './branch.js';
@@ -7,8 +7,8 @@ import { type Conformer, isBlank } from './conform.js';
 import { expectedOf } from './constraints.js';
 import { MAX_ISSUES } from './issue.js';
 import { outlineOf } from './outline.js';
-import { parseJsonText, repairType } from './repair.js';
-import type { Shape } from './shape.js';
+import { repairType } from './repair.js';
+import { type Shape, typeOf } from './shape.js';
 import { PathConflict, withValueAt } from './value-paths.js';
 
 /** One wrong argument: its flat name, and what is wrong in words. */
@@ -43,7 +43,7 @@ function readUntypedItems(value: WireValue, outline: Shape): WireValue {
 }
 
 function readJsonText(value: WireValue): WireValue {
-  const parsed = typeof value === 'string' ? parseJsonText(value) : undefined;
+  const parsed = typeof value === 'string' ? tryParseWire(value) : undefined;
   return parsed === undefined ? value : parsed;
 }
 
@@ -98,7 +98,7 @@ class ScopeBuilder {
     const group =
       form === 'value' || form === 'json' ? undefined : this.#index.dissolvedByPath.get(pathToString(paths[0]));
     const structured =
-      group && (typeof given === 'string' && !outlineOf(shape).has('string') ? parseJsonText(given) : given);
+      group && (typeof given === 'string' && !outlineOf(shape).has('string') ? tryParseWire(given) : given);
     if (group && isObject(structured)) {
       this.#giveNested(group, structured, binding.name);
       return;
@@ -108,7 +108,7 @@ class ScopeBuilder {
     if (inner && !isBlank(value))
       [value, flat] = this.#rebuildInside(value, shape, inner.scope, inner.listDepth, binding.name);
     else {
-      const verdict = this.conformer.check(value, shape);
+      const verdict = this.conformer.repair(value, shape);
       if (isBlank(value) && verdict.issues.length > 0 && !binding.required) return;
       value = verdict.value === value && form === 'value' ? readUntypedItems(value, outlineOf(shape)) : verdict.value;
     }
@@ -128,10 +128,7 @@ class ScopeBuilder {
     name: string,
   ): [nested: WireValue, flat: WireValue] {
     const outline = outlineOf(shape);
-    const needsRepair =
-      listDepth > 0
-        ? !Array.isArray(given) && !outline.has(isObject(given) ? 'object' : 'string')
-        : typeof given === 'string' && !outline.has('string');
+    const needsRepair = !outline.admits(typeOf(given));
     const value = needsRepair ? (repairType(given, outline) ?? given) : given;
     if (listDepth === 0 && isObject(value)) {
       const flat: WireObject = {};
@@ -173,12 +170,13 @@ class ScopeBuilder {
     if (binding) this.#give(binding, value);
     else if (inner) this.#giveNested(inner, value, name);
     else if (isConstant || (group.open && (field ? !field.facts.withheld : extra !== false))) {
-      this.#placeUnbound(path, field ? this.conformer.check(value, field).value : value, name);
+      this.#placeUnbound(path, field ? this.conformer.repair(value, field).value : value, name);
     } else this.#giveAlias(name, value, group);
   }
 
   /** A protobuf field's other spelling, as in `workflowId` for `workflow_id`. */
   #giveAlias(name: string, value: WireValue, group: Dissolved): void {
+    if (this.complaints.length >= MAX_ISSUES) return;
     const body = group.path.length === 0 ? this.#index.dissolvedByPath.get('body') : undefined;
     const outline = body && outlineOf(body.shape);
     const constant = outline?.parts.fields.get(name);

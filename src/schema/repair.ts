@@ -1,24 +1,16 @@
-import { nestsDeeperThan, tryParseWire, type WireValue } from '../model/json.js';
+import { tryParseWire, type WireValue } from '../model/json.js';
 import { outlineOf } from './outline.js';
 import { type Shape, typeOf } from './shape.js';
-
-/** JSON text may not smuggle in nesting that would exhaust the stack. */
-const MAX_TEXT_DEPTH = 200;
-
-export function parseJsonText(text: string): WireValue | undefined {
-  const value = tryParseWire(text);
-  return nestsDeeperThan(value, MAX_TEXT_DEPTH) ? undefined : value;
-}
 
 /** For a value of a type that the shape refuses: what it certainly meant, if anything. */
 export function repairType(value: WireValue, shape: Shape): WireValue | undefined {
   if (value === null || value === '') return undefined;
   if (typeof value === 'string') {
-    const parsed = parseJsonText(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
+    const parsed = tryParseWire(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
     const isInRange = typeof parsed !== 'number' || Number.isFinite(parsed);
     if (parsed !== undefined && typeof parsed !== 'string' && isInRange && shape.admits(typeOf(parsed))) return parsed;
     // Broken JSON text for a list is a mistake, not a list of one.
-    if (/^\s*\[/.test(value)) return undefined;
+    if (/^\s*\[\s*(?:["'{[\d]|$)/.test(value)) return undefined;
   } else if (typeof value !== 'object' && shape.has('string')) {
     const text = String(value);
     const isExactInteger = typeof value === 'bigint' || Number.isSafeInteger(value);
@@ -30,6 +22,7 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
 /** A value that a mapping or a codec made, in the scalar type that its field wants. */
 export function toFieldType(value: WireValue, field: Shape | undefined): WireValue {
   const outline = field && outlineOf(field);
+  if (outline && Array.isArray(value)) return value.map((item, index) => toFieldType(item, outline.itemAt(index)));
   if (!outline || typeof value === 'object' || outline.admits(typeOf(value))) return value;
   return outline.has('string') ? String(value) : (repairType(value, outline) ?? value);
 }

@@ -57,18 +57,21 @@ type Tree<Leaf> = Leaf | Tree<Leaf>[] | { [key: string]: Tree<Leaf> };
 type Scalar = null | boolean | number | string | bigint;
 const isBranch = <Leaf extends Scalar>(value: Tree<Leaf>): value is { [key: string]: Tree<Leaf> } => isObject(value);
 
-/** Spellings of one protobuf field differ only in case and underscores. */
-const spelling = (name: string): string => name.replaceAll('_', '').toLowerCase();
+/** A protobuf field's two spellings agree in this. */
+export const snakeSpelling = (name: string): string =>
+  name.replace(/(?<!^)[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+/** Whatever an upstream that is lax about names might take for one field agrees in this. */
+export const laxSpelling = (name: string): string => name.replaceAll('_', '').toLowerCase();
 
 /**
- * A copy of `root` in which each value that `pattern` matches is changed. With `anySpelling`, a step that names
- * no key also matches its camel-case or snake-case twin.
+ * A copy of `root` in which each value that `pattern` matches is changed. With `spelling`, a step that names
+ * no key also matches one that is spelled alike.
  */
 export function changeAt<Leaf extends Scalar>(
   root: Tree<Leaf>,
   pattern: FieldPath,
   change: (value: Tree<Leaf>, path: FieldPath) => Tree<Leaf>,
-  anySpelling = false,
+  spelling?: (name: string) => string,
 ): Tree<Leaf> {
   const visit = (value: Tree<Leaf>, at: number, path: FieldPath): Tree<Leaf> => {
     const step = pattern[at];
@@ -88,7 +91,7 @@ export function changeAt<Leaf extends Scalar>(
     }
     if (!isBranch(value)) return value;
     const key =
-      Object.hasOwn(value, step) || !anySpelling
+      Object.hasOwn(value, step) || !spelling
         ? step
         : Object.keys(value).find((other) => spelling(other) === spelling(step));
     const child = key === undefined ? undefined : getOwn(value, key);

@@ -1,3 +1,4 @@
+import { firstField } from '../mapping/expression.js';
 import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
 import { placeholdersOf } from '../mapping/template.js';
@@ -23,8 +24,13 @@ function checkPlaceholders(template: string, tool: Tool, { place }: Placed): voi
 function replyWarnings(tool: Tool): string[] {
   if (tool.canWait) return [];
   const output = tool.source.normaliser.shapeOf(tool.operation.output());
-  const { decode } = tool.ownRules.result;
-  return decode.flatMap(({ path, place }) => {
+  const { decode, ok, select } = tool.ownRules.result;
+  const isWhole = !tool.rules.paginate && tool.operation.traits.streaming === 'none';
+  const read = [ok, isWhole ? select : undefined].flatMap((expression) => {
+    const field = expression && firstField(expression.tree);
+    return field ? { path: [field], place: expression.place } : [];
+  });
+  return [...decode, ...read].flatMap(({ path, place }) => {
     if (tool.rules.result.decode.some((other) => other.codec.spec === 'json' && other.path.length < path.length))
       return [];
     try {
@@ -44,6 +50,10 @@ export function checkMappedTool(tool: Tool): string[] {
   tool.publish('portable');
   tool.waitRecipes;
   if (typeof confirm?.question === 'string') checkPlaceholders(confirm.question, tool, confirm);
+  for (const { source, place } of [...tool.ownRules.fixed, ...((wait || undefined)?.poll?.with ?? [])]) {
+    const name = source.kind === 'from' ? /^args\.(\w+)$/.exec(source.expression.source)?.[1] : undefined;
+    if (name) checkPlaceholders(`{${name}}`, tool, { place });
+  }
   if (wait && paginate)
     throw new SetupError(`${tool.name} has both wait and paginate`, {
       place: wait.place,

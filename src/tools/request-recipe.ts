@@ -1,8 +1,8 @@
 import { type InputPlan, planInput } from '../mapping/input-plan.js';
 import { mergeDefaults } from '../mapping/merge-defaults.js';
-import { type FixedRule, type FollowUpRules, NO_RULES, type ToolRules } from '../mapping/rules.js';
+import { type FixedRule, type FollowUpRules, NO_RULES, type PathRule, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
-import type { FieldPath } from '../model/field-path.js';
+import { type FieldPath, startsWith } from '../model/field-path.js';
 import type { JsonSchema, Operation } from '../model/operation.js';
 import { findOperation, type ToolSource } from './tool-source.js';
 
@@ -40,20 +40,25 @@ export function recipeFor(source: ToolSource, operation: Operation, rules: ToolR
   return { operation, contentType, plan: planInput(source.normaliser.shapeOf(input), rules, suppliedPaths(source)) };
 }
 
+/** An idempotency key belongs to the call that starts a job, and a resumed wait has no arguments. */
+export function goesWithFollowUps({ path, source }: FixedRule): boolean {
+  const isLasting = source.kind === 'literal' || (source.kind === 'from' && !/\bargs\b/.test(source.expression.source));
+  return isLasting && (path[0] === 'header' || path[0] === 'cookie');
+}
+
 /**
- * The recipe of a poll, a cancellation or a login. It takes no arguments. Fixed values from `defaults` go with it,
- * and so do `inherited` ones.
+ * The recipe of a poll, a cancellation or a login. It takes no arguments. Fixed values and codecs from `defaults` go
+ * with it, and so do the fixed headers and cookies of the tool that it follows.
  */
-export function followUpRecipe(
-  source: ToolSource,
-  followUp: FollowUpRules,
-  inherited: readonly FixedRule[] = [],
-): RequestRecipe {
+export function followUpRecipe(source: ToolSource, followUp: FollowUpRules, tool: ToolRules = NO_RULES): RequestRecipe {
   const operation = findOperation({ selector: followUp.operation, place: followUp.place }, source.service.operations);
-  const { fixed, add } = source.mapping.defaults;
+  const asDefault = <Rule extends PathRule>(rule: Rule): Rule => ({ ...rule, isDefault: true });
+  const inherited = tool.fixed.filter(goesWithFollowUps).map(asDefault);
+  const codecs = tool.encode.filter(({ path }) => inherited.some((rule) => startsWith(path, rule.path))).map(asDefault);
+  const { fixed, add, encode } = source.mapping.defaults;
   const defaults = mergeDefaults(
-    { ...NO_RULES, fixed, add },
-    { ...NO_RULES, fixed: inherited.map((rule) => ({ ...rule, isDefault: true })) },
+    { ...NO_RULES, fixed, add, encode },
+    { ...NO_RULES, fixed: inherited, encode: codecs },
     operation,
   );
   return recipeFor(

@@ -68,15 +68,9 @@ export class Tool implements ListedTool {
   get waitRecipes(): WaitRecipes {
     if (!this.#waitRecipes) {
       const { poll, cancel } = this.rules.wait || {};
-      // An idempotency key belongs to the call that starts the job, and a resumed wait has no arguments.
-      const headers = this.ownRules.fixed.filter(
-        ({ path, source }) =>
-          path[0] === 'header' &&
-          (source.kind === 'literal' || (source.kind === 'from' && !/\bargs\b/.test(source.expression.source))),
-      );
       this.#waitRecipes = {
-        poll: poll && followUpRecipe(this.source, poll, headers),
-        cancel: cancel && followUpRecipe(this.source, cancel, headers),
+        poll: poll && followUpRecipe(this.source, poll, this.ownRules),
+        cancel: cancel && followUpRecipe(this.source, cancel, this.ownRules),
       };
     }
     return this.#waitRecipes;

@@ -58,8 +58,8 @@ describe('pages', () => {
   });
 
   test.each([
-    ['cursor', { rows: [1], next: 5 }, [1, 1], 'repeated a cursor'],
-    ['page', [1, 2], [1, 2], 'the same page again'],
+    ['cursor', { rows: [1], next: 5 }, [1], 'repeated a page'],
+    ['page', [1, 2], [1, 2], 'repeated a page'],
   ])('by %s, a service that repeats itself ends it', async (way, json, items, remark) => {
     const result = await (
       await load({ operations, tool: { paginate: ways[way][0] }, answer: () => ({ json }) })

@@ -118,13 +118,18 @@ export class GrpcService implements Service {
     };
   }
 
-  #askOperations(method: string, name: string, { signal, timeoutMs, headers }: SendOptions): Promise<Uint8Array> {
+  #askOperations(
+    method: string,
+    name: string,
+    { signal, timeoutMs, headers, carried }: SendOptions,
+  ): Promise<Uint8Array> {
     const message = this.#codec.encode(commonMessage(`google.longrunning.${method}Request`), { name }, ['body']);
     return this.transport.exchange({
       path: `/${OPERATIONS_SERVICE}/${method}`,
       messages: [message],
       signal,
       timeoutMs,
+      header: carried?.header,
       headers,
     });
   }

@@ -21,6 +21,7 @@ import { acceptFor, streamRequests, successContent } from './describe/responses.
 import type { Api, HttpOperation } from './http-operation.js';
 import { addContinuations, type Continuation, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
+import { carrying } from './request/carried.js';
 import { baseHeaders, RequestEncoder } from './request/request-encoder.js';
 
 /** What the calls of one operation share. It is worked out on the first. */
@@ -93,7 +94,7 @@ export class Caller {
     const headers = baseHeaders(followed.kind === 'page' ? route.accept : ACCEPT_ANY);
     return this.#exchange(
       route,
-      { method: 'GET', origin: route.origin, path: followed.path, headers },
+      carrying({ method: 'GET', origin: route.origin, path: followed.path, headers }, options),
       options,
       followed,
     );
@@ -105,7 +106,7 @@ export class Caller {
     if (!request) return;
     const { body } = await this.#exchange(
       route,
-      { ...request, origin: route.origin, headers: baseHeaders(ACCEPT_ANY) },
+      carrying({ ...request, origin: route.origin, headers: baseHeaders(ACCEPT_ANY) }, options),
       options,
     );
     if (body.kind === 'stream') await body.messages[Symbol.asyncIterator]().return?.();

@@ -3,7 +3,8 @@
 const NO_CAPABILITY = (name) => `rpc2mcp does not declare ${name}, and the suite calls it regardless.`;
 const ONLY_CONFIRMS = 'rpc2mcp asks a client for one thing, a yes or no to a tool call. The fixture needs';
 const TEXT_PROMPTS = "A mapping's prompts are text.";
-const NO_REQUIRED_CAPABILITY = 'No tool requires a client capability: one that cannot ask gets a tool error.';
+const NO_REQUIRED_CAPABILITY =
+  'The only capability that a mapping can demand is elicitation, so the fixture tool does not exist.';
 
 export const EXPECTED_FAILURES = {
   'completion-complete': NO_CAPABILITY('completions'),

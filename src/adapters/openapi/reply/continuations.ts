@@ -60,11 +60,7 @@ export interface ContinuationContext {
 }
 
 /** Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. */
-export function addContinuations(
-  reply: Reply & { note?: string | undefined },
-  response: HttpResponse,
-  context: ContinuationContext,
-): void {
+export function addContinuations(reply: Reply, response: HttpResponse, context: ContinuationContext): void {
   const { origin, secretField, mayStartJob, followed } = context;
   const { headers, status } = response;
   const to = (kind: Continuation['kind'], link: string | string[] | undefined): Continuation | undefined => {
