@@ -11,17 +11,18 @@ const PROBE = new URL('probe.mjs', import.meta.url).href;
 /** Compiled code and caches still grow a little after the warm-up. */
 const HEAP_SLACK_MB = 3;
 const REST_WITHIN_MS = 30_000;
+/** Longer than a dropped client's session lasts. */
+const IDLE_MS = 2200;
 
-/** What the server holds once it is steady and `isAtRest` says so, or when time is up. */
+/** What the server holds once `isAtRest` says so, or when time is up. Counting is slow, so it waits for quiet first. */
 async function heldAtRest(server, upstreams, isAtRest) {
-  const readings = [];
-  for (const deadline = Date.now() + REST_WITHIN_MS; ; await sleep(500)) {
-    const held = await server.ask('count');
-    held.connections = upstreams.reduce((sum, { sockets }) => sum + sockets.size, 0);
-    readings.push(`${held.sockets} ${held.timers} ${held.connections}`);
-    // Longer than the idle times of sessions and connections.
-    const isSteady = readings.length >= 4 && new Set(readings.slice(-4)).size === 1;
-    if ((isSteady && isAtRest(held)) || Date.now() > deadline) return held;
+  const connections = () => upstreams.reduce((sum, { sockets }) => sum + sockets.size, 0);
+  const deadline = Date.now() + REST_WITHIN_MS;
+  while (connections() > 0 && Date.now() < deadline) await sleep(100);
+  for (;;) {
+    await sleep(IDLE_MS);
+    const held = { ...(await server.ask('count')), connections: connections(), toGrpc: upstreams[1].sockets.size };
+    if (isAtRest(held) || Date.now() > deadline) return held;
   }
 }
 
@@ -40,7 +41,7 @@ async function exercise({ server, traffic, upstreams, folder, calls }) {
       await traffic.disturb(() => Promise.all(upstreams.map((upstream) => upstream.restart())));
     });
   };
-  const isIdle = ({ connections }) => connections === 0 && events.reloads > 0;
+  const isIdle = ({ connections }) => connections === 0;
   await run(calls * 0.2);
   const baseline = await heldAtRest(server, upstreams, isIdle);
   await run(calls * 0.8);
@@ -48,7 +49,7 @@ async function exercise({ server, traffic, upstreams, folder, calls }) {
     held.sockets <= baseline.sockets &&
     held.timers <= baseline.timers &&
     held.heapMb <= baseline.heapMb + HEAP_SLACK_MB;
-  const end = await heldAtRest(server, upstreams, (held) => isIdle(held) && isBack(held));
+  const end = await heldAtRest(server, upstreams, (held) => events.reloads > 0 && isIdle(held) && isBack(held));
 
   const writes = new Map(upstreams.flatMap((upstream) => [...upstream.writes]));
   const faults = {
@@ -75,7 +76,7 @@ export const soak = (transport, calls) =>
       ...(port ? ['--http', String(port)] : []),
     ];
     try {
-      return await using(new Program(args, { ipc: true, execArgv: ['--import', PROBE] }), (server) => {
+      return await using(new Program(args, { ipc: true, execArgv: ['--expose-gc', '--import', PROBE] }), (server) => {
         const connect = () => (port ? HttpClient.connect(port) : new StdioClient(server).initialize());
         return exercise({ server, traffic: new Traffic(connect, Boolean(port)), upstreams, folder, calls });
       });
