@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CommanderError } from 'commander';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
@@ -21,16 +20,20 @@ function exitCodeFor(error: unknown): number {
   return isExpected ? 2 : 1;
 }
 
-// A reader such as `head` may leave early.
-for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
-
-try {
-  await createProgram().parseAsync();
-} catch (error) {
-  process.exitCode = exitCodeFor(error);
-}
-// Once the output is flushed, nothing that a library left open may hold the process, nor may an unread stderr.
 const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((done) => stream.write('', done));
-flushLog();
-await Promise.all([flushed(process.stdout), Promise.race([flushed(process.stderr), sleep(STDERR_GRACE_MS)])]);
-process.exit();
+
+async function main(): Promise<void> {
+  // A reader such as `head` may leave early.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  try {
+    await createProgram().parseAsync();
+  } catch (error) {
+    process.exitCode = exitCodeFor(error);
+  }
+  // Once the output is flushed, nothing that a library left open may hold the process, nor may an unread stderr.
+  flushLog();
+  await Promise.all([flushed(process.stdout), Promise.race([flushed(process.stderr), sleep(STDERR_GRACE_MS)])]);
+  process.exit();
+}
+
+void main();

@@ -10,6 +10,8 @@ export const DEFAULT_MAX_ARGS = 40;
 /** Some hosts compact a larger schema by dropping its descriptions and depth. */
 export const MAX_SCHEMA_BYTES = 4000;
 
+const EVERY_DETAIL = Object.values(DETAIL);
+
 export interface FlattenOptions extends Partial<FlattenRules> {
   declared?: readonly DeclaredArgument[];
   /** Raising it above the default raises the byte budget in step. */
@@ -56,7 +58,7 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
   };
 
   const unfolded = wholeScope(root, maxArgs);
-  const fitting = unfolded && firstThatFits(unfolded, [DETAIL.full, DETAIL.sentence, DETAIL.clause, DETAIL.phrase]);
+  const fitting = unfolded && firstThatFits(unfolded, EVERY_DETAIL);
   if (fitting) return fitting;
 
   const widest = firstThatFits(foldedScope(root, maxArgs), [DETAIL.sentence, DETAIL.clause]);

@@ -17,8 +17,8 @@ const POINTER =
   /(?<=^|[.!?] )(?:For (?:more|further|additional) (?:information|details|info)\b[^.]{0,120}?,? see|More info:|Learn more\b)(?:[^.]|\.(?=[^\s"])){0,200}(?:\."?|$) ?/g;
 
 /** A description without the markup and link targets that cost tokens and tell a model nothing. */
-export function plainProse(description: string): string {
-  let text = description.slice(0, MAX_READ);
+export function plainProse(description: string, maxRead = MAX_READ): string {
+  let text = description.slice(0, maxRead);
   if (/[<&]/.test(text)) {
     text = text
       .replace(BLOCK_TAG, ' ')
@@ -28,10 +28,10 @@ export function plainProse(description: string): string {
   }
   if (text.includes('](')) text = text.replace(LINK, '$1');
   if (text.includes('**')) text = text.replace(/\*\*(\w[^*\n]{0,400})\*\*/g, '$1');
-  return text
-    .replace(/\s{2,}|[\t\n\r]/g, ' ')
-    .replace(POINTER, '')
-    .trim();
+  text = text.replace(/\s{2,}|[\t\n\r]/g, ' ');
+  return (
+    /For (?:more|further|additional) |More info:|Learn more/.test(text) ? text.replace(POINTER, '') : text
+  ).trim();
 }
 
 export function firstSentence(text: string): string {

@@ -90,21 +90,24 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     form === 'extra' && 'Further fields, beyond those with arguments of their own.',
     form === 'choice' && 'Give {} to choose it with no fields set.',
     facts.note,
-    ...notes,
-    ...writer.sentences,
+    notes.join(' '),
+    writer.sentences.join(' '),
     sketchOf(binding, scope, detail),
   ]);
   if (description) schema.description = description;
   const shownDefault =
-    binding.default === undefined ? sample(facts.default, schema) : quoteBigIntegers(binding.default);
-  if (shownDefault !== undefined && !(binding.default !== undefined && looksLikeCredential(name)))
-    schema.default = shownDefault;
-  const examples =
-    schema.enum || schema.type === 'boolean' || binding.inner
-      ? []
-      : (facts.examples ?? []).slice(0, detail.examples).map((example) => sample(example, schema));
-  const shown = examples.filter((example) => example !== undefined);
-  if (shown.length > 0) schema.examples = shown;
+    binding.default === undefined
+      ? sample(facts.default, schema)
+      : looksLikeCredential(name)
+        ? undefined
+        : quoteBigIntegers(binding.default);
+  if (shownDefault !== undefined) schema.default = shownDefault;
+  if (!facts.examples || schema.enum || schema.type === 'boolean' || binding.inner) return schema;
+  const examples = facts.examples
+    .slice(0, detail.examples)
+    .map((example) => sample(example, schema))
+    .filter((example) => example !== undefined);
+  if (examples.length > 0) schema.examples = examples;
   return schema;
 }
 

@@ -14,6 +14,7 @@ export interface RequestRecipe {
 }
 
 function suppliedPaths({ settings, computedHeaders, login }: ToolSource): FieldPath[] {
+  if (!login && computedHeaders.length + Object.keys(settings.headers).length === 0) return [];
   return [
     ...Object.keys(settings.headers).map((name) => ['header', name]),
     ...[...computedHeaders, ...(login?.set ?? [])].map(({ path }) => path),

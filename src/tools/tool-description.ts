@@ -9,7 +9,9 @@ const MAX_DEFINITION_PROSE = 400;
 const bare = (text: string): string => text.toLowerCase().replace(/[\s!-/:-@[-`]+/g, '');
 
 function definitionProse({ summary = '', description = '', id, alias }: Operation, limit: number): string {
-  const [title, detail] = [plainProse(summary), plainProse(description)];
+  const title = plainProse(summary);
+  // Link targets can be most of the text, so several times the limit is read.
+  const detail = plainProse(description, limit * 5);
   const repeatsTitle = bare(detail.slice(0, title.length * 2)).startsWith(bare(title));
   return clip(joinSentences([!repeatsTitle && title, detail]), limit) || (alias ? `${alias}: ${id}` : id);
 }

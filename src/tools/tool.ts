@@ -107,16 +107,17 @@ export class Tool implements ListedTool {
   publish(profile: Profile): PublishedTool {
     const { schema, scope } = this.flattened;
     const { title } = this.rules;
-    return {
+    const published: PublishedTool = {
       name: this.name,
-      ...(title && { title }),
       description: describeOperation(this.operation, this.rules),
       inputSchema: schemaForProfile(schema, scope, profile),
-      ...(this.output && { outputSchema: this.output.schema }),
       annotations: this.readOnly
         ? { readOnlyHint: true }
         : { readOnlyHint: false, destructiveHint: this.destructive, idempotentHint: this.idempotent },
     };
+    if (title) published.title = title;
+    if (this.output) published.outputSchema = this.output.schema;
+    return published;
   }
 
   wholeDescription(): string {

@@ -1,5 +1,5 @@
-import { createReadStream } from 'node:fs';
-import { readFile, stat } from 'node:fs/promises';
+import { createReadStream, readFileSync } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
@@ -28,7 +28,8 @@ export function displayLocation(location: string): string {
 async function readLocal(file: string, maxBytes: number): Promise<Buffer | undefined> {
   try {
     const stats = await stat(file);
-    if (stats.isFile()) return stats.size > maxBytes ? undefined : await readFile(file);
+    // Reading at once is far quicker than the parsing that follows, and spares a wait for each half megabyte.
+    if (stats.isFile()) return stats.size > maxBytes ? undefined : readFileSync(file);
     // A pipe has no size to ask for.
     const bytes = Buffer.concat(await createReadStream(file, { end: maxBytes }).toArray());
     return bytes.length > maxBytes ? undefined : bytes;

@@ -1,7 +1,9 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { execFile } from 'node:child_process';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
-import { folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
+import { CLI, folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
 import { inPath, integer, listOf, object, openApi, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
@@ -21,6 +23,19 @@ test('--version is the version of the package', async () => {
   expect((await runCli(['--version'])).stdout.trim()).toBe(
     JSON.parse(readFileSync(join(ROOT, 'package.json'))).version,
   );
+});
+
+test('an OpenAPI service is served without gRPC code, and a code cache of another version is ignored', async () => {
+  const upstream = await startUpstream();
+  const dist = folderWith({ 'package.json': { type: 'module' }, 'commands.cache': 'not a cache' });
+  for (const file of ['cli.js', 'errors.js', 'commands.js']) copyFileSync(join(dirname(CLI), file), join(dist, file));
+  const options = { cwd: project(), env: { URL: upstream.url } };
+  const { stdout } = await promisify(execFile)(
+    process.execPath,
+    [join(dist, 'cli.js'), 'call', 'shop_get', '--args', '{"id":"1"}'],
+    options,
+  );
+  expect(stdout).toBe('{"ok":true}\n');
 });
 
 describe('tools', () => {

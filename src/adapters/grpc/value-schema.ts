@@ -21,7 +21,8 @@ function plainScalar(type: ScalarType, isReply: boolean): Schema {
   if (format) return { type: isReply && format.endsWith('64') ? 'string' : 'integer', format };
   if (type === ScalarType.BYTES) return { type: 'string', format: 'byte' };
   if (type === ScalarType.STRING) return { type: 'string' };
-  return { type: type === ScalarType.BOOL ? 'boolean' : 'number' };
+  if (type === ScalarType.BOOL) return { type: 'boolean' };
+  return { type: 'number', format: type === ScalarType.FLOAT ? 'float' : 'double' };
 }
 
 export function scalarSchema(type: ScalarType, rules: JsonObject, isReply: boolean): Schema {

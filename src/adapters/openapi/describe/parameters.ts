@@ -12,6 +12,8 @@ export interface DeclaredParameter {
   in: string;
   name: string;
   node: Node;
+  /** Equal for a parameter and one that replaces it. */
+  key: string;
 }
 
 const PLACES = ['path', 'query', 'header', 'cookie', 'querystring', 'body', 'formdata'];
@@ -34,21 +36,31 @@ export function declaredParameters(
       throw new SetupError('its parameters are not a list', { remedy: 'Write each parameter as an item of a list.' });
     }
     for (const entry of asList(list)) {
-      const node = definition.follow(entry);
-      const place = asText(node.in)?.toLowerCase();
-      const name = asText(node.name) ?? (place === 'body' ? '' : undefined);
-      if (name === undefined || place === undefined) {
-        const which = name === undefined ? 'a parameter has no "name"' : `the parameter ${name} has no "in"`;
-        throw new SetupError(which, { remedy: 'Give every parameter both "name" and "in".' });
-      }
-      if (!PLACES.includes(place)) {
-        throw new SetupError(`the parameter ${name} is "in: ${place}"`, { remedy: suggest(place, PLACES) });
-      }
-      const identity = place === 'body' ? '' : place === 'header' ? name.toLowerCase() : name;
-      byKey.set(`${place} ${identity}`, { in: place, name, node });
+      const parameter = declare(definition.follow(entry));
+      byKey.set(parameter.key, parameter);
     }
   }
-  return [...byKey.values()];
+  return Array.from(byKey.values());
+}
+
+const declared = new WeakMap<Node, DeclaredParameter>();
+
+function declare(node: Node): DeclaredParameter {
+  const known = declared.get(node);
+  if (known) return known;
+  const place = asText(node.in)?.toLowerCase();
+  const name = asText(node.name) ?? (place === 'body' ? '' : undefined);
+  if (name === undefined || place === undefined) {
+    const which = name === undefined ? 'a parameter has no "name"' : `the parameter ${name} has no "in"`;
+    throw new SetupError(which, { remedy: 'Give every parameter both "name" and "in".' });
+  }
+  if (!PLACES.includes(place)) {
+    throw new SetupError(`the parameter ${name} is "in: ${place}"`, { remedy: suggest(place, PLACES) });
+  }
+  const identity = place === 'body' ? '' : place === 'header' ? name.toLowerCase() : name;
+  const parameter = { in: place, name, node, key: `${place} ${identity}` };
+  declared.set(node, parameter);
+  return parameter;
 }
 
 export const asSchema = (value: unknown): JsonSchema => (isObject(value) || value === false ? value : {});
