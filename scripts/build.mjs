@@ -1,7 +1,7 @@
 // Bundles the CLI and the library. Packages under `dependencies` stay external; all others are bundled in.
 import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
 import { writeCommonProtos } from './common-protos.mjs';
 

@@ -19,10 +19,15 @@ script.runInThisContext()(
 );
 
 if (process.env.RPC2MCP_WRITE_CODE_CACHE) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
-else {
-  // A cache is valid only for the flags that it was written under, so these come last. By default V8 lets the heap grow
-  // to several times what a server holds, and on Node 20 it optimises start-up code that never runs again.
-  const flags = ['--semi-space-growth-factor=1', '--heap-growing-percent=50'];
-  if (process.versions.v8.startsWith('11.')) flags.push('--interrupt-budget=800000');
-  process.getBuiltinModule('node:v8').setFlagsFromString(flags.join(' '));
+else tuneEngine();
+
+/** A cache is valid only for the flags that it was written under, so this comes last. */
+function tuneEngine(): void {
+  const { setFlagsFromString } = process.getBuiltinModule('node:v8');
+  // By default the heap grows to several times what a server holds.
+  setFlagsFromString('--heap-growing-percent=50');
+  if (!process.versions.v8.startsWith('11.')) return;
+  // Node 20 would optimise start-up code that never runs again. Calls need its usual eagerness back.
+  setFlagsFromString('--interrupt-budget=800000');
+  setTimeout(() => setFlagsFromString('--interrupt-budget=67584'), 300).unref();
 }
