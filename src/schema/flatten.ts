@@ -64,9 +64,11 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
   const widest = firstThatFits(foldedScope(root, maxArgs), [DETAIL.sentence, DETAIL.clause]);
   if (widest) return widest;
   const closed = foldedScope(root, maxArgs, () => false);
-  for (const detail of [DETAIL.clause, DETAIL.phrase]) {
-    const fits = (scope: Scope): boolean => firstThatFits(scope, [detail]) !== undefined;
-    if (fits(closed)) return publish(foldedScope(root, maxArgs, fits), detail);
-  }
-  return publish(closed, DETAIL.phrase);
+  if (!firstThatFits(closed, [DETAIL.phrase])) return publish(closed, DETAIL.phrase);
+  // A top-level or required branch is worth terser descriptions; a deeper optional one is not.
+  const scope = foldedScope(root, maxArgs, (wider, { depth, place }) => {
+    const detail = depth <= 2 || place.requiredInParent ? DETAIL.phrase : DETAIL.clause;
+    return firstThatFits(wider, [detail]) !== undefined;
+  });
+  return firstThatFits(scope, [DETAIL.clause]) ?? publish(scope, DETAIL.phrase);
 }

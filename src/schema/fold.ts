@@ -27,7 +27,11 @@ export function wholeScope(root: Branch, maxArgs: number): Scope | undefined {
  * Starts with every optional branch folded and opens them one by one, as long as the fields stay within `maxArgs`
  * and `fits` holds. Working outwards never expands a branch that is too wide, however large the type graph is.
  */
-export function foldedScope(root: Branch, maxArgs: number, fits: (scope: Scope) => boolean = () => true): Scope {
+export function foldedScope(
+  root: Branch,
+  maxArgs: number,
+  fits: (scope: Scope, opened: Branch) => boolean = () => true,
+): Scope {
   const open = new Set<Branch>();
   const tried = new Set<Branch>();
   const bind = (): { binder: Binder; scope: Scope } => {
@@ -46,7 +50,7 @@ export function foldedScope(root: Branch, maxArgs: number, fits: (scope: Scope) 
     tried.add(next);
     open.add(next);
     const opened = bind();
-    if (opened.binder.fieldCount - fieldCount <= room && fits(opened.scope)) current = opened;
+    if (opened.binder.fieldCount - fieldCount <= room && fits(opened.scope, next)) current = opened;
     else open.delete(next);
   }
 }
