@@ -1,7 +1,7 @@
 import type { InputPlan } from '../mapping/input-plan.js';
 import type { FixedRule } from '../mapping/rules.js';
 import { Rpc2McpError } from '../model/errors.js';
-import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
+import { EACH, type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import { asText, isObject, type Json, type WireValue } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import { looksLikeCredential } from '../model/secrets.js';
@@ -103,6 +103,8 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
   for (const rule of plan.fixed) {
     try {
       value = withValueAt(value, rule.path, toFieldType(fixedValue(rule), shapeAt(plan.outer, rule.path)));
+      if (rule.source.kind === 'uuid' && rule.path.includes(EACH))
+        value = changeAt(value, rule.path, () => fixedValue(rule));
     } catch (error) {
       if (!(error instanceof PathConflict)) throw error;
       if (complaints.length === 0)

@@ -209,6 +209,13 @@ describe('arguments', () => {
     ],
   };
 
+  test('each item of a list gets a UUID of its own', async () => {
+    const { sent } = await loadBody(object({ l: listOf(object({ id: string, n: integer })) }), {
+      tool: { fixed: { 'body.l[].id': { generate: 'uuid' } } },
+    });
+    expect(new Set((await sent({ l: [{ n: 1 }, { n: 2 }] })).l.map(({ id }) => id)).size).toBe(2);
+  });
+
   test('one fills fields of different types', async () => {
     const { sent } = await loadBody(object({ uid: string }), {
       operation: { route: 'PUT /u/{id}', parameters: [inPath('id', integer)] },
