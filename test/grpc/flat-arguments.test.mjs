@@ -16,7 +16,10 @@ const text = fc.string({ unit: 'grapheme', maxLength: 6 });
 const uint32 = fc.integer({ min: 0, max: 2 ** 32 - 1 });
 const int64 = long(-(2n ** 63n), 2n ** 63n - 1n);
 const finite = (numbers) => numbers({ noNaN: true, noDefaultInfinity: true }).map((number) => number + 0);
-const json = fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value)));
+// In a free-form value, a number between 2^53 and 2^64 may be an id that has lost digits, and is refused.
+const withoutRoundedIds = (_key, value) =>
+  typeof value === 'number' && Math.abs(value) >= 2 ** 53 && Math.abs(value) <= 2 ** 64 ? 1 : value;
+const json = fc.jsonValue({ maxDepth: 2 }).map((value) => JSON.parse(JSON.stringify(value, withoutRoundedIds)));
 const size = some({ width: fc.integer(), height: uint32 });
 const part = some({ part_number: text, size });
 

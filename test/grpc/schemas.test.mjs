@@ -129,7 +129,11 @@ test('buf.validate and protoc-gen-validate rules become constraints', async () =
     outside: { type: 'integer', format: 'int32' },
     size: { type: 'string', enum: ['S', 'L'] },
     tags: { type: 'array', items: { type: 'string', pattern: '^a\\.' }, maxItems: 3, uniqueItems: true },
-    prices: { type: 'object', additionalProperties: { type: 'number', minimum: 0 }, maxProperties: 2 },
+    prices: {
+      type: 'object',
+      additionalProperties: { type: 'number', format: 'double', minimum: 0 },
+      maxProperties: 2,
+    },
     note: { type: 'string' },
     unchecked: { type: 'string' },
     id: { type: 'string', format: 'uuid' },
