@@ -16,10 +16,7 @@ function withoutCredentials(value: Json, name: string): Json {
 export function questionFor({ tool, policy, values, redactor }: Call): string | undefined {
   const question = tool.rules.confirm?.question ?? (policy.confirmDestructive && tool.destructive);
   if (question === false) return undefined;
-  // A placeholder shows its value, since the mapping asked for it. A list of all arguments hides credentials.
-  const shown = Object.entries(values.args).map(
-    ([name, value]) => [name, redactor.apply(question === true ? withoutCredentials(value, name) : value)] as const,
-  );
+  const shown = Object.entries(values.args).map(([name, value]) => [name, redactor.apply(value)] as const);
   const names = tool.flattened.scope.bindings.map(({ name }) => name);
   return wordQuestion(tool.name, question, names, new Map(shown));
 }
@@ -42,5 +39,9 @@ export function wordQuestion(
   // A question from `defaults` may name arguments that this tool lacks.
   if (question !== true && placeholdersOf(question).every(isArgument))
     return fillTemplate(question, (name) => textOf(given.get(name)));
-  return [`Run ${tool}?`, ...[...given].map(([name, value]) => `${name}: ${textOf(value)}`)].join('\n');
+  // A placeholder shows its value, since the mapping asked for it. A list of all arguments hides credentials.
+  return [
+    `Run ${tool}?`,
+    ...[...given].map(([name, value]) => `${name}: ${textOf(withoutCredentials(value, name))}`),
+  ].join('\n');
 }

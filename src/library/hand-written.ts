@@ -7,7 +7,6 @@ import { textResult } from '../calls/shape-result.js';
 import type { CallContext, CallOutcome, ProgressUpdate, ToolResult } from '../calls/surface.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../model/json.js';
-import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
 import { toolContext } from './tool-context.js';
@@ -93,7 +92,7 @@ class Handler {
     const question =
       confirm ?? (confirmDestructive && !annotations.readOnlyHint && (annotations.destructiveHint ?? true));
     if (question === false) return undefined;
-    const shown = new Map(Object.entries(args).map(([key, value]) => [key, looksLikeCredential(key) ? MASK : value]));
+    const shown = new Map(Object.entries(args));
     return wordQuestion(name, question, this.#argumentNames, shown);
   }
 
