@@ -1,5 +1,4 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
-import { deflateRawSync, inflateRawSync } from 'node:zlib';
 import { type Json, tryParseExact } from '../model/json.js';
 import { Refusal } from './refusal.js';
 
@@ -7,6 +6,8 @@ const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
 const MAX_HANDLE_LENGTH = 65_536;
 
+/** Most servers never make a handle, and loading zlib would slow every start. */
+const zlib = (): typeof import('node:zlib') => process.getBuiltinModule('node:zlib');
 const digest = (text: string): Buffer => createHash('sha256').update(text).digest();
 const fingerprint = (owner: string): string => digest(owner).toString('base64url', 0, 12);
 
@@ -25,7 +26,7 @@ export class HandleSigner {
   seal(kind: string, owner: string, state: Json): string {
     const nonce = randomBytes(NONCE_BYTES);
     const cipher = createCipheriv('aes-256-gcm', this.#key, nonce).setAAD(Buffer.from(kind));
-    const plain = deflateRawSync(JSON.stringify([fingerprint(owner), Date.now() + this.lifetimeMs, state]));
+    const plain = zlib().deflateRawSync(JSON.stringify([fingerprint(owner), Date.now() + this.lifetimeMs, state]));
     return Buffer.concat([nonce, cipher.update(plain), cipher.final(), cipher.getAuthTag()]).toString('base64url');
   }
 
@@ -51,9 +52,9 @@ export class HandleSigner {
       .setAuthTag(bytes.subarray(-TAG_BYTES));
     try {
       return tryParseExact(
-        inflateRawSync(
-          Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]),
-        ).toString(),
+        zlib()
+          .inflateRawSync(Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES, -TAG_BYTES)), decipher.final()]))
+          .toString(),
       );
     } catch {
       return undefined;

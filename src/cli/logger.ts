@@ -4,9 +4,20 @@ import { printable } from './table.js';
 
 type Format = (level: LogLevel, message: string, fields: LogFields | undefined) => string;
 
+let stamped = { ms: 0, text: '' };
+
+/** Formatting a date costs more than the rest of a line, and a busy server writes several in one millisecond. */
+function timestamp(): string {
+  const ms = Date.now();
+  if (ms !== stamped.ms) stamped = { ms, text: new Date(ms).toISOString() };
+  return stamped.text;
+}
+
 /** For `serve`, whose log is read by programs. */
-export const JSON_LINES: Format = (level, message, fields) =>
-  JSON.stringify({ time: new Date(), level, message, ...fields });
+export const JSON_LINES: Format = (level, message, fields) => {
+  const rest = fields ? JSON.stringify(fields).slice(1, -1) : '';
+  return `{"time":"${timestamp()}","level":"${level}","message":${JSON.stringify(message)}${rest && `,${rest}`}}`;
+};
 
 export const PLAIN_TEXT: Format = (level, message, fields) =>
   printable(`${level === 'warn' ? 'warning' : level}: ${message}${fields?.error ? `: ${fields.error}` : ''}`);

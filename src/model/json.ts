@@ -112,5 +112,11 @@ export function parseInnerJson(text: string): Json | undefined {
 /** Whether lists and objects nest deeper than `limit`. It never recurses further than that. */
 export function nestsDeeperThan(value: unknown, limit: number): boolean {
   if (typeof value !== 'object' || value === null) return false;
-  return limit === 0 || Object.values(value).some((child) => nestsDeeperThan(child, limit - 1));
+  if (limit === 0) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (typeof item === 'object' && nestsDeeperThan(item, limit - 1)) return true;
+  } else if (isObject(value)) {
+    for (const key in value) if (typeof value[key] === 'object' && nestsDeeperThan(value[key], limit - 1)) return true;
+  }
+  return false;
 }
