@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, connectivityState } from '@grpc/grpc-js';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FieldError, StreamError, UnavailableError } from '../../src/model/errors.js';
@@ -26,7 +27,7 @@ const hang = (_request, { cancelled }) => cancelled;
 const eventually = (check) => vi.waitFor(check, { timeout: 20_000 });
 
 /** Stands between the adapter and a server, and counts the connections. */
-async function countConnections(port) {
+async function countConnections(port, listenOn = 0) {
   const counts = { opened: 0, closed: 0 };
   const relay = createServer((socket) => {
     counts.opened++;
@@ -34,7 +35,7 @@ async function countConnections(port) {
     socket.on('error', () => {}).on('close', () => onward.destroy(void counts.closed++));
     socket.pipe(onward).pipe(socket);
   });
-  await once(relay.listen(0, '127.0.0.1'), 'listening');
+  await once(relay.listen(listenOn, '127.0.0.1'), 'listening');
   onTestFinished(() => void relay.close());
   return { counts, target: `grpc://127.0.0.1:${relay.address().port}` };
 }
@@ -282,6 +283,29 @@ describe('time, size and connections', () => {
     await new Promise(setImmediate);
     const states = closeClient.mock.contexts.map((client) => client.getChannel().getConnectivityState(false));
     expect(new Set(states)).toEqual(new Set([connectivityState.SHUTDOWN]));
+  });
+
+  test('a service that was closed while its server was down does not connect when the server returns', async () => {
+    const { server, service } = await kitchen();
+    server.close();
+    for (let attempt = 0; attempt < 3; attempt++)
+      await expect(service.call('Echo', {})).rejects.toThrow(UnavailableError);
+    await service.close();
+    const { port } = await startGrpcServer({ protos: KITCHEN, handlers: KITCHEN_HANDLERS });
+    const { counts } = await countConnections(port, server.port);
+    // The library tries again after a second, give or take a fifth.
+    await sleep(1500);
+    expect(counts.opened).toBe(0);
+  });
+
+  test('a service that is closed just as it starts to connect keeps no connection', async () => {
+    const { port } = await startGrpcServer({ protos: KITCHEN, handlers: KITCHEN_HANDLERS });
+    const { counts, target } = await countConnections(port);
+    const service = await loadProtos(KITCHEN, { target });
+    await service.preconnect();
+    await service.close();
+    await sleep(200);
+    await eventually(() => expect(counts.closed).toBe(counts.opened));
   });
 
   test('the connection opens on first use, ignores proxy variables and closes when idle', async () => {

@@ -4,6 +4,7 @@ import { Client, connectivityState, credentials } from '@grpc/grpc-js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { VERSION } from '../../model/version.js';
 import { readTls, type TlsMaterial } from '../../upstream/tls.js';
+import { FinalCredentials } from './final-credentials.js';
 import type { Target } from './target.js';
 
 /** The library's `waitForReady` asks for a connection at every change of state, and so reopens a client that is closed. */
@@ -53,8 +54,10 @@ export class Channel {
   #drop(): void {
     clearTimeout(this.#idleTimer);
     this.#idleTimer = undefined;
-    this.#client?.close();
+    const client = this.#client;
     this.#client = undefined;
+    // The library resolves an IP address in `setImmediate`, which would reopen a client that was closed before then.
+    setImmediate(() => client?.close());
   }
 
   #open(): Client {
@@ -65,7 +68,7 @@ export class Channel {
           checkServerIdentity: (_sent, cert) => checkServerIdentity(host, cert),
         })
       : credentials.createInsecure();
-    return new Client(`dns:${address}`, security, {
+    return new Client(`dns:${address}`, new FinalCredentials(security), {
       // grpc-js would send an IP address as the TLS server name, which RFC 6066 forbids and Node complains of.
       ...(tls && isIP(host) !== 0 && { 'grpc.ssl_target_name_override': 'unnamed.invalid' }),
       'grpc.primary_user_agent': `rpc2mcp/${VERSION}`,
