@@ -1,5 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
+import { parseLazily, scanJson } from './lazy-json.js';
 import { lineAt } from './locate.js';
 
 export interface ParsedDocument {
@@ -7,13 +9,6 @@ export interface ParsedDocument {
   /** It is within `limits.definitionDepth` and refers to no other file, so nobody need walk it to find out. */
   isSelfContained: boolean;
 }
-
-const QUOTE = 0x22;
-const BACKSLASH = 0x5c;
-const OPEN_BRACKET = 0x5b;
-const CLOSE_BRACKET = 0x5d;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
 
 export function tooDeep(place: string, { definitionDepth }: Limits): SetupError {
   return new SetupError(`the definition nests deeper than ${definitionDepth} levels`, {
@@ -35,27 +30,18 @@ function jsonFault(error: unknown, text: string, place: string): SetupError {
   });
 }
 
-/** Scanning the bytes takes a fraction of the time of walking the value, and spares parsing what will be refused. */
-function jsonNestsDeeperThan(bytes: Uint8Array, limit: number): boolean {
-  let depth = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = bytes[at];
-    if (byte === QUOTE) {
-      for (at++; at < bytes.length && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-    } else if (byte === CLOSE_BRACE || byte === CLOSE_BRACKET) depth--;
-    else if ((byte === OPEN_BRACE || byte === OPEN_BRACKET) && ++depth > limit) return true;
-  }
-  return false;
-}
-
 /** Reads JSON or YAML. `place` names the file in errors. */
-export async function parseDocument(bytes: Uint8Array, place: string, limits: Limits): Promise<ParsedDocument> {
-  let text: string;
-  try {
-    text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
-  } catch {
+export async function parseDocument(bytes: Buffer, place: string, limits: Limits): Promise<ParsedDocument> {
+  if (!isUtf8(bytes)) {
     throw new SetupError('this is not UTF-8 text', { place, remedy: 'Save it as UTF-8, not UTF-16 or a code page.' });
   }
+  const octets = bytes.toString('latin1');
+  const spans = scanJson(octets, limits.definitionDepth);
+  if (spans === 'too deep') throw tooDeep(place, limits);
+  if (spans !== 'unread')
+    return { value: parseLazily(bytes, spans), isSelfContained: !/"\$ref"\s*:\s*"[^#]/.test(octets) };
+
+  const text = new TextDecoder().decode(bytes);
   if (/^\s*</.test(text)) {
     throw new SetupError('this is HTML or XML, not an OpenAPI definition', {
       place,
@@ -63,9 +49,8 @@ export async function parseDocument(bytes: Uint8Array, place: string, limits: Li
     });
   }
   if (/^\s*[{[]/.test(text)) {
-    if (jsonNestsDeeperThan(bytes, limits.definitionDepth)) throw tooDeep(place, limits);
     try {
-      return { value: JSON.parse(text), isSelfContained: !/"\$ref"\s*:\s*"[^#]/.test(text) };
+      return { value: JSON.parse(text), isSelfContained: false };
     } catch (error) {
       // YAML may open with a bracket too.
       if (!/\.ya?ml$/i.test(place)) throw jsonFault(error, text, place);
