@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative, resolve, sep } from 'node:path';
 import { build } from 'esbuild';
+import { load } from 'js-yaml';
 import { writeCommonProtos } from './common-protos.mjs';
 
 const outdir = process.env.RPC2MCP_DIST ?? 'dist';
@@ -93,12 +94,18 @@ function writeCodeCache() {
     { id: 2, method: 'tools/list' },
     { id: 3, method: 'tools/call', params: { name: 'describe_tool', arguments: {} } },
   ].map((message) => `${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-  const serve = [join(outdir, 'cli.js'), 'serve', '--spec', 'examples/demo/orders.openapi.yaml'];
-  execFileSync(process.execPath, serve, {
-    input: input.join(''),
-    env: { RPC2MCP_WRITE_CODE_CACHE: '1' },
-    stdio: 'pipe',
-  });
+  const yaml = 'examples/demo/orders.openapi.yaml';
+  const json = join(outdir, 'training.json');
+  writeFileSync(json, JSON.stringify(load(readFileSync(yaml, 'utf8'))));
+  // Each run adds to the cache.
+  for (const spec of [yaml, json]) {
+    execFileSync(process.execPath, [join(outdir, 'cli.js'), 'serve', '--spec', spec], {
+      input: input.join(''),
+      env: { RPC2MCP_WRITE_CODE_CACHE: '1' },
+      stdio: 'pipe',
+    });
+  }
+  rmSync(json);
 }
 
 const protoPackages = writeCommonProtos();

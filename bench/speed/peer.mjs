@@ -73,7 +73,7 @@ function callsTable([ours, peer], rateGoal, memoryGoal) {
   ]);
 }
 
-export async function start(rounds = 15) {
+export async function start(rounds = 41) {
   const [ours, peer] = await compareOnStdio(rounds, async (_, program, client) => {
     const handshakeMs = program.elapsedMs;
     await listTools(client);

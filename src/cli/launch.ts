@@ -24,10 +24,18 @@ else tuneEngine();
 /** A cache is valid only for the flags that it was written under, so this comes last. */
 function tuneEngine(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
-  // By default the heap grows to several times what a server holds.
-  setFlagsFromString('--heap-growing-percent=50');
-  if (!process.versions.v8.startsWith('11.')) return;
-  // Node 20 would optimise start-up code that never runs again. Calls need its usual eagerness back.
-  setFlagsFromString('--interrupt-budget=800000');
-  setTimeout(() => setFlagsFromString('--interrupt-budget=67584'), 300).unref();
+  // The scan of a JSON definition would first run in the interpreter of regular expressions.
+  setFlagsFromString('--no-regexp-tier-up');
+  // Most of what a start allocates is kept, so a larger young generation would only cost memory.
+  setFlagsFromString('--semi-space-growth-factor=1');
+  // Node 20 would optimise start-up code that never runs again.
+  const isNode20 = process.versions.v8.startsWith('11.');
+  if (isNode20) setFlagsFromString('--interrupt-budget=800000');
+  setTimeout(() => {
+    // Calls are served best by the defaults.
+    if (isNode20) setFlagsFromString('--interrupt-budget=67584');
+    setFlagsFromString('--semi-space-growth-factor=2');
+    // By default the heap grows to several times what a server holds. Set sooner, this adds a full collection to the start.
+    setFlagsFromString('--heap-growing-percent=50');
+  }, 300).unref();
 }

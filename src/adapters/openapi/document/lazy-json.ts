@@ -64,14 +64,13 @@ function defer(holder: object, key: string, parse: () => unknown): void {
 /** What `JSON.parse` gives for UTF-8 `bytes` in which `scanJson` found `spans`. */
 export function parseLazily(bytes: Buffer, spans: readonly Span[]): unknown {
   const mark = `deferred ${Math.random()}`;
-  const decoder = new TextDecoder();
   let skeleton = '';
   let at = 0;
   spans.forEach(([start, end], index) => {
-    skeleton += `${decoder.decode(bytes.subarray(at, start))}{"${mark}":${index}}`;
+    skeleton += `${bytes.toString('utf8', at, start)}{"${mark}":${index}}`;
     at = end;
   });
-  const root: unknown = JSON.parse(skeleton + decoder.decode(bytes.subarray(at)));
+  const root: unknown = JSON.parse((skeleton + bytes.toString('utf8', at)).trimStart());
 
   const install = (holder: unknown, depth: number): void => {
     if (typeof holder !== 'object' || holder === null) return;
