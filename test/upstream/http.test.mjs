@@ -118,6 +118,36 @@ describe('connections', () => {
     await vi.waitUntil(() => sockets[0].closed, 10_000);
   });
 
+  test.each([
+    ['timeout=5, max=100', 1],
+    ['timeout=1', 2],
+  ])('after Keep-Alive: %s, two calls take %i connections', async (hint, count) => {
+    const { upstream, send } = await serviceWith({}, () => ({ ...OK, headers: { 'keep-alive': hint } }));
+    const sockets = watch(upstream);
+    await send();
+    await send();
+    expect(sockets).toHaveLength(count);
+  });
+
+  test('an unused connection closes before the server said that it would', async () => {
+    const { upstream, send } = await serviceWith({}, () => ({ ...OK, headers: { 'keep-alive': 'timeout=2' } }));
+    const sockets = watch(upstream);
+    await send();
+    await vi.waitUntil(() => sockets[0].closed, 10_000);
+  });
+
+  test.each([
+    ['ends', (socket) => socket.end()],
+    ['sends a reply that nobody asked for on', (socket) => socket.write('HTTP/1.1 408 Timeout\r\n\r\n')],
+  ])('a write succeeds after the server %s an unused connection', async (_what, disturb) => {
+    const { upstream, send, requests } = await serviceWith({});
+    const sockets = watch(upstream);
+    await send();
+    disturb(sockets[0]);
+    await vi.waitUntil(() => sockets[0].closed, 10_000);
+    expect([(await send()).ok, requests.length, sockets.length]).toEqual([true, 2, 2]);
+  });
+
   test('closing lets a call in flight finish', async () => {
     let closing;
     const { service, upstream, send } = await serviceWith({}, () => {
