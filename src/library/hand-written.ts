@@ -20,6 +20,7 @@ function asJsonObject(value: unknown): JsonObject {
 
 function jsonSchemaOf({ name, input }: ToolDefinition): JsonObject {
   const remedy = 'Give a Zod 4 object, or a JSON Schema with type: "object".';
+  if (!input) throw new SetupError('it has no input', { place: name, remedy });
   let schema: JsonObject;
   try {
     schema = asJsonObject(isTyped(input) ? input['~standard'].jsonSchema.input({ target: 'draft-2020-12' }) : input);

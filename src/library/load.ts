@@ -1,9 +1,9 @@
 import { maskSecrets } from '../calls/redact.js';
 import { Project } from '../config/project.js';
-import { SetupError } from '../model/errors.js';
 import { isObject, parseExact } from '../model/json.js';
 import type { Logger, LogLevel } from '../model/logger.js';
 import { Secrets } from '../model/secrets.js';
+import { checkOptions } from './check-options.js';
 import type { Gateway, LoadOptions, LogEntry } from './gateway.js';
 import { checkDefinitions, handWritten } from './hand-written.js';
 import { gatewayOf } from './project-gateway.js';
@@ -22,9 +22,9 @@ function maskingLogger(log: (entry: LogEntry) => void, secrets: Secrets): Logger
 }
 
 /** Reads a config or one inline service, and its definitions. Whatever is wrong with them throws a `SetupError`. */
-export async function load({ tools = [], toolset, watch, log, ...options }: LoadOptions = {}): Promise<Gateway> {
-  if (options.config !== undefined && options.service)
-    throw new SetupError('both config and service are given', { remedy: 'Keep one of them.' });
+export async function load(given: LoadOptions = {}): Promise<Gateway> {
+  checkOptions(given);
+  const { tools = [], toolset, watch, log, ...options } = given;
   checkDefinitions(tools);
   const secrets = new Secrets();
   const project = await Project.open({

@@ -117,13 +117,21 @@ test.each([
   [{ tools: [tool('a'), tool('a')] }, /two tools are named a/],
   [{ tools: [tool('a', String, { input: z.string() })] }, /a: its input is not an object/],
   [{ tools: [tool('a', String, { input: z.object({ at: z.date() }) })] }, /a: its input gives no JSON Schema/],
+  [{ tools: [tool('a', String, { input: undefined })] }, /a: it has no input/],
+  [{ readonly: true }, /readonly is not an option. Did you mean readOnly\?/],
+  [{ profile: 'openai' }, /profile: openai is unknown/],
+  [{ config: undefined, service: { spec: 'spec.json', auth: {} } }, /service: auth is not an option.*config file/],
   [{ env: {} }, /TOKEN is not set/],
   [{ toolset: 'other' }, /no toolset other/],
   [{ service: { spec: 'spec.json' } }, /both config and service/],
 ])('wrong options are a SetupError (%#)', async (options, message) => {
   const error = await openOrders(options).catch((thrown) => thrown);
   expect(error).toBeInstanceOf(SetupError);
-  expect(error.message).toMatch(message);
+  expect([error.name, error.message]).toEqual(['SetupError', expect.stringMatching(message)]);
+});
+
+test('a file name in place of the options is refused', async () => {
+  await expect(load('other.yaml')).rejects.toThrow('Pass {config: FILE}');
 });
 
 test('the HTTP handler authenticates, asks and logs for hand-written tools too', async () => {
