@@ -128,6 +128,21 @@ test('a server with reflection needs no spec', async () => {
   expect((await here.json('check')).errors).toBe(0);
 });
 
+test('each protocol takes one target, and each service one name', async () => {
+  const here = empty({ 'orders.json': orders(), 'store.proto': PROTO });
+  const init = 'init --spec orders.json --spec store.proto --target http://127.0.0.1:1 --target grpc://127.0.0.1:2';
+  const refusal = (text) => ({ code: 2, stderr: expect.stringContaining(text) });
+  expect(await here.run(`${init} --target http://127.0.0.1:3`)).toMatchObject(
+    refusal('more than one is given for HTTP'),
+  );
+  expect(await here.run(`${init} --name a --name b --name c`)).toMatchObject(refusal('3 names for 2 services'));
+  await here.run(init);
+  expect(Object.values(parse(here.read('rpc2mcp.yaml')).services).map(({ target }) => target)).toEqual([
+    'http://127.0.0.1:1',
+    'grpc://127.0.0.1:2',
+  ]);
+});
+
 test('one file in the way stops every file, unless forced', async () => {
   const here = empty({ 'orders.json': orders(), 'mappings/orders.yaml': 'mine' });
   expect(await here.run('init --spec orders.json')).toMatchObject({

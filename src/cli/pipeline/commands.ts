@@ -27,7 +27,11 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
 
   withFormats(program.command('init').description('write a config and a starter mapping'), 'text', 'json')
     .option('--spec <file|url>', 'a definition; repeat for more services, or more .proto files of one', repeated)
-    .option('--target <url>', 'where calls go; grpc://HOST:PORT alone uses server reflection')
+    .option(
+      '--target <url>',
+      'where calls go, once for each protocol; grpc://HOST:PORT alone uses reflection',
+      repeated,
+    )
     .option('--import <dir>', 'folder for .proto imports; repeatable', repeated)
     .option('--header <name: value>', 'sent with every call; a secret becomes a ${NAME}; repeatable', repeated)
     .option('--name <name>', "of the service; repeatable (default: from the definition's file or title)", repeated)

@@ -6,9 +6,10 @@ import { SILENT_LOGGER } from '../../model/logger.js';
 import { type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
 import { print, printJson, showingProgress } from './output.js';
 
-export type InitFlags = Pick<ProjectFlags, 'spec' | 'target' | 'import' | 'header'> & {
+export type InitFlags = Pick<ProjectFlags, 'spec' | 'import' | 'header'> & {
   config: string;
   out: string;
+  target?: string[];
   name?: string[];
   force?: boolean;
   format: 'text' | 'json';
@@ -19,10 +20,10 @@ function serviceLine({ mapping, tools, spelledOut, broken }: ServiceSummary): st
 }
 
 export async function init(flags: InitFlags): Promise<void> {
-  const { spec: specs = [], import: imports = [], name: names = [], target, force = false } = flags;
+  const { spec: specs = [], import: imports = [], name: names = [], target: targets = [], force = false } = flags;
   const config = isAbsolute(flags.config) ? flags.config : join(flags.out, flags.config);
   const context = { log: SILENT_LOGGER, secrets, signal: new AbortController().signal };
-  const options = { specs, imports, names, target, force, config, headers: readHeaderFlags(flags.header) };
+  const options = { specs, imports, names, targets, force, config, headers: readHeaderFlags(flags.header) };
   const written = await showingProgress('reading', (onProgress) => initProject({ ...options, onProgress }, context));
   const { services, variables } = written;
   // A host starts its servers in a folder and with a PATH of its own.

@@ -13,6 +13,7 @@ import { buildTools } from '../../tools/build-tools.js';
 import type { Tool } from '../../tools/tool.js';
 import { schemaFiles } from '../json-schemas.js';
 import { faultOf, type OnProgress, withProgress } from '../survey.js';
+import { counted } from '../wording.js';
 import { writeFiles } from '../write-files.js';
 import { declaredAuth, secretHeaders } from './credentials.js';
 import { planServices, type Sources, serviceName } from './plan-services.js';
@@ -59,9 +60,12 @@ function workingTools(
 }
 
 function checkOptions({ names, headers }: InitOptions, services: number, { secrets }: LoadContext): void {
-  const wrong = names.find(
-    (name, index) => !/^[A-Za-z]\w{0,29}$/.test(name) || names.indexOf(name) < index || index >= services,
-  );
+  if (names.length > services)
+    throw new SetupError(`there are ${names.length} names for ${counted(services, 'service')}`, {
+      place: '--name',
+      remedy: 'Give at most one for each service. All .proto files together are one service.',
+    });
+  const wrong = names.find((name, index) => !/^[A-Za-z]\w{0,29}$/.test(name) || names.indexOf(name) < index);
   if (wrong !== undefined)
     throw new SetupError(`${wrong} cannot name a service`, {
       place: '--name',

@@ -12,14 +12,24 @@ const FILLER =
 
 export interface Sources {
   specs: readonly string[];
-  target: string | undefined;
+  /** At most one for HTTP and one for gRPC. */
+  targets: readonly string[];
   imports: readonly string[];
   headers: Readonly<Record<string, string>>;
 }
 
+function onlyTarget(targets: readonly string[], forGrpc: boolean): string | undefined {
+  const [target, second] = new Set(targets.filter((each) => /^grpcs?:/i.test(each) === forGrpc));
+  if (second === undefined) return checkedTarget(target, '--target');
+  throw new SetupError(`more than one is given for ${forGrpc ? 'gRPC' : 'HTTP'}`, {
+    place: '--target',
+    remedy: 'Give one for each protocol, and set the others in the config that is written.',
+  });
+}
+
 /** Each OpenAPI definition or descriptor set is a service, and all `.proto` files together are one. */
-export function planServices({ specs, target: given, imports, headers }: Sources): ServiceSettings[] {
-  const target = checkedTarget(given, '--target');
+export function planServices({ specs, targets, imports, headers }: Sources): ServiceSettings[] {
+  const [grpcTarget, httpTarget] = [true, false].map((forGrpc) => onlyTarget(targets, forGrpc));
   const distinct = [...new Set(specs)];
   const protos = distinct.filter(isProtoFile);
   const groups = [
@@ -28,8 +38,7 @@ export function planServices({ specs, target: given, imports, headers }: Sources
   ];
   const isGrpc = (group: readonly string[]): boolean =>
     group.length === 0 || acceptsGrpc({ ...DEFAULT_SERVICE_SETTINGS, specs: group });
-  const targetsGrpc = /^grpcs?:/i.test(target ?? '');
-  if (targetsGrpc && !groups.some(isGrpc)) groups.push([]);
+  if (grpcTarget && !groups.some(isGrpc)) groups.push([]);
   if (groups.length === 0)
     throw new SetupError('there is nothing to start from', {
       remedy: 'Pass --spec FILE, or a grpc:// --target that offers reflection.',
@@ -38,7 +47,7 @@ export function planServices({ specs, target: given, imports, headers }: Sources
     ...DEFAULT_SERVICE_SETTINGS,
     specs: group,
     imports: isGrpc(group) ? imports : [],
-    target: groups.length === 1 || isGrpc(group) === targetsGrpc ? target : undefined,
+    target: isGrpc(group) ? (grpcTarget ?? (groups.length === 1 ? httpTarget : undefined)) : httpTarget,
     headers,
   }));
 }
