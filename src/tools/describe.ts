@@ -6,7 +6,7 @@ import { allBindings } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
 import { nestedSchema } from '../schema/nested-schema.js';
 import { clip, firstSentence } from '../schema/prose.js';
-import { publishScope } from '../schema/publish.js';
+import { isSketched, publishScope } from '../schema/publish.js';
 import type { Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
 import type { ListedTool } from './listed-tool.js';
@@ -45,8 +45,19 @@ function shapeNamed(tool: ListedTool, argument: string): Shape {
   return shape;
 }
 
+/** An argument whose inside is flattened too is shown under the names that the tool gives that inside. */
+function flatSchemaOf(tool: ListedTool, argument: string): { schema: Json; partial: boolean } | undefined {
+  const wanted = argument.replaceAll('[]', '');
+  const [, binding] =
+    [...allBindings(tool.flattened.scope)].find(([name]) => name.replaceAll('[]', '') === wanted) ?? [];
+  if (!binding?.inner || binding.form !== 'value') return undefined;
+  const [schema = {}] = Object.values(publishScope({ bindings: [binding], dissolved: [] }, DETAIL.full).properties);
+  return JSON.stringify(schema).length <= MAX_SCHEMA_CHARS ? { schema, partial: isSketched(binding) } : undefined;
+}
+
 export function describeArgument(tool: ListedTool, argument: string): JsonObject {
-  const { schema, partial } = nestedSchema(shapeNamed(tool, argument), MAX_SCHEMA_CHARS);
+  const { schema, partial } =
+    flatSchemaOf(tool, argument) ?? nestedSchema(shapeNamed(tool, argument), MAX_SCHEMA_CHARS);
   const note = `Objects without "properties" are sketched. To see one, ask for its path, as in "${argument}.FIELD".`;
   return { name: tool.name, argument, schema, ...(partial && { note }) };
 }

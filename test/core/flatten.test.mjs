@@ -289,6 +289,14 @@ describe('the budget', () => {
     );
   });
 
+  test('describe_tool shows a flattened list under the names that the tool gives its fields', async () => {
+    const lines = { type: 'array', items: object({ product: object({ sku: integer }) }) };
+    const { call, schema } = await loadBody(object({ big: object(wide(50)), 'lines!': lines }));
+    const described = await call({ name: 'run', argument: 'lines' }, { name: 'describe_tool' });
+    expect(Object.keys(described.json().schema.items.properties)).toEqual(['product_sku']);
+    expect(described.json().schema).toEqual(schema.properties.lines);
+  });
+
   test('types that double at every level stay small', async () => {
     const level = (i, mark) => object({ [`l${mark}`]: refTo(`T${i + 1}`), [`r${mark}`]: refTo(`T${i + 1}`) });
     for (const mark of ['', '!']) {
