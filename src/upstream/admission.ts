@@ -24,7 +24,7 @@ export class Places {
     const { concurrency, queue } = this.limits;
     if (this.#taken < concurrency) return void this.#taken++;
     if (this.#waiting.size >= queue) {
-      throw this.#overload(`${concurrency} calls are in flight and ${queue} are waiting`, ' or limits.queue');
+      throw this.#overload(`it is full, with ${concurrency} in flight and ${queue} waiting`, ' or limits.queue');
     }
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {

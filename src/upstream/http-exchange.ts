@@ -2,6 +2,7 @@ import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from 'node:h
 import type { Readable, Transform } from 'node:stream';
 import { durationToString } from '../model/duration.js';
 import { messageOf, type Rpc2McpError, UnavailableError } from '../model/errors.js';
+import { withoutOpenSslCodes } from './tls.js';
 
 export interface HttpRequest {
   method: string;
@@ -168,7 +169,7 @@ export class Exchange implements HttpResponse {
     if (this.status !== 0) return new UnavailableError(`the reply from ${origin} broke off or is damaged (${cause})`);
     if (/CERT|_SSL_|_TLS_|SIGNATURE|EPROTO/.test(code)) {
       const remedy = "Check the target's scheme, and the service's tls.ca, tls.cert and tls.key.";
-      return new UnavailableError(`TLS with ${origin} failed (${cause})`, { remedy });
+      return new UnavailableError(`TLS with ${origin} failed (${withoutOpenSslCodes(cause)})`, { remedy });
     }
     const isStale = this.#outgoing.reusedSocket && (code === 'ECONNRESET' || code === 'EPIPE');
     return new (isStale ? StaleConnectionError : UnavailableError)(`no answer from ${origin} (${cause})`, {

@@ -47,3 +47,8 @@ export async function readTls({ name, tls }: ServiceSettings): Promise<TlsMateri
   }
   return material;
 }
+
+/** OpenSSL puts its reason between codes and the name of a source file. */
+export function withoutOpenSslCodes(message: string): string {
+  return /:SSL routines:[^:]*:([^:]+):/.exec(message)?.[1] ?? message;
+}

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadFiles, sendOptions, specWith } from '../openapi/support.mjs';
 import { folderWith } from '../support/cli.mjs';
+import { startUpstream } from '../support/upstream.mjs';
 import { selfSigned } from './certificate.mjs';
 
 const server = selfSigned('server');
@@ -45,4 +46,10 @@ test.each([
   [{ cert: 'me.pem', key: 'other.key' }, /other\.key: the client certificate cannot be used/],
 ])('%j is explained', async (names, message) => {
   await expect(connect(names).then(({ send }) => send())).rejects.toThrow(message);
+});
+
+test("a server without TLS is explained without OpenSSL's codes", async () => {
+  const { url } = await startUpstream();
+  const service = await loadFiles({ 'api.json': specWith() }, { target: url.replace('http', 'https') });
+  await expect(service.send(service.operations[0], {}, sendOptions())).rejects.toThrow(/failed \([a-z ]+\)\. Check/);
 });

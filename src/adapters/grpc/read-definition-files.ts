@@ -53,6 +53,13 @@ function parseDescriptorSet(bytes: Buffer, spec: string): FileDescriptorProto[] 
   } catch {
     // The decoder's complaint about wire types would only mislead.
   }
+  if (/\.(?:json|ya?ml)$/i.test(spec)) {
+    throw new SetupError('a gRPC service cannot be read from JSON or YAML', {
+      place: displayLocation(spec),
+      remedy:
+        'For OpenAPI, give an http:// or https:// target. For gRPC, give .proto files or a binary descriptor set.',
+    });
+  }
   throw new SetupError('this is neither a .proto file nor a binary FileDescriptorSet', {
     place: displayLocation(spec),
     remedy: 'Make a set with `buf build -o FILE` or `protoc --include_imports --include_source_info -o FILE`.',

@@ -1,6 +1,7 @@
 import { status as Code, type StatusObject } from '@grpc/grpc-js';
 import { durationToString } from '../../model/duration.js';
 import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
+import { withoutOpenSslCodes } from '../../upstream/tls.js';
 
 /**
  * grpc-js reads a message with `decodeURI`, which leaves `%3F` and its like. Servers that escape those characters,
@@ -76,7 +77,7 @@ export function failureOf(status: StatusObject, { place, timeoutMs, startedAt, m
     const cause = details
       .replace(/^No connection established\. Last error: (?:Error: )?|\.? Resolution note:.*$/gs, '')
       .trim();
-    return new UnavailableError(`cannot connect (${cause})`, {
+    return new UnavailableError(`cannot connect (${withoutOpenSslCodes(cause)})`, {
       place,
       remedy: 'Check that the server is running, and that the target and `tls` fit it: grpcs:// is for TLS.',
     });

@@ -34,7 +34,10 @@ export function* exampleFindings(tool: Tool): Generator<Finding> {
   for (const [index, example] of (tool.rules.examples ?? []).entries()) {
     const complaints = complaintsAbout(tool, example);
     if (complaints.length === 0) continue;
-    const faults = complaints.map((complaint) => oneLine(complaintsToText([complaint])).replace(/^- /, ''));
+    const faults = complaintsToText(complaints)
+      .split(/^- /m)
+      .slice(1)
+      .map((line) => oneLine(line).trim().replace(/\.$/, ''));
     yield toolFinding(
       'bad-example',
       tool,

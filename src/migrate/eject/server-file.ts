@@ -63,7 +63,9 @@ async function callTool(tool: PreparedTool, args: unknown, request: ServerContex
 const START = `// Stdout carries the protocol, so everything else goes to stderr.
 serveStdio(createServer);
 for (const service of services) {
-  service.load().catch((error: Error) => console.error(error.message));
+  service.load().catch((error: Error) => {
+    if (error.name !== "AbortError") console.error(error.message);
+  });
 }
 process.stdin.on("close", () => {
   for (const service of services) void service.close();

@@ -60,6 +60,8 @@ function code(text: string): string {
 function detailCell(detail: string): string {
   const [, verb, operation] = /^(new|removed) \((.+)\)$/s.exec(detail) ?? [];
   if (operation) return `${verb}: ${code(operation)}`;
+  const newName = /^renamed to (\S+)$/.exec(detail)?.[1];
+  if (newName) return `renamed to ${code(newName)}`;
   return /^[A-Za-z0-9 ,;'"]*$/.test(detail) ? clip(detail, MAX_CELL_CHARS) : code(detail);
 }
 

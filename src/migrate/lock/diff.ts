@@ -43,7 +43,7 @@ function* sectionChanges(before: LockedTool, after: LockedTool): Generator<Argum
     yield {
       kind: 'result-changed',
       breaking: !onlyAddsValues(entry),
-      detail: said(`the result's ${entry.key}`, entry),
+      detail: said(`the result's ${entry.key} setting`, entry),
     };
 }
 
