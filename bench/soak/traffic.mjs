@@ -41,8 +41,16 @@ export class Traffic {
       if (this.canDrop && index % DROP_EVERY === DROP_EVERY - 1) await this.#drop(slot);
       await this.#call(await this.#client(slot));
     };
+    await this.#closeBreakers();
     await repeat(count, call, IN_FLIGHT);
     if (this.canDrop) for (const slot of this.#clients.keys()) await this.#drop(slot);
+  }
+
+  /** A breaker that the last restart left open would let only one of the first calls through. */
+  async #closeBreakers() {
+    const client = await this.#client(0);
+    for (const name of TOOLS.filter((tool) => tool.endsWith('read')))
+      await client.request('tools/call', { name, arguments: { token: '<0>' } });
   }
 
   async #client(slot) {

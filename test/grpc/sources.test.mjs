@@ -184,6 +184,10 @@ describe('a wrong definition is named with its remedy', () => {
     await expect(loadProtos({ 'a.pb': 'hello' })).rejects.toThrow(/a\.pb: this is neither .* FileDescriptorSet/);
   });
 
+  test('an OpenAPI file with a gRPC target', async () => {
+    await expect(loadProtos({ 'a.yaml': 'openapi: 3.1.0' })).rejects.toThrow(/For OpenAPI, give an http:/);
+  });
+
   test('a descriptor set without one of its own imports', async () => {
     const set = fromBinary(FileDescriptorSetSchema, descriptorSet(KITCHEN));
     set.file = set.file.filter(({ name }) => name !== 'lab/common/parts.proto');
