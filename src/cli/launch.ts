@@ -21,21 +21,18 @@ script.runInThisContext()(
 if (process.env.RPC2MCP_WRITE_CODE_CACHE) process.on('exit', () => writeFileSync(cache, script.createCachedData()));
 else tuneEngine();
 
-/** A cache is valid only for the flags that it was written under, so this comes last. */
+/**
+ * A cache is valid only for the flags that it was written under, so this comes last. Only thresholds may change here:
+ * a switch, such as `--no-regexp-tier-up`, breaks what V8 has already compiled.
+ */
 function tuneEngine(): void {
   const { setFlagsFromString } = process.getBuiltinModule('node:v8');
-  // The scan of a JSON definition would first run in the interpreter of regular expressions.
-  setFlagsFromString('--no-regexp-tier-up');
-  // Most of what a start allocates is kept, so a larger young generation would only cost memory.
-  setFlagsFromString('--semi-space-growth-factor=1');
-  // Node 20 would optimise start-up code that never runs again.
-  const isNode20 = process.versions.v8.startsWith('11.');
-  if (isNode20) setFlagsFromString('--interrupt-budget=800000');
-  setTimeout(() => {
-    // Calls are served best by the defaults.
-    if (isNode20) setFlagsFromString('--interrupt-budget=67584');
-    setFlagsFromString('--semi-space-growth-factor=2');
-    // By default the heap grows to several times what a server holds. Set sooner, this adds a full collection to the start.
-    setFlagsFromString('--heap-growing-percent=50');
-  }, 300).unref();
+  // By default the heap grows to several times what a server holds.
+  const afterStart = ['--heap-growing-percent=50'];
+  if (process.versions.v8.startsWith('11.')) {
+    // Node 20 would optimise start-up code that never runs again, and grow a young generation whose objects are all kept.
+    setFlagsFromString('--interrupt-budget=800000 --semi-space-growth-factor=1');
+    afterStart.push('--interrupt-budget=67584', '--semi-space-growth-factor=2');
+  }
+  setTimeout(() => setFlagsFromString(afterStart.join(' ')), 300).unref();
 }

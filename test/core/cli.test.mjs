@@ -25,6 +25,16 @@ test('--version is the version of the package', async () => {
   );
 });
 
+test('a header given by flag, and so checked before the engine is tuned, is sent with a call', async () => {
+  const upstream = await startUpstream();
+  const cwd = folderWith({ 'api.json': spec });
+  const client = await serveStdio(['--spec', 'api.json', '--target', upstream.url, '--header', 'x-key: secret'], {
+    cwd,
+  });
+  await client.callTool({ name: 'get', arguments: { id: '1' } });
+  expect(upstream.requests[0].headers['x-key']).toBe('secret');
+});
+
 test('an OpenAPI service is served without gRPC code, and a code cache of another version is ignored', async () => {
   const upstream = await startUpstream();
   const dist = folderWith({ 'package.json': { type: 'module' }, 'commands.cache': 'not a cache' });
