@@ -57,7 +57,7 @@ async function exercise({ server, traffic, upstreams, folder, calls }) {
     repeatedReplies: traffic.everyClient.flatMap(({ strays }) => strays.map((stray) => JSON.stringify(stray))),
     repeatedWrites: [...writes].filter(([, count]) => count > 1).map(([token]) => token),
     lostWrites: traffic.acknowledgedWrites.filter((token) => !writes.has(token)),
-    leaks: isIdle(end) && isBack(end) ? [] : [JSON.stringify({ baseline, end })],
+    leaks: isIdle(baseline) && isIdle(end) && isBack(end) ? [] : [JSON.stringify({ baseline, end })],
   };
   return { endings: traffic.endings, events, baseline, end, faults };
 }

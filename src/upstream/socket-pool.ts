@@ -34,16 +34,15 @@ export class SocketPool {
   /** A new socket, which joins the idle ones on its `free` event. Node emits that when a request is done with it. */
   open(): Socket {
     const socket = this.connect().setKeepAlive(true, 1000).setTimeout(this.idleMs);
-    const closeIfIdle = (): void => {
-      if (this.#idle.includes(socket)) socket.destroy();
-    };
+    const isIdle = (): boolean => this.#idle.includes(socket);
     this.#sockets.add(socket);
     return (
       socket
         // Its request reports an error, and bytes that no request asked for must not become the next one's reply.
         .on('error', () => {})
-        .on('data', closeIfIdle)
-        .on('timeout', closeIfIdle)
+        .on('data', () => isIdle() && socket.destroy())
+        // A reply that is read slowly leaves the socket silent, and it must still time out once it is free.
+        .on('timeout', () => (isIdle() ? socket.destroy() : socket.setTimeout(socket.timeout ?? 0)))
         .on('free', () => {
           // The last request would stay in memory, with its body.
           Reflect.set(socket, '_httpMessage', null);
@@ -51,7 +50,7 @@ export class SocketPool {
         })
         .on('close', () => {
           this.#sockets.delete(socket);
-          if (this.#idle.includes(socket)) this.#idle.splice(this.#idle.indexOf(socket), 1);
+          if (isIdle()) this.#idle.splice(this.#idle.indexOf(socket), 1);
         })
     );
   }

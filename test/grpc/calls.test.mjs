@@ -308,6 +308,23 @@ describe('time, size and connections', () => {
     await eventually(() => expect(counts.closed).toBe(counts.opened));
   });
 
+  test.each(['Echo', 'Watch'])('%s leaves no stream open, however early it is cancelled', async (method) => {
+    const { port } = await startGrpcServer({ protos: KITCHEN, handlers: { ...KITCHEN_HANDLERS, Echo: hang } });
+    const { counts, target } = await countConnections(port);
+    const service = await loadProtos(KITCHEN, { target });
+    await service.preconnect();
+    await eventually(() => expect(counts.opened).toBe(1));
+    for (let microtasks = 0; microtasks < 40; microtasks++) {
+      const stop = new AbortController();
+      const calling = service.call(method, {}, { signal: stop.signal }).catch(() => {});
+      for (let step = 0; step < microtasks; step++) await undefined;
+      stop.abort(new Error('enough'));
+      await calling;
+    }
+    await service.close();
+    await eventually(() => expect(counts.closed).toBe(1));
+  });
+
   test('the connection opens on first use, ignores proxy variables and closes when idle', async () => {
     const { port } = await startGrpcServer({ protos: KITCHEN, handlers: KITCHEN_HANDLERS });
     const [direct, proxy] = [await countConnections(port), await countConnections(port)];

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { describe, expect, test, vi } from 'vitest';
 import { UnavailableError } from '../../src/model/errors.ts';
-import { serviceWith } from '../openapi/support.mjs';
+import { collect, serviceWith } from '../openapi/support.mjs';
 import { inTurn, startUpstream } from '../support/upstream.mjs';
 
 const OK = { json: {} };
@@ -146,6 +146,16 @@ describe('connections', () => {
     disturb(sockets[0]);
     await vi.waitUntil(() => sockets[0].closed, 10_000);
     expect([(await send()).ok, requests.length, sockets.length]).toEqual([true, 2, 2]);
+  });
+
+  test('a connection closes when unused, after a stream that was left unread for longer than that', async () => {
+    const lines = () => ({ headers: { 'content-type': 'application/x-ndjson' }, body: '1\n2\n' });
+    const { upstream, send } = await serviceWith({}, lines, { idleMs: 50 });
+    const sockets = watch(upstream);
+    const { body } = await send();
+    await new Promise((resolve) => setTimeout(resolve, 150));
+    expect(await collect(body.messages)).toHaveLength(2);
+    await vi.waitUntil(() => sockets[0].closed, 10_000);
   });
 
   test('closing lets a call in flight finish', async () => {

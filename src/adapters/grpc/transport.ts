@@ -73,7 +73,7 @@ export class Transport {
       call.signal.throwIfAborted();
       return await new Promise<Uint8Array>((resolve, reject) => {
         const rpc = startExchange(client, call, metadata, (error, reply) => (reply ? resolve(reply) : reject(error)));
-        cancel = () => rpc.cancel();
+        cancel = () => cancelSurely(rpc);
         call.signal.addEventListener('abort', cancel);
       });
     } catch (error) {
@@ -104,7 +104,7 @@ export class Transport {
       isOver = true;
       clearTimeout(connecting);
       call.signal.removeEventListener('abort', end);
-      rpc.cancel();
+      cancelSurely(rpc);
       channel.release();
     };
     call.signal.addEventListener('abort', end);
@@ -180,6 +180,12 @@ export class Transport {
       this.#credentials.invalidate(credential)
     );
   }
+}
+
+/** The library loses a cancellation that comes while it prepares a call, and then starts that call all the same. */
+function cancelSurely(rpc: Pick<ClientUnaryCall, 'cancel'>): void {
+  rpc.cancel();
+  setImmediate(() => rpc.cancel());
 }
 
 function startExchange(
