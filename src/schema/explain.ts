@@ -57,8 +57,14 @@ export function explainIssue(issue: Issue, scope: Scope, mayEcho: (path: FieldPa
 }
 
 /** One line for each wrong argument; a name's first complaint is the most direct. */
-export function complaintsToText(complaints: readonly Complaint[]): string {
+export function complaintLines(complaints: readonly Complaint[]): string[] {
   const first = new Map<string, string>();
   for (const { name, text } of complaints) if (!first.has(name)) first.set(name, text);
-  return [...first].map(([name, text]) => `- ${name}: ${text}`).join('\n');
+  return [...first].map(([name, text]) => `${name}: ${text}`);
+}
+
+export function complaintsToText(complaints: readonly Complaint[]): string {
+  return complaintLines(complaints)
+    .map((line) => `- ${line}`)
+    .join('\n');
 }

@@ -2,7 +2,7 @@ import { Rpc2McpError } from '../model/errors.js';
 import { EACH, parsePath } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import { allBindings } from '../schema/binding.js';
+import { allBindings, type Binding } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
 import { nestedSchema } from '../schema/nested-schema.js';
 import { clip, firstSentence } from '../schema/prose.js';
@@ -26,38 +26,40 @@ export function describeTool(tool: ListedTool): JsonObject {
   };
 }
 
+const withoutListMarks = (name: string): string => name.replaceAll('[]', '');
+
+function bindingsByName(tool: ListedTool): Map<string, Binding> {
+  return new Map([...allBindings(tool.flattened.scope)].map(([name, binding]) => [withoutListMarks(name), binding]));
+}
+
 /** An argument's name, and from there field names: `spec_template.spec.containers`. */
-function shapeNamed(tool: ListedTool, argument: string): Shape {
-  const shapes = new Map(
-    [...allBindings(tool.flattened.scope)].map(([name, { shape }]) => [name.replaceAll('[]', ''), shape]),
-  );
+function shapeNamed(tool: ListedTool, bindings: ReadonlyMap<string, Binding>, argument: string): Shape {
   let name = '';
   let shape: Shape | undefined;
   for (const step of parsePath(argument)) {
     if (step === EACH || typeof step !== 'string') continue;
     const fields = shape && structureWithin(shape).structure?.parts.fields;
-    const next = shapes.get(name + step) ?? fields?.get(step);
-    const known = shape ? (fields?.keys() ?? []) : shapes.keys();
+    const next = bindings.get(name + step)?.shape ?? fields?.get(step);
+    const known = shape ? (fields?.keys() ?? []) : bindings.keys();
     if (!next) throw new Rpc2McpError(`${tool.name} has no argument ${name}${step}`, { remedy: suggest(step, known) });
     [shape, name] = [next, `${name}${step}.`];
   }
-  if (!shape) throw new Rpc2McpError(`${argument} names no argument`, { remedy: suggest(argument, shapes.keys()) });
+  if (!shape) throw new Rpc2McpError(`${argument} names no argument`, { remedy: suggest(argument, bindings.keys()) });
   return shape;
 }
 
 /** An argument whose inside is flattened too is shown under the names that the tool gives that inside. */
-function flatSchemaOf(tool: ListedTool, argument: string): { schema: Json; partial: boolean } | undefined {
-  const wanted = argument.replaceAll('[]', '');
-  const [, binding] =
-    [...allBindings(tool.flattened.scope)].find(([name]) => name.replaceAll('[]', '') === wanted) ?? [];
+function flatSchemaOf(binding: Binding | undefined): { schema: Json; partial: boolean } | undefined {
   if (!binding?.inner || binding.form !== 'value') return undefined;
   const [schema = {}] = Object.values(publishScope({ bindings: [binding], dissolved: [] }, DETAIL.full).properties);
   return JSON.stringify(schema).length <= MAX_SCHEMA_CHARS ? { schema, partial: isSketched(binding) } : undefined;
 }
 
 export function describeArgument(tool: ListedTool, argument: string): JsonObject {
+  const bindings = bindingsByName(tool);
   const { schema, partial } =
-    flatSchemaOf(tool, argument) ?? nestedSchema(shapeNamed(tool, argument), MAX_SCHEMA_CHARS);
+    flatSchemaOf(bindings.get(withoutListMarks(argument))) ??
+    nestedSchema(shapeNamed(tool, bindings, argument), MAX_SCHEMA_CHARS);
   const note = `Objects without "properties" are sketched. To see one, ask for its path, as in "${argument}.FIELD".`;
   return { name: tool.name, argument, schema, ...(partial && { note }) };
 }

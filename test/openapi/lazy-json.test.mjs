@@ -7,7 +7,8 @@ const parse = (text) => parseLazily(Buffer.from(text), scan(text));
 
 function isContainer(text) {
   try {
-    return Object(JSON.parse(text)) instanceof Object && /^[ \t\r\n]*[{[]/.test(text);
+    JSON.parse(text);
+    return /^[ \t\r\n]*[{[]/.test(text);
   } catch {
     return false;
   }

@@ -3,7 +3,7 @@ import { Refusal } from '../../calls/refusal.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { Conformer } from '../../schema/conform.js';
-import { complaintsToText } from '../../schema/explain.js';
+import { complaintLines } from '../../schema/explain.js';
 import { overlay } from '../../schema/overlay.js';
 import { type Complaint, rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
@@ -34,10 +34,7 @@ export function* exampleFindings(tool: Tool): Generator<Finding> {
   for (const [index, example] of (tool.rules.examples ?? []).entries()) {
     const complaints = complaintsAbout(tool, example);
     if (complaints.length === 0) continue;
-    const faults = complaintsToText(complaints)
-      .split(/^- /m)
-      .slice(1)
-      .map((line) => oneLine(line).trim().replace(/\.$/, ''));
+    const faults = complaintLines(complaints).map((line) => oneLine(line).trim().replace(/\.$/, ''));
     yield toolFinding(
       'bad-example',
       tool,

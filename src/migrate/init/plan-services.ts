@@ -18,10 +18,12 @@ export interface Sources {
   headers: Readonly<Record<string, string>>;
 }
 
-function onlyTarget(targets: readonly string[], forGrpc: boolean): string | undefined {
-  const [target, second] = new Set(targets.filter((each) => /^grpcs?:/i.test(each) === forGrpc));
+const protocolOf = (target: string): 'gRPC' | 'HTTP' => (/^grpcs?:/i.test(target) ? 'gRPC' : 'HTTP');
+
+function onlyTarget(targets: readonly string[], protocol: 'gRPC' | 'HTTP'): string | undefined {
+  const [target, second] = new Set(targets.filter((each) => protocolOf(each) === protocol));
   if (second === undefined) return checkedTarget(target, '--target');
-  throw new SetupError(`more than one is given for ${forGrpc ? 'gRPC' : 'HTTP'}`, {
+  throw new SetupError(`more than one is given for ${protocol}`, {
     place: '--target',
     remedy: 'Give one for each protocol, and set the others in the config that is written.',
   });
@@ -29,7 +31,8 @@ function onlyTarget(targets: readonly string[], forGrpc: boolean): string | unde
 
 /** Each OpenAPI definition or descriptor set is a service, and all `.proto` files together are one. */
 export function planServices({ specs, targets, imports, headers }: Sources): ServiceSettings[] {
-  const [grpcTarget, httpTarget] = [true, false].map((forGrpc) => onlyTarget(targets, forGrpc));
+  const grpcTarget = onlyTarget(targets, 'gRPC');
+  const httpTarget = onlyTarget(targets, 'HTTP');
   const distinct = [...new Set(specs)];
   const protos = distinct.filter(isProtoFile);
   const groups = [
@@ -43,11 +46,13 @@ export function planServices({ specs, targets, imports, headers }: Sources): Ser
     throw new SetupError('there is nothing to start from', {
       remedy: 'Pass --spec FILE, or a grpc:// --target that offers reflection.',
     });
+  // A lone gRPC service may be addressed as http:// too.
+  const forGrpc = grpcTarget ?? (groups.length === 1 ? httpTarget : undefined);
   return groups.map((group) => ({
     ...DEFAULT_SERVICE_SETTINGS,
     specs: group,
     imports: isGrpc(group) ? imports : [],
-    target: isGrpc(group) ? (grpcTarget ?? (groups.length === 1 ? httpTarget : undefined)) : httpTarget,
+    target: isGrpc(group) ? forGrpc : httpTarget,
     headers,
   }));
 }
