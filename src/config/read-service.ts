@@ -98,6 +98,7 @@ export async function readService(
     typeof retry === 'number' ? { attempts: retry } : (retry ?? {});
   return {
     settings: {
+      ...DEFAULTS,
       name,
       specs: spec.map(locate),
       imports: (section.imports ?? []).map(locate),

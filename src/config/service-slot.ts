@@ -1,10 +1,10 @@
 import type { ServiceState } from '../calls/surface.js';
 import { Upstream } from '../calls/upstream.js';
+import { withResilience } from '../client/resilient-service.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Adapter, LoadContext } from '../model/service.js';
 import { isUrl } from '../model/service-settings.js';
 import { buildTools, type ServiceTools } from '../tools/build-tools.js';
-import { withResilience } from '../upstream/resilient-service.js';
 import type { ServiceConfig } from './config.js';
 import { stampOf } from './file-stamps.js';
 
@@ -31,7 +31,7 @@ export function isRemote({ settings: { specs } }: ServiceConfig): boolean {
 }
 
 export function filesOf({ settings: { specs, tls } }: ServiceConfig, upstream: Upstream | undefined): string[] {
-  const certificates = Object.values(tls ?? {}).flatMap((file) => file ?? []);
+  const certificates = [tls?.ca, tls?.cert, tls?.key].flatMap((file) => file ?? []);
   return [
     ...new Set([
       ...specs.filter((spec) => !isUrl(spec)),

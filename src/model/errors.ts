@@ -6,19 +6,26 @@ export interface ErrorDetails {
   place?: string | undefined;
   /** What the reader can do about it, as a sentence. */
   remedy?: string | undefined;
+  /** The lower-level error. It is never shown, since it may hold a secret. */
+  cause?: unknown;
 }
 
 /** A fault that is explained to a person or a model by its message alone, without a stack trace. */
 export class Rpc2McpError extends Error {
   /** Spelled out in each class, because the build shortens class names. */
   override name = 'Rpc2McpError';
+  /** The kind of fault, for programs. Unlike the message, it stays the same across releases. */
+  readonly code: string = 'FAILED';
   readonly reason: string;
   readonly place: string | undefined;
   readonly remedy: string | undefined;
 
-  constructor(reason: string, { place, remedy }: ErrorDetails = {}) {
+  constructor(reason: string, { place, remedy, cause }: ErrorDetails = {}) {
     const sentence = remedy && !/[.?!]$/.test(reason) ? `${reason}.` : reason;
-    super(`${place ? `${place}: ` : ''}${sentence}${remedy ? ` ${remedy}` : ''}`);
+    super(
+      `${place ? `${place}: ` : ''}${sentence}${remedy ? ` ${remedy}` : ''}`,
+      cause === undefined ? undefined : { cause },
+    );
     this.reason = reason;
     this.place = place;
     this.remedy = remedy;
@@ -28,11 +35,13 @@ export class Rpc2McpError extends Error {
 /** The usage, config, mapping or definition is wrong. Commands exit with 2. */
 export class SetupError extends Rpc2McpError {
   override name = 'SetupError';
+  override readonly code = 'SETUP';
 }
 
 /** One field of a request cannot go on the wire. The caller is told the field's argument name. */
 export class FieldError extends Rpc2McpError {
   override name = 'FieldError';
+  override readonly code = 'FIELD';
 
   constructor(
     readonly path: FieldPath,
@@ -42,19 +51,28 @@ export class FieldError extends Rpc2McpError {
   }
 }
 
-/** The upstream gave no usable answer: it is down, too slow or overloaded. Trying again may help. */
+/** The upstream gave no usable answer: it is down, too slow or overloaded. It may have acted on the request. */
 export class UnavailableError extends Rpc2McpError {
   override name = 'UnavailableError';
+  override readonly code: string = 'UNAVAILABLE';
+}
+
+/** The request provably never reached the service, as when no connection came about. Even a write may be repeated. */
+export class UnsentError extends UnavailableError {
+  override name = 'UnsentError';
+  override readonly code: string = 'UNSENT';
 }
 
 /** A limit or the circuit breaker refused the call before anything was sent. */
-export class OverloadError extends UnavailableError {
+export class OverloadError extends UnsentError {
   override name = 'OverloadError';
+  override readonly code = 'OVERLOAD';
 }
 
 /** The upstream ended a stream with a failure of its own. */
 export class StreamError extends Rpc2McpError {
   override name = 'StreamError';
+  override readonly code = 'STREAM';
 
   constructor(
     readonly status: string,
@@ -67,6 +85,7 @@ export class StreamError extends Rpc2McpError {
 /** A tool, resource or prompt of that name is not offered. */
 export class UnknownNameError extends Rpc2McpError {
   override name = 'UnknownNameError';
+  override readonly code = 'UNKNOWN_NAME';
 }
 
 export function messageOf(error: unknown): string {

@@ -60,6 +60,10 @@ export interface Operation {
   input(contentType?: string): JsonSchema;
   /** The schema of a successful reply's body, or of one message of a stream. */
   output(): JsonSchema | undefined;
+  /** The lower-case names of the headers that a successful reply is declared to have. */
+  replyHeaders?(): readonly string[];
+  /** The value of a vendor extension such as `x-internal`, for `ext:` selectors. */
+  extension?(name: string): unknown;
   /**
    * How fields reach the wire, beyond their paths: the media type, parameter styles, field numbers.
    * Equal records mean that an equal request is sent identically. The lock file stores it.

@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import type { Json, JsonObject } from './json.js';
 
 export type Body =
   /** JSON, XML or a protobuf message. Integers beyond 2^53 are strings. */
@@ -26,10 +26,16 @@ export interface Reply {
   ok: boolean;
   /** For people: `HTTP 404 Not Found`, `NOT_FOUND`. */
   status: string;
+  /** What `$reply.status` reads, such as 201. Default: `status`. */
+  code?: number | string | undefined;
+  /** By lower-case name: HTTP headers, or what the protocol has in their place. Cookies are left out. */
+  headers?: JsonObject | undefined;
   body: Body;
+  /** The failure says that there is no such thing, as 404 and NOT_FOUND do. */
+  notFound?: boolean | undefined;
   /** The failure is one that passes, such as 429, 503 or UNAVAILABLE. */
   transient?: boolean | undefined;
-  /** The upstream rejected the credentials. */
+  /** This very request was turned away for its credentials, so it was not carried out and may be sent again. */
   unauthenticated?: boolean | undefined;
   retryAfterMs?: number | undefined;
   job?: Job | undefined;

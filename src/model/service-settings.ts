@@ -29,6 +29,21 @@ export type UpstreamAuth =
   | { kind: 'apiKey'; value: string; place?: { in: 'header' | 'query' | 'cookie'; name: string } | undefined }
   | { kind: 'oauth2'; tokenUrl: string; clientId: string; clientSecret: string; scopes: readonly string[] };
 
+export interface TlsSettings {
+  /** `ca`, `cert` and `key` are PEM files. */
+  ca?: string | undefined;
+  cert?: string | undefined;
+  key?: string | undefined;
+  /** The name to ask for and to check the certificate against. Default: the target's host. */
+  serverName?: string | undefined;
+  /** False accepts any certificate. */
+  verify?: boolean | undefined;
+}
+
+/** A set of defaults. A better default for something that already worked waits for the next edition. */
+export type Edition = 1 | 2;
+export const NEWEST_EDITION: Edition = 2;
+
 /** What an adapter is told about one service. Local paths are ready to open. */
 export interface ServiceSettings {
   name: string;
@@ -43,8 +58,14 @@ export interface ServiceSettings {
   auth?: UpstreamAuth | undefined;
   /** Send back the cookies that the service sets. */
   keepCookies: boolean;
-  /** PEM files. */
-  tls?: { ca?: string | undefined; cert?: string | undefined; key?: string | undefined } | undefined;
+  /** Sent only when the definition is fetched. They win over `headers` and `auth`. */
+  specHeaders: Readonly<Record<string, string>>;
+  edition: Edition;
+  tls?: TlsSettings | undefined;
+  /** A proxy's URL, `env` to read the proxy variables, or `false`. Absent: the edition's default. */
+  proxy?: string | false | undefined;
+  /** Offer HTTP/2 by ALPN. */
+  http2: boolean;
   timeoutMs: number;
   /** An unused connection closes after this long. */
   idleMs: number;
@@ -62,6 +83,9 @@ export const DEFAULT_SERVICE_SETTINGS: ServiceSettings = {
   allowRefs: [],
   headers: {},
   keepCookies: false,
+  specHeaders: {},
+  edition: 1,
+  http2: false,
   timeoutMs: 60_000,
   idleMs: 60_000,
   retry: { attempts: 1, backoffMs: 200 },

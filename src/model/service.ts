@@ -1,3 +1,4 @@
+import type { CookieJar, Credential, CredentialPlace } from './credential.js';
 import type { Logger } from './logger.js';
 import type { Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
@@ -11,6 +12,10 @@ export interface SendOptions {
   timeoutMs: number;
   /** Sent on top of the request's own headers: configured values of this call, and trace context. */
   headers?: Readonly<Record<string, string>> | undefined;
+  /** Of this caller. They win over the request's own fields. In a preview their values are masked. */
+  credentials?: readonly Credential[] | undefined;
+  /** Of this caller's session, where the service has a `login`. They win over the request's own cookies. */
+  cookies?: CookieJar | undefined;
   /** For `follow` and `cancelJob`, which have no request: fields that must go along, such as a tenant's header. */
   carried?: Pick<Request, 'query' | 'header' | 'cookie'> | undefined;
   contentType?: string | undefined;
@@ -33,8 +38,9 @@ export interface WirePreview {
 
 /**
  * A loaded definition and the means to call it. An upstream's own refusal is a `Reply` that is not `ok`.
- * Methods throw `FieldError` before anything is sent, `UnavailableError` when no answer came, and the
- * signal's reason once it is aborted.
+ * Methods throw `FieldError` or `SetupError` before anything is sent, `UnsentError` when the request provably never
+ * left, `UnavailableError` when no answer came, and the signal's reason once it is aborted. They never send a request
+ * twice: the client decides on every repeat.
  */
 export interface Service {
   readonly title?: string | undefined;
@@ -44,6 +50,8 @@ export interface Service {
   readonly files: readonly string[];
   /** What was wrong or lost in reading, each naming its place. */
   readonly warnings: readonly string[];
+  /** Where the definition wants API keys for this operation. Keys with no configured place fill these in order. */
+  keyPlaces?(operation: Operation): readonly CredentialPlace[];
   send(operation: Operation, request: Request, options: SendOptions): Promise<Reply>;
   /** Opens no connection. */
   preview(operation: Operation, request: Request, options: SendOptions): Promise<WirePreview>;

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { withResilience } from '../../src/client/resilient-service.ts';
 import { OverloadError } from '../../src/model/errors.ts';
-import { withResilience } from '../../src/upstream/resilient-service.ts';
 import { sendOptions, serviceWith, settingsWith } from '../openapi/support.mjs';
 import { inTurn } from '../support/upstream.mjs';
 

@@ -3,7 +3,7 @@ import { checkServerIdentity } from 'node:tls';
 import { Client, connectivityState, credentials } from '@grpc/grpc-js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { VERSION } from '../../model/version.js';
-import { readTls, type TlsMaterial } from '../../upstream/tls.js';
+import { readTls, type TlsMaterial } from '../../wire/tls.js';
 import { FinalCredentials } from './final-credentials.js';
 import type { Target } from './target.js';
 

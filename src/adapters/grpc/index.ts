@@ -1,7 +1,7 @@
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { displayLocation } from '../../upstream/read-definition.js';
+import { displayLocation } from '../../wire/read-definition.js';
 import { readDefinitionFiles } from './read-definition-files.js';
 import { readByReflection } from './reflection.js';
 import { GrpcService } from './service.js';

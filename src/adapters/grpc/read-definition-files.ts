@@ -3,7 +3,7 @@ import { type FileDescriptorProto, FileDescriptorSetSchema } from '@bufbuild/pro
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { displayLocation, readDefinition } from '../../upstream/read-definition.js';
+import { displayLocation, readDefinition } from '../../wire/read-definition.js';
 import { isProtoFile } from './accepts.js';
 import { compileProtos } from './compile-protos.js';
 import type { Definition } from './definition.js';

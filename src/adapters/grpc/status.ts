@@ -1,7 +1,7 @@
 import { status as Code, type StatusObject } from '@grpc/grpc-js';
 import { durationToString } from '../../model/duration.js';
 import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
-import { withoutOpenSslCodes } from '../../upstream/tls.js';
+import { withoutOpenSslCodes } from '../../wire/tls.js';
 
 /**
  * grpc-js reads a message with `decodeURI`, which leaves `%3F` and its like. Servers that escape those characters,

@@ -3,7 +3,7 @@ import { FieldError, SetupError } from '../../model/errors.js';
 import type { WireObject } from '../../model/json.js';
 import type { LoadContext } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { type Credential, type Credentials, createCredentials } from '../../upstream/credentials.js';
+import { type Credential, type Credentials, createCredentials } from '../../wire/credentials.js';
 import { Channel, whenReady } from './channel.js';
 import { type Headers, mergeHeaders, toMetadata } from './metadata.js';
 import { failureOf, StatusError, timedOut } from './status.js';

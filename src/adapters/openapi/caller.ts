@@ -6,15 +6,10 @@ import type { Reply } from '../../model/reply.js';
 import { looksLikeCredential, MASK, type Secrets } from '../../model/secrets.js';
 import type { SendOptions, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import {
-  type Credential,
-  type CredentialPlace,
-  type Credentials,
-  createCredentials,
-} from '../../upstream/credentials.js';
-import { authorized } from '../../upstream/http-authorize.js';
-import { HttpClient } from '../../upstream/http-client.js';
-import type { HttpRequest } from '../../upstream/http-exchange.js';
+import { type Credential, type CredentialPlace, type Credentials, createCredentials } from '../../wire/credentials.js';
+import { authorized } from '../../wire/http-authorize.js';
+import { HttpClient } from '../../wire/http-client.js';
+import type { HttpRequest } from '../../wire/http-exchange.js';
 import { cancellation } from './cancel-job.js';
 import { CookieJar } from './cookie-jar.js';
 import { acceptFor, streamRequests, successContent } from './describe/responses.js';

@@ -1,5 +1,5 @@
 import type { Secrets } from '../../model/secrets.js';
-import type { HttpResponse } from '../../upstream/http-exchange.js';
+import type { HttpResponse } from '../../wire/http-exchange.js';
 
 interface Cookie {
   pair: string;

@@ -1,7 +1,7 @@
 import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import type { CredentialPlace } from '../../upstream/credentials.js';
+import type { CredentialPlace } from '../../wire/credentials.js';
 import { describeEndpoint, inputSchema } from './describe/describe-endpoint.js';
 import type { Endpoint, OperationSource } from './describe/endpoint.js';
 import { outputSchema, successContent } from './describe/responses.js';

@@ -1,8 +1,8 @@
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { unplacedKey } from '../../upstream/credentials.js';
-import { readTls } from '../../upstream/tls.js';
+import { unplacedKey } from '../../wire/credentials.js';
+import { readTls } from '../../wire/tls.js';
 import type { Caller } from './caller.js';
 import { KeyPlaces } from './describe/security.js';
 import { parseTarget, Servers } from './describe/servers.js';

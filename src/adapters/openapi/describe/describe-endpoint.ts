@@ -1,6 +1,6 @@
 import { setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
-import type { CredentialPlace } from '../../../upstream/credentials.js';
+import type { CredentialPlace } from '../../../wire/credentials.js';
 import type { Definition } from '../document/definition.js';
 import type { Endpoint, OperationSource, Parameter } from './endpoint.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';

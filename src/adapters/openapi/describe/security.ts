@@ -1,5 +1,5 @@
 import { getOwn } from '../../../model/json.js';
-import type { CredentialPlace } from '../../../upstream/credentials.js';
+import type { CredentialPlace } from '../../../wire/credentials.js';
 import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
 

@@ -4,7 +4,7 @@ import { messageOf, SetupError, UnavailableError } from '../../../model/errors.j
 import { isObject } from '../../../model/json.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
-import { DefinitionSizeError, displayLocation, readDefinition } from '../../../upstream/read-definition.js';
+import { DefinitionSizeError, displayLocation, readDefinition } from '../../../wire/read-definition.js';
 import { Locator } from './locate.js';
 import { type ParsedDocument, parseDocument, tooDeep } from './parse.js';
 import { allowedLocation } from './ref-scope.js';

@@ -1,5 +1,5 @@
 import { readFileSync, statSync } from 'node:fs';
-import { displayLocation } from '../../../upstream/read-definition.js';
+import { displayLocation } from '../../../wire/read-definition.js';
 
 export function lineAt(text: string, offset: number): number {
   let line = 1;

@@ -1,9 +1,9 @@
 import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
 import type { Progress, Reply } from '../../../model/reply.js';
-import { withQueryField } from '../../../upstream/http-authorize.js';
-import { resolveLink } from '../../../upstream/http-client.js';
-import type { HttpResponse } from '../../../upstream/http-exchange.js';
+import { withQueryField } from '../../../wire/http-authorize.js';
+import { resolveLink } from '../../../wire/http-client.js';
+import type { HttpResponse } from '../../../wire/http-exchange.js';
 
 /**
  * Where a call goes on. A `location` runs while it answers 202, and a `monitor` until its `status` says otherwise.

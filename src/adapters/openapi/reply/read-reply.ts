@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Body, Reply } from '../../../model/reply.js';
 import type { Limits } from '../../../model/service-settings.js';
-import type { HttpResponse } from '../../../upstream/http-exchange.js';
+import type { HttpResponse } from '../../../wire/http-exchange.js';
 import { essenceOf, kindOf, type MediaKind } from '../media-type.js';
 import { charsetOf, decodeText } from './charset.js';
 import { parseBounded, tooLarge } from './limits.js';

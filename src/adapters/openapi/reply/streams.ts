@@ -1,7 +1,7 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type Json } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
-import type { HttpResponse } from '../../../upstream/http-exchange.js';
+import type { HttpResponse } from '../../../wire/http-exchange.js';
 import { charsetOf, decoderFor } from './charset.js';
 import { parseBounded, tooLarge } from './limits.js';
 

@@ -1,7 +1,7 @@
 import { asText, mapValues } from '../../../model/json.js';
 import type { SendOptions } from '../../../model/service.js';
-import { authorized, withQueryField } from '../../../upstream/http-authorize.js';
-import type { HttpRequest } from '../../../upstream/http-exchange.js';
+import { authorized, withQueryField } from '../../../wire/http-authorize.js';
+import type { HttpRequest } from '../../../wire/http-exchange.js';
 
 const escapeInCookie = (text: string): string =>
   text.replace(/[^\x21-\x7e]|[",;\\]/gu, (character) => encodeURIComponent(character));

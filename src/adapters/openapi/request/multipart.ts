@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
-import { headerFault } from '../../../upstream/http-authorize.js';
+import { headerFault } from '../../../wire/http-authorize.js';
 import type { RequestBody } from '../describe/endpoint.js';
 import { encodingAt } from '../describe/file-parts.js';
 import { fieldStyle } from '../describe/parameters.js';

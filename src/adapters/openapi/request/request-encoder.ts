@@ -1,9 +1,9 @@
 import { FieldError } from '../../../model/errors.js';
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver, Request } from '../../../model/operation.js';
-import { headerFault } from '../../../upstream/http-authorize.js';
-import { USER_AGENT } from '../../../upstream/http-client.js';
-import type { HttpRequest } from '../../../upstream/http-exchange.js';
+import { headerFault } from '../../../wire/http-authorize.js';
+import { USER_AGENT } from '../../../wire/http-client.js';
+import type { HttpRequest } from '../../../wire/http-exchange.js';
 import { TRANSPORT_HEADER } from '../describe/describe-endpoint.js';
 import type { Endpoint, ParameterLocation, RequestBody, Style } from '../describe/endpoint.js';
 import { styleOf } from '../describe/parameters.js';

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { durationToString } from '../model/duration.js';
 import { OverloadError } from '../model/errors.js';
 import type { Limits } from '../model/service-settings.js';
-import { type Deadline, MAX_TIMER_MS } from './http-exchange.js';
+import { type Deadline, MAX_TIMER_MS } from '../wire/http-exchange.js';
 
 /** Sleeps, or throws the signal's own reason. */
 export async function pause(ms: number, signal: AbortSignal): Promise<void> {
