@@ -4,7 +4,7 @@ import { asText, type Json, type JsonObject, type WireValue } from '../model/jso
 import type { Progress } from '../model/reply.js';
 import { looksLikeCredential, Secrets } from '../model/secrets.js';
 import type { SendOptions } from '../model/service.js';
-import type { Tool } from '../tools/tool.js';
+import type { ConvertedTool } from '../tools/converted-tool.js';
 import type { HandleSigner } from './handles.js';
 import { ProgressReporter } from './progress.js';
 import { Redactor } from './redact.js';
@@ -45,7 +45,7 @@ export class Call {
   #ownSecrets: Secrets | undefined;
 
   constructor(
-    readonly tool: Tool,
+    readonly tool: ConvertedTool,
     readonly upstream: Upstream,
     args: JsonObject,
     readonly context: CallContext,

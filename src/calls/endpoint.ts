@@ -7,7 +7,7 @@ import { argumentsFromProfile } from '../schema/profiles.js';
 import type { Catalog, Discovery } from '../tools/catalog.js';
 import type { ListedTool } from '../tools/listed-tool.js';
 import type { PublishedTool } from '../tools/published-tool.js';
-import { Tool } from '../tools/tool.js';
+import { ConvertedTool } from '../tools/converted-tool.js';
 import type { Toolset } from '../tools/toolset.js';
 import { type BuiltInTools, builtInTools } from './built-in-tools.js';
 import { Call, type CallPolicy } from './call.js';
@@ -125,7 +125,7 @@ export class Endpoint implements Surface {
 
   async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
     const tool = await this.findAny(name);
-    if (!(tool instanceof Tool)) throw new SetupError(`${name} runs in this process and sends no request of its own`);
+    if (!(tool instanceof ConvertedTool)) throw new SetupError(`${name} runs in this process and sends no request of its own`);
     return previewCall(
       this.#callOf(
         tool,
@@ -163,7 +163,7 @@ export class Endpoint implements Surface {
     return fillPrompt(await this.state(), name, args);
   }
 
-  #callOf(tool: Tool, args: JsonObject, context: CallContext): Call {
+  #callOf(tool: ConvertedTool, args: JsonObject, context: CallContext): Call {
     const { upstreams, policy } = this.source.current();
     const upstream = upstreams.find(({ offer }) => offer.source === tool.source);
     if (!upstream) throw new Refusal(`${tool.name} has just been reloaded. Call it again.`);
@@ -171,7 +171,7 @@ export class Endpoint implements Surface {
   }
 
   #run(tool: ListedTool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
-    if (tool instanceof Tool) return runCall(this.#callOf(tool, args, context));
+    if (tool instanceof ConvertedTool) return runCall(this.#callOf(tool, args, context));
     if (tool instanceof LocalTool) return tool.run(args, context, this.source.current().policy);
     throw this.source.current().catalog.unknown(tool.name);
   }
@@ -180,7 +180,7 @@ export class Endpoint implements Surface {
     const { policy } = this.source.current();
     const job = readJobState(policy.signer.open(HANDLE, Call.ownerOf(policy, context), handle));
     const tool = await this.find(job.tool);
-    if (!(tool instanceof Tool && tool.canWait)) throw new Refusal(`${job.tool} no longer waits for jobs.`);
+    if (!(tool instanceof ConvertedTool && tool.canWait)) throw new Refusal(`${job.tool} no longer waits for jobs.`);
     return resumeCall(this.#callOf(tool, {}, context), job);
   }
 
@@ -192,7 +192,7 @@ export class Endpoint implements Surface {
   #builtInsOf(catalog: Catalog): BuiltInTools {
     const known = this.#builtIns.get(catalog);
     if (known) return known;
-    const sources = new Set(catalog.tools.flatMap((tool) => (tool instanceof Tool ? tool.source : [])));
+    const sources = new Set(catalog.tools.flatMap((tool) => (tool instanceof ConvertedTool ? tool.source : [])));
     const titles = [...sources].map(({ service, settings }) => (service.title ?? settings.name).slice(0, 60));
     const tools = builtInTools(
       {

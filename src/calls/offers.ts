@@ -4,7 +4,7 @@ import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { getOwn, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { ServiceTools } from '../tools/build-tools.js';
-import type { Tool } from '../tools/tool.js';
+import type { ConvertedTool } from '../tools/converted-tool.js';
 import type { EndpointState } from './endpoint.js';
 import type { CallOutcome, Content, PromptListing, ResourceContent, ResourceListing } from './surface.js';
 
@@ -36,7 +36,7 @@ function asResource(block: Content, uri: string, mimeType: string | undefined): 
 export async function readResource(
   state: EndpointState,
   uri: string,
-  run: (tool: Tool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
+  run: (tool: ConvertedTool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
 ): Promise<ResourceContent[]> {
   const fixedFirst = resourcesOf(state).toSorted((a, b) => placeholdersOf(a.uri).length - placeholdersOf(b.uri).length);
   for (const resource of fixedFirst) {

@@ -1,6 +1,6 @@
 import { SetupError } from '../model/errors.js';
 import type { ServiceTools } from '../tools/build-tools.js';
-import type { Tool } from '../tools/tool.js';
+import type { ConvertedTool } from '../tools/converted-tool.js';
 import type { Config } from './config.js';
 import type { ServiceSlot } from './service-slot.js';
 
@@ -21,7 +21,7 @@ export function offeredBy({ toolsets, discovery, profile, server }: Config, slot
   };
 }
 
-function appearanceOf(tool: Tool): string {
+function appearanceOf(tool: ConvertedTool): string {
   try {
     return JSON.stringify(tool.publish('portable'));
   } catch (error) {

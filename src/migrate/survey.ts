@@ -2,7 +2,7 @@ import type { Config } from '../config/config.js';
 import type { Project } from '../config/project.js';
 import { SetupError } from '../model/errors.js';
 import type { ListedTool } from '../tools/listed-tool.js';
-import type { Tool } from '../tools/tool.js';
+import type { ConvertedTool } from '../tools/converted-tool.js';
 
 /** Told of each tool that a long command reaches. */
 export type OnProgress = (done: number, total: number) => void;
@@ -57,6 +57,6 @@ export function accessOf(tool: ListedTool): 'read' | 'write' | 'destructive' {
 }
 
 /** Whether a person is asked before the tool runs. */
-export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
+export function asksFirst(tool: ConvertedTool, { confirmDestructive }: Config): boolean {
   return (tool.rules.confirm?.question ?? (confirmDestructive && tool.destructive)) !== false;
 }

@@ -10,7 +10,7 @@ import type { Flattened } from '../schema/flatten.js';
 import { overlay, setRequired } from '../schema/overlay.js';
 import { ANY } from '../schema/shape.js';
 import type { RequestRecipe } from '../tools/request-recipe.js';
-import { Tool } from '../tools/tool.js';
+import { ConvertedTool } from '../tools/converted-tool.js';
 import { findOperation, type ToolSource } from '../tools/tool-source.js';
 import type { CallOptions } from './options.js';
 import { secrets } from './policy.js';
@@ -39,7 +39,7 @@ export function readRules(place: string, options: object, areDefaults = false): 
 }
 
 /** A tool without arguments: code gives its request whole, and faults are named by field path. */
-export class DirectTool extends Tool {
+export class DirectTool extends ConvertedTool {
   readonly #unchecked: readonly FieldPath[];
   #relaxed: RequestRecipe | undefined;
 

@@ -5,13 +5,13 @@ import type { CallContext } from '../calls/surface.js';
 import type { Upstream } from '../calls/upstream.js';
 import { HANDLE, readJobState } from '../calls/wait.js';
 import { defineTool, type ToolContext } from '../library/tool.js';
-import type { Tool } from '../tools/tool.js';
+import type { ConvertedTool } from '../tools/converted-tool.js';
 import { policyOf } from './policy.js';
 
 /** How a job is polled stands in its tool's code, so only the process that ran that code can go on waiting. */
-const waiting = new Map<string, { tool: Tool; upstream: Upstream }>();
+const waiting = new Map<string, { tool: ConvertedTool; upstream: Upstream }>();
 
-export function rememberWaiting(tool: Tool, upstream: Upstream): void {
+export function rememberWaiting(tool: ConvertedTool, upstream: Upstream): void {
   waiting.set(tool.name, { tool, upstream });
 }
 

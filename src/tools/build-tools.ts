@@ -7,20 +7,20 @@ import { suggest } from '../model/suggest.js';
 import { Normaliser } from '../schema/normalise.js';
 import { checkDefaults, checkMappedTool, checkResource } from './check-tools.js';
 import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
-import { Tool } from './tool.js';
+import { ConvertedTool } from './converted-tool.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
 import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
 
 /** What one service offers. */
 export interface ServiceTools {
   source: ToolSource;
-  tools: readonly Tool[];
-  resources: readonly (ResourceRule & { target: Tool })[];
+  tools: readonly ConvertedTool[];
+  resources: readonly (ResourceRule & { target: ConvertedTool })[];
   login: RequestRecipe | undefined;
   warnings: readonly string[];
 }
 
-function mappedTools(source: ToolSource): Tool[] {
+function mappedTools(source: ToolSource): ConvertedTool[] {
   return source.mapping.tools.map(({ name, operation, rules }) => {
     const fullName = withPrefix(source.prefix, name);
     if (!TOOL_NAME.test(fullName) || BUILT_IN_NAMES.includes(fullName)) {
@@ -29,7 +29,7 @@ function mappedTools(source: ToolSource): Tool[] {
         remedy: `Use up to ${MAX_TOOL_NAME} letters, digits and _, prefix included, and not the name of a built-in tool.`,
       });
     }
-    return new Tool(fullName, findOperation(operation, source.service.operations), source, rules);
+    return new ConvertedTool(fullName, findOperation(operation, source.service.operations), source, rules);
   });
 }
 
@@ -69,7 +69,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   );
   const automatic = selectedOperations(source, warnings)
     .filter((operation) => !replaced.has(operation))
-    .map((operation) => new Tool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
+    .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
   const tools = [...mapped, ...automatic];
   checkDefaults(source, tools);
 

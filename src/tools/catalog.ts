@@ -4,7 +4,7 @@ import type { Profile } from '../schema/profiles.js';
 import { estimateTokens, type ListedTool } from './listed-tool.js';
 import type { PublishedTool } from './published-tool.js';
 import type { SearchIndex } from './search/index.js';
-import { Tool } from './tool.js';
+import { ConvertedTool } from './converted-tool.js';
 import { withHash } from './tool-names.js';
 
 export const DISCOVERY_MODES = ['auto', 'list', 'search'] as const;
@@ -15,14 +15,14 @@ export const MAX_LISTED_TOOLS = 80;
 export const MAX_LISTED_TOKENS = 20_000;
 
 /** Joins the tools of all services. A hand-written tool replaces the converted one of its name. */
-export function joinTools(converted: readonly Tool[], handWritten: readonly ListedTool[]): ListedTool[] {
+export function joinTools(converted: readonly ConvertedTool[], handWritten: readonly ListedTool[]): ListedTool[] {
   const replaced = new Set(handWritten.map(({ name }) => name));
   const uses = new Map<string, number>();
   for (const { name } of converted) uses.set(name, (uses.get(name) ?? 0) + 1);
   const distinct = converted.map((tool) =>
     uses.get(tool.name) === 1
       ? tool
-      : new Tool(
+      : new ConvertedTool(
           withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`),
           tool.operation,
           tool.source,
@@ -79,7 +79,7 @@ export class Catalog {
   }
 
   get canWait(): boolean {
-    return this.tools.some((tool) => tool instanceof Tool && tool.canWait);
+    return this.tools.some((tool) => tool instanceof ConvertedTool && tool.canWait);
   }
 
   usesSearch(discovery: Discovery): boolean {

@@ -4,14 +4,14 @@ import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
 import { placeholdersOf } from '../mapping/template.js';
 import { SetupError } from '../model/errors.js';
 import { suggest } from '../model/suggest.js';
-import type { Tool } from './tool.js';
+import type { ConvertedTool } from './converted-tool.js';
 import type { ToolSource } from './tool-source.js';
 
-function argumentNames(tool: Tool): string[] {
+function argumentNames(tool: ConvertedTool): string[] {
   return tool.flattened.scope.bindings.map(({ name }) => name);
 }
 
-function checkPlaceholders(template: string, tool: Tool, { place }: Placed): void {
+function checkPlaceholders(template: string, tool: ConvertedTool, { place }: Placed): void {
   const stray = placeholdersOf(template).find((name) => !argumentNames(tool).includes(name));
   if (stray)
     throw new SetupError(`{${stray}} is not an argument of ${tool.name}`, {
@@ -21,7 +21,7 @@ function checkPlaceholders(template: string, tool: Tool, { place }: Placed): voi
 }
 
 /** Replies differ from their definitions so often that a path which is not declared is only a warning. */
-function replyWarnings(tool: Tool): string[] {
+function replyWarnings(tool: ConvertedTool): string[] {
   if (tool.canWait) return [];
   const output = tool.source.normaliser.shapeOf(tool.operation.output());
   const { decode, ok, select } = tool.ownRules.result;
@@ -44,7 +44,7 @@ function replyWarnings(tool: Tool): string[] {
 }
 
 /** Works out all of a mapped tool now, so that a stale mapping fails at load. Gives warnings. */
-export function checkMappedTool(tool: Tool): string[] {
+export function checkMappedTool(tool: ConvertedTool): string[] {
   const { confirm, wait, paginate } = tool.ownRules;
   const { longRunning } = tool.operation.traits;
   tool.publish('portable');
@@ -68,7 +68,7 @@ export function checkMappedTool(tool: Tool): string[] {
   return replyWarnings(tool);
 }
 
-export function checkResource(resource: ResourceRule, tool: Tool): void {
+export function checkResource(resource: ResourceRule, tool: ConvertedTool): void {
   const { place, uri } = resource;
   if (!tool.readOnly)
     throw new SetupError(`${tool.name} is not read-only, so it cannot be a resource`, {
@@ -86,7 +86,7 @@ export function checkResource(resource: ResourceRule, tool: Tool): void {
     });
 }
 
-function isReadable(tool: Tool): boolean {
+function isReadable(tool: ConvertedTool): boolean {
   try {
     return tool.operation.input() !== undefined;
   } catch {
@@ -96,7 +96,7 @@ function isReadable(tool: Tool): boolean {
 }
 
 /** Applies `defaults` to every tool now, and refuses one that fits none. */
-export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: readonly Tool[]): void {
+export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: readonly ConvertedTool[]): void {
   const { args, encode, fixed, hide = [], paginate, wait, rest } = defaults;
   if (
     defaults === NO_RULES ||

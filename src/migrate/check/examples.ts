@@ -7,12 +7,12 @@ import { complaintLines } from '../../schema/explain.js';
 import { overlay } from '../../schema/overlay.js';
 import { type Complaint, rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { oneLine, someOf } from '../wording.js';
 import { type Finding, toolFinding } from './finding.js';
 
 /** What a call with these arguments would be refused for. Fixed values may need a caller, so any value stands in. */
-function complaintsAbout(tool: Tool, example: JsonObject): Complaint[] {
+function complaintsAbout(tool: ConvertedTool, example: JsonObject): Complaint[] {
   const { plan } = tool.recipe;
   const { scope } = tool.flattened;
   const conformer = new Conformer();
@@ -30,7 +30,7 @@ function complaintsAbout(tool: Tool, example: JsonObject): Complaint[] {
   return complaints;
 }
 
-export function* exampleFindings(tool: Tool): Generator<Finding> {
+export function* exampleFindings(tool: ConvertedTool): Generator<Finding> {
   for (const [index, example] of (tool.rules.examples ?? []).entries()) {
     const complaints = complaintsAbout(tool, example);
     if (complaints.length === 0) continue;

@@ -3,7 +3,7 @@ import { YamlFile } from '../../mapping/yaml-file.js';
 import { nearest } from '../../model/suggest.js';
 import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
 import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { namesTool } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
 import { counted, someOf } from '../wording.js';
@@ -19,7 +19,7 @@ export function warningFinding(warning: string, fallback: string): Finding {
 
 export function skippedDefaults(tools: readonly ListedTool[]): Finding[] {
   const skips = tools.flatMap((tool) => {
-    if (!(tool instanceof Tool)) return [];
+    if (!(tool instanceof ConvertedTool)) return [];
     const { paginate, wait, contentType } = tool.source.mapping.defaults;
     const unfit = [
       ...(paginate && tool.rules.paginate === undefined ? [{ place: paginate.place, subject: 'paginate' }] : []),

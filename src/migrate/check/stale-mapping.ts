@@ -13,7 +13,7 @@ import type { Service } from '../../model/service.js';
 import { Normaliser } from '../../schema/normalise.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
 import { checkMappedTool } from '../../tools/check-tools.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { withPrefix } from '../../tools/tool-names.js';
 import { findOperation, type ServiceRules, type ToolSource } from '../../tools/tool-source.js';
 
@@ -94,7 +94,7 @@ function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): 
   const name = withPrefix(source.prefix, mapped.name);
   for (let { rules } = mapped; ; ) {
     const outcome = attempt(() =>
-      checkMappedTool(new Tool(name, findOperation(mapped.operation, source.service.operations), source, rules)),
+      checkMappedTool(new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules)),
     );
     if (!(outcome instanceof SetupError)) return { ...mapped, rules };
     // Taking an entry out can leave a required field or a placeholder unfilled, which is not the mapping's fault.

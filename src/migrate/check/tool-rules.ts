@@ -5,7 +5,7 @@ import { outlineOf } from '../../schema/outline.js';
 import { plainProse } from '../../schema/prose.js';
 import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
 import type { PublishedTool } from '../../tools/published-tool.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { MAX_DESCRIPTION } from '../../tools/tool-description.js';
 import { takesSecret } from '../secret-names.js';
 import { asksFirst } from '../survey.js';
@@ -16,7 +16,7 @@ import { type Finding, toolFinding } from './finding.js';
 const NARROW = 'Name the arguments that matter under `args`, and add `rest: drop`.';
 
 export function lacksDescription(tool: ListedTool): boolean {
-  if (!(tool instanceof Tool)) return false;
+  if (!(tool instanceof ConvertedTool)) return false;
   const { summary = '', description = '' } = tool.operation;
   return !tool.rules.description?.trim() && !plainProse(summary) && !plainProse(description);
 }
@@ -81,7 +81,7 @@ export function* toolFindings(
 ): Generator<Finding> {
   yield* sizeFindings(tool, published, maxTokens);
   yield* argumentFindings(tool);
-  if (!(tool instanceof Tool)) return;
+  if (!(tool instanceof ConvertedTool)) return;
   yield* exampleFindings(tool);
   if (lacksDescription(tool))
     yield toolFinding(

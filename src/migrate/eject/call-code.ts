@@ -7,7 +7,7 @@ import type { Binding } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import type { RequestRecipe } from '../../tools/request-recipe.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Code } from './code.js';
 import { inlineCodecs } from './inline-codecs.js';
 import { overriddenFields } from './overrides.js';
@@ -28,7 +28,7 @@ export class CallWriter {
   readonly #setLater: { path: FieldPath; code: Code }[] = [];
 
   constructor(
-    private readonly tool: Tool,
+    private readonly tool: ConvertedTool,
     private readonly written: WrittenRules,
     private readonly values: ValueWriter,
   ) {}

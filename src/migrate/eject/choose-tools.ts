@@ -2,12 +2,12 @@ import type { EndpointState } from '../../calls/endpoint.js';
 import { SetupError } from '../../model/errors.js';
 import { suggest } from '../../model/suggest.js';
 import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { namesTool } from '../../tools/toolset.js';
 
 /** The tools that some globs name, or all without any. A broken one is left out, unless it is named in full. */
-export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): Tool[] {
-  const all = catalog.tools.filter((tool) => tool instanceof Tool);
+export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): ConvertedTool[] {
+  const all = catalog.tools.filter((tool) => tool instanceof ConvertedTool);
   const stray = globs.find((glob) => !all.some((tool) => namesTool(glob, tool)));
   if (stray !== undefined) {
     const names = all.map(({ name }) => name);
@@ -21,7 +21,7 @@ export function chooseTools({ catalog }: EndpointState, globs: readonly string[]
 }
 
 /** What the ejected server will do differently from `serve`. */
-export function caveats({ toolset }: EndpointState, tools: readonly Tool[], hasInboundAuth: boolean): string[] {
+export function caveats({ toolset }: EndpointState, tools: readonly ConvertedTool[], hasInboundAuth: boolean): string[] {
   const sources = [...new Set(tools.map(({ source }) => source))];
   const values = [
     ...sources.flatMap(({ computedHeaders }) => computedHeaders),

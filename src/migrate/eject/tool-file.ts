@@ -1,5 +1,5 @@
 import type { JsonObject } from '../../model/json.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
 import { callAround, importFrom, literal, object, prose, quote } from './syntax.js';
@@ -16,7 +16,7 @@ export interface ToolPlace {
 }
 
 /** The source of one tool. Throws a `SetupError` for a tool that cannot be ejected. */
-export function toolFile(tool: Tool, place: ToolPlace, values: ValueWriter): { text: string; usesInt64: boolean } {
+export function toolFile(tool: ConvertedTool, place: ToolPlace, values: ValueWriter): { text: string; usesInt64: boolean } {
   const { name, title, description, inputSchema, outputSchema, annotations } = tool.publish('portable');
   const { scope } = tool.flattened;
   const written = new WrittenRules(tool, place.mapping);

@@ -1,7 +1,7 @@
 import { SetupError } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { allBindings, type Binding } from '../../schema/binding.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { hasReference, sectionOf } from './values.js';
 
 /** A tool's part of its mapping, as it was written. */
@@ -12,7 +12,7 @@ export class WrittenRules {
   readonly referringDefaults = new Map<Binding, JsonObject[string]>();
 
   constructor(
-    private readonly tool: Tool,
+    private readonly tool: ConvertedTool,
     mapping: JsonObject,
   ) {
     const mapped = tool.source.mapping.tools.find(({ rules }) => rules === tool.ownRules);

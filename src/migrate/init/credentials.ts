@@ -4,7 +4,7 @@ import { loadDocuments } from '../../adapters/openapi/document/load-documents.js
 import { asNode, asText, type Node } from '../../adapters/openapi/document/node.js';
 import type { LoadContext } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { takesSecret } from '../secret-names.js';
 import { groupBy } from '../survey.js';
 import { scalar, variable } from './yaml-text.js';
@@ -47,7 +47,7 @@ export async function declaredAuth(settings: ServiceSettings, context: LoadConte
 }
 
 /** Headers that most operations take a secret in, which a definition should have made a security scheme. */
-export function secretHeaders(tools: readonly Tool[]): string[] {
+export function secretHeaders(tools: readonly ConvertedTool[]): string[] {
   const names = tools.flatMap(({ flattened }) =>
     flattened.scope.bindings
       .filter((binding) => binding.paths[0][0] === 'header' && takesSecret(binding))

@@ -2,7 +2,7 @@ import { SetupError } from '../../model/errors.js';
 import { outlineOf } from '../../schema/outline.js';
 import type { Shape } from '../../schema/shape.js';
 import { ANY } from '../../schema/shape.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 
 const MAX_FIELDS = 400;
@@ -28,7 +28,7 @@ export function fieldsWithin(shape: Shape, depth: number, intoLists = false): Fi
 
 /** A reply whose schema is broken spoils no tool, and suggests nothing. */
 export function replyFields(
-  { source, operation }: Tool,
+  { source, operation }: ConvertedTool,
   depth: number,
   intoLists = false,
 ): { root: Shape; fields: Field[] } {

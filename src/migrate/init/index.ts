@@ -10,7 +10,7 @@ import { looksLikeCredential } from '../../model/secrets.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { buildTools } from '../../tools/build-tools.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { schemaFiles } from '../json-schemas.js';
 import { faultOf, type OnProgress, withProgress } from '../survey.js';
 import { counted } from '../wording.js';
@@ -52,9 +52,9 @@ function workingTools(
   settings: ServiceSettings,
   prefix: string,
   onProgress: OnProgress | undefined,
-): Tool[] {
+): ConvertedTool[] {
   const rules = { settings, prefix, mapping: NO_MAPPING, computedHeaders: [], streamMs: BEFORE_HOST_TIMEOUT_MS };
-  const working: Tool[] = [];
+  const working: ConvertedTool[] = [];
   for (const tool of withProgress(buildTools(service, rules).tools, onProgress)) if (!faultOf(tool)) working.push(tool);
   return working;
 }

@@ -2,7 +2,7 @@ import { type ArgumentRule, NO_RULES } from '../../mapping/rules.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { ARGUMENT_NAME } from '../../schema/argument-names.js';
 import type { Binding, Scope } from '../../schema/binding.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { faultOf } from '../survey.js';
 import { indented, quoted, scalar } from './yaml-text.js';
@@ -57,13 +57,13 @@ function toLines(rules: readonly ArgumentRule[]): string[] {
 }
 
 /** The `args` of a starter tool. They rename arguments, and change nothing else about the automatic tool. */
-export function shortArguments(tool: Tool, leftOut: readonly FieldPath[]): string[] {
+export function shortArguments(tool: ConvertedTool, leftOut: readonly FieldPath[]): string[] {
   const { scope } = tool.flattened;
   const all = rulesFor(scope, true).filter(
     ({ paths: [path = []] }) => !leftOut.some((other) => startsWith(path, other)),
   );
   const keepsReach = (args: readonly ArgumentRule[]): boolean => {
-    const mapped = new Tool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
+    const mapped = new ConvertedTool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
     return !faultOf(mapped) && reachOf(mapped.flattened.scope) === reachOf(scope);
   };
   const kept = keepsReach(all) ? all : [];

@@ -1,5 +1,5 @@
 import { clip, firstSentence, plainProse } from '../../schema/prose.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { withPrefix } from '../../tools/tool-names.js';
 import { groupBy } from '../survey.js';
 import { counted } from '../wording.js';
@@ -13,8 +13,8 @@ const MAX_LINES = 600;
 const MAX_TAGS = 4;
 
 /** Takes from each tag in turn, the simplest routes first, so that a part of a large definition shows all of it. */
-function mostTellingFirst(tools: readonly Tool[]): Tool[] {
-  const depthOf = ({ operation }: Tool): number => operation.id.split('/').length + (operation.deprecated ? 100 : 0);
+function mostTellingFirst(tools: readonly ConvertedTool[]): ConvertedTool[] {
+  const depthOf = ({ operation }: ConvertedTool): number => operation.id.split('/').length + (operation.deprecated ? 100 : 0);
   const groups = [...groupBy(tools, ({ tags }) => tags[0] ?? '').values()].sort((a, b) => b.length - a.length);
   return groups
     .flatMap((group) => group.sort((a, b) => depthOf(a) - depthOf(b)).map((tool, turn) => ({ tool, turn })))
@@ -22,7 +22,7 @@ function mostTellingFirst(tools: readonly Tool[]): Tool[] {
     .map(({ tool }) => tool);
 }
 
-function entryOf(tool: Tool, tools: readonly Tool[]): string[] | undefined {
+function entryOf(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[] | undefined {
   const { operation, source } = tool;
   const selector = selectorFor(operation, source.service.operations);
   if (selector === undefined) return undefined;
@@ -41,10 +41,10 @@ function entryOf(tool: Tool, tools: readonly Tool[]): string[] | undefined {
 /** A mapping that only renames arguments until it is edited. `tools` are a service's automatic, working ones. */
 export function starterMapping(
   title: string,
-  tools: readonly Tool[],
+  tools: readonly ConvertedTool[],
   schemaPath: string,
 ): { text: string; spelledOut: number } {
-  const entries = new Map<Tool, string[]>();
+  const entries = new Map<ConvertedTool, string[]>();
   let lineCount = 0;
   for (const tool of mostTellingFirst(tools)) {
     if (entries.size === MAX_TOOLS || lineCount > MAX_LINES) break;

@@ -2,7 +2,7 @@ import { selects } from '../../mapping/selector.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { allBindings } from '../../schema/binding.js';
-import type { Tool } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { namesPersonalData, namesSecret, takesSecret } from '../secret-names.js';
 import { groupBy } from '../survey.js';
@@ -35,7 +35,7 @@ export function selectorFor(operation: Operation, operations: readonly Operation
   });
 }
 
-function envelopeOf(tool: Tool): string[] {
+function envelopeOf(tool: ConvertedTool): string[] {
   const { fields } = replyFields(tool, 1);
   const [payload, code, message] = [PAYLOAD, CODE, MESSAGE].map((pattern) => named(fields, pattern));
   const success = named(
@@ -55,7 +55,7 @@ function envelopeOf(tool: Tool): string[] {
 }
 
 /** The envelope that most replies share, and the reply fields that look private. */
-export function defaultSuggestions(tools: readonly Tool[]): string[] {
+export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
   const envelopes = tools.filter((tool) => replyFields(tool, 1).fields.length > 0).map(envelopeOf);
   const groups = [
     ...groupBy(
@@ -94,7 +94,7 @@ export interface Suggested {
 
 const NOTHING: Suggested = { lines: [], paths: [] };
 
-function paging(tool: Tool): Suggested {
+function paging(tool: ConvertedTool): Suggested {
   const inputs = fieldsWithin(tool.recipe.plan.wire, 2).filter(
     ({ path, shape }) => path.length === 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
   );
@@ -116,7 +116,7 @@ function paging(tool: Tool): Suggested {
   return { lines, paths: [into.path] };
 }
 
-function pollOf(poll: Tool, id: Field, { source }: Tool): string[] {
+function pollOf(poll: ConvertedTool, id: Field, { source }: ConvertedTool): string[] {
   const [binding, ...others] = poll.flattened.scope.bindings.filter(
     ({ required, paths }) => required || snakeCase(String(paths[0].at(-1))) === id.word,
   );
@@ -143,7 +143,7 @@ function pollOf(poll: Tool, id: Field, { source }: Tool): string[] {
   ];
 }
 
-function waiting(tool: Tool, tools: readonly Tool[]): string[] {
+function waiting(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[] {
   const id = tool.readOnly || tool.canWait ? undefined : named(replyFields(tool, 2).fields, JOB_ID);
   const polls = id
     ? tools.filter(
@@ -162,7 +162,7 @@ function waiting(tool: Tool, tools: readonly Tool[]): string[] {
 }
 
 /** Comments under one tool, each a key that the definition hints at. */
-export function toolSuggestions(tool: Tool, tools: readonly Tool[]): Suggested {
+export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[]): Suggested {
   const secrets = [...allBindings(tool.flattened.scope)].filter(
     ([name, binding]) => name === binding.name && takesSecret(binding),
   );

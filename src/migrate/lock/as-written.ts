@@ -4,7 +4,7 @@ import type { Mapping, ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../model/secrets.js';
 import type { ListedTool } from '../../tools/listed-tool.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { faultOf } from '../survey.js';
 
 /** One of these fits wherever a mapping wants a number, a duration, a zone, a flag or a keyword. */
@@ -53,13 +53,13 @@ export async function asWritten(
     if (mappingFile && mapping.text.includes('${'))
       mappings.set(settings.name, await readUnexpanded(mappingFile, mapping));
   return tools.map((tool) => {
-    const unexpanded = tool instanceof Tool && mappings.get(tool.source.settings.name);
-    if (!(tool instanceof Tool && unexpanded)) return tool;
+    const unexpanded = tool instanceof ConvertedTool && mappings.get(tool.source.settings.name);
+    if (!(tool instanceof ConvertedTool && unexpanded)) return tool;
     const { source, ownRules } = tool;
     const { name } = source.mapping.tools.find(({ rules }) => rules === ownRules) ?? {};
     const mapping = { ...source.mapping, defaults: withTextOf(source.mapping.defaults, unexpanded.defaults) };
     const rules = withTextOf(ownRules, unexpanded.tools.find((mapped) => mapped.name === name)?.rules);
-    const written = new Tool(tool.name, tool.operation, { ...source, mapping }, rules);
+    const written = new ConvertedTool(tool.name, tool.operation, { ...source, mapping }, rules);
     const fault = faultOf(written);
     if (fault && !faultOf(tool)) throw unrecordable(fault);
     return written;

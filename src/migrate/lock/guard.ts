@@ -1,7 +1,7 @@
 import type { Guard } from '../../config/project.js';
 import { SetupError } from '../../model/errors.js';
 import { joinTools } from '../../tools/catalog.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { withHash } from '../../tools/tool-names.js';
 import { counted } from '../wording.js';
 import { diffLocks } from './diff.js';
@@ -14,9 +14,9 @@ import { recordTools } from './record.js';
 const MAX_NAMED = 3;
 
 /** A name that two services share ends in a hash, also while the other service is still out of reach. */
-function underLockedName(tool: Tool, { tools }: Lock): Tool {
+function underLockedName(tool: ConvertedTool, { tools }: Lock): ConvertedTool {
   const hashed = withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`);
-  return Object.hasOwn(tools, hashed) ? new Tool(hashed, tool.operation, tool.source, tool.ownRules) : tool;
+  return Object.hasOwn(tools, hashed) ? new ConvertedTool(hashed, tool.operation, tool.source, tool.ownRules) : tool;
 }
 
 /** Refuses services and configs that break the lock in `path`, which is read anew each time. */

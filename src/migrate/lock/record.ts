@@ -5,7 +5,7 @@ import { ANY_DEPTH, pathToString } from '../../model/field-path.js';
 import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
 import type { ListedTool } from '../../tools/listed-tool.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { isInToolset } from '../../tools/toolset.js';
 import { accessOf, asksFirst, compareText, faultOf, type OnProgress, withProgress } from '../survey.js';
 import { asWritten } from './as-written.js';
@@ -27,7 +27,7 @@ function fixedText({ path, source }: FixedRule): string {
   );
 }
 
-function overlaysOf(tool: Tool): Overlays {
+function overlaysOf(tool: ConvertedTool): Overlays {
   const { locked, encode, declared } = tool.recipe.plan;
   const anyDepth = encode.filter(({ path }) => path.includes(ANY_DEPTH));
   return {
@@ -44,7 +44,7 @@ function overlaysOf(tool: Tool): Overlays {
 }
 
 /** What a mapping does to the result, where a caller would see the difference. */
-function resultOf({ rules: { result, stream }, recipe, canWait }: Tool): [string, string][] {
+function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool): [string, string][] {
   const entries = Object.entries({
     select: result.select?.source,
     redact: result.redact?.toSorted().join(', '),
@@ -61,7 +61,7 @@ function resultOf({ rules: { result, stream }, recipe, canWait }: Tool): [string
 function recordTool(tool: ListedTool, config: Config, recorder: ValueRecorder): LockedTool {
   const toolsets = [...config.toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset) ? name : [])).sort();
   const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
-  if (!(tool instanceof Tool))
+  if (!(tool instanceof ConvertedTool))
     return { ...shared, arguments: recorder.argumentsOf(tool.flattened.scope, { paths: [], variant: tool.name }) };
   const { plan, contentType } = tool.recipe;
   const sections: Record<'fixed' | 'encode' | 'wire' | 'result', [string, string][]> = {

@@ -6,7 +6,7 @@ import { itemsOf } from '../../schema/branch.js';
 import { fieldsOf, outlineOf } from '../../schema/outline.js';
 import type { Shape } from '../../schema/shape.js';
 import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
-import { Tool } from '../../tools/tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Finding } from '../check/finding.js';
 import { accessOf, faultOf, type SurveyOptions, withProgress } from '../survey.js';
 
@@ -86,7 +86,7 @@ function flatArguments(
 }
 
 /** The definition's own input, breadth first. */
-function nestedInput({ recipe: { plan } }: Tool, reach: readonly FieldPath[]): InputField[] {
+function nestedInput({ recipe: { plan } }: ConvertedTool, reach: readonly FieldPath[]): InputField[] {
   const root: InputField = { name: '', path: '', type: '' };
   const queue: { into: InputField; holder: Shape; path: FieldPath; within: string[] }[] = [
     { into: root, holder: outlineOf(plan.wire), path: [], within: [] },
@@ -131,7 +131,7 @@ function nestedInput({ recipe: { plan } }: Tool, reach: readonly FieldPath[]): I
 
 function reportedTool(tool: ListedTool, tokens: number): ReportedTool {
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
-  const isConverted = tool instanceof Tool;
+  const isConverted = tool instanceof ConvertedTool;
   return {
     name: tool.name,
     operation: isConverted ? tool.operation.id : 'hand-written',

@@ -17,7 +17,7 @@ export interface WaitRecipes {
 }
 
 /** An operation as a tool. Everything that costs time is worked out on first use. */
-export class Tool implements ListedTool {
+export class ConvertedTool implements ListedTool {
   #rules: ToolRules | undefined;
   #recipe: RequestRecipe | undefined;
   #flattened: Flattened | undefined;
