@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { describeArgument, describeTool, searchHit } from '../tools/describe.js';
-import type { ListedTool } from '../tools/listed-tool.js';
+import type { Tool } from '../tools/tool.js';
 import { LocalTool, type LocalToolSpec } from './local-tool.js';
 import { Refusal } from './refusal.js';
 import { textResult } from './shape-result.js';
@@ -14,9 +14,9 @@ const SIGNATURE_ROOM_AFTER = 200;
 /** What the built-in tools work on: the tools of one endpoint. */
 export interface BuiltInHost {
   /** Throws an `UnknownNameError` with the nearest name. */
-  find(name: string): Promise<ListedTool>;
-  search(query: string, limit: number): Promise<ListedTool[]>;
-  run(tool: ListedTool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome;
+  find(name: string): Promise<Tool>;
+  search(query: string, limit: number): Promise<Tool[]>;
+  run(tool: Tool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome;
   resume(handle: string, context: CallContext): Promise<CallOutcome>;
 }
 

@@ -5,9 +5,9 @@ import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import { argumentsFromProfile } from '../schema/profiles.js';
 import type { Catalog, Discovery } from '../tools/catalog.js';
-import type { ListedTool } from '../tools/listed-tool.js';
-import type { PublishedTool } from '../tools/published-tool.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import type { PublishedTool } from '../tools/published-tool.js';
+import type { Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
 import { type BuiltInTools, builtInTools } from './built-in-tools.js';
 import { Call, type CallPolicy } from './call.js';
@@ -112,20 +112,21 @@ export class Endpoint implements Surface {
     }
   }
 
-  async find(name: string): Promise<ListedTool> {
+  async find(name: string): Promise<Tool> {
     const tool = this.source.current().catalog.get(name) ?? (await this.state()).catalog.get(name);
     if (!tool) throw this.source.current().catalog.unknown(name);
     return tool;
   }
 
   /** Like `find`, and it knows the built-in tools too. */
-  async findAny(name: string): Promise<ListedTool> {
+  async findAny(name: string): Promise<Tool> {
     return this.source.current().catalog.get(name) ?? this.#builtIn(name) ?? this.find(name);
   }
 
   async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
     const tool = await this.findAny(name);
-    if (!(tool instanceof ConvertedTool)) throw new SetupError(`${name} runs in this process and sends no request of its own`);
+    if (!(tool instanceof ConvertedTool))
+      throw new SetupError(`${name} runs in this process and sends no request of its own`);
     return previewCall(
       this.#callOf(
         tool,
@@ -170,7 +171,7 @@ export class Endpoint implements Surface {
     return new Call(tool, upstream, args, context, policy);
   }
 
-  #run(tool: ListedTool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
+  #run(tool: Tool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
     if (tool instanceof ConvertedTool) return runCall(this.#callOf(tool, args, context));
     if (tool instanceof LocalTool) return tool.run(args, context, this.source.current().policy);
     throw this.source.current().catalog.unknown(tool.name);

@@ -12,9 +12,9 @@ import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import { type Complaint, rebuild } from '../schema/rebuild.js';
 import type { Shape } from '../schema/shape.js';
 import { valueAt } from '../schema/value-paths.js';
-import type { ListedTool } from '../tools/listed-tool.js';
 import type { PublishedTool } from '../tools/published-tool.js';
 import type { SearchDocument } from '../tools/search/index.js';
+import type { Tool } from '../tools/tool.js';
 import type { CallPolicy } from './call.js';
 import { wrongArguments } from './refusal.js';
 import type { CallContext, CallOutcome } from './surface.js';
@@ -47,7 +47,7 @@ function ownArguments(input: Shape): DeclaredArgument[] {
 }
 
 /** A tool that runs in this process. It is flattened, repaired and validated like any other. */
-export class LocalTool implements ListedTool {
+export class LocalTool implements Tool {
   readonly name: string;
   readonly readOnly: boolean;
   readonly tags: readonly string[] = [];

@@ -83,7 +83,7 @@ export interface Surface {
 export type ServiceState = 'loading' | 'ready' | 'unavailable';
 
 /** All services and toolsets of one process. */
-export interface Gateway {
+export interface Hub {
   toolsetNames(): readonly string[];
   /** Every tool when no toolset is named; `undefined` for an unknown name. */
   surface(toolset?: string): Surface | undefined;

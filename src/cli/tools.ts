@@ -4,9 +4,9 @@ import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
-import { estimateTokens, type ListedTool } from '../tools/listed-tool.js';
-import type { PublishedTool } from '../tools/published-tool.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import type { PublishedTool } from '../tools/published-tool.js';
+import { estimateTokens, type Tool } from '../tools/tool.js';
 import { printable, table } from './table.js';
 
 function overview(tools: readonly PublishedTool[], usesSearch: boolean): string {
@@ -58,10 +58,12 @@ function argumentRows(scope: Scope, schema: Json | undefined, prefix = '', base:
   });
 }
 
-export function toolDetails(tool: ListedTool): string {
+export function toolDetails(tool: Tool): string {
   const published = tool.publish('portable');
   const fixed =
-    tool instanceof ConvertedTool ? tool.recipe.plan.fixed.map(({ path }) => ['(fixed)', '', '', pathToString(path)]) : [];
+    tool instanceof ConvertedTool
+      ? tool.recipe.plan.fixed.map(({ path }) => ['(fixed)', '', '', pathToString(path)])
+      : [];
   const rows = [...argumentRows(tool.flattened.scope, tool.flattened.schema), ...fixed];
   const heading = `${tool.name}  (${tool instanceof ConvertedTool ? `${tool.operation.id}, ` : ''}about ${estimateTokens(published)} tokens)`;
   return `${printable(`${heading}\n${published.description}`)}\n\n${rows.length > 0 ? table([['ARGUMENT', 'TYPE', 'REQUIRED', 'WIRE PATH'], ...rows]) : 'No arguments.'}`;

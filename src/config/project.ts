@@ -3,7 +3,7 @@ import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { Endpoint, type EndpointState } from '../calls/endpoint.js';
 import { HandleSigner } from '../calls/handles.js';
 import type { LocalTool } from '../calls/local-tool.js';
-import type { Gateway, ServiceState } from '../calls/surface.js';
+import type { Hub, ServiceState } from '../calls/surface.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import { Secrets } from '../model/secrets.js';
@@ -13,7 +13,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
 import type { buildTools, ServiceTools } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
-import type { ListedTool } from '../tools/listed-tool.js';
+import type { Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from './config.js';
 import { watchFiles } from './file-stamps.js';
@@ -58,7 +58,7 @@ async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, c
 }
 
 /** A config at work: its services, its endpoints, and reloading. */
-export class Project implements Gateway {
+export class Project implements Hub {
   readonly log: Logger;
   readonly secret: string;
   readonly #services: Services;
@@ -255,7 +255,7 @@ export class Project implements Gateway {
     return state;
   }
 
-  #reportBroken({ name }: ListedTool, { message }: SetupError): void {
+  #reportBroken({ name }: Tool, { message }: SetupError): void {
     const report = `${name} is left out: ${message}`;
     if (this.#reported.size < this.#reported.add(report).size) this.log.write('warn', report);
   }

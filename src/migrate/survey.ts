@@ -1,8 +1,8 @@
 import type { Config } from '../config/config.js';
 import type { Project } from '../config/project.js';
 import { SetupError } from '../model/errors.js';
-import type { ListedTool } from '../tools/listed-tool.js';
 import type { ConvertedTool } from '../tools/converted-tool.js';
+import type { Tool } from '../tools/tool.js';
 
 /** Told of each tool that a long command reaches. */
 export type OnProgress = (done: number, total: number) => void;
@@ -21,7 +21,7 @@ export function* withProgress<T>(items: readonly T[], onProgress: OnProgress | u
 }
 
 /** Why a tool cannot be offered, if its operation is broken. */
-export function faultOf(tool: ListedTool): SetupError | undefined {
+export function faultOf(tool: Tool): SetupError | undefined {
   try {
     tool.flattened;
     return undefined;
@@ -31,7 +31,7 @@ export function faultOf(tool: ListedTool): SetupError | undefined {
   }
 }
 
-export async function toolsOf(project: Project, toolset: string | undefined): Promise<readonly ListedTool[]> {
+export async function toolsOf(project: Project, toolset: string | undefined): Promise<readonly Tool[]> {
   return (await project.endpoint(toolset).state()).catalog.tools;
 }
 
@@ -51,7 +51,7 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
   return groups;
 }
 
-export function accessOf(tool: ListedTool): 'read' | 'write' | 'destructive' {
+export function accessOf(tool: Tool): 'read' | 'write' | 'destructive' {
   if (tool.readOnly) return 'read';
   return tool.publish('portable').annotations.destructiveHint ? 'destructive' : 'write';
 }

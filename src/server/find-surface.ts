@@ -1,8 +1,8 @@
-import type { Gateway, Surface } from '../calls/surface.js';
+import type { Hub, Surface } from '../calls/surface.js';
 import { SetupError } from '../model/errors.js';
 
 /** The surface of the toolset that the operator chose to serve. */
-export function findSurface(gateway: Gateway, toolset: string | undefined): Surface {
+export function findSurface(gateway: Hub, toolset: string | undefined): Surface {
   const surface = gateway.surface(toolset);
   if (surface) return surface;
   const names = gateway.toolsetNames();

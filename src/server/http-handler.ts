@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
-import type { Gateway } from '../calls/surface.js';
+import type { Hub } from '../calls/surface.js';
 import { Router } from './http/router.js';
 import type { ServerOptions } from './serving.js';
 
@@ -13,7 +13,7 @@ export interface HttpHandler {
 }
 
 /** Everything that `serve --http` serves, to mount in a Node HTTP server. Wrong settings throw a `SetupError`. */
-export function createHttpHandler(gateway: Gateway, options: ServerOptions = {}): HttpHandler {
+export function createHttpHandler(gateway: Hub, options: ServerOptions = {}): HttpHandler {
   const router = new Router(gateway, options);
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),

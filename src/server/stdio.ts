@@ -1,6 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Gateway } from '../calls/surface.js';
+import type { Hub } from '../calls/surface.js';
 import { durationToString } from '../model/duration.js';
 import { serveConnection } from './connection.js';
 import { findSurface } from './find-surface.js';
@@ -18,7 +18,7 @@ export interface StdioOptions extends ServerOptions {
 }
 
 /** Serves MCP on stdin and stdout until stdin closes. */
-export function serveStdio(gateway: Gateway, options: StdioOptions = {}): Serving {
+export function serveStdio(gateway: Hub, options: StdioOptions = {}): Serving {
   const { input = process.stdin, output = process.stdout } = options;
   const surface = findSurface(gateway, options.toolset);
   const runtime = new Runtime(options);

@@ -6,8 +6,8 @@ import type { Service } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
 import { Normaliser } from '../schema/normalise.js';
 import { checkDefaults, checkMappedTool, checkResource } from './check-tools.js';
-import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
 import { ConvertedTool } from './converted-tool.js';
+import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
 import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
 

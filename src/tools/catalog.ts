@@ -1,10 +1,10 @@
 import { SetupError, UnknownNameError } from '../model/errors.js';
 import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
-import { estimateTokens, type ListedTool } from './listed-tool.js';
+import { ConvertedTool } from './converted-tool.js';
 import type { PublishedTool } from './published-tool.js';
 import type { SearchIndex } from './search/index.js';
-import { ConvertedTool } from './converted-tool.js';
+import { estimateTokens, type Tool } from './tool.js';
 import { withHash } from './tool-names.js';
 
 export const DISCOVERY_MODES = ['auto', 'list', 'search'] as const;
@@ -15,7 +15,7 @@ export const MAX_LISTED_TOOLS = 80;
 export const MAX_LISTED_TOKENS = 20_000;
 
 /** Joins the tools of all services. A hand-written tool replaces the converted one of its name. */
-export function joinTools(converted: readonly ConvertedTool[], handWritten: readonly ListedTool[]): ListedTool[] {
+export function joinTools(converted: readonly ConvertedTool[], handWritten: readonly Tool[]): Tool[] {
   const replaced = new Set(handWritten.map(({ name }) => name));
   const uses = new Map<string, number>();
   for (const { name } of converted) uses.set(name, (uses.get(name) ?? 0) + 1);
@@ -34,19 +34,19 @@ export function joinTools(converted: readonly ConvertedTool[], handWritten: read
 
 /** The tools of one endpoint at one moment. */
 export class Catalog {
-  readonly #byName: ReadonlyMap<string, ListedTool>;
+  readonly #byName: ReadonlyMap<string, Tool>;
   #published: readonly PublishedTool[] | undefined;
   #index: Promise<SearchIndex> | undefined;
 
   constructor(
-    readonly tools: readonly ListedTool[],
+    readonly tools: readonly Tool[],
     readonly profile: Profile,
-    private readonly onBroken: (tool: ListedTool, error: SetupError) => void,
+    private readonly onBroken: (tool: Tool, error: SetupError) => void,
   ) {
     this.#byName = new Map(tools.map((tool) => [tool.name, tool]));
   }
 
-  get(name: string): ListedTool | undefined {
+  get(name: string): Tool | undefined {
     return this.#byName.get(name);
   }
 
@@ -58,7 +58,7 @@ export class Catalog {
   }
 
   /** A tool whose operation is broken is reported, and left out of lists and searches. */
-  works(tool: ListedTool): boolean {
+  works(tool: Tool): boolean {
     try {
       return tool.flattened !== undefined;
     } catch (error) {
@@ -90,7 +90,7 @@ export class Catalog {
     );
   }
 
-  async search(query: string, limit: number): Promise<ListedTool[]> {
+  async search(query: string, limit: number): Promise<Tool[]> {
     this.#index ??= import('./search/index.js').then(({ createSearchIndex }) =>
       createSearchIndex(this.tools.map((tool) => tool.searchDocument())),
     );

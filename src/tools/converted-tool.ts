@@ -3,11 +3,11 @@ import type { ToolRules } from '../mapping/rules.js';
 import type { Operation } from '../model/operation.js';
 import { type Flattened, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import type { ListedTool } from './listed-tool.js';
 import { type OutputSchema, outputSchemaOf } from './output-schema.js';
 import type { PublishedTool } from './published-tool.js';
 import { followUpRecipe, type RequestRecipe, recipeFor } from './request-recipe.js';
 import type { SearchDocument } from './search/index.js';
+import type { Tool } from './tool.js';
 import { describeOperation } from './tool-description.js';
 import type { ToolSource } from './tool-source.js';
 
@@ -17,7 +17,7 @@ export interface WaitRecipes {
 }
 
 /** An operation as a tool. Everything that costs time is worked out on first use. */
-export class ConvertedTool implements ListedTool {
+export class ConvertedTool implements Tool {
   #rules: ToolRules | undefined;
   #recipe: RequestRecipe | undefined;
   #flattened: Flattened | undefined;

@@ -9,12 +9,12 @@ import { clip, firstSentence } from '../schema/prose.js';
 import { isSketched, publishScope } from '../schema/publish.js';
 import type { Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
-import type { ListedTool } from './listed-tool.js';
+import type { Tool } from './tool.js';
 
 /** Below the 25,000 tokens at which some hosts cut a result. */
 const MAX_SCHEMA_CHARS = 30_000;
 
-export function describeTool(tool: ListedTool): JsonObject {
+export function describeTool(tool: Tool): JsonObject {
   const { scope, schema } = tool.flattened;
   const full = publishScope(scope, DETAIL.full);
   const inputSchema = JSON.stringify(full).length <= MAX_SCHEMA_CHARS ? full : schema;
@@ -28,12 +28,12 @@ export function describeTool(tool: ListedTool): JsonObject {
 
 const withoutListMarks = (name: string): string => name.replaceAll('[]', '');
 
-function bindingsByName(tool: ListedTool): Map<string, Binding> {
+function bindingsByName(tool: Tool): Map<string, Binding> {
   return new Map([...allBindings(tool.flattened.scope)].map(([name, binding]) => [withoutListMarks(name), binding]));
 }
 
 /** An argument's name, and from there field names: `spec_template.spec.containers`. */
-function shapeNamed(tool: ListedTool, bindings: ReadonlyMap<string, Binding>, argument: string): Shape {
+function shapeNamed(tool: Tool, bindings: ReadonlyMap<string, Binding>, argument: string): Shape {
   let name = '';
   let shape: Shape | undefined;
   for (const step of parsePath(argument)) {
@@ -55,7 +55,7 @@ function flatSchemaOf(binding: Binding | undefined): { schema: Json; partial: bo
   return JSON.stringify(schema).length <= MAX_SCHEMA_CHARS ? { schema, partial: isSketched(binding) } : undefined;
 }
 
-export function describeArgument(tool: ListedTool, argument: string): JsonObject {
+export function describeArgument(tool: Tool, argument: string): JsonObject {
   const bindings = bindingsByName(tool);
   const { schema, partial } =
     flatSchemaOf(bindings.get(withoutListMarks(argument))) ??
@@ -84,7 +84,7 @@ function signatureParts({ properties, required }: JsonObject, depth = 0): string
 }
 
 /** A search result in about `room` characters, with enough of the signature to call the tool. */
-export function searchHit(tool: ListedTool, room: number): JsonObject {
+export function searchHit(tool: Tool, room: number): JsonObject {
   const { description, inputSchema } = tool.publish('portable');
   const parts = signatureParts(inputSchema);
   let used = 0;

@@ -1,7 +1,7 @@
 import type { Expression } from '../mapping/expression.js';
 import { matchesGlob } from '../mapping/selector.js';
 import type { JsonObject } from '../model/json.js';
-import type { ListedTool } from './listed-tool.js';
+import type { Tool } from './tool.js';
 
 export interface Toolset {
   /** Globs of tool names, or `tag:NAME`. Absent for every tool. */
@@ -15,13 +15,13 @@ export interface Toolset {
 
 export const EVERY_TOOL: Toolset = { exclude: [], readOnly: false, vars: {} };
 
-export function namesTool(glob: string, { name, tags }: ListedTool): boolean {
+export function namesTool(glob: string, { name, tags }: Tool): boolean {
   return /^tag:/i.test(glob)
     ? tags.some((tag) => matchesGlob(glob.slice(4).trim().toLowerCase(), tag.toLowerCase()))
     : matchesGlob(glob, name);
 }
 
-export function isInToolset(tool: ListedTool, { include, exclude, readOnly }: Toolset): boolean {
+export function isInToolset(tool: Tool, { include, exclude, readOnly }: Toolset): boolean {
   const isNamed = (globs: readonly string[]): boolean => globs.some((glob) => namesTool(glob, tool));
   return (!readOnly || tool.readOnly) && (!include || isNamed(include)) && !isNamed(exclude);
 }

@@ -1,6 +1,6 @@
 import { isUrl } from '../../model/service-settings.js';
-import type { ListedTool } from '../../tools/listed-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Tool } from '../../tools/tool.js';
 
 export type Level = 'error' | 'warning' | 'note';
 
@@ -48,7 +48,8 @@ export function definitionPlace({ name, specs: [spec = name] }: { name: string; 
 }
 
 /** A finding about a tool, at its entry in the mapping or else in its definition. */
-export function toolFinding(rule: Rule, tool: ListedTool, reason: string, remedy: string): Finding {
-  const place = tool instanceof ConvertedTool ? tool.ownRules.place || definitionPlace(tool.source.settings) : tool.name;
+export function toolFinding(rule: Rule, tool: Tool, reason: string, remedy: string): Finding {
+  const place =
+    tool instanceof ConvertedTool ? tool.ownRules.place || definitionPlace(tool.source.settings) : tool.name;
   return finding(rule, place, reason, remedy, tool.name);
 }

@@ -1,6 +1,6 @@
 import type { Project } from '../../config/project.js';
 import { MAX_LISTED_TOKENS } from '../../tools/catalog.js';
-import type { ListedTool } from '../../tools/listed-tool.js';
+import type { Tool } from '../../tools/tool.js';
 import { compareText, faultOf, groupBy, type SurveyOptions, withProgress } from '../survey.js';
 import { someOf } from '../wording.js';
 import { definitionPlace, type Finding, RULES, toolFinding } from './finding.js';
@@ -21,7 +21,7 @@ export interface CheckOptions extends SurveyOptions {
   found?: readonly Finding[] | undefined;
 }
 
-function duplicates(described: readonly { tool: ListedTool; description: string }[]): Finding[] {
+function duplicates(described: readonly { tool: Tool; description: string }[]): Finding[] {
   return [...groupBy(described, ({ description }) => description.toLowerCase()).values()].flatMap(
     ([{ tool }, ...others]) =>
       others.length === 0
@@ -41,8 +41,8 @@ export async function checkProject(project: Project, options: CheckOptions = {})
   const { config } = project;
   const { catalog, upstreams, policy } = await project.endpoint(toolset).state();
   const ofTools: Finding[] = [];
-  const working: ListedTool[] = [];
-  const described: { tool: ListedTool; description: string }[] = [];
+  const working: Tool[] = [];
+  const described: { tool: Tool; description: string }[] = [];
   for (const tool of withProgress(catalog.tools, onProgress)) {
     const fault = faultOf(tool);
     if (fault) {

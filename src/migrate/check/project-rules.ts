@@ -2,8 +2,8 @@ import type { Project } from '../../config/project.js';
 import { YamlFile } from '../../mapping/yaml-file.js';
 import { nearest } from '../../model/suggest.js';
 import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
-import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { namesTool } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
 import { counted, someOf } from '../wording.js';
@@ -17,7 +17,7 @@ export function warningFinding(warning: string, fallback: string): Finding {
   return finding('load-warning', place, reason, 'Correct the file, or accept what is lost.');
 }
 
-export function skippedDefaults(tools: readonly ListedTool[]): Finding[] {
+export function skippedDefaults(tools: readonly Tool[]): Finding[] {
   const skips = tools.flatMap((tool) => {
     if (!(tool instanceof ConvertedTool)) return [];
     const { paginate, wait, contentType } = tool.source.mapping.defaults;

@@ -94,7 +94,9 @@ function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): 
   const name = withPrefix(source.prefix, mapped.name);
   for (let { rules } = mapped; ; ) {
     const outcome = attempt(() =>
-      checkMappedTool(new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules)),
+      checkMappedTool(
+        new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules),
+      ),
     );
     if (!(outcome instanceof SetupError)) return { ...mapped, rules };
     // Taking an entry out can leave a required field or a placeholder unfilled, which is not the mapping's fault.

@@ -3,9 +3,9 @@ import { allBindings } from '../../schema/binding.js';
 import { MAX_SCHEMA_BYTES } from '../../schema/flatten.js';
 import { outlineOf } from '../../schema/outline.js';
 import { plainProse } from '../../schema/prose.js';
-import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
-import type { PublishedTool } from '../../tools/published-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import type { PublishedTool } from '../../tools/published-tool.js';
+import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { MAX_DESCRIPTION } from '../../tools/tool-description.js';
 import { takesSecret } from '../secret-names.js';
 import { asksFirst } from '../survey.js';
@@ -15,13 +15,13 @@ import { type Finding, toolFinding } from './finding.js';
 
 const NARROW = 'Name the arguments that matter under `args`, and add `rest: drop`.';
 
-export function lacksDescription(tool: ListedTool): boolean {
+export function lacksDescription(tool: Tool): boolean {
   if (!(tool instanceof ConvertedTool)) return false;
   const { summary = '', description = '' } = tool.operation;
   return !tool.rules.description?.trim() && !plainProse(summary) && !plainProse(description);
 }
 
-function* sizeFindings(tool: ListedTool, published: PublishedTool, maxTokens: number): Generator<Finding> {
+function* sizeFindings(tool: Tool, published: PublishedTool, maxTokens: number): Generator<Finding> {
   const bytes = Buffer.byteLength(JSON.stringify(published.inputSchema));
   if (bytes > MAX_SCHEMA_BYTES)
     yield toolFinding(
@@ -40,7 +40,7 @@ function* sizeFindings(tool: ListedTool, published: PublishedTool, maxTokens: nu
     );
 }
 
-function* argumentFindings(tool: ListedTool): Generator<Finding> {
+function* argumentFindings(tool: Tool): Generator<Finding> {
   const { scope, schema } = tool.flattened;
   const bindings = [...allBindings(scope)];
   const folded = bindings.filter(([, { form }]) => form === 'folded').map(([name]) => name);
@@ -74,7 +74,7 @@ function* argumentFindings(tool: ListedTool): Generator<Finding> {
 
 /** What is wrong with one working tool, taken alone. */
 export function* toolFindings(
-  tool: ListedTool,
+  tool: Tool,
   published: PublishedTool,
   config: Config,
   maxTokens: number,

@@ -21,7 +21,11 @@ export function chooseTools({ catalog }: EndpointState, globs: readonly string[]
 }
 
 /** What the ejected server will do differently from `serve`. */
-export function caveats({ toolset }: EndpointState, tools: readonly ConvertedTool[], hasInboundAuth: boolean): string[] {
+export function caveats(
+  { toolset }: EndpointState,
+  tools: readonly ConvertedTool[],
+  hasInboundAuth: boolean,
+): string[] {
   const sources = [...new Set(tools.map(({ source }) => source))];
   const values = [
     ...sources.flatMap(({ computedHeaders }) => computedHeaders),

@@ -16,7 +16,11 @@ export interface ToolPlace {
 }
 
 /** The source of one tool. Throws a `SetupError` for a tool that cannot be ejected. */
-export function toolFile(tool: ConvertedTool, place: ToolPlace, values: ValueWriter): { text: string; usesInt64: boolean } {
+export function toolFile(
+  tool: ConvertedTool,
+  place: ToolPlace,
+  values: ValueWriter,
+): { text: string; usesInt64: boolean } {
   const { name, title, description, inputSchema, outputSchema, annotations } = tool.publish('portable');
   const { scope } = tool.flattened;
   const written = new WrittenRules(tool, place.mapping);

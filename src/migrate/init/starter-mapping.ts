@@ -14,7 +14,8 @@ const MAX_TAGS = 4;
 
 /** Takes from each tag in turn, the simplest routes first, so that a part of a large definition shows all of it. */
 function mostTellingFirst(tools: readonly ConvertedTool[]): ConvertedTool[] {
-  const depthOf = ({ operation }: ConvertedTool): number => operation.id.split('/').length + (operation.deprecated ? 100 : 0);
+  const depthOf = ({ operation }: ConvertedTool): number =>
+    operation.id.split('/').length + (operation.deprecated ? 100 : 0);
   const groups = [...groupBy(tools, ({ tags }) => tags[0] ?? '').values()].sort((a, b) => b.length - a.length);
   return groups
     .flatMap((group) => group.sort((a, b) => depthOf(a) - depthOf(b)).map((tool, turn) => ({ tool, turn })))

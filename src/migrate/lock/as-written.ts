@@ -3,8 +3,8 @@ import { readMapping } from '../../mapping/read-mapping.js';
 import type { Mapping, ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../model/secrets.js';
-import type { ListedTool } from '../../tools/listed-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Tool } from '../../tools/tool.js';
 import { faultOf } from '../survey.js';
 
 /** One of these fits wherever a mapping wants a number, a duration, a zone, a flag or a keyword. */
@@ -44,10 +44,7 @@ function withTextOf(rules: ToolRules, { args, encode, fixed, result }: ToolRules
 }
 
 /** The same tools with `${NAME}` left as it is written, so that no value from the environment reaches a lock. */
-export async function asWritten(
-  tools: readonly ListedTool[],
-  services: readonly ServiceConfig[],
-): Promise<ListedTool[]> {
+export async function asWritten(tools: readonly Tool[], services: readonly ServiceConfig[]): Promise<Tool[]> {
   const mappings = new Map<string, Mapping>();
   for (const { settings, mapping, mappingFile } of services)
     if (mappingFile && mapping.text.includes('${'))

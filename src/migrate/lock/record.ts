@@ -4,8 +4,8 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { ANY_DEPTH, pathToString } from '../../model/field-path.js';
 import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
-import type { ListedTool } from '../../tools/listed-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Tool } from '../../tools/tool.js';
 import { isInToolset } from '../../tools/toolset.js';
 import { accessOf, asksFirst, compareText, faultOf, type OnProgress, withProgress } from '../survey.js';
 import { asWritten } from './as-written.js';
@@ -58,7 +58,7 @@ function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool)
   ];
 }
 
-function recordTool(tool: ListedTool, config: Config, recorder: ValueRecorder): LockedTool {
+function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): LockedTool {
   const toolsets = [...config.toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset) ? name : [])).sort();
   const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
   if (!(tool instanceof ConvertedTool))
@@ -82,11 +82,7 @@ function recordTool(tool: ListedTool, config: Config, recorder: ValueRecorder): 
 }
 
 /** The lock of some tools. One whose operation is broken is not offered, and so not recorded. */
-export async function recordTools(
-  tools: readonly ListedTool[],
-  config: Config,
-  onProgress?: OnProgress,
-): Promise<Lock> {
+export async function recordTools(tools: readonly Tool[], config: Config, onProgress?: OnProgress): Promise<Lock> {
   const recorder = new ValueRecorder();
   const sorted = (await asWritten(tools, config.services)).sort((a, b) => compareText(a.name, b.name));
   const recorded: [string, LockedTool][] = [];

@@ -5,8 +5,8 @@ import type { Scope } from '../../schema/binding.js';
 import { itemsOf } from '../../schema/branch.js';
 import { fieldsOf, outlineOf } from '../../schema/outline.js';
 import type { Shape } from '../../schema/shape.js';
-import { estimateTokens, type ListedTool } from '../../tools/listed-tool.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { estimateTokens, type Tool } from '../../tools/tool.js';
 import type { Finding } from '../check/finding.js';
 import { accessOf, faultOf, type SurveyOptions, withProgress } from '../survey.js';
 
@@ -129,7 +129,7 @@ function nestedInput({ recipe: { plan } }: ConvertedTool, reach: readonly FieldP
   return root.fields ?? [];
 }
 
-function reportedTool(tool: ListedTool, tokens: number): ReportedTool {
+function reportedTool(tool: Tool, tokens: number): ReportedTool {
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
   const isConverted = tool instanceof ConvertedTool;
   return {

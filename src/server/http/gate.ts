@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Gateway, Surface } from '../../calls/surface.js';
+import type { Hub, Surface } from '../../calls/surface.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { Inbound } from '../inbound.js';
@@ -33,7 +33,7 @@ export class Gate {
   readonly authenticator: Authenticator | undefined;
 
   constructor(
-    private readonly gateway: Gateway,
+    private readonly gateway: Hub,
     settings: ServerSettings,
     private readonly onlyToolset: string | undefined,
     log: Logger,

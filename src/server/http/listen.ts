@@ -3,7 +3,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import { BlockList, isIP, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Gateway } from '../../calls/surface.js';
+import type { Hub } from '../../calls/surface.js';
 import { messageOf, SetupError } from '../../model/errors.js';
 import type { ServerOptions, Serving } from '../serving.js';
 import type { ServerSettings } from '../settings.js';
@@ -68,7 +68,7 @@ function declineUpgrade(server: Server, request: IncomingMessage, socket: Duplex
 
 /** Serves HTTP on `[HOST:]PORT`. */
 export async function listen(
-  gateway: Gateway,
+  gateway: Hub,
   address: string,
   options: ListenOptions,
 ): Promise<Serving & { urls: string[] }> {

@@ -1,7 +1,7 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
-import type { Gateway } from '../../calls/surface.js';
+import type { Hub } from '../../calls/surface.js';
 import { messageOf } from '../../model/errors.js';
 import { findSurface } from '../find-surface.js';
 import { InFlight } from '../in-flight.js';
@@ -49,7 +49,7 @@ export class Router {
   #isClosed = false;
 
   constructor(
-    private readonly gateway: Gateway,
+    private readonly gateway: Hub,
     private readonly options: RouterOptions,
   ) {
     findSurface(gateway, options.toolset);

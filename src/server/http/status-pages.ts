@@ -1,11 +1,11 @@
 import type { ServerResponse } from 'node:http';
-import type { Gateway } from '../../calls/surface.js';
+import type { Hub } from '../../calls/surface.js';
 import { family, type Sample } from '../metrics.js';
 import type { Runtime } from '../runtime.js';
 import { sendJson } from './respond.js';
 
 /** One service that is down must not take the others out of the load balancer, so any ready one will do. */
-export function sendReadiness(response: ServerResponse, gateway: Gateway, isStopping: boolean): void {
+export function sendReadiness(response: ServerResponse, gateway: Hub, isStopping: boolean): void {
   const states = Object.values(gateway.serviceStates());
   const hasService = states.length === 0 || states.includes('ready');
   const status = isStopping
@@ -18,7 +18,7 @@ export function sendReadiness(response: ServerResponse, gateway: Gateway, isStop
   sendJson(response, status === 'ready' ? 200 : 503, { status });
 }
 
-export function sendMetrics(response: ServerResponse, gateway: Gateway, runtime: Runtime, sessions: number): void {
+export function sendMetrics(response: ServerResponse, gateway: Hub, runtime: Runtime, sessions: number): void {
   const single = (name: string, type: string, help: string, value: number): string =>
     family(name, type, help, [[{}, value]]);
   const services = Object.entries(gateway.serviceStates()).map(

@@ -4,7 +4,7 @@ import type { PublishedTool } from './published-tool.js';
 import type { SearchDocument } from './search/index.js';
 
 /** What listing, describing and searching need of a tool, whether it is converted or written by hand. */
-export interface ListedTool {
+export interface Tool {
   readonly name: string;
   readonly readOnly: boolean;
   readonly tags: readonly string[];
