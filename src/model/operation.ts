@@ -26,6 +26,8 @@ export interface Request {
   header?: WireObject;
   cookie?: WireObject;
   body?: WireValue;
+  /** The names of uploaded files, by their field of the body. A list of files has a list of names. */
+  filename?: WireObject;
 }
 
 export interface Traits {
@@ -47,6 +49,8 @@ export interface Operation {
   readonly alias?: string | undefined;
   /** The words of its tool name, in any casing: `getPetById`, `get /pets/{id}`, `KV Put`. */
   readonly nameWords: string;
+  /** Other words to try, in order, when the name is taken or too long. A hash is the last resort. */
+  otherNameWords?(): readonly string[];
   readonly summary?: string | undefined;
   readonly description?: string | undefined;
   readonly tags: readonly string[];
@@ -58,6 +62,10 @@ export interface Operation {
    * Throws a `SetupError` for a broken operation, or for a `contentType` that it cannot send.
    */
   input(contentType?: string): JsonSchema;
+  /** Whether the definition itself offers this media type for the body. A mapping's default applies only then. */
+  offers?(contentType: string): boolean;
+  /** A sentence on how the service treats the input, such as what a patch does to lists. */
+  inputNote?(contentType?: string): string | undefined;
   /** The schema of a successful reply's body, or of one message of a stream. */
   output(): JsonSchema | undefined;
   /** The lower-case names of the headers that a successful reply is declared to have. */

@@ -1,4 +1,6 @@
 import type { CookieJar, Credential, CredentialPlace } from './credential.js';
+import type { SetupError } from './errors.js';
+import type { FieldPath } from './field-path.js';
 import type { Logger } from './logger.js';
 import type { Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
@@ -21,6 +23,8 @@ export interface SendOptions {
   contentType?: string | undefined;
   /** Path fields whose slashes separate segments. Each segment is still checked and escaped. */
   multiSegment?: readonly string[] | undefined;
+  /** Fields that only the operator sets. No other field may reach the wire under the name of one. */
+  locked?: readonly FieldPath[] | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
   idempotent?: boolean | undefined;
   /** A later page or a poll of a call that is under way. It waits for the rate limit and is not refused by it. */
@@ -50,6 +54,8 @@ export interface Service {
   readonly files: readonly string[];
   /** What was wrong or lost in reading, each naming its place. */
   readonly warnings: readonly string[];
+  /** References into other files that lead nowhere, as they do while such a file is being saved. */
+  readonly unresolved?: readonly SetupError[];
   /** Where the definition wants API keys for this operation. Keys with no configured place fill these in order. */
   keyPlaces?(operation: Operation): readonly CredentialPlace[];
   send(operation: Operation, request: Request, options: SendOptions): Promise<Reply>;

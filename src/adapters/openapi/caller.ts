@@ -147,15 +147,15 @@ export class Caller {
   }
 
   #encode({ operation, origin, accept, encoders }: Route, request: Request, options: SendOptions): HttpRequest {
-    const { contentType, multiSegment } = options;
+    const { contentType } = options;
     const create = (): RequestEncoder =>
       new RequestEncoder(
         operation.source.method,
-        operation.endpoint(contentType),
+        operation.layout(contentType),
         accept,
         this.api.definition.resolveRef,
       );
-    return cached(encoders, contentType, create).encode(origin, request, multiSegment);
+    return cached(encoders, contentType, create).encode(origin, request, options);
   }
 
   #authorize(

@@ -1,4 +1,4 @@
-import { VARIABLE } from './describe/describe-endpoint.js';
+import { VARIABLE } from './describe/route.js';
 import type { Api, HttpOperation } from './http-operation.js';
 import type { Continuation } from './reply/continuations.js';
 

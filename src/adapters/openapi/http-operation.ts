@@ -2,8 +2,8 @@ import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import type { CredentialPlace } from '../../wire/credentials.js';
-import { describeEndpoint, inputSchema } from './describe/describe-endpoint.js';
-import type { Endpoint, OperationSource } from './describe/endpoint.js';
+import { describeRequest, inputSchema } from './describe/describe-request.js';
+import type { OperationSource, RequestLayout } from './describe/layout.js';
 import { outputSchema, successContent } from './describe/responses.js';
 import type { KeyPlaces } from './describe/security.js';
 import type { Servers } from './describe/servers.js';
@@ -32,15 +32,14 @@ export class HttpOperation implements Operation {
   readonly description: string | undefined;
   readonly tags: readonly string[];
   readonly deprecated: boolean | undefined;
-  readonly #api: Api;
   #traits: Traits | undefined;
 
   constructor(
     readonly source: OperationSource,
-    api: Api,
+    readonly api: Api,
   ) {
     const { method, path, pathItem, operation } = source;
-    this.#api = api;
+
     this.id = `${method} ${path}`;
     this.alias = asText(operation.operationId)?.trim() || undefined;
     this.nameWords = this.alias ?? `${method.toLowerCase()} ${path}`;
@@ -51,16 +50,16 @@ export class HttpOperation implements Operation {
   }
 
   get traits(): Traits {
-    this.#traits ??= traitsOf(this.source, this.#api.definition);
+    this.#traits ??= traitsOf(this.source, this.api.definition);
     return this.#traits;
   }
 
-  endpoint(contentType?: string): Endpoint {
-    const { definition, servers, keyPlaces, configuredKey } = this.#api;
+  layout(contentType?: string): RequestLayout {
+    const { definition, servers, keyPlaces, configuredKey } = this.api;
     const { path, method, operation } = this.source;
     const keys = configuredKey ? [configuredKey, ...keyPlaces.of(operation)] : keyPlaces.of(operation);
     try {
-      return describeEndpoint(this.source, definition, { server: servers.of(this.source), keys, contentType });
+      return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType });
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const name = this.alias ? `${this.id} (${this.alias})` : this.id;
@@ -70,16 +69,16 @@ export class HttpOperation implements Operation {
   }
 
   input(contentType?: string): JsonSchema {
-    return inputSchema(this.endpoint(contentType));
+    return inputSchema(this.layout(contentType));
   }
 
   output(): JsonSchema | undefined {
-    const { definition } = this.#api;
+    const { definition } = this.api;
     return outputSchema(successContent(this.source.operation, definition), definition);
   }
 
   wireFormat(contentType?: string): Record<string, string> {
-    return wireFormatOf(this.source, this.endpoint(contentType));
+    return wireFormatOf(this.source, this.layout(contentType));
   }
 }
 

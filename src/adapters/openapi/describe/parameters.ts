@@ -5,7 +5,7 @@ import { suggest } from '../../../model/suggest.js';
 import type { Definition } from '../document/definition.js';
 import { asFlag, asList, asNode, asText, type Node } from '../document/node.js';
 import { bestMediaType } from '../media-type.js';
-import type { OperationSource, Parameter, ParameterLocation, Style } from './endpoint.js';
+import type { OperationSource, Parameter, ParameterLocation, Style } from './layout.js';
 
 export interface DeclaredParameter {
   /** In lower case. */

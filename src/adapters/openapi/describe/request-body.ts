@@ -6,8 +6,8 @@ import type { Definition } from '../document/definition.js';
 import { asFlag, asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
 import { bestMediaType, covers, essenceOf, kindOf } from '../media-type.js';
-import type { RequestBody } from './endpoint.js';
 import { BYTES, withFilesMarked } from './file-parts.js';
+import type { RequestBody } from './layout.js';
 import { asSchema, type DeclaredParameter, schemaOfParameter } from './parameters.js';
 
 const FORM = 'application/x-www-form-urlencoded';

@@ -3,7 +3,7 @@ import { getOwn } from '../../../model/json.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
 import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
-import type { OperationSource } from './endpoint.js';
+import type { OperationSource } from './layout.js';
 
 export interface Server {
   /** Absent when neither the target nor the definition gives one. */

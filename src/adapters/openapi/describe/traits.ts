@@ -1,7 +1,7 @@
 import type { Traits } from '../../../model/operation.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asText } from '../document/node.js';
-import type { OperationSource } from './endpoint.js';
+import type { OperationSource } from './layout.js';
 import { isStreamType, successContent } from './responses.js';
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PROPFIND', 'REPORT', 'SEARCH']);

@@ -1,7 +1,7 @@
 import { FieldError } from '../../../model/errors.js';
 import { isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver } from '../../../model/operation.js';
-import type { RequestBody } from '../describe/endpoint.js';
+import type { RequestBody } from '../describe/layout.js';
 import { SchemaView } from '../document/schema-view.js';
 import { decodeBase64 } from './bytes.js';
 import { formPairs } from './form.js';

@@ -1,5 +1,5 @@
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
-import type { RequestBody } from '../describe/endpoint.js';
+import type { RequestBody } from '../describe/layout.js';
 import { fieldStyle, styleOf } from '../describe/parameters.js';
 import { asNode, asText, type Node } from '../document/node.js';
 import { kindOf } from '../media-type.js';

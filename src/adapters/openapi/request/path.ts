@@ -1,7 +1,7 @@
 import { FieldError } from '../../../model/errors.js';
 import { getOwn, type WireObject } from '../../../model/json.js';
-import { VARIABLE } from '../describe/describe-endpoint.js';
-import type { Parameter } from '../describe/endpoint.js';
+import type { Parameter } from '../describe/layout.js';
+import { VARIABLE } from '../describe/route.js';
 import { type Escape, escapeAll, escapeUnlessReservedInPath, expand, forField } from './styles.js';
 
 /** Literal text, already escaped, and the parameters between it. */

@@ -1,11 +1,12 @@
 import { FieldError } from '../../../model/errors.js';
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver, Request } from '../../../model/operation.js';
+import type { SendOptions } from '../../../model/service.js';
 import { headerFault } from '../../../wire/http-authorize.js';
 import { USER_AGENT } from '../../../wire/http-client.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
-import { TRANSPORT_HEADER } from '../describe/describe-endpoint.js';
-import type { Endpoint, ParameterLocation, RequestBody, Style } from '../describe/endpoint.js';
+import { TRANSPORT_HEADER } from '../describe/describe-request.js';
+import type { ParameterLocation, RequestBody, RequestLayout, Style } from '../describe/layout.js';
 import { styleOf } from '../describe/parameters.js';
 import { kindOf } from '../media-type.js';
 import { encodeBody } from './body.js';
@@ -53,11 +54,11 @@ export class RequestEncoder {
 
   constructor(
     private readonly method: string,
-    private readonly endpoint: Endpoint,
+    private readonly layout: RequestLayout,
     private readonly accept: string,
     private readonly resolveRef: RefResolver,
   ) {
-    const { template, fixedQuery, parameters } = endpoint;
+    const { template, fixedQuery, parameters } = layout;
     this.#path = compileTemplate(template, parameters);
     // In a query, the `&` that a path allows would start another field.
     const escaped = fixedQuery.length > 0 ? parameters.map((each) => ({ ...each, allowReserved: false })) : [];
@@ -66,7 +67,7 @@ export class RequestEncoder {
     for (const parameter of parameters) this.#styles[parameter.in].set(parameter.name, parameter);
   }
 
-  encode(origin: string, request: Request, multiSegment: readonly string[] | undefined): HttpRequest {
+  encode(origin: string, request: Request, { multiSegment }: SendOptions): HttpRequest {
     const { method } = this;
     const query = this.#query(request);
     const path = fillTemplate(this.#path, request.path, multiSegment) + (query && `?${query}`);
@@ -78,7 +79,7 @@ export class RequestEncoder {
     if (value === undefined || ((method === 'GET' || method === 'HEAD') && isEmpty(value))) {
       return { method, origin, path, headers, body: undefined };
     }
-    const body = this.endpoint.body ?? UNDECLARED_BODY;
+    const body = this.layout.body ?? UNDECLARED_BODY;
     const { contentType, content } = encodeBody(value, body, this.resolveRef);
     if (body.kind === 'multipart' || !headers['content-type']) headers['content-type'] = contentType;
     headers['content-length'] = String(content.length);
@@ -95,7 +96,7 @@ export class RequestEncoder {
       const pair = fillTemplate(template, path);
       if (!query || (getOwn(query, pair.split('=', 1)[0] ?? '') ?? null) === null) pairs.push(pair);
     }
-    const whole = this.endpoint.querystring;
+    const whole = this.layout.querystring;
     for (const name in query) {
       const value = query[name] ?? null;
       if (value === null) continue;

@@ -1,6 +1,6 @@
 import { FieldError } from '../../../model/errors.js';
 import { isObject, stringifyExact, type WireValue } from '../../../model/json.js';
-import type { Style } from '../describe/endpoint.js';
+import type { Style } from '../describe/layout.js';
 import { kindOf } from '../media-type.js';
 
 export type Escape = (text: string) => string;

@@ -37,7 +37,7 @@ export interface RequestBody {
 }
 
 /** An operation's input, whichever version of OpenAPI described it. */
-export interface Endpoint {
+export interface RequestLayout {
   /** The path with its `{variables}`, base path included. */
   template: string;
   /** The `name=value` pairs that the path's key or the server's URL spells out. They may hold variables too. */

@@ -2,9 +2,10 @@ import { setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
 import type { CredentialPlace } from '../../../wire/credentials.js';
 import type { Definition } from '../document/definition.js';
-import type { Endpoint, OperationSource, Parameter } from './endpoint.js';
+import type { OperationSource, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { describeBody, swaggerRequestBody } from './request-body.js';
+import { VARIABLE } from './route.js';
 import type { Server } from './servers.js';
 
 /** HTTP itself decides these. */
@@ -12,9 +13,6 @@ export const TRANSPORT_HEADER =
   /^(?:content-length|host|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|accept-encoding)$/i;
 /** OpenAPI says to ignore parameters of these names. */
 const IGNORED_HEADER = /^(?:accept|content-type|authorization)$/i;
-
-/** `{id}`, and the greedy `{+id}` and `{id+}` of Google and AWS. */
-export const VARIABLE = /\{[+*]?([^{}]+?)[+*]?\}/g;
 
 function isLeftOut({ in: place, name }: DeclaredParameter, keys: readonly CredentialPlace[]): boolean {
   const isHeader = place === 'header';
@@ -29,7 +27,7 @@ function splitKey(
   key: string,
   server: Server,
   declared: readonly DeclaredParameter[],
-): Pick<Endpoint, 'template' | 'fixedQuery'> {
+): Pick<RequestLayout, 'template' | 'fixedQuery'> {
   // A `#` with more of the path after it is no fragment.
   const [path = '', ...query] = key.replace(/\{[?&][^{}]*\}|#(?!.*\/\{).*/gs, '').split('?');
   const template = `${server.basePath}${path.startsWith('/') ? '' : '/'}${path}`;
@@ -40,11 +38,11 @@ function splitKey(
   return { template, fixedQuery: pairs.filter((pair) => pair !== '' && !repeatsParameter(pair)) };
 }
 
-export function describeEndpoint(
+export function describeRequest(
   source: OperationSource,
   definition: Definition,
   { server, keys, contentType }: { server: Server; keys: readonly CredentialPlace[]; contentType: string | undefined },
-): Endpoint {
+): RequestLayout {
   const { operation } = source;
   const declared = declaredParameters(source, definition);
   const { template, fixedQuery } = splitKey(source.path, server, declared);
@@ -56,7 +54,7 @@ export function describeEndpoint(
     const match = declared.find((each) => each.in === 'path' && (each.name === name || `{${each.name}}` === written));
     parameters.push(toParameter('path', name, match?.node ?? { type: 'string' }, definition));
   }
-  let querystring: Endpoint['querystring'];
+  let querystring: RequestLayout['querystring'];
   for (const parameter of declared) {
     const { in: place, name, node } = parameter;
     if (place === 'querystring') {
@@ -88,8 +86,8 @@ function addField(object: ObjectSchema, name: string, schema: JsonSchema, isRequ
   if (isRequired) object.required.push(name);
 }
 
-/** The endpoint as one schema of `{path, query, header, cookie, body}`. */
-export function inputSchema({ parameters, querystring, body }: Endpoint): JsonSchema {
+/** The layout as one schema of `{path, query, header, cookie, body}`. */
+export function inputSchema({ parameters, querystring, body }: RequestLayout): JsonSchema {
   const input = objectSchema();
   for (const location of ['path', 'query', 'header', 'cookie']) {
     const here = parameters.filter((parameter) => parameter.in === location);
