@@ -18,10 +18,12 @@ export {
   type ToolDefinition,
   type ToolResult,
 } from './library/tool.js';
+export { type Adapter, type DefinitionSample, type KeyFormats, optionsOf } from './model/adapter.js';
+export type { Advice } from './model/advice.js';
 export { FieldError, Rpc2McpError, SetupError, UnavailableError, UnknownNameError } from './model/errors.js';
 export type { Json, JsonObject } from './model/json.js';
 export type { JsonSchema, Operation, Request, Traits } from './model/operation.js';
 export type { Reply } from './model/reply.js';
-export type { Adapter, LoadContext, SendOptions, Service, WirePreview } from './model/service.js';
+export type { LoadContext, SendOptions, Service, WirePreview } from './model/service.js';
 export type { ServiceSettings } from './model/service-settings.js';
 export type { PublishedTool } from './tools/published-tool.js';

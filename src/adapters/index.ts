@@ -1,12 +1,6 @@
-import type { Adapter } from '../model/service.js';
-import { acceptsGrpc } from './grpc/accepts.js';
+import type { Adapter } from '../model/adapter.js';
+import { grpc } from './grpc/declaration.js';
+import { openapi } from './openapi/declaration.js';
 
-/** The first that accepts a service loads it. Each is imported only when a service needs it. */
-export const BUILT_IN_ADAPTERS: readonly Adapter[] = [
-  { name: 'grpc', accepts: acceptsGrpc, load: async (...args) => (await import('./grpc/index.js')).loadGrpc(...args) },
-  {
-    name: 'openapi',
-    accepts: () => true,
-    load: async (...args) => (await import('./openapi/index.js')).loadOpenApi(...args),
-  },
-];
+/** Where two claim a service alike, the first has it. OpenAPI stays last, since other definitions may mention it. */
+export const BUILT_IN_ADAPTERS: readonly Adapter[] = [grpc, openapi];

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import type { InlineService } from '../config/inline-config.js';
 import { Project, type ProjectOptions } from '../config/project.js';
@@ -13,7 +14,9 @@ import { JSON_LINES, PLAIN_TEXT, stderrLogger } from './logger.js';
 export interface ProjectFlags {
   config?: string;
   spec?: string[];
-  import?: string[];
+  protocol?: string;
+  edition?: '1' | '2';
+  proxy?: string;
   target?: string;
   mapping?: string;
   header?: string[];
@@ -29,13 +32,39 @@ export const secrets = new Secrets();
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** The flags that adapters declare, each with the config key that it sets. */
+const DECLARED_FLAGS = new Map(
+  BUILT_IN_ADAPTERS.flatMap(({ keys = {} }) =>
+    Object.entries(keys).flatMap(([key, format]) =>
+      'flag' in format && format.flag ? [[key, { flag: format.flag, about: format.about }] as const] : [],
+    ),
+  ),
+);
+
+/** Adds the flags for how a definition is read and reached, beyond `--spec` and `--target`. */
+export function withDefinitionFlags(command: Command): Command {
+  const protocols = BUILT_IN_ADAPTERS.map(({ name }) => name);
+  command.addOption(new Option('--protocol <name>', 'by default told from the target and the spec').choices(protocols));
+  for (const { flag, about = '' } of DECLARED_FLAGS.values()) command.option(flag, `${about} Repeatable.`, repeated);
+  return command.option('--proxy <url>', "a proxy's URL, env for the proxy variables, or false");
+}
+
+/** The config keys that the flags of `withDefinitionFlags` give. */
+export function definitionKeys(flags: Pick<ProjectFlags, 'protocol' | 'proxy'>): Record<string, unknown> {
+  const given = new Map<string, unknown>(Object.entries(flags));
+  const declared = [...DECLARED_FLAGS].map(([key, { flag }]) => [key, given.get(new Option(flag).attributeName())]);
+  const keys = [['protocol', flags.protocol], ['proxy', flags.proxy], ...declared];
+  return Object.fromEntries(keys.filter(([, value]) => value !== undefined));
+}
+
 export function withProjectFlags(command: Command): Command {
-  return command
+  command
     .optionsGroup('Services, from a config file or one inline:')
     .option('-c, --config <file>', `config file (default: ${DEFAULT_CONFIG_FILE})`)
-    .option('--spec <file|url>', 'OpenAPI, .proto or descriptor set; repeat for more .proto files', repeated)
-    .option('--target <url>', 'where calls go; grpc://HOST:PORT alone uses server reflection')
-    .option('--import <dir>', 'folder for .proto imports; repeatable', repeated)
+    .option('--spec <file|url>', 'the definition; repeat for more files of one service', repeated)
+    .option('--target <url>', 'where calls go; enough alone if it describes itself');
+  return withDefinitionFlags(command)
+    .addOption(new Option('--edition <number>', '2 has better names and defaults (default: 1)').choices(['1', '2']))
     .option('--mapping <file>', 'mapping file')
     .option('--header <name: value>', 'sent with every call; repeatable', repeated)
     .optionsGroup('Tools:')
@@ -62,22 +91,17 @@ export function readHeaderFlags(flags: readonly string[] = []): Record<string, s
   return Object.fromEntries(headers);
 }
 
-function inlineService({
-  config,
-  spec,
-  import: imports,
-  target,
-  mapping,
-  header,
-}: ProjectFlags): InlineService | undefined {
-  if (!(spec ?? imports ?? target ?? mapping ?? header)) {
+function inlineService(flags: ProjectFlags): InlineService | undefined {
+  const { config, spec, target, mapping, header, edition } = flags;
+  const keys = { ...definitionKeys(flags), ...(edition && ({ edition: edition === '1' ? 1 : 2 } as const)) };
+  if (!(spec ?? target ?? mapping ?? header) && Object.keys(keys).length === 0) {
     if (config !== undefined || existsSync(DEFAULT_CONFIG_FILE)) return undefined;
     throw new SetupError(`there is no ${DEFAULT_CONFIG_FILE} here`, {
       remedy: 'Pass --spec FILE or --config FILE, or write one with `rpc2mcp init --spec FILE`.',
     });
   }
-  if (config === undefined) return { spec, imports, target, mapping, headers: readHeaderFlags(header) };
-  throw new SetupError('--config cannot be combined with --spec, --target, --import, --mapping or --header', {
+  if (config === undefined) return { ...keys, spec, target, mapping, headers: readHeaderFlags(header) };
+  throw new SetupError('--config cannot be combined with --spec, --target or another flag of an inline service', {
     remedy: 'Put those in the config file, or drop --config.',
   });
 }

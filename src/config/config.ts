@@ -1,4 +1,5 @@
 import type { Environment } from '../mapping/environment.js';
+import type { Adapter } from '../model/adapter.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Profile } from '../schema/profiles.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
@@ -11,10 +12,15 @@ export const DEFAULT_CONFIG_FILE = 'rpc2mcp.yaml';
 export const BEFORE_HOST_TIMEOUT_MS = 50_000;
 export const DEFAULT_REFRESH_MS = 5 * 60_000;
 
+export const UNVERIFIED_TLS =
+  'tls.verify is false, so whoever is on the network path can read and change calls. Trust the certificate with tls.ca instead.';
+
 export interface ServiceConfig extends ServiceRules {
   mappingFile: string | undefined;
+  /** Local files and folders that the adapters' keys name. */
+  optionPaths: readonly string[];
   preconnect: boolean;
-  /** How often a definition from a URL or from reflection is read again; 0 for never. */
+  /** How often a definition from a URL or from the target is read again; 0 for never. */
   refreshMs: number;
   /** Equal for two readings only if nothing about the service, its mapping included, has changed. */
   fingerprint: string;
@@ -54,4 +60,6 @@ export const DEFAULT_CONFIG: Config = {
 export interface ReadContext {
   environment: Environment;
   secrets: Secrets;
+  /** Their keys are part of the format. Default: the built-in ones. */
+  adapters?: readonly Adapter[] | undefined;
 }

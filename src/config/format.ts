@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { valueFormat, valuesByPath } from '../mapping/format.js';
 import {
   byteSize,
@@ -10,6 +11,8 @@ import {
   textList,
   wholeNumber,
 } from '../mapping/format-values.js';
+import type { Adapter, KeyFormat, KeyFormats } from '../model/adapter.js';
+import { mapValues } from '../model/json.js';
 import { PROFILES } from '../schema/profiles.js';
 import { DISCOVERY_MODES } from '../tools/catalog.js';
 import { serverKeys } from './server-section.js';
@@ -17,6 +20,28 @@ import { serverKeys } from './server-section.js';
 const secret = z.string({
   error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes'),
 });
+
+const VALUE_FORMATS = {
+  text: z.string(),
+  secret,
+  flag,
+  count,
+  duration,
+  size: byteSize,
+  texts: textList,
+  paths: textList,
+};
+
+function declaredKey(key: KeyFormat): z.ZodType {
+  const value = key.type === 'section' ? z.strictObject(declaredKeys(key.keys)) : VALUE_FORMATS[key.type];
+  const format = key.required ? value : value.optional();
+  return key.about ? format.describe(key.about) : format;
+}
+
+/** The formats of keys that adapters declare. Their values are read by `mapOptions`, and so have no static type. */
+function declaredKeys(keys: KeyFormats): Record<never, z.ZodType> {
+  return mapValues(keys, declaredKey);
+}
 
 const auth = z.strictObject({
   bearer: secret.optional().describe('A token, sent as Authorization: Bearer.'),
@@ -57,19 +82,37 @@ const limits = z.strictObject({
   rate: decimal.pipe(z.number().positive()).optional().describe('Upstream calls a second. Default: no limit.'),
 });
 
-const service = z.strictObject({
-  spec: textList.optional().describe('Swagger 2.0, OpenAPI 3, .proto files or a descriptor set; files or URLs.'),
-  target: z.string().optional().describe('Where calls go: http(s):// or grpc(s)://.'),
-  imports: textList.optional().describe('Folders that .proto imports are found in.'),
+const commonKeys = z.strictObject({
+  spec: textList.optional().describe('The definition: files or URLs.'),
+  specHeaders: z.record(z.string(), secret).optional().describe('Sent only when the definition is fetched.'),
+  target: z.string().optional().describe('The URL that calls go to.'),
+  edition: z
+    .literal([1, 2, '1', '2'], { error: 'expected 1 or 2; a later edition needs a later rpc2mcp' })
+    .transform((edition) => (Number(edition) === 1 ? 1 : 2))
+    .optional()
+    .describe('2 has better tool names and defaults. Default: 1.'),
   allowRefs: textList.optional().describe("Folders and origins that references may reach, beyond the spec's own."),
   mapping: z.string().optional(),
   prefix: z.string().optional().describe('Of tool names. Default: the key of the service; "" for none.'),
   headers: z.record(z.string(), valueFormat).optional().describe('Sent with every call.'),
   tls: z
-    .strictObject({ ca: z.string().optional(), cert: z.string().optional(), key: z.string().optional() })
+    .strictObject({
+      ca: z.string().optional(),
+      cert: z.string().optional(),
+      key: z.string().optional(),
+      serverName: z
+        .string()
+        .optional()
+        .describe("The name that the certificate must have. Default: the target's host."),
+      verify: flag.optional().describe('false accepts any certificate. Default: true.'),
+    })
     .optional()
-    .describe('PEM files.'),
-  auth: auth.optional().describe('One way to authenticate upstream.'),
+    .describe('ca, cert and key are PEM files.'),
+  proxy: z
+    .union([z.string(), z.literal(false)])
+    .optional()
+    .describe("A proxy's URL; env for HTTP_PROXY, HTTPS_PROXY and NO_PROXY; or false. Default: env from edition 2."),
+  http2: flag.optional().describe('Offer HTTP/2 by ALPN. Default: false.'),
   timeout: duration.optional().describe('For one request. Default: 60s.'),
   idle: duration.optional().describe('An unused connection closes after this long. Default: 60s.'),
   preconnect: flag.optional().describe('Connect at start, not on first use.'),
@@ -84,6 +127,21 @@ const service = z.strictObject({
     .describe('After this many calls in a row get no answer, refuse calls for a while. Default: 10 and 5s.'),
   limits: limits.optional(),
 });
+
+/** A service's section, with the keys that these adapters declare. */
+export function serviceFormat(adapters: readonly Adapter[]) {
+  const declared = (which: 'keys' | 'authKinds'): Record<never, z.ZodType> =>
+    Object.assign({}, ...adapters.map((adapter) => declaredKeys(adapter[which] ?? {})));
+  return z.strictObject({
+    protocol: z
+      .enum(adapters.map(({ name }) => name))
+      .optional()
+      .describe("Default: told from the target and the definition's content."),
+    ...commonKeys.shape,
+    auth: auth.extend(declared('authKinds')).optional().describe('One way to authenticate upstream.'),
+    ...declared('keys'),
+  });
+}
 
 const toolset = z.strictObject({
   include: textList.optional().describe('Globs of tool names, or tag:NAME. Default: all.'),
@@ -107,17 +165,21 @@ const server = z.strictObject({
   ...serverKeys,
 });
 
-export const configFormat = z.strictObject({
-  $schema: z.string().optional(),
-  version: formatVersion,
-  services: z.record(z.string(), service),
-  toolsets: z
-    .record(z.string(), toolset.nullable())
-    .nullish()
-    .describe('Each is served at /mcp/NAME, or on stdio with --toolset.'),
-  server: server.nullish(),
-});
+export function configFormatFor(adapters: readonly Adapter[]) {
+  return z.strictObject({
+    $schema: z.string().optional(),
+    version: formatVersion,
+    services: z.record(z.string(), serviceFormat(adapters)),
+    toolsets: z
+      .record(z.string(), toolset.nullable())
+      .nullish()
+      .describe('Each is served at /mcp/NAME, or on stdio with --toolset.'),
+    server: server.nullish(),
+  });
+}
 
-export type ServiceSection = z.output<typeof service>;
+export const configFormat = configFormatFor(BUILT_IN_ADAPTERS);
+
+export type ServiceSection = z.output<ReturnType<typeof serviceFormat>>;
 export type AuthSection = z.output<typeof auth>;
 export type ToolsetSection = z.output<typeof toolset>;

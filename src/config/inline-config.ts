@@ -1,43 +1,72 @@
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { NO_MAPPING } from '../mapping/rules.js';
-import { SetupError } from '../model/errors.js';
 import { looksLikeCredential } from '../model/secrets.js';
-import { DEFAULT_SERVICE_SETTINGS, isUrl } from '../model/service-settings.js';
-import { BEFORE_HOST_TIMEOUT_MS, type Config, DEFAULT_CONFIG, DEFAULT_REFRESH_MS, type ReadContext } from './config.js';
-import { checkedTarget, checkHeader } from './service-checks.js';
+import { DEFAULT_SERVICE_SETTINGS, type Edition, type TlsSettings } from '../model/service-settings.js';
+import {
+  BEFORE_HOST_TIMEOUT_MS,
+  type Config,
+  DEFAULT_CONFIG,
+  DEFAULT_REFRESH_MS,
+  type ReadContext,
+  type ServiceConfig,
+} from './config.js';
+import { checkedTarget, checkHeader, lacksDefinition, noDefinition } from './service-checks.js';
 
 /** One service without a config file. Its tools get no prefix. */
 export interface InlineService {
-  /** A file or URL, or several `.proto` files. Without one, `target` must offer gRPC reflection. */
+  /** Files or URLs. Without one, the target must describe itself. */
   spec?: string | readonly string[] | undefined;
   target?: string | undefined;
-  /** Folders that `.proto` imports are found in. */
-  imports?: readonly string[] | undefined;
   mapping?: string | undefined;
   headers?: Readonly<Record<string, string>> | undefined;
+  protocol?: string | undefined;
+  edition?: Edition | undefined;
+  specHeaders?: Readonly<Record<string, string>> | undefined;
+  proxy?: string | false | undefined;
+  http2?: boolean | undefined;
+  tls?: TlsSettings | undefined;
 }
 
-export async function inlineConfig(
-  { spec = [], target, imports = [], mapping: mappingFile, headers = {} }: InlineService,
-  context: ReadContext,
-): Promise<Config> {
+const PLAIN_SERVICE: ServiceConfig = {
+  settings: DEFAULT_SERVICE_SETTINGS,
+  mapping: NO_MAPPING,
+  mappingFile: undefined,
+  optionPaths: [],
+  prefix: '',
+  computedHeaders: [],
+  fingerprint: '',
+  streamMs: BEFORE_HOST_TIMEOUT_MS,
+  preconnect: false,
+  refreshMs: DEFAULT_REFRESH_MS,
+};
+
+/** `service` may also hold the keys that adapters declare. */
+export async function inlineConfig(service: InlineService, context: ReadContext): Promise<Config> {
+  const { spec = [], target: givenTarget, mapping: mappingFile, headers = {}, ...others } = service;
+  const { adapters = BUILT_IN_ADAPTERS } = context;
   const specs = [spec].flat();
-  const checked = checkedTarget(target, '--target');
-  if (specs.length === 0 && (checked === undefined || isUrl(checked))) {
-    throw new SetupError('the service has no definition', {
-      remedy: 'Pass --spec FILE, or a grpc:// --target that offers reflection.',
-    });
-  }
+  const target = checkedTarget(givenTarget, '--target', adapters);
+  if (lacksDefinition(specs, target, service.protocol)) throw noDefinition(undefined, adapters);
   for (const [name, value] of Object.entries(headers)) {
     checkHeader(name, value, '--header');
     if (looksLikeCredential(name)) context.secrets.addCredential(value);
   }
+  // The validator of the config format is slow to load, and most inline services have nothing for it to check.
+  const { config, warnings } = Object.values(others).some((value) => value !== undefined)
+    ? await (await import('./read-service.js')).readGivenService(
+        'service',
+        { ...others, spec, target },
+        'service',
+        context,
+      )
+    : { config: PLAIN_SERVICE, warnings: [] };
   const mapping = mappingFile
     ? await (await import('../mapping/read-mapping.js')).readMapping(mappingFile, context.environment, context.secrets)
     : NO_MAPPING;
-  const settings = { ...DEFAULT_SERVICE_SETTINGS, specs, imports, target: checked, headers };
-  const service = { settings, mapping, mappingFile, prefix: '', computedHeaders: [], fingerprint: mapping.text };
+  const settings = { ...config.settings, specs, target, headers };
   return {
     ...DEFAULT_CONFIG,
-    services: [{ ...service, streamMs: BEFORE_HOST_TIMEOUT_MS, preconnect: false, refreshMs: DEFAULT_REFRESH_MS }],
+    services: [{ ...config, settings, mapping, mappingFile, fingerprint: mapping.text }],
+    warnings,
   };
 }

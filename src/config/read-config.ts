@@ -2,7 +2,7 @@ import { RuleReader } from '../mapping/rule-reader.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import type { Toolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
-import { configFormat, type ToolsetSection } from './format.js';
+import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
 import { readService } from './read-service.js';
 import { toServerSettings } from './server-section.js';
 
@@ -16,7 +16,7 @@ function readToolset(name: string, section: ToolsetSection, reader: RuleReader):
 /** Reads a config file and its mappings. No definition is read yet. */
 export async function readConfig(path: string, context: ReadContext): Promise<Config> {
   const file = await YamlFile.read(path, context.environment);
-  const written = file.parse(configFormat);
+  const written = file.parse(context.adapters ? configFormatFor(context.adapters) : configFormat);
   const reader = new RuleReader(file, [], context.secrets);
   const services: ServiceConfig[] = [];
   for (const [name, section] of Object.entries(written.services))

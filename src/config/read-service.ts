@@ -1,19 +1,39 @@
 import { createHash } from 'node:crypto';
 import { dirname, isAbsolute, join } from 'node:path';
+import { unescape as percentDecode } from 'node:querystring';
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { isUnexpanded } from '../mapping/environment.js';
 import { readMapping } from '../mapping/read-mapping.js';
 import { readFollowUp } from '../mapping/read-tool-rules.js';
-import type { RuleReader } from '../mapping/rule-reader.js';
+import { RuleReader } from '../mapping/rule-reader.js';
 import { type FixedRule, type LoginRules, NO_MAPPING } from '../mapping/rules.js';
+import { YamlFile } from '../mapping/yaml-file.js';
+import { mapOptions } from '../model/adapter.js';
+import { mapValues } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { DEFAULT_SERVICE_SETTINGS as DEFAULTS, isUrl, type UpstreamAuth } from '../model/service-settings.js';
-import { BEFORE_HOST_TIMEOUT_MS, DEFAULT_REFRESH_MS, type ReadContext, type ServiceConfig } from './config.js';
-import type { AuthSection, ServiceSection } from './format.js';
-import { checkedTarget, checkHeader } from './service-checks.js';
+import { looksLikeCredential } from '../model/secrets.js';
+import {
+  DEFAULT_SERVICE_SETTINGS as DEFAULTS,
+  isUrl,
+  type ServiceSettings,
+  type TlsSettings,
+  type UpstreamAuth,
+} from '../model/service-settings.js';
+import {
+  BEFORE_HOST_TIMEOUT_MS,
+  DEFAULT_REFRESH_MS,
+  type ReadContext,
+  type ServiceConfig,
+  UNVERIFIED_TLS,
+} from './config.js';
+import { type AuthSection, type ServiceSection, serviceFormat } from './format.js';
+import { checkedTarget, checkHeader, lacksDefinition, noDefinition } from './service-checks.js';
 
 function readAuth(reader: RuleReader, section: AuthSection = {}, { secrets }: ReadContext): UpstreamAuth | undefined {
   const { bearer, basic, apiKey, oauth2 } = section;
-  const kinds = Object.keys(section).filter((kind) => kind !== 'login');
+  const kinds = Object.entries({ bearer, basic, apiKey, oauth2 }).flatMap(([kind, value]) =>
+    value === undefined ? [] : kind,
+  );
   if (kinds.length > 1)
     throw reader.error(`auth has both ${kinds.join(' and ')}`, 'Keep one, and send anything further under headers.');
   for (const secret of [bearer, basic?.password, apiKey?.value, oauth2?.clientSecret])
@@ -72,6 +92,48 @@ function readHeaders(
   return { literal: Object.fromEntries(literal), computed };
 }
 
+function readSpecHeaders(
+  reader: RuleReader,
+  headers: Record<string, string> = {},
+  { secrets }: ReadContext,
+): Record<string, string> {
+  for (const [name, value] of Object.entries(headers)) {
+    checkHeader(name, value.trim(), reader.at(name).placed.place);
+    if (looksLikeCredential(name)) secrets.addCredential(value);
+  }
+  return mapValues(headers, (value) => value.trim());
+}
+
+function readProxy(
+  reader: RuleReader,
+  proxy: ServiceSection['proxy'],
+  { secrets }: ReadContext,
+): ServiceSettings['proxy'] {
+  if (typeof proxy !== 'string') return proxy;
+  const text = proxy.trim();
+  if (isUnexpanded(text)) return undefined;
+  if (/^(false|no|off)$/i.test(text)) return false;
+  if (text.toLowerCase() === 'env') return 'env';
+  if (!isUrl(text) || !URL.canParse(text))
+    throw reader.error('the proxy is not a URL', 'Write it like http://proxy.internal:3128, or give env or false.');
+  const { password } = new URL(text);
+  secrets.add(password);
+  secrets.add(percentDecode(password));
+  return text;
+}
+
+function readTls(
+  reader: RuleReader,
+  tls: ServiceSection['tls'],
+  locate: (path: string) => string,
+): TlsSettings | undefined {
+  if (!tls) return undefined;
+  if (tls.verify === false) reader.warnings.push(`${reader.at('verify').placed.place}: ${UNVERIFIED_TLS}`);
+  const { ca, cert, key } = tls;
+  return { ...tls, ca: ca && locate(ca), cert: cert && locate(cert), key: key && locate(key) };
+}
+
+/** Relative paths start from the folder of `file`. */
 export async function readService(
   name: string,
   section: ServiceSection,
@@ -80,9 +142,20 @@ export async function readService(
   context: ReadContext,
 ): Promise<ServiceConfig> {
   const locate = (path: string): string => (isUrl(path) || isAbsolute(path) ? path : join(dirname(file), path));
-  const { spec = [], target, tls, retry, breaker, auth } = section;
-  if (spec.length === 0 && (target === undefined || isUrl(target)))
-    throw reader.error(`${name} has no spec`, 'Add `spec`, or a grpc:// target that offers reflection.');
+  const { adapters = BUILT_IN_ADAPTERS } = context;
+  const { spec = [], protocol, target, retry, breaker, auth } = section;
+  if (lacksDefinition(spec, target, protocol)) throw noDefinition(reader.placed.place, adapters);
+  const optionPaths: string[] = [];
+  const readOption = (text: string, type: 'secret' | 'paths'): string => {
+    if (type === 'secret') context.secrets.add(text);
+    else if (!isUrl(text)) optionPaths.push(locate(text));
+    return type === 'paths' ? locate(text) : text;
+  };
+  const options: ServiceSettings['options'] = Object.assign(
+    {},
+    ...adapters.map(({ keys = {} }) => mapOptions(keys, section, readOption)),
+    ...adapters.map(({ authKinds = {} }) => mapOptions(authKinds, auth ?? {}, readOption)),
+  );
   const prefix = section.prefix ?? name.replace(/\W+/g, '_');
   if (!/^([A-Za-z_]\w{0,29})?$/.test(prefix))
     throw reader
@@ -100,14 +173,20 @@ export async function readService(
     settings: {
       ...DEFAULTS,
       name,
+      protocol,
+      options,
       specs: spec.map(locate),
-      imports: (section.imports ?? []).map(locate),
+      specHeaders: readSpecHeaders(reader.at('specHeaders'), section.specHeaders, context),
+      edition: section.edition ?? DEFAULTS.edition,
+      imports: [options.imports ?? []].flat().map(String),
       allowRefs: (section.allowRefs ?? []).map(locate),
-      target: checkedTarget(target, reader.at('target').placed.place),
+      target: checkedTarget(target, reader.at('target').placed.place, adapters),
       headers: headers.literal,
       auth: readAuth(reader.at('auth'), auth, context),
       keepCookies: auth?.login !== undefined,
-      tls: tls && { ca: tls.ca && locate(tls.ca), cert: tls.cert && locate(tls.cert), key: tls.key && locate(tls.key) },
+      tls: readTls(reader.at('tls'), section.tls, locate),
+      proxy: readProxy(reader.at('proxy'), section.proxy, context),
+      http2: section.http2 ?? DEFAULTS.http2,
       timeoutMs: section.timeout ?? DEFAULTS.timeoutMs,
       idleMs: section.idle ?? DEFAULTS.idleMs,
       retry: { attempts, backoffMs: backoff },
@@ -120,6 +199,7 @@ export async function readService(
     prefix,
     mapping,
     mappingFile,
+    optionPaths,
     computedHeaders: headers.computed,
     login: auth?.login && readLogin(reader.at('auth', 'login'), auth.login),
     streamMs: section.timeout ?? BEFORE_HOST_TIMEOUT_MS,
@@ -129,4 +209,19 @@ export async function readService(
       .update(JSON.stringify([section, mapping.text]))
       .digest('hex'),
   };
+}
+
+/** Reads a service's keys as flags or code give them. `place` stands in messages where a file's line would. */
+export async function readGivenService(
+  name: string,
+  keys: object,
+  place: string,
+  context: ReadContext,
+): Promise<{ config: ServiceConfig; warnings: string[] }> {
+  const file = YamlFile.of(place, { services: { [name]: { ...keys, prefix: '' } } });
+  const section = YamlFile.of(place, { ...keys, prefix: '' }).parse(
+    serviceFormat(context.adapters ?? BUILT_IN_ADAPTERS),
+  );
+  const reader = new RuleReader(file, [], context.secrets, ['services', name]);
+  return { config: await readService(name, section, reader, '', context), warnings: reader.warnings };
 }

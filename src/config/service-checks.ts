@@ -1,14 +1,39 @@
 import { isUnexpanded } from '../mapping/environment.js';
+import type { Adapter } from '../model/adapter.js';
 import { SetupError } from '../model/errors.js';
+import { isUrl } from '../model/service-settings.js';
 
-/** A target that a command without secrets could not expand counts as absent. */
-export function checkedTarget(target: string | undefined, place: string): string | undefined {
+/** In lower case and without `://`; empty where there is none. */
+export function schemeOf(target = ''): string {
+  return /^([a-z][a-z0-9+.-]*):\/\/./i.exec(target.trim())?.[1]?.toLowerCase() ?? '';
+}
+
+/** A target that a command without secrets could not expand counts as absent, but for a scheme that tells its protocol. */
+export function checkedTarget(
+  target: string | undefined,
+  place: string,
+  adapters: readonly Adapter[],
+): string | undefined {
   if (target === undefined) return undefined;
-  if (isUnexpanded(target)) return /^grpcs?:/i.test(target) ? 'grpc://unset.invalid:1' : undefined;
-  if (/^[a-z][a-z0-9+.-]*:\/\/./i.test(target.trim()) && URL.canParse(target)) return target.trim();
-  throw new SetupError('the target is not a URL', {
+  const scheme = schemeOf(target);
+  if (isUnexpanded(target)) return scheme && !isUrl(target) ? `${scheme}://unset.invalid:1` : undefined;
+  // A cluster's address may list several hosts.
+  if (scheme && URL.canParse(isUrl(target) ? target : target.replace(/,[^/?#]*/, ''))) return target.trim();
+  const examples = adapters.flatMap(({ exampleTarget }) => exampleTarget ?? []);
+  throw new SetupError('the target is not a URL', { place, remedy: `Write it like ${examples.join(' or ')}.` });
+}
+
+/** Whether it is plain, before any adapter is chosen, that nothing describes the service. */
+export function lacksDefinition(specs: readonly string[], target: string | undefined, protocol?: string): boolean {
+  return specs.length === 0 && (target === undefined || (isUrl(target) && protocol === undefined));
+}
+
+export function noDefinition(place: string | undefined, adapters: readonly Adapter[]): SetupError {
+  const schemes = adapters.flatMap(({ selfDescribing = [] }) => selfDescribing.slice(0, 1));
+  const targets = schemes.map((scheme) => `${scheme}://`).join(' or ');
+  return new SetupError('the service has no definition', {
     place,
-    remedy: 'Write it like https://api.example.com or grpc://127.0.0.1:50051.',
+    remedy: `Give its file or URL as \`spec\` or with --spec, or a ${targets} target that describes itself.`,
   });
 }
 

@@ -1,12 +1,14 @@
 import type { ServiceState } from '../calls/surface.js';
 import { Upstream } from '../calls/upstream.js';
 import { withResilience } from '../client/resilient-service.js';
+import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
-import type { Adapter, LoadContext } from '../model/service.js';
+import type { LoadContext } from '../model/service.js';
 import { isUrl } from '../model/service-settings.js';
 import { buildTools, type ServiceTools } from '../tools/build-tools.js';
 import type { ServiceConfig } from './config.js';
 import { stampOf } from './file-stamps.js';
+import { loadDefinition } from './load-definition.js';
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 5000;
@@ -30,29 +32,27 @@ export function isRemote({ settings: { specs } }: ServiceConfig): boolean {
   return specs.length === 0 || specs.some(isUrl);
 }
 
-export function filesOf({ settings: { specs, tls } }: ServiceConfig, upstream: Upstream | undefined): string[] {
+export function filesOf(
+  { settings: { specs, tls }, optionPaths }: ServiceConfig,
+  upstream: Upstream | undefined,
+): string[] {
   const certificates = [tls?.ca, tls?.cert, tls?.key].flatMap((file) => file ?? []);
   return [
     ...new Set([
       ...specs.filter((spec) => !isUrl(spec)),
       ...certificates,
+      ...optionPaths,
       ...(upstream?.offer.source.service.files ?? []),
     ]),
   ];
 }
 
 export async function loadService(config: ServiceConfig, host: SlotHost): Promise<Loaded> {
-  const { settings } = config;
-  const adapter = host.adapters.find((each) => each.accepts(settings));
-  if (!adapter)
-    throw new SetupError('no adapter reads this service', {
-      place: settings.name,
-      remedy: 'Check its spec and target.',
-    });
   const before = stampOf(filesOf(config, undefined));
-  const service = withResilience(await adapter.load(settings, host), settings);
+  const { settings, service: definition } = await loadDefinition(config.settings, host.adapters, host);
+  const service = withResilience(definition, settings);
   try {
-    const upstream = new Upstream((host.buildTools ?? buildTools)(service, config), host.secrets);
+    const upstream = new Upstream((host.buildTools ?? buildTools)(service, { ...config, settings }), host.secrets);
     await host.admit?.(upstream.offer);
     // If a file changed while it was read, no later stamp matches, and the next reload reads it again.
     return {

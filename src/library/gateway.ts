@@ -1,7 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
+import type { Adapter } from '../model/adapter.js';
 import type { JsonObject } from '../model/json.js';
-import type { Adapter, WirePreview } from '../model/service.js';
+import type { WirePreview } from '../model/service.js';
 import type { PublishedTool } from '../tools/published-tool.js';
 import type { ProgressUpdate, ToolDefinition, ToolResult } from './tool.js';
 

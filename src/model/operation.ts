@@ -42,11 +42,24 @@ export interface Traits {
   longRunning: boolean;
 }
 
+/** An operation's address, where its id has more structure than a name. */
+export interface Route {
+  /** For search: the fixed parts of the address, and the names of its variable parts. */
+  readonly path: string;
+  readonly parameters: readonly string[];
+  /** What the address itself says the operation does. */
+  readonly action?: 'get' | 'update' | 'delete' | undefined;
+  /** Whether a selector names it; `undefined` for a selector that is not written as an address. */
+  matches(selector: string): boolean | undefined;
+}
+
 export interface Operation {
   /** Unique in its service and independent of file order: `POST /pets` or `pkg.Service/Method`. */
   readonly id: string;
   /** The definition's own name for it, such as an `operationId`. Mappings may select by either. */
   readonly alias?: string | undefined;
+  /** Without one, selectors are globs of the id, and search reads the id's words. */
+  readonly route?: Route | undefined;
   /** The words of its tool name, in any casing: `getPetById`, `get /pets/{id}`, `KV Put`. */
   readonly nameWords: string;
   /** Other words to try, in order, when the name is taken or too long. A hash is the last resort. */

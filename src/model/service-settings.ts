@@ -1,3 +1,5 @@
+import type { Json } from './json.js';
+
 const MB = 1024 * 1024;
 
 /** Each is set under a service's `limits`, and the error for passing one names it as `limits.NAME`. */
@@ -7,7 +9,7 @@ export const DEFAULT_LIMITS = {
   definitionDepth: 500,
   /** Nodes that YAML aliases may add to a definition. */
   yamlAliasNodes: 5_000_000,
-  /** One reply after decompression, one stream message, or one gRPC message in either direction. */
+  /** One reply after decompression, or one message of a stream. */
   replyBytes: 64 * MB,
   /** Messages that one call reads from a stream. */
   streamMessages: 100_000,
@@ -47,8 +49,13 @@ export const NEWEST_EDITION: Edition = 2;
 /** What an adapter is told about one service. Local paths are ready to open. */
 export interface ServiceSettings {
   name: string;
+  /** The name of its adapter. Absent until that is chosen, unless the config gives it. */
+  protocol?: string | undefined;
+  /** The values of the keys that adapters declare. Read them with `optionsOf`. */
+  options: Readonly<Record<string, Json>>;
   /** Files or URLs. Empty when the service describes itself. */
   specs: readonly string[];
+  /** The same as `options.imports`, where adapters that declare no keys look for it. */
   imports: readonly string[];
   /** Folders and origins that references may reach, beyond the definition's own. */
   allowRefs: readonly string[];
@@ -78,6 +85,7 @@ export interface ServiceSettings {
 
 export const DEFAULT_SERVICE_SETTINGS: ServiceSettings = {
   name: 'service',
+  options: {},
   specs: [],
   imports: [],
   allowRefs: [],

@@ -1,3 +1,4 @@
+import type { Advice } from './advice.js';
 import type { CookieJar, Credential, CredentialPlace } from './credential.js';
 import type { SetupError } from './errors.js';
 import type { FieldPath } from './field-path.js';
@@ -5,7 +6,6 @@ import type { Logger } from './logger.js';
 import type { Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
 import type { Secrets } from './secrets.js';
-import type { ServiceSettings } from './service-settings.js';
 
 export interface SendOptions {
   /** Aborts the request, and the stream of a reply that is still open. */
@@ -33,7 +33,7 @@ export interface SendOptions {
 
 /** A request as it would go on the wire, with credentials masked. */
 export interface WirePreview {
-  /** An HTTP method, or `GRPC`. */
+  /** The protocol's word for the kind of request. */
   method: string;
   url: string;
   headers: Record<string, string>;
@@ -54,6 +54,8 @@ export interface Service {
   readonly files: readonly string[];
   /** What was wrong or lost in reading, each naming its place. */
   readonly warnings: readonly string[];
+  /** What it can tell `check`, `init` and `eject`. */
+  readonly advice?: Advice | undefined;
   /** References into other files that lead nowhere, as they do while such a file is being saved. */
   readonly unresolved?: readonly SetupError[];
   /** Where the definition wants API keys for this operation. Keys with no configured place fill these in order. */
@@ -76,12 +78,6 @@ export interface LoadContext {
   /** Tokens and cookies that are obtained at run time are added here. */
   secrets: Secrets;
   signal: AbortSignal;
-}
-
-export interface Adapter {
-  readonly name: string;
-  /** Decides from the settings alone, without reading anything. */
-  accepts(settings: ServiceSettings): boolean;
-  /** Throws `SetupError` for a wrong definition, and `UnavailableError` for a remote one that is out of reach. */
-  load(settings: ServiceSettings, context: LoadContext): Promise<Service>;
+  /** Files and URLs that are in memory already, each with where it was found. `readDefinition` looks here first. */
+  alreadyRead?: Map<string, { bytes: Buffer; location: string }> | undefined;
 }

@@ -94,6 +94,8 @@ export async function readDefinition(
   context: LoadContext,
   maxBytes = settings.limits.definitionBytes,
 ): Promise<Definition> {
+  const known = context.alreadyRead?.get(location);
+  if (known) return known;
   const definition = isUrl(location)
     ? await readRemote(location, settings, context, maxBytes)
     : await readLocal(location, maxBytes).then((bytes) => bytes && { bytes, location });

@@ -2,7 +2,8 @@ import { join } from 'node:path';
 import { fromBinary, toBinary } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { acceptsGrpc } from '../../src/adapters/grpc/accepts.js';
+import { BUILT_IN_ADAPTERS } from '../../src/adapters/index.js';
+import { chooseAdapter } from '../../src/config/load-definition.js';
 import { SetupError, UnavailableError } from '../../src/model/errors.js';
 import { folderWith } from '../support/cli.mjs';
 import { descriptorSet, startGrpcServer } from '../support/grpc-server.mjs';
@@ -34,13 +35,12 @@ function surface(service) {
 }
 
 test.each([
-  [{ target: 'GRPCS://host' }, true],
-  [{ specs: ['A.PROTO'] }, true],
-  [{ specs: ['https://host/api.binpb?ref=main'] }, true],
-  [{ specs: ['set.protoset'], target: 'http://host' }, true],
-  [{ specs: ['proto.yaml'], target: 'https://grpc.example' }, false],
-])('accepts %j: %s', (settings, expected) => {
-  expect(acceptsGrpc({ specs: [], ...settings })).toBe(expected);
+  { target: 'GRPCS://host' },
+  { specs: ['A.PROTO'] },
+  { specs: ['https://host.invalid/api.binpb?ref=main'] },
+  { specs: ['set.protoset'], target: 'http://host' },
+])('%j is gRPC, with nothing read', async (settings) => {
+  expect((await chooseAdapter({ specs: [], ...settings }, BUILT_IN_ADAPTERS, {})).name).toBe('grpc');
 });
 
 describe('every source gives the same operations', () => {

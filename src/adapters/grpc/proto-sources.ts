@@ -4,9 +4,9 @@ import { SetupError } from '../../model/errors.js';
 import { getOwn } from '../../model/json.js';
 import { isUrl } from '../../model/service-settings.js';
 import { displayLocation } from '../../wire/read-definition.js';
-import { isProtoFile } from './accepts.js';
 import { COMMON_SOURCES } from './common-protos.js';
 import { commonTypes } from './common-types.js';
+import { isProtoFile } from './declaration.js';
 import { importsOf, lineAt, packageOf, withoutComments } from './proto-text.js';
 
 /** A `.proto` file, ready for a compiler: its imports are spelled as the names of other sources. */

@@ -6,7 +6,8 @@ import { SILENT_LOGGER } from '../../model/logger.js';
 import { type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
 import { print, printJson, showingProgress } from './output.js';
 
-export type InitFlags = Pick<ProjectFlags, 'spec' | 'import' | 'header'> & {
+export type InitFlags = Pick<ProjectFlags, 'spec' | 'header'> & {
+  import?: string[];
   config: string;
   out: string;
   target?: string[];

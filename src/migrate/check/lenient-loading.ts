@@ -1,8 +1,10 @@
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
+import { loadDefinition } from '../../config/load-definition.js';
 import type { ProjectOptions } from '../../config/project.js';
 import { NO_MAPPING } from '../../mapping/rules.js';
+import type { Adapter } from '../../model/adapter.js';
 import { UnavailableError } from '../../model/errors.js';
-import type { Adapter, Service } from '../../model/service.js';
+import type { Service } from '../../model/service.js';
 import { buildTools } from '../../tools/build-tools.js';
 import { definitionPlace, type Finding, finding } from './finding.js';
 import { buildSoundTools } from './stale-mapping.js';
@@ -30,8 +32,8 @@ export function lenientLoading(
 ): Pick<ProjectOptions, 'adapters' | 'buildTools'> {
   const unreachable = new Set<string>();
   const lenient = (adapter: Adapter): Adapter => ({
-    name: adapter.name,
-    accepts: (settings) => adapter.accepts(settings),
+    ...adapter,
+    accepts: adapter.accepts?.bind(adapter),
     load: (settings, context) =>
       adapter.load(settings, context).catch((error: unknown) => {
         if (!(error instanceof UnavailableError)) throw error;
@@ -48,8 +50,17 @@ export function lenientLoading(
         return emptyService(error);
       }),
   });
+  const adapters = [...own, ...BUILT_IN_ADAPTERS];
+  // Telling a protocol may need the definition, and so may find it out of reach too.
+  const chooser: Adapter = {
+    name: 'any',
+    accepts: () => true,
+    keys: Object.assign({}, ...adapters.flatMap(({ keys, authKinds }) => [keys, authKinds])),
+    load: async (settings, context) =>
+      (await loadDefinition({ ...settings, protocol: undefined }, adapters, context)).service,
+  };
   return {
-    adapters: [...own, ...BUILT_IN_ADAPTERS].map(lenient),
+    adapters: [chooser, ...adapters].map(lenient),
     buildTools: (service, rules) =>
       unreachable.has(rules.settings.name)
         ? buildTools(service, { ...rules, mapping: NO_MAPPING, login: undefined })

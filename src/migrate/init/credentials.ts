@@ -1,4 +1,4 @@
-import { acceptsGrpc } from '../../adapters/grpc/accepts.js';
+import { grpc } from '../../adapters/grpc/declaration.js';
 import { Definition } from '../../adapters/openapi/document/definition.js';
 import { loadDocuments } from '../../adapters/openapi/document/load-documents.js';
 import { asNode, asText, type Node } from '../../adapters/openapi/document/node.js';
@@ -38,7 +38,7 @@ function authOf(scheme: Node, service: string): { rank: number; line: string } |
 /** The key under `auth` that the definition's security schemes call for, if it has any. */
 export async function declaredAuth(settings: ServiceSettings, context: LoadContext): Promise<string | undefined> {
   const [spec] = settings.specs;
-  if (spec === undefined || acceptsGrpc(settings)) return undefined;
+  if (spec === undefined || settings.protocol === grpc.name) return undefined;
   const definition = new Definition(await loadDocuments(spec, settings, context));
   const { components, securityDefinitions } = definition.root;
   const schemes = Object.values(asNode(asNode(components).securitySchemes ?? securityDefinitions));

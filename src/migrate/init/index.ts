@@ -1,8 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { acceptsGrpc } from '../../adapters/grpc/accepts.js';
+import { grpc } from '../../adapters/grpc/declaration.js';
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { BEFORE_HOST_TIMEOUT_MS } from '../../config/config.js';
+import { loadDefinition } from '../../config/load-definition.js';
 import { checkHeader } from '../../config/service-checks.js';
 import { NO_MAPPING } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
@@ -86,9 +87,8 @@ export async function initProject(options: InitOptions, context: LoadContext): P
   const files: Record<string, string> = {};
   const starters: StarterService[] = [];
   const services: ServiceSummary[] = [];
-  for (const [index, unnamed] of planned.entries()) {
-    const service = await BUILT_IN_ADAPTERS.find((adapter) => adapter.accepts(unnamed))?.load(unnamed, context);
-    if (!service) continue;
+  for (const [index, given] of planned.entries()) {
+    const { service, settings: unnamed } = await loadDefinition(given, BUILT_IN_ADAPTERS, context);
     try {
       const title = service.title ?? service.operations[0]?.tags[0] ?? '';
       const name = names[index] ?? serviceName(unnamed, title, [...names, ...services.map((each) => each.name)]);
@@ -104,7 +104,7 @@ export async function initProject(options: InitOptions, context: LoadContext): P
       files[mapping] = text;
       starters.push({
         settings,
-        isGrpc: acceptsGrpc(settings),
+        isGrpc: settings.protocol === grpc.name,
         prefix,
         mappingFile,
         auth: await declaredAuth(settings, context),

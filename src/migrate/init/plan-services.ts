@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import { acceptsGrpc, isProtoFile } from '../../adapters/grpc/accepts.js';
+import { grpc, isProtoFile } from '../../adapters/grpc/declaration.js';
 import { checkedTarget } from '../../config/service-checks.js';
 import { SetupError } from '../../model/errors.js';
 import { DEFAULT_SERVICE_SETTINGS, isUrl, type ServiceSettings } from '../../model/service-settings.js';
@@ -22,7 +22,7 @@ const protocolOf = (target: string): 'gRPC' | 'HTTP' => (/^grpcs?:/i.test(target
 
 function onlyTarget(targets: readonly string[], protocol: 'gRPC' | 'HTTP'): string | undefined {
   const [target, second] = new Set(targets.filter((each) => protocolOf(each) === protocol));
-  if (second === undefined) return checkedTarget(target, '--target');
+  if (second === undefined) return checkedTarget(target, '--target', [grpc]);
   throw new SetupError(`more than one is given for ${protocol}`, {
     place: '--target',
     remedy: 'Give one for each protocol, and set the others in the config that is written.',
@@ -40,7 +40,7 @@ export function planServices({ specs, targets, imports, headers }: Sources): Ser
     ...(protos.length > 0 ? [protos] : []),
   ];
   const isGrpc = (group: readonly string[]): boolean =>
-    group.length === 0 || acceptsGrpc({ ...DEFAULT_SERVICE_SETTINGS, specs: group });
+    group.length === 0 || group.some((spec) => grpc.fileNames?.test(spec));
   if (grpcTarget && !groups.some(isGrpc)) groups.push([]);
   if (groups.length === 0)
     throw new SetupError('there is nothing to start from', {

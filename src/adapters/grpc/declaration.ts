@@ -1,0 +1,24 @@
+import type { Adapter, KeyFormats } from '../../model/adapter.js';
+import { isUrl } from '../../model/service-settings.js';
+
+export const GRPC_KEYS = {
+  imports: { type: 'paths', flag: '--import <dir>', about: 'Folders that .proto imports are found in.' },
+} as const satisfies KeyFormats;
+
+export function isProtoFile(spec: string): boolean {
+  return /\.proto$/i.test(isUrl(spec) ? spec.replace(/[?#].*/, '') : spec);
+}
+
+export const grpc: Adapter = {
+  name: 'grpc',
+  reads: '.proto files or a descriptor set',
+  schemes: ['grpc', 'grpcs'],
+  selfDescribing: ['grpc', 'grpcs'],
+  fileNames: /\.(?:proto|binpb|pb|protoset|desc|dsc|fds|descriptor|protobin|bin)$/i,
+  // A descriptor set opens with its first file, and that with its name: field 1 twice, each with a length.
+  recognises: ({ bytes }) => /^\n.{1,4}\n.{1,2}[\w./-]+\.proto/s.test(bytes.toString('latin1', 0, 512)),
+  keys: GRPC_KEYS,
+  exampleTarget: 'grpc://127.0.0.1:50051',
+  joinsOthers: isProtoFile,
+  load: async (...args) => (await import('./index.js')).loadGrpc(...args),
+};

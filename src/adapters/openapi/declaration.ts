@@ -1,0 +1,21 @@
+import type { Adapter, KeyFormats } from '../../model/adapter.js';
+
+export const OPENAPI_KEYS = {
+  overlays: { type: 'paths', flag: '--overlay <file>', about: 'OpenAPI Overlay files, applied in order.' },
+  basePath: { type: 'text', about: "Replaces the definition's base path." },
+} as const satisfies KeyFormats;
+
+/** The version key, in JSON and in YAML. Generators that sort keys put it last. */
+const VERSION_KEYS = ['"openapi"', 'openapi:', '"swagger"', 'swagger:'];
+
+export const openapi: Adapter = {
+  name: 'openapi',
+  reads: 'Swagger 2.0 or OpenAPI 3, as JSON or YAML',
+  recognises: ({ head, bytes }) =>
+    !head.startsWith('<') &&
+    (VERSION_KEYS.some((key) => head.includes(key)) || VERSION_KEYS.some((key) => bytes.includes(key))),
+  isFallback: true,
+  keys: OPENAPI_KEYS,
+  exampleTarget: 'http://127.0.0.1:3000',
+  load: async (...args) => (await import('./index.js')).loadOpenApi(...args),
+};

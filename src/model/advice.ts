@@ -1,0 +1,71 @@
+import type { FieldPath } from './field-path.js';
+import type { JsonObject } from './json.js';
+import type { Operation } from './operation.js';
+
+// What a loaded service can tell `check`, `init` and `eject`. Serving needs none of it.
+
+/** A kind of finding of `check`. */
+export interface FindingRule {
+  /** In kebab case, such as `missing-credential`. */
+  id: string;
+  level: 'error' | 'warning' | 'note';
+  /** One sentence that holds for every finding of the kind. */
+  about: string;
+}
+
+export interface ServiceFinding {
+  rule: FindingRule;
+  /** `FILE:LINE`. Default: the definition. */
+  place?: string | undefined;
+  /** With it, the finding names the operation's tool. */
+  operation?: Operation | undefined;
+  reason: string;
+  remedy: string;
+}
+
+/** How the config and the mapping use a service. */
+export interface ServiceUse {
+  /** Those that are offered as tools. */
+  operations: readonly Operation[];
+  /** Whether `headers`, `fixed`, an argument or a login gives this field, as in `['header', 'X-Key']`. */
+  supplies(operation: Operation, path: FieldPath): boolean;
+}
+
+/** A value from the environment. For the service `crm`, `{variable: 'token'}` is written as `${CRM_TOKEN}`. */
+export interface HintedVariable {
+  variable: string;
+}
+
+export interface AuthHint {
+  /** The key under `auth`. */
+  kind: string;
+  value: HintedVariable | { fields: Readonly<Record<string, string | boolean | HintedVariable>> };
+}
+
+/** For `init`. Where a hint is absent, it guesses envelopes and pages from the names of reply fields. */
+export interface StarterHints {
+  /** The credential that the definition asks for. */
+  auth?: AuthHint | undefined;
+  /** Whether the definition says where calls go, so that `target` is optional. */
+  hasAddress?: boolean | undefined;
+  /** The `ok`, `error` and `select` of `result`, where this operation's reply is an envelope. */
+  envelope?(operation: Operation): { ok: string; error?: string; select?: string } | undefined;
+  /** The keys of `paginate`. */
+  pages?(operation: Operation): JsonObject | undefined;
+  /** It seems to change nothing, though its traits do not say so. */
+  seemsReadOnly?(operation: Operation): boolean;
+}
+
+/** For `eject`, which copies `Service.files` and the files under `paths` keys so that they lie as they did. */
+export interface CopyHints {
+  /** Folders whose layout must survive the copy, because files name each other from there. */
+  roots?: readonly string[] | undefined;
+  /** Its files find each other without `allowRefs`. */
+  ignoresAllowRefs?: boolean | undefined;
+}
+
+export interface Advice {
+  findings?(use: ServiceUse): readonly ServiceFinding[] | Promise<readonly ServiceFinding[]>;
+  starter?(): StarterHints | Promise<StarterHints>;
+  copy?(): CopyHints | Promise<CopyHints>;
+}
