@@ -20,10 +20,23 @@ export {
 } from './library/tool.js';
 export { type Adapter, type DefinitionSample, type KeyFormats, optionsOf } from './model/adapter.js';
 export type { Advice } from './model/advice.js';
-export { FieldError, Rpc2McpError, SetupError, UnavailableError, UnknownNameError } from './model/errors.js';
+export type { Cookie, CookieJar, Credential, CredentialPlace } from './model/credential.js';
+export {
+  FieldError,
+  Rpc2McpError,
+  SetupError,
+  UnavailableError,
+  UnknownNameError,
+  UnsentError,
+} from './model/errors.js';
 export type { Json, JsonObject } from './model/json.js';
 export type { JsonSchema, Operation, Request, Traits } from './model/operation.js';
 export type { Reply } from './model/reply.js';
 export type { LoadContext, SendOptions, Service, WirePreview } from './model/service.js';
 export type { ServiceSettings } from './model/service-settings.js';
 export type { PublishedTool } from './tools/published-tool.js';
+export { HttpClient } from './wire/http-client.js';
+export type { HttpRequest } from './wire/http-exchange.js';
+export type { HttpResponse } from './wire/http-response.js';
+export { readDefinition } from './wire/read-definition.js';
+export { tlsOptions } from './wire/tls.js';

@@ -37,6 +37,8 @@ export interface Reply {
   transient?: boolean | undefined;
   /** This very request was turned away for its credentials, so it was not carried out and may be sent again. */
   unauthenticated?: boolean | undefined;
+  /** The request itself was answered with a redirect, so a write may have been carried out whatever this reply says. */
+  redirected?: boolean | undefined;
   retryAfterMs?: number | undefined;
   job?: Job | undefined;
   /** Why a job or a page that the reply points to is not followed. */

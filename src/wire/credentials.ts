@@ -1,17 +1,11 @@
+import type { Credential, CredentialPlace } from '../model/credential.js';
 import { SetupError } from '../model/errors.js';
 import { MASK } from '../model/secrets.js';
 import type { LoadContext } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { renewingCredentials } from './oauth2.js';
+import { clientCredentials } from './oauth2.js';
 
-export interface CredentialPlace {
-  in: 'header' | 'query' | 'cookie';
-  name: string;
-}
-
-export interface Credential extends CredentialPlace {
-  value: string;
-}
+export type { Credential, CredentialPlace };
 
 export interface Credentials {
   /** For previews. Reading it contacts nothing. */
@@ -59,7 +53,7 @@ export function createCredentials(
       return authorization('Basic', Buffer.from(`${auth.user}:${auth.password}`).toString('base64'));
     case 'oauth2':
       secrets.add(auth.clientSecret);
-      return renewingCredentials(auth, settings, secrets);
+      return clientCredentials(auth, settings, secrets);
     case 'apiKey': {
       const place = auth.place ?? keyPlace;
       if (!place) throw unplacedKey(settings);

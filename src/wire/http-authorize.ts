@@ -1,5 +1,5 @@
+import type { Credential } from '../model/credential.js';
 import { SetupError } from '../model/errors.js';
-import type { Credential } from './credentials.js';
 import type { HttpRequest } from './http-exchange.js';
 
 const HEADER_NAME = /^[!#$%&'*+.^_`|~\w-]+$/;
@@ -36,19 +36,19 @@ function setHeader(headers: Record<string, string>, name: string, value: string)
   headers[name] = known ? replacePairs(known.split(/; */), value.split(/; */)).join('; ') : value;
 }
 
-/** The request with configured headers and a credential, each winning over what came before. Cookies merge by name. */
-export function authorized(
-  request: HttpRequest,
-  configured: readonly (Readonly<Record<string, string>> | undefined)[],
-  credential: Credential | undefined,
-): HttpRequest {
+/** The request with these fields, each winning over what came before it. Cookies merge by name. */
+export function withFields(request: HttpRequest, fields: readonly Credential[]): HttpRequest {
+  if (fields.length === 0) return request;
   const headers = { ...request.headers };
-  for (const layer of configured) {
-    for (const name in layer) setHeader(headers, name.toLowerCase(), layer[name]?.trim() ?? '');
-  }
   let { path } = request;
-  if (credential?.in === 'header') setHeader(headers, credential.name, credential.value);
-  else if (credential?.in === 'cookie') setHeader(headers, 'cookie', `${credential.name}=${credential.value}`);
-  else if (credential) path = withQueryField(path, credential.name, encodeURIComponent(credential.value));
-  return { method: request.method, origin: request.origin, path, headers, body: request.body };
+  for (const { in: place, name, value } of fields) {
+    if (place === 'header') setHeader(headers, name.toLowerCase(), value);
+    else if (place === 'cookie') setHeader(headers, 'cookie', `${name}=${value}`);
+    else path = withQueryField(path, name, encodeURIComponent(value));
+  }
+  return { ...request, path, headers };
+}
+
+export function headerFields(headers: Readonly<Record<string, string>> = {}): Credential[] {
+  return Object.entries(headers).map(([name, value]) => ({ in: 'header', name, value: value.trim() }));
 }

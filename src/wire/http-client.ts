@@ -1,92 +1,76 @@
+import { isUtf8 } from 'node:buffer';
+import type { Credential } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
+import { mapValues } from '../model/json.js';
+import { looksLikeCredential, MASK, type Secrets } from '../model/secrets.js';
+import type { LoadContext, SendOptions, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { VERSION } from '../model/version.js';
-import { type Connections, openConnections } from './http-connections.js';
-import { type Deadline, Exchange, type HttpRequest, type HttpResponse, StaleConnectionError } from './http-exchange.js';
-
-export interface FetchOptions extends Deadline {
-  /** Adds what only the first request's origin may see. It runs again for each redirect within that origin. */
-  authorize?: ((request: HttpRequest) => HttpRequest) | undefined;
-  /** Sees each response from the first request's origin, redirects included. */
-  observe?: ((response: HttpResponse) => void) | undefined;
-}
+import { headerFields, withFields } from './http-authorize.js';
+import { type Connections, type Deadline, Exchange, type HttpRequest } from './http-exchange.js';
+import { isSafeMethod, type Redirection, redirected } from './http-redirects.js';
+import { HttpResponse } from './http-response.js';
 
 export const USER_AGENT = `rpc2mcp/${VERSION}`;
 
+const DEFAULT_HEADERS = { 'accept-encoding': 'gzip, br', 'user-agent': USER_AGENT };
 const MAX_REDIRECTS = 10;
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'QUERY']);
-/** Any other header may hold something private, so it stays with the origin that it was meant for. */
-const PUBLIC_HEADERS = /^(?:accept(?:-\w+)?|content-(?:type|length)|user-agent|range)$/;
 
-/** Where a `Location` or a link leads from `request`; `undefined` unless that is an HTTP URL. */
-export function resolveLink(link: string, { origin, path }: HttpRequest): URL | undefined {
-  // Node reads header bytes as Latin-1, and servers send UTF-8.
-  const url = URL.parse(Buffer.from(link, 'latin1').toString(), origin + path);
-  return url?.protocol === 'http:' || url?.protocol === 'https:' ? url : undefined;
+/** The settings for a server that is not the service, such as a token endpoint. It shares the proxy and the trust. */
+export function settingsForOthers(settings: ServiceSettings): ServiceSettings {
+  return { ...settings, headers: {}, tls: settings.tls && { ...settings.tls, serverName: undefined } };
 }
 
-/** The request that a redirect asks for, or `undefined` when the response stands as the answer. */
-function redirected(request: HttpRequest, { status, headers: { location } }: HttpResponse): HttpRequest | undefined {
-  const url = REDIRECTS.has(status) && location ? resolveLink(location, request) : undefined;
-  if (!url) return undefined;
-  const isSafe = SAFE_METHODS.has(request.method);
-  const isElsewhere = url.origin !== request.origin;
-  const becomesGet = request.method !== 'HEAD' && (status === 303 || (status === 302 && request.method === 'POST'));
-  // Only 307 and 308 promise that a write was not carried out, and a body is never handed to another origin.
-  if (!becomesGet && ((!isSafe && status < 307) || (isElsewhere && (!isSafe || request.body)))) return undefined;
-  const kept = Object.entries(request.headers).filter(
-    ([name]) => (!isElsewhere || PUBLIC_HEADERS.test(name)) && !(becomesGet && name.startsWith('content-')),
-  );
-  return {
-    method: becomesGet ? 'GET' : request.method,
-    origin: url.origin,
-    path: url.pathname + url.search,
-    headers: Object.fromEntries(kept),
-    body: becomesGet ? undefined : request.body,
-  };
-}
-
-/** HTTP/1.1 for one service, on `node:http`, which is loaded with the first request. */
+/** HTTP for one service. The origin of each request counts as the service's own; where a redirect leads may not. */
 export class HttpClient {
   readonly #settings: ServiceSettings;
-  readonly #opening = new Map<string, Promise<Connections>>();
-  readonly #open = new Map<string, Connections>();
+  readonly #secrets: Secrets;
+  readonly #configured: readonly Credential[];
+  readonly #connections = new Map<string, Promise<Connections>>();
   #inFlight = 0;
   #whenIdle: (() => void)[] = [];
 
-  constructor(settings: ServiceSettings) {
+  constructor(settings: ServiceSettings, { secrets }: Pick<LoadContext, 'secrets'>) {
     this.#settings = settings;
+    this.#secrets = secrets;
+    this.#configured = headerFields(settings.headers);
   }
 
-  /** Sends a request and follows its redirects, all within `timeoutMs`. */
-  async fetch(first: HttpRequest, options: FetchOptions): Promise<HttpResponse> {
-    const { signal, timeoutMs, authorize, observe } = options;
+  /**
+   * Sends a request once, with the caller's cookies and credentials and the configured headers, and follows its
+   * redirects. Throws `UnsentError` when it provably never left, and `UnavailableError` when no answer came.
+   */
+  async send(first: HttpRequest, options: SendOptions): Promise<HttpResponse> {
+    const { signal, timeoutMs, cookies } = options;
     const startedAt = performance.now();
-    let request = first;
+    const isWrite = !isSafeMethod(first.method) || options.idempotent === false;
+    let request = withDefaults(first);
     let deadline: Deadline = options;
-    let isHome = true;
+    let redirection: Redirection | undefined;
     this.#inFlight++;
     try {
-      for (let redirects = 0; redirects <= MAX_REDIRECTS; ) {
-        const connections = this.#open.get(request.origin) ?? (await this.#connectionsTo(request.origin));
+      for (let count = 0; count <= MAX_REDIRECTS; count++) {
+        const connections = await this.#connectionsTo(request.origin, request.origin === first.origin);
         signal.throwIfAborted();
-        const sent = isHome && authorize ? authorize(request) : request;
-        const exchange = new Exchange(request, connections.start(sent), deadline, this.#release);
+        // Once another origin has had a say, it must not steer a request that carries credentials.
+        const isTrusted = !redirection?.leftOrigin;
+        const outgoing = isTrusted ? this.#authorize(request, options) : request;
+        const exchange = new Exchange(request, connections, deadline, count > 0, this.#release);
         this.#inFlight++;
-        try {
-          const response = await exchange.opened;
-          if (isHome) observe?.(response);
-          const next = response.status >= 300 ? redirected(request, response) : undefined;
-          if (!next) return response;
-          response.discard();
-          // Once another origin has had a say, it must not steer a request that carries credentials.
-          isHome &&= next.origin === first.origin;
-          request = next;
-          redirects++;
-        } catch (error) {
-          if (!(error instanceof StaleConnectionError && SAFE_METHODS.has(request.method))) throw error;
-        }
+        connections.dispatch(outgoing, exchange);
+        await exchange.opened;
+        if (isTrusted && exchange.setCookies.length > 0) cookies?.store(urlOf(request), exchange.setCookies);
+
+        const next = redirected(exchange);
+        if (!next) return new HttpResponse(exchange, this.#settings.limits, redirection);
+        exchange.discard();
+        redirection = {
+          first,
+          leftOrigin: !isTrusted || next.origin !== first.origin,
+          // 307 and 308 ask for the same request at another place, in place of carrying it out.
+          mayFollowWrite: redirection?.mayFollowWrite || (isWrite && exchange.status < 307),
+        };
+        request = next;
         deadline = { signal, timeoutMs: Math.max(1, timeoutMs - (performance.now() - startedAt)) };
       }
       throw new Rpc2McpError(`${first.origin} redirected more than ${MAX_REDIRECTS} times`, {
@@ -97,14 +81,43 @@ export class HttpClient {
     }
   }
 
+  /** The request as `send` would write it, with secrets masked. Opens no connection. */
+  preview(request: HttpRequest, options: SendOptions): WirePreview {
+    const { method, origin, path, headers, body } = this.#authorize(withDefaults(request), options);
+    const mask = (text: string): string => this.#secrets.mask(text);
+    const hideCookie = (pair: string, name: string): string => (looksLikeCredential(name) ? `${name}=${MASK}` : pair);
+    const hide = (value: string, name: string): string => {
+      if (name === 'cookie') return value.replace(/([^=;]+)=[^;]*/g, hideCookie);
+      // The client has masked its credentials already, and left their scheme to be seen.
+      const isMasked = options.credentials?.some((credential) => credential.value === value) && value.endsWith(MASK);
+      return looksLikeCredential(name) && !isMasked ? MASK : value;
+    };
+    return {
+      method,
+      url: mask(origin + path),
+      headers: mapValues(headers, (value, name) => mask(hide(value, name))),
+      body: body && (isUtf8(body) ? mask(body.toString()) : `(${body.length} bytes)`),
+    };
+  }
+
+  /** Opens a connection ahead of the first request. */
   async preconnect(origin: string): Promise<void> {
-    await (await this.#connectionsTo(origin)).preconnect();
+    await (await this.#connectionsTo(origin, true)).preconnect();
   }
 
   /** Waits for requests in flight, then closes every connection. */
   async close(): Promise<void> {
     if (this.#inFlight > 0) await new Promise<void>((resolve) => this.#whenIdle.push(resolve));
-    for (const connections of this.#open.values()) connections.destroy();
+    const all = [...this.#connections.values()];
+    this.#connections.clear();
+    await Promise.allSettled(all.map(async (opening) => (await opening).destroy()));
+  }
+
+  /** The last step before a request is written. A later field wins, so the operator's headers beat all others. */
+  #authorize(request: HttpRequest, { cookies, credentials = [], headers }: SendOptions): HttpRequest {
+    const kept = cookies?.cookiesFor(urlOf(request)).map(({ name, value }) => `${name}=${value}`) ?? [];
+    const session = kept.length > 0 ? headerFields({ cookie: kept.join('; ') }) : [];
+    return withFields(request, [...session, ...credentials, ...this.#configured, ...headerFields(headers)]);
   }
 
   readonly #release = (): void => {
@@ -112,15 +125,21 @@ export class HttpClient {
     for (const resolve of this.#whenIdle.splice(0)) resolve();
   };
 
-  async #connectionsTo(origin: string): Promise<Connections> {
-    const opening = this.#opening.get(origin) ?? openConnections(origin, this.#settings);
-    this.#opening.set(origin, opening);
-    try {
-      const connections = await opening;
-      this.#open.set(origin, connections);
-      return connections;
-    } finally {
-      this.#opening.delete(origin);
-    }
+  #connectionsTo(origin: string, isOwn: boolean): Promise<Connections> {
+    const key = isOwn ? origin : `other ${origin}`;
+    const known = this.#connections.get(key);
+    if (known) return known;
+    const settings = isOwn ? this.#settings : settingsForOthers(this.#settings);
+    const opening = import('./http-connections.js').then(({ openConnections }) => openConnections(origin, settings));
+    this.#connections.set(key, opening);
+    // A certificate file that could not be read may be there for the next call.
+    opening.catch(() => this.#connections.delete(key));
+    return opening;
   }
+}
+
+const urlOf = ({ origin, path }: HttpRequest): string => origin + path;
+
+function withDefaults(request: HttpRequest): HttpRequest {
+  return { ...request, headers: { ...DEFAULT_HEADERS, ...request.headers } };
 }

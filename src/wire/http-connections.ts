@@ -1,67 +1,114 @@
-import { once } from 'node:events';
-import type { Agent, ClientRequest, RequestOptions } from 'node:http';
+import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
-import { messageOf, UnavailableError } from '../model/errors.js';
+import type { buildConnector, Dispatcher } from 'undici';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { type HttpRequest, MAX_TIMER_MS } from './http-exchange.js';
-import { SocketPool } from './socket-pool.js';
-import { readTls } from './tls.js';
+import { type Connections, connectionFailure, MAX_TIMER_MS } from './http-exchange.js';
+import { hostOf, proxyAdvice, proxyFor } from './proxy.js';
+import { tlsOptions } from './tls.js';
 
-/** The kept-alive connections to one origin. */
-export interface Connections {
-  start(request: HttpRequest): ClientRequest;
-  preconnect(): Promise<void>;
-  destroy(): void;
+/** Node's default of 16 KB is too small for services that set many cookies or long security policies. */
+const MAX_HEADER_BYTES = 256 * 1024;
+/** A connection is given up this long before the server said that it would close it. */
+const KEEP_ALIVE_MARGIN_MS = 1000;
+/** Probes keep a firewall from forgetting an unused connection, which would fail the next call. */
+const PROBE_AFTER_MS = 1000;
+
+/** Opens connections for a pool, which has no way of its own to open one before a request needs it. */
+class Dialer {
+  #spare: Socket | undefined;
+
+  constructor(
+    private readonly url: URL,
+    private readonly connector: buildConnector.connector,
+    private readonly idleMs: number,
+  ) {}
+
+  readonly connect: buildConnector.connector = (_options, callback) => {
+    const spare = this.#spare;
+    this.#spare = undefined;
+    if (spare?.writable) queueMicrotask(() => callback(null, spare.setTimeout(0).ref()));
+    else this.#dial(callback);
+  };
+
+  async preconnect(): Promise<void> {
+    const socket = await new Promise<Socket>((resolve, reject) =>
+      this.#dial((error, opened) => (opened ? resolve(opened) : reject(error))),
+    );
+    this.#spare?.destroy();
+    this.#spare = socket.setTimeout(this.idleMs, () => socket.destroy()).unref();
+  }
+
+  /** The pool's own options would take the TLS server name from a configured `Host` header. */
+  #dial(callback: buildConnector.Callback): void {
+    const { host, protocol, port } = this.url;
+    this.connector({ host, hostname: hostOf(this.url), protocol, port }, callback);
+  }
 }
 
-interface Transport {
-  agent: Agent;
-  request(options: RequestOptions): ClientRequest;
-  connect(): Socket;
-}
-
-async function plainTransport(host: string, port: number): Promise<Transport> {
-  const [{ default: http }, { default: net }] = await Promise.all([import('node:http'), import('node:net')]);
-  const connect = (): Socket => net.connect({ host, port, noDelay: true });
-  return { agent: new http.Agent({ keepAlive: true }), request: http.request, connect };
-}
-
-async function secureTransport(host: string, port: number, settings: ServiceSettings): Promise<Transport> {
-  const [https, tls, { isIP }] = await Promise.all([import('node:https'), import('node:tls'), import('node:net')]);
-  const { ca, ...identity } = await readTls(settings);
-  // A private CA adds to the public ones, which a token endpoint or a redirect may still need.
-  const secureContext = tls.createSecureContext({ ...identity, ca: ca && [...tls.rootCertificates, ca] });
-  const connect = (): Socket =>
-    tls.connect({ host, port, secureContext, servername: isIP(host) ? '' : host }).setNoDelay();
-  return { agent: new https.Agent({ keepAlive: true }), request: https.request, connect };
-}
-
+/** The kept-alive connections to one origin: direct, or through the service's proxy. This loads undici. */
 export async function openConnections(origin: string, settings: ServiceSettings): Promise<Connections> {
+  const { buildConnector, Pool, ProxyAgent } = await import('undici');
   const url = new URL(origin);
   const isSecure = url.protocol === 'https:';
-  const host = url.hostname.replace(/^\[|\]$/g, '');
-  const port = Number(url.port) || (isSecure ? 443 : 80);
-  const { agent, request, connect } = await (isSecure ? secureTransport : plainTransport)(host, port, settings);
-  const pool = new SocketPool(connect, Math.min(settings.idleMs, MAX_TIMER_MS));
-  Object.assign(agent, { addRequest: (outgoing: ClientRequest) => pool.lend(outgoing) });
+  const proxy = proxyFor(url, settings);
+  const proxyHeaders: Record<string, string> = proxy?.login
+    ? { 'proxy-authorization': `Basic ${Buffer.from(proxy.login).toString('base64')}` }
+    : {};
+  const idleMs = Math.min(Math.max(settings.idleMs, 1), MAX_TIMER_MS);
+  const timeout = Math.min(Math.ceil(settings.timeoutMs), MAX_TIMER_MS);
+  // Destroying a pool leaves sockets that are still connecting, and they would keep the process alive.
+  const closing = new AbortController();
+  setMaxListeners(0, closing.signal);
+  const socketOptions = { timeout, keepAliveInitialDelay: PROBE_AFTER_MS, signal: closing.signal };
+  const toOrigin = isSecure
+    ? { ...socketOptions, ...(await tlsOptions(settings, hostOf(url))), allowH2: settings.http2 }
+    : socketOptions;
+  const poolOptions = {
+    maxHeaderSize: MAX_HEADER_BYTES,
+    keepAliveTimeout: idleMs,
+    keepAliveMaxTimeout: idleMs,
+    keepAliveTimeoutThreshold: KEEP_ALIVE_MARGIN_MS,
+    // Each exchange has one deadline of its own.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  };
+
+  let dispatcher: Dispatcher;
+  let dialer: Dialer | undefined;
+  if (proxy && isSecure) {
+    dispatcher = new ProxyAgent({
+      ...poolOptions,
+      uri: proxy.origin,
+      headers: proxyHeaders,
+      proxyTls: socketOptions,
+      requestTls: toOrigin,
+    });
+  } else {
+    const peer = new URL(proxy?.origin ?? origin);
+    dialer = new Dialer(peer, buildConnector(toOrigin), idleMs);
+    dispatcher = new Pool(peer, { ...poolOptions, connect: dialer.connect });
+  }
+  // Plain HTTP is not tunnelled, which most proxies refuse. The proxy is asked for the whole URL.
+  const isRelayed = proxy !== undefined && !isSecure;
+  const advice = proxyAdvice(url, settings);
 
   return {
-    start: ({ method, path, headers }) => request({ agent, host, port, method, path, headers }),
-    async preconnect() {
-      const socket = pool.open();
-      const timer = setTimeout(
-        () => socket.destroy(new Error('timed out')),
-        Math.min(settings.timeoutMs, MAX_TIMER_MS),
-      );
-      try {
-        await once(socket, isSecure ? 'secureConnect' : 'connect');
-        socket.emit('free');
-      } catch (error) {
-        throw new UnavailableError(`no connection to ${origin} (${messageOf(error)})`);
-      } finally {
-        clearTimeout(timer);
-      }
+    advice,
+    isRelayed,
+    dispatch({ method, path, headers, body = null }, handler) {
+      const target = isRelayed
+        ? { path: origin + path, headers: { host: url.host, ...proxyHeaders, ...headers } }
+        : { path, headers };
+      dispatcher.dispatch({ origin, method, body, idempotent: false, ...target }, handler);
     },
-    destroy: () => pool.destroy(),
+    async preconnect() {
+      await dialer?.preconnect().catch((error: unknown) => {
+        throw connectionFailure(error, origin, advice, false);
+      });
+    },
+    async destroy() {
+      await dispatcher.destroy();
+      closing.abort();
+    },
   };
 }

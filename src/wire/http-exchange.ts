@@ -1,17 +1,17 @@
-import type { ClientRequest, IncomingHttpHeaders, IncomingMessage } from 'node:http';
-import type { Readable, Transform } from 'node:stream';
+import { pipeline, Readable } from 'node:stream';
+import type { Dispatcher } from 'undici';
 import { durationToString } from '../model/duration.js';
-import { messageOf, type Rpc2McpError, UnavailableError } from '../model/errors.js';
+import { messageOf, UnavailableError, UnsentError } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
 export interface HttpRequest {
   method: string;
+  /** Such as `https://orders.internal:8443`. */
   origin: string;
   /** The path and query, already escaped. */
   path: string;
   /** Names are in lower case. */
   headers: Record<string, string>;
-  /** Never a string: Node would write the headers before it as UTF-8 too, and not as Latin-1. */
   body?: Buffer | undefined;
 }
 
@@ -20,177 +20,224 @@ export interface Deadline {
   timeoutMs: number;
 }
 
-/** A response whose body is still to come. Its holder calls exactly one of `read`, `stream` and `discard`. */
-export interface HttpResponse {
-  readonly request: HttpRequest;
-  readonly status: number;
-  readonly statusText: string;
-  readonly headers: IncomingHttpHeaders;
-  /**
-   * The decompressed body, or `undefined` as soon as it passes `maxBytes`. It is also `undefined` once `isStream`
-   * holds for the chunks so far, which are then put back for `stream`.
-   */
-  read(maxBytes: number, isStream?: (chunks: readonly Buffer[]) => boolean): Promise<Buffer | undefined>;
-  /** The decompressed body with back-pressure and no time limit. */
-  stream(): AsyncIterable<Buffer>;
-  discard(): void;
+/** The kept-alive connections to one origin. */
+export interface Connections {
+  /** What the message of a failed connection says about the proxy. */
+  readonly advice: string;
+  /** A proxy reads the requests, and so may answer one itself. */
+  readonly isRelayed: boolean;
+  dispatch(request: HttpRequest, handler: Dispatcher.DispatchHandler): void;
+  preconnect(): Promise<void>;
+  destroy(): Promise<void>;
 }
 
-/** The connection was closed by the other side just as it was reused. */
-export class StaleConnectionError extends UnavailableError {}
+type RawHeaders = Readonly<Record<string, string | string[] | undefined>>;
 
 /** `setTimeout` fires at once for anything longer. */
 export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const COMPRESSED = /^(?:x-gzip|gzip|deflate|br)$/i;
+/** Reading from the socket pauses while this much of a body waits for its reader. */
+const MAX_QUEUED_BYTES = 64 * 1024;
+/** A server that repeats one of these, as stacked middleware does, means the first. */
+const SINGLE_HEADERS = new Set(['content-type', 'content-length', 'location', 'retry-after', 'etag']);
 
-async function decompressor(encoding: string): Promise<Transform> {
-  const zlib = await import('node:zlib');
-  return encoding.toLowerCase() === 'br' ? zlib.createBrotliDecompress() : zlib.createUnzip();
+/** Messages name the origin alone, since the query may hold an API key. */
+export function connectionFailure(error: unknown, origin: string, advice: string, mayHaveLeft: boolean): Error {
+  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  const cause = messageOf(error).trim() || code;
+  const Failure = mayHaveLeft ? UnavailableError : UnsentError;
+  const tunnelStatus = /^Proxy response \((\d+)\)/.exec(cause)?.[1];
+  if (tunnelStatus) {
+    const remedy = `Check the user and password in the proxy's URL, and that it may reach the target.${advice}`;
+    return new Failure(`the proxy answered HTTP ${tunnelStatus} when asked for ${origin}`, { remedy });
+  }
+  if (/CERT|_SSL_|_TLS_|SIGNATURE|EPROTO/.test(code)) {
+    const remedy = "Check the target's scheme, and the service's tls.ca, tls.cert, tls.key and tls.serverName.";
+    return new Failure(`TLS with ${origin} failed (${withoutOpenSslCodes(cause)})`, { remedy });
+  }
+  const remedy = `Check that the service is running and that the target is right.${mayHaveLeft ? '' : advice}`;
+  return new Failure(`no answer from ${origin} (${cause})`, { remedy });
 }
 
 /** One request and its response. It owns the timer and the abort listener, and frees both however it ends. */
-export class Exchange implements HttpResponse {
+export class Exchange implements Dispatcher.DispatchHandler {
   status = 0;
   statusText = '';
-  headers: IncomingHttpHeaders = {};
-  readonly opened: Promise<HttpResponse>;
-  readonly #outgoing: ClientRequest;
-  readonly #signal: AbortSignal;
+  /** Without `Set-Cookie`. The values of a repeated header are joined by commas. */
+  readonly headers: Record<string, string> = {};
+  setCookies: readonly string[] = [];
+  /** Settles when the response's headers have come. */
+  readonly opened: Promise<void>;
+
   readonly #timer: NodeJS.Timeout;
-  readonly #onEnd: () => void;
-  #body: Readable | undefined;
-  #ended = false;
+  /** Set from the moment when the request is written. */
+  #controller: Dispatcher.DispatchController | undefined;
+  #state: 'open' | 'whole' | 'failed' = 'open';
   #failure: unknown;
+  #queue: Buffer[] = [];
+  #queuedBytes = 0;
+  #inflated: AsyncIterator<Buffer, undefined> | undefined;
+  #wake: () => void = () => {};
   #reject: (reason: unknown) => void = () => {};
 
   constructor(
     readonly request: HttpRequest,
-    outgoing: ClientRequest,
-    { signal, timeoutMs }: Deadline,
-    onEnd: () => void,
+    private readonly connections: Connections,
+    private readonly deadline: Deadline,
+    /** An earlier request of the same call was answered, so no failure of this one means that nothing was sent. */
+    private readonly followsRedirect: boolean,
+    private readonly onEnd: () => void,
   ) {
-    this.#outgoing = outgoing;
-    this.#signal = signal;
-    this.#onEnd = onEnd;
-    this.#timer = setTimeout(() => this.#timeOut(timeoutMs), Math.min(timeoutMs, MAX_TIMER_MS));
-    signal.addEventListener('abort', this.#abort);
+    this.#timer = setTimeout(() => this.#timeOut(), Math.min(deadline.timeoutMs, MAX_TIMER_MS));
+    deadline.signal.addEventListener('abort', this.#abort);
     this.opened = new Promise((resolve, reject) => {
+      this.#wake = resolve;
       this.#reject = reject;
-      outgoing.on('response', (incoming) => this.#open(incoming, resolve));
-    });
-    outgoing.on('error', this.#break);
-    outgoing.on('close', () => this.status === 0 && this.#break(new Error('the connection closed')));
-    outgoing.end(request.body);
-  }
-
-  read(maxBytes: number, isStream?: (chunks: readonly Buffer[]) => boolean): Promise<Buffer | undefined> {
-    return new Promise((resolve, reject) => {
-      if (this.#ended) return reject(this.#failure);
-      this.#reject = reject;
-      const chunks: Buffer[] = [];
-      let size = 0;
-      const onData = (chunk: Buffer): void => {
-        size += chunk.length;
-        chunks.push(chunk);
-        if (isStream?.(chunks)) {
-          resolve(undefined);
-          this.#body?.pause().off('data', onData).off('end', onEnd).unshift(Buffer.concat(chunks));
-        } else if (size > maxBytes) {
-          resolve(undefined);
-          this.discard();
-        }
-      };
-      const onEnd = (): void => {
-        this.#end();
-        resolve(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks));
-      };
-      this.#body?.on('data', onData).on('end', onEnd);
     });
   }
 
-  stream(): AsyncIterable<Buffer> {
+  get isCompressed(): boolean {
+    return COMPRESSED.test(this.headers['content-encoding'] ?? '');
+  }
+
+  /** The next piece of the decompressed body, or `undefined` at its end. */
+  next(): Promise<Buffer | undefined> {
+    return this.isCompressed ? this.#nextInflated() : this.#nextRaw();
+  }
+
+  /** A stream may stay open for any time. */
+  liftDeadline(): void {
     clearTimeout(this.#timer);
-    return this.#chunks();
   }
 
+  /** Gives up the rest of the body. Its reader sees it end. */
   discard(): void {
     this.#fail(undefined);
+    this.#state = 'failed';
+    this.#queue = [];
   }
 
-  async *#chunks(): AsyncGenerator<Buffer> {
-    try {
-      yield* this.#body ?? [];
-      this.#end();
-    } catch (error) {
-      this.#break(error);
-      // A discarded stream just ends.
-      if (this.#failure !== undefined) throw this.#failure;
-    } finally {
-      this.discard();
-    }
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    // undici writes a request again when it has itself closed the connection, but the first may have arrived.
+    if (this.#controller) this.onResponseError(controller, new Error('the connection closed'));
+    this.#controller = controller;
+    if (this.#state !== 'open') controller.abort(new Error('given up'));
   }
 
-  #open(incoming: IncomingMessage, resolve: (response: HttpResponse) => void): void {
-    this.status = incoming.statusCode ?? 0;
-    this.statusText = incoming.statusMessage ?? '';
-    this.headers = incoming.headers;
-    this.#body = incoming.on('error', this.#break);
-    const encoding = this.headers['content-encoding'];
-    if (encoding === undefined || !COMPRESSED.test(encoding)) {
-      resolve(this);
+  onResponseStart(_controller: unknown, status: number, headers: RawHeaders, statusText = ''): void {
+    if (status < 200) return;
+    if (status === 407 && this.connections.isRelayed) {
+      const { request, connections, followsRedirect } = this;
+      this.#fail(connectionFailure('Proxy response (407)', request.origin, connections.advice, followsRedirect));
       return;
     }
-    decompressor(encoding).then((inflate) => {
-      this.#body = incoming.pipe(inflate, { end: false }).on('error', this.#break);
-      // zlib takes no bytes at all for a truncated stream, yet HEAD and 204 replies come like that.
-      incoming.on('end', () => (incoming.readableDidRead ? inflate.end() : inflate.push(null)));
-      resolve(this);
-    }, this.#break);
-  }
-
-  #timeOut(timeoutMs: number): void {
-    const what = this.status === 0 ? 'did not answer' : 'did not finish its reply';
-    const reason = `${this.request.origin} ${what} within ${durationToString(timeoutMs)}`;
-    this.#fail(new UnavailableError(reason, { remedy: 'Try again later, or raise timeout.' }));
-  }
-
-  readonly #abort = (): void => this.#fail(this.#signal.reason);
-
-  // Messages name the origin alone, since the query may hold an API key.
-  readonly #break = (error: unknown): void => {
-    if (!this.#ended) this.#fail(this.#explain(error));
-  };
-
-  #explain(error: unknown): Rpc2McpError {
-    const { origin } = this.request;
-    const code = error instanceof Error && 'code' in error ? String(error.code) : '';
-    const cause = messageOf(error).trim() || code;
-    if (this.status !== 0) return new UnavailableError(`the reply from ${origin} broke off or is damaged (${cause})`);
-    if (/CERT|_SSL_|_TLS_|SIGNATURE|EPROTO/.test(code)) {
-      const remedy = "Check the target's scheme, and the service's tls.ca, tls.cert and tls.key.";
-      return new UnavailableError(`TLS with ${origin} failed (${withoutOpenSslCodes(cause)})`, { remedy });
+    this.status = status;
+    this.statusText = statusText;
+    for (const name in headers) {
+      const value = headers[name] ?? '';
+      if (name === 'set-cookie') this.setCookies = [value].flat();
+      else if (typeof value === 'string') this.headers[name] = value;
+      else this.headers[name] = SINGLE_HEADERS.has(name) ? (value[0] ?? '') : value.join(', ');
     }
-    const isStale = this.#outgoing.reusedSocket && (code === 'ECONNRESET' || code === 'EPIPE');
-    return new (isStale ? StaleConnectionError : UnavailableError)(`no answer from ${origin} (${cause})`, {
-      remedy: 'Check that the service is running and that the target is right.',
-    });
+    // These have no body, whatever their headers announce or the server sends next.
+    if (status === 204 || status === 304) this.onResponseEnd();
+    this.#wake();
   }
+
+  onResponseData(controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (this.#state !== 'open' || chunk.length === 0) return;
+    this.#queue.push(chunk);
+    this.#queuedBytes += chunk.length;
+    if (this.#queuedBytes > MAX_QUEUED_BYTES) controller.pause();
+    this.#wake();
+  }
+
+  onResponseEnd(): void {
+    if (this.#state !== 'open') return;
+    this.#end('whole');
+    this.#wake();
+  }
+
+  onResponseError(_controller: unknown, error: unknown): void {
+    if (this.#state !== 'open') return;
+    const { request, connections } = this;
+    if (this.status !== 0) this.#fail(this.#damaged(error));
+    else this.#fail(connectionFailure(error, request.origin, connections.advice, this.#mayHaveLeft));
+  }
+
+  get #mayHaveLeft(): boolean {
+    return this.#controller !== undefined || this.followsRedirect;
+  }
+
+  async #nextRaw(): Promise<Buffer | undefined> {
+    while (this.#queue.length === 0 && this.#state === 'open') {
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        this.#controller?.resume();
+      });
+    }
+    const chunk = this.#queue.shift();
+    if (chunk) this.#queuedBytes -= chunk.length;
+    else if (this.#failure !== undefined) throw this.#failure;
+    return chunk;
+  }
+
+  async #nextInflated(): Promise<Buffer | undefined> {
+    try {
+      if (!this.#inflated) {
+        // zlib takes no bytes at all for a truncated stream, yet HEAD and 204 replies come like that.
+        const first = await this.#nextRaw();
+        if (!first) return undefined;
+        const zlib = await import('node:zlib');
+        const isBrotli = this.headers['content-encoding']?.toLowerCase() === 'br';
+        const inflate = isBrotli ? zlib.createBrotliDecompress() : zlib.createUnzip();
+        const raw = Readable.from(this.#rawFrom(first), { objectMode: false });
+        this.#inflated = pipeline(raw, inflate, () => {})[Symbol.asyncIterator]();
+      }
+      return (await this.#inflated.next()).value;
+    } catch (error) {
+      if (this.#state !== 'failed') throw this.#damaged(error);
+      if (this.#failure !== undefined) throw this.#failure;
+      return undefined;
+    }
+  }
+
+  async *#rawFrom(first: Buffer): AsyncGenerator<Buffer> {
+    for (let chunk: Buffer | undefined = first; chunk; chunk = await this.#nextRaw()) yield chunk;
+  }
+
+  #damaged(error: unknown): Error {
+    return new UnavailableError(`the reply from ${this.request.origin} broke off or is damaged (${messageOf(error)})`);
+  }
+
+  #timeOut(): void {
+    const { origin } = this.request;
+    const within = `within ${durationToString(this.deadline.timeoutMs)}`;
+    const remedy = 'Try again later, or raise timeout.';
+    if (this.#mayHaveLeft) {
+      const what = this.status === 0 ? 'did not answer' : 'did not finish its reply';
+      this.#fail(new UnavailableError(`${origin} ${what} ${within}`, { remedy }));
+    } else {
+      this.#fail(new UnsentError(`no connection to ${origin} ${within}`, { remedy: remedy + this.connections.advice }));
+    }
+  }
+
+  readonly #abort = (): void => this.#fail(this.deadline.signal.reason);
 
   #fail(failure: unknown): void {
-    if (this.#ended) return;
+    if (this.#state !== 'open') return;
     this.#failure = failure;
-    this.#end();
-    this.#outgoing.destroy();
-    this.#body?.destroy();
+    this.#end('failed');
+    this.#controller?.abort(new Error('given up'));
     this.#reject(failure);
+    this.#wake();
   }
 
-  #end(): void {
-    if (this.#ended) return;
-    this.#ended = true;
+  #end(state: 'whole' | 'failed'): void {
+    this.#state = state;
     clearTimeout(this.#timer);
-    this.#signal.removeEventListener('abort', this.#abort);
-    this.#onEnd();
+    this.deadline.signal.removeEventListener('abort', this.#abort);
+    this.onEnd();
   }
 }

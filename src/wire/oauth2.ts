@@ -1,56 +1,22 @@
-import { Rpc2McpError, UnavailableError } from '../model/errors.js';
-import { isObject, type JsonObject, tryParseExact } from '../model/json.js';
+import type { Credential } from '../model/credential.js';
 import { MASK, type Secrets } from '../model/secrets.js';
 import type { ServiceSettings, UpstreamAuth } from '../model/service-settings.js';
-import type { Credential, Credentials } from './credentials.js';
+import type { Credentials } from './credentials.js';
+import type { TokenEndpoint } from './token-endpoint.js';
 
 type OAuth2 = Extract<UpstreamAuth, { kind: 'oauth2' }>;
 
-const MAX_REPLY_BYTES = 1024 * 1024;
+export interface Token {
+  accessToken: string;
+  refreshToken: string | undefined;
+  /** Infinite where the server does not say. */
+  lifeMs: number;
+}
+
 /** A token is renewed this long before it expires, or halfway through a shorter life. */
 const RENEWAL_MARGIN_MS = 30_000;
 
 const bearer = (token: string): Credential => ({ in: 'header', name: 'authorization', value: `Bearer ${token}` });
-
-/** RFC 6749, section 4.4. The client authenticates by Basic, or in the form when `basic` is absent. */
-async function askForToken(
-  { tokenUrl, clientId, clientSecret, scopes }: OAuth2,
-  settings: ServiceSettings,
-  basic: string | undefined,
-): Promise<{ status: number; reply: JsonObject }> {
-  const { HttpClient, USER_AGENT } = await import('./http-client.js');
-  const { origin, pathname, search } = new URL(tokenUrl);
-  const form = new URLSearchParams({
-    grant_type: 'client_credentials',
-    ...(scopes.length > 0 && { scope: scopes.join(' ') }),
-    ...(!basic && { client_id: clientId, client_secret: clientSecret }),
-  });
-  const body = Buffer.from(form.toString());
-  const headers = {
-    accept: 'application/json',
-    'content-type': 'application/x-www-form-urlencoded',
-    'user-agent': USER_AGENT,
-    ...(basic && { authorization: `Basic ${basic}` }),
-  };
-  const client = new HttpClient(settings);
-  try {
-    // The renewal is shared, so no single caller's signal may end it.
-    const deadline = { signal: new AbortController().signal, timeoutMs: settings.timeoutMs };
-    const response = await client.fetch({ method: 'POST', origin, path: pathname + search, headers, body }, deadline);
-    const reply = tryParseExact(new TextDecoder().decode(await response.read(MAX_REPLY_BYTES)));
-    return { status: response.status, reply: isObject(reply) ? reply : {} };
-  } finally {
-    await client.close();
-  }
-}
-
-function refusal({ tokenUrl }: OAuth2, status: number, reply: JsonObject, secrets: Secrets): Rpc2McpError {
-  const details = [reply.error, reply.error_description].filter((text) => typeof text === 'string');
-  const cause = secrets.mask([`HTTP ${status}`, ...details].join(': ')).slice(0, 300);
-  const reason = `${new URL(tokenUrl).origin} gave no usable access token (${cause})`;
-  if (status >= 500 || status === 429) return new UnavailableError(reason, { remedy: 'Try again later.' });
-  return new Rpc2McpError(reason, { remedy: 'Check tokenUrl, clientId, clientSecret and scopes under auth.oauth2.' });
-}
 
 function unlessAborted<T>(shared: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
@@ -61,29 +27,16 @@ function unlessAborted<T>(shared: Promise<T>, signal: AbortSignal): Promise<T> {
   });
 }
 
-/** OAuth2 client credentials. Calls that need a token at the same time share one request for it. */
-export function renewingCredentials(auth: OAuth2, settings: ServiceSettings, secrets: Secrets): Credentials {
-  const basic = Buffer.from([auth.clientId, auth.clientSecret].map(encodeURIComponent).join(':')).toString('base64');
-  secrets.add(basic);
-  let usesBasic = true;
+/** A bearer token that `obtain` gives and renews, by any grant. Calls that need one at the same time share one request. */
+export function renewingBearer(obtain: () => Promise<Token>, secrets: Secrets): Credentials {
   let held: { credential: Credential; renewAt: number } | undefined;
   let renewal: Promise<Credential> | undefined;
 
   async function renew(): Promise<Credential> {
-    let { status, reply } = await askForToken(auth, settings, usesBasic ? basic : undefined);
-    // Servers must accept Basic, yet many read the form alone.
-    if (usesBasic && status >= 400 && status <= 403) {
-      const second = await askForToken(auth, settings, undefined);
-      usesBasic = second.status !== 200;
-      if (!usesBasic) ({ status, reply } = second);
-    }
-    const token = reply.access_token;
-    if (status >= 300 || typeof token !== 'string' || !/^[ -~]+$/.test(token)) {
-      throw refusal(auth, status, reply, secrets);
-    }
-    secrets.addRenewed(token);
-    const lifeMs = Number(reply.expires_in) * 1000 || Number.POSITIVE_INFINITY;
-    held = { credential: bearer(token), renewAt: Date.now() + lifeMs - Math.min(RENEWAL_MARGIN_MS, lifeMs / 2) };
+    const { accessToken, lifeMs } = await obtain();
+    secrets.addRenewed(accessToken);
+    const renewAt = Date.now() + lifeMs - Math.min(RENEWAL_MARGIN_MS, lifeMs / 2);
+    held = { credential: bearer(accessToken), renewAt };
     return held.credential;
   }
 
@@ -102,4 +55,15 @@ export function renewingCredentials(auth: OAuth2, settings: ServiceSettings, sec
       return true;
     },
   };
+}
+
+/** The client credentials grant of RFC 6749, section 4.4. */
+export function clientCredentials(auth: OAuth2, settings: ServiceSettings, secrets: Secrets): Credentials {
+  const parameters: Record<string, string> = auth.scopes.length > 0 ? { scope: auth.scopes.join(' ') } : {};
+  let endpoint: TokenEndpoint | undefined;
+  return renewingBearer(async () => {
+    const { TokenEndpoint } = await import('./token-endpoint.js');
+    endpoint ??= new TokenEndpoint({ ...auth, setting: 'auth.oauth2' }, settings, secrets);
+    return endpoint.request('client_credentials', parameters);
+  }, secrets);
 }

@@ -4,7 +4,7 @@ import { messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
 import { createCredentials } from './credentials.js';
-import { authorized } from './http-authorize.js';
+import { headerFields } from './http-authorize.js';
 
 export interface Definition {
   bytes: Buffer;
@@ -18,6 +18,9 @@ const FILE_FAULTS: Readonly<Record<string, string>> = {
   EISDIR: 'this is a folder, not a file',
   EACCES: 'permission to read it is denied',
 };
+
+const CHECK_CREDENTIALS =
+  "Check the service's auth and headers; they go only to the target's origin. For another origin, set specHeaders.";
 
 /** A location for messages: a URL loses its user and query, which may hold secrets. */
 export function displayLocation(location: string): string {
@@ -48,36 +51,40 @@ async function readRemote(
   const place = displayLocation(location);
   const url = URL.parse(location);
   if (!url) throw new SetupError('this is not a valid URL', { place, remedy: 'Check its host and port.' });
-  const homes = settings.target ? [settings.target] : settings.specs;
-  const isHome = homes.some((home) => URL.parse(home)?.origin === url.origin);
+  const isAt = (other: string | undefined): boolean => URL.parse(other ?? '')?.origin === url.origin;
+  const isSpecOrigin = settings.specs.some(isAt);
+  const isHome = settings.target ? isAt(settings.target) : isSpecOrigin;
   // Where an API key goes may be written in the very definition that is being fetched.
   const canSign = isHome && !(settings.auth?.kind === 'apiKey' && !settings.auth.place);
-  const credential = canSign ? await createCredentials(settings, context).current(context.signal) : undefined;
+  const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {});
+  const source = canSign ? createCredentials(settings, context) : undefined;
+  const isReplaced = specHeaders.some(({ name }) => name.toLowerCase() === source?.masked?.name);
+  const credential = isReplaced ? undefined : await source?.current(context.signal);
 
-  const { HttpClient, USER_AGENT } = await import('./http-client.js');
-  const client = new HttpClient(settings);
-  const headers = { accept: '*/*', 'accept-encoding': 'gzip, br', 'user-agent': USER_AGENT };
+  const { HttpClient, settingsForOthers } = await import('./http-client.js');
+  const client = new HttpClient(isHome ? { ...settings, headers: {} } : settingsForOthers(settings), context);
+  // Unlike in a call, `auth` wins over `headers` here: it may be there for the definition alone.
+  const credentials = [
+    ...headerFields(isHome ? settings.headers : {}),
+    ...(credential ? [credential] : []),
+    ...specHeaders,
+  ];
   try {
-    const response = await client.fetch(
-      { method: 'GET', origin: url.origin, path: url.pathname + url.search, headers },
-      {
-        signal: context.signal,
-        timeoutMs: settings.timeoutMs,
-        authorize: (request) => (isHome ? authorized(request, [settings.headers], credential) : request),
-      },
+    const response = await client.send(
+      { method: 'GET', origin: url.origin, path: url.pathname + url.search, headers: { accept: '*/*' } },
+      { signal: context.signal, timeoutMs: settings.timeoutMs, credentials },
     );
-    const { status, statusText, request } = response;
+    const { status, request } = response;
     if (status < 300) {
       const bytes = await response.read(maxBytes);
+      const reply = response.reply({ kind: 'empty' });
+      if (!reply.ok) throw new SetupError(reply.status, { place, remedy: CHECK_CREDENTIALS });
       return bytes && { bytes, location: request.origin + request.path };
     }
     response.discard();
-    const reason = `the server answered HTTP ${status} ${statusText}`.trim();
+    const reason = `the server answered ${response.statusLine}`;
     if (status >= 500 || status === 408 || status === 429) throw new UnavailableError(reason, { place });
-    const remedy =
-      status === 401 || status === 403
-        ? "Check the service's auth and headers; they go only to the target's origin."
-        : 'Check the URL of the definition.';
+    const remedy = status === 401 || status === 403 ? CHECK_CREDENTIALS : 'Check the URL of the definition.';
     throw new SetupError(reason, { place, remedy });
   } finally {
     await client.close();

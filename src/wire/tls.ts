@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { ConnectionOptions } from 'node:tls';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 
@@ -46,6 +47,21 @@ export async function readTls({ name, tls }: ServiceSettings): Promise<TlsMateri
     });
   }
   return material;
+}
+
+/** What `tls.connect` needs, beside the host and port, to reach `host` as the service's `tls` says. */
+export async function tlsOptions(settings: ServiceSettings, host: string): Promise<ConnectionOptions> {
+  const [tls, { isIP }] = await Promise.all([import('node:tls'), import('node:net')]);
+  const { ca, ...identity } = await readTls(settings);
+  const name = settings.tls?.serverName ?? host;
+  return {
+    // A private CA adds to the public ones, which a token endpoint or a redirect may still need.
+    secureContext: tls.createSecureContext({ ...identity, ca: ca && [...tls.rootCertificates, ca] }),
+    // RFC 6066 forbids an IP address as the server name.
+    ...(isIP(name) === 0 && { servername: name }),
+    checkServerIdentity: (_sent, certificate) => tls.checkServerIdentity(name, certificate),
+    ...(settings.tls?.verify === false && { rejectUnauthorized: false }),
+  };
 }
 
 /** OpenSSL puts its reason between codes and the name of a source file. */

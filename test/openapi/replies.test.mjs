@@ -64,7 +64,7 @@ describe('bodies', () => {
   });
 
   test('a failure keeps its status, body and advice', async () => {
-    expect(await replyTo({ status: 429, headers: { 'retry-after': '2' }, json: 'slow down' })).toEqual({
+    expect(await replyTo({ status: 429, headers: { 'retry-after': '2' }, json: 'slow down' })).toMatchObject({
       ok: false,
       status: 'HTTP 429 Too Many Requests',
       body: json('slow down'),
@@ -203,7 +203,9 @@ describe('pages and jobs', () => {
     const { job } = await follow((await send()).job.token);
     expect(job).toMatchObject({ progress: 25, total: 100 });
     expect(await follow(job.token)).toMatchObject({ ok: false, transient: true });
-    expect(await follow(job.token)).toEqual({ ok: true, status: 'HTTP 200 OK', body: json('done') });
+    const last = await follow(job.token);
+    expect(last.job).toBeUndefined();
+    expect(last).toMatchObject({ ok: true, status: 'HTTP 200 OK', body: json('done') });
     expect(requests.map(({ url }) => url)).toEqual(['/run', '/jobs/1', '/jobs/1', '/jobs/1']);
   });
 

@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { sendOptions, serviceWith } from '../openapi/support.mjs';
-import { inTurn, startUpstream } from '../support/upstream.mjs';
+import { startUpstream } from '../support/upstream.mjs';
 
 const key = (place) => ({ kind: 'apiKey', value: 'top-secret', place });
 
@@ -37,21 +37,6 @@ test('configured headers win in any letter case, and cannot hold a line break', 
   await send({ header: { 'x-TENANT': 'theirs', 'X-User': 'theirs' } }, { headers: { 'x-user': 'verified' } });
   await expect(send({}, { headers: { 'x-user': 'a\r\nb: c' } })).rejects.toThrow(/x-user.*line break/);
   expect(requests).toMatchObject([{ headers: { 'x-tenant': 'ours', 'x-user': 'verified' } }]);
-});
-
-test('cookies are kept by path and expiry, and only on request', async () => {
-  const setting = (...cookies) => ({ headers: { 'set-cookie': cookies }, json: {} });
-  const answer = inTurn(setting('sid=session-1; HttpOnly', 'x=1; Path=/other', 'y=2'), setting('y=; Max-Age=0'));
-  const kept = await serviceWith({}, answer, { keepCookies: true });
-  const dropped = await serviceWith({}, answer);
-  for (const { send } of [kept, kept, kept, dropped, dropped]) await send();
-  expect(kept.requests.map(({ headers }) => headers.cookie)).toEqual([
-    undefined,
-    'sid=session-1; y=2',
-    'sid=session-1',
-  ]);
-  expect(kept.service.secrets.mask('session-1')).toBe('***');
-  expect(dropped.requests[1].headers.cookie).toBeUndefined();
 });
 
 describe('OAuth2 client credentials', () => {

@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { UnavailableError } from '../../src/model/errors.ts';
 import { collect, serviceWith } from '../openapi/support.mjs';
@@ -58,7 +59,12 @@ describe('faults', () => {
     ['stays silent', silent, /did not answer within/, 200],
     ['stalls in its body', (_request, response) => void response.write('['), /within 200ms/, 200],
     ['hangs up', (_request, response) => void response.destroy(), /no answer from/, 30_000],
-    ['does not speak HTTP', (_request, response) => void response.socket.end('hello\r\n'), /Parse Error/, 30_000],
+    [
+      'does not speak HTTP',
+      (_request, response) => void response.socket.end('hello\r\n'),
+      /not match the HTTP/,
+      30_000,
+    ],
   ])(
     'a server that %s is unavailable, and the API key stays out of the message',
     async (_name, answer, message, timeoutMs) => {
@@ -80,15 +86,13 @@ describe('faults', () => {
     await vi.waitUntil(() => requests[0].aborted, 10_000);
   });
 
-  test.each([
-    ['GET', 3],
-    ['POST', 2],
-  ])('when a reused connection drops, only a read is sent again (%s)', async (method, count) => {
+  test.each(['GET', 'POST'])('a %s is not sent again when a reused connection drops', async (method) => {
     const dropSecond = (_request, response, n) => (n === 2 ? void response.destroy() : OK);
     const { send, requests } = await serviceWith({ route: `${method} /a` }, dropSecond);
     await send();
-    const [{ status }] = await Promise.allSettled([send()]);
-    expect([status, requests.length]).toEqual([method === 'GET' ? 'fulfilled' : 'rejected', count]);
+    await nextTurn();
+    await expect(send()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
+    expect(requests).toHaveLength(2);
   });
 });
 
@@ -106,6 +110,7 @@ describe('connections', () => {
     await Promise.all([service.preconnect(), once(upstream.server, 'connection')]);
     expect(requests).toEqual([]);
     await send();
+    await nextTurn();
     await send();
     expect(sockets).toHaveLength(1);
   });
@@ -125,6 +130,7 @@ describe('connections', () => {
     const { upstream, send } = await serviceWith({}, () => ({ ...OK, headers: { 'keep-alive': hint } }));
     const sockets = watch(upstream);
     await send();
+    await nextTurn();
     await send();
     expect(sockets).toHaveLength(count);
   });

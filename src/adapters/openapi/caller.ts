@@ -1,32 +1,27 @@
-import { isUtf8 } from 'node:buffer';
+import type { CookieJar, Credential, CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
-import { mapValues } from '../../model/json.js';
+import { asText } from '../../model/json.js';
 import type { Operation, Request } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
-import { looksLikeCredential, MASK, type Secrets } from '../../model/secrets.js';
-import type { SendOptions, WirePreview } from '../../model/service.js';
+import type { LoadContext, SendOptions, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { type Credential, type CredentialPlace, type Credentials, createCredentials } from '../../wire/credentials.js';
-import { authorized } from '../../wire/http-authorize.js';
+import { type Credentials, createCredentials } from '../../wire/credentials.js';
+import { withFields } from '../../wire/http-authorize.js';
 import { HttpClient } from '../../wire/http-client.js';
 import type { HttpRequest } from '../../wire/http-exchange.js';
 import { cancellation } from './cancel-job.js';
-import { CookieJar } from './cookie-jar.js';
 import { acceptFor, streamRequests, successContent } from './describe/responses.js';
-import type { Api, HttpOperation } from './http-operation.js';
+import type { HttpOperation } from './http-operation.js';
 import { addContinuations, type Continuation, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
-import { carrying } from './request/carried.js';
-import { baseHeaders, RequestEncoder } from './request/request-encoder.js';
+import { RequestEncoder } from './request/request-encoder.js';
 
 /** What the calls of one operation share. It is worked out on the first. */
-interface Route {
+interface Sender {
   operation: HttpOperation;
   origin: string;
   accept: string;
   streamRequests: RegExp | undefined;
-  credentials: Credentials;
-  jar: CookieJar | undefined;
   /** By the content type that was asked for. */
   encoders: Map<string | undefined, RequestEncoder>;
 }
@@ -34,162 +29,150 @@ interface Route {
 /** For a poll, whose type has nothing to do with the operation's own. */
 const ACCEPT_ANY = acceptFor(new Map());
 
-function cached<K, V>(cache: Map<K, V>, key: K, create: () => V): V {
-  const value = cache.get(key) ?? create();
-  cache.set(key, value);
-  return value;
+const escapeInCookie = (text: string): string =>
+  text.replace(/[^\x21-\x7e]|[",;\\]/gu, (character) => encodeURIComponent(character));
+
+/** A request that a link or a job gave, with the fields that go along from the call that it follows. */
+function carrying(request: HttpRequest, { carried = {} }: SendOptions): HttpRequest {
+  const fields = (['query', 'header', 'cookie'] as const).flatMap((place) =>
+    Object.entries(carried[place] ?? {}).map(([name, given]): Credential => {
+      const value = asText(given);
+      return { in: place, name, value: place === 'cookie' ? escapeInCookie(value) : value };
+    }),
+  );
+  return withFields(request, fields);
 }
 
 /** Sends the requests of one OpenAPI service. */
 export class Caller {
-  readonly #client: HttpClient;
-  readonly #routes = new Map<string, Route>();
-  readonly #credentials = new Map<CredentialPlace | undefined, Credentials>();
-  readonly #jars = new Map<string, CookieJar>();
+  readonly #http: HttpClient;
+  readonly #senders = new Map<string, Sender>();
 
   constructor(
-    private readonly api: Api,
     private readonly operations: readonly HttpOperation[],
     private readonly settings: ServiceSettings,
-    private readonly secrets: Secrets,
+    private readonly context: Pick<LoadContext, 'secrets'>,
   ) {
-    this.#client = new HttpClient(settings);
+    this.#http = new HttpClient(settings, context);
   }
 
   async send(operation: Operation, request: Request, options: SendOptions): Promise<Reply> {
-    const route = this.#route(operation);
-    return await this.#exchange(route, this.#encode(route, request, options), options);
+    const sender = this.#senderOf(operation);
+    const idempotent = options.idempotent ?? operation.traits.idempotent;
+    return await this.#exchange(sender, this.#encode(sender, request, options), { ...options, idempotent });
   }
 
   preview(operation: Operation, request: Request, options: SendOptions): WirePreview {
-    const route = this.#route(operation);
-    const { masked } = route.credentials;
-    const { method, origin, path, headers, body } = this.#authorize(
-      route,
-      this.#encode(route, request, options),
-      options,
-      masked,
-    );
-    const hide = (value: string, name: string): string => {
-      if (name === 'cookie')
-        return value.replace(/([^=;]+)=[^;]*/g, (pair, key) => (looksLikeCredential(key) ? `${key}=${MASK}` : pair));
-      return looksLikeCredential(name) && value !== masked?.value ? MASK : value;
-    };
-    return {
-      method,
-      url: this.secrets.mask(origin + path),
-      headers: mapValues(headers, (value, name) => this.secrets.mask(hide(value, name))),
-      body: body && (isUtf8(body) ? this.secrets.mask(body.toString()) : `(${body.length} bytes)`),
-    };
+    const sender = this.#senderOf(operation);
+    const masked = this.#source(sender).masked; // BRIDGE
+    options = { credentials: masked ? [masked] : [], ...options }; // BRIDGE
+    return this.#http.preview(this.#encode(sender, request, options), options);
   }
 
   follow(operation: Operation, token: string, options: SendOptions): Promise<Reply> {
-    const route = this.#route(operation);
+    const sender = this.#senderOf(operation);
     const followed = parseToken(token);
-    const headers = baseHeaders(followed.kind === 'page' ? route.accept : ACCEPT_ANY);
-    return this.#exchange(
-      route,
-      carrying({ method: 'GET', origin: route.origin, path: followed.path, headers }, options),
-      options,
-      followed,
-    );
+    const headers = { accept: followed.kind === 'page' ? sender.accept : ACCEPT_ANY };
+    const request = carrying({ method: 'GET', origin: sender.origin, path: followed.path, headers }, options);
+    return this.#exchange(sender, request, { ...options, idempotent: true }, followed);
   }
 
   async cancelJob(operation: Operation, token: string, options: SendOptions): Promise<void> {
-    const route = this.#route(operation);
-    const request = cancellation(parseToken(token), this.operations, this.api);
-    if (!request) return;
-    const { body } = await this.#exchange(
-      route,
-      carrying({ ...request, origin: route.origin, headers: baseHeaders(ACCEPT_ANY) }, options),
-      options,
-    );
-    if (body.kind === 'stream') await body.messages[Symbol.asyncIterator]().return?.();
+    const sender = this.#senderOf(operation);
+    const offered = cancellation(parseToken(token), this.operations);
+    if (!offered) return;
+    const request = carrying({ ...offered, origin: sender.origin, headers: { accept: ACCEPT_ANY } }, options);
+    (await this.#send(sender, request, { ...options })).discard();
   }
 
   async preconnect(): Promise<void> {
-    const { origin } = this.api.servers.of();
-    if (origin) await this.#client.preconnect(origin);
+    const origin = this.operations[0]?.api.servers.of().origin;
+    if (origin) await this.#http.preconnect(origin);
   }
 
   close(): Promise<void> {
-    return this.#client.close();
+    return this.#http.close();
   }
 
-  #route({ id }: Operation): Route {
-    const known = this.#routes.get(id);
+  #senderOf({ id }: Operation): Sender {
+    const known = this.#senders.get(id);
     if (known) return known;
-    const { api, settings, secrets } = this;
+    const place = this.settings.name;
     const operation = this.operations.find((candidate) => candidate.id === id);
-    if (!operation) throw new SetupError(`there is no operation ${id}`, { place: settings.name });
-    const { source } = operation;
+    if (!operation) throw new SetupError(`there is no operation ${id}`, { place });
+    const { source, api } = operation;
     const { origin } = api.servers.of(source);
     if (!origin) {
       throw new SetupError(`the definition names no usable server for ${id}`, {
-        place: settings.name,
+        place,
         remedy: "Pass --target URL, or set the service's target.",
       });
     }
-    const place =
-      settings.auth?.kind === 'apiKey' ? (api.keyPlaces.of(source.operation)[0] ?? api.keyPlaces.all[0]) : undefined;
     const content = successContent(source.operation, api.definition);
-    const route: Route = {
+    const sender: Sender = {
       operation,
       origin,
       accept: acceptFor(content),
       streamRequests: streamRequests(content, source.path),
-      credentials: cached(this.#credentials, place, () => createCredentials(settings, { secrets }, place)),
-      jar: settings.keepCookies ? cached(this.#jars, origin, () => new CookieJar(secrets)) : undefined,
       encoders: new Map(),
     };
-    this.#routes.set(id, route);
-    return route;
+    this.#senders.set(id, sender);
+    return sender;
   }
 
-  #encode({ operation, origin, accept, encoders }: Route, request: Request, options: SendOptions): HttpRequest {
+  #encode({ operation, origin, accept, encoders }: Sender, request: Request, options: SendOptions): HttpRequest {
     const { contentType } = options;
-    const create = (): RequestEncoder =>
-      new RequestEncoder(
-        operation.source.method,
-        operation.layout(contentType),
-        accept,
-        this.api.definition.resolveRef,
-      );
-    return cached(encoders, contentType, create).encode(origin, request, options);
+    const { source, api } = operation;
+    const encoder =
+      encoders.get(contentType) ??
+      new RequestEncoder(source.method, operation.layout(contentType), accept, api.definition.resolveRef);
+    encoders.set(contentType, encoder);
+    return encoder.encode(origin, request, options);
   }
 
-  #authorize(
-    { jar }: Route,
-    request: HttpRequest,
-    options: SendOptions,
-    credential: Credential | undefined,
-  ): HttpRequest {
-    return authorized(request, [this.settings.headers, options.headers, jar?.headersFor(request.path)], credential);
+  async #exchange(sender: Sender, request: HttpRequest, options: SendOptions, followed?: Continuation): Promise<Reply> {
+    const response = await this.#send(sender, request, options);
+    const reply = await readReply(response, this.settings.limits, sender.streamRequests?.test(request.path));
+    // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
+    if (followed && response.status >= 500) reply.transient = true;
+    if (reply.ok && (followed || response.status === 202 || response.headers.link)) {
+      const secretFields = (options.credentials ?? []).flatMap((each) => (each.in === 'query' ? [each.name] : []));
+      const mayStartJob = sender.operation.traits.longRunning;
+      addContinuations(reply, response, { origin: sender.origin, secretFields, mayStartJob, followed });
+    }
+    return reply;
   }
 
-  async #exchange(route: Route, request: HttpRequest, options: SendOptions, followed?: Continuation): Promise<Reply> {
-    const { signal, timeoutMs } = options;
-    const { credentials, origin } = route;
+  // BRIDGE: from here on, only for a client that passes no credentials.
+  readonly #sources = new Map<CredentialPlace | undefined, Credentials>();
+  readonly #cookies = new Map<string, string>();
+  readonly #jar: CookieJar = {
+    cookiesFor: () => [...this.#cookies].map(([name, value]) => ({ name, value })),
+    store: (_url, lines) => {
+      for (const [, name = '', value = ''] of lines.map((line) => /^([^=]+)=([^;]*)/.exec(line) ?? []))
+        this.#cookies.set(name, value);
+    },
+  };
+
+  #source({ operation: { api, source } }: Sender): Credentials {
+    const isKey = this.settings.auth?.kind === 'apiKey';
+    const place = isKey ? (api.keyPlaces.of(source.operation)[0] ?? api.keyPlaces.all[0]) : undefined;
+    const known = this.#sources.get(place) ?? createCredentials(this.settings, this.context, place);
+    this.#sources.set(place, known);
+    return known;
+  }
+
+  async #send(sender: Sender, request: HttpRequest, options: SendOptions): ReturnType<HttpClient['send']> {
+    if (options.credentials || options.cookies) return this.#http.send(request, options);
+    const source = this.#source(sender);
     for (let isRepeat = false; ; isRepeat = true) {
-      const current = credentials.current(signal);
-      const credential = current instanceof Promise ? await current : current;
-      const authorize = (each: HttpRequest): HttpRequest => this.#authorize(route, each, options, credential);
-      const response = await this.#client.fetch(request, { signal, timeoutMs, authorize, observe: route.jar?.store });
-      // A 401 at the end of a redirect may follow a write that was carried out.
-      const isRejected = response.status === 401 && response.request.origin === origin;
-      if (isRejected && !isRepeat && credentials.invalidate(credential) && response.request.method === request.method) {
-        response.discard();
-        continue;
-      }
-      const reply = await readReply(response, this.settings.limits, route.streamRequests?.test(request.path));
-      // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
-      if (followed && response.status >= 500) reply.transient = true;
-      if (reply.ok && (followed || response.status === 202 || response.headers.link)) {
-        const secretField = credential?.in === 'query' ? credential.name : undefined;
-        const mayStartJob = route.operation.traits.longRunning;
-        addContinuations(reply, response, { origin, secretField, mayStartJob, followed });
-      }
-      return reply;
+      const credential = await source.current(options.signal);
+      const cookies = this.settings.keepCookies ? this.#jar : undefined;
+      options.credentials = credential ? [credential] : [];
+      const response = await this.#http.send(request, { ...options, cookies });
+      if (isRepeat || !response.reply({ kind: 'empty' }).unauthenticated || !source.invalidate(credential))
+        return response;
+      response.discard();
     }
   }
 }

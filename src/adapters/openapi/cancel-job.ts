@@ -1,5 +1,5 @@
 import { VARIABLE } from './describe/route.js';
-import type { Api, HttpOperation } from './http-operation.js';
+import type { HttpOperation } from './http-operation.js';
 import type { Continuation } from './reply/continuations.js';
 
 /** A `Location` may be the very resource that is being made or changed, which a DELETE would destroy. */
@@ -19,7 +19,6 @@ function matches(template: string, path: string): boolean {
 export function cancellation(
   job: Continuation,
   operations: readonly HttpOperation[],
-  { servers }: Api,
 ): { method: string; path: string } | undefined {
   const [, path = '', query = ''] = /^([^?]*)(.*)/.exec(job.path) ?? [];
   const candidates = [
@@ -29,10 +28,10 @@ export function cancellation(
   ];
   const offered = candidates.find((candidate) =>
     operations.some(
-      ({ source }) =>
+      ({ source, api }) =>
         source.method === candidate.method &&
         (source.method === 'DELETE' || source.path.endsWith('cancel')) &&
-        matches(servers.of(source).basePath + source.path, candidate.path),
+        matches(api.servers.of(source).basePath + source.path, candidate.path),
     ),
   );
   return offered && { method: offered.method, path: offered.path + query };

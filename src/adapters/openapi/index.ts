@@ -48,7 +48,7 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
   let caller: Caller | undefined;
   const load = async (): Promise<Caller> => {
     const { Caller } = await import('./caller.js');
-    caller ??= new Caller(api, operations, settings, context.secrets);
+    caller ??= new Caller(operations, settings, context);
     return caller;
   };
   return {
@@ -57,6 +57,11 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     resolveRef: definition.resolveRef,
     files: documents.files,
     warnings,
+    keyPlaces(operation) {
+      const own = operations.find(({ id }) => id === operation.id);
+      const wanted = own?.api.keyPlaces.of(own.source.operation) ?? [];
+      return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
+    },
     send: (operation, request, options) =>
       caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),
     preview: async (operation, request, options) => (await load()).preview(operation, request, options),

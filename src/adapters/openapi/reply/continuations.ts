@@ -2,8 +2,8 @@ import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
 import type { Progress, Reply } from '../../../model/reply.js';
 import { withQueryField } from '../../../wire/http-authorize.js';
-import { resolveLink } from '../../../wire/http-client.js';
-import type { HttpResponse } from '../../../wire/http-exchange.js';
+import { resolveLink } from '../../../wire/http-redirects.js';
+import type { HttpResponse } from '../../../wire/http-response.js';
 
 /**
  * Where a call goes on. A `location` runs while it answers 202, and a `monitor` until its `status` says otherwise.
@@ -51,8 +51,8 @@ function progressOf(body: JsonObject): Progress {
 
 export interface ContinuationContext {
   origin: string;
-  /** A query field that holds the API key. Servers echo it in links, and a token must not hold it. */
-  secretField: string | undefined;
+  /** The query fields that hold API keys. Servers echo them in links, and a token must not hold them. */
+  secretFields: readonly string[];
   /** The operation declares 202. */
   mayStartJob: boolean;
   /** What this reply answers, when it is a poll or a later page. */
@@ -61,10 +61,10 @@ export interface ContinuationContext {
 
 /** Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. */
 export function addContinuations(reply: Reply, response: HttpResponse, context: ContinuationContext): void {
-  const { origin, secretField, mayStartJob, followed } = context;
+  const { origin, secretFields, mayStartJob, followed } = context;
   const { headers, status } = response;
-  const to = (kind: Continuation['kind'], link: string | string[] | undefined): Continuation | undefined => {
-    const url = typeof link === 'string' && link !== '' ? resolveLink(link, response.request) : undefined;
+  const to = (kind: Continuation['kind'], link: string | undefined): Continuation | undefined => {
+    const url = link ? resolveLink(link, response.request) : undefined;
     if (!url) return undefined;
     const elsewhere = [url.origin, response.request.origin].find((each) => each !== origin);
     if (elsewhere) {
@@ -73,10 +73,10 @@ export function addContinuations(reply: Reply, response: HttpResponse, context: 
       return undefined;
     }
     const path = url.pathname + url.search;
-    return { kind, path: secretField === undefined ? path : withQueryField(path, secretField) };
+    return { kind, path: secretFields.reduce((rest, name) => withQueryField(rest, name), path) };
   };
 
-  const page = headers.link && to('page', nextLink(String(headers.link)));
+  const page = headers.link && to('page', nextLink(headers.link));
   if (page) reply.nextPage = toToken(page);
 
   const body = reply.body.kind === 'json' && isObject(reply.body.value) ? reply.body.value : {};

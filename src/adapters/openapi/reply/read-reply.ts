@@ -1,20 +1,30 @@
 import { isUtf8 } from 'node:buffer';
+import { tryParseExact } from '../../../model/json.js';
 import type { Body, Reply } from '../../../model/reply.js';
 import type { Limits } from '../../../model/service-settings.js';
-import type { HttpResponse } from '../../../wire/http-exchange.js';
+import { charsetOf, decodeText, parseBounded, tooLarge } from '../../../wire/decode.js';
+import type { HttpResponse } from '../../../wire/http-response.js';
 import { essenceOf, kindOf, type MediaKind } from '../media-type.js';
-import { charsetOf, decodeText } from './charset.js';
-import { parseBounded, tooLarge } from './limits.js';
-import { LineSniffer } from './unlabelled-lines.js';
 
-const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 const OPENS_JSON = /^\s*[{[]/;
 
-/** `Retry-After` holds seconds or a date. */
-function retryAfterMs(header: string | undefined): number | undefined {
-  if (!header) return undefined;
-  const ms = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Number.isNaN(ms) ? undefined : Math.max(0, ms);
+/** Docker and gRPC gateways stream JSON lines labelled `application/json`. A second object gives them away. */
+class LineSniffer {
+  isLines = false;
+  #isDecided = false;
+  #searched = 0;
+
+  /** Sees the reply each time that it has grown. Only the first line break matters. */
+  readonly see = (soFar: Buffer): boolean => {
+    if (this.#isDecided) return false;
+    const end = soFar.subarray(0, -1).indexOf('\n', this.#searched);
+    this.#searched = soFar.length - 1;
+    if (end === -1) return false;
+    this.#isDecided = true;
+    const opensObject = soFar.toString('latin1', end + 1, end + 2) === '{';
+    this.isLines = opensObject && tryParseExact(soFar.toString('utf8', 0, end)) !== undefined;
+    return this.isLines;
+  };
 }
 
 /** Servers often label JSON as text or HTML, and an error page as JSON. */
@@ -39,18 +49,19 @@ function wholeBody(bytes: Buffer, contentType: string, kind: MediaKind, limits: 
 
   const mediaType = essenceOf(contentType) || 'application/octet-stream';
   const isMedia = /^(?:image|audio|video|font)\/|\/pdf$/.test(mediaType);
-  if (!isMedia && isUtf8(bytes) && !bytes.includes(0)) {
+  const mayBeText = contentType === '' || charset !== undefined;
+  // Decoding a large download only to find that it is no JSON would hold it twice.
+  const isWorthDecoding = mayBeText || OPENS_JSON.test(bytes.toString('utf8', 0, 1024));
+  if (!isMedia && isWorthDecoding && isUtf8(bytes) && !bytes.includes(0)) {
     const body = textBody(decodeText(bytes, undefined), false, limits);
-    if (body.kind === 'json' || contentType === '' || charset !== undefined) return body;
+    if (body.kind === 'json' || mayBeText) return body;
   }
   return { kind: 'binary', bytes, mediaType };
 }
 
 /** `asksForStream` says that JSON will come as lines, which may be long in coming. */
 export async function readReply(response: HttpResponse, limits: Limits, asksForStream = false): Promise<Reply> {
-  const { status: code, headers } = response;
-  const ok = code >= 200 && code < 300;
-  const status = `HTTP ${code} ${response.statusText}`.trimEnd();
+  const { ok, headers } = response;
   const contentType = headers['content-type'] ?? '';
   const kind = kindOf(contentType);
   const isStream = ok && (kind === 'events' || kind === 'lines' || (kind === 'json' && asksForStream));
@@ -61,13 +72,9 @@ export async function readReply(response: HttpResponse, limits: Limits, asksForS
     const { readMessages } = await import('./streams.js');
     body = { kind: 'stream', messages: readMessages(response, kind === 'events' ? kind : 'lines', limits) };
   } else {
-    if (!bytes) throw tooLarge(`the reply (${status})`, limits);
+    if (!bytes) throw tooLarge(`the reply (${response.statusLine})`, limits);
     const whole = wholeBody(bytes, contentType, kind, limits);
     body = whole instanceof Promise ? await whole : whole;
   }
-  const reply: Reply = { ok, status, body };
-  if (headers['retry-after']) reply.retryAfterMs = retryAfterMs(headers['retry-after']);
-  if (TRANSIENT.has(code)) reply.transient = true;
-  if (code === 401) reply.unauthenticated = true;
-  return reply;
+  return response.reply(body);
 }

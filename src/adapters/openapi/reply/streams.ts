@@ -1,9 +1,8 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { isObject, type Json } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
-import type { HttpResponse } from '../../../wire/http-exchange.js';
-import { charsetOf, decoderFor } from './charset.js';
-import { parseBounded, tooLarge } from './limits.js';
+import { charsetOf, decoderFor, parseBounded, tooLarge } from '../../../wire/decode.js';
+import type { HttpResponse } from '../../../wire/http-response.js';
 
 /** Takes a stream's text piece by piece, then `undefined` at its end, and gives the messages that are complete. */
 type Framer = (text: string | undefined) => Json[];

@@ -2,7 +2,7 @@ import { XMLParser, XMLValidator } from 'fast-xml-parser';
 import { messageOf } from '../../../model/errors.js';
 import type { Json } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
-import { tooDeep } from './limits.js';
+import { tooDeep } from '../../../wire/decode.js';
 
 const PREDEFINED: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
 
