@@ -77,7 +77,7 @@ async function buildCommands() {
     write: false,
   });
   // A script cannot use `import()` itself, so the launcher lends it its own.
-  const code = result.outputFiles[0].text.replace(/\bimport\((?="(?:node:|\.\/))/g, 'importModule(');
+  const code = result.outputFiles[0].text.replace(/\bimport\((?="[\w@.])/g, 'importModule(');
   writeFileSync(
     join(outdir, 'commands.js'),
     `(function(require,importModule){${code.replace(/[^\0-\x7f]/g, escapeUnit)}\n})`,
