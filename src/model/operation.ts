@@ -26,8 +26,6 @@ export interface Request {
   header?: WireObject;
   cookie?: WireObject;
   body?: WireValue;
-  /** The names of uploaded files, by their field of the body. A list of files has a list of names. */
-  filename?: WireObject;
 }
 
 export interface Traits {

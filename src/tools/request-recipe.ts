@@ -27,6 +27,7 @@ function inputOf(
 ): { input: JsonSchema; contentType: string | undefined } {
   const input = operation.input();
   if (!contentType) return { input, contentType };
+  if (contentType.isDefault && operation.offers?.(contentType.name) === false) return { input, contentType: undefined };
   try {
     return { input: operation.input(contentType.name), contentType: contentType.name };
   } catch (error) {

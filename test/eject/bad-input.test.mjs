@@ -129,7 +129,7 @@ test('a definition in several files is copied whole, from behind a link and with
   const upstream = await startUpstream();
   const paths = {
     '/a': post('add', { name: { $ref: '../shared/name.json' } }),
-    '/b': post('broken', { name: { $ref: 'gone.json' } }),
+    '/b': post('untyped', { name: { $ref: 'gone.json' } }),
   };
   const config = `\ufeffservices:\r\n  api: { spec: link/api/spec.json, allowRefs: link, target: "${upstream.url}" }\r\n`;
   const cwd = folderWith({
@@ -139,7 +139,7 @@ test('a definition in several files is copied whole, from behind a link and with
   });
   symlinkSync('real', join(cwd, 'link'));
   const { folder, tools } = await ejectAndBuild([], { cwd });
-  expect(tools).toEqual(['api_add']);
+  expect(tools).toEqual(['api_add', 'api_untyped']);
   rmSync(join(cwd, 'real'), { recursive: true });
   await (await startEjected(folder)).callTool({ name: 'api_add', arguments: { name: 'a' } });
   expect(upstream.requests).toMatchObject([{ text: '{"name":"a"}' }]);

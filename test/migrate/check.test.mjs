@@ -58,7 +58,7 @@ test('weak and unsafe tools are found', async () => {
   spec.paths['/b'] = {
     get: { operationId: 'twin', summary: 'List orders.', parameters: [parameter('header', 'X-Api-Key')] },
   };
-  spec.paths['/c'] = { post: { operationId: 'lost', requestBody: json({ $ref: '#/nowhere' }) } };
+  spec.paths['/c'] = { post: { operationId: 'lost', parameters: [{ name: 'a' }] } };
   const wide = Object.fromEntries(Array.from({ length: 200 }, (_, index) => [`field_number_${index}`, string()]));
   spec.paths['/d'] = {
     post: { operationId: 'wide', summary: 'Wide.', requestBody: json(object(wide, ...Object.keys(wide))) },

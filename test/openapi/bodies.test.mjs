@@ -20,7 +20,7 @@ test.each([
   expect((await sent({ requestBody: { content } }, { body: {} })).headers['content-type']).toBe(expected);
 });
 
-test('another declared content type can be chosen, and no other', async () => {
+test('another declared content type can be chosen, and a mistyped one is refused', async () => {
   const content = { 'application/json': { schema: STRING }, [FORM]: { schema: object({ a: STRING }) } };
   const { operation, send, requests } = await serviceWith({ requestBody: { content } });
   await send({ body: { a: 'b' } }, { contentType: FORM });

@@ -20,10 +20,12 @@ export const sendOptions = (options) => ({ signal: new AbortController().signal,
 /** Loads the definition at a path or URL for one test. */
 export async function loadSpec(spec, settings) {
   const secrets = new Secrets();
-  const context = { log: SILENT_LOGGER, secrets, signal: new AbortController().signal };
+  const logged = [];
+  const log = { ...SILENT_LOGGER, write: (_level, message) => logged.push(message) };
+  const context = { log, secrets, signal: new AbortController().signal };
   const service = await loadOpenApi(settingsWith({ specs: [spec], ...settings }), context);
   onTestFinished(() => void service.close());
-  return Object.assign(service, { secrets });
+  return Object.assign(service, { logged, secrets });
 }
 
 /** Loads the first of these files. */

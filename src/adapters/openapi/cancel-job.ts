@@ -28,10 +28,10 @@ export function cancellation(
   ];
   const offered = candidates.find((candidate) =>
     operations.some(
-      ({ source, api }) =>
+      ({ source, api, template }) =>
         source.method === candidate.method &&
         (source.method === 'DELETE' || source.path.endsWith('cancel')) &&
-        matches(api.servers.of(source).basePath + source.path, candidate.path),
+        matches(api.servers.of(source).basePath + template, candidate.path),
     ),
   );
   return offered && { method: offered.method, path: offered.path + query };

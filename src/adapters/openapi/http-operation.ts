@@ -1,10 +1,14 @@
+import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
-import { isObject } from '../../model/json.js';
+import { getOwn, isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import type { CredentialPlace } from '../../wire/credentials.js';
-import { describeRequest, inputSchema } from './describe/describe-request.js';
+import type { Edition } from '../../model/service-settings.js';
+import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
 import type { OperationSource, RequestLayout } from './describe/layout.js';
-import { outputSchema, successContent } from './describe/responses.js';
+import { type Naming, nameOf, otherNames } from './describe/names.js';
+import { patchNote } from './describe/request-body.js';
+import { outputSchema, successContent, successHeaders } from './describe/responses.js';
+import { parseKey } from './describe/route.js';
 import type { KeyPlaces } from './describe/security.js';
 import type { Servers } from './describe/servers.js';
 import { traitsOf } from './describe/traits.js';
@@ -12,9 +16,10 @@ import { wireFormatOf } from './describe/wire-format.js';
 import type { Definition } from './document/definition.js';
 import { asFlag, asNode, asText, asTexts, type Node } from './document/node.js';
 
-/** What all operations of a service share. */
+/** What all operations of one document share. */
 export interface Api {
   definition: Definition;
+  edition: Edition;
   servers: Servers;
   keyPlaces: KeyPlaces;
   /** Where the settings put the API key, if they say. */
@@ -27,26 +32,54 @@ const METHOD = /^(?:get|put|post|delete|options|head|patch|trace|query)$/i;
 export class HttpOperation implements Operation {
   readonly id: string;
   readonly alias: string | undefined;
-  readonly nameWords: string;
   readonly summary: string | undefined;
   readonly description: string | undefined;
   readonly tags: readonly string[];
   readonly deprecated: boolean | undefined;
+  readonly #idPrefix: string;
   #traits: Traits | undefined;
 
   constructor(
     readonly source: OperationSource,
     readonly api: Api,
+    /** Goes before the path in the id, where another document has the same route. */
+    idPrefix = '',
   ) {
     const { method, path, pathItem, operation } = source;
 
-    this.id = `${method} ${path}`;
+    this.#idPrefix = idPrefix;
+    this.id = `${method} ${idPrefix}${path}`;
     this.alias = asText(operation.operationId)?.trim() || undefined;
-    this.nameWords = this.alias ?? `${method.toLowerCase()} ${path}`;
     this.summary = asText(operation.summary ?? pathItem.summary);
     this.description = asText(operation.description ?? pathItem.description);
     this.tags = asTexts(operation.tags);
     this.deprecated = asFlag(operation.deprecated);
+  }
+
+  get nameWords(): string {
+    const { method, path } = this.source;
+    if (this.api.edition > 1) return nameOf(this.#naming());
+    return this.alias ?? `${method.toLowerCase()} ${this.#idPrefix}${path}`;
+  }
+
+  otherNameWords(): readonly string[] {
+    return this.api.edition > 1 ? otherNames(this.#naming()) : [];
+  }
+
+  /** The name that it has, or would have, in edition 2. */
+  get chosenName(): string {
+    return nameOf(this.#naming());
+  }
+
+  /** Its path with plain variables. It reads no parameters, so any segment like `:word` counts as a variable. */
+  get template(): string {
+    const { path } = this.source;
+    return parseKey(path, new Set(path.match(/(?<=\/[:*<](?:\w+:)?)\w+/g))).template;
+  }
+
+  #naming(): Naming {
+    const { method, path } = this.source;
+    return { method, path, template: this.#idPrefix + this.template, id: this.alias };
   }
 
   get traits(): Traits {
@@ -54,12 +87,12 @@ export class HttpOperation implements Operation {
     return this.#traits;
   }
 
-  layout(contentType?: string): RequestLayout {
+  layout(contentType?: string, edition = this.api.edition): RequestLayout {
     const { definition, servers, keyPlaces, configuredKey } = this.api;
     const { path, method, operation } = this.source;
     const keys = configuredKey ? [configuredKey, ...keyPlaces.of(operation)] : keyPlaces.of(operation);
     try {
-      return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType });
+      return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType, edition });
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const name = this.alias ? `${this.id} (${this.alias})` : this.id;
@@ -70,6 +103,23 @@ export class HttpOperation implements Operation {
 
   input(contentType?: string): JsonSchema {
     return inputSchema(this.layout(contentType));
+  }
+
+  offers(contentType: string): boolean {
+    return offersMediaType(this.source, this.api.definition, contentType);
+  }
+
+  inputNote(contentType?: string): string | undefined {
+    const body = this.source.method === 'PATCH' ? this.layout(contentType).body : undefined;
+    return body && patchNote(body, this.api.definition.resolveRef);
+  }
+
+  replyHeaders(): readonly string[] {
+    return successHeaders(this.source.operation, this.api.definition);
+  }
+
+  extension(name: string): unknown {
+    return getOwn(this.source.operation, name) ?? getOwn(this.source.pathItem, name);
   }
 
   output(): JsonSchema | undefined {
@@ -92,7 +142,7 @@ function pathsOf({ root, locator }: Definition, key: string): Node {
 }
 
 /** A path that cannot be read adds to `warnings`, and the others stay. */
-export function listOperations(api: Api, warnings: string[]): HttpOperation[] {
+function operationsOf(api: Api, warnings: string[]): HttpOperation[] {
   const { definition } = api;
   const operations: HttpOperation[] = [];
   const standard = definition.follow(pathsOf(definition, 'paths'));
@@ -121,5 +171,30 @@ export function listOperations(api: Api, warnings: string[]): HttpOperation[] {
       }
     }
   }
+  if (operations.length === 0) warnings.push(`${definition.locator.find('paths')}: the definition has no operations.`);
   return operations;
+}
+
+/**
+ * The operations of all documents. Where several have one route, each gets its base path into its id. If that is the
+ * same too, only the first stays.
+ */
+export function listOperations(apis: readonly Api[], warnings: string[]): HttpOperation[] {
+  const all = apis.flatMap((api) => operationsOf(api, warnings));
+  if (apis.length === 1) return all;
+  const baseOf = ({ api, source }: HttpOperation): string => api.servers.of(source).basePath;
+  const basesById = new Map<string, Set<string>>();
+  for (const each of all) basesById.set(each.id, (basesById.get(each.id) ?? new Set<string>()).add(baseOf(each)));
+  const byId = new Map<string, HttpOperation>();
+  for (const each of all) {
+    const { source, api } = each;
+    const operation = basesById.get(each.id)?.size === 1 ? each : new HttpOperation(source, api, baseOf(each));
+    const first = byId.get(operation.id)?.api.definition.locator.find();
+    if (first === undefined) byId.set(operation.id, operation);
+    else
+      warnings.push(
+        `${api.definition.locator.find(source.path)}: ${operation.id} is left out, because ${first} has it too.`,
+      );
+  }
+  return [...byId.values()];
 }

@@ -1,49 +1,59 @@
+import { optionsOf } from '../../model/adapter.js';
 import { SetupError } from '../../model/errors.js';
+import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
-import type { ServiceSettings } from '../../model/service-settings.js';
+import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { unplacedKey } from '../../wire/credentials.js';
 import { readTls } from '../../wire/tls.js';
 import type { Caller } from './caller.js';
+import { OPENAPI_KEYS } from './declaration.js';
 import { KeyPlaces } from './describe/security.js';
-import { parseTarget, Servers } from './describe/servers.js';
+import { parseBasePath, parseTarget, Servers } from './describe/servers.js';
 import { Definition } from './document/definition.js';
-import { loadDocuments } from './document/load-documents.js';
+import { loadDocuments, specIndexOf } from './document/load-documents.js';
 import { asNode, asText } from './document/node.js';
 import { type Api, listOperations } from './http-operation.js';
 
-function onlySpec({ name, specs }: ServiceSettings): string {
-  const [spec, second] = specs;
-  if (spec === undefined) {
+/** Reads Swagger 2.0 and OpenAPI 3 definitions. The code that calls the service is loaded with the first call. */
+export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
+  const { name, edition } = settings;
+  const { overlays = [], basePath: writtenBasePath } = optionsOf(OPENAPI_KEYS, settings);
+  const target = parseTarget(settings);
+  const basePath = parseBasePath(writtenBasePath, name);
+  await readTls(settings);
+  const documents = await loadDocuments(settings, overlays, context);
+  // A type is read when a tool first needs it, which is when a reference is found to lead nowhere.
+  const warnOfLoss = ({ message }: SetupError): void => context.log.write('warn', message, { service: name });
+  const apis = documents.map((each): Api => {
+    const definition = new Definition(each, warnOfLoss);
+    return {
+      definition,
+      edition,
+      servers: new Servers(definition, target, basePath),
+      keyPlaces: new KeyPlaces(definition),
+      configuredKey: settings.auth?.kind === 'apiKey' ? settings.auth.place : undefined,
+    };
+  });
+  const [api] = apis;
+  if (!api) {
     throw new SetupError('an HTTP service needs a definition', {
       place: name,
       remedy: 'Pass --spec with its OpenAPI file or URL, or use a grpc:// target for server reflection.',
     });
   }
-  if (second === undefined) return spec;
-  throw new SetupError(`an OpenAPI service has one definition, and ${specs.length} were given`, {
-    place: name,
-    remedy: 'Give the root file alone, or make each definition a service of its own in a config file.',
-  });
-}
-
-/** Reads a Swagger 2.0 or OpenAPI 3 definition. The code that calls the service is loaded with the first call. */
-export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
-  const target = parseTarget(settings);
-  await readTls(settings);
-  const documents = await loadDocuments(onlySpec(settings), settings, context);
-  const definition = new Definition(documents);
-  const api: Api = {
-    definition,
-    servers: new Servers(definition, target),
-    keyPlaces: new KeyPlaces(definition),
-    configuredKey: settings.auth?.kind === 'apiKey' ? settings.auth.place : undefined,
-  };
-  if (settings.auth?.kind === 'apiKey' && !api.configuredKey && api.keyPlaces.all.length === 0) {
+  if (
+    settings.auth?.kind === 'apiKey' &&
+    !api.configuredKey &&
+    apis.every(({ keyPlaces }) => keyPlaces.all.length === 0)
+  ) {
     throw unplacedKey(settings);
   }
   const warnings: string[] = [];
-  const operations = listOperations(api, warnings);
-  if (operations.length === 0) warnings.push(`${definition.locator.find('paths')}: the definition has no operations.`);
+  if (basePath !== undefined && target && target.pathname !== '/') {
+    warnings.push(`${name}: basePath has no effect, because the target has a path of its own.`);
+  }
+  const operations = listOperations(apis, warnings);
+  const resolveRef: RefResolver = (ref) => (apis[specIndexOf(ref)] ?? api).definition.resolveRef(ref);
 
   let caller: Caller | undefined;
   const load = async (): Promise<Caller> => {
@@ -52,16 +62,18 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     return caller;
   };
   return {
-    title: asText(asNode(definition.root.info).title),
+    title: asText(asNode(api.definition.root.info).title),
     operations,
-    resolveRef: definition.resolveRef,
-    files: documents.files,
+    resolveRef,
+    files: [...new Set([...documents.flatMap(({ files }) => files), ...overlays.filter((file) => !isUrl(file))])],
     warnings,
     keyPlaces(operation) {
       const own = operations.find(({ id }) => id === operation.id);
       const wanted = own?.api.keyPlaces.of(own.source.operation) ?? [];
       return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
     },
+    unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
+    advice: { findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use) },
     send: (operation, request, options) =>
       caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),
     preview: async (operation, request, options) => (await load()).preview(operation, request, options),

@@ -1,3 +1,8 @@
+import type { Edition } from '../../model/service-settings.js';
+
+export const MERGE_PATCH = 'application/merge-patch+json';
+export const STRATEGIC_MERGE_PATCH = 'application/strategic-merge-patch+json';
+
 export type MediaKind = 'json' | 'form' | 'multipart' | 'xml' | 'events' | 'lines' | 'text' | 'binary';
 
 /** `application/json` of `Application/JSON; charset=utf-8`. */
@@ -32,17 +37,20 @@ export function covers(declared: string, mediaType: string): boolean {
   return end !== undefined && essence.startsWith(start) && essence.endsWith(end);
 }
 
-/** Lower is better: JSON, merge-patch, other JSON, a wildcard, form, multipart, XML, text, then bytes. */
-function rankOf(mediaType: string): number {
+/** Lower is better: JSON, a merge patch, other JSON, a wildcard, form, multipart, XML, text, then bytes. */
+function rankOf(mediaType: string, edition: Edition): number {
   const essence = essenceOf(mediaType);
   if (essence === 'application/json') return 0;
-  if (essence === 'application/merge-patch+json') return 1;
+  // A strategic merge keeps the list items that a patch does not name, where a merge patch drops them.
+  if (essence === STRATEGIC_MERGE_PATCH && edition > 1) return 1;
+  if (essence === MERGE_PATCH) return 2;
   const kind = kindOf(essence);
-  if (kind === 'json') return 2;
-  if (covers(essence, 'application/json')) return 3;
-  return 4 + ['form', 'multipart', 'xml', 'lines', 'text', 'events', 'binary'].indexOf(kind);
+  if (kind === 'json') return 3;
+  if (covers(essence, 'application/json')) return 4;
+  return 5 + ['form', 'multipart', 'xml', 'lines', 'text', 'events', 'binary'].indexOf(kind);
 }
 
-export function bestMediaType(mediaTypes: readonly string[]): string | undefined {
-  return mediaTypes.length < 2 ? mediaTypes[0] : mediaTypes.reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
+export function bestMediaType(mediaTypes: readonly string[], edition: Edition = 1): string | undefined {
+  if (mediaTypes.length < 2) return mediaTypes[0];
+  return mediaTypes.reduce((a, b) => (rankOf(b, edition) < rankOf(a, edition) ? b : a));
 }

@@ -39,7 +39,9 @@ function authOf(scheme: Node, service: string): { rank: number; line: string } |
 export async function declaredAuth(settings: ServiceSettings, context: LoadContext): Promise<string | undefined> {
   const [spec] = settings.specs;
   if (spec === undefined || settings.protocol === grpc.name) return undefined;
-  const definition = new Definition(await loadDocuments(spec, settings, context));
+  const [documents] = await loadDocuments(settings, [], context);
+  if (!documents) return undefined;
+  const definition = new Definition(documents, () => {});
   const { components, securityDefinitions } = definition.root;
   const schemes = Object.values(asNode(asNode(components).securitySchemes ?? securityDefinitions));
   const choices = schemes.flatMap((scheme) => authOf(definition.followIfSound(scheme), settings.name) ?? []);

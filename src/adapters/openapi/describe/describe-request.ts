@@ -1,11 +1,14 @@
+import type { CredentialPlace } from '../../../model/credential.js';
 import { setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
-import type { CredentialPlace } from '../../../wire/credentials.js';
 import type { Definition } from '../document/definition.js';
+import { asNode, asTexts, type Node } from '../document/node.js';
+import { SchemaView } from '../document/schema-view.js';
+import { covers } from '../media-type.js';
 import type { OperationSource, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
-import { describeBody, swaggerRequestBody } from './request-body.js';
-import { VARIABLE } from './route.js';
+import { addedBody, describeBody, type MediaChoice, swaggerRequestBody } from './request-body.js';
+import { ANY_SEGMENTS, demandsSlashes, type PathVariable, parseKey, VARIABLE } from './route.js';
 import type { Server } from './servers.js';
 
 /** HTTP itself decides these. */
@@ -13,6 +16,8 @@ export const TRANSPORT_HEADER =
   /^(?:content-length|host|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|accept-encoding)$/i;
 /** OpenAPI says to ignore parameters of these names. */
 const IGNORED_HEADER = /^(?:accept|content-type|authorization)$/i;
+
+const ANY_JSON_BODY = { required: false, content: { 'application/json': {} } };
 
 function isLeftOut({ in: place, name }: DeclaredParameter, keys: readonly CredentialPlace[]): boolean {
   const isHeader = place === 'header';
@@ -22,14 +27,13 @@ function isLeftOut({ in: place, name }: DeclaredParameter, keys: readonly Creden
   );
 }
 
-/** A key may carry a query, or a fragment that only tells two operations on one path apart. */
+/** A key may carry a query, and so may the server's URL. */
 function splitKey(
   key: string,
   server: Server,
   declared: readonly DeclaredParameter[],
 ): Pick<RequestLayout, 'template' | 'fixedQuery'> {
-  // A `#` with more of the path after it is no fragment.
-  const [path = '', ...query] = key.replace(/\{[?&][^{}]*\}|#(?!.*\/\{).*/gs, '').split('?');
+  const [path = '', ...query] = key.split('?');
   const template = `${server.basePath}${path.startsWith('/') ? '' : '/'}${path}`;
   if (query.length === 0 && server.query === '') return { template, fixedQuery: [] };
   const repeatsParameter = (pair: string): boolean =>
@@ -38,38 +42,68 @@ function splitKey(
   return { template, fixedQuery: pairs.filter((pair) => pair !== '' && !repeatsParameter(pair)) };
 }
 
+function pathParameter(
+  variable: PathVariable,
+  declared: readonly DeclaredParameter[],
+  definition: Definition,
+): Parameter {
+  const { name, written, isOptional } = variable;
+  const match = declared.find((each) => each.in === 'path' && (each.name === name || each.name === written));
+  const parameter = toParameter('path', name, match?.node ?? { type: 'string' }, definition);
+  const patterns = asTexts(new SchemaView([parameter.schema], definition.resolveRef).all('pattern'));
+  const demanded = patterns.find(demandsSlashes);
+  const segments = variable.segments === ANY_SEGMENTS ? (demanded ?? ANY_SEGMENTS) : (variable.segments ?? demanded);
+  // A caller learns the form of a resource name only from its pattern.
+  const isUntold = segments !== undefined && segments !== ANY_SEGMENTS && patterns.length === 0;
+  const schema = isUntold ? { ...asNode(parameter.schema), pattern: `^${segments}$` } : parameter.schema;
+  return { ...parameter, schema, required: !isOptional, variable: { ...variable, segments } };
+}
+
+function declaredBody(
+  { operation }: OperationSource,
+  declared: readonly DeclaredParameter[],
+  definition: Definition,
+): Node | undefined {
+  if (!operation.requestBody) return swaggerRequestBody(declared, operation.consumes ?? definition.root.consumes);
+  return definition.followIfThere(operation.requestBody, 'the body takes any JSON') ?? ANY_JSON_BODY;
+}
+
+/** Whether the definition lists the media type for the body, or has no body that it could conflict with. */
+export function offersMediaType(source: OperationSource, definition: Definition, mediaType: string): boolean {
+  const content = declaredBody(source, declaredParameters(source, definition), definition)?.content;
+  return content === undefined || Object.keys(asNode(content)).some((declared) => covers(declared, mediaType));
+}
+
 export function describeRequest(
   source: OperationSource,
   definition: Definition,
-  { server, keys, contentType }: { server: Server; keys: readonly CredentialPlace[]; contentType: string | undefined },
+  { server, keys, ...choice }: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
 ): RequestLayout {
-  const { operation } = source;
   const declared = declaredParameters(source, definition);
-  const { template, fixedQuery } = splitKey(source.path, server, declared);
+  const key = parseKey(source.path, new Set(declared.filter((each) => each.in === 'path').map(({ name }) => name)));
+  const { template, fixedQuery } = splitKey(key.template, server, declared);
 
   const parameters: Parameter[] = [];
-  for (const written of `${template}&${fixedQuery.join('&')}`.match(VARIABLE) ?? []) {
-    const name = written.replace(VARIABLE, '$1');
+  for (const [, name = ''] of `${template}&${fixedQuery.join('&')}`.matchAll(VARIABLE)) {
     if (parameters.some((known) => known.name === name)) continue;
-    const match = declared.find((each) => each.in === 'path' && (each.name === name || `{${each.name}}` === written));
-    parameters.push(toParameter('path', name, match?.node ?? { type: 'string' }, definition));
+    // The server's URL may have variables too.
+    const variable = key.variables.find((each) => each.name === name) ?? { name, written: name };
+    parameters.push(pathParameter(variable, declared, definition));
   }
   let querystring: RequestLayout['querystring'];
   for (const parameter of declared) {
     const { in: place, name, node } = parameter;
     if (place === 'querystring') {
-      const content = describeBody({ required: false, ...node }, definition);
+      const content = describeBody({ required: false, ...node }, definition, { edition: choice.edition });
       querystring = content && { ...content, name };
     } else if ((place === 'query' || place === 'header' || place === 'cookie') && name && !isLeftOut(parameter, keys)) {
       parameters.push(toParameter(place, name, node, definition));
     }
   }
 
-  const holder = operation.requestBody
-    ? definition.follow(operation.requestBody)
-    : swaggerRequestBody(declared, operation.consumes ?? definition.root.consumes);
-  const body = holder && describeBody(holder, definition, contentType);
-  return { template, fixedQuery, parameters, querystring, body };
+  const holder = declaredBody(source, declared, definition);
+  const body = holder && describeBody(holder, definition, choice);
+  return { template, fixedQuery, parameters, querystring, body, sentBody: body ?? addedBody(choice.contentType) };
 }
 
 interface ObjectSchema {
@@ -86,7 +120,7 @@ function addField(object: ObjectSchema, name: string, schema: JsonSchema, isRequ
   if (isRequired) object.required.push(name);
 }
 
-/** The layout as one schema of `{path, query, header, cookie, body}`. */
+/** The request as one schema of `{path, query, header, cookie, body}`. */
 export function inputSchema({ parameters, querystring, body }: RequestLayout): JsonSchema {
   const input = objectSchema();
   for (const location of ['path', 'query', 'header', 'cookie']) {
@@ -95,6 +129,11 @@ export function inputSchema({ parameters, querystring, body }: RequestLayout): J
     if (!whole && here.length === 0) continue;
     const fields = objectSchema();
     for (const { name, schema, required } of here) addField(fields, name, schema, required);
+    // A path variable also answers to all the text between its braces.
+    const renamed = here.flatMap(({ name, variable }) =>
+      variable && variable.written !== name ? [[variable.written, name]] : [],
+    );
+    if (renamed.length > 0) fields['x-aliases'] = Object.fromEntries(renamed);
     if (whole?.kind === 'form') {
       const schema = here.length > 0 ? { allOf: [whole.schema, fields] } : whole.schema;
       addField(input, location, schema, whole.required || fields.required.length > 0);

@@ -1,10 +1,18 @@
 import { getOwn } from '../../../model/json.js';
-import type { JsonSchema } from '../../../model/operation.js';
+import type { JsonSchema, RefResolver } from '../../../model/operation.js';
+import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
-import type { SchemaView } from '../document/schema-view.js';
+import { SchemaView } from '../document/schema-view.js';
 import { kindOf } from '../media-type.js';
 
 export const BYTES = { type: 'string', format: 'binary' };
+
+/** Marks the field that names a file, and is no part itself. Its value is the file's field. */
+export const NAMES_FILE = 'x-companion-of';
+const FILE_NAME = { type: 'string', description: "The file's name, such as a.csv." };
+const FILE_NAMES = { type: 'array', items: { type: 'string' }, description: "The files' names, such as a.csv." };
+
+export const nameField = (file: string): string => `${file.replace(/\[\]$/, '')}_filename`;
 
 /** The Encoding Object of a part without a name. `layout` is a Media Type Object, or the encoding of an outer part. */
 export const encodingAt = (layout: Node, index: number): Node =>
@@ -40,8 +48,27 @@ function marksOf(whole: SchemaView, layout: Node, version: number): Node | undef
   return marks.length > 0 ? { properties: Object.fromEntries(marks) } : undefined;
 }
 
-/** Since OpenAPI 3.1 a file has only a `contentMediaType`, or no type at all, which would not tell a caller to use base64. */
-export function withFilesMarked(schema: JsonSchema, view: SchemaView, media: Node, version: number): JsonSchema {
-  const marks = marksOf(view, media, version);
-  return marks ? { allOf: [schema, marks] } : schema;
+/** The fields of a multipart body that hold a file or a list of files. */
+export function fileFields(schema: JsonSchema, resolveRef: RefResolver): string[] {
+  const view = new SchemaView([schema], resolveRef);
+  return view.propertyNames.filter((name) => {
+    const field = view.property(name);
+    return (field.isFile || field.items.isFile) && !field.has('readOnly', true);
+  });
+}
+
+/**
+ * Since OpenAPI 3.1 a file has only a `contentMediaType`, or no type at all, which would not tell a caller to use
+ * base64. Each file also gains a field for its name, unless the body has a field that is called so.
+ */
+export function withFilesMarked(schema: JsonSchema, media: Node, { resolveRef, version }: Definition): JsonSchema {
+  const marks = marksOf(new SchemaView([schema], resolveRef), media, version);
+  const typed = marks ? { allOf: [schema, marks] } : schema;
+  const view = new SchemaView([typed], resolveRef);
+  const names = fileFields(typed, resolveRef)
+    .filter((file) => !view.declares(nameField(file)))
+    .map((file) => [nameField(file), { ...(view.property(file).isFile ? FILE_NAME : FILE_NAMES), [NAMES_FILE]: file }]);
+  return names.length > 0
+    ? { allOf: [schema, ...(marks ? [marks] : []), { properties: Object.fromEntries(names) }] }
+    : typed;
 }

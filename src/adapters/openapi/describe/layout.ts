@@ -1,5 +1,6 @@
 import type { JsonSchema } from '../../../model/operation.js';
 import type { Node } from '../document/node.js';
+import type { PathVariable } from './route.js';
 
 export type ParameterLocation = 'path' | 'query' | 'header' | 'cookie';
 
@@ -21,6 +22,8 @@ export interface Parameter extends Style {
   name: string;
   required: boolean;
   schema: JsonSchema;
+  /** Of a path parameter. */
+  variable?: PathVariable;
 }
 
 export interface RequestBody {
@@ -34,6 +37,13 @@ export interface RequestBody {
   positions?: Node | undefined;
   /** OpenAPI 3.2: a field's content type is that of each item of a list, and not of the list. */
   typesEachItem?: boolean;
+  /** A multipart body whose schema is one bare file is sent as a part of this name. */
+  partName?: string | undefined;
+}
+
+export interface EncodedBody {
+  contentType: string;
+  content: Buffer;
 }
 
 /** An operation's input, whichever version of OpenAPI described it. */
@@ -46,6 +56,8 @@ export interface RequestLayout {
   /** OpenAPI 3.2: the whole query as one value. It is the `query` location, or its field `name` unless it is a form. */
   querystring: (RequestBody & { name: string }) | undefined;
   body: RequestBody | undefined;
+  /** `body`, or else how to send one that only a mapping declares. */
+  sentBody: RequestBody;
 }
 
 /** One operation as the definition has it. */

@@ -36,7 +36,9 @@ export function declaredParameters(
       throw new SetupError('its parameters are not a list', { remedy: 'Write each parameter as an item of a list.' });
     }
     for (const entry of asList(list)) {
-      const parameter = declare(definition.follow(entry));
+      const node = definition.followIfThere(entry, 'that parameter is left out');
+      if (!node) continue;
+      const parameter = declare(node);
       byKey.set(parameter.key, parameter);
     }
   }
@@ -121,7 +123,7 @@ function readParameter(location: ParameterLocation, name: string, node: Node, de
   const content = node.schema === undefined && isObject(node.content) ? node.content : undefined;
   const mediaType = content && bestMediaType(Object.keys(content));
   const schema = mediaType
-    ? annotated(asSchema(definition.follow(content?.[mediaType]).schema), node)
+    ? annotated(asSchema(definition.followIfThere(content?.[mediaType], 'it takes any value')?.schema), node)
     : schemaOfParameter(node);
   const required = location === 'path' || (asFlag(node.required) ?? false);
   return {

@@ -1,17 +1,27 @@
 import { SetupError } from '../../../model/errors.js';
 import { isObject } from '../../../model/json.js';
-import type { JsonSchema } from '../../../model/operation.js';
+import type { JsonSchema, RefResolver } from '../../../model/operation.js';
+import type { Edition } from '../../../model/service-settings.js';
 import { suggest } from '../../../model/suggest.js';
 import type { Definition } from '../document/definition.js';
-import { asFlag, asNode, asTexts, type Node } from '../document/node.js';
+import { asFlag, asNode, asText, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
-import { bestMediaType, covers, essenceOf, kindOf } from '../media-type.js';
-import { BYTES, withFilesMarked } from './file-parts.js';
+import { bestMediaType, covers, essenceOf, kindOf, MERGE_PATCH, STRATEGIC_MERGE_PATCH } from '../media-type.js';
+import { BYTES, fileFields, withFilesMarked } from './file-parts.js';
 import type { RequestBody } from './layout.js';
 import { asSchema, type DeclaredParameter, schemaOfParameter } from './parameters.js';
 
 const FORM = 'application/x-www-form-urlencoded';
 const MULTIPART = 'multipart/form-data';
+const CONCRETE_TYPE = /^[\w.+-]+\/[\w.+-]+ *(?:;[ -~]*)?$/;
+/** Types that say no more than "some bytes", or name a format of pictures, sound or film. */
+const RAW_BYTES = /octet-stream|^(?:image|audio|video)\//;
+
+export interface MediaChoice {
+  /** The media type that a mapping asks for. */
+  contentType?: string | undefined;
+  edition: Edition;
+}
 
 /** Swagger 2.0's body or form parameters, as the Request Body Object that OpenAPI 3 would have. */
 export function swaggerRequestBody(parameters: readonly DeclaredParameter[], consumes: unknown): Node | undefined {
@@ -33,20 +43,46 @@ export function swaggerRequestBody(parameters: readonly DeclaredParameter[], con
   return { required: required.length > 0, content: offer(types, { schema, encoding }) };
 }
 
-function chooseDeclared(declared: readonly string[], wanted: string | undefined): string | undefined {
-  if (wanted === undefined) return bestMediaType(declared);
-  const match =
+function matchingType(declared: readonly string[], wanted: string): string | undefined {
+  return (
     declared.find((type) => type === wanted) ??
     declared.find((type) => essenceOf(type) === essenceOf(wanted)) ??
-    declared.find((type) => covers(type, wanted));
-  if (match !== undefined) return match;
-  throw new SetupError(`it does not take the content type ${wanted}`, { remedy: suggest(wanted, declared) });
+    declared.find((type) => covers(type, wanted))
+  );
+}
+
+/** A file in JSON or in a form would arrive as base64 text, so from edition 2 a body with one goes as multipart. */
+function preferredType(content: Node, definition: Definition, edition: Edition): string | undefined {
+  const declared = Object.keys(content);
+  const hasFile = (type: string): boolean => {
+    const media = definition.followIfSound(content[type]);
+    return fileFields(withFilesMarked(asSchema(media.schema), media, definition), definition.resolveRef).length > 0;
+  };
+  const upload = edition > 1 ? declared.find((type) => kindOf(type) === 'multipart' && hasFile(type)) : undefined;
+  return upload ?? bestMediaType(declared, edition);
+}
+
+/** The schema of a body that a mapping sends as a type which the definition does not list. */
+function schemaUnder(wanted: string, schema: JsonSchema, view: SchemaView, declared: readonly string[]): JsonSchema {
+  const kind = kindOf(wanted);
+  const refuse = (cause: string): SetupError =>
+    new SetupError(`it cannot be sent as ${wanted}: ${cause}`, {
+      remedy: suggest(wanted, [...declared, FORM, MULTIPART]),
+    });
+  if (!CONCRETE_TYPE.test(wanted)) throw refuse('that is not a media type');
+  if (kind === 'form' && view.has('type', 'array')) throw refuse('a form has fields, and the body is a list');
+  if (kind === 'binary' && !view.isFile) {
+    if (RAW_BYTES.test(wanted) || /[/+-](?:pdf|g?zip|tar)$/i.test(wanted)) return BYTES;
+    throw refuse('no way is known to write the body in it');
+  }
+  if (!view.isStructured) return schema;
+  // JSON can pass for plain text and for YAML. For CSV and the like, the caller brings the finished text.
+  return kind === 'text' && !/^text\/plain\b|yaml/i.test(wanted) ? { type: 'string' } : schema;
 }
 
 /** A range such as `image/*` cannot be sent as it is. */
 function concreteType(declared: string, view: SchemaView): string {
-  const isConcrete = /^[\w.+-]+\/[\w.+-]+ *(?:;[ -~]*)?$/.test(declared);
-  if (isConcrete) return declared;
+  if (CONCRETE_TYPE.test(declared)) return declared;
   if (declared.startsWith('text/')) return 'text/plain';
   if (declared.startsWith('multipart/')) return MULTIPART;
   return /^(?:image|audio|video)\//.test(declared) || view.isFile ? 'application/octet-stream' : 'application/json';
@@ -56,7 +92,7 @@ function concreteType(declared: string, view: SchemaView): string {
 function bodyKind(mediaType: string, view: SchemaView): RequestBody['kind'] {
   const kind = kindOf(mediaType);
   if (view.isStructured) {
-    if (kind === 'binary' && /octet-stream|^(?:image|audio|video)\//.test(mediaType)) return 'binary';
+    if (kind === 'binary' && RAW_BYTES.test(mediaType)) return 'binary';
     return kind === 'text' || kind === 'binary' || kind === 'events' ? 'json' : kind;
   }
   if (kind === 'binary' || (kind === 'multipart' && view.isFile)) return 'binary';
@@ -74,18 +110,24 @@ function publishedSchema(kind: RequestBody['kind'], schema: JsonSchema, view: Sc
   return { ...(kind === 'binary' ? BYTES : { type: 'string' }), ...(description ? { description } : {}) };
 }
 
-/** The body in the best media type on offer, or in `wanted`. */
-export function describeBody(holder: Node, definition: Definition, wanted?: string): RequestBody | undefined {
+/** The body in the best media type on offer, or in the one that a mapping asks for. */
+export function describeBody(holder: Node, definition: Definition, choice: MediaChoice): RequestBody | undefined {
+  const { contentType: wanted, edition } = choice;
   const content = asNode(holder.content);
-  const declared = chooseDeclared(Object.keys(content), wanted);
+  const matching = wanted && matchingType(Object.keys(content), wanted);
+  const declared = matching ?? preferredType(content, definition, edition);
   if (declared === undefined) return undefined;
-  const media = definition.follow(content[declared]);
-  const given = asSchema(media.schema ?? (media.itemSchema && { type: 'array', items: media.itemSchema }));
-  const view = new SchemaView([given], definition.resolveRef);
+  const media = definition.followIfThere(content[declared], 'the body takes any value') ?? {};
+  const viewOf = (schema: JsonSchema): SchemaView => new SchemaView([schema], definition.resolveRef);
+  const written = asSchema(media.schema ?? (media.itemSchema && { type: 'array', items: media.itemSchema }));
+  const given = wanted && !matching ? schemaUnder(wanted, written, viewOf(written), Object.keys(content)) : written;
+  const view = viewOf(given);
   const mediaType = wanted ?? concreteType(declared.trim(), view);
   const kind = bodyKind(mediaType, view);
   const published = publishedSchema(kind, given, view);
-  const schema = kind === 'multipart' ? withFilesMarked(published, view, media, definition.version) : published;
+  const schema = kind === 'multipart' ? withFilesMarked(published, media, definition) : published;
+  // Without a boundary in its type, a bare file cannot be a whole multipart body. springfox declares uploads so.
+  const isOnePart = kind === 'binary' && essenceOf(mediaType) === MULTIPART && !/boundary=/i.test(mediaType);
   // A body that dissolves into fields has no argument to describe.
   const isOneValue = isObject(schema) && holder.description && view.all('properties').length === 0;
   return {
@@ -97,5 +139,42 @@ export function describeBody(holder: Node, definition: Definition, wanted?: stri
     positions:
       kind === 'multipart' ? { prefixEncoding: media.prefixEncoding, itemEncoding: media.itemEncoding } : undefined,
     typesEachItem: definition.version >= 3.2,
+    partName: isOnePart ? asText(holder.name ?? holder['x-codegen-request-body-name']) || 'file' : undefined,
   };
+}
+
+/** For an operation whose definition has no body. The fields that a mapping adds are sent as JSON unless it says. */
+export function addedBody(mediaType = 'application/json'): RequestBody {
+  if (!CONCRETE_TYPE.test(mediaType)) {
+    throw new SetupError(`${mediaType} is not a media type`, {
+      remedy: suggest(mediaType, ['application/json', FORM, MULTIPART]),
+    });
+  }
+  const kind = kindOf(mediaType);
+  return { mediaType, kind: kind === 'events' ? 'text' : kind, required: false, schema: {}, encoding: {} };
+}
+
+/** How deep to look for a list. A type that holds itself has no end. */
+const LIST_DEPTH = 3;
+
+function holdsList(view: SchemaView, depth: number): boolean {
+  if (view.has('readOnly', true)) return false;
+  if (view.has('type', 'array')) return true;
+  return depth > 0 && view.propertyNames.some((name) => holdsList(view.property(name), depth - 1));
+}
+
+/** What a patch does to a list. A caller who names one item may otherwise delete the others unawares. */
+export function patchNote({ mediaType, schema }: RequestBody, resolveRef: RefResolver): string | undefined {
+  const view = new SchemaView([schema], resolveRef);
+  const essence = essenceOf(mediaType);
+  if (view.has('type', 'array')) {
+    const isJsonPatch = essence.includes('json-patch') || view.items.propertyNames.includes('op');
+    return isJsonPatch ? 'List items are addressed by index, and /- appends one.' : undefined;
+  }
+  if (essence === STRATEGIC_MERGE_PATCH)
+    return 'Lists whose items have a key, such as a name, are merged by it; other lists are replaced.';
+  if (essence.includes('apply-patch'))
+    return 'Lists are merged by key, and items that you applied before and now omit are removed.';
+  if (essence === MERGE_PATCH) return 'A list that you give replaces the whole list.';
+  return holdsList(view, LIST_DEPTH) ? 'Give a list in full: it may replace the old one.' : undefined;
 }

@@ -4,13 +4,23 @@ import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { bestMediaType, covers, kindOf } from '../media-type.js';
 
+/** An operation's successful responses, the lowest status first. */
+function successes(operation: Node, definition: Definition): Node[] {
+  const responses = asNode(operation.responses);
+  const statuses = Object.keys(responses).filter((status) => status.startsWith('2'));
+  return (statuses.length > 0 ? statuses : ['default']).map((status) => definition.followIfSound(responses[status]));
+}
+
+/** The lower-case names of the headers that successful responses declare. OpenAPI says to ignore `Content-Type`. */
+export function successHeaders(operation: Node, definition: Definition): string[] {
+  const names = successes(operation, definition).flatMap(({ headers }) => Object.keys(asNode(headers)));
+  return [...new Set(names.map((name) => name.toLowerCase()))].filter((name) => name !== 'content-type');
+}
+
 /** The Media Type Objects of an operation's successful responses. The lowest status has the first say. */
 export function successContent(operation: Node, definition: Definition): Map<string, unknown> {
-  const responses = asNode(operation.responses);
-  const successes = Object.keys(responses).filter((status) => status.startsWith('2'));
   const content = new Map<string, unknown>();
-  for (const status of successes.length > 0 ? successes : ['default']) {
-    const response = definition.followIfSound(responses[status]);
+  for (const response of successes(operation, definition)) {
     const produces = definition.isSwagger ? asTexts(operation.produces ?? definition.root.produces) : undefined;
     const offered = produces
       ? (produces.length > 0 ? produces : ['*/*']).map((type): [string, unknown] => [type, response])

@@ -30,6 +30,16 @@ export function parseTarget({ name, target }: ServiceSettings): URL | undefined 
   return url;
 }
 
+/** The `basePath` setting, with a leading slash and no trailing one. */
+export function parseBasePath(written: string | undefined, service: string): string | undefined {
+  if (written === undefined) return undefined;
+  if (!/[?#]|:\/\//.test(written)) return `/${written.trim()}`.replace(/^\/+/, '/').replace(/\/+$/, '');
+  throw new SetupError('basePath is not a plain path', {
+    place: service,
+    remedy: 'Write it like /api/v2, or / for none. A host or a query belongs in `target`.',
+  });
+}
+
 function parseServer(written: string, specUrl: URL | undefined): Server {
   // `api.example.com/v1` and `{endpoint}/v1` are relative URLs by the letter, and never meant as such.
   const startsWithHost =
@@ -64,7 +74,13 @@ export class Servers {
   constructor(
     private readonly definition: Definition,
     private readonly target: URL | undefined,
+    private readonly basePath: string | undefined,
   ) {}
+
+  /** Neither the target nor `basePath` replaces the definition's base path. */
+  get usesOwnBasePath(): boolean {
+    return this.basePath === undefined && (this.target?.pathname ?? '/') === '/';
+  }
 
   of(source?: OperationSource): Server {
     const key = this.definition.isSwagger ? 'schemes' : 'servers';
@@ -79,8 +95,12 @@ export class Servers {
   #choose(list: readonly unknown[]): Server {
     const { target, definition } = this;
     const urls = definition.isSwagger ? [swaggerUrl(definition.root, list)] : list.map(asNode).map(withDefaults);
-    const servers = urls.map((url) => parseServer(url, definition.url));
-    const first = servers[0] ?? parseServer('/', definition.url);
+    const serverAt = (url: string): Server => {
+      const server = parseServer(url, definition.url);
+      return { ...server, basePath: this.basePath ?? server.basePath };
+    };
+    const servers = urls.map(serverAt);
+    const first = servers[0] ?? serverAt('/');
     if (!target) return servers.find(({ origin }) => origin !== undefined) ?? first;
     const basePath = target.pathname === '/' ? first.basePath : target.pathname.replace(/\/+$/, '');
     return { origin: target.origin, basePath, query: target.search.slice(1) || first.query };

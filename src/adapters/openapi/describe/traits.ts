@@ -1,4 +1,5 @@
 import type { Traits } from '../../../model/operation.js';
+import { type Effect, effectOf, leadingEffect, wordsOf } from '../../../model/verbs.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asText } from '../document/node.js';
 import type { OperationSource } from './layout.js';
@@ -8,35 +9,59 @@ const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PROPF
 
 /** Whatever lies behind these may change anything, whichever method reaches it. */
 const TUNNEL = /[/:](?:exec|proxy|attach|port-?forward)(?:[/?#]|$)/i;
-const REMOVES = 'delete|remove|destroy|purge|revoke|terminate|cancel|reset';
-const CHANGES = `${REMOVES}|create|add|update|set|send|execute|start|stop|restart|reboot|shutdown|enable|disable|logout|signout|subscribe|unsubscribe`;
-
-const NAMES_READING = /(?:(?:^|[\W_])(?:get|list|read|search|find)|Get|List|Read|Search|Find)(?![a-z])/;
 /** In `StopPoint_Get`, the first word belongs to a noun. */
-const STARTS_WITH_GROUP = /^[A-Z][a-z]+[A-Z][A-Za-z]*_/;
+const GROUP = /^[A-Z][a-z]+[A-Z][A-Za-z]*_/;
+/** The method, where a generator has put it into an id. */
+const METHOD_IN_ID = /^(?:GET|POST)_|Using(?:GET|POST)(?:_?\d+)?$|_(?:get|post)$/;
+const PLURAL = /[^sui]s$/;
 
-/** Old services name the action in the operation's id or the path's last segment, and use GET or POST for all. */
-function namesAction(verbs: string): (source: OperationSource) => boolean {
-  const verb = `(?:${verbs}|${verbs.replace(/\b\w/g, (letter) => letter.toUpperCase())})`;
-  const inId = new RegExp(`^(?:GET_|POST_)?${verb}(?:[A-Z_ ]|$)`);
-  const inPath = new RegExp(`(?:[/:.]|Action=)${verb}(?:[A-Z]\\w*)?(?:\\.\\w+|/)?$`);
-  return ({ path, operation }) => {
-    const id = asText(operation.operationId) ?? '';
-    return (inId.test(id) && !STARTS_WITH_GROUP.test(id)) || (inPath.test(path) && !NAMES_READING.test(id));
-  };
+/** The last part of a path that is no variable: `delete` in `/orders/delete/{id}.do` and in `/#Action=Delete`. */
+function actionOf(path: string): { words: string[]; isLast: boolean } {
+  const named = /[?&#](?:action|method|op|cmd|act)=([\w.-]+)/i.exec(path)?.[1];
+  const route = named ?? path.replace(/[?#].*/, '').replace(/\.(?:do|action|json|xml|php|aspx?|ashx|cgi|html?)$/i, '');
+  const parts = route.split(/[/:.](?![^{]*\})/).filter((part) => part !== '');
+  const at = parts.findLastIndex((part) => !part.includes('{'));
+  return { words: wordsOf(parts[at] ?? ''), isLast: at === parts.length - 1 };
 }
-const changes = namesAction(CHANGES);
-const removes = namesAction(REMOVES);
+
+function effectOfPath(path: string): Effect | undefined {
+  const { words, isLast } = actionOf(path);
+  const effect = leadingEffect(words) ?? effectOf(words.join(' '));
+  // Before a variable a verb often names a collection, as in `/stop/{id}`. The verbs of removing seldom do.
+  return isLast || effect === 'removes' ? effect : undefined;
+}
+
+function effectOfId(id: string, path: string): Effect | undefined {
+  const name = id.replace(METHOD_IN_ID, '').replace(GROUP, '');
+  const [first, ...rest] = wordsOf(name);
+  // An id that is made of the method and the path, as `getAdminStockClear` is, adds nothing to them.
+  const isRoute = first === 'get' && rest.length > 1 && wordsOf(path).join('').endsWith(rest.join(''));
+  return isRoute ? undefined : effectOf(name);
+}
+
+/** Old services use GET or POST for everything, and name the action in the id or at the end of the path. */
+function namedEffect({ path, operation }: OperationSource): Effect | undefined {
+  const ofId = effectOfId(asText(operation.operationId) ?? '', path);
+  if (ofId === 'reads' || ofId === 'removes') return ofId;
+  const ofPath = effectOfPath(path);
+  const effect = ofPath === 'removes' ? ofPath : (ofId ?? ofPath);
+  if (effect === undefined) return undefined;
+  // A path may end in a noun that looks like a verb, so a summary such as "Returns the reset" has the last word.
+  const [opening = ''] = wordsOf(asText(operation.summary ?? operation.description)?.slice(0, 40) ?? '');
+  const stem = PLURAL.test(opening) ? opening.slice(0, -1) : opening;
+  return stem === 'return' || leadingEffect([stem]) === 'reads' ? 'reads' : effect;
+}
 
 export function traitsOf(source: OperationSource, definition: Definition): Traits {
   const { method, path, operation } = source;
   const isTunnel = TUNNEL.test(path);
-  const readOnly = SAFE_METHODS.has(method) && !isTunnel && !changes(source);
   const overwrites = method === 'PUT' || method === 'DELETE';
+  const effect = overwrites ? undefined : namedEffect(source);
+  const readOnly = SAFE_METHODS.has(method) && !isTunnel && effect !== 'changes' && effect !== 'removes';
   return {
     readOnly,
     idempotent: readOnly || (overwrites && !isTunnel),
-    destructive: !readOnly && (overwrites || method === 'PATCH' || isTunnel || removes(source)),
+    destructive: !readOnly && (overwrites || method === 'PATCH' || isTunnel || effect === 'removes'),
     partialUpdate: method === 'PATCH',
     streaming: [...successContent(operation, definition).keys()].some(isStreamType) ? 'server' : 'none',
     longRunning: '202' in asNode(operation.responses),

@@ -1,18 +1,13 @@
-import { unescape as percentDecode } from 'node:querystring';
 import { SetupError } from '../../../model/errors.js';
-import { getOwn, isObject } from '../../../model/json.js';
+import { isObject } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
 import { nearest } from '../../../model/suggest.js';
-import type { Documents } from './load-documents.js';
+import { type Documents, MissingTarget } from './load-documents.js';
 import type { Locator } from './locate.js';
-import { asNode, asText, type Node } from './node.js';
+import { asNode, asText, atPointer, type Node } from './node.js';
 import { leavesSubtypesUnsaid, Subtypes } from './subtypes.js';
 
 const MAX_REF_CHAIN = 100;
-
-function childOf(parent: unknown, key: string): unknown {
-  return Array.isArray(parent) ? parent[Number(key)] : getOwn(asNode(parent), key);
-}
 
 /** JSON Schema 2020-12 lets a schema name itself: with `$id` in place of a file, or `$anchor` in place of a pointer. */
 function findNamed(value: unknown, keyword: '$id' | '$anchor', name: string | undefined): object | undefined {
@@ -49,13 +44,18 @@ export class Definition {
   readonly version: number;
   readonly locator: Locator;
   readonly url: URL | undefined;
+  /** The references that were needed so far and lead nowhere, each with what that costs. */
+  readonly losses = new Map<string, SetupError>();
   readonly #documents: Documents;
   readonly #targets = new Map<string, unknown>();
   /** Explaining a fault searches the whole file, and one broken reference may have thousands of users. */
   readonly #faults = new Map<string, SetupError>();
   #subtypes: Subtypes | undefined;
 
-  constructor(documents: Documents) {
+  constructor(
+    documents: Documents,
+    private readonly onLoss: (loss: SetupError) => void,
+  ) {
     this.#documents = documents;
     this.root = asNode(documents.root);
     this.locator = documents.locator;
@@ -71,11 +71,30 @@ export class Definition {
     this.version = Number.parseFloat(asText(this.root.openapi ?? this.root.swagger) ?? '');
   }
 
+  /** A reference that leads nowhere allows any value. */
   readonly resolveRef = (ref: string): JsonSchema => {
-    const target = this.#target(ref);
-    if (isObject(target) || typeof target === 'boolean') return target;
-    throw this.#broken(ref, 'its target is not an object', 'Point it at a schema.');
+    try {
+      return this.#resolve(ref);
+    } catch (error) {
+      this.#accept(error, 'it takes any value');
+      return true;
+    }
   };
+
+  /** The references into other files that lead nowhere. */
+  unresolved(): SetupError[] {
+    const { sources, prefix } = this.#documents;
+    const external = [...sources.keys()].filter((ref) => ref.split('#', 1)[0] !== prefix);
+    return external.flatMap((ref) => {
+      try {
+        this.#resolve(ref);
+        return [];
+      } catch (error) {
+        if (error instanceof SetupError) return [error];
+        throw error;
+      }
+    });
+  }
 
   /** The object behind any chain of references. Keys beside a `$ref` win over its target's. */
   follow(value: unknown): Node {
@@ -83,7 +102,7 @@ export class Definition {
     for (let hops = 0; typeof node.$ref === 'string'; hops++) {
       const { $ref } = node;
       if (hops === MAX_REF_CHAIN) throw this.#broken($ref, 'it leads back to itself', 'Point it at a definition.');
-      const target = asNode(this.resolveRef($ref));
+      const target = asNode(this.#resolve($ref));
       node = Object.keys(node).length > 1 ? { ...target, ...node, $ref: target.$ref } : target;
     }
     return node;
@@ -97,6 +116,33 @@ export class Definition {
       if (error instanceof SetupError) return {};
       throw error;
     }
+  }
+
+  /** `follow`, but a reference that leads nowhere gives `undefined`. `cost` says what the caller does without it. */
+  followIfThere(value: unknown, cost: string): Node | undefined {
+    try {
+      return this.follow(value);
+    } catch (error) {
+      this.#accept(error, cost);
+      return undefined;
+    }
+  }
+
+  /** Records a missing target as a loss, and throws any other fault on. */
+  #accept(error: unknown, cost: string): void {
+    if (!(error instanceof MissingTarget)) throw error;
+    if (this.losses.has(error.message)) return;
+    const loss = new SetupError(`${error.reason}, so ${cost}`, error);
+    this.losses.set(error.message, loss);
+    this.onLoss(loss);
+  }
+
+  #resolve(ref: string): JsonSchema {
+    const target = this.#target(ref);
+    if (isObject(target) || typeof target === 'boolean') return target;
+    throw (
+      this.#faults.get(ref) ?? this.#broken(ref, 'its target is not an object', 'Point it at a schema.', MissingTarget)
+    );
   }
 
   #target(ref: string): unknown {
@@ -113,7 +159,7 @@ export class Definition {
 
   #findSubtypes(): Subtypes {
     this.#subtypes ??= new Subtypes([
-      ['', this.root],
+      [this.#documents.prefix, this.root],
       ...[...this.#documents.others].map(([file, other]) => [file, 'value' in other && other.value] as const),
     ]);
     return this.#subtypes;
@@ -122,37 +168,30 @@ export class Definition {
   #lookUp(ref: string): unknown {
     const [file = '', ...rest] = ref.split('#');
     const fragment = rest.join('#');
-    let value = this.#document(file, ref);
-    const anchored = fragment.includes('/') ? undefined : findNamed(value, '$anchor', fragment);
-    if (anchored) return anchored;
-    for (const token of fragment === '' ? [] : fragment.replace(/^\//, '').split('/')) {
-      const key = token.replaceAll('~1', '/').replaceAll('~0', '~');
-      // A pointer in a URL is percent-encoded, which many definitions leave undone.
-      const child = childOf(value, key) ?? childOf(value, percentDecode(key));
-      if (child === undefined) {
-        const match = nearest(key, Object.keys(asNode(value)));
-        const remedy = match === undefined ? 'Define it, or correct the reference.' : `Did you mean ${match}?`;
-        throw this.#broken(ref, `there is no ${JSON.stringify(key)}`, remedy);
-      }
-      value = child;
-    }
-    return value;
+    const document = this.#document(file, ref);
+    const anchored = fragment.includes('/') ? undefined : findNamed(document, '$anchor', fragment);
+    const found = anchored ? { value: anchored } : atPointer(document, fragment);
+    if ('value' in found) return found.value;
+    const match = nearest(found.missing, Object.keys(asNode(found.parent)));
+    const remedy = match === undefined ? 'Define it, or correct the reference.' : `Did you mean ${match}?`;
+    throw this.#broken(ref, `there is no ${JSON.stringify(found.missing)}`, remedy, MissingTarget);
   }
 
   #document(file: string, ref: string): unknown {
-    if (file === '') return this.root;
+    if (file === this.#documents.prefix) return this.root;
     const document = this.#documents.others.get(file);
     if (document && !(document instanceof SetupError)) return document.value;
     const embedded = findNamed(this.root, '$id', this.#documents.sources.get(ref)?.written.split('#')[0]);
     if (embedded) return embedded;
-    if (!document) throw this.#broken(ref, 'it is not a valid path or URL', 'Correct it.');
+    if (!document) throw this.#broken(ref, 'it is not a valid path or URL', 'Correct it.', MissingTarget);
     const { place, reason, remedy } = document;
-    throw this.#broken(ref, place ? `${place}: ${reason}` : reason, remedy);
+    const Fault = document instanceof MissingTarget ? MissingTarget : SetupError;
+    throw this.#broken(ref, place ? `${place}: ${reason}` : reason, remedy, Fault);
   }
 
-  #broken(ref: string, cause: string, remedy: string | undefined): SetupError {
+  #broken(ref: string, cause: string, remedy: string | undefined, Fault = SetupError): SetupError {
     const { locator, written } = this.#documents.sources.get(ref) ?? { locator: this.locator, written: ref };
-    const fault = new SetupError(`$ref ${JSON.stringify(written)} cannot be resolved: ${cause}`, {
+    const fault = new Fault(`$ref ${JSON.stringify(written)} cannot be resolved: ${cause}`, {
       place: locator.find(written),
       remedy,
     });

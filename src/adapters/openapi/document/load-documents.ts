@@ -1,13 +1,14 @@
-import { posix } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { messageOf, SetupError, UnavailableError } from '../../../model/errors.js';
-import { isObject } from '../../../model/json.js';
+import { isObject, mapValues } from '../../../model/json.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
 import { DefinitionSizeError, displayLocation, readDefinition } from '../../../wire/read-definition.js';
-import { Locator } from './locate.js';
-import { type ParsedDocument, parseDocument, tooDeep } from './parse.js';
-import { allowedLocation } from './ref-scope.js';
+import { Locator, tooDeep } from './locate.js';
+import { type ParsedDocument, parseDocument } from './parse.js';
+import { allowedLocation, referencedUrl, relativeName, toUrl } from './ref-locations.js';
+
+/** A reference names something that is not there. That costs a type, where any other fault costs the operation. */
+export class MissingTarget extends SetupError {}
 
 /** Where a reference was written, and how it was spelled there. */
 export interface RefSource {
@@ -15,8 +16,11 @@ export interface RefSource {
   written: string;
 }
 
+/** One of a service's `spec`, with the files that it refers to. */
 export interface Documents {
   root: unknown;
+  /** The root's name in a `$ref`, which starts the names of the others too. It is empty for a service's first. */
+  prefix: string;
   locator: Locator;
   /** The root's URL after redirects, when it came from one. */
   url: URL | undefined;
@@ -28,17 +32,26 @@ export interface Documents {
 
 type Holder = Record<string, unknown>;
 
-/** The URL that a document was read from, and the one that it gives itself. */
-interface Identity {
-  base: string;
-  self: URL | null;
+interface ReadDocument extends ParsedDocument {
+  /** As the config has it. */
+  spec: string;
+  /** For messages. */
+  name: string;
+  /** After any redirects. */
+  location: string;
 }
+
+/** The name of a file has no spaces, because it comes from a URL. So a number and a space can mark a further root. */
+const prefixAt = (index: number): string => (index === 0 ? '' : `${index} `);
+
+/** The position in `spec` of the definition that a rewritten `$ref` belongs to. */
+export const specIndexOf = (ref: string): number => Number(/^(\d+) /.exec(ref)?.[1] ?? 0);
 
 /** The objects whose references need rewriting, or `undefined` when `value` nests deeper than `depth`. */
 function findReferences(
   value: object,
   depth: number,
-  isRoot: boolean,
+  keepsLocal: boolean,
   found = new Set<Holder>(),
 ): Set<Holder> | undefined {
   if (depth === 0) return undefined;
@@ -46,48 +59,59 @@ function findReferences(
     for (const key in value) {
       const child = value[key];
       if (typeof child === 'object') {
-        if (child !== null && !findReferences(child, depth - 1, isRoot, found)) return undefined;
-      } else if (key === '$ref' && typeof child === 'string' && !(isRoot && child.startsWith('#'))) found.add(value);
+        if (child !== null && !findReferences(child, depth - 1, keepsLocal, found)) return undefined;
+      } else if (key === '$ref' && typeof child === 'string' && !(keepsLocal && child.startsWith('#')))
+        found.add(value);
       else if (key === 'propertyName' && isObject(value.mapping)) found.add(value);
     }
   } else if (Array.isArray(value)) {
     for (const child of value) {
-      if (typeof child === 'object' && child !== null && !findReferences(child, depth - 1, isRoot, found))
+      if (typeof child === 'object' && child !== null && !findReferences(child, depth - 1, keepsLocal, found))
         return undefined;
     }
   }
   return found;
 }
 
-const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
+/** Reads the files of one service, under one limit on their size. */
+class Reader {
+  #remainingBytes: number;
 
-/** OpenAPI 3.2: references start from a document's `$self`. What they name on its host lies as near the file itself. */
-function locate(reference: string, { self, base }: Identity): URL | null {
-  const named = self && URL.parse(reference, self.href);
-  if (!self || !named || named.protocol !== self.protocol || named.host !== self.host) {
-    return URL.parse(reference, base);
+  constructor(
+    readonly settings: ServiceSettings,
+    readonly context: LoadContext,
+  ) {
+    this.#remainingBytes = settings.limits.definitionBytes;
   }
-  if (named.pathname === self.pathname) return new URL(base);
-  return URL.parse(`./${posix.relative(posix.dirname(self.pathname), named.pathname)}${named.search}`, base);
+
+  async bytes(from: string): Promise<{ bytes: Buffer; location: string }> {
+    const read = await readDefinition(from, this.settings, this.context, this.#remainingBytes);
+    this.#remainingBytes -= read.bytes.length;
+    return read;
+  }
+
+  async parse(spec: string, { bytes, location }: { bytes: Buffer; location: string }): Promise<ReadDocument> {
+    const name = displayLocation(spec);
+    return { ...(await parseDocument(bytes, name, this.settings.limits)), spec, name, location };
+  }
+}
+
+function asMissing(error: unknown): never {
+  const isMissing = error instanceof SetupError && !(error instanceof DefinitionSizeError);
+  throw isMissing ? new MissingTarget(error.reason, error) : error;
 }
 
 /**
- * Reads a definition and the files that it refers to. Each `$ref` is rewritten to be relative to the root file,
+ * Reads the files that a root refers to. Each `$ref` is rewritten to be relative to the root file,
  * so that its text alone identifies its target. What it points at is looked up only on use.
  */
-export async function loadDocuments(spec: string, settings: ServiceSettings, context: LoadContext): Promise<Documents> {
-  const { limits } = settings;
-  let remainingBytes = limits.definitionBytes;
-  const read = async (from: string): Promise<ParsedDocument & { location: string }> => {
-    const { bytes, location } = await readDefinition(from, settings, context, remainingBytes);
-    remainingBytes -= bytes.length;
-    return { ...(await parseDocument(bytes, displayLocation(from), limits)), location };
-  };
-
-  const root = await read(spec);
+async function withReferences(root: ReadDocument, prefix: string, reader: Reader): Promise<Documents> {
+  const { spec } = root;
+  const { limits, allowRefs } = reader.settings;
   const rootUrl = toUrl(root.location);
   const documents: Documents = {
     root: root.value,
+    prefix,
     locator: new Locator(spec),
     url: isUrl(spec) ? rootUrl : undefined,
     others: new Map(),
@@ -97,55 +121,78 @@ export async function loadDocuments(spec: string, settings: ServiceSettings, con
   const wanted = new Map<string, URL>();
   const basesBySelf = new Map<string, string>();
 
-  function nameOf(url: URL): string {
-    if (url.protocol !== rootUrl.protocol || url.host !== rootUrl.host) return url.href;
-    if (url.pathname === rootUrl.pathname && (url.search === rootUrl.search || url.search === '')) return '';
-    return posix.relative(posix.dirname(rootUrl.pathname), url.pathname) + url.search;
-  }
-
-  function link(value: unknown, location: string, locator: Locator): void {
+  function link({ value, name: place, location }: ReadDocument, locator: Locator): void {
     if (typeof value !== 'object' || value === null) return;
-    const holders = findReferences(value, limits.definitionDepth, value === root.value);
-    if (!holders) throw tooDeep(displayLocation(location), limits);
+    const holders = findReferences(value, limits.definitionDepth, value === root.value && prefix === '');
+    if (!holders) throw tooDeep(place, limits);
     const base = toUrl(location).href;
     const self = isObject(value) && typeof value.$self === 'string' ? URL.parse(value.$self, base) : null;
     if (self) basesBySelf.set(self.href, base);
     const rewrite = (written: string, isNeeded: boolean): string => {
       const [file = '', ...fragment] = written.split('#');
-      const url = locate(basesBySelf.get(file) ?? file, { self: basesBySelf.has(file) ? null : self, base });
+      const url = referencedUrl(basesBySelf.get(file) ?? file, base, basesBySelf.has(file) ? null : self);
       if (!url) return written;
-      const name = nameOf(url);
+      const name = prefix + relativeName(url, rootUrl);
       const ref = [name, ...fragment].join('#');
-      if (isNeeded && name !== '') wanted.set(name, url);
+      if (isNeeded && name !== prefix) wanted.set(name, url);
       if (isNeeded) documents.sources.set(ref, { locator, written });
       return ref;
     };
+    const rewriteVariant = (to: unknown): unknown => {
+      if (typeof to !== 'string') return to;
+      if (/[/#]|\.(?:json|ya?ml)$/.test(to)) return rewrite(to, false);
+      return prefix === '' ? to : `${prefix}#/components/schemas/${to}`;
+    };
     for (const holder of holders) {
       if (typeof holder.$ref === 'string') holder.$ref = rewrite(holder.$ref, true);
-      if (!isObject(holder.mapping)) continue;
-      const variants = Object.entries(holder.mapping).map(([tag, to]) => {
-        return [tag, typeof to === 'string' && /[/#]|\.(?:json|ya?ml)$/.test(to) ? rewrite(to, false) : to];
-      });
-      holder.mapping = Object.fromEntries(variants);
+      if (isObject(holder.mapping)) holder.mapping = mapValues(holder.mapping, rewriteVariant);
     }
   }
 
-  if (!root.isSelfContained) link(root.value, root.location, documents.locator);
-  const allowed = isUrl(spec) ? [root.location, ...settings.allowRefs] : settings.allowRefs;
+  if (!root.isSelfContained || prefix !== '') link(root, documents.locator);
+  const allowed = isUrl(spec) ? [root.location, ...allowRefs] : allowRefs;
   // A map's iterator also visits the entries that `link` adds on the way.
   for (const [name, url] of wanted) {
     try {
       const from = await allowedLocation(url, spec, allowed);
       if (!isUrl(from)) documents.files.push(from);
-      const { value, location } = await read(from);
-      if (location !== from) await allowedLocation(toUrl(location), spec, allowed);
-      link(value, location, new Locator(from));
-      documents.others.set(name, { value });
+      const other = await reader.parse(from, await reader.bytes(from).catch(asMissing));
+      if (other.location !== from) await allowedLocation(toUrl(other.location), spec, allowed);
+      link(other, new Locator(from));
+      documents.others.set(name, { value: other.value });
     } catch (error) {
-      context.signal.throwIfAborted();
+      reader.context.signal.throwIfAborted();
       if (error instanceof DefinitionSizeError || error instanceof UnavailableError) throw error;
       documents.others.set(name, error instanceof SetupError ? error : new SetupError(messageOf(error)));
     }
   }
   return documents;
+}
+
+async function overlay(roots: readonly ReadDocument[], files: readonly string[], reader: Reader): Promise<void> {
+  const overlays = [];
+  for (const file of files) {
+    const read = await reader.bytes(file);
+    overlays.push({ ...(await reader.parse(file, read)), text: new TextDecoder().decode(read.bytes) });
+  }
+  const { applyOverlays } = await import('./overlays.js');
+  applyOverlays(overlays, roots, reader.settings.limits);
+  // An overlay may bring in references to other files.
+  for (const root of roots) root.isSelfContained = false;
+}
+
+/** Reads each of a service's `spec`, applies the overlays to them, and then follows their references. */
+export async function loadDocuments(
+  settings: ServiceSettings,
+  overlays: readonly string[],
+  context: LoadContext,
+): Promise<Documents[]> {
+  const reader = new Reader(settings, context);
+  const roots: ReadDocument[] = [];
+  for (const spec of new Set(settings.specs)) roots.push(await reader.parse(spec, await reader.bytes(spec)));
+  // An empty file is reported as that, and not as a target that matches nothing.
+  if (overlays.length > 0 && roots.every(({ value }) => isObject(value))) await overlay(roots, overlays, reader);
+  const all: Documents[] = [];
+  for (const root of roots) all.push(await withReferences(root, prefixAt(all.length), reader));
+  return all;
 }

@@ -1,4 +1,7 @@
 import { readFileSync, statSync } from 'node:fs';
+import { SetupError } from '../../../model/errors.js';
+import { escapeRegExp } from '../../../model/escape-regexp.js';
+import type { Limits } from '../../../model/service-settings.js';
 import { displayLocation } from '../../../wire/read-definition.js';
 
 export function lineAt(text: string, offset: number): number {
@@ -7,7 +10,12 @@ export function lineAt(text: string, offset: number): number {
   return line;
 }
 
-const escapeRegExp = (text: string): string => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+export function tooDeep(place: string, { definitionDepth }: Limits): SetupError {
+  return new SetupError(`the definition nests deeper than ${definitionDepth} levels`, {
+    place,
+    remedy: 'Raise limits.definitionDepth to read it.',
+  });
+}
 
 /** Finds lines for error messages by reading the file again, so that its text need not be kept. */
 export class Locator {

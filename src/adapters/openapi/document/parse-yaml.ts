@@ -1,8 +1,7 @@
 import { CORE_SCHEMA, loadAll, mergeTag, YAMLException } from 'js-yaml';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
-import { lineAt } from './locate.js';
-import { tooDeep } from './parse.js';
+import { lineAt, tooDeep } from './locate.js';
 
 /** YAML 1.2 keeps `2024-01-02` and `no` as text. Merge keys come from 1.1. */
 const SCHEMA = CORE_SCHEMA.withTags(mergeTag);

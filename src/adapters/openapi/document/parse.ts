@@ -2,19 +2,12 @@ import { isUtf8 } from 'node:buffer';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { parseLazily, scanJson } from './lazy-json.js';
-import { lineAt } from './locate.js';
+import { lineAt, tooDeep } from './locate.js';
 
 export interface ParsedDocument {
   value: unknown;
   /** It is within `limits.definitionDepth` and refers to no other file, so nobody need walk it to find out. */
   isSelfContained: boolean;
-}
-
-export function tooDeep(place: string, { definitionDepth }: Limits): SetupError {
-  return new SetupError(`the definition nests deeper than ${definitionDepth} levels`, {
-    place,
-    remedy: 'Raise limits.definitionDepth to read it.',
-  });
 }
 
 /** V8 gives either an offset or the ten characters on each side of the fault. */

@@ -48,6 +48,10 @@ export class SchemaView {
     return [...new Set(this.all('properties').flatMap((properties) => Object.keys(asNode(properties))))];
   }
 
+  declares(name: string): boolean {
+    return this.all('properties').some((properties) => Object.hasOwn(asNode(properties), name));
+  }
+
   property(name: string): SchemaView {
     const declared = this.all('properties').flatMap((properties) => getOwn(asNode(properties), name) ?? []);
     return new SchemaView(declared.length > 0 ? declared : this.all('additionalProperties'), this.#resolveRef);

@@ -1,18 +1,13 @@
 import { FieldError } from '../../../model/errors.js';
 import { isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver } from '../../../model/operation.js';
-import type { RequestBody } from '../describe/layout.js';
+import type { EncodedBody, RequestBody } from '../describe/layout.js';
 import { SchemaView } from '../document/schema-view.js';
-import { decodeBase64 } from './bytes.js';
-import { formPairs } from './form.js';
-import { encodeMultipart } from './multipart.js';
-import { toText } from './styles.js';
+import { decodeBase64 } from './files.js';
+import { encodeMultipart, encodeOnePart } from './multipart.js';
+import { forField, pairToString, toFormPairs, toText } from './styles.js';
+import type { NameGuard } from './wire-names.js';
 import { encodeXml } from './xml.js';
-
-export interface EncodedBody {
-  contentType: string;
-  content: Buffer;
-}
 
 function toJson(value: WireValue): string {
   try {
@@ -36,8 +31,21 @@ function labelled(mediaType: string, text: string): EncodedBody {
   return { contentType, content: Buffer.from(text) };
 }
 
-export function encodeBody(value: WireValue, body: RequestBody, resolveRef: RefResolver): EncodedBody {
-  const { kind, mediaType, schema } = body;
+function encodeForm(fields: WireObject, body: RequestBody, guard: NameGuard): EncodedBody {
+  const pairs = Object.entries(fields).flatMap(([name, value]) =>
+    forField('body', name, () => toFormPairs(name, value, body)),
+  );
+  guard.check('body', pairs);
+  return labelled(body.mediaType, pairs.map((pair) => pairToString('body', pair)).join('&'));
+}
+
+export function encodeBody(
+  value: WireValue,
+  body: RequestBody,
+  resolveRef: RefResolver,
+  guard: NameGuard,
+): EncodedBody {
+  const { kind, mediaType, schema, partName } = body;
   switch (kind) {
     case 'json':
       return labelled(mediaType, toJson(value));
@@ -47,14 +55,15 @@ export function encodeBody(value: WireValue, body: RequestBody, resolveRef: RefR
       return labelled(mediaType, records.map((record) => `${start}${toJson(record)}\n`).join(''));
     }
     case 'form':
-      return labelled(mediaType, formPairs('body', asFields(value, body), body).join('&'));
+      return encodeForm(asFields(value, body), body, guard);
     case 'multipart':
-      return encodeMultipart(value, body, new SchemaView([schema], resolveRef));
+      return encodeMultipart(value, body, new SchemaView([schema], resolveRef), guard);
     case 'xml':
       return labelled(mediaType, encodeXml(value, new SchemaView([schema], resolveRef)));
     case 'text':
       return labelled(mediaType, toText(value));
     case 'binary':
+      if (partName !== undefined) return encodeOnePart(partName, decodeBase64(value, ['body']), mediaType);
       return { contentType: mediaType, content: decodeBase64(value, ['body']) };
   }
 }

@@ -3,21 +3,21 @@ import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
 import { headerFault } from '../../../wire/http-authorize.js';
-import { encodingAt } from '../describe/file-parts.js';
-import type { RequestBody } from '../describe/layout.js';
+import { encodingAt, NAMES_FILE, nameField } from '../describe/file-parts.js';
+import type { EncodedBody, RequestBody } from '../describe/layout.js';
 import { fieldStyle } from '../describe/parameters.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
 import { essenceOf, kindOf } from '../media-type.js';
-import type { EncodedBody } from './body.js';
-import { decodeBase64 } from './bytes.js';
-import { toPairs, toText, verbatim } from './styles.js';
+import { checkedFileName, concreteTypes, decodeBase64, defaultFileName, fileType } from './files.js';
+import { isStructure, toPairs, toText, verbatim } from './styles.js';
+import type { NameGuard, WireName } from './wire-names.js';
 import { encodeXml } from './xml.js';
 
 interface Part {
   content: string | Buffer;
   contentType?: string | undefined;
-  name?: string;
+  name?: WireName;
   filename?: string | undefined;
   /** Further header lines, each with its line break. */
   headers?: string;
@@ -31,33 +31,10 @@ interface Slot {
   typesEachItem: boolean | undefined;
 }
 
-/** A caller gives a file as bytes alone, and many servers judge an upload by its type and extension. */
-const SIGNATURES: readonly [RegExp, string][] = [
-  [/^\x89PNG/, 'image/png'],
-  [/^\xff\xd8\xff/, 'image/jpeg'],
-  [/^GIF8/, 'image/gif'],
-  [/^RIFF.{4}WEBP/s, 'image/webp'],
-  [/^RIFF.{4}WAVE/s, 'audio/wav'],
-  [/^%PDF/, 'application/pdf'],
-];
-
-/** The types that a declaration lists, without its ranges. */
-const concreteTypes = (declared: unknown): string[] =>
-  (asText(declared) ?? '').split(/ *, */).filter((type) => /^[\w.+-]+\/[\w.+-]+(?:;[ -~]*)?$/.test(type));
-
-function filePart(value: WireValue, { schema, encoding, path }: Slot): Part {
+function filePart(value: WireValue, { schema, encoding, path }: Slot, filename: string | undefined): Part {
   const content = decodeBase64(value, path);
   const declared = asText(encoding.contentType ?? schema.all('contentMediaType')[0]) ?? '';
-  const [first] = concreteTypes(declared);
-  const isCertain = first === declared && first !== 'application/octet-stream';
-  const start = content.toString('latin1', 0, 12);
-  const found = isCertain ? undefined : SIGNATURES.find(([signature]) => signature.test(start))?.[1];
-  return { content, contentType: found ?? first ?? 'application/octet-stream' };
-}
-
-function fileName(field: string, contentType = ''): string {
-  const subtype = /\/([a-z\d]{2,4}|plain)(?:[;+]|$)/.exec(contentType)?.[1];
-  return field.replace(/\[\]$/, '') + (subtype ? `.${subtype.replace('plain', 'txt')}` : '');
+  return { content, contentType: fileType(content, declared, filename) };
 }
 
 /** A caller has no argument for a part's headers, so only those with one possible value are sent. */
@@ -72,22 +49,31 @@ function fixedHeaders({ headers }: Node): string {
   return lines.join('');
 }
 
-const isStructure = (value: WireValue): value is WireObject | WireValue[] =>
-  typeof value === 'object' && value !== null;
-
 function contentOf(value: WireValue, slot: Slot, name?: string): Part {
   const { schema, encoding, path } = slot;
-  if (schema.isFile && !isStructure(value)) return filePart(value, slot);
+  if (schema.isFile && !isStructure(value)) return filePart(value, slot, undefined);
   const [contentType] = concreteTypes(encoding.contentType);
   const kind = kindOf(contentType ?? '');
   if (kind === 'json') return { content: stringifyExact(value), contentType };
   if (!isStructure(value)) return { content: toText(value), contentType };
   if (kind === 'xml') return { content: encodeXml(value, schema, name, path), contentType };
-  if (kind === 'multipart' && contentType) return joinParts(value, contentType, slot);
+  if (kind === 'multipart' && contentType) return joinParts(partsOf(value, slot), contentType);
   return { content: stringifyExact(value), contentType: 'application/json' };
 }
 
-function fieldParts(name: string, value: WireValue, whole: Slot, givenName: string | undefined): Part[] {
+/** The names that a caller gave the files of a field, or else the name that the form has a field for. */
+function givenNames(file: string, fields: WireObject, { schema, path }: Slot): (string | undefined)[] {
+  const field = nameField(file);
+  const given = schema.property(field).has(NAMES_FILE, file) ? getOwn(fields, field) : undefined;
+  const names = [given].flat().map((name) => checkedFileName(name, [...path, field]));
+  if (names.some(Boolean) || Array.isArray(fields[file])) return names;
+  const own = Object.entries(fields).find(
+    ([key, name]) => /^file_?name$/i.test(key) && typeof name === 'string' && name,
+  );
+  return own ? [String(own[1])] : [];
+}
+
+function fieldParts(name: string, value: WireValue, fields: WireObject, whole: Slot): Part[] {
   const encodings = asNode(whole.encoding.encoding);
   const encoding = asNode(getOwn(encodings, name));
   const field = { ...whole, schema: whole.schema.property(name), encoding, path: [...whole.path, name] };
@@ -97,16 +83,19 @@ function fieldParts(name: string, value: WireValue, whole: Slot, givenName: stri
   const areFiles = schema.isFile && !items.some(isStructure);
   const headers = fixedHeaders(encoding);
   const style = areFiles ? undefined : fieldStyle(encodings, name);
-  if (style) return toPairs(name, value, style, verbatim).map(([key, content]) => ({ name: key, content, headers }));
+  if (style) return toPairs(name, value, style, verbatim).map((pair) => ({ name: pair, content: pair.text, headers }));
+  const named = { name: { key: name, path: [name] }, headers };
   const isOneText =
     !areFiles && !whole.typesEachItem && kindOf(concreteTypes(encoding.contentType)[0] ?? '') === 'json';
-  if (isOneText) return [{ ...contentOf(value, field), name, headers }];
+  if (isOneText) return [{ ...contentOf(value, field), ...named }];
+  const filenames = areFiles ? givenNames(name, fields, whole) : [];
   return items.flatMap((item, i) => {
-    if (areFiles && item === null) return [];
-    const part = contentOf(item, { ...field, schema, path: isList ? [...field.path, i] : field.path }, name);
-    const own = (isList ? undefined : givenName) ?? fileName(name, part.contentType);
-    const filename = items.length > 1 ? `${i + 1}-${own}` : own;
-    return { ...part, name, headers, filename: areFiles ? filename : undefined };
+    const slot = { ...field, schema, path: isList ? [...field.path, i] : field.path };
+    if (!areFiles) return { ...contentOf(item, slot, name), ...named };
+    if (item === null) return [];
+    const part = filePart(item, slot, filenames[i]);
+    const number = items.length > 1 ? `${i + 1}-` : '';
+    return { ...part, ...named, filename: filenames[i] ?? number + defaultFileName(name, part.contentType) };
   });
 }
 
@@ -119,9 +108,9 @@ function partsOf(value: WireValue, whole: Slot): Part[] {
     });
   }
   if (!isObject(value)) throw new FieldError(whole.path, 'expected an object or a list, because it is sent in parts');
-  const entries = Object.entries(value);
-  const named = entries.find(([name, member]) => /^file_?name$/i.test(name) && typeof member === 'string' && member);
-  return entries.flatMap(([name, member]) => fieldParts(name, member, whole, named && String(named[1])));
+  return Object.entries(value)
+    .filter(([name]) => whole.schema.property(name).all(NAMES_FILE).length === 0)
+    .flatMap(([name, member]) => fieldParts(name, member, value, whole));
 }
 
 /** As browsers do, so that a name cannot end its quotes or its line. */
@@ -130,13 +119,13 @@ const quoted = (text: string): string => `"${text.replace(/["\r\n\\]/g, encodeUR
 function headOf({ name, filename, contentType, headers = '' }: Part): string {
   const file = filename === undefined ? '' : `; filename=${quoted(filename)}`;
   const isNamed = name !== undefined && !/^content-disposition:/im.test(headers);
-  const disposition = isNamed ? `Content-Disposition: form-data; name=${quoted(name)}${file}\r\n` : '';
+  const disposition = isNamed ? `Content-Disposition: form-data; name=${quoted(name.key)}${file}\r\n` : '';
   return `${disposition}${contentType === undefined ? '' : `Content-Type: ${contentType}\r\n`}${headers}\r\n`;
 }
 
-function joinParts(value: WireValue, mediaType: string, whole: Slot): EncodedBody {
+function joinParts(parts: readonly Part[], mediaType: string): EncodedBody {
   const boundary = `rpc2mcp-${randomUUID()}`;
-  const chunks = partsOf(value, whole).flatMap((part) => [`--${boundary}\r\n${headOf(part)}`, part.content, '\r\n']);
+  const chunks = parts.flatMap((part) => [`--${boundary}\r\n${headOf(part)}`, part.content, '\r\n']);
   const buffers = [...chunks, `--${boundary}--\r\n`].map((chunk) =>
     typeof chunk === 'string' ? Buffer.from(chunk) : chunk,
   );
@@ -146,7 +135,23 @@ function joinParts(value: WireValue, mediaType: string, whole: Slot): EncodedBod
 }
 
 /** An object gives a named part for each field or list item. A list gives parts without names, in its order. */
-export function encodeMultipart(value: WireValue, body: RequestBody, schema: SchemaView): EncodedBody {
+export function encodeMultipart(
+  value: WireValue,
+  body: RequestBody,
+  schema: SchemaView,
+  guard: NameGuard,
+): EncodedBody {
   const { mediaType, encoding, positions, typesEachItem } = body;
-  return joinParts(value, mediaType, { schema, encoding: { ...positions, encoding }, path: ['body'], typesEachItem });
+  const parts = partsOf(value, { schema, encoding: { ...positions, encoding }, path: ['body'], typesEachItem });
+  guard.check(
+    'body',
+    parts.flatMap(({ name }) => name ?? []),
+  );
+  return joinParts(parts, mediaType);
+}
+
+export function encodeOnePart(key: string, content: Buffer, mediaType: string): EncodedBody {
+  const contentType = fileType(content, '', undefined);
+  const part = { name: { key, path: [] }, content, contentType, filename: defaultFileName(key, contentType) };
+  return joinParts([part], mediaType);
 }

@@ -6,11 +6,10 @@ import { headerFault } from '../../../wire/http-authorize.js';
 import { USER_AGENT } from '../../../wire/http-client.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
 import { TRANSPORT_HEADER } from '../describe/describe-request.js';
-import type { ParameterLocation, RequestBody, RequestLayout, Style } from '../describe/layout.js';
+import type { ParameterLocation, RequestLayout, Style } from '../describe/layout.js';
 import { styleOf } from '../describe/parameters.js';
 import { kindOf } from '../media-type.js';
 import { encodeBody } from './body.js';
-import { formPairs } from './form.js';
 import { compileTemplate, fillTemplate, type Template } from './path.js';
 import {
   asContent,
@@ -19,21 +18,16 @@ import {
   escapeUnlessReservedInCookie,
   expand,
   forField,
+  type Pair,
+  pairToString,
+  toFormPairs,
   toPairs,
   toQueryPairs,
   verbatim,
 } from './styles.js';
+import { NameGuard } from './wire-names.js';
 
 const DEFAULT_STYLES = { query: styleOf({}, 'query'), header: styleOf({}, 'header'), cookie: styleOf({}, 'cookie') };
-
-/** For a body that only a mapping declares. */
-const UNDECLARED_BODY: RequestBody = {
-  mediaType: 'application/json',
-  kind: 'json',
-  required: false,
-  schema: {},
-  encoding: {},
-};
 
 const escapeJsonToAscii: Escape = (json) =>
   json.replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`);
@@ -67,21 +61,23 @@ export class RequestEncoder {
     for (const parameter of parameters) this.#styles[parameter.in].set(parameter.name, parameter);
   }
 
-  encode(origin: string, request: Request, { multiSegment }: SendOptions): HttpRequest {
+  encode(origin: string, request: Request, { multiSegment, locked = [] }: SendOptions): HttpRequest {
     const { method } = this;
-    const query = this.#query(request);
+    const guard = new NameGuard(this.layout, request, locked, this.resolveRef);
+    const query = this.#query(request, guard);
     const path = fillTemplate(this.#path, request.path, multiSegment) + (query && `?${query}`);
     const headers = baseHeaders(this.accept);
-    if (request.header) this.#addHeaders(headers, request.header);
-    if (request.cookie) this.#addCookies(headers, request.cookie);
+    if (request.header) this.#addHeaders(headers, request.header, guard);
+    if (request.cookie) this.#addCookies(headers, request.cookie, guard);
 
     const value = request.body;
     if (value === undefined || ((method === 'GET' || method === 'HEAD') && isEmpty(value))) {
       return { method, origin, path, headers, body: undefined };
     }
-    const body = this.layout.body ?? UNDECLARED_BODY;
-    const { contentType, content } = encodeBody(value, body, this.resolveRef);
-    if (body.kind === 'multipart' || !headers['content-type']) headers['content-type'] = contentType;
+    const body = this.layout.sentBody;
+    const { contentType, content } = encodeBody(value, body, this.resolveRef, guard);
+    if (body.kind === 'multipart' || body.partName !== undefined || !headers['content-type'])
+      headers['content-type'] = contentType;
     headers['content-length'] = String(content.length);
     return { method, origin, path, headers, body: content };
   }
@@ -90,27 +86,32 @@ export class RequestEncoder {
     return this.#styles[location].get(name) ?? DEFAULT_STYLES[location];
   }
 
-  #query({ path, query }: Request): string {
+  #query({ path, query }: Request, guard: NameGuard): string {
     const pairs: string[] = [];
     for (const template of this.#fixedQuery) {
       const pair = fillTemplate(template, path);
       if (!query || (getOwn(query, pair.split('=', 1)[0] ?? '') ?? null) === null) pairs.push(pair);
     }
     const whole = this.layout.querystring;
-    for (const name in query) {
-      const value = query[name] ?? null;
-      if (value === null) continue;
-      const encode = (): string[] => {
-        if (whole?.kind === 'form') return formPairs('query', { [name]: value }, whole);
-        if (whole?.name === name) return [escapeAll(asContent(value, whole.mediaType))];
+    const given = Object.entries(query ?? {}).flatMap(([name, value]) => {
+      const encode = (): Pair[] => {
+        if (whole?.kind === 'form') return toFormPairs(name, value, whole);
+        if (whole?.name === name)
+          return [{ key: '', path: [name], text: escapeAll(asContent(value, whole.mediaType)) }];
         return toQueryPairs(name, value, this.#styleOf('query', name));
       };
-      for (const pair of forField('query', name, encode)) pairs.push(pair);
-    }
-    return pairs.join('&');
+      return value === null ? [] : forField('query', name, encode);
+    });
+    guard.check('query', given);
+    const isWholeQuery = ({ path }: Pair): boolean => whole?.kind !== 'form' && path[0] === whole?.name;
+    return [...pairs, ...given.map((pair) => (isWholeQuery(pair) ? pair.text : pairToString('query', pair)))].join('&');
   }
 
-  #addHeaders(headers: Record<string, string>, fields: WireObject): void {
+  #addHeaders(headers: Record<string, string>, fields: WireObject, guard: NameGuard): void {
+    guard.check(
+      'header',
+      Object.keys(fields).map((key) => ({ key, path: [key] })),
+    );
     for (const [name, value] of Object.entries(fields)) {
       if (value === null) continue;
       const style = this.#styleOf('header', name);
@@ -118,11 +119,12 @@ export class RequestEncoder {
       const text = expand(name, value, style, isJson ? escapeJsonToAscii : verbatim);
       const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, text);
       if (fault) throw new FieldError(['header', name], fault);
+      if (name.toLowerCase() === 'cookie') guard.checkCookieHeader(name, text);
       headers[name.toLowerCase()] = text;
     }
   }
 
-  #addCookies(headers: Record<string, string>, fields: WireObject): void {
+  #addCookies(headers: Record<string, string>, fields: WireObject, guard: NameGuard): void {
     const cookies = headers.cookie ? [headers.cookie] : [];
     for (const [name, value] of Object.entries(fields)) {
       if (value === null) continue;
@@ -130,7 +132,9 @@ export class RequestEncoder {
       // OpenAPI 3.2's cookie style escapes nothing.
       const encode =
         style.style === 'cookie' ? verbatim : style.allowReserved ? escapeUnlessReservedInCookie : escapeAll;
-      for (const [key, text] of forField('cookie', name, () => toPairs(name, value, style, encode))) {
+      const pairs = forField('cookie', name, () => toPairs(name, value, style, encode));
+      guard.check('cookie', pairs);
+      for (const { key, text } of pairs) {
         const cookie = `${key}=${text}`;
         const fault =
           /[\s=]/.test(key) || cookie.includes(';') ? 'it would end the cookie early' : headerFault('cookie', cookie);

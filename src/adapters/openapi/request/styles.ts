@@ -1,7 +1,10 @@
 import { FieldError } from '../../../model/errors.js';
-import { isObject, stringifyExact, type WireValue } from '../../../model/json.js';
-import type { Style } from '../describe/layout.js';
+import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
+import type { RequestBody, Style } from '../describe/layout.js';
+import { fieldStyle, styleOf } from '../describe/parameters.js';
+import { asNode, asText } from '../document/node.js';
 import { kindOf } from '../media-type.js';
+import type { WireName } from './wire-names.js';
 
 export type Escape = (text: string) => string;
 
@@ -47,35 +50,70 @@ function joined(value: WireValue, { delimiter, innerDelimiter }: Style, encode: 
   return items.map(itemText).join(separator(delimiter, encode));
 }
 
+/** A name and its escaped value. The name is not escaped. */
+export interface Pair extends WireName {
+  text: string;
+}
+
+type Member = WireName & { value: WireValue };
+
+export const isStructure = (value: WireValue): value is WireObject | WireValue[] =>
+  typeof value === 'object' && value !== null;
+
 /** `a[b][0]=c`, as Rails, PHP and Stripe read it. An empty list is `a=`, which clears it there. */
-function bracketed(name: string, value: WireValue): [string, WireValue][] {
-  if (typeof value !== 'object' || value === null) return [[name, value]];
-  if (Array.isArray(value) && value.length === 0) return [[name, '']];
-  return Object.entries(value).flatMap(([key, member]) => bracketed(`${name}[${key}]`, member));
+function bracketed({ key, path, value }: Member): Member[] {
+  if (!isStructure(value)) return [{ key, path, value }];
+  if (Array.isArray(value) && value.length === 0) return [{ key, path, value: '' }];
+  const entries = Array.isArray(value) ? [...value.entries()] : Object.entries(value);
+  return entries.flatMap(([step, inner]) => bracketed({ key: `${key}[${step}]`, path: [...path, step], value: inner }));
 }
 
-function exploded(name: string, value: WireValue): [string, WireValue][] {
-  const isStructure = (item: WireValue): boolean => typeof item === 'object' && item !== null;
-  if (!Array.isArray(value)) return bracketed(name, value);
-  return value.some(isStructure) ? bracketed(name, value) : value.map((item) => [name, item]);
+function exploded(member: Member): Member[] {
+  const { key, path, value } = member;
+  if (!Array.isArray(value) || value.some(isStructure)) return bracketed(member);
+  return value.map((item, index) => ({ key, path: [...path, index], value: item }));
 }
 
-/** The names and escaped values of a query, cookie or form field. The names are not escaped. */
-export function toPairs(name: string, value: WireValue, style: Style, encode: Escape): [string, string][] {
-  if (style.mediaType) return [[name, encode(asContent(value, style.mediaType))]];
-  if (typeof value !== 'object' || value === null) return [[name, encode(toText(value))]];
+/** The pairs of a query, cookie or form field. */
+export function toPairs(name: string, value: WireValue, style: Style, encode: Escape): Pair[] {
+  const whole = (text: string): Pair[] => [{ key: name, path: [name], text }];
+  if (style.mediaType) return whole(encode(asContent(value, style.mediaType)));
+  if (!isStructure(value)) return whole(encode(toText(value)));
   const isDeep = style.style === 'deepObject';
-  if (!isDeep && !style.explode) return [[name, joined(value, style, encode)]];
-  const spread = (): [string, WireValue][] =>
-    isObject(value) ? Object.entries(value).flatMap(([key, member]) => exploded(key, member)) : exploded(name, value);
-  return (isDeep ? bracketed(name, value) : spread()).map(([key, member]) => [key, encode(toText(member))]);
+  if (!isDeep && !style.explode) return whole(joined(value, style, encode));
+  const field = { key: name, path: [name], value };
+  const spread = (): Member[] =>
+    isObject(value)
+      ? Object.entries(value).flatMap(([key, inner]) => exploded({ key, path: [name, key], value: inner }))
+      : exploded(field);
+  return (isDeep ? bracketed(field) : spread()).map(({ key, path, value }) => ({
+    key,
+    path,
+    text: encode(toText(value)),
+  }));
 }
 
-/** `name=value` for each pair of a query or form field. */
-export function toQueryPairs(name: string, value: WireValue, style: Style): string[] {
-  const pairs = toPairs(name, value, style, style.allowReserved ? escapeUnlessReserved : escapeAll);
+export function toQueryPairs(name: string, value: WireValue, style: Style): Pair[] {
+  return toPairs(name, value, style, style.allowReserved ? escapeUnlessReserved : escapeAll);
+}
+
+const PLAIN = styleOf({}, 'query');
+const AS_JSON = { ...PLAIN, mediaType: 'application/json' };
+
+/** The pairs of one field of a form. Without a style, a list repeats its name for each item and an object is JSON. */
+export function toFormPairs(name: string, value: WireValue, { encoding, typesEachItem }: RequestBody): Pair[] {
+  const style = fieldStyle(encoding, name);
+  if (style) return toQueryPairs(name, value, style);
+  const isJson = kindOf(asText(asNode(getOwn(encoding, name)).contentType) ?? '') === 'json';
+  const items = Array.isArray(value) && (typesEachItem || !isJson) ? value : [value];
+  return items.flatMap((item) => toQueryPairs(name, item, isJson || isStructure(item) ? AS_JSON : PLAIN));
+}
+
+/** `name=value`, as a query and a form have it. */
+export function pairToString(location: string, { key, path, text }: Pair): string {
   // OData servers may not know `%24filter`.
-  return pairs.map(([key, text]) => `${key.startsWith('$') ? `$${escapeAll(key.slice(1))}` : escapeAll(key)}=${text}`);
+  const escapeKey = (): string => (key.startsWith('$') ? `$${escapeAll(key.slice(1))}` : escapeAll(key));
+  return `${forField(location, String(path[0]), escapeKey)}=${text}`;
 }
 
 /** A path or header value in the simple, label or matrix style. */

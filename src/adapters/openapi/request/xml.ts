@@ -1,6 +1,6 @@
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
-import { getOwn, isObject, type WireValue } from '../../../model/json.js';
+import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
 import { asNode, asText, type Node } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
 import { toText } from './styles.js';
@@ -46,11 +46,22 @@ function declareNamespace({ attributes }: Element, { prefix, namespace }: Node, 
   attributes.set(asText(prefix) ? `xmlns:${prefix}` : 'xmlns', escapeXml(namespace, path, true));
 }
 
+/** An undeclared key that is a property's `xml.name` would set that property, past its checks and the mapping's. */
+function refuseSecondNames(value: WireObject, schema: SchemaView, path: FieldPath): void {
+  const undeclared = Object.keys(value).filter((key) => !schema.declares(key));
+  for (const property of undeclared.length > 0 ? schema.propertyNames : []) {
+    const tag = asText(xmlOf(schema.property(property)).name) ?? property;
+    const key = undeclared.find((each) => each.replace(/^.*:/, '') === tag);
+    if (key !== undefined) throw new FieldError([...path, key], `it would be sent as the field ${property}`);
+  }
+}
+
 function fill(element: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
   if (Array.isArray(value)) {
     const items = schema.all('prefixItems').length > 0 ? undefined : schema.items;
     for (const [i, item] of value.entries()) append(element, name, item, items ?? schema.itemAt(i), [...path, i]);
   } else if (isObject(value)) {
+    refuseSecondNames(value, schema, path);
     // A sequence in an XML Schema fixes the order, so follow the definition's and not the caller's.
     for (const key of new Set([...schema.propertyNames, ...Object.keys(value)])) {
       const member = getOwn(value, key);

@@ -1,8 +1,30 @@
 import { realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, sep } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { basename, dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { SetupError } from '../../../model/errors.js';
 import { isUrl } from '../../../model/service-settings.js';
+
+export const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
+
+/**
+ * The URL of a reference in the document that was read from `base`. In OpenAPI 3.2, references start from the
+ * document's `$self`; one that stays on that host is read from the same relative place beside `base`.
+ */
+export function referencedUrl(reference: string, base: string, self: URL | null): URL | null {
+  const named = self && URL.parse(reference, self.href);
+  if (!self || !named || named.protocol !== self.protocol || named.host !== self.host) {
+    return URL.parse(reference, base);
+  }
+  if (named.pathname === self.pathname) return new URL(base);
+  return URL.parse(`./${posix.relative(posix.dirname(self.pathname), named.pathname)}${named.search}`, base);
+}
+
+/** The shortest name of `url` as seen from `root`. The root's own name is empty. */
+export function relativeName(url: URL, root: URL): string {
+  if (url.protocol !== root.protocol || url.host !== root.host) return url.href;
+  if (url.pathname === root.pathname && (url.search === root.search || url.search === '')) return '';
+  return posix.relative(posix.dirname(root.pathname), url.pathname) + url.search;
+}
 
 function isInside(folder: string, file: string): boolean {
   const path = relative(folder, file);

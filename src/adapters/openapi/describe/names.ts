@@ -1,0 +1,109 @@
+// The words of a tool's name in edition 2: what a person would choose, and what to add when two operations share it.
+import { leadingEffect, wordsOf } from '../../../model/verbs.js';
+import { VARIABLE } from './route.js';
+
+export interface Naming {
+  method: string;
+  /** The key under `paths`, and the same with plain variables. */
+  path: string;
+  template: string;
+  id: string | undefined;
+}
+
+const METHODS = 'get|post|put|patch|delete|head|options|trace';
+const METHOD_AT_END = new RegExp(`_(?:${METHODS})$`);
+/** springfox writes `listUsingGET_1`. */
+const SPRINGFOX = new RegExp(`Using(?:${METHODS.toUpperCase()})(?:_?\\d+)?$`);
+/** springdoc numbers a repeated method name, as in `findAll_1`. */
+const NUMBERED = /^([a-z][A-Za-z]*)_\d+$/;
+/** A digest, as swagger-php writes, or a UUID. */
+const DIGEST = /^(?=.*\d)[\da-f]{16,}$|^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
+/** Segments that many routes of a service share, and so say nothing about one of them. */
+const FILLER = /^(?:api|apis|rest|v?\d+(?:[._]\d+)*(?:(?:alpha|beta)\d*)?)$/i;
+/** With a verb, these still leave open what is acted on, as in `findAll` and `getById`. */
+const VAGUE = new Set('all one by id ids page info detail details batch index store patch put post'.split(' '));
+
+function withoutNoise(id: string, path: string): string {
+  // FastAPI appends the route, with `_` for each other character, and the method.
+  const route = path.replace(/\W/g, '_');
+  const stem = id.replace(METHOD_AT_END, '');
+  if (stem !== id && stem.endsWith(route) && stem.length > route.length) return stem.slice(0, -route.length);
+  return id
+    .replace(SPRINGFOX, '')
+    .replace(NUMBERED, '$1')
+    .replace(/^.*\\/, '')
+    .replace(/(?<=[a-z])(?:Controller(?=[_.:@])|Service(?=_[A-Z]))/, '');
+}
+
+/** The words of an id, unless it says nothing. */
+function idWords(id: string | undefined, path: string): string[] | undefined {
+  if (id === undefined || DIGEST.test(id)) return undefined;
+  const meant = withoutNoise(id, path);
+  const words = wordsOf(meant);
+  const latin = words.join('').replace(/\d/g, '').length;
+  // A letter of another script, such as Chinese, can say as much as a short word.
+  const other = meant.match(/[^\P{L}\p{Script=Latin}]/gu)?.length ?? 0;
+  return latin > other * 3 ? words : undefined;
+}
+
+/** The parts of a plain template that a name can draw on. */
+function routeWords(template: string): Record<'resource' | 'nested' | 'telling' | 'fixed' | 'by', string[]> {
+  const segments = template.split(/[/?&#]/).filter((segment) => segment !== '');
+  const literals = segments.map((segment) =>
+    segment.replace(VARIABLE, ' ').replace(/\.(?:json|do|action|php|aspx)$/, ''),
+  );
+  const fixed = literals.filter((segment) => wordsOf(segment).length > 0);
+  const telling = fixed.filter((segment) => !FILLER.test(segment));
+  const last = /\{([^{}]+)\}(?:\.\w+)?$/.exec(segments.at(-1) ?? '')?.[1];
+  return {
+    resource: telling.slice(-1).flatMap(wordsOf),
+    nested: telling.slice(-2).flatMap(wordsOf),
+    telling: telling.flatMap(wordsOf),
+    fixed: fixed.flatMap(wordsOf),
+    by: last === undefined ? [] : ['by', ...wordsOf(last)],
+  };
+}
+
+const newIn = (words: readonly string[], more: readonly string[]): string[] =>
+  more.filter((word) => !words.includes(word));
+
+/** Adds what is acted on. `getById` on /orders/{id} reads best as `get_orders_by_id`. */
+function withSubject(words: readonly string[], subject: readonly string[]): string[] {
+  const at = words.includes('by') ? words.indexOf('by') : words.length;
+  return [...words.slice(0, at), ...newIn(words, subject), ...words.slice(at)];
+}
+
+function routeName({ method, template }: Naming): string[] {
+  const { telling, fixed, by } = routeWords(template);
+  return [method.toLowerCase(), ...(telling.length > 0 ? telling : fixed), ...by];
+}
+
+export function nameOf(naming: Naming): string {
+  const own = idWords(naming.id, naming.path);
+  if (!own) return routeName(naming).join(' ');
+  const isVague = own.every((word) => VAGUE.has(word) || leadingEffect([word]) !== undefined);
+  return (isVague ? withSubject(own, routeWords(naming.template).resource) : own).join(' ');
+}
+
+/** What to try when the name is taken or too long. Each rank adds one kind of word, so twins are told apart alike. */
+export function otherNames(naming: Naming): string[] {
+  const { method, path, template } = naming;
+  const verb = method.toLowerCase();
+  const { resource, nested, fixed, by } = routeWords(template);
+  const name = [...new Set(nameOf(naming).split(' '))];
+  const ending = (words: readonly string[], more: readonly string[]): string[] => [...words, ...newIn(words, more)];
+  return [
+    name,
+    withSubject(name, resource),
+    ending(withSubject(name, resource), by),
+    withSubject(name, nested),
+    ending(name, [verb]),
+    ending(withSubject(name, resource), [verb]),
+    withSubject(name, fixed),
+    ending(withSubject(name, fixed), by),
+    ending(withSubject(name, fixed), [...by, verb]),
+    routeName(naming),
+    [verb, ...wordsOf(template)],
+    [verb, ...wordsOf(path)],
+  ].map((words) => words.join(' '));
+}
