@@ -6,9 +6,11 @@ const VERBS: Readonly<Record<Effect, string>> = {
     select preview validate browse inspect`,
   changes: `create add insert update edit modify save set send execute start stop restart reboot shutdown enable disable
     logout logoff signout subscribe unsubscribe activate deactivate approve reject submit assign unassign rename
-    unlock unblock unpublish unlink unbind pause suspend toggle resend rebuild reindex regenerate upsert install`,
+    unlock unblock unpublish unlink unbind pause suspend toggle resend rebuild reindex regenerate upsert install
+    undo associate disassociate attach detach restore put register accept promote allocate revert
+    init initialize seed migrate refresh reload recalculate publish confirm close move`,
   removes: `delete del remove destroy purge revoke terminate cancel reset clear wipe erase truncate drop flush kill
-    discard evict prune expunge uninstall deregister unregister overwrite rollback`,
+    discard evict prune expunge uninstall deregister unregister overwrite replace rollback clean cleanup`,
 };
 const EFFECTS = new Map(
   (['reads', 'changes', 'removes'] as const).flatMap((effect) =>
@@ -18,7 +20,7 @@ const EFFECTS = new Map(
 
 /** Inside a name these are more often nouns, as in `dataSet` and `busStop`, so they count only as its first word. */
 const ALSO_NOUN = new Set(
-  'set start stop update edit drop flush kill del install pause toggle list search query view count check is has can'.split(
+  'set start stop update edit drop flush kill del install pause toggle list search query view count check is has can init seed migrate refresh close move clean replace'.split(
     ' ',
   ),
 );
@@ -33,9 +35,13 @@ export function wordsOf(name: string): string[] {
   return (ascii.match(WORD) ?? []).map((word) => word.toLowerCase());
 }
 
+/** Routes in lower case run their words together, as in `deleteall`. `deleted` and `remover` are no orders. */
+const RUN_TOGETHER = /^(?:batch|bulk)?(?:(?:delete|remove|purge)(?!d|[sr]$)|clear(?:all|cache)|reset(?:all|passw))/;
+
 /** The effect of the verb that some words start with, as in `batch delete orders`. */
 export function leadingEffect(words: readonly string[]): Effect | undefined {
-  return EFFECTS.get(words.find((word) => !PREAMBLE.has(word)) ?? '');
+  const verb = words.find((word) => !PREAMBLE.has(word)) ?? '';
+  return EFFECTS.get(verb) ?? (RUN_TOGETHER.test(verb) ? 'removes' : undefined);
 }
 
 /**
@@ -45,7 +51,11 @@ export function leadingEffect(words: readonly string[]): Effect | undefined {
 export function effectOf(name: string): Effect | undefined {
   const words = wordsOf(name);
   const isVerb = (word: string): boolean => EFFECTS.has(word) && !ALSO_NOUN.has(word);
-  const first = leadingEffect(words) ?? EFFECTS.get(words.find(isVerb) ?? '');
+  const leading = leadingEffect(words);
+  // In `Sites_ListAddOns` and `list.delete`, the last part is the action and the rest is its group.
+  const action = leadingEffect(wordsOf(name.split(/[./:]|_(?=[A-Z])/).at(-1) ?? ''));
+  // `BulkSend_GetList` reads, but `Delete_List` may not, so a verb of removing keeps its say.
+  const first = (leading === 'removes' ? leading : (action ?? leading)) ?? EFFECTS.get(words.find(isVerb) ?? '');
   const joined = words.filter((_, at) => words[at - 1] === 'and' || words[at - 1] === 'or').filter(isVerb);
   const effects = [first, ...joined.map((verb) => EFFECTS.get(verb))];
   return effects.find((effect) => effect === 'removes') ?? effects.find((effect) => effect === 'changes') ?? first;

@@ -31,25 +31,29 @@ function effectOfPath(path: string): Effect | undefined {
   return isLast || effect === 'removes' ? effect : undefined;
 }
 
-function effectOfId(id: string, path: string): Effect | undefined {
-  const name = id.replace(METHOD_IN_ID, '').replace(GROUP, '');
-  const [first, ...rest] = wordsOf(name);
-  // An id that is made of the method and the path, as `getAdminStockClear` is, adds nothing to them.
-  const isRoute = first === 'get' && rest.length > 1 && wordsOf(path).join('').endsWith(rest.join(''));
-  return isRoute ? undefined : effectOf(name);
+/** An id that is made of the method and the path, as `getAdminStockClear` is, adds nothing to them. */
+function repeatsRoute(id: string, path: string): boolean {
+  const [first, ...rest] = wordsOf(id);
+  return first === 'get' && rest.length > 1 && wordsOf(path).join('').endsWith(rest.join(''));
+}
+
+function opensWithReading(prose: string): boolean {
+  const [opening = ''] = wordsOf(prose.slice(0, 40).replace(/<[^>]*>/g, ''));
+  const stem = PLURAL.test(opening) ? opening.slice(0, -1) : opening;
+  return ['return', 'give', 'download'].includes(stem) || leadingEffect([stem]) === 'reads';
 }
 
 /** Old services use GET or POST for everything, and name the action in the id or at the end of the path. */
 function namedEffect({ path, operation }: OperationSource): Effect | undefined {
-  const ofId = effectOfId(asText(operation.operationId) ?? '', path);
-  if (ofId === 'reads' || ofId === 'removes') return ofId;
+  const written = (asText(operation.operationId) ?? '').replace(METHOD_IN_ID, '').replace(GROUP, '');
+  const id = repeatsRoute(written, path) ? '' : written;
+  const ofId = effectOf(id);
+  if (ofId === 'reads') return ofId;
   const ofPath = effectOfPath(path);
   const effect = ofPath === 'removes' ? ofPath : (ofId ?? ofPath);
-  if (effect === undefined) return undefined;
-  // A path may end in a noun that looks like a verb, so a summary such as "Returns the reset" has the last word.
-  const [opening = ''] = wordsOf(asText(operation.summary ?? operation.description)?.slice(0, 40) ?? '');
-  const stem = PLURAL.test(opening) ? opening.slice(0, -1) : opening;
-  return stem === 'return' || leadingEffect([stem]) === 'reads' ? 'reads' : effect;
+  if (effect === undefined || leadingEffect(wordsOf(id)) === effect) return effect;
+  // Any other verb may be a noun, as in `/trips/{id}/stop`, so a summary such as "Lists the stops" overrules it.
+  return opensWithReading(asText(operation.summary ?? operation.description) ?? '') ? 'reads' : effect;
 }
 
 export function traitsOf(source: OperationSource, definition: Definition): Traits {
