@@ -7,7 +7,7 @@ import { SchemaView } from '../document/schema-view.js';
 import { covers } from '../media-type.js';
 import type { OperationSource, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
-import { addedBody, describeBody, type MediaChoice, swaggerRequestBody } from './request-body.js';
+import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequestBody } from './request-body.js';
 import { ANY_SEGMENTS, demandsSlashes, type PathVariable, parseKey, VARIABLE } from './route.js';
 import type { Server } from './servers.js';
 
@@ -59,6 +59,13 @@ function pathParameter(
   return { ...parameter, schema, required: !isOptional, variable: { ...variable, segments } };
 }
 
+/** springfox declares an upload as a parameter of the query, where no file can go. */
+function withFilesInBody({ method, operation }: OperationSource, declared: DeclaredParameter[]): DeclaredParameter[] {
+  const hasBody = operation.requestBody !== undefined || declared.some((parameter) => parameter.in === 'body');
+  if (hasBody || (method !== 'POST' && method !== 'PUT')) return declared;
+  return declared.map((each) => (each.in === 'query' && isFileParameter(each) ? { ...each, in: 'formdata' } : each));
+}
+
 function declaredBody(
   { operation }: OperationSource,
   declared: readonly DeclaredParameter[],
@@ -79,7 +86,8 @@ export function describeRequest(
   definition: Definition,
   { server, keys, ...choice }: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
 ): RequestLayout {
-  const declared = declaredParameters(source, definition);
+  const written = declaredParameters(source, definition);
+  const declared = choice.edition > 1 ? withFilesInBody(source, written) : written;
   const key = parseKey(source.path, new Set(declared.filter((each) => each.in === 'path').map(({ name }) => name)));
   const { template, fixedQuery } = splitKey(key.template, server, declared);
 

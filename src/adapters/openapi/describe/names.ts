@@ -14,8 +14,8 @@ const METHODS = 'get|post|put|patch|delete|head|options|trace';
 const METHOD_AT_END = new RegExp(`_(?:${METHODS})$`);
 /** springfox writes `listUsingGET_1`. */
 const SPRINGFOX = new RegExp(`Using(?:${METHODS.toUpperCase()})(?:_?\\d+)?$`);
-/** springdoc numbers a repeated method name, as in `findAll_1`. */
-const NUMBERED = /^([a-z][A-Za-z]*)_\d+$/;
+/** springdoc and grpc-gateway number a repeated name, as in `findAll_1` and `Greeter_SayHello_1`. */
+const NUMBERED = /^([A-Za-z]+(?:_[A-Z][A-Za-z\d]*)?)_\d{1,2}$/;
 /** A digest, as swagger-php writes, or a UUID. */
 const DIGEST = /^(?=.*\d)[\da-f]{16,}$|^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i;
 /** Segments that many routes of a service share, and so say nothing about one of them. */
@@ -65,7 +65,7 @@ function routeWords(template: string): Record<'resource' | 'nested' | 'telling' 
 }
 
 const newIn = (words: readonly string[], more: readonly string[]): string[] =>
-  more.filter((word) => !words.includes(word));
+  more.filter((word) => !words.includes(word) && !words.includes(word.replace(/s$/, '')));
 
 /** Adds what is acted on. `getById` on /orders/{id} reads best as `get_orders_by_id`. */
 function withSubject(words: readonly string[], subject: readonly string[]): string[] {
@@ -74,8 +74,11 @@ function withSubject(words: readonly string[], subject: readonly string[]): stri
 }
 
 function routeName({ method, template }: Naming): string[] {
-  const { telling, fixed, by } = routeWords(template);
-  return [method.toLowerCase(), ...(telling.length > 0 ? telling : fixed), ...by];
+  const { resource, telling, fixed, by } = routeWords(template);
+  // In `POST /user/deleteAll`, the path has the verb and the method would only mislead.
+  const hasVerb =
+    (method === 'GET' || method === 'POST') && telling.length > 1 && leadingEffect(resource) !== undefined;
+  return [...(hasVerb ? [] : [method.toLowerCase()]), ...(telling.length > 0 ? telling : fixed), ...by];
 }
 
 export function nameOf(naming: Naming): string {

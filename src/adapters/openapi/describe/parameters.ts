@@ -50,7 +50,10 @@ const declared = new WeakMap<Node, DeclaredParameter>();
 function declare(node: Node): DeclaredParameter {
   const known = declared.get(node);
   if (known) return known;
-  const place = asText(node.in)?.toLowerCase();
+  // springfox passes on the `form` of an annotation.
+  const place = asText(node.in)
+    ?.toLowerCase()
+    .replace(/^form$/, 'formdata');
   const name = asText(node.name) ?? (place === 'body' ? '' : undefined);
   if (name === undefined || place === undefined) {
     const which = name === undefined ? 'a parameter has no "name"' : `the parameter ${name} has no "in"`;

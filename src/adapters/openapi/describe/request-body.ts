@@ -23,15 +23,27 @@ export interface MediaChoice {
   edition: Edition;
 }
 
+/** Whether a parameter is a file or a list of files, in either version's spelling. */
+export function isFileParameter({ node }: DeclaredParameter): boolean {
+  const schema = asNode(node.schema ?? node);
+  return [schema, asNode(schema.items)].some(({ type, format }) => type === 'file' || format === 'binary');
+}
+
 /** Swagger 2.0's body or form parameters, as the Request Body Object that OpenAPI 3 would have. */
 export function swaggerRequestBody(parameters: readonly DeclaredParameter[], consumes: unknown): Node | undefined {
   const declared = asTexts(consumes);
   const offer = (types: readonly string[], media: Node): Node => Object.fromEntries(types.map((type) => [type, media]));
-  const body = parameters.find((parameter) => parameter.in === 'body')?.node;
-  if (body) return { ...body, content: offer(declared.length > 0 ? declared : ['*/*'], { schema: body.schema }) };
-
+  const body = parameters.find((parameter) => parameter.in === 'body');
   const fields = parameters.filter((parameter) => parameter.in === 'formdata');
+  // Swagger allows a body or form fields, but springfox writes both for an upload.
+  const isMixed = fields.length > 0 && essenceOf(bestMediaType(declared) ?? '') === MULTIPART;
+  if (body && !isMixed) {
+    return { ...body.node, content: offer(declared.length > 0 ? declared : ['*/*'], { schema: body.node.schema }) };
+  }
   if (fields.length === 0) return undefined;
+  const { $ref, properties: members } = asNode(body?.node.schema);
+  const spread = $ref || members ? body?.node.schema : undefined;
+  if (body && !spread) fields.push(body);
   const required = fields.filter(({ node }) => asFlag(node.required)).map(({ name }) => name);
   const properties = Object.fromEntries(fields.map(({ name, node }) => [name, schemaOfParameter(node)]));
   const lists = fields.filter(({ node }) => node.type === 'array');
@@ -39,7 +51,8 @@ export function swaggerRequestBody(parameters: readonly DeclaredParameter[], con
   const hasFile = fields.some(({ node }) => node.type === 'file' || asNode(node.items).type === 'file');
   const formTypes = declared.filter((type) => [FORM, MULTIPART].includes(essenceOf(type)));
   const types = hasFile ? [MULTIPART] : formTypes.length > 0 ? formTypes : [FORM, MULTIPART];
-  const schema = { type: 'object', properties, required };
+  const own = { type: 'object', properties, required };
+  const schema = spread ? { allOf: [spread, own] } : own;
   return { required: required.length > 0, content: offer(types, { schema, encoding }) };
 }
 

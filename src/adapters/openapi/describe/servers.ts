@@ -45,7 +45,9 @@ function parseServer(written: string, specUrl: URL | undefined): Server {
   const startsWithHost =
     !written.includes('//') && /^(?:\{|localhost\b|[\w-]+(?:\.[a-z][\w-]*|:\d+|\.\d+\.\d+\.))/i.test(written);
   const [, scheme, host, path = '', query = ''] = URL_PARTS.exec(startsWithHost ? `//${written}` : written) ?? [];
-  const protocol = scheme ? `${scheme}:` : (specUrl?.protocol ?? 'https:');
+  // springfox names no scheme, and a server on this machine seldom has a certificate.
+  const usual = /^(?:localhost|127\.0\.0\.1):(?!8?443$)\d+$/i.test(host ?? '') ? 'http:' : 'https:';
+  const protocol = scheme ? `${scheme}:` : (specUrl?.protocol ?? usual);
   const origin = host === undefined ? specUrl?.origin : URL.parse(`${protocol}//${host}`)?.origin;
   const isRelative = host === undefined && !path.startsWith('/');
   const basePath = isRelative ? (URL.parse(path || '.', specUrl?.href ?? 'file:///')?.pathname ?? '') : path;

@@ -3,7 +3,6 @@ import { getOwn, isObject, type WireObject, type WireValue } from '../../../mode
 import type { RefResolver, Request } from '../../../model/operation.js';
 import type { SendOptions } from '../../../model/service.js';
 import { headerFault } from '../../../wire/http-authorize.js';
-import { USER_AGENT } from '../../../wire/http-client.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
 import { TRANSPORT_HEADER } from '../describe/describe-request.js';
 import type { ParameterLocation, RequestLayout, Style } from '../describe/layout.js';
@@ -34,12 +33,6 @@ const escapeJsonToAscii: Escape = (json) =>
 
 const isEmpty = (value: WireValue): boolean => value === null || (isObject(value) && Object.keys(value).length === 0);
 
-export const baseHeaders = (accept: string): Record<string, string> => ({
-  accept,
-  'accept-encoding': 'gzip, br',
-  'user-agent': USER_AGENT,
-});
-
 /** Turns the requests of one operation into HTTP. A parameter that is `null` is left out, as in RFC 6570. */
 export class RequestEncoder {
   readonly #path: Template;
@@ -66,7 +59,7 @@ export class RequestEncoder {
     const guard = new NameGuard(this.layout, request, locked, this.resolveRef);
     const query = this.#query(request, guard);
     const path = fillTemplate(this.#path, request.path, multiSegment) + (query && `?${query}`);
-    const headers = baseHeaders(this.accept);
+    const headers: Record<string, string> = { accept: this.accept };
     if (request.header) this.#addHeaders(headers, request.header, guard);
     if (request.cookie) this.#addCookies(headers, request.cookie, guard);
 
