@@ -14,6 +14,7 @@ conda_environment() {
   [ -x "$folder/bin/$marker" ] || micromamba create --yes --quiet --prefix "$folder" --channel conda-forge "$@"
 }
 conda_environment servers gitea gitea temporalio-cli etcd
+conda_environment redis redis-server redis-server
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 

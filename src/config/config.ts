@@ -3,6 +3,7 @@ import type { Adapter } from '../model/adapter.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Profile } from '../schema/profiles.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
+import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
 import type { Discovery } from '../tools/catalog.js';
 import type { ServiceRules } from '../tools/tool-source.js';
 import type { Toolset } from '../tools/toolset.js';
@@ -32,6 +33,7 @@ export interface Config {
   services: readonly ServiceConfig[];
   toolsets: ReadonlyMap<string, Toolset>;
   server: ServerSettings;
+  store: StoreSettings;
   discovery: Discovery;
   profile: Profile;
   secret: string | undefined;
@@ -47,6 +49,7 @@ export const DEFAULT_CONFIG: Config = {
   services: [],
   toolsets: new Map(),
   server: DEFAULT_SERVER_SETTINGS,
+  store: DEFAULT_STORE_SETTINGS,
   discovery: 'auto',
   profile: 'portable',
   secret: undefined,

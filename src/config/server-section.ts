@@ -1,6 +1,12 @@
+import { unescape as unescapeQuery } from 'node:querystring';
 import * as z from 'zod';
+import { isUnexpanded } from '../mapping/environment.js';
 import { byteSize, count, duration, flag, textList } from '../mapping/format-values.js';
+import type { RuleReader } from '../mapping/rule-reader.js';
+import type { Secrets } from '../model/secrets.js';
 import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';
+import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
+import { redisUrlFault } from '../store/redis-connection.js';
 
 const jwt = z.strictObject({
   jwks: z.string().describe("URL of the identity provider's public keys."),
@@ -19,6 +25,7 @@ const limits = z.strictObject({
   depth: count.optional().describe('Nesting of one inbound message. Default: 128.'),
   calls: count.optional().describe('Calls in flight in this process. Default: 1000.'),
   sessions: count.optional().describe('Open sessions, and open subscriptions of each toolset. Default: 10000.'),
+  results: byteSize.optional().describe('All kept results together; the oldest are dropped first. Default: 256MB.'),
   idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
 });
 
@@ -31,6 +38,10 @@ const tracing = z.strictObject({
 
 /** The keys under `server:` that concern transports, inbound auth and operation. */
 export const serverKeys = {
+  store: z
+    .string()
+    .optional()
+    .describe('redis://HOST or rediss://HOST, which replicas share. It needs server.secret. Default: embedded.'),
   auth: auth.optional().describe('Who may connect over HTTP.'),
   sessions: flag.optional().describe('false serves older HTTP clients without sessions, on any replica.'),
   pageSize: count.optional().describe('Entries in a page of tools/list and the other lists. Default: no paging.'),
@@ -39,7 +50,7 @@ export const serverKeys = {
     .describe('Host names that clients use, besides localhost and addresses; * for any.'),
   allowedOrigins: textList.optional().describe('Origins of web pages that may connect, as https://host; * for any.'),
   publicUrl: z.string().optional().describe('The URL that clients reach this server by, without /mcp.'),
-  limits: limits.optional().describe('Limits on what clients send.'),
+  limits: limits.optional().describe('Limits on what clients send, and on what is kept for them.'),
   drain: duration.optional().describe('How long calls in flight may go on after SIGTERM. Default: 25s.'),
   drainDelay: duration.optional().describe('How long to keep accepting after SIGTERM, with /readyz failing.'),
   stdinGrace: duration.optional().describe('How long calls may go on after stdin closes. Default: 1.5s.'),
@@ -75,4 +86,33 @@ export function toServerSettings(section: ServerSection = {}): ServerSettings {
     metrics: section.metrics ?? DEFAULTS.metrics,
     tracing: section.tracing,
   };
+}
+
+/** Whoever holds one handle can test guesses at the secret as fast as they like. */
+const MIN_SECRET_LENGTH = 32;
+
+/** `reader` is at `server`. */
+export function readStoreSettings(
+  section: ServerSection & { secret?: string },
+  reader: RuleReader,
+  secrets: Secrets,
+): StoreSettings {
+  const { store: url, secret } = section;
+  if (secret && secret.length < MIN_SECRET_LENGTH && !isUnexpanded(secret)) {
+    const remedy = 'Use 32 random characters or more, as `openssl rand -base64 32` gives.';
+    reader.warnings.push(reader.at('secret').error('server.secret is short enough to be guessed', remedy).message);
+  }
+  const resultBytes = section.limits?.results ?? DEFAULT_STORE_SETTINGS.resultBytes;
+  // Commands that call nothing run without the variables, and never use the store.
+  if (!url || url === 'embedded' || isUnexpanded(url)) return { resultBytes };
+  const fault = redisUrlFault(url);
+  if (fault) throw reader.at('store').error(`server.store: ${fault}`, 'Percent-encode any / ? # or % in the password.');
+  if (!secret)
+    throw reader
+      .at('store')
+      .error('a shared store needs server.secret, which seals its values', 'Give all replicas the same one.');
+  const { password } = new URL(url);
+  secrets.add(password);
+  secrets.add(unescapeQuery(password));
+  return { shared: { url, secret }, resultBytes };
 }

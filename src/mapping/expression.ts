@@ -1,9 +1,17 @@
-import { compile, getRegisteredFunctions, TreeInterpreter, tokenize } from '@jmespath-community/jmespath';
+import { createRequire } from 'node:module';
+import type * as JmesPath from '@jmespath-community/jmespath';
 import { messageOf, Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 
-export type ExpressionNode = ReturnType<typeof compile>;
+export type ExpressionNode = ReturnType<typeof JmesPath.compile>;
+
+const requirePackage = createRequire(import.meta.url);
+
+/** Loaded with the first expression, since many services have none. */
+function jmespath(): typeof JmesPath {
+  return requirePackage('@jmespath-community/jmespath');
+}
 
 export interface Expression {
   source: string;
@@ -17,7 +25,7 @@ const BARE_LITERAL = /^(?:-?\d+(?:\.\d+)?|true|false|null)(?![\w.[(])/;
 
 /** JMESPath reads `== true` as a field and refuses `== 0`. Their meaning is certain, so they are mended. */
 function mendComparisons(source: string, warn: (message: string) => void): string {
-  const tokens = tokenize(source);
+  const tokens = jmespath().tokenize(source);
   let mended = source;
   for (const [index, token] of [...tokens.entries()].reverse()) {
     if (!COMPARATORS.has(tokens[index - 1]?.type ?? '')) continue;
@@ -38,12 +46,13 @@ function mendComparisons(source: string, warn: (message: string) => void): strin
 
 function unknownFunctionIn(node: unknown): string | undefined {
   if (typeof node !== 'object' || node === null || (isObject(node) && node.type === 'Literal')) return undefined;
-  if (isObject(node) && node.type === 'Function' && !getRegisteredFunctions().includes(String(node.name)))
+  if (isObject(node) && node.type === 'Function' && !jmespath().getRegisteredFunctions().includes(String(node.name)))
     return String(node.name);
   return Object.values(node).map(unknownFunctionIn).find(Boolean);
 }
 
 export function compileExpression(source: string, key: string, place: string, warnings: string[]): Expression {
+  const { compile, getRegisteredFunctions, TreeInterpreter } = jmespath();
   let tree: ExpressionNode;
   try {
     tree = compile(mendComparisons(source, (message) => warnings.push(`${place}: ${key}: ${message}`)));

@@ -1,7 +1,7 @@
-import { execFile } from 'node:child_process';
-import { copyFileSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { promisify } from 'node:util';
+import { Client } from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
 import { CLI, folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
 import { inPath, integer, listOf, object, openApi, string } from '../support/spec.mjs';
@@ -35,17 +35,14 @@ test('a header given by flag, and so checked before the engine is tuned, is sent
   expect(upstream.requests[0].headers['x-key']).toBe('secret');
 });
 
-test('an OpenAPI service is served without gRPC code, and a code cache of another version is ignored', async () => {
-  const upstream = await startUpstream();
-  const dist = folderWith({ 'package.json': { type: 'module' }, 'commands.cache': 'not a cache' });
-  for (const file of ['cli.js', 'errors.js', 'commands.js']) copyFileSync(join(dirname(CLI), file), join(dist, file));
-  const options = { cwd: project(), env: { URL: upstream.url } };
-  const { stdout } = await promisify(execFile)(
-    process.execPath,
-    [join(dist, 'cli.js'), 'call', 'shop_get', '--args', '{"id":"1"}'],
-    options,
-  );
-  expect(stdout).toBe('{"ok":true}\n');
+test('serve lists the tools of an OpenAPI service without any installed package', async () => {
+  const dist = folderWith({ 'package.json': { type: 'module' } });
+  cpSync(dirname(CLI), dist, { recursive: true });
+  const client = new Client({ name: 'test', version: '1' });
+  const command = { command: process.execPath, args: [join(dist, 'cli.js'), 'serve'], stderr: 'ignore' };
+  await client.connect(new StdioClientTransport({ ...command, cwd: project(), env: { URL: 'http://127.0.0.1:1' } }));
+  const { tools } = await client.listTools().finally(() => client.close());
+  expect(tools.map(({ name }) => name)).toContain('shop_get');
 });
 
 describe('tools', () => {

@@ -1,4 +1,4 @@
-// scripts/common-protos.mjs writes this module during the build.
+// generate.mjs writes this module during the build.
 
 /** The text of each bundled `.proto` file, by its import name. */
 export const COMMON_SOURCES: Readonly<Record<string, string>>;

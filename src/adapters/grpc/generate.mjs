@@ -90,7 +90,7 @@ function compile(sources) {
 }
 
 /** Writes the module unless it is current. Gives the packages whose licences must ship with it. */
-export function writeCommonProtos() {
+export function generate() {
   const sources = readSources();
   const json = JSON.stringify(sources);
   const stamp = `// Generated from sources with the hash ${createHash('sha256').update(json).digest('hex')}.\n`;

@@ -1,0 +1,38 @@
+import { homedir } from 'node:os';
+import { isAbsolute, join } from 'node:path';
+import { type Logger, SILENT_LOGGER } from '../model/logger.js';
+import { FileShelf } from './file-shelf.js';
+import { MemoryShelf } from './memory-shelf.js';
+import { openRedisStore } from './redis-store.js';
+import type { Store } from './store.js';
+
+export interface StoreSettings {
+  /** The Redis that replicas share, and the secret that seals its values. Without it, the store is embedded. */
+  shared?: { url: string; secret: string } | undefined;
+  /** The total size of kept results. */
+  resultBytes: number;
+}
+
+export const DEFAULT_STORE_SETTINGS: StoreSettings = { resultBytes: 256 * 1024 * 1024 };
+
+/** The XDG specification says to ignore a relative path. */
+function stateFolder(): string {
+  const given = process.env.XDG_STATE_HOME;
+  return join(given && isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'rpc2mcp');
+}
+
+/** Touches neither the disk nor the network until a value is needed. */
+export function openStore(settings: StoreSettings = DEFAULT_STORE_SETTINGS, log: Logger = SILENT_LOGGER): Store {
+  if (settings.shared) return openRedisStore(settings.shared, settings.resultBytes, log);
+  const claims = new MemoryShelf();
+  const results = new MemoryShelf(settings.resultBytes);
+  return {
+    claims,
+    results,
+    durable: new FileShelf(stateFolder()),
+    async close() {
+      claims.clear();
+      results.clear();
+    },
+  };
+}

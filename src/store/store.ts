@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Rpc2McpError } from '../model/errors.js';
+
+/** Text is stored as UTF-8. Bytes may be kept without a copy, so they must not change afterwards. */
+export type StoredValue = string | Uint8Array;
+
+/**
+ * Values by key. Each is gone after its lifetime, which may be `Infinity`. Every method is atomic for all processes that
+ * share the shelf, and throws `StoreError` when the store cannot be used. A key must say whose value it is.
+ */
+export interface Shelf {
+  /** `toString()` gives a text back. The buffer may be the stored one, so it must not be changed. */
+  get(key: string): Promise<Buffer | undefined>;
+  set(key: string, value: StoredValue, lifetimeMs: number): Promise<void>;
+  /** Sets a key only if it is absent. Of several who try at once, exactly one gets `true`. */
+  add(key: string, value: StoredValue, lifetimeMs: number): Promise<boolean>;
+  /** With `onlyIf`, a value other than that text stays. */
+  delete(key: string, onlyIf?: string): Promise<void>;
+}
+
+export interface Store {
+  /** Small values that last for their whole lifetime: claims, used confirmations, the state of tasks. */
+  readonly claims: Shelf;
+  /** Large values. The oldest are dropped early to stay under a total size, and one that alone exceeds it is refused. */
+  readonly results: Shelf;
+  /** Values that outlast the process and that other processes see: sign-ins, and the locks around their renewal. */
+  readonly durable: Shelf;
+  close(): Promise<void>;
+}
+
+export class StoreError extends Rpc2McpError {
+  override name = 'StoreError';
+  override readonly code = 'STORE';
+}
+
+/** What a key and its bookkeeping count toward the size limit, so that tiny results cannot pile up without end. */
+const ENTRY_OVERHEAD_BYTES = 256;
+
+/** The room that a value takes on the shelf of results. Throws if it could never fit. */
+export function roomFor(value: StoredValue, limitBytes: number): number {
+  const bytes = Buffer.byteLength(value);
+  if (bytes + ENTRY_OVERHEAD_BYTES > limitBytes)
+    throw new StoreError(`A result of ${bytes} bytes is too large to keep: all together may take ${limitBytes}`, {
+      remedy: 'The operator can raise server.limits.results.',
+    });
+  return bytes + ENTRY_OVERHEAD_BYTES;
+}
+
+/** Shares the memory of bytes. */
+export function toBuffer(value: StoredValue): Buffer {
+  return typeof value === 'string' ? Buffer.from(value) : Buffer.from(value.buffer, value.byteOffset, value.byteLength);
+}
+
+const LOCK_RETRY_MS = 25;
+
+export interface LockOptions {
+  /** After this long the lock is free again, in case its holder has died. Make it longer than the work can take. */
+  lifetimeMs: number;
+  /** Ends the wait for the lock. */
+  signal?: AbortSignal | undefined;
+}
+
+/** Runs `work` while nobody else who shares the shelf holds the lock of this key. */
+export async function withLock<T>(shelf: Shelf, key: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
+  const lock = `lock:${key}`;
+  const holder = randomUUID();
+  while (!(await shelf.add(lock, holder, options.lifetimeMs)))
+    await sleep(LOCK_RETRY_MS, undefined, { signal: options.signal });
+  try {
+    return await work();
+  } finally {
+    // A lock that cannot be released expires, so that is no reason to lose the outcome of the work.
+    await shelf.delete(lock, holder).catch(() => {});
+  }
+}
