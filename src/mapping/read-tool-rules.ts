@@ -2,14 +2,15 @@ import type { Json, JsonObject } from '../model/json.js';
 import { ARGUMENT_NAME } from '../schema/argument-names.js';
 import type { ArgumentsSection, FieldSection, SharedSection } from './format.js';
 import type { RuleReader } from './rule-reader.js';
-import type {
-  ArgumentRule,
-  FieldRule,
-  FollowUpRules,
-  PaginateRules,
-  ProgressRules,
-  ToolRules,
-  WaitRules,
+import {
+  type ArgumentRule,
+  type FieldRule,
+  type FollowUpRules,
+  type PaginateRules,
+  type ProgressRules,
+  redactedPaths,
+  type ToolRules,
+  type WaitRules,
 } from './rules.js';
 
 const DEFAULT_PAGE_ITEMS = 200;
@@ -110,6 +111,18 @@ function readWait(reader: RuleReader, section: Exclude<SharedSection['wait'], fa
   };
 }
 
+/** Warns of an entry of `redact` that could hide nothing. */
+function checkRedacted(reader: RuleReader, entries: readonly string[] = []): void {
+  for (const [index, entry] of entries.entries()) {
+    const paths = entry.split(',').flatMap((text) => redactedPaths([text]).slice(0, 1));
+    const isPattern = paths.flat().some((key) => key !== '*' && /[*?|^\\(;]/.test(key));
+    if (paths.length > 0 && !isPattern) continue;
+    const fault = isPattern ? 'is read as a plain key, not as a pattern' : 'names no key';
+    const remedy = 'List each key or path, as in [phone, customer.email].';
+    reader.warnings.push(reader.at(index).error(`redact: ${JSON.stringify(entry)} ${fault}`, remedy).message);
+  }
+}
+
 /** Reads the keys that a tool and `defaults` share. Nothing here needs the definition. */
 export function readToolRules(reader: RuleReader, section: SharedSection): ToolRules {
   const {
@@ -126,6 +139,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
     maxArgs,
   } = section;
   const [ofResult, ofStream] = [reader.at('result'), reader.at('stream')];
+  checkRedacted(ofResult.at('redact'), result.redact);
   return {
     ...reader.placed,
     ...{ rest, readOnly, destructive, idempotent, maxArgs, timeoutMs: section.timeout },
