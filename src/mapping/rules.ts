@@ -74,7 +74,7 @@ export function redactedPaths(entries: readonly string[]): string[][] {
     .flatMap((entry) => entry.split(','))
     .map((text) => text.trim())
     .flatMap((text) => {
-      const steps = text.replace(/\[(?:\d*|\*)\]/g, '.').match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? [];
+      const steps: string[] = text.replace(/\[(?:\d*|\*)\]/g, '.').match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? [];
       const keys = steps.slice(steps.lastIndexOf('**') + 1).map((step) => step.replace(/^(["'])(.*)\1$/, '$2'));
       // To hide every value of a map is to hide the map.
       while (keys.at(-1) === '*') keys.pop();
