@@ -3,6 +3,7 @@ import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync
 import { join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
+import { buildPage } from './build-page.mjs';
 
 const outdir = process.env.RPC2MCP_DIST ?? 'dist';
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -77,6 +78,6 @@ async function bundle() {
 
 // Chunks are named by their content, so those of an earlier build would pile up.
 rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
-const shipped = [...(await generateAdapterSources()), ...(await bundle())];
+const shipped = [...(await generateAdapterSources()), ...(await bundle()), ...(await buildPage(outdir))];
 chmodSync(join(outdir, 'cli.js'), 0o755);
 writeFileSync(join(outdir, 'THIRD_PARTY_LICENSES.txt'), packageFolders(shipped).map(licenceNotice).join('\n\n'));

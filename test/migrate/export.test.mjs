@@ -37,16 +37,3 @@ test.each(['export', 'report'])('%s --out replaces a file only with --force', as
   expect(await here.run(`${command} --out out --force`)).toMatchObject({ code: 0, stderr: '' });
   expect(here.read('out')).toContain('create_order');
 });
-
-test("the report's data says what becomes of each field", async () => {
-  const mapping =
-    'include: []\ntools:\n  place: { operation: createOrder, fixed: { body.channel: a }, hide: [body.rule] }';
-  const [tool] = (await project({ 'mapping.yaml': mapping }).json('report')).tools;
-  expect(tool.input[0].fields.map(({ name, fate }) => [name, fate])).toEqual([
-    ['customer', undefined],
-    ['lines', undefined],
-    ['channel', 'fixed'],
-    ['rule', 'not offered'],
-  ]);
-  expect(tool.arguments.at(-1)).toMatchObject({ name: 'lines[].product_sku', paths: ['body.lines[].product.sku'] });
-});

@@ -1,5 +1,6 @@
-import { reportPage } from '../../migrate/report/page.js';
+import { ReportFile } from '../../migrate/report/page.js';
 import { reportData } from '../../migrate/report/report-data.js';
+import type { InputField, ReportedTool } from '../../migrate/report/report-format.js';
 import { counted } from '../../migrate/wording.js';
 import { writeFiles } from '../../migrate/write-files.js';
 import type { ProjectFlags } from '../project-flags.js';
@@ -10,10 +11,16 @@ export type ReportFlags = ProjectFlags & { out?: string; force?: boolean; json?:
 
 export async function report(flags: ReportFlags): Promise<void> {
   const { toolset, json, out = json ? undefined : 'rpc2mcp-report.html' } = flags;
-  const data = await withFindings(flags, (project, findings) =>
-    showingProgress('reporting', (onProgress) => reportData(project, findings, { toolset, onProgress })),
+  const file = new ReportFile();
+  const tools: (ReportedTool & { input: InputField[] })[] = [];
+  const gather = (tool: ReportedTool): void => {
+    if (out !== undefined) file.add(tool);
+    if (json) tools.push({ ...tool, input: tool.requests[0]?.input ?? [] });
+  };
+  const index = await withFindings(flags, (project, findings) =>
+    showingProgress('reporting', (onProgress) => reportData(project, findings, { toolset, onProgress }, gather)),
   );
-  if (out !== undefined) await writeFiles({ [out]: reportPage(data) }, flags);
-  if (json) printJson(data);
-  else print(`Wrote ${out}: ${counted(data.tools.length, 'tool')}, ${counted(data.findings.length, 'finding')}.`);
+  if (out !== undefined) await writeFiles({ [out]: file.html(index) }, flags);
+  if (json) printJson({ ...index, tools });
+  else print(`Wrote ${out}: ${counted(index.tools.length, 'tool')}, ${counted(index.findings.length, 'finding')}.`);
 }

@@ -1,36 +1,69 @@
 import { createHash } from 'node:crypto';
-import { PAGE_SCRIPT } from './page-script.js';
-import { PAGE_STYLE } from './page-style.js';
-import type { ReportData } from './report-data.js';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { type ReportedTool, type ReportIndex, TOOLS_IN_PACK } from './report-format.js';
 
 const allowed = (code: string): string => `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
 
-/** One page that loads nothing. Text from definitions travels as JSON, and the script only ever sets it as text. */
-export function reportPage(data: ReportData): string {
+/**
+ * The front end in `src/page`, as one page that loads nothing else. `data` is markup for its script to read.
+ * Only the workbench may talk to its server.
+ */
+export function pageHtml(name: 'report' | 'workbench', data = ''): string {
+  const folder = join(dirname(createRequire(import.meta.url).resolve('rpc2mcp/package.json')), 'dist', 'page');
+  const built = (extension: string): string => readFileSync(join(folder, `${name}.${extension}`), 'utf8');
+  const [style, script] = [built('css'), built('js')];
+  const policy = [
+    "default-src 'none'",
+    `style-src ${allowed(style)}`,
+    `script-src ${allowed(script)}`,
+    'img-src data:',
+    ...(name === 'workbench' ? ["connect-src 'self'"] : []),
+  ];
   return `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${allowed(PAGE_STYLE)}; script-src ${allowed(PAGE_SCRIPT)}">
-<title>rpc2mcp report</title>
-<style>${PAGE_STYLE}</style>
+<meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
+<title>rpc2mcp ${name}</title>
+<link rel="icon" href="data:,">
+<style>${style}</style>
 </head>
 <body>
-<header><h1 id="title"></h1><dl id="totals"></dl></header>
-<nav aria-label="Tools">
-<input id="search" type="search" placeholder="Search tools, routes, arguments, rules" aria-label="Search">
-<div class="controls">
-<select id="filter" aria-label="Show"><option value="all">All tools<option value="flagged">With errors or warnings<option value="read">Read-only<option value="write">Writes<option value="destructive">Destructive</select>
-<select id="order" aria-label="Order"><option value="name">By name<option value="tokens">By tokens<option value="findings">By findings</select>
-<output id="count"></output>
-</div>
-<ul id="list"></ul>
-</nav>
-<main id="detail"><noscript>This report needs JavaScript. <code>rpc2mcp report --json</code> gives the same as data.</noscript></main>
-<script type="application/json" id="data">${JSON.stringify(data).replaceAll('<', '\\u003c')}</script>
-<script>${PAGE_SCRIPT}</script>
+<noscript>This page needs JavaScript. <code>rpc2mcp report --json</code> gives the same as data.</noscript>
+${data}
+<script>${script}</script>
 </body>
 </html>
 `;
+}
+
+/** Gathers a report's file. Whole tools are compressed in packs, so that opening the page reads only the index. */
+export class ReportFile {
+  readonly #packs: string[] = [];
+  #waiting: ReportedTool[] = [];
+
+  add(tool: ReportedTool): void {
+    this.#waiting.push(tool);
+    if (this.#waiting.length === TOOLS_IN_PACK) this.#pack();
+  }
+
+  /** Text from definitions travels as JSON, and the front end only ever sets it as text. */
+  html(index: ReportIndex): string {
+    if (this.#waiting.length > 0) this.#pack();
+    const json = JSON.stringify(index).replaceAll('<', '\\u003c');
+    return pageHtml(
+      'report',
+      [`<script type="application/json" id="data">${json}</script>`, ...this.#packs].join('\n'),
+    );
+  }
+
+  #pack(): void {
+    const bytes = gzipSync(JSON.stringify(this.#waiting));
+    this.#packs.push(`<script type="text/plain" id="pack-${this.#packs.length}">${bytes.toString('base64')}</script>`);
+    this.#waiting = [];
+  }
 }

@@ -1,0 +1,103 @@
+import type { Config } from '../../config/config.js';
+import type { Expression } from '../../mapping/expression.js';
+import type { ProgressRules, ResultRules } from '../../mapping/rules.js';
+import { durationToString } from '../../model/duration.js';
+import { pathToString } from '../../model/field-path.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { asksFirst } from '../survey.js';
+import { counted } from '../wording.js';
+import { codecToText } from './input-tree.js';
+import type { Conduct } from './report-format.js';
+
+type Setting = Expression | string | number | null | undefined;
+
+function conduct(title: string, text: string, settings: Readonly<Record<string, Setting>> = {}): Conduct {
+  return {
+    title,
+    text,
+    settings: Object.entries(settings).flatMap(([key, value]): Conduct['settings'] => {
+      if (value === undefined || value === null) return [];
+      return [[key, typeof value === 'object' ? value.source : String(value)]];
+    }),
+  };
+}
+
+const duration = (ms: number | undefined): Setting => (ms === undefined ? undefined : durationToString(ms));
+
+const progressSettings = ({ progress, total, remaining, message }: ProgressRules): Record<string, Setting> => ({
+  progress,
+  total,
+  remaining,
+  message,
+});
+
+function asking(tool: ConvertedTool, config: Config): Conduct | undefined {
+  if (!asksFirst(tool, config)) return undefined;
+  const question = tool.rules.confirm?.question;
+  return conduct('Asks first', 'Nothing is sent until a person says yes.', {
+    question: typeof question === 'string' ? question : `Run ${tool.name}? (with its arguments)`,
+  });
+}
+
+function paging({ recipe }: ConvertedTool): Conduct | undefined {
+  if (!recipe.plan.paginate) return undefined;
+  const { by, max, items, next, into, start, total } = recipe.plan.paginate;
+  return conduct('Reads pages', `It joins pages into one list, of up to ${counted(max, 'item')} a call.`, {
+    by,
+    into: into && pathToString(into),
+    start,
+    items,
+    next,
+    total,
+  });
+}
+
+function waiting({ canWait, rules, waitRecipes: { poll, cancel } }: ConvertedTool): Conduct | undefined {
+  if (!canWait) return undefined;
+  const wait = rules.wait || undefined;
+  const text = poll
+    ? 'It starts a job, and polls until the job ends.'
+    : 'If the service answers with a job, it follows the job to its end.';
+  return conduct('Waits', text, {
+    operation: poll?.operation.id,
+    until: wait?.until,
+    failed: wait?.failed,
+    ...progressSettings(wait ?? {}),
+    every: duration(wait?.everyMs),
+    for: duration(wait?.forMs),
+    cancel: cancel?.operation.id,
+  });
+}
+
+const KEPT = { all: 'gives them as a list', last: 'keeps the last one', none: 'keeps none of them' };
+
+function streaming({ operation, rules, source }: ConvertedTool): Conduct | undefined {
+  const hasRules = Object.values(rules.stream ?? {}).some((rule) => rule !== undefined);
+  if (!hasRules && !['server', 'both'].includes(operation.traits.streaming)) return undefined;
+  const { where, until, max, keep = 'all', forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
+  return conduct('Reads a stream', `It reports messages as they come, and ${KEPT[keep]}.`, {
+    where,
+    until,
+    ...progressSettings(rules.stream ?? {}),
+    max,
+    for: duration(forMs),
+  });
+}
+
+function shaping({ ok, error, decode, redact, select, maxChars }: ResultRules): Conduct | undefined {
+  const shape = conduct('Shapes the result', 'A reply goes through these rules before a model sees it.', {
+    ...Object.fromEntries(decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec)])),
+    ok,
+    error,
+    redact: redact?.join(', ') || undefined,
+    select,
+    maxChars,
+  });
+  return shape.settings.length > 0 ? shape : undefined;
+}
+
+/** What a tool does beyond sending one request and passing on the reply, in the order that it happens. */
+export function conductOf(tool: ConvertedTool, config: Config): Conduct[] {
+  const all = [asking(tool, config), paging(tool), waiting(tool), streaming(tool), shaping(tool.rules.result)];
+  return all.filter((each) => each !== undefined);
+}

@@ -1,0 +1,92 @@
+import { type FieldPath, pathToString } from '../../model/field-path.js';
+import { allBindings, type Binding } from '../../schema/binding.js';
+import { isStructure, outlineOf } from '../../schema/outline.js';
+import type { Shape } from '../../schema/shape.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { snakeCase, withPrefix } from '../../tools/tool-names.js';
+import type { Finding, Rule } from '../check/finding.js';
+import { indented, list, quoted, scalar, variable } from '../init/yaml-text.js';
+import { takesSecret } from '../secret-names.js';
+
+/** Required objects may require each other without end. */
+const MAX_DEPTH = 6;
+
+const target = (path: FieldPath): string => scalar(pathToString(path));
+
+/** The required fields inside a value that a caller has to give. */
+function requiredLeaves(shape: Shape, path: FieldPath): FieldPath[] {
+  const outline = outlineOf(shape);
+  if (shape.facts.withheld || outline.constant !== undefined) return [];
+  if (!isStructure(outline) || path.length > MAX_DEPTH) return [path];
+  return outline.parts.required.flatMap((name) => {
+    const field = outline.parts.fields.get(name);
+    return field ? requiredLeaves(field, [...path, name]) : [[...path, name]];
+  });
+}
+
+/** Keeps only what a call needs. The reader adds what else matters. */
+function narrowed({ flattened }: ConvertedTool): string[] {
+  const args = flattened.scope.bindings
+    .filter(({ required }) => required)
+    .flatMap(({ name, shape, paths: [base] }) =>
+      requiredLeaves(shape, base).map((path) => {
+        const inner = path.slice(base.length).map((step) => snakeCase(String(step)));
+        return `${quoted([name, ...inner].join('_'))}: ${target(path)}`;
+      }),
+    );
+  return [...(args.length > 0 ? ['args:', ...indented(args)] : []), 'rest: drop'];
+}
+
+function unfolded(tool: ConvertedTool): string[] {
+  const holdsFold = ({ form, inner }: Binding): boolean =>
+    form === 'folded' || (inner?.scope.bindings.some(holdsFold) ?? false);
+  const folded = tool.flattened.scope.bindings.filter(holdsFold);
+  // Hiding one would only make room for the next to fold, in a tool that is over its budget.
+  const hidden = folded.every(({ required }) => !required) && folded.length < tool.flattened.scope.bindings.length / 2;
+  return hidden ? [`hide: ${list(folded.map(({ paths }) => pathToString(paths[0])))}`] : narrowed(tool);
+}
+
+function withoutSecret(tool: ConvertedTool, { reason }: Finding): string[] {
+  const { scope } = tool.flattened;
+  const [name, binding] =
+    [...allBindings(scope)].find(([each, found]) => takesSecret(found) && reason.includes(` ${each} `)) ?? [];
+  // A secret inside a list's items differs from item to item, so no one value can stand for it.
+  if (!name || !binding || !scope.bindings.includes(binding)) return [];
+  const isDeclared = tool.rules.args.some((rule) => rule.name === name);
+  const lines = binding.paths.map((path) => `${quoted(pathToString(path))}: ${variable(name)}`);
+  return [...(isDeclared ? [`# Remove ${name} from args.`] : []), 'fixed:', ...indented(lines)];
+}
+
+function described({ flattened: { scope, schema } }: ConvertedTool): string[] {
+  const bare = scope.bindings.filter(
+    ({ name, required, inner, shape }) =>
+      required && !inner && !schema.properties[name]?.description && !outlineOf(shape).facts.enum,
+  );
+  const lines = bare.map(
+    ({ name, paths }) => `${quoted(name)}: { to: ${target(paths[0])}, description: Say what it holds. }`,
+  );
+  return ['args:', ...indented(lines)];
+}
+
+const FIXES: Partial<Record<Rule, (tool: ConvertedTool, finding: Finding) => string[]>> = {
+  'large-schema': narrowed,
+  'tool-tokens': narrowed,
+  'folded-argument': unfolded,
+  'secret-argument': withoutSecret,
+  'undescribed-argument': described,
+  'missing-description': () => ['description: Say what it does, and when to choose it.'],
+  'duplicate-description': ({ name }) => [`description: Say when to choose ${name} over the others.`],
+  'long-description': () => ['description: Say it in a few sentences.'],
+  'unconfirmed-destructive': () => ['confirm: true'],
+};
+
+/** The lines of a mapping that end a finding about a tool. They keep the tool's name. */
+export function mappingFix(tool: ConvertedTool, finding: Finding): string | undefined {
+  const operation = scalar(tool.operation.alias ?? tool.operation.id);
+  if (finding.rule === 'broken-operation') return `exclude: [${operation}]`;
+  const lines = FIXES[finding.rule]?.(tool, finding) ?? [];
+  if (lines.length === 0) return undefined;
+  const name = tool.name.slice(withPrefix(tool.source.prefix, '').length);
+  const entry = tool.ownRules.place ? lines : [`operation: ${operation}`, ...lines];
+  return ['tools:', ...indented([`${quoted(name)}:`, ...indented(entry)])].join('\n');
+}

@@ -1,0 +1,126 @@
+import { useState } from 'preact/hooks';
+import { counted } from '../../migrate/wording.js';
+import type { ShownBlock, ShownOutcome, ShownReply } from '../../workbench/messages.js';
+import { Card, CopyButton, JsonText, number, Tag } from '../parts.js';
+import type { Run } from './attempt.js';
+import { Picker } from './picker.js';
+
+const JSON_PIECE = /"(?:[^"\\]|\\.)*"|\{\}|\[\]|[{}[\],:]|\s+/g;
+/** A short object or list that holds no other goes on one line. */
+const INNERMOST = /([{[])\n((?:.*[^{[\n]\n){1,8}?) *([}\]])/g;
+const MAX_ONE_LINE = 44;
+
+/** Lays out JSON text without reading its numbers, which could lose digits. Other text stays as it is. */
+export function Body({ text }: { text: string }) {
+  try {
+    JSON.parse(text);
+  } catch {
+    return <pre class="code">{text}</pre>;
+  }
+  let depth = 0;
+  const newLine = (): string => `\n${'  '.repeat(depth)}`;
+  const laidOut = text.replace(JSON_PIECE, (piece) => {
+    if (piece === '{' || piece === '[') depth++;
+    if (piece === '}' || piece === ']') depth--;
+    if (piece === '{' || piece === '[' || piece === ',') return piece + newLine();
+    if (piece === '}' || piece === ']') return newLine() + piece;
+    return piece === ':' ? ': ' : piece.trim();
+  });
+  const folded = (whole: string, open: string, inside: string, close: string): string => {
+    const line = open + inside.trim().replace(/\n */g, ' ') + close;
+    return line.length <= MAX_ONE_LINE ? line : whole;
+  };
+  return <JsonText text={laidOut.replace(INNERMOST, folded)} />;
+}
+
+export function HeaderLines({ headers }: { headers: Readonly<Record<string, unknown>> }) {
+  return (
+    <pre class="headers">
+      {Object.entries(headers)
+        .map(([name, value]) => `${name}: ${value}`)
+        .join('\n')}
+    </pre>
+  );
+}
+
+function Replies({ replies, isOver }: { replies: ShownReply[]; isOver: boolean }) {
+  const [chosen, choose] = useState<number>();
+  const at = Math.min(chosen ?? replies.length, replies.length - 1);
+  const reply = replies[at];
+  const tokens = replies.reduce((sum, each) => sum + each.tokens, 0);
+  const aside = reply && (
+    <>
+      {replies.length > 1 && (
+        <select
+          aria-label="Which reply"
+          value={at}
+          onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
+        >
+          {replies.map((_, nth) => (
+            <option key={nth} value={nth}>
+              {nth + 1} of {replies.length}
+            </option>
+          ))}
+        </select>
+      )}
+      <Tag kind={reply.ok ? 'ok' : 'error'}>{reply.status}</Tag>
+      <span class="tokens">
+        {counted(tokens, 'token')}
+        {replies.length > 1 && ' in all'}
+      </span>
+    </>
+  );
+  return (
+    <Card kind="reply" title="The service's reply" aside={aside}>
+      {!reply && <p class="soft">{isOver ? 'None came.' : 'Waiting…'}</p>}
+      {reply && Object.keys(reply.headers).length > 0 && (
+        <details>
+          <summary class="soft">Headers</summary>
+          <HeaderLines headers={reply.headers} />
+        </details>
+      )}
+      {reply && <Body text={reply.text} />}
+      {reply?.isCut && <p class="soft">Only the first {number(reply.text.length)} characters are shown.</p>}
+    </Card>
+  );
+}
+
+function Block({ block }: { block: ShownBlock }) {
+  if (block.kind === 'text') return <Body text={block.text} />;
+  if (!block.image) return <p class="soft">A file of type {block.mediaType}.</p>;
+  return <img alt="The result" src={`data:${block.mediaType};base64,${block.image}`} />;
+}
+
+function Result({ outcome }: { outcome: ShownOutcome | undefined }) {
+  const [first] = outcome?.blocks ?? [];
+  const aside = outcome && (
+    <>
+      <Tag kind={outcome.isError ? 'error' : 'ok'}>{outcome.status}</Tag>
+      <span>{number(outcome.ms)} ms</span>
+      <span class="tokens">{counted(outcome.tokens, 'token')}</span>
+      {first?.kind === 'text' && <CopyButton text={first.text} what="the result" />}
+    </>
+  );
+  return (
+    <Card kind="result" title="What a model gets" aside={aside}>
+      {!outcome && <p class="soft">Waiting…</p>}
+      {outcome?.blocks.map((block, nth) => (
+        <Block key={nth} block={block} />
+      ))}
+    </Card>
+  );
+}
+
+export function RunView({ run }: { run: Run }) {
+  const { replies, outcome, isOver, fault } = run;
+  if (fault) return <p class="card fault">{fault}</p>;
+  return (
+    <>
+      <div class="sides">
+        <Replies key={run.call} replies={replies} isOver={isOver} />
+        <Result outcome={outcome} />
+      </div>
+      {outcome?.selectable !== undefined && <Picker value={outcome.selectable} />}
+    </>
+  );
+}

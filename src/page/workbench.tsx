@@ -1,0 +1,100 @@
+// The workbench: the report's page, kept up to date by its server, with a tab to try each tool.
+import { render } from 'preact';
+import { useEffect, useLayoutEffect, useMemo, useState } from 'preact/hooks';
+import type { BenchIndex, BenchStatus, BenchTool } from '../workbench/messages.js';
+import { App } from './app.js';
+import { go, useRoute } from './route.js';
+import './styles/page.css';
+import './styles/try.css';
+import { REPORT_TABS, type Tab } from './tool-view.js';
+import { api } from './try/api.js';
+import { renameAttempt } from './try/attempt.js';
+import { ChangesNotice, MistakeNotice } from './try/notices.js';
+import { TryView } from './try/try-view.js';
+
+/** Asking again and again holds no connection open. A browser allows six for all its tabs together. */
+const POLL_MS = 300;
+
+const TABS: Tab<BenchTool>[] = [{ id: 'try', label: 'Try it', View: TryView }, ...REPORT_TABS];
+
+interface Live {
+  status?: BenchStatus;
+  bench?: BenchIndex;
+  /** Why the server cannot be asked. */
+  fault?: string;
+}
+
+function useLive(): Live {
+  const [live, setLive] = useState<Live>({});
+  useEffect(() => {
+    let known: Live = {};
+    const poll = async (): Promise<void> => {
+      const before = known;
+      try {
+        const status = await api.status();
+        known = { status, bench: status.revision === before.bench?.revision ? before.bench : await api.index() };
+      } catch (error) {
+        known = { ...before, fault: error instanceof Error ? error.message : String(error) };
+      }
+      if (known.fault !== before.fault || JSON.stringify(known.status) !== JSON.stringify(before.status))
+        setLive(known);
+      setTimeout(poll, POLL_MS);
+    };
+    void poll();
+  }, []);
+  return live;
+}
+
+function StatusButton({ status, fault }: Live) {
+  const [kind, label] = fault
+    ? ['error', 'Stopped']
+    : status?.isLoading
+      ? ['warning', 'Loading']
+      : status?.mistake
+        ? ['error', 'Mistake']
+        : ['ok', 'Watching'];
+  return (
+    <button
+      type="button"
+      class={`small live ${kind}`}
+      title="Saved files are loaded by themselves. Press to load everything again, remote definitions too."
+      onClick={() => api.reload().catch(() => {})}
+    >
+      {label}
+    </button>
+  );
+}
+
+function Workbench() {
+  const live = useLive();
+  const { status, bench, fault } = live;
+  const route = useRoute();
+  const marks = useMemo(() => new Map(bench?.changes.map(({ tool, kind }) => [tool, kind])), [bench]);
+  useLayoutEffect(() => {
+    for (const { tool, formerName } of bench?.changes ?? []) {
+      if (formerName === undefined) continue;
+      renameAttempt(formerName, tool);
+      if (formerName === route.view) go({ ...route, view: tool }, 'replace');
+    }
+  }, [bench]);
+  if (!bench) return <p class="empty">{fault ?? 'Loading…'}</p>;
+  const mistake = fault ? { reason: fault } : status?.mistake;
+  const notice = mistake ? (
+    <MistakeNotice mistake={mistake} hasTools={bench.revision > 0} />
+  ) : (
+    bench.revision > 1 && <ChangesNotice key={bench.revision} changes={bench.changes} />
+  );
+  return (
+    <App
+      kind="workbench"
+      index={bench.index}
+      load={api.tool}
+      tabs={TABS}
+      marks={marks}
+      status={<StatusButton {...live} />}
+      notice={notice}
+    />
+  );
+}
+
+render(<Workbench />, document.body.appendChild(document.createElement('div')));
