@@ -1,5 +1,5 @@
 import { Rpc2McpError, SetupError } from '../model/errors.js';
-import { pathToString } from '../model/field-path.js';
+import { type FieldPath, pathToString } from '../model/field-path.js';
 import { type Json, type JsonObject, quoteBigIntegers, stringifyExact, type WireValue } from '../model/json.js';
 import { Conformer } from '../schema/conform.js';
 import { explainIssue } from '../schema/explain.js';
@@ -8,13 +8,12 @@ import { outlineOf } from '../schema/outline.js';
 import { overlay, shapeAt } from '../schema/overlay.js';
 import { toFieldType } from '../schema/repair.js';
 import { ANY, type Facts, LOWER_BOUNDS, type Parts, Shape, UPPER_BOUNDS } from '../schema/shape.js';
-import type { ResolvedArgument } from './declare-arguments.js';
 import { isUnexpanded } from './environment.js';
-import type { CodecRule, FixedRule, ValueSource } from './rules.js';
+import type { ArgumentRule, CodecRule, FixedRule, ValueSource } from './rules.js';
 
 const inline = new Normaliser((ref) => {
   throw new SetupError(`a mapping cannot refer to ${ref}`, { remedy: 'Write the schema out.' });
-});
+}, 'mapping');
 
 /** A field with a mapping's keywords in place of the definition's. Another type starts afresh. */
 export function fieldShape(field: Shape, keywords: JsonObject): Shape {
@@ -60,7 +59,7 @@ export function narrowTo(shape: Shape, { path, source }: FixedRule): Shape {
 /** Runs codecs on the mapping's own literals, so that a wrong date fails at load. */
 export function checkEncodable(
   fixed: readonly FixedRule[],
-  args: readonly ResolvedArgument[],
+  args: readonly { paths: readonly FieldPath[]; rule: ArgumentRule }[],
   encode: readonly CodecRule[],
 ): void {
   const literals = [

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { createRequire } from 'node:module';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
 
@@ -10,16 +11,29 @@ export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }
 
-function spell(part: string): string {
+/** The tables of other scripts are large, so they load with the first name that needs them. */
+function transliterate(text: string): string {
+  const library: typeof import('any-ascii') = createRequire(import.meta.url)('any-ascii');
+  return library.default(text);
+}
+
+function spell(part: string, transliterates: boolean): string {
   if (/^\w+$/.test(part)) return part;
-  const words = part.normalize('NFKD').replace(/\p{M}/gu, '').split(/\W+/).filter(Boolean);
+  const unaccented = part.normalize('NFKD').replace(/\p{M}/gu, '');
+  const isOtherScript = transliterates && /(?![A-Za-z])\p{L}/u.test(unaccented);
+  const words = (isOtherScript ? transliterate(part).replace(/['`]/g, '') : unaccented).split(/\W+/).filter(Boolean);
   return words.join('_') || `field_${shortHash(part)}`;
 }
 
+/** A field's part of a flat name in each edition. */
+export function spellingsOf(part: string): string[] {
+  return [spell(part, false), spell(part, true)];
+}
+
 /** Joins the parts of a path as the definition spells them, as far as hosts allow. */
-export function flatName(parts: readonly string[]): string {
+export function flatName(parts: readonly string[], transliterates = false): string {
   if (parts.length === 1 && parts[0] && /^[A-Za-z_]\w*$/.test(parts[0])) return parts[0];
-  const name = parts.map(spell).join('_');
+  const name = parts.map((part) => spell(part, transliterates)).join('_');
   return /^\d/.test(name) ? `_${name}` : name;
 }
 
@@ -31,7 +45,7 @@ export interface NameRequest {
 }
 
 /** Keeps both ends of a long name, since the last part says what the field is. */
-function withSuffix(name: string, path: FieldPath): string {
+export function withSuffix(name: string, path: FieldPath): string {
   const room = MAX_LENGTH - 7;
   const start = name.slice(0, 21).replace(/(?<=.)_[^_]*$/, '');
   const end = name.slice(start.length - room).replace(/^[^_]{0,20}_|^./, '');
@@ -50,8 +64,12 @@ function precedence(a: NameRequest, b: NameRequest): number {
 }
 
 /** Gives each request a name. The outcome never depends on the order of fields in the definition. */
-export function assignNames(requests: readonly NameRequest[], reserved: readonly string[]): string[] {
-  const wanted = requests.map(({ parts }) => flatName(parts));
+export function assignNames(
+  requests: readonly NameRequest[],
+  reserved: readonly string[],
+  transliterates: boolean,
+): string[] {
+  const wanted = requests.map(({ parts }) => flatName(parts, transliterates));
   const isFree = (name: string): boolean =>
     name.length <= MAX_LENGTH && name !== '__proto__' && !reserved.includes(name);
   if (new Set(wanted).size === wanted.length && wanted.every(isFree)) return wanted;

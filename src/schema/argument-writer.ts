@@ -2,9 +2,9 @@ import type { JsonObject } from '../model/json.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf, primaryType } from './branch.js';
 import { expectedOf, formsOf, listValues } from './constraints.js';
-import { DETAIL, type Detail, proseOf } from './detail.js';
+import { DETAIL, type Detail, meaningsOf, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
-import { compilePattern } from './pattern.js';
+import { isPortablePattern } from './pattern.js';
 import { clip } from './prose.js';
 import { type Bound, enumBinds, type Shape, type ValueType } from './shape.js';
 import { sketchFields } from './sketch.js';
@@ -46,7 +46,11 @@ export class ArgumentWriter {
     const type = isInner
       ? 'object'
       : primaryType(outline, isSimplerFirst ? types.filter((each) => each !== 'object') : types);
-    if (types.length > 1 || outline.facts.nullable) this.#mentionOtherForms(outline, types, type, depth);
+    const isHint = outline.facts.format === 'int-or-string';
+    if ((types.length > 1 || outline.facts.nullable) && !(isHint && this.detail.isBare))
+      this.#mentionOtherForms(outline, types, type, depth);
+    const meanings = meaningsOf(outline, this.detail);
+    if (meanings) this.sentences.push(meanings);
     if (!type) return { type: 'null' };
     if (isInner) return this.writeScope(inner.scope, this.detail);
     const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
@@ -79,7 +83,7 @@ export class ArgumentWriter {
     const told = positions.map((position, index) => {
       const what =
         position.parts.fields.size > 0
-          ? `{${sketchFields(position, room)}}`
+          ? `{${sketchFields(position, room, this.detail.isBare)}}`
           : position.isBytes
             ? 'base64'
             : expectedOf(position);
@@ -135,8 +139,7 @@ export class ArgumentWriter {
     if (type !== 'string') return;
     if (outline.isBytes) this.sentences.push('Base64-encoded.');
     if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
-    // Hosts compile patterns with the `u` flag, and one failure disables the tool.
-    if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && compilePattern(facts.pattern)?.unicode)
+    if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && isPortablePattern(facts.pattern))
       schema.pattern = facts.pattern;
   }
 }

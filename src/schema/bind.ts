@@ -1,7 +1,9 @@
-import { assignNames, flatName, type NameRequest } from './argument-names.js';
+import { pathToString } from '../model/field-path.js';
+import { ARGUMENT_NAME, assignNames, flatName, type NameRequest } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import type { Branch } from './branch.js';
 import { outlineOf } from './outline.js';
+import type { Shape } from './shape.js';
 
 /** Required objects can multiply at every level; past this many even they stay folded. */
 const MAX_REQUIRED_BRANCHES = 1000;
@@ -29,7 +31,7 @@ function addBinding(
   inner?: Binding['inner'],
 ): void {
   const { place, declared, shape } = branch;
-  const { path, notes, nameParts, parent } = place;
+  const { path, notes, hint, nameParts, parent } = place;
   const owner = nameParts.length > 1 ? parent?.outline : undefined;
   const binding: Binding = {
     name: declared?.name ?? '',
@@ -39,6 +41,7 @@ function addBinding(
     required,
     default: declared?.default,
     notes,
+    hint,
     owner,
     inner,
   };
@@ -76,11 +79,18 @@ export class Binder {
 
   scopeOf(box: Branch, open = true): Scope {
     const keepsExtra = Boolean(outlineOf(box.holder).parts.extra) && box.rules.keepRest;
-    const whole: Dissolved = { name: '', path: [], shape: box.holder, open: box.depth > 0 && (!open || keepsExtra) };
+    const whole: Dissolved = {
+      name: '',
+      path: [],
+      shape: box.holder,
+      open: box.depth > 0 && (!open || keepsExtra),
+      isRequest: box.depth === 0,
+    };
     const draft: ScopeDraft = { bindings: [], dissolved: [whole], unnamed: [], atRoot: box.depth === 0 };
     for (const child of box.children) if (open || this.#holdsRequired(child)) this.#add(child, draft, open);
     const { bindings, dissolved, unnamed } = draft;
-    const names = assignNames(unnamed, bindings.length > unnamed.length ? bindings.map(({ name }) => name) : []);
+    const reserved = bindings.length > unnamed.length ? bindings.map(({ name }) => name) : [];
+    const names = assignNames(unnamed, reserved, box.rules.transliterates);
     unnamed.forEach(({ binding }, index) => {
       binding.name = names[index] ?? '';
     });
@@ -130,7 +140,7 @@ export class Binder {
       addBinding(draft, branch, 'choice', false);
     if (shown.length > 0 || !hasRest) {
       draft.dissolved.push({
-        name: flatName(partsOf(draft, branch)),
+        name: flatName(partsOf(draft, branch), branch.rules.transliterates),
         path: place.path,
         shape,
         open: hasRest || Boolean(outline.parts.extra),
@@ -143,4 +153,23 @@ export class Binder {
     if (!this.isTight || depth <= 1 || children.filter((child) => child.isServerOwned).length <= 1) return children;
     return children.filter((child) => !child.isServerOwned && (child.kind !== 'box' || child.place.requiredInParent));
   }
+}
+
+/** The scope with an optional argument for each body field that goes with another. It takes only a name that is free. */
+export function withCompanions(scope: Scope, input: Shape): Scope {
+  const body = input.parts.fields.get('body');
+  if (!body) return scope;
+  const bindings = [...scope.bindings];
+  for (const [field, shape] of outlineOf(body).parts.fields) {
+    const { companionOf: main, withheld } = shape.facts;
+    if (main === undefined || withheld) continue;
+    const at = bindings.findIndex(({ paths }) =>
+      paths.some((path) => pathToString(path) === pathToString(['body', main])),
+    );
+    const name = `${bindings[at]?.name}${field.slice(field.lastIndexOf('_'))}`;
+    const isFree = ARGUMENT_NAME.test(name) && ![...bindings, ...scope.dissolved].some((other) => other.name === name);
+    if (at !== -1 && isFree)
+      bindings.splice(at + 1, 0, { name, form: 'value', paths: [['body', field]], shape, required: false, notes: [] });
+  }
+  return bindings.length > scope.bindings.length ? { ...scope, bindings } : scope;
 }

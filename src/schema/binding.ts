@@ -22,6 +22,8 @@ export interface Binding {
   default?: WireValue | undefined;
   /** Sentences about the argument's relation to others. */
   notes: readonly string[];
+  /** A further such sentence, which is said only where there is room. */
+  hint?: string | undefined;
   /** The dissolved object that it is a field of, whose description stands in for a missing one. */
   owner?: Shape | undefined;
   /** The flattened inside of an object, or of the objects in a list that is `listDepth` levels deep. */
@@ -35,12 +37,20 @@ export interface Dissolved {
   shape: Shape;
   /** Fields without an argument are passed on as they are. */
   open: boolean;
+  /** It is the whole request, whose fields are locations. */
+  isRequest?: boolean;
 }
 
 /** The arguments of a tool, or of one item of a list. */
 export interface Scope {
   bindings: readonly Binding[];
   dissolved: readonly Dissolved[];
+}
+
+/** One wrong argument: its flat name, and what is wrong in words. */
+export interface Complaint {
+  name: string;
+  text: string;
 }
 
 /** An argument that a mapping spells out. */

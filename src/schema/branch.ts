@@ -1,7 +1,7 @@
 import type { FieldPath } from '../model/field-path.js';
 import { flatName } from './argument-names.js';
 import type { DeclaredArgument } from './binding.js';
-import { exclusionNotes } from './exclusions.js';
+import { exclusionNotes, type TaggedVariants, taggedVariantsOf, variantsAt, whenTagIs } from './exclusions.js';
 import { fieldsOf, isStructure, outlineOf } from './outline.js';
 import { ANY, type Shape, type ValueType } from './shape.js';
 
@@ -54,12 +54,17 @@ export interface BranchPlace {
   nameParts: readonly string[];
   requiredInParent: boolean;
   notes: readonly string[];
+  /** The field's shape in each variant of a tagged union further out. */
+  tagged?: TaggedVariants | undefined;
+  hint?: string | undefined;
 }
 
 export interface FlattenRules {
   partialUpdate: boolean;
   /** Whether fields that no declared argument names become arguments. */
   keepRest: boolean;
+  /** Whether names in other scripts are written in Latin letters. */
+  transliterates: boolean;
 }
 
 /** A field of the input as flattening sees it. The tree is grown only as far as it is looked at. */
@@ -163,7 +168,12 @@ export class Branch {
       this.kind === 'group' &&
       Array.from(fields).every(([name, shape]) => shape.facts.withheld || isFilledIn(name, shape));
     fields.forEach((shape, name) => {
-      if (shape.facts.withheld || (!needsConstants && !isLocation && isFilledIn(name, shape))) return;
+      if (
+        shape.facts.withheld ||
+        shape.facts.companionOf ||
+        (!needsConstants && !isLocation && isFilledIn(name, shape))
+      )
+        return;
       children.push(this.#child(name, shape, isLocation ? undefined : name, required.has(name), notes?.get(name)));
     });
     return children;
@@ -184,11 +194,22 @@ export class Branch {
     const base = this.#base;
     const nameParts = name === undefined ? base.nameParts : base.nameParts.concat(name);
     const notes = note ? base.notes.concat(note) : base.notes;
-    return new Branch(
-      shape,
-      { parent: this, path: base.path.concat(step), nameParts, requiredInParent, notes },
-      this.rules,
-    );
+    const outer = this.kind === 'group' ? this.place.tagged : undefined;
+    const tagged = variantsAt(outer ?? this.#ownVariants(), step);
+    // A field that only some variants have at the top has a note. One further in is told here.
+    const isNarrowed = outer && tagged && tagged.variants.length < outer.variants.length;
+    const hint = isNarrowed ? `Only ${whenTagIs(tagged)}.` : this.kind === 'group' ? this.place.hint : undefined;
+    const path = base.path.concat(step);
+    return new Branch(shape, { parent: this, path, nameParts, requiredInParent, notes, tagged, hint }, this.rules);
+  }
+
+  #ownVariants(): TaggedVariants | undefined {
+    const tagged = this.holder.parts.unions[0] && taggedVariantsOf(this.holder.parts.unions[0]);
+    return tagged && { ...tagged, tag: this.#flatNameOf(tagged.tag) };
+  }
+
+  #flatNameOf(field: string): string {
+    return flatName(this.#base.nameParts.concat(field), this.rules.transliterates);
   }
 
   #exclusionNotes(fields: ReadonlyMap<string, Shape>): Map<string, string> | undefined {
@@ -196,9 +217,7 @@ export class Branch {
     if (unions.length === 0 && !groups) return undefined;
     return exclusionNotes(this.holder, (name) => {
       const field = outlineOf(fields.get(name) ?? ANY);
-      return (
-        flatName(this.#base.nameParts.concat(name)) + (field.has('object') && field.parts.fields.size > 0 ? '_*' : '')
-      );
+      return this.#flatNameOf(name) + (field.has('object') && field.parts.fields.size > 0 ? '_*' : '');
     });
   }
 }

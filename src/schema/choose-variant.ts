@@ -1,6 +1,7 @@
-import { isObject, type WireValue } from '../model/json.js';
+import { asText, getOwn, isObject, type WireValue } from '../model/json.js';
 import { expectedOf } from './constraints.js';
-import type { Issue, Verdict } from './issue.js';
+import { mentions, type TaggedVariants, taggedVariantsOf, tagValuesOf, variantsAt } from './exclusions.js';
+import type { Issue, Verdict } from './explain.js';
 import { outlineOf } from './outline.js';
 import { NEVER, type Shape, typeOf, type Union } from './shape.js';
 
@@ -10,12 +11,6 @@ interface Trial extends Verdict {
   variant: Shape;
   /** Given fields that belong to other variants. */
   foreign: string[];
-}
-
-/** Whether a variant declares or requires a field. */
-export function mentions(variant: Shape, name: string): boolean {
-  const { fields, required } = outlineOf(variant).parts;
-  return fields.has(name) || required.includes(name);
 }
 
 function foreignFields({ value, variant }: Trial, trials: readonly Trial[], owner: Shape): string[] {
@@ -83,21 +78,38 @@ function explain(value: WireValue, trials: readonly Trial[], owner: Shape): read
   return [...widened, ...excluded];
 }
 
+/** Adds to the issues of a value the tag values that their fields go with. */
+function withTags(issues: readonly Issue[], value: WireValue, tagged: TaggedVariants): Issue[] {
+  const given = isObject(value) ? getOwn(value, tagged.tag) : undefined;
+  const chosen = given === undefined ? '' : asText(given);
+  return issues.map((issue) => {
+    const holders = issue.path.reduce<TaggedVariants | undefined>(variantsAt, tagged);
+    if (!holders || issue.goesWith || issue.kind === 'invalid' || holders.variants.length === tagged.variants.length)
+      return issue;
+    const isOfChosen = holders.variants.some(({ values }) => values.includes(chosen));
+    if (isOfChosen !== (issue.kind === 'missing')) return issue;
+    const values = isOfChosen ? chosen : tagValuesOf(holders);
+    return { ...issue, goesWith: { tag: tagged.tag, stepsUp: issue.path.length, values } };
+  });
+}
+
+function followCondition(value: WireValue, { variants, isUnsure }: Union, condition: Shape, visit: Visit): Verdict {
+  const [met = NEVER, unmet = NEVER] = variants;
+  const follow = (branch: Shape): Verdict => (branch === NEVER ? forbidden(value, condition) : visit(value, branch));
+  const test = visit(value, condition);
+  if (test.issues.length > 0 || test.value !== value) return follow(unmet);
+  const verdict = follow(met);
+  const otherwise = isUnsure && verdict.issues.length > 0 ? follow(unmet) : undefined;
+  return otherwise?.issues.length === 0 ? otherwise : verdict;
+}
+
 /**
- * Fits a value to one variant. Real `oneOf` variants often overlap, so fitting several is no fault; mixing the
- * fields of several is.
+ * Fits a value to one variant. Real `oneOf` variants often overlap, so fitting several is no fault. Mixing their
+ * fields is one, if a tag names the variant or the value then fits several.
  */
-export function chooseVariant(
-  value: WireValue,
-  { variants, exclusive, condition }: Union,
-  owner: Shape,
-  visit: Visit,
-): Verdict {
-  if (condition) {
-    const test = visit(value, condition);
-    const branch = variants[test.issues.length === 0 && test.value === value ? 0 : 1] ?? NEVER;
-    return branch === NEVER ? forbidden(value, condition) : visit(value, branch);
-  }
+export function chooseVariant(value: WireValue, union: Union, owner: Shape, visit: Visit): Verdict {
+  const { variants, exclusive, condition } = union;
+  if (condition) return followCondition(value, union, condition, visit);
   // A scalar has no fields to mix, so the first variant that takes it as it is settles the matter.
   for (const variant of typeof value === 'object' ? [] : variants) {
     const verdict = variant.admits(typeOf(value)) ? visit(value, variant) : undefined;
@@ -117,7 +129,12 @@ export function chooseVariant(
       candidates[0];
     if (chosen) return chosen;
   }
-  return { value, issues: explain(value, trials, owner) };
+  const tagged = taggedVariantsOf(union);
+  const unrepaired = fitting.filter((trial) => trial.value === value);
+  const [only, second] = unrepaired.length > 0 ? unrepaired : fitting;
+  if (only && !second && !tagged) return only;
+  const issues = explain(value, trials, owner);
+  return { value, issues: tagged ? withTags(issues, value, tagged) : issues };
 }
 
 function forbidden(value: WireValue, condition: Shape): Verdict {

@@ -1,10 +1,10 @@
 import { getOwn, isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { chooseVariant } from './choose-variant.js';
 import { constraintFault, expectedOf } from './constraints.js';
-import { addIssues, type Issue, MAX_ISSUES, type Verdict } from './issue.js';
+import { addIssues, type Issue, MAX_ISSUES, type Verdict } from './explain.js';
 import { outlineOf } from './outline.js';
-import { compilePattern, withinTimeLimit } from './pattern.js';
-import { repairType } from './repair.js';
+import { compilePattern, PatternMatcher } from './pattern.js';
+import { asNumberIfMeant, repairType } from './repair.js';
 import { ANY, enumBinds, type Shape, typeOf } from './shape.js';
 
 const NO_ISSUES: readonly Issue[] = [];
@@ -24,23 +24,14 @@ export class Conformer {
   /** Nested unions would take exponential time if a value met the same union twice. */
   #unionVerdicts: Map<Shape, Map<WireValue, Verdict>> | undefined;
   #depth = 0;
-  #timed = false;
-  #metPattern = false;
-  #slowPattern: string | undefined;
-  #matching: string | undefined;
+  readonly #patterns = new PatternMatcher();
 
-  /** Patterns run under a time limit, which costs too much to set up for values that meet none. */
+  /** The walk takes patterns to match and runs them afterwards. It is repeated only if one did not. */
   check(value: WireValue, shape: Shape): Verdict {
-    this.#metPattern = false;
-    const verdict = this.#start(value, shape);
-    if (!this.#metPattern || this.#slowPattern !== undefined) return verdict;
-    this.#timed = true;
-    const timed = withinTimeLimit(() => this.#start(value, shape));
-    this.#timed = false;
-    if (timed) return timed;
-    // When time ran out between matches the value is merely large, and the upstream can judge its patterns.
-    this.#slowPattern = this.#matching;
-    return this.#start(value, shape);
+    this.#patterns.forgetWaiting();
+    let verdict = this.#start(value, shape);
+    while (!this.#patterns.settle()) verdict = this.#start(value, shape);
+    return verdict;
   }
 
   /** For a value that will be checked again as part of a whole. Its patterns wait until then, unless it is blank. */
@@ -69,7 +60,7 @@ export class Conformer {
     const verdicts = this.#unionVerdicts.get(shape) ?? new Map<WireValue, Verdict>();
     const known = verdicts.get(value);
     if (known) return known;
-    // Until it is known, a union that holds itself does not fit through itself.
+    // A union can list itself as a variant. This stand-in verdict ends that recursion.
     this.#unionVerdicts.set(shape, verdicts.set(value, invalid(value, 'another form')));
     let verdict = this.#visitOwn(value, shape);
     for (const union of shape.parts.unions) {
@@ -84,7 +75,7 @@ export class Conformer {
   #visitOwn(given: WireValue, shape: Shape): Verdict {
     // A type that is only guessed gives way to those of the shape's variants.
     const isAdmitted = (shape.facts.guessed ? outlineOf(shape) : shape).admits(typeOf(given));
-    const value = isAdmitted ? given : repairType(given, shape);
+    const value = isAdmitted ? asNumberIfMeant(given, shape) : repairType(given, shape);
     if (value === undefined) return invalid(given, expectedOf(shape), shape.facts.enum !== undefined);
     let verdict: Verdict = { value, issues: NO_ISSUES };
     if (isObject(value)) verdict = this.#visitFields(value, shape);
@@ -101,16 +92,12 @@ export class Conformer {
     return { value: verdict.value, issues: [...own.issues, ...verdict.issues] };
   }
 
-  #patternFault(text: string, { facts: { pattern, enum: values } }: Shape): string | undefined {
+  #patternFault(text: string, { facts: { pattern, mappedPattern, enum: values } }: Shape): string | undefined {
     const regExp = pattern === undefined || values ? undefined : compilePattern(pattern);
-    if (!regExp) return undefined;
-    this.#metPattern = true;
-    if (!this.#timed)
-      return pattern === this.#slowPattern ? `text that matches ${pattern} (the check ran out of time)` : undefined;
-    this.#matching = pattern;
-    const matches = regExp.test(text);
-    this.#matching = undefined;
-    return matches ? undefined : `text that matches ${pattern}`;
+    const outcome = regExp ? this.#patterns.outcomeOf(regExp, text) : 'matches';
+    if (outcome === 'matches' || (outcome === 'unchecked' && pattern !== mappedPattern)) return undefined;
+    const reason = { differs: '', slow: ' (the check ran out of time)', unchecked: ' (it is too large to check)' };
+    return `text that matches ${pattern}${reason[outcome]}`;
   }
 
   #visitItems(list: WireValue[], shape: Shape): Verdict {

@@ -6,6 +6,7 @@ import {
   stringifyExact,
   type WireValue,
 } from '../model/json.js';
+import { clip } from './prose.js';
 import { enumBinds, type Facts, type Shape, typeOf } from './shape.js';
 
 const INTEGER_RANGES: Readonly<Record<string, readonly [bigint, bigint]>> = {
@@ -18,8 +19,11 @@ const INTEGER_RANGES: Readonly<Record<string, readonly [bigint, bigint]>> = {
 const NEVER_EMPTY = new Set<string | undefined>(['date-time', 'date', 'time', 'uuid']);
 const MAX_LISTED_VALUES = 30;
 
-export function listValues(values: readonly Json[], most = MAX_LISTED_VALUES): string {
-  const listed = values.slice(0, most).map((value) => JSON.stringify(value));
+export function listValues(values: readonly Json[], most = MAX_LISTED_VALUES, meanings?: Facts['meanings']): string {
+  const listed = values.slice(0, most).map((value) => {
+    const meaning = values.length > 1 && meanings?.get(value);
+    return JSON.stringify(value) + (meaning ? ` (${clip(meaning, 40)})` : '');
+  });
   return `${listed.join(', ')}${values.length > most ? `, … (${values.length} in all)` : ''}`;
 }
 
@@ -78,7 +82,7 @@ export function constraintFault(value: WireValue, shape: Shape): string | undefi
       listed === (typeof value === 'bigint' ? Number(value) : value) ||
       (typeof value === 'object' && stringifyExact(listed) === stringifyExact(value));
     if (facts.enum.some(isListed)) return undefined;
-    return `${facts.enum.length > 1 ? 'one of ' : ''}${listValues(facts.enum)}`;
+    return `${facts.enum.length > 1 ? 'one of ' : ''}${listValues(facts.enum, MAX_LISTED_VALUES, facts.meanings)}`;
   }
   if (typeof value === 'string') return textFault(value, shape);
   if (typeof value === 'number' || typeof value === 'bigint') return numberFault(value, facts, !shape.admits('number'));

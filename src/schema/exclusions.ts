@@ -1,12 +1,55 @@
-import { mentions } from './choose-variant.js';
+import type { Step } from '../model/field-path.js';
 import { outlineOf } from './outline.js';
-import type { Shape } from './shape.js';
+import type { Shape, Union } from './shape.js';
 
 const MAX_NAMED = 5;
 const MAX_UNION_DEPTH = 4;
 
 const some = (names: readonly string[], joint: string): string =>
   `${names.slice(0, MAX_NAMED).join(joint)}${names.length > MAX_NAMED ? `${joint}…` : ''}`;
+
+/** Whether a variant declares or requires a field. */
+export function mentions(variant: Shape, name: string): boolean {
+  const { fields, required } = outlineOf(variant).parts;
+  return fields.has(name) || required.includes(name);
+}
+
+/** The variants of a union, each with the values of the field that tells them apart. */
+export interface TaggedVariants {
+  tag: string;
+  variants: readonly { values: readonly string[]; shape: Shape }[];
+}
+
+const taggedUnions = new WeakMap<Union, TaggedVariants | undefined>();
+
+export function taggedVariantsOf(union: Union): TaggedVariants | undefined {
+  if (!taggedUnions.has(union)) {
+    const shapes = union.variants.map(outlineOf).filter((variant) => variant.has('object'));
+    const tag = union.condition || shapes.length < 2 ? undefined : tagOf(shapes);
+    const variants = shapes.map((shape) => ({ values: tag === undefined ? [] : tagValues(shape, tag), shape }));
+    taggedUnions.set(union, tag === undefined ? undefined : { tag, variants });
+  }
+  return taggedUnions.get(union);
+}
+
+/** The variants that have a field or item, with its shape in each. `undefined` if no tag value leads to it. */
+export function variantsAt(tagged: TaggedVariants | undefined, step: Step): TaggedVariants | undefined {
+  const variants = tagged?.variants.flatMap(({ values, shape }) => {
+    const { fields, items } = outlineOf(shape).parts;
+    const inner = typeof step === 'string' ? fields.get(step) : items;
+    return inner ? { values, shape: inner } : [];
+  });
+  return tagged && variants?.some(({ values }) => values.length > 0) ? { tag: tagged.tag, variants } : undefined;
+}
+
+export function tagValuesOf({ variants }: TaggedVariants): string {
+  return some(
+    variants.flatMap(({ values }) => values),
+    ' or ',
+  );
+}
+
+export const whenTagIs = (tagged: TaggedVariants): string => `when ${tagged.tag} is ${tagValuesOf(tagged)}`;
 
 /** The field whose listed values tell the variants apart. */
 function tagOf(variants: readonly Shape[]): string | undefined {
@@ -43,7 +86,7 @@ export function exclusionNotes(
     for (const variant of union.variants) exclusionNotes(variant, nameOf, notes, depth + 1);
     const variants = union.variants.map(outlineOf).filter((variant) => variant.has('object'));
     if (union.condition || variants.length < 2) continue;
-    const tag = tagOf(variants);
+    const tag = taggedVariantsOf(union)?.tag;
     if (tag === undefined && !union.exclusive) continue;
     const own = (variant: Shape): string[] =>
       [...variant.parts.fields.keys(), ...variant.parts.required].filter(

@@ -1,10 +1,33 @@
-import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
-import { stringifyExact } from '../model/json.js';
+import { type FieldPath, pathToString, type Step, startsWith } from '../model/field-path.js';
+import { stringifyExact, type WireValue } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import type { Binding, Scope } from './binding.js';
-import type { Issue } from './issue.js';
+import type { Binding, Complaint, Scope } from './binding.js';
 import { clip } from './prose.js';
-import type { Complaint } from './rebuild.js';
+
+/** One way in which a value misses its shape. `others` are fields beside the one that `path` ends in. */
+export type Issue = {
+  path: FieldPath;
+  /** The tag of a union, which is in the object `stepsUp` steps above the field, and the values with which the field goes. */
+  goesWith?: { tag: string; stepsUp: number; values: string };
+} & (
+  | { kind: 'invalid'; expected: string; got: WireValue; listed?: boolean }
+  | { kind: 'missing'; expected: string; others?: readonly string[] }
+  | { kind: 'unknown'; known: readonly string[] }
+  | { kind: 'excluded'; others: readonly string[] }
+);
+
+/** More would not help a caller, and a huge list of wrong items would cost memory. */
+export const MAX_ISSUES = 50;
+
+export interface Verdict {
+  /** The same value when nothing was repaired. */
+  value: WireValue;
+  issues: readonly Issue[];
+}
+
+export function addIssues(into: Issue[], step: Step, issues: readonly Issue[]): void {
+  for (const issue of issues) if (into.length < MAX_ISSUES) into.push({ ...issue, path: [step, ...issue.path] });
+}
 
 const MAX_ECHO = 100;
 
@@ -37,6 +60,10 @@ export function explainIssue(issue: Issue, scope: Scope, mayEcho: (path: FieldPa
   const siblings = (others: readonly string[] = []): string[] =>
     others.map((other) => nameAt([...issue.path.slice(0, -1), other]));
   const name = clip(nameAt(issue.path), 300);
+  const { goesWith } = issue;
+  const when =
+    goesWith && ` when ${nameAt([...issue.path.slice(0, -goesWith.stepsUp), goesWith.tag])} is ${goesWith.values}`;
+  if (when && issue.kind !== 'missing') return { name, text: `cannot be given here, only${when}` };
   if (issue.kind === 'unknown')
     return { name, text: `is not a field. ${suggest(String(issue.path.at(-1)), issue.known)}` };
   if (issue.kind === 'excluded') {
@@ -50,7 +77,7 @@ export function explainIssue(issue: Issue, scope: Scope, mayEcho: (path: FieldPa
   }
   if (issue.kind === 'missing') {
     const unless = issue.others?.length ? ` unless ${siblings(issue.others).join(' or ')} is given` : '';
-    return { name, text: `is required${unless}${issue.expected ? `; expected ${issue.expected}` : ''}` };
+    return { name, text: `is required${when ?? unless}${issue.expected ? `; expected ${issue.expected}` : ''}` };
   }
   const got = mayEcho(issue.path) ? `, got ${clip(stringifyExact(issue.got), MAX_ECHO)}` : '';
   return { name, text: `expected ${issue.expected}${got}` };

@@ -1,4 +1,5 @@
 import { SEE_MORE } from './argument-writer.js';
+import { withCompanions } from './bind.js';
 import type { DeclaredArgument, Scope } from './binding.js';
 import { type Branch, declaredBranch, type FlattenRules } from './branch.js';
 import { DETAIL, type Detail } from './detail.js';
@@ -10,9 +11,12 @@ export const DEFAULT_MAX_ARGS = 40;
 /** Some hosts compact a larger schema by dropping its descriptions and depth. */
 export const MAX_SCHEMA_BYTES = 4000;
 
-const EVERY_DETAIL = Object.values(DETAIL);
+const BARE = { clause: { ...DETAIL.clause, isBare: true }, phrase: { ...DETAIL.phrase, isBare: true } };
+const EVERY_DETAIL = [...Object.values(DETAIL), BARE.phrase];
 
-export interface FlattenOptions extends Partial<FlattenRules> {
+export interface FlattenOptions extends Partial<Omit<FlattenRules, 'transliterates'>> {
+  /** From edition 2, names in other scripts are transliterated. */
+  edition?: number | undefined;
   declared?: readonly DeclaredArgument[];
   /** Raising it above the default raises the byte budget in step. */
   maxArgs?: number | undefined;
@@ -37,18 +41,8 @@ function publish(scope: Scope, detail: Detail): Flattened {
   };
 }
 
-/** Gives an input, whose fields are locations, the flat arguments that fit a tool's budget. */
-export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
-  const { declared = [], maxArgs = DEFAULT_MAX_ARGS, partialUpdate = false, keepRest = true } = options;
-  const whole: DeclaredArgument = {
-    name: '',
-    paths: [[]],
-    shape: input,
-    required: true,
-    inner: { declared, rest: input },
-  };
-  const root: Branch = declaredBranch(whole, undefined, { partialUpdate, keepRest });
-  const maxBytes = MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
+/** Chooses what to fold. Only bare schemas decide that, so that a hint never changes which arguments are listed. */
+function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): Flattened {
   const firstThatFits = (scope: Scope, details: readonly Detail[]): Flattened | undefined => {
     for (const detail of details) {
       const flattened = publish(scope, detail);
@@ -61,14 +55,34 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
   const fitting = unfolded && firstThatFits(unfolded, EVERY_DETAIL);
   if (fitting) return fitting;
 
-  const widest = firstThatFits(foldedScope(root, maxArgs), [DETAIL.sentence, DETAIL.clause]);
-  if (widest) return widest;
+  const widest = foldedScope(root, maxArgs);
+  const bare = firstThatFits(widest, [BARE.clause]);
+  if (bare) return firstThatFits(widest, [DETAIL.sentence, DETAIL.clause, DETAIL.phrase]) ?? bare;
   const closed = foldedScope(root, maxArgs, () => false);
-  if (!firstThatFits(closed, [DETAIL.phrase])) return publish(closed, DETAIL.phrase);
+  if (!firstThatFits(closed, [BARE.phrase])) return publish(closed, DETAIL.phrase);
   // A top-level or required branch is worth terser descriptions; a deeper optional one is not.
   const scope = foldedScope(root, maxArgs, (wider, { depth, place }) => {
-    const detail = depth <= 2 || place.requiredInParent ? DETAIL.phrase : DETAIL.clause;
+    const detail = depth <= 2 || place.requiredInParent ? BARE.phrase : BARE.clause;
     return firstThatFits(wider, [detail]) !== undefined;
   });
-  return firstThatFits(scope, [DETAIL.clause]) ?? publish(scope, DETAIL.phrase);
+  return firstThatFits(scope, [DETAIL.clause, DETAIL.phrase, BARE.clause]) ?? publish(scope, BARE.phrase);
+}
+
+/** Gives an input, whose fields are locations, the flat arguments that fit a tool's budget. */
+export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
+  const { declared = [], maxArgs = DEFAULT_MAX_ARGS, partialUpdate = false, keepRest = true, edition = 1 } = options;
+  const whole: DeclaredArgument = {
+    name: '',
+    paths: [[]],
+    shape: input,
+    required: true,
+    inner: { declared, rest: input },
+  };
+  const root = declaredBranch(whole, undefined, { partialUpdate, keepRest, transliterates: edition >= 2 });
+  const maxBytes = MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
+  const fitted = fitToBudget(root, maxArgs, maxBytes);
+  const scope = withCompanions(fitted.scope, input);
+  if (scope === fitted.scope) return fitted;
+  const schemas = EVERY_DETAIL.map((detail) => publish(scope, detail));
+  return schemas.find(({ bytes }) => bytes <= maxBytes) ?? publish(scope, DETAIL.phrase);
 }

@@ -1,9 +1,10 @@
 import { type JsonObject, setOwn } from '../model/json.js';
 import { isTuple, itemsOf } from './branch.js';
-import { DETAIL, proseOf } from './detail.js';
+import { DETAIL, meaningsOf, proseOf } from './detail.js';
 import { exclusionNotes } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import { joinSentences } from './prose.js';
+import { holdsCredential } from './publish.js';
 import { LOWER_BOUNDS, type Shape, UPPER_BOUNDS } from './shape.js';
 import { sketchFields } from './sketch.js';
 
@@ -14,7 +15,6 @@ const COPIED = [
   'pattern',
   'multipleOf',
   'uniqueItems',
-  'default',
   'deprecated',
 ] as const;
 
@@ -24,30 +24,47 @@ export interface NestedSchema {
   partial: boolean;
 }
 
-/** A shape as nested JSON Schema, written breadth first until it takes about `maxChars`. */
-export function nestedSchema(shape: Shape, maxChars: number): NestedSchema {
+/**
+ * A shape as nested JSON Schema, written breadth first until it takes about `maxChars`. `name` is its field's.
+ * `elsewhere` gives the arguments that fill some of its fields, which are then not demanded here.
+ */
+export function nestedSchema(
+  shape: Shape,
+  maxChars: number,
+  name = '',
+  elsewhere: ReadonlyMap<string, string> = new Map(),
+): NestedSchema {
   const root: JsonObject = {};
   const queue: { shape: Shape; into: JsonObject; within: readonly string[] }[] = [];
   let size = 0;
   let partial = false;
-  const start = (inner: Shape, within: readonly string[], note?: string, into: JsonObject = {}): JsonObject => {
+  const start = (
+    inner: Shape,
+    within: readonly string[],
+    field = '',
+    note?: string,
+    into: JsonObject = {},
+  ): JsonObject => {
     const outline = outlineOf(inner);
     const { types, nullable, enum: values } = outline.facts;
     const names = types && [...types, ...(nullable ? ['null'] : [])];
     if (names?.length) into.type = names.length === 1 ? String(names[0]) : names;
     const description = joinSentences([
       proseOf(outline, within.length <= 1 ? DETAIL.full : DETAIL.sentence),
+      meaningsOf(outline, DETAIL.full),
       outline.facts.note,
       note,
     ]);
     if (description) into.description = description;
     if (values) into[types?.length === 1 ? 'enum' : 'examples'] = [...values];
     for (const keyword of COPIED) if (outline.facts[keyword] !== undefined) into[keyword] = outline.facts[keyword];
+    const { default: byDefault } = outline.facts;
+    if (byDefault !== undefined && !holdsCredential(byDefault, values ? '' : field)) into.default = byDefault;
     size += JSON.stringify(into).length + 30;
     queue.push({ shape: inner, into, within });
     return into;
   };
-  start(shape, [], undefined, root);
+  start(shape, [], name, undefined, root);
   for (const { shape: current, into, within } of queue) {
     const outline = outlineOf(current);
     const { fields, extra, required } = outline.parts;
@@ -69,10 +86,16 @@ export function nestedSchema(shape: Shape, maxChars: number): NestedSchema {
     if (fields.size === 0) continue;
     const notes = exclusionNotes(current, (name) => name);
     const properties: JsonObject = {};
-    for (const [name, field] of fieldsOf(outline))
-      if (!field.facts.withheld) setOwn(properties, name, start(field, inside, notes.get(name)));
+    const argumentFor = (key: string): string | undefined => (into === root ? elsewhere.get(key) : undefined);
+    for (const [key, field] of fieldsOf(outline)) {
+      const note = joinSentences([
+        notes.get(key),
+        argumentFor(key) && `Also set by ${argumentFor(key)}; give it once.`,
+      ]);
+      if (!field.facts.withheld) setOwn(properties, key, start(field, inside, key, note));
+    }
     into.properties = properties;
-    const asked = required.filter((name) => Object.hasOwn(properties, name));
+    const asked = required.filter((key) => Object.hasOwn(properties, key) && !argumentFor(key));
     if (asked.length > 0) into.required = asked;
   }
   return { schema: root, partial };

@@ -31,7 +31,10 @@ export class Normaliser {
   readonly #origins = new Map<Keywords, string>();
   readonly #unions = new UnionReader(this);
 
-  constructor(readonly resolveRef: RefResolver) {}
+  constructor(
+    readonly resolveRef: RefResolver,
+    private readonly author: 'definition' | 'mapping' = 'definition',
+  ) {}
 
   shapeOf(schema: unknown): Shape {
     if (!isObject(schema)) return schema === false ? NEVER : ANY;
@@ -68,10 +71,12 @@ export class Normaliser {
   }
 
   #readMember(schema: Keywords, members?: ReadonlySet<Keywords>): Shape {
-    if (!hasAny(schema, PART_KEYWORDS)) return new Shape(readFacts(schema));
+    const facts = readFacts(schema);
+    if (this.author === 'mapping' && facts.pattern) facts.mappedPattern = facts.pattern;
+    if (!hasAny(schema, PART_KEYWORDS)) return new Shape(facts);
     const origin = this.#origins.get(schema) ?? String(++lastOrigin);
     this.#origins.set(schema, origin);
-    return new Shape(readFacts(schema), () => this.#readParts(schema, members), origin);
+    return new Shape(facts, () => this.#readParts(schema, members), origin);
   }
 
   #readParts(schema: Keywords, members: ReadonlySet<Keywords> | undefined): Parts {

@@ -40,6 +40,10 @@ function joinFacts(variants: readonly Shape[]): Facts {
   const binding = listed.filter(
     (value) => isClosed(typeOf(value)) && (typeof value !== 'number' || isClosed('number')),
   );
+  const meanings = new Map(all.flatMap((each) => [...(each.meanings ?? [])]));
+  // The tags of variants often share one title, which is the field's and not the value's.
+  if (meanings.size > 1 && new Set(meanings.values()).size > 1) facts.meanings = meanings;
+  if (facts.meanings && all.every((each) => each.meanings)) delete facts.description;
   if (binding.length > 0) facts.enum = binding;
   else if (listed.some((value) => value !== '')) facts.examples = listed.filter((value) => value !== '');
 
@@ -84,7 +88,7 @@ export function outlineOf(shape: Shape): Shape {
   if (unions.length === 0) return shape;
   const known = outlines.get(shape);
   if (known) return known;
-  // A union that holds itself adds nothing to itself.
+  // A union can list itself as a variant, which offers nothing new.
   if (underWay.has(shape)) return NEVER;
   if (underWay.size > MAX_UNION_DEPTH) return ANY;
   underWay.add(shape);

@@ -1,13 +1,17 @@
 import { createContext, Script } from 'node:vm';
 
-/** A match that takes this long is backtracking out of control, and would stall every other caller. */
+/** Matching that takes this long is backtracking out of control, and would stall every other caller. */
 const TIME_LIMIT_MS = 250;
+/** A large value gets more time, since even a plain pattern has to read all of it. */
+const CHARACTERS_PER_MS = 10_000;
 
 const compiled = new Map<string, RegExp | undefined>();
 let sandbox: { script: Script; context: Record<string, unknown> } | undefined;
 
 /** Syntax of other languages that JavaScript would accept and misread, such as `\A` or `[[:alpha:]]`. */
 const FOREIGN_SYNTAX = /\\[AZzhQRe]|\[:[a-z]+:\]|&&\[|^\/.*\/[a-z]*$/s;
+/** What some host's engine lacks: look-around, named groups, back-references, most escapes, `[^]`, counts past 1000. */
+const BEYOND_HOSTS = /\(\?(?!:)|\\(?![dDwWsStnrfvx])[A-Za-z\d]|(?<!\\)\[\^?\]|[{,](?!1000)\d{4,}[,}]/;
 
 function tryCompile(pattern: string, flags: string): RegExp | undefined {
   try {
@@ -28,15 +32,68 @@ export function compilePattern(pattern: string): RegExp | undefined {
   return compiled.get(pattern);
 }
 
-/** Runs a check that matches patterns, or gives `undefined` once it has run too long. */
-export function withinTimeLimit<T>(check: () => T): T | undefined {
-  sandbox ??= { script: new Script('check()'), context: createContext({}) };
-  sandbox.context.check = check;
+/** Whether every host takes a pattern. One that a host cannot compile may cost it the whole tool list. */
+export function isPortablePattern(pattern: string): boolean {
+  return !BEYOND_HOSTS.test(pattern.replaceAll('\\\\', '_')) && compilePattern(pattern)?.unicode === true;
+}
+
+/** Runs `work`, and stops it wherever it is once the time is up. */
+function runFor(timeout: number, work: () => void): void {
+  sandbox ??= { script: new Script('work()'), context: createContext({}) };
+  sandbox.context.work = work;
   try {
-    return sandbox.script.runInContext(sandbox.context, { timeout: TIME_LIMIT_MS });
+    sandbox.script.runInContext(sandbox.context, { timeout });
   } catch {
-    return undefined;
+    // What `work` has not recorded by now stays unfinished.
   } finally {
-    sandbox.context.check = undefined;
+    sandbox.context.work = undefined;
+  }
+}
+
+/** `slow`: time ran out on this match. `unchecked`: it overflowed the stack, or time ran out before its turn. */
+export type MatchOutcome = 'matches' | 'differs' | 'slow' | 'unchecked';
+
+function match(regExp: RegExp, text: string): MatchOutcome {
+  try {
+    return regExp.test(text) ? 'matches' : 'differs';
+  } catch {
+    return 'unchecked';
+  }
+}
+
+/** Gathers the matches that a value needs and runs them together, because a time limit is costly to set up. */
+export class PatternMatcher {
+  readonly #outcomes = new Map<RegExp, Map<string, MatchOutcome>>();
+  #waiting: [RegExp, string][] = [];
+  #isOutOfTime = false;
+
+  /** A match that has not run yet is taken to succeed, and waits for `settle`. */
+  outcomeOf(regExp: RegExp, text: string): MatchOutcome {
+    const known = this.#outcomes.get(regExp)?.get(text) ?? (this.#isOutOfTime ? 'unchecked' : undefined);
+    if (!known) this.#waiting.push([regExp, text]);
+    return known ?? 'matches';
+  }
+
+  forgetWaiting(): void {
+    this.#waiting = [];
+  }
+
+  /** Runs the waiting matches. Gives whether all of them succeeded. */
+  settle(): boolean {
+    const waiting = this.#waiting;
+    if (waiting.length === 0) return true;
+    this.#waiting = [];
+    const characters = waiting.reduce((sum, [, text]) => sum + text.length + 10, 0);
+    const outcomes: MatchOutcome[] = [];
+    runFor(TIME_LIMIT_MS + Math.floor(characters / CHARACTERS_PER_MS), () => {
+      for (const [regExp, text] of waiting) outcomes.push(match(regExp, text));
+    });
+    this.#isOutOfTime = outcomes.length < waiting.length;
+    if (this.#isOutOfTime) outcomes.push('slow');
+    for (const [index, [regExp, text]] of waiting.entries()) {
+      const byText = this.#outcomes.get(regExp) ?? new Map<string, MatchOutcome>();
+      if (!byText.has(text)) this.#outcomes.set(regExp, byText.set(text, outcomes[index] ?? 'unchecked'));
+    }
+    return outcomes.every((outcome) => outcome === 'matches');
   }
 }

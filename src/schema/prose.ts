@@ -34,10 +34,10 @@ export function plainProse(description: string, maxRead = MAX_READ): string {
   ).trim();
 }
 
-export function firstSentence(text: string): string {
+/** By default a label such as "Required." does not count as a sentence. */
+export function firstSentence(text: string, minLength = 14): string {
   const end = /(?<!\b(?:e\.g|i\.e|etc|vs|approx|no))[.!?](?=\s|$)|[。！？]/gi;
-  // A label such as "Required." or "Optional." is not yet a description.
-  end.lastIndex = Math.min(14, text.length);
+  end.lastIndex = Math.min(minLength, text.length);
   const match = end.exec(text);
   return match ? text.slice(0, match.index + 1) : text;
 }

@@ -1,15 +1,15 @@
 import { startsWith } from '../model/field-path.js';
-import { type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
+import { isObject, type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
 import { looksLikeCredential } from '../model/secrets.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf } from './branch.js';
 import { DETAIL, type Detail, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
-import { joinSentences } from './prose.js';
+import { clip, joinSentences } from './prose.js';
 import { asType } from './read-facts.js';
 import type { Shape } from './shape.js';
-import { sketchFields, structureWithin } from './sketch.js';
+import { sketchFields, structureWithin, wrap } from './sketch.js';
 
 export type ScopeSchema = { type: 'object'; properties: Record<string, JsonObject>; required?: string[] };
 
@@ -17,9 +17,19 @@ const MAX_SAMPLE_CHARS = 120;
 /** A name with these loses its meaning when it is made portable, so the description repeats it. */
 const LOSSY_NAME = /[^\x20-\x7e]|[<>=!+]|^-/;
 
+const TOKEN =
+  /\b(?:(?:Bearer|Basic) [\w+/=.~-]*\d[\w+/=.~-]{7}|eyJ[\w-]{8,}\.[\w-]{8}|gh[pousr]_\w{20}|[sr]k_(?:live|test)_\w{8}|xox[abp]-\w|AKIA[A-Z\d]{16})/;
+
+/** Whether a default or example has a credential, by its look or by its field's name. Exports often leave one in. */
+export function holdsCredential(value: Json, name: string): boolean {
+  if (Array.isArray(value)) return value.some((item) => holdsCredential(item, name));
+  if (isObject(value)) return Object.entries(value).some(([key, member]) => holdsCredential(member, key));
+  return typeof value === 'string' && value !== '' && (looksLikeCredential(name) || TOKEN.test(value));
+}
+
 /** A default or an example, if it is short and of the published type. */
-function sample(value: Json | undefined, { type, enum: values }: JsonObject): Json | undefined {
-  if (value === undefined) return undefined;
+function sample(value: Json | undefined, { type, enum: values }: JsonObject, name: string): Json | undefined {
+  if (value === undefined || (!values && holdsCredential(value, name))) return undefined;
   const types = (['string', 'integer', 'number', 'boolean', 'object', 'array'] as const).filter(
     (each) => each === type,
   );
@@ -39,28 +49,42 @@ export function isSketched({ form, inner, shape }: Binding): boolean {
 const sketches = new WeakMap<Shape, Map<string, string>>();
 
 /** Many tools fold the same types, and fitting one tool to its budget publishes it several times. */
-function cachedSketch(structure: Shape, limit: number, leftOut: readonly string[]): string {
-  const known = sketches.get(structure) ?? new Map<string, string>();
-  const key = `${limit} ${leftOut}`;
-  const sketch = known.get(key) ?? sketchFields(structure, limit, (name) => leftOut.includes(name));
-  sketches.set(structure, known.set(key, sketch));
+function cachedSketch(shape: Shape, { sketch: limit, isBare }: Detail, leftOut: readonly string[]): string {
+  const known = sketches.get(shape) ?? new Map<string, string>();
+  const key = `${limit} ${isBare} ${leftOut}`;
+  const sketch = known.get(key) ?? sketchFields(shape, limit, isBare, leftOut);
+  sketches.set(shape, known.set(key, sketch));
   return sketch;
 }
 
+/** The fields of a partly folded object that have arguments of their own, each with the name or names of those. */
+export function fieldsListedBeside(binding: Binding, scope: Scope): Map<string, string> {
+  const base = binding.inner ? [] : binding.paths[0];
+  const listed = new Map<string, string>();
+  for (const {
+    name,
+    paths: [path],
+  } of (binding.inner?.scope ?? scope).bindings) {
+    if (path.length <= base.length || !startsWith(path, base)) continue;
+    const field = String(path[base.length]);
+    listed.set(field, listed.has(field) ? `${listed.get(field)}, ${name}` : name);
+  }
+  return listed;
+}
+
 function sketchOf(binding: Binding, scope: Scope, detail: Detail): string | undefined {
-  const { form, inner, shape, paths } = binding;
+  const { form, inner, shape, name } = binding;
   if (form !== 'folded' && (form !== 'value' || inner)) return undefined;
-  const { structure, marks } = structureWithin(shape);
+  const { structure, holder, wrappers } = structureWithin(shape);
   if (!structure) return undefined;
-  const holder = inner?.scope ?? scope;
-  const base = inner ? [] : paths[0];
-  const below = holder.bindings
-    .map(({ paths: [path] }) => path)
-    .filter((path) => path.length > base.length && startsWith(path, base));
-  const own = [...new Set(below.map((path) => String(path[base.length])))];
-  const sketch = cachedSketch(structure, detail.sketch, own);
-  const subject = marks.endsWith('*') ? 'Fields of each value' : marks ? 'Item fields' : 'Fields';
-  return sketch && `${own.length > 0 ? `More ${subject.toLowerCase()}` : subject}: ${sketch}`;
+  const listed = [...fieldsListedBeside(binding, scope).keys()];
+  const sketch = cachedSketch(holder, detail, listed);
+  if (wrappers.length > 1) return sketch && `Form: ${wrap(`{${sketch}}`, wrappers)}`;
+  const subject = wrappers[0] === 'map' ? 'Fields of each value' : wrappers[0] ? 'Item fields' : 'Fields';
+  if (!sketch || listed.length === 0) return sketch && `${subject}: ${sketch}`;
+  const covered =
+    inner || detail.isBare ? '' : `The ${name}_* arguments give ${clip(listed.join(', '), detail.sketch / 2)}. `;
+  return `${covered}More ${subject.toLowerCase()}: ${sketch}`;
 }
 
 function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObject {
@@ -77,6 +101,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
         : facts.types;
   const schema = writer.write(outline, types, 0);
   const wireName = paths[0].at(-1);
+  const fieldName = typeof wireName === 'string' ? wireName : name;
   const prose =
     proseOf(outline, detail) ||
     (outline.has('array') ? proseOf(outlineOf(itemsOf(outline)), detail) : '') ||
@@ -91,13 +116,14 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     form === 'choice' && 'Give {} to choose it with no fields set.',
     facts.note,
     notes.join(' '),
+    !detail.isBare && binding.hint,
     writer.sentences.join(' '),
     sketchOf(binding, scope, detail),
   ]);
   if (description) schema.description = description;
   const shownDefault =
     binding.default === undefined
-      ? sample(facts.default, schema)
+      ? sample(facts.default, schema, fieldName)
       : looksLikeCredential(name)
         ? undefined
         : quoteBigIntegers(binding.default);
@@ -105,13 +131,13 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
   if (!facts.examples || schema.enum || schema.type === 'boolean' || binding.inner) return schema;
   const examples = facts.examples
     .slice(0, detail.examples)
-    .map((example) => sample(example, schema))
+    .map((example) => sample(example, schema, fieldName))
     .filter((example) => example !== undefined);
   if (examples.length > 0) schema.examples = examples;
   return schema;
 }
 
-const plainSchemas = new WeakMap<Shape, JsonObject>();
+const plainSchemas = new WeakMap<Shape, { name: string; schema: JsonObject }>();
 
 /** Most arguments are a shared parameter or field and nothing more, and share one schema among all their tools. */
 function publishShared(binding: Binding, scope: Scope, detail: Detail): JsonObject {
@@ -122,13 +148,16 @@ function publishShared(binding: Binding, scope: Scope, detail: Detail): JsonObje
     !inner &&
     !owner &&
     notes.length === 0 &&
+    !binding.hint &&
     binding.default === undefined &&
     shape.origin === '' &&
     !shape.is64Bit &&
     name === paths[0].at(-1);
   if (!isPlain) return publishBinding(binding, scope, detail);
-  const schema = plainSchemas.get(shape) ?? publishBinding(binding, scope, detail);
-  plainSchemas.set(shape, schema);
+  const known = plainSchemas.get(shape);
+  if (known?.name === name) return known.schema;
+  const schema = publishBinding(binding, scope, detail);
+  plainSchemas.set(shape, { name, schema });
   return schema;
 }
 

@@ -81,6 +81,42 @@ function readEnum(listed: unknown, facts: Facts): void {
   if (used.has('number')) used.delete('integer');
   if (values.size > 0) Object.assign(facts, { enum: Array.from(values), types: Array.from(used), guessed: false });
   else if (!declared && facts.nullable) facts.types = [];
+  else if (declared?.includes('array')) facts.itemValues = listed.filter(isJson);
+}
+
+/** Where generators put the names of an enum's values, and their descriptions: in a list beside it, or by value. */
+const NAME_KEYWORDS = ['x-enumNames', 'x-enum-varnames', 'x-enum-names', 'x-enumnames', 'enumNames'];
+const ABOUT_KEYWORDS = ['x-enum-descriptions', 'x-enumDescriptions', 'enumDescriptions', 'x-enum-comments'];
+
+const lettersOf = (text: string): string => text.replace(/[^\p{L}\d]/gu, '').toLowerCase();
+
+function readMeanings(schema: Keywords, listed: readonly unknown[], facts: Facts): void {
+  const { 'x-ms-enum': microsoft, 'x-apifox-enum': apifox } = schema;
+  const records = listOf(isObject(microsoft) ? microsoft.values : apifox).filter((record) => isObject(record));
+  const [names, abouts] = [NAME_KEYWORDS, ABOUT_KEYWORDS].map((keys) => keys.map((key) => schema[key]).find(Boolean));
+  const isTitled = listed.length === 1;
+  if (!names && !abouts && records.length === 0 && !isTitled) return;
+  const meanings = new Map<Json, string>();
+  for (const [index, written] of listed.entries()) {
+    const value = isJson(written) ? asType(written, facts.itemValues ? undefined : facts.types) : undefined;
+    if (value === undefined || typeof value === 'object') continue;
+    const record = records.find((each) => String(each.value) === String(value));
+    const entryIn = (table: unknown, key: unknown): unknown =>
+      isObject(table) ? table[String(key)] : listOf(table)[index];
+    const name = entryIn(names, value) ?? record?.name ?? (isTitled ? schema.title : undefined);
+    const about =
+      entryIn(abouts, value) ??
+      entryIn(abouts, name) ??
+      record?.description ??
+      (schema.const === undefined ? undefined : schema.description);
+    // A name such as `StateOpen` adds nothing to the value `open`.
+    const isTelling =
+      typeof name === 'string' &&
+      (typeof value !== 'string' || value.length < 3 || !lettersOf(name).includes(lettersOf(value)));
+    const said = [isTelling && name, about].filter((text) => typeof text === 'string' && text && text !== value);
+    if (said.length > 0) meanings.set(value, [...new Set(said)].join(', '));
+  }
+  if (meanings.size > 0) facts.meanings = meanings;
 }
 
 function readExamples(examples: unknown): Json[] {
@@ -134,6 +170,9 @@ function readKeyword(keyword: string, value: unknown, facts: Facts): void {
     case 'readOnly':
       if (typeof value === 'boolean') facts.withheld = value;
       break;
+    case 'x-companion-of':
+      if (typeof value === 'string') facts.companionOf = value;
+      break;
     case 'multipleOf':
       if ((readNumber(value) ?? 0) > 0) facts.multipleOf = readNumber(value);
       break;
@@ -156,7 +195,11 @@ export function readFacts(schema: Keywords): Facts {
   for (const keyword in schema) readKeyword(keyword, schema[keyword], facts);
   const guess = facts.types ? undefined : guessType(schema);
   if (guess) Object.assign(facts, { types: [guess], guessed: true });
-  readEnum(schema.const === undefined ? schema.enum : [schema.const], facts);
+  const isIntOrString = facts.format === 'int-or-string' || schema['x-kubernetes-int-or-string'] === true;
+  if (isIntOrString && facts.types?.length === 1) facts.types = ['string', 'integer'];
+  const listed = schema.const === undefined ? schema.enum : [schema.const];
+  readEnum(listed, facts);
+  if (Array.isArray(listed)) readMeanings(schema, listed, facts);
   if (facts.minimum !== undefined && schema.exclusiveMinimum === true)
     makeExclusive(facts, 'minimum', 'exclusiveMinimum');
   if (facts.maximum !== undefined && schema.exclusiveMaximum === true)

@@ -1,6 +1,7 @@
 import { isObject } from '../model/json.js';
 import type { RefResolver } from '../model/operation.js';
 import { intersect } from './intersect.js';
+import { compilePattern } from './pattern.js';
 import { entriesOf, type Keywords, listOf } from './read-facts.js';
 import { ANY, NO_PARTS, Shape, type Union } from './shape.js';
 
@@ -15,6 +16,32 @@ export const UNION_KEYWORDS = new Set([
   'if',
   'dependentRequired',
   'dependentSchemas',
+]);
+
+const UNCHECKED_KEYWORDS = new Set([
+  'contains',
+  'propertyNames',
+  'patternProperties',
+  'additionalItems',
+  'unevaluatedItems',
+  'dependencies',
+  'contentSchema',
+  '$dynamicRef',
+  '$recursiveRef',
+  'format',
+  'oneOf',
+]);
+const SCHEMA_MAPS = new Set(['properties', 'dependentSchemas']);
+const SUBSCHEMAS = new Set([
+  'allOf',
+  'anyOf',
+  'not',
+  'if',
+  'then',
+  'else',
+  'items',
+  'prefixItems',
+  'additionalProperties',
 ]);
 
 interface SchemaReader {
@@ -104,11 +131,26 @@ export class UnionReader {
     });
   }
 
+  /** Whether a schema has a keyword that validation passes over, or reads more leniently than the standard does. */
+  #isPartlyChecked(schema: unknown): boolean {
+    const all = new Set([schema]);
+    for (const each of all) {
+      for (const [keyword, value] of entriesOf(each)) {
+        if (UNCHECKED_KEYWORDS.has(keyword) || (keyword === 'pattern' && !compilePattern(String(value)))) return true;
+        if (keyword === '$ref') all.add(this.#tryResolve(String(value)));
+        else if (SCHEMA_MAPS.has(keyword)) for (const [, inner] of entriesOf(value)) all.add(inner);
+        else if (SUBSCHEMAS.has(keyword)) for (const inner of [value].flat()) all.add(inner);
+      }
+    }
+    return false;
+  }
+
   #readConditions(schema: Keywords): Union[] {
     const when = (condition: unknown, met: unknown, unmet: unknown = true): Union => ({
       condition: this.reader.shapeOf(condition),
       variants: [this.reader.shapeOf(met), this.reader.shapeOf(unmet)],
       exclusive: false,
+      isUnsure: this.#isPartlyChecked(condition),
     });
     return [
       ...(isObject(schema.not) ? [when(schema.not, false)] : []),

@@ -1,21 +1,18 @@
 import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, setOwn, tryParseWire, type WireObject, type WireValue } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import type { Binding, Dissolved, Scope } from './binding.js';
+import type { Binding, Complaint, Dissolved, Scope } from './binding.js';
 import { itemsOf, primaryType } from './branch.js';
 import { type Conformer, isBlank } from './conform.js';
 import { expectedOf } from './constraints.js';
-import { MAX_ISSUES } from './issue.js';
+import { MAX_ISSUES } from './explain.js';
+import { foldAround, type NamedField, readFlatValue, unlistedField, withNestedNames } from './field-names.js';
 import { outlineOf } from './outline.js';
-import { repairType } from './repair.js';
+import { readJsonText, repairType } from './repair.js';
 import { type Shape, typeOf } from './shape.js';
-import { PathConflict, withValueAt } from './value-paths.js';
+import { PathConflict, valueAt, withValueAt } from './value-paths.js';
 
-/** One wrong argument: its flat name, and what is wrong in words. */
-export interface Complaint {
-  name: string;
-  text: string;
-}
+export type { Complaint };
 
 interface ScopeIndex {
   byName: ReadonlyMap<string, Binding>;
@@ -42,11 +39,6 @@ function readUntypedItems(value: WireValue, outline: Shape): WireValue {
   return value.map((item) => (items.facts.types ? readUntypedItems(item, items) : readJsonText(item)));
 }
 
-function readJsonText(value: WireValue): WireValue {
-  const parsed = typeof value === 'string' ? tryParseWire(value) : undefined;
-  return parsed === undefined ? value : parsed;
-}
-
 /** Rebuilds the nested value of one scope. Values are repaired here, and judged later as part of the whole. */
 class ScopeBuilder {
   #built: WireValue = {};
@@ -67,11 +59,13 @@ class ScopeBuilder {
   }
 
   build(args: WireObject): WireValue {
+    const unlisted: [string, WireValue][] = [];
     for (const [name, value] of Object.entries(args)) {
       const binding = this.#index.byName.get(name);
       if (binding) this.#give(binding, value);
-      else this.#giveUnlisted(name, value);
+      else unlisted.push([name, value]);
     }
+    for (const [name, value] of unlisted) this.#giveUnlisted(name, value);
     for (const binding of this.scope.bindings) {
       if (this.#given.has(binding)) continue;
       if (binding.default !== undefined) this.#give(binding, binding.default);
@@ -108,6 +102,7 @@ class ScopeBuilder {
     if (inner && !isBlank(value))
       [value, flat] = this.#rebuildInside(value, shape, inner.scope, inner.listDepth, binding.name);
     else {
+      if (form === 'folded') value = this.#nested(value, shape, binding.name);
       const verdict = this.conformer.repair(value, shape);
       if (isBlank(value) && verdict.issues.length > 0 && !binding.required) return;
       value = verdict.value === value && form === 'value' ? readUntypedItems(value, outlineOf(shape)) : verdict.value;
@@ -167,22 +162,59 @@ class ScopeBuilder {
       (field || !group.name ? undefined : this.#index.byName.get(`${group.name}_${key}`));
     const inner = this.#index.dissolvedByPath.get(pathToString(path));
     const isConstant = field && !field.facts.withheld && outlineOf(field).constant !== undefined;
+    const named =
+      field || binding || (extra && group.path.length > 0) ? undefined : unlistedField(this.scope, group, String(key));
     if (binding) this.#give(binding, value);
     else if (inner) this.#giveNested(inner, value, name);
+    else if (named) this.#giveNamed(named, value, name);
     else if (isConstant || (group.open && (field ? !field.facts.withheld : extra !== false))) {
-      this.#placeUnbound(path, field ? this.conformer.repair(value, field).value : value, name);
-    } else this.#giveAlias(name, value, group);
+      this.#placeUnbound(
+        path,
+        field ? this.conformer.repair(this.#nested(value, field, name), field).value : value,
+        name,
+      );
+    } else if (this.complaints.length < MAX_ISSUES)
+      this.#complain(name, `is not an argument. ${suggest(name.replaceAll('.', '_'), this.#index.byName.keys())}`);
   }
 
-  /** A protobuf field's other spelling, as in `workflowId` for `workflow_id`. */
-  #giveAlias(name: string, value: WireValue, group: Dissolved): void {
-    if (this.complaints.length >= MAX_ISSUES) return;
-    const body = group.path.length === 0 ? this.#index.dissolvedByPath.get('body') : undefined;
-    const outline = body && outlineOf(body.shape);
-    const constant = outline?.parts.fields.get(name);
-    if (body && (outline?.parts.aliases?.has(name) || (constant && outlineOf(constant).constant !== undefined)))
-      this.#giveField(body, name, value, name);
-    else this.#complain(name, `is not an argument. ${suggest(name.replaceAll('.', '_'), this.#index.byName.keys())}`);
+  /** A field that was given by a name that is not listed. */
+  #giveNamed({ path, shape }: NamedField, given: WireValue, name: string): void {
+    const binding = this.#index.byPath.get(pathToString(path));
+    const group = this.#index.dissolvedByPath.get(pathToString(path));
+    if (binding) this.#give(binding, given);
+    else if (group) this.#giveNested(group, given, name);
+    else {
+      const value = this.#unlessConflict(name, () => readFlatValue(given, shape));
+      if (value === undefined) return;
+      const verdict = this.conformer.repair(this.#nested(value, shape, name), shape);
+      if (!isBlank(value) || verdict.issues.length === 0) this.#placeFolded(path, verdict.value, name);
+    }
+  }
+
+  /** A part of a folded argument is settled as that argument, so that a confirmation shows it and equal calls look alike. */
+  #placeFolded(path: FieldPath, value: WireValue, name: string): void {
+    const fold = foldAround(this.scope, path);
+    this.#place(path, value, name);
+    if (fold) this.#given.add(fold);
+    setOwn(this.settled, fold?.name ?? name, (fold && valueAt(this.#built, fold.paths[0])) ?? value);
+  }
+
+  /** A folded value, with what it names by flat names put in place. */
+  #nested(given: WireValue, shape: Shape, name: string): WireValue {
+    const outline = outlineOf(shape);
+    const value = outline.admits(typeOf(given)) ? given : (repairType(given, outline) ?? given);
+    const nested = this.#unlessConflict(name, () => withNestedNames(value, shape)) ?? value;
+    return nested === value ? given : nested;
+  }
+
+  #unlessConflict<T>(name: string, read: () => T): T | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (!(error instanceof PathConflict)) throw error;
+      this.#complain(name, 'has a field twice, under two names and with different values');
+      return undefined;
+    }
   }
 
   /** A value that has no argument of its own is settled under the name by which it was given. */

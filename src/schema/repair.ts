@@ -19,6 +19,18 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
   return shape.has('array') && !Array.isArray(value) ? [value] : undefined;
 }
 
+/** Hosts may send a number as text. In an `int-or-string`, text is a name or a share, and never digits alone. */
+export function asNumberIfMeant(value: WireValue, { facts }: Shape): WireValue {
+  const isDigits = facts.format === 'int-or-string' && typeof value === 'string' && /^(?:0|[1-9]\d{0,8})$/.test(value);
+  return isDigits && facts.types?.includes('integer') ? Number(value) : value;
+}
+
+/** An untyped argument is published as JSON text. Text that is no JSON stands for itself. */
+export function readJsonText(value: WireValue): WireValue {
+  const parsed = typeof value === 'string' ? tryParseWire(value) : undefined;
+  return parsed === undefined ? value : parsed;
+}
+
 /** A value that a mapping or a codec made, in the scalar type that its field wants. */
 export function toFieldType(value: WireValue, field: Shape | undefined): WireValue {
   const outline = field && outlineOf(field);

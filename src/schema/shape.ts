@@ -15,8 +15,14 @@ export type Facts = { [bound in Bound]?: number } & {
   nullable?: boolean;
   /** Binds only the types that occur in it, so that `"" | integer` can be said. */
   enum?: readonly Json[];
+  /** What listed values mean, where the definition says. */
+  meanings?: ReadonlyMap<Json, string>;
+  /** An enum that is written on a list and meant for its items. It is shown, and left to the service to check. */
+  itemValues?: readonly Json[];
   format?: string;
   pattern?: string;
+  /** The pattern that a mapping set. The service knows nothing of it, so it is never left to the service. */
+  mappedPattern?: string;
   multipleOf?: number;
   uniqueItems?: boolean;
   description?: string;
@@ -29,6 +35,8 @@ export type Facts = { [bound in Bound]?: number } & {
   withheld?: boolean;
   /** As a variant it is accepted, but does not widen what the union offers. */
   unlisted?: boolean;
+  /** The sibling field that this optional one goes with. It is listed outside the budget, and yields its name. */
+  companionOf?: string;
   /** A mapping addresses single items of this list. */
   positional?: boolean;
 };
@@ -40,6 +48,8 @@ export interface Union {
   exclusive: boolean;
   /** With a condition there are two variants: the first holds where it does, the second elsewhere. */
   condition?: Shape;
+  /** The condition has keywords that are not checked, so a value that seems to meet it may not. */
+  isUnsure?: boolean;
 }
 
 export interface ExclusiveGroup {

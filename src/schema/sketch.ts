@@ -1,77 +1,119 @@
+import { asText } from '../model/json.js';
 import { isServerOwned, itemsOf } from './branch.js';
+import { type TaggedVariants, taggedVariantsOf, variantsAt } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import { NO_PARTS, type Shape } from './shape.js';
 
-interface Entry {
-  label: string;
+type Wrapper = 'list' | 'map';
+
+interface Within {
+  /** The outline of the object with fields, if there is one. */
   structure: Shape | undefined;
+  /** The innermost shape, with its unions. */
+  holder: Shape;
+  /** The lists and maps around it, outermost first. */
+  wrappers: readonly Wrapper[];
+}
+
+interface Entry extends Within {
+  name: string;
+  isRequired: boolean;
+  /** Its few values, or the tag that it goes with. */
+  hint: string;
   children: Entry[];
   isCutShort: boolean;
 }
 
 const MAX_WRAPPERS = 4;
-const NO_STRUCTURE = { structure: undefined, marks: '' };
+const MAX_HINT_CHARS = 40;
 
-/** The object with fields inside any lists and maps, and the marks that stand for those. */
-export function structureWithin(shape: Shape): { structure: Shape | undefined; marks: string } {
-  let outline = outlineOf(shape);
-  if (outline.parts === NO_PARTS) return NO_STRUCTURE;
-  let marks = '';
-  for (let depth = 0; depth < MAX_WRAPPERS; depth++) {
-    if (outline.parts.fields.size > 0) return { structure: outline, marks };
+/** What lies inside any lists and maps. */
+export function structureWithin(shape: Shape): Within {
+  const wrappers: Wrapper[] = [];
+  let holder = shape;
+  while (holder.parts !== NO_PARTS && wrappers.length < MAX_WRAPPERS) {
+    const outline = outlineOf(holder);
+    if (outline.parts.fields.size > 0) return { structure: outline, holder, wrappers };
     const isList = outline.has('array');
     const inner = isList ? itemsOf(outline) : outline.parts.extra;
     if (!inner) break;
-    marks += isList ? '[]' : '.*';
-    outline = outlineOf(inner);
+    wrappers.push(isList ? 'list' : 'map');
+    holder = inner;
   }
-  return { structure: undefined, marks: marks.replace(/\.\*.*/, '') };
+  return { structure: undefined, holder, wrappers };
 }
 
-function write({ children, isCutShort }: Entry): string {
-  const written = children.map(
-    (child) => child.label + (child.children.length > 0 ? `{${write(child)}}` : child.structure ? '{…}' : ''),
-  );
-  return [...written, ...(isCutShort ? ['…'] : [])].join(', ');
+/** Writes lists and maps around a value as JSON nests them: `{<key>: [VALUE]}`. */
+export function wrap(value: string, wrappers: readonly Wrapper[]): string {
+  return wrappers.reduceRight((inner, wrapper) => (wrapper === 'list' ? `[${inner}]` : `{<key>: ${inner}}`), value);
+}
+
+/** Lists right after a name are `[]`, as in `lines[]*{sku*}`. A map, and all inside it, is written out. */
+function writeEntry(entry: Entry, isBare: boolean): string {
+  const { name, wrappers, structure, children, isRequired, hint } = entry;
+  const lists = wrappers.includes('map') ? wrappers.indexOf('map') : wrappers.length;
+  const fields = children.length > 0 ? `{${writeFields(entry, isBare)}}` : structure ? '{…}' : '';
+  const isWrapped = lists < wrappers.length && (structure !== undefined || !isBare);
+  const inside = isWrapped ? wrap(fields || '…', wrappers.slice(lists)) : fields;
+  return `${name}${'[]'.repeat(lists)}${isRequired ? '*' : ''}${hint}${inside}`;
+}
+
+function writeFields({ children, isCutShort }: Entry, isBare: boolean): string {
+  return [...children.map((child) => writeEntry(child, isBare)), ...(isCutShort ? ['…'] : [])].join(', ');
+}
+
+function hintFor(name: string, { holder }: Within, tagged: TaggedVariants | undefined): string {
+  const holders = variantsAt(tagged, name);
+  const isOfSome = holders && tagged && holders.variants.length < tagged.variants.length;
+  const hints = [
+    outlineOf(holder).facts.enum?.map(asText).join('|'),
+    isOfSome && `if ${holders.tag}=${holders.variants.flatMap(({ values }) => values).join('|')}`,
+  ].filter((hint) => hint && hint.length <= MAX_HINT_CHARS);
+  return hints.length > 0 ? `(${hints.join(' ')})` : '';
 }
 
 /** Names the fields of a structure breadth first, required ones first and starred, in about `limit` characters. */
-export function sketchFields(
-  structure: Shape,
-  limit: number,
-  isLeftOut: (name: string) => boolean = () => false,
-): string {
-  const root: Entry = { label: '', structure, children: [], isCutShort: false };
-  const seen = new Set([structure.origin]);
+export function sketchFields(shape: Shape, limit: number, isBare = false, leftOut: readonly string[] = []): string {
+  const root: Entry = {
+    ...structureWithin(shape),
+    name: '',
+    isRequired: true,
+    hint: '',
+    children: [],
+    isCutShort: false,
+  };
+  const seen = new Set([root.structure?.origin]);
   let room = limit;
   const queue = [root];
   for (const entry of queue) {
     if (!entry.structure || (entry !== root && room < 20)) continue;
     const required = new Set(entry.structure.parts.required);
     const fields = [...fieldsOf(entry.structure)].filter(
-      ([name, field]) => !field.facts.withheld && !(entry === root && isLeftOut(name)),
+      ([name, field]) => !field.facts.withheld && !(entry === root && leftOut.includes(name)),
     );
     const weight = ([name, field]: [string, Shape]): number =>
       required.has(name) ? 0 : isServerOwned(name, outlineOf(field)) ? 2 : 1;
     const ordered = fields.map((field) => ({ field, weight: weight(field) })).sort((a, b) => a.weight - b.weight);
     // Half of the room is kept for what a caller must fill further in, and for the siblings of an optional child.
     const leadsOn = fields.some(([name, field]) => required.has(name) && structureWithin(field).structure);
-    const isNeeded = entry === root || entry.label.endsWith('*');
-    const floor = isNeeded && !leadsOn ? 0 : room / 2;
+    const floor = entry.isRequired && !leadsOn ? 0 : room / 2;
+    const [union] = entry.holder.parts.unions;
+    const tagged = union && taggedVariantsOf(union);
     for (const {
       field: [name, field],
     } of ordered) {
       const inner = structureWithin(field);
-      const label = `${name}${inner.marks}${required.has(name) ? '*' : ''}`;
-      const cost = label.length + (inner.structure ? 5 : 2);
-      entry.isCutShort = room - cost < (required.has(name) ? 0 : floor) && entry.children.length > 0;
+      const isRequired = required.has(name);
+      const hint = isBare ? '' : hintFor(name, inner, tagged);
+      const child: Entry = { ...inner, name, isRequired, hint, children: [], isCutShort: false };
+      const cost = writeEntry(child, isBare).length + 2;
+      entry.isCutShort = room - cost < (isRequired ? 0 : floor) && entry.children.length > 0;
       if (entry.isCutShort) break;
       room -= cost;
-      const child: Entry = { label, structure: inner.structure, children: [], isCutShort: false };
       entry.children.push(child);
       if (inner.structure && !seen.has(inner.structure.origin)) queue.push(child);
       if (inner.structure) seen.add(inner.structure.origin);
     }
   }
-  return write(root);
+  return writeFields(root, isBare);
 }

@@ -4,9 +4,10 @@ import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import { allBindings, type Binding } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
+import { unlistedField } from '../schema/field-names.js';
 import { nestedSchema } from '../schema/nested-schema.js';
 import { clip, firstSentence } from '../schema/prose.js';
-import { isSketched, publishScope } from '../schema/publish.js';
+import { fieldsListedBeside, isSketched, publishScope } from '../schema/publish.js';
 import type { Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
 import type { Tool } from './tool.js';
@@ -39,7 +40,9 @@ function shapeNamed(tool: Tool, bindings: ReadonlyMap<string, Binding>, argument
   for (const step of parsePath(argument)) {
     if (step === EACH || typeof step !== 'string') continue;
     const fields = shape && structureWithin(shape).structure?.parts.fields;
-    const next = bindings.get(name + step)?.shape ?? fields?.get(step);
+    const { scope } = tool.flattened;
+    const unlisted = shape || !scope.dissolved[0] ? undefined : unlistedField(scope, scope.dissolved[0], step);
+    const next = bindings.get(name + step)?.shape ?? fields?.get(step) ?? unlisted?.shape;
     const known = shape ? (fields?.keys() ?? []) : bindings.keys();
     if (!next) throw new Rpc2McpError(`${tool.name} has no argument ${name}${step}`, { remedy: suggest(step, known) });
     [shape, name] = [next, `${name}${step}.`];
@@ -57,9 +60,10 @@ function flatSchemaOf(binding: Binding | undefined): { schema: Json; partial: bo
 
 export function describeArgument(tool: Tool, argument: string): JsonObject {
   const bindings = bindingsByName(tool);
+  const binding = bindings.get(withoutListMarks(argument));
+  const elsewhere = binding && !binding.inner ? fieldsListedBeside(binding, tool.flattened.scope) : undefined;
   const { schema, partial } =
-    flatSchemaOf(bindings.get(withoutListMarks(argument))) ??
-    nestedSchema(shapeNamed(tool, bindings, argument), MAX_SCHEMA_CHARS);
+    flatSchemaOf(binding) ?? nestedSchema(shapeNamed(tool, bindings, argument), MAX_SCHEMA_CHARS, argument, elsewhere);
   const note = `Objects without "properties" are sketched. To see one, ask for its path, as in "${argument}.FIELD".`;
   return { name: tool.name, argument, schema, ...(partial && { note }) };
 }
