@@ -5,15 +5,15 @@ import { EACH, type FieldPath, pathToString, startsWith } from '../model/field-p
 import { asText, isObject, type Json, type WireValue } from '../model/json.js';
 import type { Request } from '../model/operation.js';
 import { looksLikeCredential } from '../model/secrets.js';
-import type { Scope } from '../schema/binding.js';
+import type { Complaint, Scope } from '../schema/binding.js';
 import { complete } from '../schema/complete.js';
 import type { Conformer } from '../schema/conform.js';
 import { argumentNameAt, explainIssue } from '../schema/explain.js';
+import { lockedFieldsIn } from '../schema/locked-fields.js';
 import { outlineOf } from '../schema/outline.js';
 import { shapeAt } from '../schema/overlay.js';
-import type { Complaint } from '../schema/rebuild.js';
 import { toFieldType } from '../schema/repair.js';
-import { changeAt, laxSpelling, PathConflict, valueAt, withValueAt } from '../schema/value-paths.js';
+import { changeAt, PathConflict, valueAt, withValueAt } from '../schema/value-paths.js';
 import { Redactor } from './redact.js';
 import { wrongArguments } from './refusal.js';
 
@@ -32,24 +32,6 @@ export interface Draft {
 }
 
 const nameOf = (scope: Scope, path: FieldPath): string => argumentNameAt(scope, path) ?? pathToString(path);
-
-/** Locked fields that a value holds. An upstream may ignore letter case, so other spellings count too. */
-function lockedIn(value: WireValue, { locked, outer }: InputPlan): FieldPath[] {
-  const found: FieldPath[] = [];
-  for (const pattern of locked) {
-    const note = (field: WireValue, path: FieldPath): WireValue => {
-      const isSibling =
-        !startsWith(path, pattern) &&
-        outlineOf(shapeAt(outer, path.slice(0, -1)) ?? outer).parts.fields.has(String(path.at(-1))) &&
-        shapeAt(outer, path);
-      const isGap = field === null && typeof path.at(-1) === 'number';
-      if (!isSibling && !isGap) found.push(path);
-      return field;
-    };
-    changeAt(value, pattern, note, laxSpelling);
-  }
-  return found;
-}
 
 function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, complaints }: Draft): WireValue {
   const done = new Set<string>();
@@ -92,10 +74,8 @@ export function toRequest(value: WireValue): Request {
 /** Adds fixed values and constants, validates the whole, and encodes it. Throws a `Refusal` that names every fault. */
 export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: FixedRule) => Json): Request {
   const { scope, conformer, complaints, redact = [], page } = draft;
-  const refuseLocked = (paths: readonly FieldPath[]): void => {
-    for (const path of paths) complaints.push({ name: nameOf(scope, path), text: 'cannot be set by the caller' });
-  };
-  refuseLocked(lockedIn(draft.value, plan));
+  for (const path of lockedFieldsIn(draft.value, plan.outer, plan.locked))
+    complaints.push({ name: nameOf(scope, path), text: 'cannot be set by the caller' });
   let value = plan.copies.reduce(
     (request, path) => changeAt(request, path, (copy) => toFieldType(copy, shapeAt(plan.outer, path))),
     draft.value,
@@ -117,11 +97,6 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
   if (page) value = replaceAt(value, page.path, toFieldType(page.value, shapeAt(plan.outer, page.path)));
   value = complete(value, plan.outer);
   const verdict = conformer.check(value, plan.outer);
-  // A repair can turn JSON text into an object, and so bring a locked field with it.
-  if (verdict.value !== value && plan.locked.length > 0) {
-    const before = new Set(lockedIn(value, plan).map(pathToString));
-    refuseLocked(lockedIn(verdict.value, plan).filter((path) => !before.has(pathToString(path))));
-  }
   const isPrivate = (step: unknown): boolean =>
     typeof step === 'string' && (looksLikeCredential(step) || new Redactor(redact).hides(step));
   for (const issue of verdict.issues) {

@@ -5,7 +5,7 @@ import { asText, getOwn, type Json, parseInnerJson, stringifyExact, type WireVal
 import { isBase64 } from '../schema/constraints.js';
 import { either, isStructure, outlineOf } from '../schema/outline.js';
 import { ANY, type Facts, NO_PARTS, Shape } from '../schema/shape.js';
-import { DatePattern, readIsoDate, writeIsoDate, Zone } from './dates.js';
+import { DatePattern, readIsoDate, readZone, writeIsoDate } from './dates.js';
 
 /** A codec as a mapping writes it. */
 export type CodecSpec =
@@ -84,14 +84,15 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
   slashes: { outer: (wire) => wire, encode: (value) => value, decode: (value) => value },
 };
 
-function dateCodec(format: string, zone: Zone): Omit<Codec, 'spec'> {
+function dateCodec(format: string, zoneName: string): Omit<Codec, 'spec'> {
+  const zone = readZone(zoneName);
   const unitMs = getOwn({ 'epoch-millis': 1, 'epoch-seconds': 1000 }, format) ?? 0;
   const pattern = unitMs ? undefined : new DatePattern(format);
   const hasTime = pattern?.hasTime ?? true;
   const example = hasTime ? '2026-01-31T09:30:00Z' : '2026-01-31';
   return {
     outer(wire) {
-      const local = hasTime ? ` Without an offset, the zone is ${zone.name}.` : '';
+      const local = hasTime ? ` Without an offset, the zone is ${zoneName}.` : '';
       return retyped(wire, { types: ['string'], minLength: 1, note: `ISO 8601, such as ${example}.${local}` });
     },
     encode(value) {
@@ -103,7 +104,9 @@ function dateCodec(format: string, zone: Zone): Omit<Codec, 'spec'> {
       if (typeof value !== 'string' && typeof value !== 'number') return value;
       const epoch = /^-?\d+(\.\d+)?$/.test(String(value)) ? Math.round(Number(value) * unitMs) : undefined;
       const instant = pattern ? pattern.read(String(value), zone) : epoch;
-      return instant === undefined || Math.abs(instant) > MAX_INSTANT ? value : writeIsoDate(instant, zone, hasTime);
+      return instant === undefined || Math.abs(instant) > MAX_INSTANT
+        ? value
+        : (writeIsoDate(instant, zone, hasTime) ?? value);
     },
   };
 }
@@ -161,9 +164,7 @@ export function createCodec(spec: CodecSpec): Codec {
   if (typeof spec === 'string') return { spec, ...(spec === 'base64' ? forSingleValues(PLAIN.base64) : PLAIN[spec]) };
   return {
     spec,
-    ...forSingleValues(
-      'values' in spec ? valuesCodec(spec.values) : dateCodec(spec.date, new Zone(spec.zone ?? 'UTC')),
-    ),
+    ...forSingleValues('values' in spec ? valuesCodec(spec.values) : dateCodec(spec.date, spec.zone ?? 'UTC')),
   };
 }
 

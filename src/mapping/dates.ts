@@ -1,154 +1,106 @@
+import { createRequire } from 'node:module';
+import type * as Luxon from 'luxon';
 import { SetupError } from '../model/errors.js';
-import { escapeRegExp } from '../model/escape-regexp.js';
 
-const UNITS = ['yyyy', 'MM', 'dd', 'HH', 'mm', 'ss', 'SSS'] as const;
-type Clock = Record<(typeof UNITS)[number], number>;
-const isUnit = (token: string): token is keyof Clock => UNITS.some((unit) => unit === token);
-const OFFSETS = new Set(['XXX', 'Z']);
-const ISO =
-  /^(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)?\s?(Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
-const MINUTE = 60_000;
-const DAY = 86_400_000;
+let loaded: typeof Luxon | undefined;
 
-const pad = (value: number, width: number): string => String(value).padStart(width, '0');
-
-function clockAt(ms: number): Clock {
-  const date = new Date(ms);
-  return {
-    yyyy: date.getUTCFullYear(),
-    MM: date.getUTCMonth() + 1,
-    dd: date.getUTCDate(),
-    HH: date.getUTCHours(),
-    mm: date.getUTCMinutes(),
-    ss: date.getUTCSeconds(),
-    SSS: date.getUTCMilliseconds(),
-  };
+/** Few mappings have a date codec, so luxon loads with the first one. */
+function luxon(): typeof Luxon {
+  const library: typeof Luxon = loaded ?? createRequire(import.meta.url)('luxon');
+  loaded = library;
+  return library;
 }
 
-/** The clock read as UTC, or `undefined` for one that does not exist, such as February 30. */
-function msOf(clock: Clock): number | undefined {
-  const date = new Date(Date.UTC(2000, 0, 1, clock.HH, clock.mm, clock.ss, clock.SSS));
-  date.setUTCFullYear(clock.yyyy, clock.MM - 1, clock.dd);
-  const back = clockAt(date.getTime());
-  return UNITS.every((unit) => back[unit] === clock[unit]) ? date.getTime() : undefined;
+/** The letters that Java and .NET share, each with luxon's. */
+const TOKENS = new Map([
+  ...['yyyy', 'yy', 'MMM', 'MM', 'dd', 'HH', 'mm', 'ss', 'SSS'].map((token) => [token, token] as const),
+  ['XXX', 'ZZ'],
+  ['Z', 'ZZZ'],
+]);
+/** Month names and digits must not depend on the machine's language. */
+const LOCALE = { locale: 'en-US' };
+/** Of all that ISO 8601 allows, the forms that name a day or an instant. `2026` or `09:30` is more likely a slip. */
+const ISO_DAY_OR_INSTANT =
+  /^(\d{4}-\d\d-\d\d)(?:[T ]((?:[01]\d|2[0-3]):\d\d(?::\d\d(?:[.,]\d{1,9})?)?)\s?(Z|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?)?)?$/i;
+
+/** An IANA name, or a fixed offset such as `+08:00`. */
+export function readZone(name: string): Luxon.Zone {
+  const { FixedOffsetZone, IANAZone } = luxon();
+  const offset = /^(UTC|[+-]\d\d:\d\d)$/.test(name) && FixedOffsetZone.parseSpecifier(`UTC${name.replace('UTC', '')}`);
+  const zone: Luxon.Zone<boolean> = offset || IANAZone.create(name);
+  if (zone.isValid) return zone;
+  throw new SetupError(`${name} is not a time zone`, {
+    remedy: 'Use a name such as Asia/Shanghai, or an offset such as +08:00.',
+  });
 }
 
-function readOffset(text: string): number {
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):?(\d\d)?:?(\d\d)?/.exec(text) ?? [];
-  return (sign === '-' ? -1 : 1) * ((Number(hours) * 60 + Number(minutes)) * MINUTE + Number(seconds) * 1000);
+/** A local time that occurs twice is its first occurrence. Luxon alone would choose by today's offset. */
+function instantOf(date: Luxon.DateTime<boolean>, hasOffset: boolean): number | undefined {
+  if (!date.isValid) return undefined;
+  return Math.min(...(hasOffset ? [date] : date.getPossibleOffsets()).map((each) => each.toMillis()));
 }
 
-function writeOffset(offset: number, token: string): string {
-  if (offset === 0 && token === 'XXX') return 'Z';
-  const minutes = Math.abs(Math.round(offset / MINUTE));
-  return `${offset < 0 ? '-' : '+'}${pad(Math.floor(minutes / 60), 2)}${token === 'XXX' ? ':' : ''}${pad(minutes % 60, 2)}`;
-}
-
-export class Zone {
-  readonly #format: Intl.DateTimeFormat | undefined;
-
-  /** An IANA name, or a fixed offset such as `+08:00`. */
-  constructor(readonly name: string) {
-    try {
-      if (!/^(UTC|[+-]\d\d:\d\d)$/.test(name))
-        this.#format = new Intl.DateTimeFormat('en-US', { timeZone: name, timeZoneName: 'longOffset' });
-    } catch {
-      throw new SetupError(`${name} is not a time zone`, {
-        remedy: 'Use a name such as Asia/Shanghai, or an offset such as +08:00.',
-      });
-    }
-  }
-
-  offsetAt(instant: number): number {
-    return readOffset(this.#format?.format(instant).split('GMT')[1] ?? this.name);
-  }
-
-  /** A repeated local time is its first occurrence; a skipped one moves forward. */
-  instantOf(local: number): number {
-    const [before, after] = [this.offsetAt(local - DAY), this.offsetAt(local + DAY)];
-    return local - ([before, after].find((offset) => this.offsetAt(local - offset) === offset) ?? before);
-  }
-}
-
-/** A date format in the letters that Java and .NET share, such as `yyyy-MM-dd HH:mm:ss`. */
+/** A date format such as `yyyy-MM-dd HH:mm:ss`. */
 export class DatePattern {
   readonly #tokens: readonly string[];
-  readonly #reader: RegExp;
 
   constructor(pattern: string) {
     this.#tokens = pattern.match(/'[^']*'|([A-Za-z])\1*|[^A-Za-z']+|'/g) ?? [];
-    const unknown = this.#tokens.find(
-      (token) => /^[A-Za-z]/.test(token) && token !== 'T' && !isUnit(token) && !OFFSETS.has(token),
-    );
-    if (unknown || !this.#tokens.includes('yyyy')) {
+    const unknown = this.#tokens.find((token) => /^[A-Za-z]/.test(token) && token !== 'T' && !TOKENS.has(token));
+    if (unknown || !this.#has('yyyy', 'yy')) {
       throw new SetupError(
         `the date pattern ${pattern} ${unknown ? `has the unknown part ${unknown}` : 'has no yyyy'}`,
         {
-          remedy: "Use epoch-millis, epoch-seconds, or yyyy MM dd HH mm ss SSS XXX Z with other letters in 'quotes'.",
+          remedy: `Use epoch-millis, epoch-seconds, or ${[...TOKENS.keys()].join(' ')} with other letters in 'quotes'.`,
         },
       );
     }
-    const literal = (token: string): string => escapeRegExp(token.replaceAll("'", ''));
-    const source = this.#tokens.map((token) =>
-      isUnit(token) ? `(\\d{${token.length}})` : OFFSETS.has(token) ? '(Z|[+-]\\d\\d:?\\d\\d)' : `(${literal(token)})`,
+  }
+
+  #has(...tokens: string[]): boolean {
+    return this.#tokens.some((token) => tokens.includes(token));
+  }
+
+  /** The pattern in luxon's letters. Luxon has none for an offset that is written `Z` at UTC. */
+  #format(literalZ: readonly string[]): string {
+    const written = this.#tokens.map((token) =>
+      literalZ.includes(token) ? "'Z'" : (TOKENS.get(token) ?? `'${token.replaceAll("'", '')}'`),
     );
-    this.#reader = new RegExp(`^${source.join('')}$`);
+    // Luxon reads two quotes in a row as an apostrophe, so literals that meet become one.
+    return written.join('').replaceAll("''", '');
   }
 
   get hasTime(): boolean {
-    return this.#tokens.includes('HH');
+    return this.#has('HH');
   }
 
-  write(instant: number, zone: Zone): string {
-    const offset = zone.offsetAt(instant);
-    const clock = clockAt(instant + offset);
-    const parts = this.#tokens.map((token) =>
-      isUnit(token)
-        ? pad(clock[token], token.length)
-        : OFFSETS.has(token)
-          ? writeOffset(offset, token)
-          : token.replaceAll("'", ''),
+  write(instant: number, zone: Luxon.Zone): string {
+    const date = luxon().DateTime.fromMillis(instant, { ...LOCALE, zone });
+    return date.toFormat(this.#format(date.offset === 0 ? ['XXX'] : []));
+  }
+
+  read(text: string, zone: Luxon.Zone): number | undefined {
+    const { DateTime } = luxon();
+    if (!this.#has('XXX', 'Z'))
+      return instantOf(DateTime.fromFormat(text, this.#format([]), { ...LOCALE, zone }), false);
+    // Services write an offset with or without its colon, or as `Z`, whichever the pattern says.
+    const format = this.#format([]);
+    const dates = [format.replace(/Z{2,3}/, 'ZZ'), format.replace(/Z{2,3}/, 'ZZZ'), this.#format(['XXX', 'Z'])].map(
+      (each) => DateTime.fromFormat(text, each, { ...LOCALE, zone: 'utc' }),
     );
-    return parts.join('');
+    return dates.find((date) => date.isValid)?.toMillis();
   }
-
-  read(text: string, zone: Zone): number | undefined {
-    const match = this.#reader.exec(text);
-    if (!match) return undefined;
-    const clock = clockAt(0);
-    let offset: string | undefined;
-    for (const [index, token] of this.#tokens.entries()) {
-      if (isUnit(token)) clock[token] = Number(match[index + 1]);
-      else if (OFFSETS.has(token)) offset = match[index + 1];
-    }
-    return instantOf(clock, offset, zone);
-  }
-}
-
-function instantOf(clock: Clock, offset: string | undefined, zone: Zone): number | undefined {
-  const local = msOf(clock);
-  if (local === undefined) return undefined;
-  return offset ? local - readOffset(offset) : zone.instantOf(local);
 }
 
 /** Reads ISO 8601. A time without an offset is local to the zone. */
-export function readIsoDate(text: string, zone: Zone): number | undefined {
-  const [matched, yyyy, MM, dd, HH = 0, mm = 0, ss = 0, fraction = '', offset] = ISO.exec(text.trim()) ?? [];
-  if (!matched) return undefined;
-  const SSS = Number(fraction.padEnd(3, '0').slice(0, 3));
-  return instantOf(
-    { yyyy: Number(yyyy), MM: Number(MM), dd: Number(dd), HH: Number(HH), mm: Number(mm), ss: Number(ss), SSS },
-    offset,
-    zone,
-  );
+export function readIsoDate(text: string, zone: Luxon.Zone): number | undefined {
+  const [, day, time = '00:00', offset = ''] = ISO_DAY_OR_INSTANT.exec(text.trim()) ?? [];
+  if (!day) return undefined;
+  return instantOf(luxon().DateTime.fromISO(`${day}T${time}${offset.toUpperCase()}`, { zone }), offset !== '');
 }
 
-const ISO_PATTERNS = {
-  date: new DatePattern('yyyy-MM-dd'),
-  seconds: new DatePattern('yyyy-MM-ddTHH:mm:ssXXX'),
-  millis: new DatePattern('yyyy-MM-ddTHH:mm:ss.SSSXXX'),
-};
-
-export function writeIsoDate(instant: number, zone: Zone, hasTime: boolean): string {
-  return ISO_PATTERNS[hasTime ? (instant % 1000 === 0 ? 'seconds' : 'millis') : 'date'].write(instant, zone);
+export function writeIsoDate(instant: number, zone: Luxon.Zone, hasTime: boolean): string | undefined {
+  const date = luxon().DateTime.fromMillis(instant, { zone });
+  const text = hasTime ? date.toISO({ suppressMilliseconds: true }) : date.toISODate();
+  return text?.replace(/\+00:00$/, 'Z');
 }

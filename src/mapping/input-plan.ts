@@ -1,5 +1,5 @@
 import { SetupError } from '../model/errors.js';
-import { ANY_DEPTH, EACH, type FieldPath, pathToString, startsWith } from '../model/field-path.js';
+import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
 import { suggest } from '../model/suggest.js';
 import type { DeclaredArgument } from '../schema/binding.js';
@@ -115,6 +115,13 @@ function codecPath({ path, codec, place }: CodecRule, shape: Shape): FieldPath {
     : path;
 }
 
+/** A `*` is a key of that name where another rule of the tool names that key. */
+function withRealStar(path: FieldPath, { args, fixed }: ToolRules): FieldPath {
+  const named = [...args.flatMap(({ paths }) => paths), ...fixed.map((rule) => rule.path)];
+  const literal = path.map((step) => (step === EVERY_VALUE ? '*' : step));
+  return named.some((other) => startsWith(other, literal)) ? literal : path;
+}
+
 /** `supplied` names fields that are filled in elsewhere: configured headers, and what a login sets. */
 export function planInput(input: Shape, rules: ToolRules, supplied: readonly FieldPath[]): InputPlan {
   if (rules === NO_RULES && supplied.length === 0) return unmapped(input);
@@ -141,7 +148,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
 
   const codecs = rules.encode.toSorted((a, b) => outermostFirst(a, b) || Number(b.isDefault) - Number(a.isDefault));
   const encode = fitting(codecs, (written) => {
-    const rule = resolved(written);
+    const rule = resolved({ ...written, path: withRealStar(written.path, rules) });
     const path = codecPath(rule, outer);
     outer = overlay(outer, path, rule.codec.outer);
     return { ...rule, path };

@@ -1,5 +1,5 @@
 import { SetupError } from '../model/errors.js';
-import { ANY_DEPTH, type FieldPath, pathToString, type Step } from '../model/field-path.js';
+import { ANY_DEPTH, EVERY_VALUE, type FieldPath, pathToString, type Step } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
 import { nearest, suggest } from '../model/suggest.js';
 import { fieldsOf, outlineOf } from '../schema/outline.js';
@@ -49,6 +49,14 @@ class PathResolver {
     if (step === ANY_DEPTH) return this.#search(shape, [...done, step]);
     const outline = outlineOf(shape);
     const here = pathToString(done) || 'the input';
+    if (step === EVERY_VALUE) {
+      if (fieldsOf(outline).has('*')) return this.resolve(fieldsOf(outline).get('*') ?? ANY, [...done, '*']);
+      if (isFreeForm(outline)) return this.resolve(outline.parts.extra || ANY, [...done, step]);
+      throw this.#stale(
+        `${here} is not a map`,
+        outline.has('array') ? `Write ${here}[] for every item.` : 'Name its fields.',
+      );
+    }
     if (typeof step !== 'string') {
       if (!outline.admits('array')) throw this.#stale(`${here} is not a list`, 'Remove the brackets.');
       return this.resolve(typeof step === 'number' ? outline.itemAt(step) : (outline.parts.items ?? ANY), [

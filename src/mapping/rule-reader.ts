@@ -1,5 +1,5 @@
 import { SetupError } from '../model/errors.js';
-import { ANY_DEPTH, type FieldPath, parsePath } from '../model/field-path.js';
+import { ANY_DEPTH, EVERY_VALUE, type FieldPath, parsePath } from '../model/field-path.js';
 import { isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
@@ -44,9 +44,9 @@ export class RuleReader {
     }
   }
 
-  path(text: string, allowsAnyDepth = false): FieldPath {
-    const path = this.#withPlace(() => parsePath(text.trim()));
-    if (path.includes(ANY_DEPTH) && !allowsAnyDepth)
+  path(text: string, allowsWildcards = false): FieldPath {
+    const path = this.#withPlace(() => parsePath(text.trim(), allowsWildcards ? EVERY_VALUE : '*'));
+    if (path.includes(ANY_DEPTH) && !allowsWildcards)
       throw this.error(`${text} has **, which works in encode and decode only`, 'Spell the path out.');
     if (path.at(-1) === ANY_DEPTH) throw this.error(`${text} ends in **`, 'Name a field after it.');
     return path;

@@ -66,7 +66,7 @@ export class YamlFile {
       throw new SetupError('is larger than 16 MB', { place: path, remedy: 'Check that it is the right file.' });
     let text: string;
     try {
-      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r(?!\n)/g, '\n');
     } catch {
       throw new SetupError('is not UTF-8 text', { place: path, remedy: 'Save it as UTF-8.' });
     }
@@ -79,6 +79,7 @@ export class YamlFile {
       stringKeys: true,
     });
     const file = new YamlFile(path, text, document, lines);
+    file.#refusePastedMarks();
     file.#refuseBrokenSyntax();
     file.#readScalars(environment);
     return file;
@@ -87,6 +88,29 @@ export class YamlFile {
   /** Settings that code gives in place of a file. They have no lines, and `${NAME}` in them is text. */
   static of(place: string, content: object): YamlFile {
     return new YamlFile(place, '', new Document(content), undefined);
+  }
+
+  /** What comes along when YAML is copied from a page or a chat. Inside quotes or a block of text it may be meant. */
+  #refusePastedMarks(): void {
+    const fence = /^(?:```|~~~)/m.exec(this.text);
+    if (fence)
+      throw new SetupError('has a Markdown code fence', {
+        place: this.#placeAt(fence.index),
+        remedy: 'Remove the fence lines.',
+      });
+    const refuse = (offset: number): SetupError =>
+      new SetupError('has a non-breaking space where YAML needs a plain one', {
+        place: this.#placeAt(offset),
+        remedy: 'Replace each U+00A0 with a space.',
+      });
+    const misplaced = this.document.errors.length > 0 && /(?:^ *|^[^#\n]*[:,-])\u00a0/m.exec(this.text);
+    if (misplaced) throw refuse(misplaced.index);
+    visit(this.document, {
+      Scalar: (role, { type, source = '', range }) => {
+        const misread = role === 'key' ? /^\u00a0|\u00a0$|[:-]\u00a0/ : /^[\w.-]*:\u00a0|^-?\u00a0|^\S+\u00a0+(?:#|$)/;
+        if (type === 'PLAIN' && misread.test(source)) throw refuse(range?.[0] ?? 0);
+      },
+    });
   }
 
   #refuseBrokenSyntax(): void {

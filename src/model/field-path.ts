@@ -4,8 +4,10 @@ import { SetupError } from './errors.js';
 export const EACH = Symbol('[]');
 /** `**`: any number of steps, none included. */
 export const ANY_DEPTH = Symbol('**');
+/** `*` in a codec's path: every value of a map. */
+export const EVERY_VALUE = Symbol('*');
 
-export type Step = string | number | typeof EACH | typeof ANY_DEPTH;
+export type Step = string | number | typeof EACH | typeof ANY_DEPTH | typeof EVERY_VALUE;
 export type FieldPath = readonly Step[];
 
 /** Keeps a typo such as `body[99999999]` from allocating a huge list. */
@@ -13,8 +15,8 @@ const MAX_INDEX = 1000;
 const STEP = /\[(\d*)\]|\[("(?:[^"\\]|\\.)*")\]|\['([^']*)'\]|(?:^|\.)([^.[\]"\s]+)/y;
 const PLAIN_KEY = /^[^.[\]"\s]+$/;
 
-/** Reads `body.lines[].sku`, `body[0].user`, `body["odd.key"]` or `**.note`. */
-export function parsePath(text: string): FieldPath {
+/** Reads `body.lines[].sku`, `body[0].user`, `body["odd.key"]` or `**.note`. A bare `*` is read as `star`. */
+export function parsePath(text: string, star: '*' | typeof EVERY_VALUE = '*'): FieldPath {
   const refuse = (cause: string): SetupError =>
     new SetupError(`${JSON.stringify(text)} is not a field path: ${cause}`, {
       remedy: 'Write it like body.lines[].sku, body[0].user or body["odd.key"].',
@@ -35,26 +37,41 @@ export function parsePath(text: string): FieldPath {
       } catch {
         throw refuse(`${doubleQuoted} is not a JSON string`);
       }
-    } else steps.push(singleQuoted ?? (key === '**' ? ANY_DEPTH : key));
+    } else steps.push(singleQuoted ?? (key === '**' ? ANY_DEPTH : key === '*' ? star : key));
   }
   return steps;
 }
 
 export function pathToString(path: FieldPath): string {
+  return writePath(path, ['**']);
+}
+
+/** A path for `encode`, where a key named `*` needs quotes so that it is not read back as every value. */
+export function codecPathToString(path: FieldPath): string {
+  return writePath(path, ['**', '*']);
+}
+
+function writePath(path: FieldPath, reserved: readonly string[]): string {
   let text = '';
   for (const step of path) {
     if (step === EACH) text += '[]';
     else if (typeof step === 'number') text += `[${step}]`;
-    else if (step !== ANY_DEPTH && (step === '**' || !PLAIN_KEY.test(step))) text += `[${JSON.stringify(step)}]`;
-    else text += `${text ? '.' : ''}${step === ANY_DEPTH ? '**' : step}`;
+    else if (typeof step === 'symbol') text += `${text ? '.' : ''}${step.description}`;
+    else if (reserved.includes(step) || !PLAIN_KEY.test(step)) text += `[${JSON.stringify(step)}]`;
+    else text += `${text ? '.' : ''}${step}`;
   }
   return text;
 }
 
-/** Whether `path` is `prefix` or lies below it. `[]` in the prefix stands for any index. */
+/** Whether `path` is `prefix` or lies below it. `[]` in the prefix stands for any index, and `*` for any key. */
 export function startsWith(path: FieldPath, prefix: FieldPath): boolean {
   return (
     prefix.length <= path.length &&
-    prefix.every((step, i) => step === path[i] || (step === EACH && typeof path[i] === 'number'))
+    prefix.every(
+      (step, i) =>
+        step === path[i] ||
+        (step === EACH && typeof path[i] === 'number') ||
+        (step === EVERY_VALUE && typeof path[i] === 'string'),
+    )
   );
 }

@@ -1,4 +1,4 @@
-import { ANY_DEPTH, EACH, type FieldPath } from '../model/field-path.js';
+import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath } from '../model/field-path.js';
 import { outlineOf } from './outline.js';
 import { ANY, type Parts, Shape, type Union } from './shape.js';
 
@@ -41,6 +41,13 @@ function atAnyDepth(change: Change): Change {
   }));
   const apply: Change = once((shape) => change(descend(shape)));
   return apply;
+}
+
+function atEveryValue(change: Change): Change {
+  return changeThroughUnions(({ fields, extra, unions }) => ({
+    fields: changeEach(fields, change),
+    extra: extra ? change(extra) : (extra ?? (fields.size + unions.length === 0 ? change(ANY) : undefined)),
+  }));
 }
 
 function atField(name: string, change: Change, create: boolean): Change {
@@ -89,6 +96,7 @@ export function overlay(shape: Shape, path: FieldPath, change: Change): Shape {
   const apply = path.reduceRight<Change>((inner, step, at) => {
     const create = wildcard === -1 || at < wildcard;
     if (step === ANY_DEPTH) return atAnyDepth(inner);
+    if (step === EVERY_VALUE) return atEveryValue(inner);
     return typeof step === 'string' ? atField(step, inner, create) : atItems(step, inner, create);
   }, once(change));
   return apply(shape);
@@ -110,6 +118,7 @@ export function setRequired(shape: Shape, path: FieldPath, isRequired: boolean):
 export function shapeAt(shape: Shape, path: FieldPath): Shape | undefined {
   return path.reduce<Shape | undefined>((parent, step) => {
     const outline = parent && outlineOf(parent);
+    if (step === EVERY_VALUE) return outline?.parts.extra || undefined;
     if (typeof step === 'string') return outline?.parts.fields.get(step) ?? (outline?.parts.extra || undefined);
     return (typeof step === 'number' ? outline?.parts.positions?.get(step) : undefined) ?? outline?.parts.items;
   }, shape);

@@ -1,4 +1,4 @@
-import { ANY_DEPTH, EACH, type FieldPath } from '../model/field-path.js';
+import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath } from '../model/field-path.js';
 import { getOwn, isObject, mapValues, setOwn, stringifyExact, type WireObject, type WireValue } from '../model/json.js';
 
 /** Reads a path without wildcards. */
@@ -60,12 +60,10 @@ const isBranch = <Leaf extends Scalar>(value: Tree<Leaf>): value is { [key: stri
 /** A protobuf field's two spellings agree in this. */
 export const snakeSpelling = (name: string): string =>
   name.replace(/(?<!^)[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-/** Whatever an upstream that is lax about names might take for one field agrees in this. */
-export const laxSpelling = (name: string): string => name.replaceAll('_', '').toLowerCase();
 
 /**
  * A copy of `root` in which each value that `pattern` matches is changed. With `spelling`, a step that names
- * no key also matches one that is spelled alike.
+ * no key also matches one that is spelled alike, and `*` is only that key in a map that has it.
  */
 export function changeAt<Leaf extends Scalar>(
   root: Tree<Leaf>,
@@ -83,6 +81,11 @@ export function changeAt<Leaf extends Scalar>(
         at + 1,
         path,
       );
+    }
+    if (step === EVERY_VALUE) {
+      if (!isBranch(value)) return value;
+      const isKey = spelling !== undefined && Object.hasOwn(value, '*');
+      return mapValues(value, (child, key) => (isKey && key !== '*' ? child : visit(child, at + 1, [...path, key])));
     }
     if (typeof step !== 'string') {
       return Array.isArray(value)

@@ -1,6 +1,6 @@
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
-import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import { codecPathToString, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, type JsonObject, parseExact } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
 import type { Binding } from '../../schema/binding.js';
@@ -68,7 +68,7 @@ export class CallWriter {
       [
         'encode',
         objectIfAny(
-          left.map(({ path, codec }) => [pathToString(path), literal(parseExact(JSON.stringify(codec.spec)))]),
+          left.map(({ path, codec }) => [codecPathToString(path), literal(parseExact(JSON.stringify(codec.spec)))]),
         ),
       ],
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
