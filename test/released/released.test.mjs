@@ -102,7 +102,7 @@ async function expectReleasedBehaviour(client, { shop, stock }, asked) {
     units: '9007199254740993',
     labels: { bin: 'B' },
   });
-  expect(await call('stock_count', { product_sku: 'TEA' })).toEqual([{ units: '2' }]);
+  expect(await call('stock_count', { product_sku: 'TEA' })).toEqual([{ units: '2', labels: {} }]);
 }
 
 test('the config and mappings are served under their lock, and calls go out as they did', async () => {
