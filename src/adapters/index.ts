@@ -1,6 +1,7 @@
 import type { Adapter } from '../model/adapter.js';
+import { dubbo, hessian } from './dubbo/declaration.js';
 import { grpc } from './grpc/declaration.js';
 import { openapi } from './openapi/declaration.js';
 
 /** Where two claim a service alike, the first has it. OpenAPI stays last, since other definitions may mention it. */
-export const BUILT_IN_ADAPTERS: readonly Adapter[] = [grpc, openapi];
+export const BUILT_IN_ADAPTERS: readonly Adapter[] = [grpc, dubbo, hessian, openapi];

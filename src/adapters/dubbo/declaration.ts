@@ -1,0 +1,60 @@
+import { readdirSync } from 'node:fs';
+import type { Adapter, DefinitionSample, KeyFormats } from '../../model/adapter.js';
+import { isUrl, NEWEST_EDITION } from '../../model/service-settings.js';
+
+export const DUBBO_KEYS = {
+  dubbo: {
+    type: 'section',
+    about: 'Which Java interfaces are served, and by which providers.',
+    keys: {
+      interfaces: {
+        type: 'texts',
+        about: 'Names or globs, such as com.acme.*Service. Default: all service interfaces.',
+      },
+      version: { type: 'text', about: 'The version that providers export, or * for any.' },
+      group: { type: 'text', about: 'The group that providers export, or * for any.' },
+      token: { type: 'secret', about: 'The token of a provider that is reached without a registry.' },
+      payload: { type: 'size', about: 'The largest request that providers take. Default: 8MB.' },
+      heartbeat: { type: 'duration', about: 'How long a connection may be silent before it is probed. Default: 20s.' },
+    },
+  },
+} as const satisfies KeyFormats;
+
+const JAVA_FILE = /\.(?:jar|class|java)$/i;
+
+function holdsClasses(folder: string): boolean {
+  try {
+    return readdirSync(folder, { recursive: true, encoding: 'utf8' }).some((name) => /\.(?:class|jar)$/i.test(name));
+  } catch {
+    return false;
+  }
+}
+
+function recognises({ location, isFolder, head, bytes }: DefinitionSample): boolean {
+  if (isFolder) return holdsClasses(location);
+  if (head.startsWith('PK\x03\x04')) return bytes.includes('.class');
+  return /^[[{]/.test(head) && /"canonicalName"\s*:\s*"/.test(head) && bytes.includes('"parameterTypes"');
+}
+
+const SHARED = { keys: DUBBO_KEYS, edition: NEWEST_EDITION, joinsOthers: () => true };
+
+export const dubbo: Adapter = {
+  ...SHARED,
+  name: 'dubbo',
+  reads: 'API jars, class folders or service-definition JSON',
+  schemes: ['dubbo', 'zookeeper'],
+  selfDescribing: ['zookeeper'],
+  fileNames: JAVA_FILE,
+  recognises,
+  exampleTarget: 'dubbo://127.0.0.1:20880',
+  load: async (...args) => (await import('./index.js')).loadDubbo(...args),
+};
+
+export const hessian: Adapter = {
+  ...SHARED,
+  name: 'hessian',
+  reads: 'the same as dubbo',
+  accepts: ({ target = '', specs }) => isUrl(target) && specs.some((spec) => JAVA_FILE.test(spec)),
+  exampleTarget: 'http://127.0.0.1:8080/remoting/Billing',
+  load: async (...args) => (await import('./index.js')).loadHessian(...args),
+};

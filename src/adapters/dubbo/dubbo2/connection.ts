@@ -1,0 +1,133 @@
+import type { Socket } from 'node:net';
+import { durationToString } from '../../../model/duration.js';
+import { UnavailableError, UnsentError } from '../../../model/errors.js';
+import { MalformedError } from '../byte-reader.js';
+import { type Deadline, socketFault, waitFor } from '../sockets.js';
+import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
+
+export interface ConnectionSettings {
+  heartbeatMs: number;
+  idleMs: number;
+  maxReplyBytes: number;
+}
+
+/** As in Dubbo, a connection is given up after this many heartbeat intervals of silence. */
+const MAX_SILENT_INTERVALS = 3;
+
+/** The bodies of the events by which a provider says that it is shutting down, and that it takes calls again. */
+const READ_ONLY_EVENT = Buffer.from('\x01R');
+const WRITABLE_EVENT = Buffer.from('\x01W');
+
+/** One connection to a provider. Any number of calls share it, and are told apart by the ids of their frames. */
+export class Connection {
+  /** The provider is shutting down: it answers the calls that it has, and must get no new one. */
+  isReadOnly = false;
+  readonly closed: Promise<void>;
+  readonly #frames: FrameReader;
+  readonly #pending = new Map<bigint, { resolve(frame: Frame): void; reject(error: Error): void }>();
+  readonly #idleTimer: NodeJS.Timeout;
+  #lastId = 0n;
+  #silentIntervals = 0;
+  #isClosing = false;
+  #fault = 'the provider closed it';
+
+  constructor(
+    private readonly socket: Socket,
+    private readonly place: string,
+    { heartbeatMs, idleMs, maxReplyBytes }: ConnectionSettings,
+  ) {
+    this.#frames = new FrameReader(maxReplyBytes);
+    this.#idleTimer = setTimeout(() => this.#pending.size === 0 && socket.destroy(), idleMs).unref();
+    const heartbeats = setInterval(() => this.#beat(heartbeatMs), heartbeatMs).unref();
+    // A call in flight keeps the process alive by its timer.
+    socket.unref();
+    socket.on('data', (chunk) => this.#receive(chunk));
+    socket.on('error', (error) => {
+      this.#fault = socketFault(error);
+    });
+    this.closed = new Promise((resolve) => {
+      socket.once('close', () => {
+        clearTimeout(this.#idleTimer);
+        clearInterval(heartbeats);
+        for (const { reject } of this.#pending.values()) reject(this.#broken());
+        resolve();
+      });
+    });
+  }
+
+  get isOpen(): boolean {
+    return this.socket.writable && !this.socket.readableEnded;
+  }
+
+  /** Writes a request once, and gives its response. Dubbo2 has no way to cancel one, so a late response is dropped. */
+  async request(frame: Buffer, deadline: Deadline): Promise<Frame> {
+    deadline.signal?.throwIfAborted();
+    if (!this.isOpen) throw new UnsentError('the connection closed before the call was sent', { place: this.place });
+    const id = ++this.#lastId;
+    const response = new Promise<Frame>((resolve, reject) => this.#pending.set(id, { resolve, reject }));
+    this.socket.write(setFrameId(frame, id));
+    try {
+      return await waitFor(response, deadline, () => this.#timedOut(deadline.timeoutMs));
+    } finally {
+      this.#pending.delete(id);
+      if (this.#pending.size === 0) this.#rest();
+    }
+  }
+
+  /** Lets calls in flight finish first. */
+  close(): Promise<void> {
+    this.#isClosing = true;
+    if (this.#pending.size === 0) this.#rest();
+    return this.closed;
+  }
+
+  #rest(): void {
+    if (this.#isClosing) this.socket.destroy();
+    else if (!this.socket.destroyed) this.#idleTimer.refresh();
+  }
+
+  #receive(chunk: Buffer): void {
+    this.#silentIntervals = 0;
+    try {
+      for (const frame of this.#frames.read(chunk)) {
+        if (frame.flags & REQUEST) this.#answer(frame);
+        else if (!(frame.flags & EVENT)) this.#pending.get(frame.id)?.resolve(frame);
+      }
+    } catch (error) {
+      if (!(error instanceof MalformedError)) throw error;
+      this.socket.destroy(
+        new Error('the server does not speak Dubbo2; check that this is the port of its dubbo protocol'),
+      );
+    }
+  }
+
+  #answer({ flags, id, body }: Frame): void {
+    if (!(flags & EVENT)) return;
+    if (body?.equals(READ_ONLY_EVENT)) this.isReadOnly = true;
+    else if (body?.equals(WRITABLE_EVENT)) this.isReadOnly = false;
+    if (flags & TWO_WAY && this.isOpen) this.socket.write(setFrameId(writeFrame(EVENT, [null]), id));
+  }
+
+  #beat(heartbeatMs: number): void {
+    if (++this.#silentIntervals > MAX_SILENT_INTERVALS) {
+      this.socket.destroy(
+        new Error(`no heartbeat was answered for ${durationToString(heartbeatMs * MAX_SILENT_INTERVALS)}`),
+      );
+    } else if (this.isOpen)
+      this.socket.write(setFrameId(writeFrame(REQUEST | TWO_WAY | EVENT, [null]), ++this.#lastId));
+  }
+
+  #broken(): UnavailableError {
+    return new UnavailableError(`the connection broke (${this.#fault})`, {
+      place: this.place,
+      remedy: 'The call may have taken effect.',
+    });
+  }
+
+  #timedOut(timeoutMs: number): UnavailableError {
+    return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, {
+      place: this.place,
+      remedy: 'The call may still have taken effect. Raise `timeout` to wait longer.',
+    });
+  }
+}

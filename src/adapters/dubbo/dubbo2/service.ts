@@ -1,0 +1,158 @@
+import { durationToString } from '../../../model/duration.js';
+import { SetupError, UnsentError } from '../../../model/errors.js';
+import { stringifyExact } from '../../../model/json.js';
+import type { Operation, Request } from '../../../model/operation.js';
+import type { Reply } from '../../../model/reply.js';
+import { looksLikeCredential, MASK, type Secrets } from '../../../model/secrets.js';
+import type { SendOptions, Service, WirePreview } from '../../../model/service.js';
+import type { ServiceSettings } from '../../../model/service-settings.js';
+import { exceptionReply } from '../exception.js';
+import { hessianToWire } from '../hessian/values.js';
+import { JavaApi, type JavaInterfaces } from '../java-api.js';
+import type { MethodOperation } from '../method-operation.js';
+import type { Directory, Provider } from '../provider.js';
+import { type Deadline, deadlineOf, waitFor } from '../sockets.js';
+import { reachedClasses } from '../types/reached-classes.js';
+import { ValueReader } from '../types/read-value.js';
+import { writeArguments } from '../types/write-value.js';
+import { mergeAttachments, replyHeaders } from './attachments.js';
+import { attachmentsOf, type Invocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
+import { numberIn, type ProviderPool, providerPlace } from './provider-pool.js';
+import { refusalReply } from './refusal.js';
+
+/** Dubbo's default. */
+const DEFAULT_PAYLOAD_BYTES = 8 * 1024 * 1024;
+
+const TAG = 'dubbo.tag';
+
+/** How a service reaches its providers. */
+export interface Route {
+  /** The target without its credentials. */
+  place: string;
+  /** Absent where there is no target. */
+  directory: Directory | undefined;
+  pool: ProviderPool;
+  /** A provider as far as the config describes it. */
+  configured(service: string): Provider;
+  payloadBytes: number | undefined;
+}
+
+/** As in Dubbo, a provider with a tag serves only calls that ask for it, and those fall back to the untagged. */
+function withTag(providers: readonly Provider[], tag: string | undefined): readonly Provider[] {
+  const tagged = (wanted: string): Provider[] =>
+    providers.filter(({ parameters }) => (parameters.get(TAG) ?? '') === wanted);
+  const matching = tagged(tag ?? '');
+  return matching.length > 0 ? matching : tagged('');
+}
+
+export class DubboService extends JavaApi implements Service {
+  readonly #wantsObjects = new Map<MethodOperation, boolean>();
+
+  constructor(
+    private readonly interfaces: JavaInterfaces,
+    private readonly route: Route,
+    private readonly settings: ServiceSettings,
+    private readonly secrets: Secrets,
+  ) {
+    super(interfaces);
+  }
+
+  async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
+    const operation = this.own(given);
+    const invocation = this.#invocationOf(operation, request, options);
+    const deadline = deadlineOf(options);
+    const providers = await this.#providersFor(invocation, deadline);
+    const { provider, connection } = await this.route.pool.choose(providers, deadline);
+    const payloadBytes = this.route.payloadBytes ?? numberIn(provider, 'payload') ?? DEFAULT_PAYLOAD_BYTES;
+    const frame = await connection.request(writeInvocation(invocation, provider, payloadBytes), deadline);
+    return this.#replyOf(operation, readResponse(frame, providerPlace(provider), this.settings.limits));
+  }
+
+  async preview(given: Operation, request: Request, options: SendOptions): Promise<WirePreview> {
+    const operation = this.own(given);
+    const invocation = this.#invocationOf(operation, request, options);
+    const provider = this.route.configured(invocation.service);
+    const headers = [...attachmentsOf(invocation, provider)].map(([name, value]) => [
+      name,
+      looksLikeCredential(name) && !value.endsWith(MASK) ? MASK : this.secrets.mask(value),
+    ]);
+    return {
+      method: 'DUBBO',
+      url: `${this.route.place}/${invocation.service}/${invocation.method}(${invocation.parameterTypes})`,
+      headers: Object.fromEntries(headers),
+      body: this.secrets.mask(stringifyExact(invocation.args.map(hessianToWire))),
+    };
+  }
+
+  /** Also learns the providers of every interface, so that they are known if the registry goes away. */
+  async preconnect(): Promise<void> {
+    const lists = await Promise.allSettled(
+      this.interfaces.names.map(async (name) => this.route.directory?.providersOf(name)),
+    );
+    const [first] = lists.flatMap((list) => (list.status === 'fulfilled' && list.value ? [list.value] : []));
+    if (first) await this.route.pool.choose(first, deadlineOf(this.settings));
+  }
+
+  async close(): Promise<void> {
+    this.route.directory?.close();
+    await this.route.pool.close();
+  }
+
+  #invocationOf(operation: MethodOperation, request: Request, options: SendOptions): Invocation {
+    const { service, name, parameters } = operation.method;
+    return {
+      service,
+      method: name,
+      parameterTypes: parameters.map(({ erasure }) => erasure),
+      args: writeArguments(parameters, request.body ?? {}, { dialect: 'dubbo', isGeneric: true, isDeclared: true }),
+      attachments: mergeAttachments(request, options, this.settings),
+      wantsObjects: this.#givesRecords(operation),
+      timeoutMs: options.timeoutMs,
+    };
+  }
+
+  /** A provider turns a result into maps by its getters. A record has none, so it would arrive empty. */
+  #givesRecords(operation: MethodOperation): boolean {
+    const { result } = operation.method;
+    const isRecord = (name: string): boolean => this.types.classPath.classes.get(name)?.kind === 'record';
+    const givesRecords =
+      this.#wantsObjects.get(operation) ?? [...reachedClasses(result ? [result] : [], this.types)].some(isRecord);
+    this.#wantsObjects.set(operation, givesRecords);
+    return givesRecords;
+  }
+
+  async #providersFor({ service, attachments }: Invocation, deadline: Deadline): Promise<readonly Provider[]> {
+    const { directory, place } = this.route;
+    if (!directory) {
+      throw new SetupError('this service has no target', {
+        place: this.settings.name,
+        remedy: 'Set `target`, or pass --target, as dubbo://HOST:PORT or zookeeper://HOST:PORT.',
+      });
+    }
+    const found = directory.providersOf(service);
+    const timedOut = (): Error =>
+      new UnsentError(`no provider was found within ${durationToString(deadline.timeoutMs)}`, { place });
+    const providers = withTag(
+      found instanceof Promise ? await waitFor(found, deadline, timedOut) : found,
+      attachments.get(TAG),
+    );
+    if (providers.length > 0) return providers;
+    throw new UnsentError(`every provider of ${service} serves only calls with its own tag`, {
+      place,
+      remedy: `Set ${TAG} under \`headers\`.`,
+    });
+  }
+
+  #replyOf({ result }: MethodOperation, outcome: Outcome): Reply {
+    if (outcome.kind === 'refusal') return refusalReply(outcome.status, outcome.message);
+    const reader = new ValueReader(this.types, this.settings.limits);
+    const headers = replyHeaders(reader.read(outcome.attachments));
+    if (outcome.kind === 'exception') return { ...exceptionReply(outcome.value), headers };
+    return {
+      ok: true,
+      status: 'OK',
+      headers,
+      body: result ? { kind: 'json', value: reader.read(outcome.value, result) } : { kind: 'empty' },
+    };
+  }
+}

@@ -1,0 +1,29 @@
+import type { JsonObject } from '../../model/json.js';
+import type { Reply } from '../../model/reply.js';
+import { HessianMap, type HessianValue } from './hessian/values.js';
+
+/** The frames of a Java stack trace, and all that follows the first of them. */
+const STACK = /\s*\n\s*at [\w$./<>@-]+\(.*$/s;
+
+export const withoutStack = (text: string): string => text.replace(STACK, '').trim();
+
+/** A field that holds text. */
+export function textIn(value: HessianValue | undefined, name: string): string | undefined {
+  const field = value instanceof HessianMap ? value.entries.get(name) : undefined;
+  return typeof field === 'string' ? field : undefined;
+}
+
+/**
+ * The reply for a Java exception: its class and message, and no stack. A generic invocation wraps it in a
+ * GenericException, which keeps those two in fields of its own.
+ */
+export function exceptionReply(thrown: HessianValue | undefined, fallbackMessage?: string): Reply {
+  const wrapped = textIn(thrown, 'exceptionClass');
+  const ownClass = textIn(thrown, 'class') ?? (thrown instanceof HessianMap ? thrown.type : undefined);
+  const exception = wrapped ?? ownClass ?? 'java.lang.Exception';
+  const message = wrapped
+    ? textIn(thrown, 'exceptionMessage')
+    : (textIn(thrown, 'detailMessage') ?? textIn(thrown, 'message') ?? fallbackMessage);
+  const value: JsonObject = { exception, message: message === undefined ? null : withoutStack(message) };
+  return { ok: false, status: 'The service threw an exception', code: exception, body: { kind: 'json', value } };
+}

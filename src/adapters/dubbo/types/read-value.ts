@@ -1,0 +1,103 @@
+// The Hessian values of a reply as plain JSON. A reply that differs from its declared type is shown as it came.
+import { asText, getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
+import type { Limits } from '../../../model/service-settings.js';
+import { tooDeep, tooLarge } from '../../../wire/decode.js';
+import { HessianDouble, HessianList, type HessianMap, HessianObject, type HessianValue } from '../hessian/values.js';
+import { BASIC_READERS, shortestFloat } from './basic-scalars.js';
+import type { BeanMembers, DataType } from './data-type.js';
+import { ANY_VALUE, type DataTypes } from './data-types.js';
+import { TIME_READERS } from './read-time.js';
+import type { ScalarReader } from './scalar.js';
+
+const READERS = { ...BASIC_READERS, ...TIME_READERS };
+const JDK_VALUE = /^java\.(?:math|time|sql|util)\.(\w+)$|\.hessian\.io\.(?:\w+\.)?(\w+)Handle$/;
+const CLASS_NAME = /^(?:[\w$]+\.)+[A-Z][\w$]*$/;
+/** Roughly what a value adds to JSON beside its text. */
+const BYTES_PER_VALUE = 4;
+
+function readerFor(className: string): ScalarReader | undefined {
+  const [, own, handled] = JDK_VALUE.exec(className) ?? [];
+  return getOwn(READERS, own ?? handled ?? '');
+}
+
+/** A generic invocation gives an object as a map with its class under `class`. In a real map that key is data. */
+function classNameOf(map: HessianMap, declared: DataType): string | undefined {
+  if (map instanceof HessianObject) return map.type;
+  const name = map.entries.get('class');
+  if (typeof name !== 'string' || declared.kind === 'map') return map.type;
+  return declared.kind !== 'free' || CLASS_NAME.test(name) ? name : map.type;
+}
+
+export class ValueReader {
+  /** The lists and maps that the current value lies inside. */
+  readonly #enclosing = new Set<HessianValue>();
+  /** One reference can stand for a large value, so a small reply could grow without end. */
+  #bytesLeft: number;
+
+  constructor(
+    private readonly types: DataTypes,
+    private readonly limits: Limits,
+  ) {
+    this.#bytesLeft = limits.replyBytes;
+  }
+
+  read(value: HessianValue, type: DataType = ANY_VALUE): Json {
+    this.#spend(typeof value === 'string' ? value.length : 0);
+    if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
+    if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    if (typeof value === 'number') return readNumber(value, type);
+    if (value instanceof HessianDouble) return readNumber(value.value, type);
+    if (value instanceof Date) return value.toISOString().replace('.000Z', 'Z');
+    if (value instanceof Uint8Array) {
+      this.#spend(value.length);
+      return value.toString('base64');
+    }
+    // JSON has no cycles, so a link back to an enclosing object is cut.
+    if (this.#enclosing.has(value)) return null;
+    if (this.#enclosing.size >= this.limits.valueDepth) throw tooDeep(this.limits);
+    this.#enclosing.add(value);
+    const item = type.kind === 'list' ? type.item : ANY_VALUE;
+    const json =
+      value instanceof HessianList ? value.items.map((each) => this.read(each, item)) : this.#map(value, type);
+    this.#enclosing.delete(value);
+    return json;
+  }
+
+  #spend(bytes: number): void {
+    this.#bytesLeft -= bytes + BYTES_PER_VALUE;
+    if (this.#bytesLeft < 0) throw tooLarge('as JSON, the reply', this.limits);
+  }
+
+  #map(map: HessianMap, declared: DataType): Json {
+    const className = classNameOf(map, declared);
+    const isAsDeclared = className === undefined || (declared.kind === 'bean' && declared.bean.name === className);
+    const type = isAsDeclared || declared.kind === 'map' ? declared : (this.types.named(className) ?? declared);
+    const members = type.kind === 'bean' || type.kind === 'choice' ? type.bean.members() : undefined;
+    const object = this.#entries(map, type, members, className);
+    if (type.kind === 'enum') return object.name ?? object;
+    return (!isAsDeclared ? readerFor(className)?.(object) : undefined) ?? object;
+  }
+
+  #entries(
+    { entries }: HessianMap,
+    type: DataType,
+    members: BeanMembers | undefined,
+    className: string | undefined,
+  ): JsonObject {
+    const object: JsonObject = {};
+    for (const [key, value] of entries) {
+      if (key === 'class' && value === className) continue;
+      const written = asText(this.read(key, type.kind === 'map' ? type.key : ANY_VALUE));
+      const field = members?.fieldsByGetter.get(written);
+      const name = field === undefined || entries.has(field) ? written : field;
+      if (members?.transients.has(name)) continue;
+      setOwn(object, name, this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type));
+    }
+    return object;
+  }
+}
+
+function readNumber(value: number, type: DataType): Json {
+  if (!Number.isFinite(value)) return String(value);
+  return type.kind === 'scalar' && type.scalar.schema.format === 'float' ? shortestFloat(value) : value;
+}
