@@ -1,8 +1,15 @@
 import type { Json, JsonObject } from './json.js';
 
+/** A file that came beside a structured reply. The reply's value holds it as `base64`, which a model is spared. */
+export interface EmbeddedFile {
+  base64: string;
+  bytes: Uint8Array;
+  mediaType: string;
+}
+
 export type Body =
   /** JSON, XML or a protobuf message. Integers beyond 2^53 are strings. */
-  | { kind: 'json'; value: Json }
+  | { kind: 'json'; value: Json; files?: readonly EmbeddedFile[] }
   | { kind: 'text'; text: string }
   | { kind: 'binary'; bytes: Uint8Array; mediaType: string }
   | { kind: 'empty' }

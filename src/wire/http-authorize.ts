@@ -2,6 +2,9 @@ import type { Credential } from '../model/credential.js';
 import { SetupError } from '../model/errors.js';
 import type { HttpRequest } from './http-exchange.js';
 
+/** HTTP itself decides these. */
+export const TRANSPORT_HEADER =
+  /^(?:content-length|host|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|accept-encoding)$/i;
 const HEADER_NAME = /^[!#$%&'*+.^_`|~\w-]+$/;
 const HEADER_VALUE = /^[\t -~\x80-\xff]*$/;
 

@@ -1,6 +1,7 @@
 import type { CredentialPlace } from '../../../model/credential.js';
 import { setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
+import { TRANSPORT_HEADER } from '../../../wire/http-authorize.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
@@ -11,9 +12,6 @@ import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequ
 import { ANY_SEGMENTS, demandsSlashes, type PathVariable, parseKey, VARIABLE } from './route.js';
 import type { Server } from './servers.js';
 
-/** HTTP itself decides these. */
-export const TRANSPORT_HEADER =
-  /^(?:content-length|host|connection|keep-alive|transfer-encoding|te|trailer|upgrade|expect|accept-encoding)$/i;
 /** OpenAPI says to ignore parameters of these names. */
 const IGNORED_HEADER = /^(?:accept|content-type|authorization)$/i;
 

@@ -1,6 +1,6 @@
 import { SetupError } from '../../../model/errors.js';
 import { getOwn } from '../../../model/json.js';
-import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
+import { isUrl } from '../../../model/service-settings.js';
 import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
 import type { OperationSource } from './layout.js';
@@ -14,21 +14,6 @@ export interface Server {
 }
 
 const URL_PARTS = /^(?:(?:([^/?#]*):)?\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?/;
-
-export function parseTarget({ name, target }: ServiceSettings): URL | undefined {
-  if (target === undefined) return undefined;
-  const url = isUrl(target) ? URL.parse(target) : null;
-  if (!url) {
-    throw new SetupError(`the target ${JSON.stringify(target)} is not an HTTP URL`, {
-      place: name,
-      remedy: 'Write it like http://127.0.0.1:3000 or https://api.example.com/v2.',
-    });
-  }
-  if (url.username || url.password) {
-    throw new SetupError('the target holds a user or password', { place: name, remedy: 'Set them under auth.basic.' });
-  }
-  return url;
-}
 
 /** The `basePath` setting, with a leading slash and no trailing one. */
 export function parseBasePath(written: string | undefined, service: string): string | undefined {

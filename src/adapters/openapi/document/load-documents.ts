@@ -3,9 +3,9 @@ import { isObject, mapValues } from '../../../model/json.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
 import { DefinitionSizeError, displayLocation, readDefinition } from '../../../wire/read-definition.js';
+import { allowedLocation, referencedUrl, relativeName, toUrl } from '../../../wire/ref-locations.js';
 import { Locator, tooDeep } from './locate.js';
 import { type ParsedDocument, parseDocument } from './parse.js';
-import { allowedLocation, referencedUrl, relativeName, toUrl } from './ref-locations.js';
 
 /** A reference names something that is not there. That costs a type, where any other fault costs the operation. */
 export class MissingTarget extends SetupError {}

@@ -1,22 +1,12 @@
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
+import { escapeAttribute, escapeContent, XSI_NAMESPACE } from '../../../wire/xml-text.js';
 import { asNode, asText, type Node } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
 import { toText } from './styles.js';
 
-const XSI = 'http://www.w3.org/2001/XMLSchema-instance';
 const NAME = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u;
-/** XML 1.0 has no way to write these, not even as references. */
-const FORBIDDEN = /[^\t\n\r -\uD7FF\uE000-\uFFFD\u{10000}-\u{10FFFF}]/u;
-const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' };
-
-function escapeXml(value: WireValue, path: FieldPath, isAttribute: boolean): string {
-  const text = toText(value);
-  if (FORBIDDEN.test(text)) throw new FieldError(path, 'it holds a control character, which XML cannot carry');
-  const special = isAttribute ? /[&<>"\t\n\r]/g : /[&<>\r]/g;
-  return text.replace(special, (character) => ENTITIES[character] ?? `&#${character.charCodeAt(0)};`);
-}
 
 /** The XML Object of a schema; the nearest part wins for each key. */
 const xmlOf = (schema: SchemaView): Node => Object.assign({}, ...schema.all('xml').map(asNode).reverse());
@@ -43,7 +33,7 @@ interface Element {
 
 function declareNamespace({ attributes }: Element, { prefix, namespace }: Node, path: FieldPath): void {
   if (typeof namespace !== 'string') return;
-  attributes.set(asText(prefix) ? `xmlns:${prefix}` : 'xmlns', escapeXml(namespace, path, true));
+  attributes.set(asText(prefix) ? `xmlns:${prefix}` : 'xmlns', escapeAttribute(namespace, path));
 }
 
 /** An undeclared key that is a property's `xml.name` would set that property, past its checks and the mapping's. */
@@ -67,7 +57,7 @@ function fill(element: Element, name: string, value: WireValue, schema: SchemaVi
       const member = getOwn(value, key);
       if (member !== undefined) append(element, key, member, schema.property(key), [...path, key]);
     }
-  } else element.content += escapeXml(value, path, false);
+  } else element.content += escapeContent(toText(value), path);
 }
 
 function toElement(name: string, value: WireValue, schema: SchemaView, path: FieldPath): string {
@@ -75,7 +65,7 @@ function toElement(name: string, value: WireValue, schema: SchemaView, path: Fie
   const tag = qualified(xml, name, path);
   const element: Element = { attributes: new Map(), content: '' };
   declareNamespace(element, xml, path);
-  if (value === null) element.attributes.set('xmlns:xsi', XSI).set('xsi:nil', 'true');
+  if (value === null) element.attributes.set('xmlns:xsi', XSI_NAMESPACE).set('xsi:nil', 'true');
   else fill(element, asText(xml.name) ?? name, value, schema, path);
   const attributes = [...element.attributes].map(([key, text]) => ` ${key}="${text}"`).join('');
   return `<${tag}${attributes}>${element.content}</${tag}>`;
@@ -88,7 +78,7 @@ function append(parent: Element, name: string, value: WireValue, schema: SchemaV
   if (value === null && nodeType !== 'element') return;
   if (nodeType === 'attribute') {
     if (xml.prefix) declareNamespace(parent, xml, path);
-    parent.attributes.set(qualified(xml, name, path), escapeXml(value, path, true));
+    parent.attributes.set(qualified(xml, name, path), escapeAttribute(toText(value), path));
   } else if (nodeType === 'element') parent.content += toElement(name, value, schema, path);
   else fill(parent, name, value, schema, path);
 }

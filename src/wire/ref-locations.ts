@@ -1,8 +1,8 @@
 import { realpath } from 'node:fs/promises';
 import { basename, dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
-import { SetupError } from '../../../model/errors.js';
-import { isUrl } from '../../../model/service-settings.js';
+import { SetupError } from '../model/errors.js';
+import { isUrl } from '../model/service-settings.js';
 
 export const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
 

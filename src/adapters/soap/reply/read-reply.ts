@@ -1,0 +1,136 @@
+import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../../../model/json.js';
+import type { Body, Reply } from '../../../model/reply.js';
+import type { Limits } from '../../../model/service-settings.js';
+import { charsetOf, tooDeep } from '../../../wire/decode.js';
+import type { HttpResponse } from '../../../wire/http-response.js';
+import { tryParseXml, XmlDepthError, type XmlElement } from '../../../wire/xml.js';
+import { decodeXml } from '../../../wire/xml-text.js';
+import { SECURITY, SOAP_VERSIONS } from '../namespaces.js';
+import type { Message } from '../wsdl/messages.js';
+import { type ElementField, fieldsOf, loneField, loneText, TEXT_KEY } from '../xsd/fields.js';
+import type { Schemas } from '../xsd/schemas.js';
+import { NO_FIELDS } from '../xsd/types.js';
+import { type MimePart, readMimeMessage } from './attachments.js';
+import { ElementReader } from './read-element.js';
+import { readFault } from './read-fault.js';
+import { References } from './references.js';
+
+/** The envelope, its body and the wrapper are no part of the value whose depth is limited. */
+const ENVELOPE_DEPTH = 3;
+const RPC_NAMESPACE = 'http://www.w3.org/2003/05/soap-rpc';
+
+/** What reading a reply needs to know of its operation. */
+export interface Expected {
+  message: Message | undefined;
+  isEncoded: boolean;
+  schemas: Schemas;
+  limits: Limits;
+}
+
+function parseEnvelope(text: string, limits: Limits): XmlElement | undefined {
+  const options = { maxDepth: limits.valueDepth + ENVELOPE_DEPTH };
+  try {
+    let root = tryParseXml(text, options);
+    // PHP prints its warnings before or after the envelope.
+    const start = root ? -1 : text.search(/<(?:[\w-]{1,40}:)?Envelope\s/);
+    if (start !== -1)
+      root = tryParseXml(text.slice(start, text.lastIndexOf('Envelope>') + 'Envelope>'.length), options);
+    return root?.name === 'Envelope' && root.child('Body') ? root : undefined;
+  } catch (error) {
+    throw error instanceof XmlDepthError ? tooDeep(limits) : error;
+  }
+}
+
+function withoutEnvelope(response: HttpResponse, text: string): Reply {
+  if (text.trim() === '') return response.reply({ kind: 'empty' });
+  const reply = response.reply({ kind: 'text', text });
+  if (!reply.ok) return reply;
+  // A page comes from a gateway, a sign-in or a wrong address, and never from the operation.
+  if (/^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
+    return { ...reply, ok: false, status: `${reply.status} with an HTML page in place of a SOAP reply` };
+  }
+  return { ...reply, note: 'The reply is not a well-formed SOAP envelope, so it is shown as it came.' };
+}
+
+/** The field alone, unless the reply holds more than the schema says. */
+function unwrapped(value: Json, field: ElementField | undefined): Json {
+  if (!field || !isObject(value) || Object.keys(value).some((key) => key !== field.key)) return value;
+  return getOwn(value, field.key) ?? (field.max > 1 ? [] : null);
+}
+
+/** `undefined` for a reply that holds nothing and was not meant to. */
+function readResult(
+  body: XmlElement,
+  { message, isEncoded, schemas }: Expected,
+  reader: ElementReader,
+): Json | undefined {
+  // Under SOAP encoding, the elements after the first are values that it refers to.
+  const entries = isEncoded
+    ? body.children.filter((child, index) => index === 0 || !child.attribute('id'))
+    : body.children;
+  const [first, second] = entries;
+  if (!first) return undefined;
+  if (!message) return second ? reader.readFields(entries, NO_FIELDS) : reader.readStray(first);
+  const { wrapper } = message;
+  const { type } = wrapper;
+  const field = loneField(type, schemas);
+  if (wrapper.isGroup) return unwrapped(reader.readFields(entries, type), field);
+  if (second) return reader.readFields(entries, NO_FIELDS);
+
+  const parts = first.children.filter((child) => child.name !== 'result' || child.namespace !== RPC_NAMESPACE);
+  const [onlyPart, secondPart] = parts;
+  // The name of a lone rpc result carries no meaning, and stacks differ in it.
+  if (message.isRpc && field && onlyPart && !secondPart) return reader.read(onlyPart, field.element.type);
+  const value = message.isRpc ? reader.readFields(parts, type) : reader.readWrapper(first, type);
+  if (isObject(value) && Object.keys(value).length === 0 && fieldsOf(type).elements.size === 0) return undefined;
+  return isObject(value) && loneText(type, schemas) && Object.keys(value).length === 1
+    ? (value[TEXT_KEY] ?? null)
+    : unwrapped(value, field);
+}
+
+/** A result that is one attachment and nothing else is that file. Others stay in their fields, as base64. */
+function resultBody(result: Json | undefined, attachments: readonly MimePart[], references: References): Body {
+  const loose = attachments.filter((part) => !references.files.has(part)).map((part) => references.fileOf(part).base64);
+  const files = [...references.files.values()];
+  let value = result;
+  if (loose.length === 1 && result === undefined) value = loose[0];
+  else if (loose.length > 0) value = { result: result ?? null, attachments: loose };
+  if (value === undefined) return { kind: 'empty' };
+  const file = files.find(({ base64 }) => base64 === value);
+  if (file) return { kind: 'binary', bytes: file.bytes, mediaType: file.mediaType };
+  return files.length > 0 ? { kind: 'json', value, files } : { kind: 'json', value };
+}
+
+function readHeaders(header: XmlElement, { message }: Expected, reader: ElementReader): JsonObject {
+  const headers: JsonObject = {};
+  for (const entry of header.children) {
+    if (entry.namespace === SECURITY) continue;
+    const declared = message?.headers.find(({ name }) => name === entry.name);
+    setOwn(headers, entry.name.toLowerCase(), declared ? reader.read(entry, declared.type) : reader.readStray(entry));
+  }
+  return headers;
+}
+
+/** A fault fails whatever the HTTP status, and SOAP headers join the HTTP ones. */
+export async function readReply(response: HttpResponse, expected: Expected): Promise<Reply> {
+  const { schemas, isEncoded, limits } = expected;
+  const { root, attachments } = readMimeMessage(await response.bytes(), response.headers['content-type'] ?? '');
+  const text = decodeXml(root.bytes, charsetOf(root.contentType));
+  const envelope = parseEnvelope(text, limits);
+  const body = envelope?.child('Body');
+  if (!envelope || !body) return withoutEnvelope(response, text);
+
+  const references = new References(envelope, attachments, isEncoded, limits);
+  const reader = new ElementReader(schemas, references, limits);
+  const isSoap = (namespace: string): boolean =>
+    namespace === '' || SOAP_VERSIONS.some((each) => each.envelope === namespace);
+  const fault = body.children.find((child) => child.name === 'Fault' && isSoap(child.namespace));
+  const reply = response.reply(
+    fault
+      ? { kind: 'json', value: readFault(fault, reader) }
+      : resultBody(readResult(body, expected, reader), attachments, references),
+  );
+  const header = envelope.child('Header');
+  if (header) reply.headers = { ...reply.headers, ...readHeaders(header, expected, reader) };
+  return fault ? { ...reply, ok: false, status: `SOAP fault (${reply.status})` } : reply;
+}

@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import type { Credential } from '../../../model/credential.js';
+import { FieldError } from '../../../model/errors.js';
+import { asText, getOwn } from '../../../model/json.js';
+import type { Request } from '../../../model/operation.js';
+import { headerFault, TRANSPORT_HEADER, withFields } from '../../../wire/http-authorize.js';
+import type { HttpRequest } from '../../../wire/http-exchange.js';
+import { escapeContent } from '../../../wire/xml-text.js';
+import { ADDRESSING } from '../namespaces.js';
+import type { SoapOperation } from '../operation.js';
+import type { Wsdl } from '../wsdl/wsdl.js';
+import { fieldsOf } from '../xsd/fields.js';
+import { Prefixes } from './prefixes.js';
+import { securityHeader, type UsernameToken } from './security-header.js';
+import { ElementWriter } from './write-element.js';
+
+/** Where and as whom a request is sent. */
+export interface Delivery {
+  address: URL;
+  usernameToken: UsernameToken | undefined;
+}
+
+function addressingHeaders(namespace: string, action: string, address: URL, prefixes: Prefixes): string {
+  const header = (name: string, content: string, attributes = ''): string => {
+    const tag = prefixes.qualify({ namespace, name });
+    return `<${tag}${attributes}>${content}</${tag}>`;
+  };
+  const anonymous = `${namespace}/${namespace === ADDRESSING ? '' : 'role/'}anonymous`;
+  return [
+    header('Action', escapeContent(action, []), ' soap:mustUnderstand="1"'),
+    header('MessageID', `urn:uuid:${randomUUID()}`),
+    header('ReplyTo', header('Address', anonymous)),
+    header('To', escapeContent(address.href, []), ' soap:mustUnderstand="1"'),
+  ].join('');
+}
+
+function writeEnvelope(operation: SoapOperation, request: Request, delivery: Delivery, wsdl: Wsdl): string {
+  const { wrapper, headerType, encoding } = operation.request;
+  const { addressing, needsTimestamp } = operation.policy;
+  const prefixes = new Prefixes(operation.port.version.envelope, wsdl.roots);
+  const writer = new ElementWriter(wsdl.schemas, prefixes, encoding);
+  const style = encoding ? ` soap:encodingStyle="${encoding}"` : '';
+  const body = writer.element(wrapper, request.body ?? {}, ['body'], style);
+
+  let headers = addressing ? addressingHeaders(addressing, operation.action, delivery.address, prefixes) : '';
+  if (delivery.usernameToken || needsTimestamp) headers += securityHeader(delivery.usernameToken);
+  for (const { key, element } of fieldsOf(headerType).elements.values()) {
+    const value = getOwn(request.header ?? {}, key) ?? null;
+    if (value !== null) headers += writer.element(element, value, ['header', key]);
+  }
+  return [
+    `<?xml version="1.0" encoding="UTF-8"?>\n<soap:Envelope${prefixes.declarations}>`,
+    headers && `<soap:Header>${headers}</soap:Header>`,
+    `<soap:Body>${body}</soap:Body></soap:Envelope>`,
+  ].join('');
+}
+
+function httpHeaders(operation: SoapOperation, request: Request): Record<string, string> {
+  // The action is a URI in quotes, so what a header cannot hold is escaped as in a URI.
+  const action = operation.action.replace(/[^ -~]|["\\]/gu, encodeURIComponent);
+  const headers: Record<string, string> =
+    operation.port.version.number === '1.1'
+      ? { 'content-type': 'text/xml; charset=utf-8', soapaction: `"${action}"` }
+      : { 'content-type': `application/soap+xml; charset=utf-8${action && `; action="${action}"`}` };
+  const declared = fieldsOf(operation.request.headerType).elements;
+  for (const [name, value] of Object.entries(request.header ?? {})) {
+    if (declared.has(name) || value === null) continue;
+    const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, asText(value));
+    if (fault) throw new FieldError(['header', name], fault);
+    headers[name.toLowerCase()] = asText(value);
+  }
+  return headers;
+}
+
+/** A WSDL has no query fields or cookies, but a mapping or a login may add some for a gateway. */
+function addedFields(request: Request): Credential[] {
+  return (['query', 'cookie'] as const).flatMap((place) =>
+    Object.entries(request[place] ?? {}).flatMap(([name, given]) => {
+      if (given === null) return [];
+      const value = asText(given);
+      if (place === 'cookie' && /[^!-~]|;/.test(value)) throw new FieldError([place, name], 'a cookie cannot hold it');
+      return { in: place, name, value };
+    }),
+  );
+}
+
+/** Throws a `FieldError` for a value that cannot be sent. */
+export function writeRequest(operation: SoapOperation, request: Request, delivery: Delivery, wsdl: Wsdl): HttpRequest {
+  const { origin, pathname, search } = delivery.address;
+  const body = Buffer.from(writeEnvelope(operation, request, delivery, wsdl));
+  const headers = { ...httpHeaders(operation, request), 'content-length': String(body.length) };
+  return withFields({ method: 'POST', origin, path: pathname + search, headers, body }, addedFields(request));
+}
