@@ -21,7 +21,7 @@ tools:
       Read a file's text and its sha, or list a folder. The content of a binary file is base64,
       and that of a file over 1 MB is empty.
     args:
-      path: { to: path.path, description: "From the repository's root, such as docs/intro.md." }
+      path: { to: path.path, default: /, description: "Such as docs/intro.md, or / for the root folder." }
       ref: { to: query.ref, description: "A branch, tag or commit. Default: the default branch." }
     result:
       decode: { content: base64 }

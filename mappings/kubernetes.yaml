@@ -1,4 +1,4 @@
-# Kubernetes Deployments from a name, an image and a number. Changes wait for the rollout and report it as progress.
+# Kubernetes Deployments and Services from a few plain values. Changes wait for the rollout and report it as progress.
 #
 #   kubectl proxy --port 8001 &
 #   rpc2mcp serve --spec http://127.0.0.1:8001/openapi/v2 --target http://127.0.0.1:8001 --mapping mappings/kubernetes.yaml
@@ -78,6 +78,57 @@ tools:
     wait: *rollout
     result: *deployment
 
+  set_image:
+    operation: patchAppsV1NamespacedDeployment
+    description: Change the image of one container of a Deployment, and wait for the rollout. Its other containers stay.
+    confirm: false
+    idempotent: true
+    # A plain merge patch would replace the list of containers with this one.
+    contentType: application/strategic-merge-patch+json
+    args:
+      name: *name
+      container:
+        to: body.spec.template.spec.containers[0].name
+        type: string
+        required: true
+        description: The container's exact name. An unknown name adds a container.
+      image:
+        to: body.spec.template.spec.containers[0].image
+        type: string
+        required: true
+        description: The image and its tag.
+    wait: *rollout
+    result: *deployment
+
+  create_service:
+    operation: createCoreV1NamespacedService
+    description: Give the pods of a Deployment one address inside the cluster.
+    examples: [{ name: web, app: web, port: 80, target_port: 8080 }]
+    args:
+      name: { to: body.metadata.name, required: true, description: The name that other pods reach it by. }
+      app:
+        to: body.spec.selector.app
+        required: true
+        description: The pods' app label, which create_deployment sets to its name.
+      port: { to: "body.spec.ports[0].port", required: true, description: The port that the Service listens on. }
+      target_port:
+        to: body.spec.ports[0].targetPort
+        description: "The container's port, by number or name. Default: the same port."
+    fixed: { body.apiVersion: v1, body.kind: Service }
+    result:
+      select: "{name: metadata.name, ip: spec.clusterIP, port: spec.ports[0].port, target_port: spec.ports[0].targetPort}"
+
+  watch_deployments:
+    operation: watchAppsV1NamespacedDeploymentList
+    description: Watch the Deployments of a namespace. Those that exist come first, as ADDED, and then each change.
+    args:
+      seconds: { to: query.timeoutSeconds, default: 10, minimum: 1, maximum: 300, description: How long to watch. }
+    stream: { for: 6m }
+    result:
+      select: >-
+        [].{event: type, name: object.metadata.name, images: object.spec.template.spec.containers[].image,
+        replicas: object.spec.replicas, available: object.status.availableReplicas || `0`}
+
   list_deployments:
     operation: listAppsV1NamespacedDeployment
     description: List the Deployments of a namespace, with their images and how many replicas are available.
@@ -86,26 +137,28 @@ tools:
     result:
       select: >-
         [].{name: metadata.name, images: spec.template.spec.containers[].image,
+        containers: spec.template.spec.containers[].name,
         replicas: spec.replicas, available: status.availableReplicas || `0`}
 
   list_pods:
     operation: listCoreV1NamespacedPod
-    description: List the pods of a namespace, with their restarts and what any container is waiting for.
+    description: List the pods of a namespace, with their restarts and what any container or init container waits for.
     args:
       labels: { to: query.labelSelector, description: "A label selector, such as app=web." }
     fixed: { query.limit: 100 }
     paginate: *pages
     result:
       select: >-
-        [].{name: metadata.name, phase: status.phase, restarts: sum(status.containerStatuses[].restartCount || `[]`),
-        waiting: status.containerStatuses[].state.waiting.reason | [0]}
+        [].{name: metadata.name, phase: status.phase,
+        restarts: sum([status.initContainerStatuses, status.containerStatuses][].restartCount),
+        waiting: [status.initContainerStatuses, status.containerStatuses][].state.waiting.reason | [0]}
 
   read_pod_log:
     operation: readCoreV1NamespacedPodLog
     description: Read the end of a pod's log.
     args:
       pod: { to: path.name, description: A name from list_pods. }
-      container: { to: query.container, description: Needed only if the pod has several. }
+      container: { to: query.container, description: "Needed if the pod has several, or for an init container." }
       lines: { to: query.tailLines, default: 100, minimum: 1, description: How many lines from the end. }
       previous: { to: query.previous, description: Read the log from before the last restart. }
 

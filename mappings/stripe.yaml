@@ -38,11 +38,15 @@ tools:
 
   list_prices:
     operation: GetPrices
-    description: List what is on sale. Amounts are in the currency's smallest unit; a subscription has an interval.
+    description: >-
+      List what is on sale. Amounts are in the currency's smallest unit. A subscription is billed every
+      interval_count intervals, and by use if its usage_type is metered.
     fixed: { query.active: true, query.expand: [data.product], query.limit: 100 }
     paginate: *pages
     result:
-      select: "[].{id: id, product: product.name, amount: unit_amount, currency: currency, interval: recurring.interval}"
+      select: >-
+        [].{id: id, product: product.name, amount: unit_amount, currency: currency, interval: recurring.interval,
+        interval_count: recurring.interval_count, usage_type: recurring.usage_type}
 
   create_checkout_session:
     operation: PostCheckoutSessions
@@ -50,7 +54,10 @@ tools:
     examples: [{ price: price_123, quantity: 2 }]
     args:
       price: { to: "body.line_items[0].price", required: true, description: A price's id from list_prices. }
-      quantity: { to: "body.line_items[0].quantity", default: 1, minimum: 1, description: How many to buy. }
+      quantity:
+        to: body.line_items[0].quantity
+        minimum: 1
+        description: How many to buy. Give it for every price but a metered one, which takes none.
       mode:
         to: body.mode
         enum: [payment, subscription]

@@ -15,6 +15,9 @@ conda_environment() {
 }
 conda_environment servers gitea gitea temporalio-cli etcd
 conda_environment redis redis-server redis-server
+conda_environment kubernetes kube-apiserver kubernetes-server
+conda_environment meilisearch meilisearch meilisearch
+conda_environment fastapi uvicorn fastapi uvicorn python-multipart
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 

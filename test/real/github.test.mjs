@@ -38,11 +38,13 @@ test('a file is read as text although its base64 comes in lines, and a folder as
     .toString('base64')
     .replace(/.{1,60}/g, '$&\n');
   const file = { path: 'docs/a.md', size: 160 };
-  const { call } = await github(
+  const { call, requests } = await github(
     inTurn({ json: { ...file, sha: 'f00', content, encoding: 'base64' } }, { json: [{ ...file, type: 'file' }] }),
   );
   expect(await call('read_file', { ...repo, path: file.path })).toEqual({ ...file, sha: 'f00', content: TEXT });
   expect(await call('read_file', { ...repo, path: 'docs' })).toEqual([{ ...file, type: 'file' }]);
+  expect(await call('read_file', repo)).toEqual([{ ...file, type: 'file' }]);
+  expect(requests.at(-1).url).toBe(`/repos/${repo.owner}/${repo.repo}/contents/`);
 });
 
 test('issue lists follow Link headers, leave out pull requests and are compact', async () => {

@@ -19,7 +19,7 @@ const summary = (replicas) => ({ name: 'web', images: ['nginx:1.27'], replicas, 
 
 test('the mapping fits the definition and gives portable tools', async () => {
   const { tools } = await (await kubernetes()).client.listTools();
-  expect(tools.filter(({ name }) => name !== 'wait_for_job')).toHaveLength(7);
+  expect(tools.filter(({ name }) => name !== 'wait_for_job')).toHaveLength(10);
   expect(tools.flatMap(portableFaults)).toEqual([]);
 });
 
@@ -114,7 +114,19 @@ test('lists follow the continue token', async () => {
     { name: 'b', phase: 'Pending', restarts: 0, waiting: null },
   ]);
   expect(fieldsOf(requests[1].url)).toEqual({ labelSelector: 'app=web', limit: '100', continue: 'abc' });
-  expect(await call('list_deployments', {})).toEqual([summary(2)]);
+  expect(await call('list_deployments', {})).toEqual([{ ...summary(2), containers: ['web'] }]);
+});
+
+test('a pod that is stuck in an init container says so', async () => {
+  const status = {
+    phase: 'Pending',
+    initContainerStatuses: [{ restartCount: 6, state: { waiting: { reason: 'CrashLoopBackOff' } } }],
+    containerStatuses: [{ restartCount: 0, state: { waiting: { reason: 'PodInitializing' } } }],
+  };
+  const { call } = await kubernetes(() => ({ json: { metadata: {}, items: [{ metadata: { name: 'a' }, status }] } }));
+  expect(await call('list_pods', {})).toEqual([
+    { name: 'a', phase: 'Pending', restarts: 6, waiting: 'CrashLoopBackOff' },
+  ]);
 });
 
 test('a log is text, and deleting asks first', async () => {

@@ -36,6 +36,12 @@ test('a checkout session comes from a price and a quantity', async () => {
   });
 });
 
+test('a checkout for a metered price sends no quantity', async () => {
+  const { call, requests } = await stripe(() => ({ json: { id: 'cs_1' } }));
+  await call('create_checkout_session', { price: 'price_1', mode: 'subscription' });
+  expect(Object.keys(fieldsOf(requests[0].text)).sort()).toEqual(['line_items[0][price]', 'mode', 'success_url']);
+});
+
 test('a refund is confirmed, and only an identical one shares its idempotency key', async () => {
   const { call, requests, questions } = await stripe(() => ({ json: { ...REFUND, object: 'refund' } }));
   for (const amount of [1250, 1250, 99]) {
@@ -82,13 +88,14 @@ test('customers are gathered across pages', async () => {
 });
 
 test('prices name their product, and payments their status', async () => {
-  const price = { id: 'price_1', product: { name: 'Tea' }, unit_amount: 300, currency: 'usd', recurring: null };
+  const recurring = { interval: 'month', interval_count: 3, usage_type: 'metered' };
+  const price = { id: 'price_1', product: { name: 'Tea' }, unit_amount: 300, currency: 'usd', recurring };
   const payment = { id: 'pi_1', amount: 900, currency: 'usd', status: 'succeeded', description: null };
   const { call, requests } = await stripe(
     inTurn({ json: { data: [price] } }, { json: { data: [{ ...payment, created: 0, client_secret: 'pi_1_secret' }] } }),
   );
   expect(await call('list_prices', {})).toEqual([
-    { id: 'price_1', product: 'Tea', amount: 300, currency: 'usd', interval: null },
+    { id: 'price_1', product: 'Tea', amount: 300, currency: 'usd', ...recurring },
   ]);
   expect(await call('list_payments', { customer: 'cus_1' })).toEqual([{ ...payment, created: '1970-01-01T00:00:00Z' }]);
   expect(requests.map(({ url }) => fieldsOf(url))).toEqual([

@@ -57,7 +57,7 @@ export class RequestEncoder {
     const { method } = this;
     const guard = new NameGuard(this.layout, request, locked, this.resolveRef);
     const query = this.#query(request, guard);
-    const path = fillTemplate(this.#path, request.path, multiSegment) + (query && `?${query}`);
+    const path = this.#fillPath(request, multiSegment) + (query && `?${query}`);
     const headers: Record<string, string> = { accept: this.accept };
     if (request.header) this.#addHeaders(headers, request.header, guard);
     if (request.cookie) this.#addCookies(headers, request.cookie, guard);
@@ -72,6 +72,14 @@ export class RequestEncoder {
       headers['content-type'] = contentType;
     headers['content-length'] = String(content.length);
     return { method, origin, path, headers, body: content };
+  }
+
+  /** A read may name the root of a tree of files by `/` or by nothing. A write never may: it would hit the whole tree. */
+  #fillPath({ path = {} }: Request, multiSegment: readonly string[] | undefined): string {
+    const last = this.#path.at(-1) === '' ? this.#path.at(-2) : undefined;
+    const isTree = this.method === 'GET' && typeof last === 'object' && multiSegment?.includes(last.name);
+    const isRoot = isTree && (path[last.name] === '/' || path[last.name] === '');
+    return fillTemplate(isRoot ? this.#path.slice(0, -2) : this.#path, path, multiSegment);
   }
 
   #styleOf(location: keyof typeof DEFAULT_STYLES, name: string): Style {

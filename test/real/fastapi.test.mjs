@@ -1,0 +1,64 @@
+import { randomBytes } from 'node:crypto';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import { folderWith, ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { freePort, program, startProgram } from './programs.mjs';
+
+const CSV = 'sku,qty\nTÉ,2\n';
+const base64 = (content) => Buffer.from(content).toString('base64');
+const textOf = ({ content }) => content.map(({ text = '' }) => text).join('\n');
+
+let server;
+let spec;
+beforeAll(async () => {
+  const port = await freePort();
+  spec = `http://127.0.0.1:${port}/openapi.json`;
+  server = await startProgram(program('uvicorn', 'fastapi'), ['app:app', '--host=127.0.0.1', `--port=${port}`], {
+    cwd: join(ROOT, 'test/real/fastapi'),
+    env: { ...process.env, PYTHONDONTWRITEBYTECODE: '1' },
+    isReady: async () => (await fetch(spec)).ok,
+  });
+});
+afterAll(() => server?.stop());
+
+async function connect(mapping = { version: 1 }) {
+  const cwd = folderWith({ 'mapping.yaml': mapping });
+  const client = await serveStdio(['--spec', spec, '--edition', '2', '--mapping', 'mapping.yaml'], { cwd });
+  return { client, raw: (name, args) => client.callTool({ name, arguments: args }) };
+}
+
+test("tools have their functions' names", async () => {
+  const { tools } = await (await connect()).client.listTools();
+  expect(tools.map(({ name }) => name)).toEqual(
+    expect.arrayContaining(['upload_document', 'inspect_files', 'download_document']),
+  );
+});
+
+test('a text file is uploaded by name, found by its Location, and read back', async () => {
+  const { raw } = await connect();
+  const created = await raw('upload_document', { file: `text:${CSV}`, file_filename: 'stock.csv', folder: 'sheets' });
+  const [, key] = /\/api\/documents\/([\w/.]*\w)/.exec(textOf(created));
+  expect(key).toBe('sheets/stock.csv');
+  expect((await raw('download_document', { key })).content[0]).toEqual({ type: 'text', text: CSV });
+});
+
+test('a large binary is uploaded, and comes back whole', async () => {
+  const select = '{url: $reply.headers.location, status: $reply.status}';
+  const { client, raw } = await connect({ tools: { upload_document: { result: { select } } } });
+  const bytes = randomBytes(6e6);
+  const created = await raw('upload_document', { file: base64(bytes), file_filename: 'a.zip', folder: 'big' });
+  expect(resultJson(created)).toEqual({ url: '/api/documents/big/a.zip', status: 201 });
+  const { content } = await raw('download_document', { key: 'big/a.zip' });
+  const { resource, uri } = content.find(({ type }) => type.startsWith('resource'));
+  const { blob } = resource ?? (await client.readResource({ uri })).contents[0];
+  expect(Buffer.from(blob, 'base64').equals(bytes)).toBe(true);
+});
+
+test('each of several files has its own name and type', async () => {
+  const { raw } = await connect();
+  const args = { files: [base64('{}'), base64('# Hi')], files_filename: ['a.json', 'résumé.md'] };
+  expect(resultJson(await raw('inspect_files', args))).toEqual([
+    { name: 'a.json', type: 'application/json', size: 2 },
+    { name: 'résumé.md', type: 'text/markdown', size: 4 },
+  ]);
+});
