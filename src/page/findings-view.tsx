@@ -20,7 +20,7 @@ export function FindingItem({ finding, subject }: { finding: ReportedFinding; su
         {subject} <span>{reason}</span>
       </p>
       <p class="soft">
-        <Prose text={remedy} /> <span class="place">{place}</span>
+        <Prose text={remedy} /> (<span class="place">{place}</span>)
       </p>
       {fix && (
         <details class="fix">
