@@ -1,7 +1,9 @@
+import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import type { Project } from '../config/project.js';
 import { eject } from '../migrate/eject/index.js';
 import { writeFiles } from '../migrate/write-files.js';
+import { packageFile } from '../model/package-file.js';
 import { showingProgress } from './pipeline/output.js';
 import { printable } from './table.js';
 
@@ -23,6 +25,17 @@ function packageNameOf(folder: string): string {
   return ['', 'rpc2mcp', 'zod', 'typescript'].includes(name) ? 'mcp-server' : name;
 }
 
+function shellWord(text: string): string {
+  if (/^[\w./:@-]+$/.test(text)) return text;
+  return process.platform === 'win32' ? `"${text}"` : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** The project needs this package's runtime. No registry has what a clone holds, so that is installed by its path. */
+function installSteps(out: string): string[] {
+  const isClone = existsSync(packageFile('src'));
+  return [`cd ${shellWord(out)}`, isClone ? `npm install ${shellWord(packageFile())}` : 'npm install', 'npm run build'];
+}
+
 /** Writes the project, and gives what to print. */
 export async function runEject(project: Project, globs: readonly string[], flags: EjectFlags): Promise<string> {
   const { out, toolset, force, json } = flags;
@@ -32,13 +45,16 @@ export async function runEject(project: Project, globs: readonly string[], flags
   await writeFiles(Object.fromEntries(Object.entries(files).map(([path, content]) => [join(out, path), content])), {
     force,
   });
-  if (json) return JSON.stringify({ out, tools, files: Object.keys(files), variables, notes }, null, 2);
+  const install = installSteps(out);
+  if (json) return JSON.stringify({ out, tools, files: Object.keys(files), variables, notes, install }, null, 2);
   return printable(
     [
       `Wrote ${tools.length} tool${tools.length === 1 ? '' : 's'} to ${out}.`,
       ...notes.map((note) => `Note: ${note}`),
       ...(variables.length > 0 ? [`The server reads ${variables.join(', ')} from the environment.`] : []),
-      'There, run: npm install && npm run build && npm start',
+      'To build it, run:',
+      ...install.map((step) => `  ${step}`),
+      'Then `npm start` serves stdio, and `npm start -- --http 8080` serves Streamable HTTP.',
     ].join('\n'),
   );
 }

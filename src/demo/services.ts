@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { demoFile } from './files.js';
+import { packageFile } from '../model/package-file.js';
 import { type Exchange, startOrderGateway } from './order-gateway.js';
 import { startWarehouse } from './warehouse.js';
 
@@ -15,7 +15,7 @@ export async function startServices(onExchange: (exchange: Exchange) => void = (
   const password = randomUUID();
   const [orders, warehouse] = await Promise.all([startOrderGateway(password, onExchange), startWarehouse()]);
   return {
-    config: demoFile('rpc2mcp.yaml'),
+    config: packageFile('examples/demo/rpc2mcp.yaml'),
     env: { ORDERS_TARGET: orders.target, ORDERS_PASSWORD: password, WAREHOUSE_TARGET: warehouse.target },
     close() {
       orders.close();

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import grpc from '@grpc/grpc-js';
 import { type AnyDefinition, load, type ServiceDefinition } from '@grpc/proto-loader';
 import { getOwn } from '../model/json.js';
-import { demoFile } from './files.js';
+import { packageFile } from '../model/package-file.js';
 
 const SHELF_MS = 200;
 const UNITS_BY_SHELF: Readonly<Record<string, readonly number[]>> = {
@@ -47,7 +47,7 @@ const isService = (definition: AnyDefinition): definition is ServiceDefinition =
 
 /** The stock service of warehouse.proto, on loopback. */
 export async function startWarehouse(): Promise<{ target: string; close(): void }> {
-  const stock = (await load(demoFile('warehouse.proto')))['warehouse.v1.StockService'];
+  const stock = (await load(packageFile('examples/demo/warehouse.proto')))['warehouse.v1.StockService'];
   if (!stock || !isService(stock)) throw new Error('warehouse.proto has no StockService');
   const server = new grpc.Server();
   server.addService(stock, { getLevel, count });

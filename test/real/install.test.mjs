@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { startEjected } from '../eject/ejected.mjs';
+import { orders } from '../migrate/orders.mjs';
 import { folderWith, ROOT } from '../support/cli.mjs';
 
 const QUIET = ['--no-audit', '--no-fund', '--prefer-offline'];
@@ -35,7 +37,12 @@ async function expectToWork(source) {
 
   const script = "console.log(typeof (await import('rpc2mcp')).load); await import('rpc2mcp/runtime');";
   expect(await run(project, process.execPath, '--input-type=module', '--eval', script)).toBe('function\n');
-  const shipped = ['dist/types/index.d.ts', 'dist/THIRD_PARTY_LICENSES.txt', 'mappings/gitea.yaml'];
+  const shipped = [
+    'dist/types/index.d.ts',
+    'dist/THIRD_PARTY_LICENSES.txt',
+    'dist/page/report.js',
+    'mappings/gitea.yaml',
+  ];
   expect(shipped.filter((file) => !existsSync(join(project, 'node_modules/rpc2mcp', file)))).toEqual([]);
 }
 
@@ -47,4 +54,14 @@ test('installed from `npm pack`, the demo runs and the library loads', async () 
   await run(copy, 'npm', 'ci', '--ignore-scripts', ...QUIET);
   const printed = await run(copy, 'npm', 'pack');
   await expectToWork(join(copy, printed.trim().split('\n').at(-1)));
+});
+
+test('from a clone, the steps that eject prints build a server that works', async () => {
+  await run(copy, 'npm', 'ci', ...QUIET);
+  const cwd = folderWith({ 'api.json': orders() });
+  const flags = ['--spec', 'api.json', '--target', 'http://127.0.0.1:1', '--out', "it's mine"];
+  const printed = await run(cwd, process.execPath, join(copy, 'dist/cli.js'), 'eject', ...flags);
+  await run(cwd, 'sh', '-ec', printed.match(/^ {2}.+$/gm).join('\n'));
+  const { tools } = await (await startEjected(join(cwd, "it's mine"))).listTools();
+  expect(tools.map(({ name }) => name)).toContain('create_order');
 });

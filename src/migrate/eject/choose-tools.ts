@@ -37,12 +37,12 @@ export function caveats(
     tools.length > MAX_LISTED_TOOLS &&
       `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,
     reads(/\b(caller|headers)\b/) &&
-      'Some tools read the caller or its headers, which stdio lacks. Serve them over HTTP, as the library does.',
+      'Some tools read the caller or its headers. Headers need --http, and a caller needs the library.',
     reads(/\bvars\b/) &&
       Object.keys(toolset?.vars ?? {}).length === 0 &&
       'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
     (hasInboundAuth || toolset?.allow !== undefined) &&
-      "The server speaks stdio, so server.auth and a toolset's allow are not carried over.",
+      "The server does not tell callers apart, so server.auth and a toolset's allow are not carried over.",
     sources.some(({ mapping }) => mapping.resources.length + mapping.prompts.length > 0) &&
       'Resources and prompts are not ejected. Register them in src/server.ts.',
     sources.some(({ settings: { specs } }) => specs.length === 0 || specs.some((spec) => /^https?:/i.test(spec))) &&

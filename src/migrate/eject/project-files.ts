@@ -1,4 +1,5 @@
 import { VERSION } from '../../model/version.js';
+import { HTTP_FILE } from './http-file.js';
 import type { Variables } from './values.js';
 
 export interface ProjectPlan {
@@ -19,6 +20,7 @@ const PACKAGES = {
 const TSCONFIG = `{
   "compilerOptions": {
     "target": "ES2023",
+    "lib": ["ES2023"],
     "module": "NodeNext",
     "types": ["node"],
     "strict": true,
@@ -63,12 +65,16 @@ An MCP server on the official TypeScript SDK. \`rpc2mcp eject\` wrote its first 
 regenerates it, so edit any file.
 
 \`\`\`sh
-npm install
+npm install                # with rpc2mcp from a clone: npm install PATH-TO-THE-CLONE
 npm run build
-npm start        # MCP on stdio
+npm start                  # MCP on stdio
+npm start -- --http 8080   # or Streamable HTTP, at http://127.0.0.1:8080/mcp
 \`\`\`
 
 An MCP host starts it with the command \`node\` and the full path of \`dist/server.js\`.
+
+To listen beyond loopback, give \`--http HOST:PORT\` and set \`MCP_SERVER_TOKEN\`, which clients then send as a
+bearer token. Give \`--allow-host NAME\` for each other name that clients or web pages reach the server by.
 
 ${variablesSection(variables)}## Files
 
@@ -78,6 +84,7 @@ ${variablesSection(variables)}## Files
 | \`src/tools/index.ts\` | The list of tools that are served |
 | \`src/services.ts\` | Where calls go, and how they authenticate |
 | \`src/server.ts\` | The server, with progress and confirmation |
+| \`src/http.ts\` | Streamable HTTP, with its checks of Host, Origin and token |
 ${hasSpecs ? specs : ''}
 ## Changing a tool
 
@@ -109,6 +116,7 @@ export function projectFiles(plan: ProjectPlan): Record<string, string> {
     'package.json': json({ ...about, scripts, ...PACKAGES }),
     'tsconfig.json': TSCONFIG,
     'README.md': readme(plan),
+    'src/http.ts': HTTP_FILE,
     '.gitignore': 'node_modules\ndist\n.env\n',
     ...(variables.size > 0 && { '.env.example': envExample(variables) }),
     ...(usesInt64 && { 'src/int64.ts': INT64 }),

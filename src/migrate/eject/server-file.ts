@@ -60,16 +60,28 @@ async function callTool(tool: PreparedTool, args: unknown, request: ServerContex
   return question === undefined ? { ...result } : ask(question, call);
 }`;
 
-const START = `// Stdout carries the protocol, so everything else goes to stderr.
-serveStdio(createServer);
+const START = `// On stdio, stdout carries the protocol, so everything else goes to stderr.
+try {
+  const { values } = parseArgs({
+    options: { http: { type: "string" }, "allow-host": { type: "string", multiple: true } },
+  });
+  if (values.http === undefined) {
+    serveStdio(createServer);
+    process.stdin.on("close", () => {
+      for (const service of services) void service.close();
+    });
+  } else {
+    console.error("Listening on", await serveHttp(createServer, values.http, values["allow-host"] ?? []));
+  }
+} catch (error) {
+  console.error(error instanceof Error ? error.message : error);
+  process.exit(2);
+}
 for (const service of services) {
   service.load().catch((error: Error) => {
     if (error.name !== "AbortError") console.error(error.message);
   });
-}
-process.stdin.on("close", () => {
-  for (const service of services) void service.close();
-});`;
+}`;
 
 export function serverFile({ name, waits, vars, helpers }: ServerPlan): string {
   const options = objectIfAny([
@@ -79,6 +91,7 @@ export function serverFile({ name, waits, vars, helpers }: ServerPlan): string {
   return sourceFile(
     [
       ...importFrom('node:crypto', ['randomUUID']),
+      ...importFrom('node:util', ['parseArgs']),
       ...importFrom('@modelcontextprotocol/server', [
         'McpServer',
         'inputRequired',
@@ -87,6 +100,7 @@ export function serverFile({ name, waits, vars, helpers }: ServerPlan): string {
       ]),
       ...importFrom('@modelcontextprotocol/server/stdio', ['serveStdio']),
       ...importFrom('rpc2mcp/runtime', ['prepareTools', 'type PreparedTool', ...helpers]),
+      ...importFrom('./http.js', ['serveHttp']),
       ...importFrom('./services.js', ['services']),
       ...importFrom('./tools/index.js', ['tools']),
     ],

@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import { packageFile } from '../../model/package-file.js';
 import { type ReportedTool, type ReportIndex, TOOLS_IN_PACK } from './report-format.js';
 
 const allowed = (code: string): string => `'sha256-${createHash('sha256').update(code).digest('base64')}'`;
@@ -12,8 +11,8 @@ const allowed = (code: string): string => `'sha256-${createHash('sha256').update
  * Only the workbench may talk to its server.
  */
 export function pageHtml(name: 'report' | 'workbench', data = ''): string {
-  const folder = join(dirname(createRequire(import.meta.url).resolve('rpc2mcp/package.json')), 'dist', 'page');
-  const built = (extension: string): string => readFileSync(join(folder, `${name}.${extension}`), 'utf8');
+  const built = (extension: string): string =>
+    readFileSync(packageFile('dist', 'page', `${name}.${extension}`), 'utf8');
   const [style, script] = [built('css'), built('js')];
   const policy = [
     "default-src 'none'",
