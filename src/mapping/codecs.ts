@@ -1,15 +1,27 @@
 import { isUtf8 } from 'node:buffer';
-import { Rpc2McpError } from '../model/errors.js';
-import type { FieldPath } from '../model/field-path.js';
-import { asText, getOwn, type Json, parseInnerJson, stringifyExact, type WireValue } from '../model/json.js';
+import { FieldError, Rpc2McpError } from '../model/errors.js';
+import { type FieldPath, pathToString } from '../model/field-path.js';
+import {
+  asText,
+  getOwn,
+  isObject,
+  type Json,
+  MAX_INNER_DEPTH,
+  parseInnerJson,
+  stringifyExact,
+  type WireValue,
+} from '../model/json.js';
 import { isBase64 } from '../schema/constraints.js';
 import { either, isStructure, outlineOf } from '../schema/outline.js';
 import { ANY, type Facts, NO_PARTS, Shape } from '../schema/shape.js';
+import { tryParseXml, XmlDepthError } from '../wire/xml.js';
+import { plainDocumentOf, writePlainElement } from '../wire/xml-json.js';
 import { DatePattern, readIsoDate, readZone, writeIsoDate } from './dates.js';
 
 /** A codec as a mapping writes it. */
 export type CodecSpec =
   | 'json'
+  | 'xml'
   | 'base64'
   | 'csv'
   | 'slashes'
@@ -38,6 +50,31 @@ function fromBase64(value: Json): string | undefined {
   return bytes && isUtf8(bytes) ? bytes.toString() : undefined;
 }
 
+const XML_NOTE = 'An XML document as an object, such as {"order": {"@id": 1, "line": ["a", "b"]}}.';
+
+function toXml(value: WireValue): string {
+  const [root, second] = isObject(value) ? Object.entries(value) : [];
+  if (!root || second || root[1] === null || Array.isArray(root[1])) {
+    throw new Rpc2McpError('an object with one key, which names the root element');
+  }
+  try {
+    return writePlainElement(root[0], root[1], [root[0]], true);
+  } catch (error) {
+    if (!(error instanceof FieldError)) throw error;
+    throw new Rpc2McpError(`what XML can carry (at ${pathToString(error.path)}, ${error.reason})`);
+  }
+}
+
+function fromXml(text: string): Json | undefined {
+  try {
+    const root = /^\s*</.test(text) ? tryParseXml(text.trimStart(), { maxDepth: MAX_INNER_DEPTH }) : undefined;
+    return root && plainDocumentOf(root);
+  } catch (error) {
+    if (error instanceof XmlDepthError) return undefined;
+    throw error;
+  }
+}
+
 /** A new type for a field that keeps what is said about the field itself. */
 function retyped(wire: Shape, facts: Facts, parts = NO_PARTS): Shape {
   const { description, nullable, deprecated, withheld } = outlineOf(wire).facts;
@@ -54,6 +91,13 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
       const inBytes = parsed === undefined ? parseInnerJson(fromBase64(value) ?? '') : parsed;
       return inBytes === undefined ? value : inBytes;
     },
+  },
+  xml: {
+    outer: (wire) =>
+      isStructure(outlineOf(wire)) ? wire : retyped(wire, { types: ['object'], guessed: true, note: XML_NOTE }),
+    encode: (value, asBytes) => (asBytes ? toBase64(toXml(value)) : toXml(value)),
+    decode: (value) =>
+      typeof value === 'string' ? (fromXml(value) ?? fromXml(fromBase64(value) ?? '') ?? value) : value,
   },
   base64: {
     outer: (wire) => retyped(wire, { types: ['string'] }),
@@ -168,9 +212,12 @@ export function createCodec(spec: CodecSpec): Codec {
   };
 }
 
-const OPENING_ORDER: readonly CodecSpec[] = ['csv', 'json'];
+/** Whether a codec keeps a whole document in one string. */
+export const holdsDocument = (spec: CodecSpec): spec is 'json' | 'xml' => spec === 'json' || spec === 'xml';
 
-/** Outermost first: what `json` and `csv` open may hold fields for other codecs, whatever the length of their paths. */
+const openingRank = ({ spec }: Codec): number => (holdsDocument(spec) ? 2 : spec === 'csv' ? 1 : 0);
+
+/** Outermost first: what `json`, `xml` and `csv` open may hold fields for other codecs, whatever the length of their paths. */
 export function outermostFirst(a: { path: FieldPath; codec: Codec }, b: typeof a): number {
-  return OPENING_ORDER.indexOf(b.codec.spec) - OPENING_ORDER.indexOf(a.codec.spec) || a.path.length - b.path.length;
+  return openingRank(b.codec) - openingRank(a.codec) || a.path.length - b.path.length;
 }

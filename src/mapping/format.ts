@@ -11,7 +11,7 @@ export const valueFormat = z
 export const valuesByPath = z.record(z.string(), valueFormat);
 
 const codec = z.union([
-  z.enum(['json', 'base64', 'csv', 'slashes']),
+  z.enum(['json', 'xml', 'base64', 'csv', 'slashes']),
   z.strictObject({
     date: z.string().optional().describe('epoch-millis, epoch-seconds, or a pattern such as yyyy-MM-dd HH:mm:ss.'),
     zone: z.string().optional().describe('The time zone of the wire. Default: UTC.'),

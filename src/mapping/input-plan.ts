@@ -6,7 +6,7 @@ import type { DeclaredArgument } from '../schema/binding.js';
 import { outlineOf } from '../schema/outline.js';
 import { overlay, setRequired, shapeAt } from '../schema/overlay.js';
 import { ANY, NO_PARTS, Shape } from '../schema/shape.js';
-import { outermostFirst } from './codecs.js';
+import { holdsDocument, outermostFirst } from './codecs.js';
 import { checkCoverage, checkOverlaps, leavesOf } from './coverage.js';
 import {
   declareArguments,
@@ -110,7 +110,7 @@ function codecPath({ path, codec, place }: CodecRule, shape: Shape): FieldPath {
     });
   }
   const field = path.includes(ANY_DEPTH) ? undefined : shapeAt(shape, path);
-  return field && outlineOf(field).has('array') && codec.spec !== 'json' && codec.spec !== 'csv'
+  return field && outlineOf(field).has('array') && !holdsDocument(codec.spec) && codec.spec !== 'csv'
     ? [...path, EACH]
     : path;
 }

@@ -101,8 +101,8 @@ export function tryParseExact(text: string): Json | undefined {
   }
 }
 
-/** JSON text inside a value may not bring in nesting that would exhaust the stack. */
-const MAX_INNER_DEPTH = 200;
+/** A document inside a value may not bring in nesting that would exhaust the stack. */
+export const MAX_INNER_DEPTH = 200;
 
 export function parseInnerJson(text: string): Json | undefined {
   const value = tryParseExact(text);

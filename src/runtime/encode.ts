@@ -31,6 +31,8 @@ export const encode = {
   base64: (text: unknown): Encoded => apply(createCodec('base64'), text),
   /** A structure as JSON text. */
   json: (value: unknown): Encoded => apply(createCodec('json'), value),
+  /** An object as an XML document. Its one key names the root, and `@name` is an attribute. */
+  xml: (value: unknown): Encoded => apply(createCodec('xml'), value),
   /** A list as text with commas. */
   csv: (items: unknown): Encoded => apply(createCodec('csv'), items),
   /** An ISO 8601 date as `epoch-millis`, `epoch-seconds` or a pattern such as `yyyy-MM-dd HH:mm:ss`. */

@@ -16,6 +16,7 @@ type Values = Readonly<Record<string, unknown>>;
 
 export type CodecOption =
   | 'json'
+  | 'xml'
   | 'base64'
   | 'csv'
   | 'slashes'

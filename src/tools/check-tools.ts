@@ -1,3 +1,4 @@
+import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
@@ -31,7 +32,7 @@ function replyWarnings(tool: ConvertedTool): string[] {
     return field ? { path: [field], place: expression.place } : [];
   });
   return [...decode, ...read].flatMap(({ path, place }) => {
-    if (tool.rules.result.decode.some((other) => other.codec.spec === 'json' && other.path.length < path.length))
+    if (tool.rules.result.decode.some((other) => holdsDocument(other.codec.spec) && other.path.length < path.length))
       return [];
     try {
       resolveReplyPath(output, path, place);

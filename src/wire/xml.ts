@@ -1,7 +1,7 @@
 import { createRequire } from 'node:module';
 import type * as Sax from 'sax';
 import { Rpc2McpError } from '../model/errors.js';
-import { getOwn } from '../model/json.js';
+import { getOwn, mapValues } from '../model/json.js';
 
 export const XML_NAMESPACE = 'http://www.w3.org/XML/1998/namespace';
 
@@ -107,15 +107,27 @@ let sax: typeof Sax | undefined;
 
 export interface XmlOptions {
   maxDepth: number;
-  /** Drops the white space around each run of text, though not inside CDATA. */
+  /** Drops the white space around each attribute's value and each run of text, though not inside CDATA. */
   trim?: boolean;
+}
+
+/** XML 1.0 forbids references to control characters, yet .NET writes them for any string that holds one. */
+const CONTROL_REFERENCE = /&#(x0{0,8}1?[\dA-Fa-f]|0{0,8}(?:[12]?\d|3[01]));/g;
+
+/** `run` without the white space around `written`, its source. A space that is written as a reference stays. */
+function trimmed(run: string, written: string): string {
+  if (!written.includes('&#')) return run.trim();
+  const [leading, trailing] = [written.length - written.trimStart().length, written.length - written.trimEnd().length];
+  return run.slice(leading, run.length - trailing);
 }
 
 /**
  * Reads a document and gives its root. A DOCTYPE is skipped unread, so no entity can multiply the text or bring in a
  * file: a reference to any but XML's own five stays as it is written.
  */
-export function parseXml(source: string, { maxDepth, trim = false }: XmlOptions): XmlElement {
+export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): XmlElement {
+  // XML reads every line ending as a line feed, which the parser leaves to its caller.
+  const source = text.replace(/\r\n?/g, '\n');
   const options: Sax.SAXOptions & { strictEntities: boolean } = { strictEntities: true };
   const library: typeof Sax = sax ?? createRequire(import.meta.url)('sax');
   sax = library;
@@ -126,17 +138,22 @@ export function parseXml(source: string, { maxDepth, trim = false }: XmlOptions)
   let depth = 0;
   let isInStartTag = false;
   let run = '';
+  let runStart = 0;
 
   const endRun = (): void => {
-    if (open) open.text += trim ? run.trim() : run;
+    if (open) open.text += trim ? trimmed(run, source.slice(runStart, parser.startTagPosition - 1)) : run;
     run = '';
+    runStart = parser.position;
   };
-  parser.ontext = (text) => {
-    run += text;
+  parser.ontext = (piece) => {
+    run += piece;
   };
-  parser.oncdata = (text) => {
-    endRun();
-    if (open) open.text += text;
+  parser.onopencdata = endRun;
+  parser.oncdata = (piece) => {
+    if (open) open.text += piece;
+  };
+  parser.onclosecdata = () => {
+    runStart = parser.position;
   };
   parser.onopentagstart = () => {
     isInStartTag = true;
@@ -146,7 +163,12 @@ export function parseXml(source: string, { maxDepth, trim = false }: XmlOptions)
     if (root && !open) throw new XmlSyntaxError('there is a second root element', line());
     if (++depth > maxDepth) throw new XmlDepthError(`elements nest deeper than ${maxDepth} levels`, line());
     endRun();
-    const element = new XmlElement(name, attributes, open, line());
+    const element = new XmlElement(
+      name,
+      trim ? mapValues(attributes, (value) => value.trim()) : attributes,
+      open,
+      line(),
+    );
     open?.children.push(element);
     root ??= element;
     open = element;
@@ -166,8 +188,9 @@ export function parseXml(source: string, { maxDepth, trim = false }: XmlOptions)
     parser.resume();
   };
 
-  // XML reads every line ending as a line feed, which the parser leaves to its caller.
-  parser.write(source.replace(/\r\n?/g, '\n')).close();
+  for (const [, code = ''] of source.matchAll(CONTROL_REFERENCE))
+    parser.ENTITIES[`#${code}`] = String.fromCharCode(Number(`0${code}`));
+  parser.write(source).close();
   if (!root) throw new XmlSyntaxError('there is no element', 1);
   return root;
 }

@@ -132,7 +132,12 @@ export class Caller {
 
   async #exchange(sender: Sender, request: HttpRequest, options: SendOptions, followed?: Continuation): Promise<Reply> {
     const response = await this.#send(sender, request, options);
-    const reply = await readReply(response, this.settings.limits, sender.streamRequests?.test(request.path));
+    const reply = await readReply(response, this.settings.limits, {
+      asksForStream: sender.streamRequests?.test(request.path),
+      // A job's status is not what the operation's own schema describes.
+      xmlSchema: (status) =>
+        followed && followed.kind !== 'page' ? undefined : sender.operation.xmlReplySchema(status),
+    });
     // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
     if (followed && response.status >= 500) reply.transient = true;
     if (reply.ok && (followed || response.status === 202 || response.headers.link)) {

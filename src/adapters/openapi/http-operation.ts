@@ -7,7 +7,7 @@ import { describeRequest, inputSchema, offersMediaType } from './describe/descri
 import type { OperationSource, RequestLayout } from './describe/layout.js';
 import { type Naming, nameOf, otherNames } from './describe/names.js';
 import { patchNote } from './describe/request-body.js';
-import { outputSchema, successContent, successHeaders } from './describe/responses.js';
+import { outputSchema, successContent, successHeaders, xmlSchema } from './describe/responses.js';
 import { parseKey } from './describe/route.js';
 import type { KeyPlaces } from './describe/security.js';
 import type { Servers } from './describe/servers.js';
@@ -15,6 +15,7 @@ import { traitsOf } from './describe/traits.js';
 import { wireFormatOf } from './describe/wire-format.js';
 import type { Definition } from './document/definition.js';
 import { asFlag, asNode, asText, asTexts, type Node } from './document/node.js';
+import { SchemaView } from './document/schema-view.js';
 
 /** What all operations of one document share. */
 export interface Api {
@@ -124,7 +125,16 @@ export class HttpOperation implements Operation {
 
   output(): JsonSchema | undefined {
     const { definition } = this.api;
-    return outputSchema(successContent(this.source.operation, definition), definition);
+    const schema = outputSchema(successContent(this.source.operation, definition), definition);
+    return schema ?? (this.api.edition > 1 ? xmlSchema(this.source.operation, undefined, definition) : undefined);
+  }
+
+  /** Edition 1 leaves every XML reply untyped. */
+  xmlReplySchema(status: number): SchemaView | undefined {
+    const { definition, edition } = this.api;
+    const schema = edition > 1 ? xmlSchema(this.source.operation, status, definition) : undefined;
+    const view = schema && new SchemaView([schema], definition.resolveRef);
+    return view?.isStructured ? view : undefined;
   }
 
   wireFormat(contentType?: string): Record<string, string> {

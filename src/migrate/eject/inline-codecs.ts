@@ -1,4 +1,5 @@
 import type { Codec } from '../../mapping/codecs.js';
+import { holdsDocument } from '../../mapping/codecs.js';
 import type { InputPlan } from '../../mapping/input-plan.js';
 import { ANY_DEPTH, EACH, type FieldPath, startsWith } from '../../model/field-path.js';
 import type { WireValue } from '../../model/json.js';
@@ -27,7 +28,7 @@ function remainders(pattern: FieldPath, path: FieldPath): FieldPath[] {
 
 function samplesFor({ spec }: Codec): WireValue[] {
   if (typeof spec === 'object') return 'values' in spec ? Object.keys(spec.values) : ['2026-01-31T09:30:00Z'];
-  return spec === 'json' ? [{}] : spec === 'csv' ? [['a', 'b']] : ['text'];
+  return holdsDocument(spec) ? [{ root: '' }] : spec === 'csv' ? [['a', 'b']] : ['text'];
 }
 
 /** An encoded value is checked against the definition when it is sent, which must leave it as the mapping would. */
@@ -42,7 +43,8 @@ function passesCheck(codec: Codec, path: FieldPath, { wire }: InputPlan): boolea
 }
 
 function wrapperOf({ spec }: Codec, asBytes: boolean): InlineCodec['wrap'] {
-  if (spec === 'json' && asBytes) return (value) => callAround('encode.base64', callAround('encode.json', value));
+  if (holdsDocument(spec) && asBytes)
+    return (value) => callAround('encode.base64', callAround(`encode.${spec}`, value));
   if (typeof spec === 'string') return (value) => callAround(`encode.${spec}`, value);
   if ('values' in spec) return (value) => callAround('encode.values', value, literal(spec.values));
   return (value) => call('encode.date', value, ...[spec.date, ...(spec.zone ? [spec.zone] : [])].map(quote));

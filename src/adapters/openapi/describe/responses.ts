@@ -53,7 +53,7 @@ export function acceptFor(content: ReadonlyMap<string, unknown>): string {
   return accepted.join(', ') || 'application/json, */*;q=0.8';
 }
 
-/** The schema of a JSON reply, or of one message of a stream. XML has none, because its values arrive as text. */
+/** The schema of a JSON reply, or of one message of a stream. */
 export function outputSchema(content: ReadonlyMap<string, unknown>, definition: Definition): JsonSchema | undefined {
   const isReadable = (type: string): boolean =>
     kindOf(type) === 'json' || isStreamType(type) || covers(type, 'application/json');
@@ -69,4 +69,20 @@ export function outputSchema(content: ReadonlyMap<string, unknown>, definition: 
     found = definition.followIfSound(asNode(definition.followIfSound(itemSchema).properties).data).contentSchema;
   }
   return isObject(found) ? found : undefined;
+}
+
+/** The schema of the XML that is sent under `status`, or else under the first successful one. */
+export function xmlSchema(operation: Node, status: number | undefined, definition: Definition): Node | undefined {
+  const responses = asNode(operation.responses);
+  const range = String(status).charAt(0);
+  const declared = responses[String(status)] ?? responses[`${range}XX`] ?? responses[`${range}xx`];
+  const isSuccess = status === undefined || (range === '2' && !declared);
+  const [response] = isSuccess
+    ? successes(operation, definition)
+    : [definition.followIfSound(declared ?? responses.default)];
+  const content = asNode(response?.content);
+  const types = Object.keys(content);
+  const type = types.find((each) => kindOf(each) === 'xml') ?? types.find((each) => covers(each, 'application/xml'));
+  const { schema } = definition.isSwagger ? asNode(response) : definition.followIfSound(content[type ?? '']);
+  return isObject(schema) ? schema : undefined;
 }

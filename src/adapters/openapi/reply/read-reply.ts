@@ -4,6 +4,8 @@ import type { Body, Reply } from '../../../model/reply.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { charsetOf, decodeText, parseBounded, tooLarge } from '../../../wire/decode.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
+import { decodeXml } from '../../../wire/xml-text.js';
+import type { SchemaView } from '../document/schema-view.js';
 import { essenceOf, kindOf, type MediaKind } from '../media-type.js';
 
 const OPENS_JSON = /^\s*[{[]/;
@@ -34,17 +36,20 @@ function textBody(text: string, isJson: boolean, limits: Limits): Body {
   return text.trim() === '' ? { kind: 'empty' } : { kind: 'text', text };
 }
 
-async function xmlBody(bytes: Buffer, charset: string | undefined, limits: Limits): Promise<Body> {
-  const declared = /^<\?xml[^>]*encoding=["']([\w.:-]+)/.exec(bytes.toString('latin1', 0, 100))?.[1];
-  const text = decodeText(bytes, charset ?? declared);
-  const value = (await import('./xml.js')).parseXml(text, limits);
+async function xmlBody(
+  bytes: Buffer,
+  contentType: string,
+  schema: SchemaView | undefined,
+  limits: Limits,
+): Promise<Body> {
+  const text = decodeXml(bytes, charsetOf(contentType));
+  const value = (await import('./xml.js')).readXmlReply(text, schema, limits);
   return value === undefined ? textBody(text, false, limits) : { kind: 'json', value };
 }
 
-function wholeBody(bytes: Buffer, contentType: string, kind: MediaKind, limits: Limits): Body | Promise<Body> {
+function wholeBody(bytes: Buffer, contentType: string, kind: MediaKind, limits: Limits): Body {
   if (bytes.length === 0) return { kind: 'empty' };
   const charset = charsetOf(contentType);
-  if (kind === 'xml') return xmlBody(bytes, charset, limits);
   if (kind !== 'binary' && kind !== 'multipart') return textBody(decodeText(bytes, charset), kind === 'json', limits);
 
   const mediaType = essenceOf(contentType) || 'application/octet-stream';
@@ -59,8 +64,19 @@ function wholeBody(bytes: Buffer, contentType: string, kind: MediaKind, limits: 
   return { kind: 'binary', bytes, mediaType };
 }
 
-/** `asksForStream` says that JSON will come as lines, which may be long in coming. */
-export async function readReply(response: HttpResponse, limits: Limits, asksForStream = false): Promise<Reply> {
+/** What the definition says about a reply, beyond its own headers. */
+export interface ReplyHints {
+  /** JSON will come as lines, which may be long in coming. */
+  asksForStream?: boolean | undefined;
+  /** The schema that types XML under this status. */
+  xmlSchema?(status: number): SchemaView | undefined;
+}
+
+export async function readReply(
+  response: HttpResponse,
+  limits: Limits,
+  { asksForStream, xmlSchema }: ReplyHints = {},
+): Promise<Reply> {
   const { ok, headers } = response;
   const contentType = headers['content-type'] ?? '';
   const kind = kindOf(contentType);
@@ -73,8 +89,10 @@ export async function readReply(response: HttpResponse, limits: Limits, asksForS
     body = { kind: 'stream', messages: readMessages(response, kind === 'events' ? kind : 'lines', limits) };
   } else {
     if (!bytes) throw tooLarge(`the reply (${response.statusLine})`, limits);
-    const whole = wholeBody(bytes, contentType, kind, limits);
-    body = whole instanceof Promise ? await whole : whole;
+    body =
+      kind === 'xml'
+        ? await xmlBody(bytes, contentType, xmlSchema?.(response.status), limits)
+        : wholeBody(bytes, contentType, kind, limits);
   }
   return response.reply(body);
 }

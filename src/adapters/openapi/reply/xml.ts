@@ -1,41 +1,140 @@
-import { XMLParser, XMLValidator } from 'fast-xml-parser';
-import { messageOf } from '../../../model/errors.js';
-import type { Json } from '../../../model/json.js';
+import { getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooDeep } from '../../../wire/decode.js';
+import {
+  isNamespaceDeclaration,
+  tryParseXml,
+  withoutPrefix,
+  XmlDepthError,
+  type XmlElement,
+} from '../../../wire/xml.js';
+import { plainDocumentOf } from '../../../wire/xml-json.js';
+import { XSI_NAMESPACE } from '../../../wire/xml-text.js';
+import { asText } from '../document/node.js';
+import type { SchemaView } from '../document/schema-view.js';
+import { nodeTypeOf, xmlOf } from '../request/xml.js';
 
-const PREDEFINED: Readonly<Record<string, string>> = { amp: '&', lt: '<', gt: '>', quot: '"', apos: "'" };
+/** Where a property stands in XML. */
+interface Member {
+  key: string;
+  /** Of one element. For a list without a wrapper that is one item. */
+  schema: SchemaView;
+  isRepeated: boolean;
+}
 
-/** Entities that a document defines for itself are never expanded, so none can multiply it or read a file. */
-const entityDecoder = {
-  decode: (text: string): string =>
-    text.replace(/&(?:(amp|lt|gt|quot|apos)|#(x[\dA-Fa-f]+|\d+));/g, (written, name = '', code = '') => {
-      const point = Number(`0${code}`);
-      return PREDEFINED[name] ?? (point <= 0x10ffff ? String.fromCodePoint(point) : written);
-    }),
-  setExternalEntities: (): void => {},
-  addInputEntities: (): void => {},
-  setXmlVersion: (): void => {},
-  reset: (): void => {},
-};
+/** What a schema says about an element, worked out once for all elements that have it. */
+interface Layout {
+  items: SchemaView | undefined;
+  isObject: boolean;
+  readText(text: string): Json;
+  elements: Map<string, Member>;
+  attributes: Map<string, Member>;
+  text: Member | undefined;
+  /** For what the schema does not declare. */
+  others: SchemaView;
+}
 
-/** Elements become keys, attributes `@name`, and every value stays text. `undefined` for malformed XML. */
-export function parseXml(text: string, limits: Limits): Json | undefined {
-  if (XMLValidator.validate(text) !== true) return undefined;
-  const parser = new XMLParser({
-    ignoreAttributes: false,
-    attributeNamePrefix: '@',
-    parseTagValue: false,
-    ignoreDeclaration: true,
-    ignorePiTags: true,
-    maxNestedTags: limits.valueDepth,
-    jPath: false,
-    entityDecoder,
-  });
+const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?$/;
+const BOOLEANS: Readonly<Record<string, boolean>> = { true: true, 1: true, false: false, 0: false };
+
+function textReader(schema: SchemaView): Layout['readText'] {
+  const isNumber = (schema.has('type', 'integer') || schema.has('type', 'number')) && !schema.has('format', 'decimal');
+  const isBoolean = schema.has('type', 'boolean');
+  if (schema.has('type', 'string') || !(isNumber || isBoolean)) return (text) => text;
+  return (text) => {
+    const written = text.trim();
+    if (written === '') return null;
+    if (!isNumber || !NUMBER.test(written)) return (isBoolean ? getOwn(BOOLEANS, written) : undefined) ?? text;
+    const isExact = /[.eE]/.test(written) ? Number.isFinite(Number(written)) : Number.isSafeInteger(Number(written));
+    return isExact ? Number(written) : written;
+  };
+}
+
+const isList = (schema: SchemaView): boolean => schema.has('type', 'array') || schema.all('items').length > 0;
+
+function layoutOf(schema: SchemaView): Layout {
+  const layout: Layout = {
+    items: isList(schema) ? schema.items : undefined,
+    isObject: schema.isStructured,
+    readText: textReader(schema),
+    elements: new Map(),
+    attributes: new Map(),
+    text: undefined,
+    others: schema.property('#others'),
+  };
+  for (const key of schema.propertyNames) {
+    const property = schema.property(key);
+    const xml = xmlOf(property);
+    const nodeType = nodeTypeOf(xml, isList(property));
+    const isRepeated = nodeType === 'none' && isList(property);
+    const member = { key, schema: isRepeated ? property.items : property, isRepeated };
+    const name = withoutPrefix(asText(xmlOf(member.schema).name) ?? asText(xml.name) ?? key);
+    if (nodeType === 'text' || nodeType === 'cdata') layout.text = member;
+    else layout[nodeType === 'attribute' ? 'attributes' : 'elements'].set(name, member);
+  }
+  return layout;
+}
+
+/** Reads elements as the JSON that their schema describes. Whatever strays from it is kept, as text. */
+class TypedReader {
+  readonly #layouts = new Map<SchemaView, Layout>();
+
+  read(element: XmlElement, schema: SchemaView): Json {
+    if (/^(?:true|1)$/.test(element.attribute('nil', XSI_NAMESPACE) ?? '')) return null;
+    const layout = this.#layout(schema);
+    const { items } = layout;
+    const hasText = element.text.trim() !== '';
+    if (items && !hasText) return element.children.map((child) => this.read(child, items));
+    const attributes = Object.entries(element.attributes).filter(
+      ([name]) =>
+        !isNamespaceDeclaration(name) && !(name.includes(':') && element.resolve(name).namespace === XSI_NAMESPACE),
+    );
+    const isScalar = !layout.isObject && (attributes.length === 0 || !schema.isUntyped);
+    if (isScalar && element.children.length === 0) return layout.readText(element.text);
+
+    const object = this.#readChildren(element, layout);
+    const add = (member: Member | undefined, strayKey: string, text: string): void => {
+      const key = member?.key ?? strayKey;
+      const value = member ? this.#layout(member.schema).readText(text) : text;
+      setOwn(object, Object.hasOwn(object, key) ? `${key}_attribute` : key, value);
+    };
+    if (hasText) add(layout.text, Object.hasOwn(object, 'value') ? '#text' : 'value', element.text);
+    for (const [name, text] of attributes) add(layout.attributes.get(withoutPrefix(name)), withoutPrefix(name), text);
+    return object;
+  }
+
+  #readChildren({ children }: XmlElement, { elements, others }: Layout): JsonObject {
+    const found = new Map<string, { values: Json[]; isRepeated: boolean }>();
+    for (const child of children) {
+      const { key = child.name, schema = others, isRepeated = false } = elements.get(child.name) ?? {};
+      const field = found.get(key) ?? { values: [], isRepeated };
+      field.values.push(this.read(child, schema));
+      found.set(key, field);
+    }
+    const object: JsonObject = {};
+    for (const [key, { values, isRepeated }] of found)
+      setOwn(object, key, isRepeated || values.length > 1 ? values : (values[0] ?? null));
+    return object;
+  }
+
+  #layout(schema: SchemaView): Layout {
+    const layout = this.#layouts.get(schema) ?? layoutOf(schema);
+    this.#layouts.set(schema, layout);
+    return layout;
+  }
+}
+
+/**
+ * With a schema, the root's content as that describes it. Without one, elements become keys, attributes `@name`, and
+ * every value stays text. `undefined` for malformed XML.
+ */
+export function readXmlReply(text: string, schema: SchemaView | undefined, limits: Limits): Json | undefined {
+  // Space before the declaration is malformed, and mappings for untyped replies count on getting that as text.
+  if (!schema && /^\s+<\?xml\s/.test(text)) return undefined;
   try {
-    return parser.parse(text);
+    const root = tryParseXml(text, { maxDepth: limits.valueDepth + 1, trim: !schema });
+    return root && (schema ? new TypedReader().read(root, schema) : plainDocumentOf(root));
   } catch (error) {
-    if (/nested tags/i.test(messageOf(error))) throw tooDeep(limits);
-    return undefined;
+    throw error instanceof XmlDepthError ? tooDeep(limits) : error;
   }
 }

@@ -9,14 +9,14 @@ import { toText } from './styles.js';
 const NAME = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u;
 
 /** The XML Object of a schema; the nearest part wins for each key. */
-const xmlOf = (schema: SchemaView): Node => Object.assign({}, ...schema.all('xml').map(asNode).reverse());
+export const xmlOf = (schema: SchemaView): Node => Object.assign({}, ...schema.all('xml').map(asNode).reverse());
 
 /** OpenAPI 3.2's `nodeType`, or what the older keys say. */
-function nodeTypeOf(xml: Node, value: WireValue): unknown {
+export function nodeTypeOf(xml: Node, isList: boolean): unknown {
   if (xml.nodeType !== undefined) return xml.nodeType;
   if (xml.attribute) return 'attribute';
   if (xml['x-text']) return 'text';
-  return Array.isArray(value) && !xml.wrapped ? 'none' : 'element';
+  return isList && !xml.wrapped ? 'none' : 'element';
 }
 
 function qualified(xml: Node, fallback: string, path: FieldPath): string {
@@ -73,7 +73,7 @@ function toElement(name: string, value: WireValue, schema: SchemaView, path: Fie
 
 function append(parent: Element, name: string, value: WireValue, schema: SchemaView, path: FieldPath): void {
   const xml = xmlOf(schema);
-  const nodeType = nodeTypeOf(xml, value === null && schema.has('type', 'array') ? [] : value);
+  const nodeType = nodeTypeOf(xml, value === null ? schema.has('type', 'array') : Array.isArray(value));
   // Only an element can say that it is null.
   if (value === null && nodeType !== 'element') return;
   if (nodeType === 'attribute') {

@@ -185,9 +185,7 @@ export class JsonSchemas {
     const { properties, required } = schema;
     if (type.text) {
       setOwn(properties, TEXT_KEY, this.#declared({ type: type.text }));
-      const { builtIn, facets } = type.text;
-      const mayBeEmpty = builtIn === 'string' && Object.keys(facets).every((facet) => facet === 'maxLength');
-      if (!mayBeEmpty) required.push(TEXT_KEY);
+      if (!type.isMixed) required.push(TEXT_KEY);
     }
     for (const [key, attribute] of fields.attributes) {
       setOwn(
