@@ -51,7 +51,7 @@ function formatIn(text: string): Prose['format'] {
 }
 
 /** A description, shortened. The sentence that gives a format or unit stays, since no value is right without it. */
-export function proseOf({ facts: { description } }: Shape, detail: Detail): string {
+export function proseOf({ facts: { description, format } }: Shape, detail: Detail): string {
   if (!description) return '';
   let prose = cleaned.get(description);
   if (!prose) {
@@ -61,7 +61,8 @@ export function proseOf({ facts: { description } }: Shape, detail: Detail): stri
   }
   if (detail !== DETAIL.full) prose.first ??= firstSentence(prose.text);
   const short = clip((detail !== DETAIL.full && prose.first) || prose.text, detail.prose);
-  if (detail.isBare || short.length === prose.text.length) return short;
+  // The schema itself tells how to write a date.
+  if (detail.isBare || short.length === prose.text.length || format === 'date-time' || format === 'date') return short;
   if (prose.format === undefined) prose.format = formatIn(prose.text);
   const { sentence, words } = prose.format ?? {};
   if (!sentence || !words || (short.includes(words) && !short.endsWith('…'))) return short;

@@ -46,7 +46,7 @@ function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): Flattened
   const firstThatFits = (scope: Scope, details: readonly Detail[]): Flattened | undefined => {
     for (const detail of details) {
       const flattened = publish(scope, detail);
-      if (flattened.bytes <= maxBytes) return flattened;
+      if (flattened.bytes < maxBytes || (detail.isBare && flattened.bytes === maxBytes)) return flattened;
     }
     return undefined;
   };

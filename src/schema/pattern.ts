@@ -4,6 +4,8 @@ import { createContext, Script } from 'node:vm';
 const TIME_LIMIT_MS = 250;
 /** A large value gets more time, since even a plain pattern has to read all of it. */
 const CHARACTERS_PER_MS = 10_000;
+/** On a busy machine, text this long can use up the time without any backtracking. */
+const LARGE_TEXT = 1_000_000;
 
 const compiled = new Map<string, RegExp | undefined>();
 let sandbox: { script: Script; context: Record<string, unknown> } | undefined;
@@ -50,7 +52,7 @@ function runFor(timeout: number, work: () => void): void {
   }
 }
 
-/** `slow`: time ran out on this match. `unchecked`: it overflowed the stack, or time ran out before its turn. */
+/** `slow`: time ran out on this match. `unchecked`: it overflowed the stack, or had no time to finish. */
 export type MatchOutcome = 'matches' | 'differs' | 'slow' | 'unchecked';
 
 function match(regExp: RegExp, text: string): MatchOutcome {
@@ -89,7 +91,8 @@ export class PatternMatcher {
       for (const [regExp, text] of waiting) outcomes.push(match(regExp, text));
     });
     this.#isOutOfTime = outcomes.length < waiting.length;
-    if (this.#isOutOfTime) outcomes.push('slow');
+    const unfinished = waiting[outcomes.length];
+    if (unfinished && unfinished[1].length < LARGE_TEXT) outcomes.push('slow');
     for (const [index, [regExp, text]] of waiting.entries()) {
       const byText = this.#outcomes.get(regExp) ?? new Map<string, MatchOutcome>();
       if (!byText.has(text)) this.#outcomes.set(regExp, byText.set(text, outcomes[index] ?? 'unchecked'));

@@ -85,6 +85,7 @@ export function sketchFields(shape: Shape, limit: number, isBare = false, leftOu
   const seen = new Set([root.structure?.origin]);
   let room = limit;
   const queue = [root];
+  const waitingHints: [Entry, string][] = [];
   for (const entry of queue) {
     if (!entry.structure || (entry !== root && room < 20)) continue;
     const required = new Set(entry.structure.parts.required);
@@ -105,15 +106,29 @@ export function sketchFields(shape: Shape, limit: number, isBare = false, leftOu
       const inner = structureWithin(field);
       const isRequired = required.has(name);
       const hint = isBare ? '' : hintFor(name, inner, tagged);
-      const child: Entry = { ...inner, name, isRequired, hint, children: [], isCutShort: false };
+      const child: Entry = {
+        ...inner,
+        name,
+        isRequired,
+        hint: isRequired ? hint : '',
+        children: [],
+        isCutShort: false,
+      };
       const cost = writeEntry(child, isBare).length + 2;
       entry.isCutShort = room - cost < (isRequired ? 0 : floor) && entry.children.length > 0;
       if (entry.isCutShort) break;
       room -= cost;
       entry.children.push(child);
+      if (hint && !isRequired) waitingHints.push([child, hint]);
       if (inner.structure && !seen.has(inner.structure.origin)) queue.push(child);
       if (inner.structure) seen.add(inner.structure.origin);
     }
+  }
+  // The name of one more field is worth more than the values of an optional one.
+  for (const [entry, hint] of waitingHints) {
+    if (hint.length > room) continue;
+    entry.hint = hint;
+    room -= hint.length;
   }
   return writeFields(root, isBare);
 }
