@@ -58,7 +58,7 @@ function partsOf(draft: ScopeDraft, branch: Branch): readonly string[] {
   return branch.place.nameParts.length > 0 ? branch.place.nameParts : [locationOf(draft, branch) ?? 'item'];
 }
 
-/** A variant that merely allows anything says nothing about the object as a whole. */
+/** Whether an object has undeclared fields. That one variant of a union allows any field does not count. */
 function hasExtraFields({ shape, outline }: Branch): boolean {
   const { extra } = outline.parts;
   return extra ? Boolean(shape.parts.extra) || outlineOf(extra).facts.types !== undefined : false;

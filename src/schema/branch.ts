@@ -79,6 +79,7 @@ export class Branch {
   readonly holder: Shape;
   readonly listDepth: number = 0;
   #children: Branch[] | undefined;
+  #isServerOwned: boolean | undefined;
 
   constructor(
     readonly shape: Shape,
@@ -115,9 +116,9 @@ export class Branch {
   }
 
   get isServerOwned(): boolean {
-    return (
-      !this.place.requiredInParent && !this.declared && isServerOwned(this.place.nameParts.at(-1) ?? '', this.outline)
-    );
+    const { requiredInParent, nameParts } = this.place;
+    this.#isServerOwned ??= !requiredInParent && !this.declared && isServerOwned(nameParts.at(-1) ?? '', this.outline);
+    return this.#isServerOwned;
   }
 
   /** Whether its mere presence picks one of several fields, as a member of a protobuf `oneof` does. */
@@ -161,11 +162,12 @@ export class Branch {
     const notes = this.#exclusionNotes(fields);
     const isLocation = this.depth === 0;
     const isFilledIn = (name: string, shape: Shape): boolean =>
-      outlineOf(shape).constant !== undefined && required.has(name);
+      required.has(name) && outlineOf(shape).constant !== undefined;
     // An optional object that holds only constants needs them as arguments, or it could never be sent.
     const needsConstants =
       !this.required &&
       this.kind === 'group' &&
+      required.size > 0 &&
       Array.from(fields).every(([name, shape]) => shape.facts.withheld || isFilledIn(name, shape));
     fields.forEach((shape, name) => {
       if (
@@ -192,14 +194,14 @@ export class Branch {
     note?: string,
   ): Branch {
     const base = this.#base;
-    const nameParts = name === undefined ? base.nameParts : base.nameParts.concat(name);
-    const notes = note ? base.notes.concat(note) : base.notes;
+    const nameParts = name === undefined ? base.nameParts : [...base.nameParts, name];
+    const notes = note ? [...base.notes, note] : base.notes;
     const outer = this.kind === 'group' ? this.place.tagged : undefined;
     const tagged = variantsAt(outer ?? this.#ownVariants(), step);
     // A field that only some variants have at the top has a note. One further in is told here.
     const isNarrowed = outer && tagged && tagged.variants.length < outer.variants.length;
     const hint = isNarrowed ? `Only ${whenTagIs(tagged)}.` : this.kind === 'group' ? this.place.hint : undefined;
-    const path = base.path.concat(step);
+    const path = [...base.path, step];
     return new Branch(shape, { parent: this, path, nameParts, requiredInParent, notes, tagged, hint }, this.rules);
   }
 

@@ -5,7 +5,7 @@ import { ANY, type Shape } from './shape.js';
 /** Required objects that require each other could otherwise multiply without end. */
 const MAX_CREATED_DEPTH = 8;
 
-/** What stands for a required value that nobody is asked for, if anything does. */
+/** The value of a required field that has no argument: its constant, or an object or list made of such values. */
 function implied(shape: Shape, depth: number): WireValue | undefined {
   const outline = outlineOf(shape);
   if (outline.constant !== undefined || depth >= MAX_CREATED_DEPTH) return outline.constant;

@@ -30,20 +30,26 @@ export interface Flattened {
   hidesDetail: boolean;
 }
 
-function publish(scope: Scope, detail: Detail): Flattened {
+interface SizedSchema {
+  scope: Scope;
+  schema: ScopeSchema;
+  json: string;
+  bytes: number;
+}
+
+function publish(scope: Scope, detail: Detail): SizedSchema {
   const schema = publishScope(scope, detail);
   const json = JSON.stringify(schema);
-  return {
-    scope,
-    schema,
-    bytes: Buffer.byteLength(json),
-    hidesDetail: scope.bindings.some(isSketched) || json.includes(SEE_MORE),
-  };
+  return { scope, schema, json, bytes: Buffer.byteLength(json) };
+}
+
+function finish({ scope, schema, json, bytes }: SizedSchema): Flattened {
+  return { scope, schema, bytes, hidesDetail: scope.bindings.some(isSketched) || json.includes(SEE_MORE) };
 }
 
 /** Chooses what to fold. Only bare schemas decide that, so that a hint never changes which arguments are listed. */
-function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): Flattened {
-  const firstThatFits = (scope: Scope, details: readonly Detail[]): Flattened | undefined => {
+function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): SizedSchema {
+  const firstThatFits = (scope: Scope, details: readonly Detail[]): SizedSchema | undefined => {
     for (const detail of details) {
       const flattened = publish(scope, detail);
       if (flattened.bytes < maxBytes || (detail.isBare && flattened.bytes === maxBytes)) return flattened;
@@ -82,7 +88,7 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
   const maxBytes = MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
   const fitted = fitToBudget(root, maxArgs, maxBytes);
   const scope = withCompanions(fitted.scope, input);
-  if (scope === fitted.scope) return fitted;
+  if (scope === fitted.scope) return finish(fitted);
   const schemas = EVERY_DETAIL.map((detail) => publish(scope, detail));
-  return schemas.find(({ bytes }) => bytes <= maxBytes) ?? publish(scope, DETAIL.phrase);
+  return finish(schemas.find(({ bytes }) => bytes <= maxBytes) ?? publish(scope, DETAIL.phrase));
 }

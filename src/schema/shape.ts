@@ -13,7 +13,7 @@ export type Facts = { [bound in Bound]?: number } & {
   /** The types are guessed from other keywords, and give way to declared ones. */
   guessed?: boolean;
   nullable?: boolean;
-  /** Binds only the types that occur in it, so that `"" | integer` can be said. */
+  /** Restricts only values of the types that occur in it: `[""]` with the type integer allows `""` and any integer. */
   enum?: readonly Json[];
   /** What listed values mean, where the definition says. */
   meanings?: ReadonlyMap<Json, string>;
