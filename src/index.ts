@@ -34,7 +34,7 @@ export type { JsonSchema, Operation, Request, Traits } from './model/operation.j
 export type { Reply } from './model/reply.js';
 export type { LoadContext, SendOptions, Service, WirePreview } from './model/service.js';
 export type { ServiceSettings } from './model/service-settings.js';
-export type { PublishedTool } from './tools/published-tool.js';
+export type { PublishedTool } from './tools/tool.js';
 export { HttpClient } from './wire/http-client.js';
 export type { HttpRequest } from './wire/http-exchange.js';
 export type { HttpResponse } from './wire/http-response.js';

@@ -1,20 +1,17 @@
 import { setMaxListeners } from 'node:events';
-import type { FixedRule } from '../mapping/rules.js';
-import { asText, type Json, type JsonObject, type WireValue } from '../model/json.js';
-import type { Progress } from '../model/reply.js';
-import { looksLikeCredential, Secrets } from '../model/secrets.js';
-import type { SendOptions } from '../model/service.js';
-import type { ConvertedTool } from '../tools/converted-tool.js';
+import { maskSecrets, type Redactor } from '../mapping/redact.js';
+import { type Identity, ownerOf } from '../model/identity.js';
+import { isObject, type Json, type JsonObject } from '../model/json.js';
+import type { Progress, Reply } from '../model/reply.js';
+import { Secrets } from '../model/secrets.js';
+import type { RunContext, Sending, Tool } from '../tools/tool.js';
 import type { HandleSigner } from './handles.js';
+import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
-import { Redactor } from './redact.js';
-import { type CallContext, callerIdentity } from './surface.js';
-import type { Upstream } from './upstream.js';
-import { resolveValue, type ValueScope } from './values.js';
+import type { CallContext } from './surface.js';
 
 const NEVER_ABORTED = new AbortController().signal;
 setMaxListeners(0, NEVER_ABORTED);
-const NO_REDACTION = new Redactor([]);
 const MAX_PROGRESS_MESSAGE = 200;
 
 /** What is the same for every call on one endpoint. */
@@ -26,74 +23,94 @@ export interface CallPolicy {
   confirmDestructive: boolean;
   /** Waiting and paging give back a handle after this long. */
   handleAfterMs: number;
+  /** The tool that another tool, `asker`, calls. Throws an `UnknownNameError` outside the toolset. */
+  find(name: string, asker: string): Promise<Tool>;
 }
 
-/** The state of one call, shared by the steps of its life. */
-export class Call {
+/** Runs the tools that a tool calls. The executor gives it. */
+export type CallInner = (outer: Call, ...wanted: Parameters<RunContext['call']>) => Promise<Json>;
+
+/** The state of one call. A call that a program makes shares the record and the secrets of the one that it runs in. */
+export class Call implements RunContext {
   readonly startedAt = Date.now();
+  readonly identity: Identity;
   readonly signal: AbortSignal;
-  readonly redactor: Redactor;
-  /** Remarks for the result's second block. */
-  readonly notes: string[] = [];
-  readonly values: ValueScope;
-  /** The arguments, nested under the definition's names. */
-  input: WireValue = null;
-  /** Once something is sent, a fault is a failure and no longer a refusal. */
-  hasSent = false;
+  readonly traceHeaders: CallContext['traceHeaders'];
+  readonly handleAt: number;
+  readonly isForProgram: boolean;
+  readonly depth: number;
+  readonly ledger: Ledger;
+  /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
+  readonly #secrets: Set<Secrets>;
   #reporter: ProgressReporter | undefined;
-  /** Credentials that this caller brought, which its result must not repeat. */
-  #ownSecrets: Secrets | undefined;
 
   constructor(
-    readonly tool: ConvertedTool,
-    readonly upstream: Upstream,
-    args: JsonObject,
+    /** It changes when a tool hands the call over to another. */
+    public tool: Pick<Tool, 'name' | 'serviceName'>,
     readonly context: CallContext,
     readonly policy: CallPolicy,
+    private readonly callInner: CallInner,
+    outer?: Call,
   ) {
-    const { redact } = tool.rules.result;
+    this.identity = { toolset: policy.toolset, vars: policy.vars, caller: context.caller, headers: context.headers };
     this.signal = context.signal ?? NEVER_ABORTED;
-    this.redactor = redact ? new Redactor(redact) : NO_REDACTION;
-    this.values = { tool: tool.name, args, caller: context.caller, headers: context.headers, vars: policy.vars };
+    this.traceHeaders = context.traceHeaders;
+    this.handleAt = this.startedAt + (context.handleAfterMs ?? policy.handleAfterMs);
+    this.isForProgram = outer !== undefined;
+    this.depth = outer ? outer.depth + 1 : 0;
+    this.ledger = outer?.ledger ?? new Ledger();
+    this.#secrets = outer ? outer.#secrets : new Set();
   }
 
-  /** Whom a handle belongs to. */
-  static ownerOf({ toolset = '' }: CallPolicy, { caller }: CallContext): string {
-    return `${toolset} ${callerIdentity(caller)}`;
+  /** A call inside this one, by the same caller. Its progress becomes this one's. */
+  inner(tool: Call['tool'], changes: CallContext): Call {
+    const onProgress: CallContext['onProgress'] = this.#reporter && ((update) => this.report(() => update));
+    const context = { ...this.context, confirmed: false, onValue: undefined, onProgress, ...changes };
+    return new Call(tool, context, this.policy, this.callInner, this);
   }
 
-  get owner(): string {
-    return Call.ownerOf(this.policy, this.context);
+  call(...wanted: Parameters<RunContext['call']>): Promise<Json> {
+    return this.callInner(this, ...wanted);
+  }
+
+  record(label: string, isWrite: boolean): Sending {
+    return this.ledger.enter(label, isWrite);
   }
 
   readonly mask = (text: string): string => {
-    const masked = this.policy.secrets.mask(text);
-    return this.#ownSecrets?.mask(masked) ?? masked;
+    let masked = this.policy.secrets.mask(text);
+    for (const secrets of this.#secrets) masked = secrets.mask(masked);
+    return masked;
   };
 
-  resolveValue(rule: FixedRule, reply?: Json): Json {
-    const value = resolveValue(rule, reply === undefined ? this.values : { ...this.values, reply });
-    const isForwarded = rule.source.kind === 'from' && /\b(headers|vars)\b/.test(rule.source.expression.source);
-    if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1)))) {
-      this.#ownSecrets ??= new Secrets();
-      this.#ownSecrets.addCredential(value);
-    }
-    return value;
+  alsoMask(secrets: Secrets): void {
+    this.#secrets.add(secrets);
   }
 
-  sendOptions(more?: Partial<SendOptions>): SendOptions {
-    const { rules, source } = this.tool;
-    const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
-    const hasHeaders = computed.length > 0 || this.context.traceHeaders || more?.headers;
-    const headers = hasHeaders
-      ? { ...more?.headers, ...this.context.traceHeaders, ...Object.fromEntries(computed) }
-      : undefined;
-    return { signal: this.signal, timeoutMs: rules.timeoutMs ?? source.settings.timeoutMs, ...more, headers };
+  keepSecret(value: string): void {
+    if (this.mask(value) !== value) return;
+    const own = new Secrets();
+    own.addCredential(value);
+    this.alsoMask(own);
   }
 
-  startProgress(): void {
-    const { onProgress } = this.context;
-    if (onProgress) this.#reporter = new ProgressReporter((update) => this.signal.aborted || onProgress(update));
+  seal(kind: string, state: Json, purpose?: string): string {
+    return this.policy.signer.seal(kind, this.#holder(purpose), state);
+  }
+
+  open(kind: string, text: string, purpose?: string): Json {
+    return this.policy.signer.open(kind, this.#holder(purpose), text);
+  }
+
+  observe(reply: Reply, redactor: Redactor): void {
+    const { onReply } = this.context;
+    if (!onReply) return;
+    const shown = (value: Json): Json => maskSecrets(redactor.apply(value), this.mask);
+    const headers = shown(reply.headers ?? {});
+    let { body } = reply;
+    if (body.kind === 'json') body = { kind: 'json', value: shown(body.value) };
+    else if (body.kind === 'text') body = { kind: 'text', text: String(shown(body.text)) };
+    onReply({ ok: reply.ok, status: reply.status, code: reply.code, headers: isObject(headers) ? headers : {}, body });
   }
 
   report(read: () => Progress): void {
@@ -103,7 +120,20 @@ export class Call {
     });
   }
 
-  endProgress(): void {
-    this.#reporter?.end();
+  /** Runs `work`, during which progress is passed on. None follows its end. */
+  async withProgress<T>(work: () => Promise<T> | T): Promise<T> {
+    const { onProgress } = this.context;
+    this.signal.throwIfAborted();
+    this.#reporter = onProgress && new ProgressReporter((update) => this.signal.aborted || onProgress(update));
+    try {
+      return await work();
+    } finally {
+      this.#reporter?.end();
+      this.#reporter = undefined;
+    }
+  }
+
+  #holder(purpose: string | undefined): string {
+    return purpose === undefined ? ownerOf(this.identity) : `${ownerOf(this.identity)} ${purpose}`;
   }
 }

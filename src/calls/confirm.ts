@@ -1,8 +1,8 @@
 import { fillTemplate, placeholdersOf } from '../mapping/template.js';
-import { isObject, type Json, mapValues } from '../model/json.js';
+import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { clip } from '../schema/prose.js';
-import type { Call } from './call.js';
+import type { Prepared, Tool } from '../tools/tool.js';
 
 const MAX_VALUE_CHARS = 500;
 
@@ -13,21 +13,10 @@ function withoutCredentials(value: Json, name: string): Json {
 }
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
-export function questionFor({ tool, policy, values, redactor }: Call): string | undefined {
-  const question = tool.rules.confirm?.question ?? (policy.confirmDestructive && tool.destructive);
+export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: boolean): string | undefined {
+  const question = tool.confirm ?? (confirmDestructive && tool.destructive);
   if (question === false) return undefined;
-  const shown = Object.entries(values.args).map(([name, value]) => [name, redactor.apply(value)] as const);
-  const names = tool.flattened.scope.bindings.map(({ name }) => name);
-  return wordQuestion(tool.name, question, names, new Map(shown));
-}
-
-/** Fills a question's placeholders, or for `true` lists the given arguments. `names` are all of the tool's. */
-export function wordQuestion(
-  tool: string,
-  question: string | true,
-  names: readonly string[],
-  given: ReadonlyMap<string, Json>,
-): string {
+  const { names, values } = prepared.shown?.() ?? { names: [], values: {} };
   // A value is quoted if it could pass for a line of the question itself.
   const textOf = (value: Json | undefined): string => {
     if (value === undefined) return '(not given)';
@@ -38,10 +27,10 @@ export function wordQuestion(
   const isArgument = (name: string): boolean => names.includes(name);
   // A question from `defaults` may name arguments that this tool lacks.
   if (question !== true && placeholdersOf(question).every(isArgument))
-    return fillTemplate(question, (name) => textOf(given.get(name)));
+    return fillTemplate(question, (name) => textOf(getOwn(values, name)));
   // A placeholder shows its value, since the mapping asked for it. A list of all arguments hides credentials.
   return [
-    `Run ${tool}?`,
-    ...[...given].map(([name, value]) => `${name}: ${textOf(withoutCredentials(value, name))}`),
+    `Run ${tool.name}?`,
+    ...Object.entries(values).map(([name, value]) => `${name}: ${textOf(withoutCredentials(value, name))}`),
   ].join('\n');
 }

@@ -1,31 +1,24 @@
 import { isTruthy } from '../mapping/expression.js';
+import { maskSecrets, Redactor } from '../mapping/redact.js';
 import type { Mapping } from '../mapping/rules.js';
-import { Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
-import { argumentsFromProfile } from '../schema/profiles.js';
+import type { ServiceTools } from '../tools/build-tools.js';
+import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
 import type { Catalog, Discovery } from '../tools/catalog.js';
-import { ConvertedTool } from '../tools/converted-tool.js';
-import type { PublishedTool } from '../tools/published-tool.js';
-import type { Tool } from '../tools/tool.js';
+import type { ResourceContent } from '../tools/output.js';
+import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
-import { type BuiltInTools, builtInTools } from './built-in-tools.js';
-import { Call, type CallPolicy } from './call.js';
-import { LocalTool } from './local-tool.js';
+import type { CallPolicy } from './call.js';
+import { execute, preview } from './execute.js';
 import { fillPrompt, listPrompts, listResources, readResource } from './offers.js';
-import { maskSecrets, Redactor } from './redact.js';
-import { Refusal } from './refusal.js';
-import { previewCall, resumeCall, runCall } from './run-call.js';
-import { textResult } from './shape-result.js';
-import type { CallContext, CallOutcome, PromptListing, ResourceContent, ResourceListing, Surface } from './surface.js';
-import type { Upstream } from './upstream.js';
-import { HANDLE, readJobState } from './wait.js';
+import type { CallContext, CallOutcome, PromptListing, ResourceListing, Surface } from './surface.js';
 
 /** What an endpoint offers at one moment. A reload makes a new one. */
 export interface EndpointState {
   toolset: Toolset | undefined;
   catalog: Catalog;
-  upstreams: readonly Upstream[];
+  offers: readonly ServiceTools[];
   /** Of every configured service, loaded or not. */
   mappings: readonly Mapping[];
   discovery: Discovery;
@@ -96,20 +89,8 @@ export class Endpoint implements Surface {
 
   async callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome> {
     const tool = this.source.current().catalog.get(name) ?? (await this.findAny(name));
-    try {
-      return await this.#run(
-        tool,
-        argumentsFromProfile(args, tool.flattened.scope, this.source.current().catalog.profile),
-        context,
-      );
-    } catch (error) {
-      if (!(error instanceof Rpc2McpError)) throw error;
-      return {
-        status: 'refused',
-        tool: name,
-        result: textResult(this.source.current().policy.secrets.mask(error.message), true),
-      };
-    }
+    const { policy, catalog } = this.source.current();
+    return execute(tool, args, context, policy, catalog.profile);
   }
 
   async find(name: string): Promise<Tool> {
@@ -125,15 +106,8 @@ export class Endpoint implements Surface {
 
   async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
     const tool = await this.findAny(name);
-    if (!(tool instanceof ConvertedTool))
-      throw new SetupError(`${name} runs in this process and sends no request of its own`);
-    return previewCall(
-      this.#callOf(
-        tool,
-        argumentsFromProfile(args, tool.flattened.scope, this.source.current().catalog.profile),
-        context,
-      ),
-    );
+    const { policy, catalog } = this.source.current();
+    return preview(tool, args, context, policy, catalog.profile);
   }
 
   maskForLog(message: JsonObject): JsonObject {
@@ -150,7 +124,8 @@ export class Endpoint implements Surface {
   }
 
   async readResource(uri: string, context: CallContext): Promise<ResourceContent[]> {
-    return readResource(await this.state(), uri, (tool, args) => this.#run(tool, args, context));
+    const state = await this.state();
+    return readResource(state, uri, (tool, args) => execute(tool, args, context, state.policy));
   }
 
   async listPrompts(): Promise<readonly PromptListing[]> {
@@ -164,43 +139,21 @@ export class Endpoint implements Surface {
     return fillPrompt(await this.state(), name, args);
   }
 
-  #callOf(tool: ConvertedTool, args: JsonObject, context: CallContext): Call {
-    const { upstreams, policy } = this.source.current();
-    const upstream = upstreams.find(({ offer }) => offer.source === tool.source);
-    if (!upstream) throw new Refusal(`${tool.name} has just been reloaded. Call it again.`);
-    return new Call(tool, upstream, args, context, policy);
-  }
-
-  #run(tool: Tool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome {
-    if (tool instanceof ConvertedTool) return runCall(this.#callOf(tool, args, context));
-    if (tool instanceof LocalTool) return tool.run(args, context, this.source.current().policy);
-    throw this.source.current().catalog.unknown(tool.name);
-  }
-
-  async #resume(handle: string, context: CallContext): Promise<CallOutcome> {
-    const { policy } = this.source.current();
-    const job = readJobState(policy.signer.open(HANDLE, Call.ownerOf(policy, context), handle));
-    const tool = await this.find(job.tool);
-    if (!(tool instanceof ConvertedTool && tool.canWait)) throw new Refusal(`${job.tool} no longer waits for jobs.`);
-    return resumeCall(this.#callOf(tool, {}, context), job);
-  }
-
   /** Listed or not, they reach only this endpoint's tools. A host may still hold an earlier listing. */
-  #builtIn(name: string): LocalTool | undefined {
+  #builtIn(name: string): Tool | undefined {
     return Object.values(this.#builtInsOf(this.source.current().catalog)).find((tool) => tool.name === name);
   }
 
   #builtInsOf(catalog: Catalog): BuiltInTools {
     const known = this.#builtIns.get(catalog);
     if (known) return known;
-    const sources = new Set(catalog.tools.flatMap((tool) => (tool instanceof ConvertedTool ? tool.source : [])));
-    const titles = [...sources].map(({ service, settings }) => (service.title ?? settings.name).slice(0, 60));
+    const names = new Set(catalog.tools.map(({ serviceName }) => serviceName));
+    const sources = this.source.current().offers.flatMap(({ source }) => (names.has(source.settings.name) ? source : []));
+    const titles = sources.map(({ service, settings }) => (service.title ?? settings.name).slice(0, 60));
     const tools = builtInTools(
       {
         find: (name) => this.find(name),
         search: async (query, limit) => (await this.state()).catalog.search(query, limit),
-        run: (tool, args, context) => this.#run(tool, args, context),
-        resume: (handle, context) => this.#resume(handle, context),
       },
       `${catalog.tools.length} tools${titles.length > 0 ? ` (${titles.slice(0, 10).join(', ')})` : ''}`,
     );

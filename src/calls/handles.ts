@@ -1,6 +1,6 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from 'node:crypto';
+import { Refusal } from '../model/errors.js';
 import { type Json, tryParseExact } from '../model/json.js';
-import { Refusal } from './refusal.js';
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;

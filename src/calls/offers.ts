@@ -4,17 +4,23 @@ import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { getOwn, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { ServiceTools } from '../tools/build-tools.js';
-import type { ConvertedTool } from '../tools/converted-tool.js';
-import type { EndpointState } from './endpoint.js';
-import type { CallOutcome, Content, PromptListing, ResourceContent, ResourceListing } from './surface.js';
+import type { Catalog } from '../tools/catalog.js';
+import type { Content, ResourceContent } from '../tools/output.js';
+import type { Tool } from '../tools/tool.js';
+import type { CallOutcome, PromptListing, ResourceListing } from './surface.js';
 
 // The resources and prompts that mappings declare, as far as an endpoint's tools reach.
 
-function resourcesOf({ upstreams, catalog }: EndpointState): ServiceTools['resources'] {
-  return upstreams.flatMap(({ offer }) => offer.resources.filter(({ target }) => catalog.get(target.name) === target));
+interface Reach {
+  offers: readonly ServiceTools[];
+  catalog: Catalog;
 }
 
-export function listResources(state: EndpointState): ResourceListing[] {
+function resourcesOf({ offers, catalog }: Reach): ServiceTools['resources'] {
+  return offers.flatMap((offer) => offer.resources.filter(({ target }) => catalog.get(target.name) === target));
+}
+
+export function listResources(state: Reach): ResourceListing[] {
   return resourcesOf(state).map(({ uri, target, description }) => ({
     uri,
     isTemplate: placeholdersOf(uri).length > 0,
@@ -34,16 +40,20 @@ function asResource(block: Content, uri: string, mimeType: string | undefined): 
 }
 
 export async function readResource(
-  state: EndpointState,
+  state: Reach,
   uri: string,
-  run: (tool: ConvertedTool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
+  run: (tool: Tool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
 ): Promise<ResourceContent[]> {
   const fixedFirst = resourcesOf(state).toSorted((a, b) => placeholdersOf(a.uri).length - placeholdersOf(b.uri).length);
   for (const resource of fixedFirst) {
     const args = matchUri(resource.uri, uri);
     if (!args) continue;
-    const { content, isError } = (await run(resource.target, args)).result;
-    if (isError) throw new Rpc2McpError(content.map((block) => (block.type === 'text' ? block.text : '')).join('\n'));
+    const { result, notFound } = await run(resource.target, args);
+    const { content, isError } = result;
+    if (isError)
+      throw new (notFound ? UnknownNameError : Rpc2McpError)(
+        content.map((block) => (block.type === 'text' ? block.text : '')).join('\n'),
+      );
     return content.map((block, index) => asResource(block, uri, index === 0 ? resource.mimeType : undefined));
   }
   throw new UnknownNameError(`There is no resource ${uri.slice(0, 200)}`, {
@@ -52,14 +62,12 @@ export async function readResource(
 }
 
 /** A service's prompts go where any of its tools go. */
-function promptsOf({ upstreams, catalog }: EndpointState): PromptRule[] {
-  const reached = upstreams.filter(
-    ({ offer: { tools } }) => tools.length === 0 || tools.some(({ name }) => catalog.get(name)),
-  );
-  return reached.flatMap(({ offer }) => offer.source.mapping.prompts);
+function promptsOf({ offers, catalog }: Reach): PromptRule[] {
+  const reached = offers.filter(({ tools }) => tools.length === 0 || tools.some(({ name }) => catalog.get(name)));
+  return reached.flatMap(({ source }) => source.mapping.prompts);
 }
 
-export function listPrompts(state: EndpointState): PromptListing[] {
+export function listPrompts(state: Reach): PromptListing[] {
   return promptsOf(state).map(({ name, description, args }) => ({
     name,
     ...(description && { description }),
@@ -68,7 +76,7 @@ export function listPrompts(state: EndpointState): PromptListing[] {
 }
 
 export function fillPrompt(
-  state: EndpointState,
+  state: Reach,
   name: string,
   given: Readonly<Record<string, string>>,
 ): { description?: string; text: string } {

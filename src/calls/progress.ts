@@ -1,5 +1,3 @@
-import type { Measure, ProgressRules } from '../mapping/rules.js';
-import { asText, type Json } from '../model/json.js';
 import type { Progress } from '../model/reply.js';
 import type { ProgressUpdate } from './surface.js';
 
@@ -67,39 +65,5 @@ export class ProgressReporter {
     this.#last = { progress, ...(total !== undefined && total >= progress && { total }), ...(message && { message }) };
     this.#heartbeat.refresh();
     this.send(this.#last);
-  }
-}
-
-/** Protobuf writes 64-bit counts as text. */
-export function measureOf(measure: Measure | undefined, body: Json): number | undefined {
-  const found = typeof measure === 'object' ? measure.evaluate(body) : measure;
-  const amount = typeof found === 'string' ? Number.parseFloat(found) : found;
-  return typeof amount === 'number' && Number.isFinite(amount) ? amount : undefined;
-}
-
-/** Reads a mapping's progress keys from successive replies of one call. */
-export class ProgressReader {
-  /** For a service that only counts down, the first count stands for the whole. */
-  #firstRemaining: number | undefined;
-
-  constructor(private readonly rules: ProgressRules) {}
-
-  read(body: Json, fallback: Progress): Progress {
-    const { rules } = this;
-    const remaining = measureOf(rules.remaining, body);
-    let progress = measureOf(rules.progress, body);
-    let total = measureOf(rules.total, body);
-    if (remaining !== undefined) {
-      this.#firstRemaining ??= remaining;
-      total ??= progress === undefined ? this.#firstRemaining : progress + remaining;
-      progress ??= Math.max(total - remaining, 0);
-    }
-    const said = rules.message?.evaluate(body) ?? undefined;
-    const isMapped = rules.progress !== undefined || rules.remaining !== undefined;
-    return {
-      progress: isMapped ? progress : fallback.progress,
-      total: total ?? (isMapped ? undefined : fallback.total),
-      message: said === undefined ? (isMapped ? undefined : fallback.message) : asText(said),
-    };
   }
 }

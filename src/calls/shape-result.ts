@@ -1,107 +1,138 @@
-import type { Json } from '../model/json.js';
+import { maskSecrets } from '../mapping/redact.js';
+import { asText, getOwn, type Json } from '../model/json.js';
 import type { Body } from '../model/reply.js';
+import { dataOf } from '../model/reply.js';
+import { looksLikeCredential } from '../model/secrets.js';
+import { type Answer, type Content, type Output, redactedFacts, type ToolResult, toBase64 } from '../tools/output.js';
+import type { OutputSchema } from '../tools/output-schema.js';
 import type { Call } from './call.js';
-import type { Collected } from './collected.js';
 import { type Cut, cutsToText, cutToFit, head } from './cut.js';
-import { maskSecrets } from './redact.js';
 import { structuredContent } from './structured.js';
-import type { Content, ToolResult } from './surface.js';
 
 const DEFAULT_MAX_CHARS = 50_000;
 /** Hosts drop or refuse larger attachments, and each costs its size again as base64. */
 const MAX_BINARY_BYTES = 16 * 1024 * 1024;
-
-export const textResult = (text: string, isError = false): ToolResult => ({
-  content: [{ type: 'text', text }],
-  ...(isError && { isError }),
-});
+const MAX_HEADER_CHARS = 2000;
+const STILL_RUNNING =
+  'The job is still running. Do not start it again: call wait_for_job with this handle to go on waiting.';
 
 interface Shown {
   block: Content;
   value?: Json | undefined;
 }
 
-function showJson(call: Call, found: Json, maxChars: number, cuts: Cut[]): Shown {
-  const text = JSON.stringify(found);
-  const holdsSecret = call.mask(text) !== text;
-  if (!holdsSecret && text.length <= maxChars) return { block: { type: 'text', text }, value: found };
-  const masked = holdsSecret ? maskSecrets(found, call.mask) : found;
-  const fits = holdsSecret && JSON.stringify(masked).length <= maxChars;
-  const value = fits ? masked : cutToFit(masked, maxChars, cuts);
-  return { block: { type: 'text', text: JSON.stringify(value) }, value };
-}
+/** Turns one answer into what a model sees: it redacts, selects, masks and cuts, in that order. */
+class Shaper {
+  readonly cuts: Cut[] = [];
+  readonly notes: string[];
+  readonly maxChars: number;
 
-function showText(call: Call, found: string, maxChars: number, cuts: Cut[]): Shown {
-  const whole = call.mask(String(call.redactor.apply(found)));
-  const text = whole.length > maxChars ? head(whole, maxChars) : whole;
-  if (text !== whole) cuts.push({ path: [], unit: 'characters', kept: text.length, total: whole.length });
-  return { block: { type: 'text', text }, value: text };
-}
-
-function showBinary(call: Call, { bytes, mediaType: mimeType }: Extract<Body, { kind: 'binary' }>): Content {
-  if (bytes.length > Math.max(MAX_BINARY_BYTES, call.tool.rules.result.maxChars ?? 0)) {
-    return {
-      type: 'text',
-      text: `The reply is ${bytes.length} bytes of ${mimeType}, too large for a result. Raise result.maxChars above that to get it.`,
-    };
+  constructor(
+    private readonly call: Call,
+    private readonly answer: Answer,
+  ) {
+    this.notes = [...answer.notes];
+    this.maxChars = answer.maxChars ?? DEFAULT_MAX_CHARS;
   }
-  const data = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
-  const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`));
-  return type
-    ? { type, data, mimeType }
-    : { type: 'resource', resource: { uri: `rpc2mcp://result/${call.tool.name}`, mimeType, blob: data } };
-}
 
-function showList(
-  call: Call,
-  { items: all, remark }: Extract<Collected, { kind: 'list' }>,
-  maxChars: number,
-  cuts: Cut[],
-): Shown {
-  const { select } = call.tool.rules.result;
-  const items = all.map((item) => call.redactor.apply(item));
-  const selected = (count: number): Json =>
-    select && !select.isDefault ? select.evaluate(items.slice(0, count)) : items.slice(0, count);
-  const fits = (count: number): boolean => JSON.stringify(selected(count)).length <= maxChars;
-  // Pages give up whole items before `select`, so that going on from the last one shown loses none.
-  let shown = items.length;
-  if (remark && shown > 1 && !fits(shown)) {
-    let tooMany = shown;
-    for (shown = 1; tooMany - shown > 1; ) {
-      const count = (shown + tooMany) >> 1;
-      if (fits(count)) shown = count;
-      else tooMany = count;
+  show(): Shown {
+    const { body, select, status, redactor, goOn } = this.answer;
+    const data = redactor.apply(dataOf(body));
+    this.call.context.onValue?.(maskSecrets(data, this.call.mask));
+    this.#noteHeaders();
+    if (goOn && Array.isArray(data)) return this.#showPages(data, goOn);
+    if (body.kind === 'binary' && !select) return { block: this.#showBinary(body) };
+    if (body.kind === 'text' && !select) return this.#showText(String(data));
+    if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
+    const selected = this.#selected(data);
+    if (selected === null && select)
+      this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
+    return this.#showJson(selected);
+  }
+
+  #selected(data: Json): Json {
+    const { select, reply, redactor } = this.answer;
+    return select ? select.evaluate(data, redactedFacts(reply, redactor)) : data;
+  }
+
+  #noteHeaders(): void {
+    const { notedHeaders, reply, redactor } = this.answer;
+    if (!notedHeaders?.some((name) => reply && Object.hasOwn(reply.headers, name))) return;
+    const headers = redactedFacts(reply, redactor)?.headers ?? {};
+    for (const name of new Set(notedHeaders)) {
+      const value = getOwn(headers, name);
+      if (value !== undefined && !looksLikeCredential(name))
+        this.notes.push(
+          head(this.call.mask(`${name === 'location' ? 'Location' : name}: ${asText(value)}`), MAX_HEADER_CHARS),
+        );
     }
-    cuts.push({ path: [], unit: 'items', kept: shown, total: items.length });
   }
-  const said = remark?.(shown);
-  if (said) call.notes.push(said);
-  return showJson(call, selected(shown), maxChars, cuts);
+
+  #showJson(found: Json): Shown {
+    const { call, maxChars } = this;
+    let [value, text] = [found, JSON.stringify(found)];
+    if (call.mask(text) !== text) {
+      value = maskSecrets(found, call.mask);
+      text = JSON.stringify(value);
+    }
+    if (text.length > maxChars) {
+      value = cutToFit(value, maxChars, this.cuts);
+      text = JSON.stringify(value);
+    }
+    return { block: { type: 'text', text }, value };
+  }
+
+  #showText(found: string): Shown {
+    const whole = this.call.mask(found);
+    const text = whole.length > this.maxChars ? head(whole, this.maxChars) : whole;
+    if (text !== whole) this.cuts.push({ path: [], unit: 'characters', kept: text.length, total: whole.length });
+    return { block: { type: 'text', text }, value: text };
+  }
+
+  #showBinary({ bytes, mediaType: mimeType }: Extract<Body, { kind: 'binary' }>): Content {
+    if (bytes.length > Math.max(MAX_BINARY_BYTES, this.maxChars)) {
+      const text = `The reply is ${bytes.length} bytes of ${mimeType}, too large for a result. Raise result.maxChars above that to get it.`;
+      return { type: 'text', text };
+    }
+    const data = toBase64(bytes);
+    const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`));
+    return type
+      ? { type, data, mimeType }
+      : { type: 'resource', resource: { uri: `rpc2mcp://result/${this.call.tool.name}`, mimeType, blob: data } };
+  }
+
+  /** Pages give up whole items before `select`, so that going on from the last one shown loses none. */
+  #showPages(items: Json[], goOn: NonNullable<Answer['goOn']>): Shown {
+    const fits = (count: number): boolean =>
+      JSON.stringify(this.#selected(items.slice(0, count))).length <= this.maxChars;
+    let shown = items.length;
+    if (shown > 1 && !fits(shown)) {
+      let tooMany = shown;
+      for (shown = 1; tooMany - shown > 1; ) {
+        const count = (shown + tooMany) >> 1;
+        if (fits(count)) shown = count;
+        else tooMany = count;
+      }
+      this.cuts.push({ path: [], unit: 'items', kept: shown, total: items.length });
+    }
+    const remark = goOn(shown);
+    if (remark) this.notes.push(remark);
+    return this.#showJson(this.#selected(items.slice(0, shown)));
+  }
 }
 
-function show(call: Call, collected: Collected, maxChars: number, cuts: Cut[]): Shown {
-  const { select } = call.tool.rules.result;
-  if (collected.kind === 'pending') return { block: { type: 'text', text: JSON.stringify(collected.state) } };
-  if (collected.kind === 'list') return showList(call, collected, maxChars, cuts);
-  const { body, status } = collected.reply;
-  if (body.kind === 'binary') return { block: showBinary(call, body) };
-  if (body.kind === 'text') return showText(call, body.text, maxChars, cuts);
-  const data = call.redactor.apply(collected.data);
-  const selected = body.kind === 'json' && select ? select.evaluate(data) : data;
-  if (body.kind !== 'json') return { block: { type: 'text', text: status } };
-  if (selected === null && select)
-    call.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
-  return showJson(call, selected, maxChars, cuts);
-}
-
-/** Redacts, selects and cuts, in that order. */
-export function shapeResult(call: Call, collected: Collected): ToolResult {
-  const { notes, tool } = call;
-  const maxChars = tool.rules.result.maxChars ?? DEFAULT_MAX_CHARS;
-  const cuts: Cut[] = [];
-  const { block, value } = show(call, collected, maxChars, cuts);
-  if (cuts.length > 0) notes.unshift(cutsToText(cuts, maxChars));
-  const structured = tool.output && structuredContent(value, tool.output, notes);
+function resultOf({ block, value }: Shown, notes: string[], schema: OutputSchema | undefined): ToolResult {
+  const structured = schema && structuredContent(value, schema, notes);
   const content: Content[] = notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block];
   return structured ? { content, structuredContent: structured } : { content };
+}
+
+export function shapeResult(call: Call, output: Output): ToolResult {
+  if (output.kind === 'result') return output.result;
+  if (output.kind === 'pending')
+    return resultOf({ block: { type: 'text', text: JSON.stringify(output.state) } }, [STILL_RUNNING], output.schema);
+  const shaper = new Shaper(call, output);
+  const shown = shaper.show();
+  const { cuts, notes, maxChars } = shaper;
+  return resultOf(shown, cuts.length > 0 ? [cutsToText(cuts, maxChars), ...notes] : notes, output.schema);
 }

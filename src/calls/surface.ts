@@ -1,5 +1,7 @@
-import type { JsonObject } from '../model/json.js';
-import type { PublishedTool } from '../tools/published-tool.js';
+import type { Json, JsonObject } from '../model/json.js';
+import type { Reply } from '../model/reply.js';
+import type { ResourceContent, ToolResult } from '../tools/output.js';
+import type { PublishedTool } from '../tools/tool.js';
 
 export interface ProgressUpdate {
   progress: number;
@@ -19,19 +21,14 @@ export interface CallContext {
   onProgress?: ((update: ProgressUpdate) => void) | undefined;
   /** A person has approved this tool with exactly these arguments. */
   confirmed?: boolean | undefined;
-}
-
-export type Content =
-  | { type: 'text'; text: string }
-  | { type: 'image' | 'audio'; data: string; mimeType: string }
-  | { type: 'resource'; resource: ResourceContent };
-
-export type ResourceContent = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });
-
-export interface ToolResult {
-  content: Content[];
-  structuredContent?: JsonObject;
-  isError?: boolean;
+  /** Overrides `server.handleAfter`. Infinity waits for a job to its end. */
+  handleAfterMs?: number | undefined;
+  /** Gets each reply of the service, redacted and with secrets masked. A stream comes as one list. */
+  onReply?: ((reply: Reply) => void) | undefined;
+  /** Gets the value that `select` reads, redacted and with secrets masked. */
+  onValue?: ((value: Json) => void) | undefined;
+  /** Hears of each call that the tool has made of another tool. */
+  onInnerCall?: ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { ms: number }) => void) | undefined;
 }
 
 export interface CallOutcome {
@@ -44,6 +41,8 @@ export interface CallOutcome {
   result: ToolResult;
   /** What to ask the person. After a yes, call again with `confirmed`. */
   question?: string | undefined;
+  /** The service said that there is no such thing. */
+  notFound?: boolean | undefined;
 }
 
 export interface ResourceListing {
@@ -90,9 +89,4 @@ export interface Hub {
   /** Fires after tools, resources or prompts have changed. Returns the means to stop listening. */
   onChange(listener: () => void): () => void;
   serviceStates(): Readonly<Record<string, ServiceState>>;
-}
-
-/** Who a session, handle or confirmation belongs to. */
-export function callerIdentity(caller: JsonObject | undefined): string {
-  return caller ? JSON.stringify([caller.iss ?? null, caller.sub ?? caller.client_id ?? caller.azp ?? null]) : '';
 }

@@ -1,12 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
-import { Refusal } from '../calls/refusal.js';
-import type { CallContext, Content } from '../calls/surface.js';
+import type { CallContext } from '../calls/surface.js';
 import type { Project } from '../config/project.js';
-import { messageOf, SetupError } from '../model/errors.js';
+import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
+import type { Content } from '../tools/output.js';
 import { ProgressLine } from './progress-line.js';
 import { printable } from './table.js';
 

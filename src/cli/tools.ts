@@ -5,7 +5,7 @@ import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
-import type { PublishedTool } from '../tools/published-tool.js';
+import type { PublishedTool } from '../tools/tool.js';
 import { estimateTokens, type Tool } from '../tools/tool.js';
 import { printable, table } from './table.js';
 

@@ -17,7 +17,7 @@ export function offeredBy({ toolsets, discovery, profile, server }: Config, slot
   const sets = [...toolsets].map(([name, { allow, ...rest }]) => [name, rest, allow?.source]);
   return {
     settings: JSON.stringify([sets, discovery, profile, server]),
-    services: slots.map(({ loaded }) => loaded?.upstream.offer),
+    services: slots.map(({ loaded }) => loaded?.offer),
   };
 }
 

@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { Endpoint, type EndpointState } from '../calls/endpoint.js';
 import { HandleSigner } from '../calls/handles.js';
-import type { LocalTool } from '../calls/local-tool.js';
 import type { Hub, ServiceState } from '../calls/surface.js';
 import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
@@ -13,6 +12,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
 import type { buildTools, ServiceTools } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
+import type { loadDefinition } from './load-definition.js';
 import type { Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from './config.js';
@@ -44,8 +44,10 @@ export interface ProjectOptions {
   handleAfterMs?: number | undefined;
   /** Asked before the built-in ones. */
   adapters?: readonly Adapter[] | undefined;
-  localTools?: readonly LocalTool[] | undefined;
+  localTools?: readonly Tool[] | undefined;
   guard?: Guard | undefined;
+  /** Takes the place of the step that reads a definition. */
+  loadDefinition?: typeof loadDefinition | undefined;
   /** Takes the place of the step that joins a definition and its mapping. */
   buildTools?: typeof buildTools | undefined;
   log?: Logger | undefined;
@@ -96,6 +98,7 @@ export class Project implements Hub {
       log: this.log,
       secrets: context.secrets,
       signal: this.#ending.signal,
+      loadDefinition: options.loadDefinition,
       buildTools: options.buildTools,
       admit: (offer) => options.guard?.admit(this.config, [offer]),
       onChange: () => this.#changed(),
@@ -133,7 +136,7 @@ export class Project implements Hub {
     this.#offered = offeredBy(this.config, this.#services.slots);
     if (this.config.watch && !this.#ending.signal.aborted)
       this.#stopWatching = watchFiles(
-        () => this.#files(),
+        () => this.files(),
         this.openedAt,
         () => void this.reload(false),
       );
@@ -199,14 +202,15 @@ export class Project implements Hub {
     return Object.fromEntries(this.#services.slots.map(({ config, state }) => [config.settings.name, state]));
   }
 
-  #files(): string[] {
+  /** Every file whose change starts a reload. */
+  files(): string[] {
     const services = [...this.config.services, ...(this.#attempted?.services ?? [])];
     const own = [
       this.config.file,
       this.options.guard?.files,
       ...services.map(({ mappingFile }) => mappingFile),
     ].flatMap((file) => file ?? []);
-    const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.upstream));
+    const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.offer));
     return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];
   }
 
@@ -226,17 +230,14 @@ export class Project implements Hub {
     if (known) return known;
     const { config, options } = this;
     const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
-    const upstreams = this.#services.slots.flatMap(({ loaded }) => loaded?.upstream ?? []);
-    const tools = joinTools(
-      upstreams.flatMap(({ offer }) => offer.tools),
-      options.localTools ?? [],
-    );
-    const offered = toolset
-      ? tools.filter((tool) => isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly))
-      : [];
+    const offers = this.#services.slots.flatMap(({ loaded }) => loaded?.offer ?? []);
+    const converted = offers.flatMap((offer) => offer.tools);
+    const isOffered = (tool: Tool): boolean =>
+      toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
+    const offered = joinTools(converted, options.localTools ?? []).filter(isOffered);
     const state: EndpointState = {
       toolset,
-      upstreams,
+      offers,
       catalog: new Catalog(offered, options.profile ?? config.profile, (tool, error) =>
         this.#reportBroken(tool, error),
       ),
@@ -249,6 +250,10 @@ export class Project implements Hub {
         signer: new HandleSigner(this.secret, config.handleLifetimeMs),
         confirmDestructive: config.confirmDestructive,
         handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
+        // A hand-written tool that calls its own name means the converted tool that it replaces.
+        find: async (wanted, asker) =>
+          (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) ||
+          this.endpoint(name).find(wanted),
       },
     };
     this.#states.set(name, state);
@@ -257,6 +262,8 @@ export class Project implements Hub {
 
   #reportBroken({ name }: Tool, { message }: SetupError): void {
     const report = `${name} is left out: ${message}`;
-    if (this.#reported.size < this.#reported.add(report).size) this.log.write('warn', report);
+    if (this.#reported.has(report)) return;
+    this.#reported.add(report);
+    this.log.write('warn', report);
   }
 }

@@ -1,6 +1,5 @@
 import type { ServiceState } from '../calls/surface.js';
-import { Upstream } from '../calls/upstream.js';
-import { withResilience } from '../client/resilient-service.js';
+import type { ClientHost } from '../client/client.js';
 import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { LoadContext } from '../model/service.js';
@@ -13,8 +12,9 @@ import { loadDefinition } from './load-definition.js';
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 5000;
 
-export interface SlotHost extends LoadContext {
+export interface SlotHost extends LoadContext, ClientHost {
   adapters: readonly Adapter[];
+  loadDefinition?: typeof loadDefinition | undefined;
   buildTools?: typeof buildTools | undefined;
   /** Throws to refuse a service that has just been loaded. */
   admit?(offer: ServiceTools): Promise<void> | undefined;
@@ -23,7 +23,7 @@ export interface SlotHost extends LoadContext {
 
 export interface Loaded {
   config: ServiceConfig;
-  upstream: Upstream;
+  offer: ServiceTools;
   stamp: string;
 }
 
@@ -34,7 +34,7 @@ export function isRemote({ settings: { specs } }: ServiceConfig): boolean {
 
 export function filesOf(
   { settings: { specs, tls }, optionPaths }: ServiceConfig,
-  upstream: Upstream | undefined,
+  offer: ServiceTools | undefined,
 ): string[] {
   const certificates = [tls?.ca, tls?.cert, tls?.key].flatMap((file) => file ?? []);
   return [
@@ -42,23 +42,22 @@ export function filesOf(
       ...specs.filter((spec) => !isUrl(spec)),
       ...certificates,
       ...optionPaths,
-      ...(upstream?.offer.source.service.files ?? []),
+      ...(offer?.source.service.files ?? []),
     ]),
   ];
 }
 
 export async function loadService(config: ServiceConfig, host: SlotHost): Promise<Loaded> {
   const before = stampOf(filesOf(config, undefined));
-  const { settings, service: definition } = await loadDefinition(config.settings, host.adapters, host);
-  const service = withResilience(definition, settings);
+  const { settings, service } = await (host.loadDefinition ?? loadDefinition)(config.settings, host.adapters, host);
   try {
-    const upstream = new Upstream((host.buildTools ?? buildTools)(service, { ...config, settings }), host.secrets);
-    await host.admit?.(upstream.offer);
+    const offer = (host.buildTools ?? buildTools)(service, { ...config, settings, host });
+    await host.admit?.(offer);
     // If a file changed while it was read, no later stamp matches, and the next reload reads it again.
     return {
       config,
-      upstream,
-      stamp: before === stampOf(filesOf(config, undefined)) ? stampOf(filesOf(config, upstream)) : '',
+      offer,
+      stamp: before === stampOf(filesOf(config, undefined)) ? stampOf(filesOf(config, offer)) : '',
     };
   } catch (error) {
     await service.close();
@@ -88,7 +87,7 @@ export class ServiceSlot {
   isCurrent(config: ServiceConfig): boolean {
     return (
       this.loaded?.config.fingerprint === config.fingerprint &&
-      this.loaded.stamp === stampOf(filesOf(config, this.loaded.upstream))
+      this.loaded.stamp === stampOf(filesOf(config, this.loaded.offer))
     );
   }
 
@@ -98,7 +97,7 @@ export class ServiceSlot {
     try {
       const loaded = await loadService(this.config, this.host);
       if (generation === this.#generation) this.adopt(loaded);
-      else await loaded.upstream.retire();
+      else await loaded.offer.source.client.close();
     } catch (error) {
       this.#hasFailed = true;
       if (generation === this.#generation) throw error;
@@ -128,24 +127,24 @@ export class ServiceSlot {
 
   adopt(loaded: Loaded): void {
     this.#cancelPlans();
-    const { config, upstream } = loaded;
-    const previous = this.loaded?.upstream;
+    const { config, offer } = loaded;
+    const previous = this.loaded?.offer;
     [this.loaded, this.config, this.#retryMs, this.#lastFault] = [loaded, config, FIRST_RETRY_MS, undefined];
     const { log } = this.host;
     const service = config.settings.name;
-    for (const warning of upstream.offer.warnings)
-      if (!previous?.offer.warnings.includes(warning)) log.write('warn', warning, { service });
-    log.write('debug', 'service loaded', { service, tools: upstream.offer.tools.length });
+    for (const warning of offer.warnings)
+      if (!previous?.warnings.includes(warning)) log.write('warn', warning, { service });
+    log.write('debug', 'service loaded', { service, tools: offer.tools.length });
     const warn = (error: unknown): void => log.write('warn', messageOf(error), { service });
-    previous?.retire().catch(warn);
-    if (config.preconnect) upstream.offer.source.service.preconnect?.().catch(warn);
+    previous?.source.client.close().catch(warn);
+    if (config.preconnect) offer.source.service.preconnect?.().catch(warn);
     if (isRemote(config) && config.refreshMs > 0) this.#planLoad(config.refreshMs);
     this.host.onChange();
   }
 
   async close(): Promise<void> {
     this.#cancelPlans();
-    await this.loaded?.upstream.retire();
+    await this.loaded?.offer.source.client.close();
   }
 
   #planLoad(afterMs: number): void {

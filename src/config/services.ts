@@ -83,10 +83,10 @@ export class Services {
       const ready = slots.flatMap(
         ({ config, slot }) => fresh.get(slot) ?? ((slot.isCurrent(config) && slot.loaded) || []),
       );
-      await admit(ready.map(({ upstream }) => upstream.offer));
+      await admit(ready.map(({ offer }) => offer));
       this.host.signal.throwIfAborted();
     } catch (error) {
-      await Promise.all([...fresh.values()].map(({ upstream }) => upstream.retire()));
+      await Promise.all([...fresh.values()].map(({ offer }) => offer.source.client.close()));
       throw error;
     }
     const removed = this.#slots.filter((old) => !slots.some(({ slot }) => slot === old));

@@ -3,7 +3,7 @@ import type { Duplex } from 'node:stream';
 import type { Adapter } from '../model/adapter.js';
 import type { JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
-import type { PublishedTool } from '../tools/published-tool.js';
+import type { PublishedTool } from '../tools/tool.js';
 import type { ProgressUpdate, ToolDefinition, ToolResult } from './tool.js';
 
 /** One service without a config file. Its tools get no prefix. */

@@ -1,12 +1,8 @@
-import type { CallPolicy } from '../calls/call.js';
-import { wordQuestion } from '../calls/confirm.js';
-import { LocalTool } from '../calls/local-tool.js';
-import { ProgressReporter } from '../calls/progress.js';
-import { Refusal, wrongArguments } from '../calls/refusal.js';
-import { textResult } from '../calls/shape-result.js';
-import type { CallContext, CallOutcome, ProgressUpdate, ToolResult } from '../calls/surface.js';
-import { messageOf, SetupError } from '../model/errors.js';
+import { messageOf, Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../model/json.js';
+import { LocalTool } from '../tools/local-tool.js';
+import { type ToolResult, textResult, wrongArguments } from '../tools/output.js';
+import type { Tool } from '../tools/tool.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
 import { toolContext } from './tool-context.js';
@@ -54,78 +50,36 @@ function resultOf(returned: string | ToolResult): ToolResult {
   return { content, ...(structuredContent && { structuredContent }), ...(isError && { isError }) };
 }
 
-class Handler {
-  readonly #argumentNames: readonly string[];
-  readonly #hasInheritedName: boolean;
-
-  constructor(
-    private readonly tool: ToolDefinition,
-    schema: JsonObject,
-    private readonly canResume: boolean,
-  ) {
-    const text = JSON.stringify(schema);
-    this.#argumentNames = Object.keys(asJsonObject(schema.properties ?? {}));
-    this.#hasInheritedName = Object.getOwnPropertyNames(Object.prototype).some((name) => text.includes(`"${name}":`));
-  }
-
-  async run(given: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> {
-    const { name } = this.tool;
-    try {
-      const value = await parsed(this.tool, this.#hasInheritedName ? withoutInherited(given) : given);
-      const args = asJsonObject(value);
-      const question = context.confirmed ? undefined : this.#question(args, policy);
-      if (question !== undefined) {
-        const refusal = `Nothing was sent: a person must confirm ${name}, and this client cannot ask.`;
-        return { status: 'unconfirmed', tool: name, result: textResult(refusal, true), question };
-      }
-      const result = await this.#withProgress(value, args, context, policy);
-      return { status: result.isError ? 'failed' : 'ok', tool: name, result };
-    } catch (error) {
-      const status = context.signal?.aborted ? 'cancelled' : error instanceof Refusal ? 'refused' : 'failed';
-      const text = status === 'cancelled' ? 'The call was cancelled.' : policy.secrets.mask(messageOf(error));
-      return { status, tool: name, result: textResult(text, true) };
-    }
-  }
-
-  #question(args: JsonObject, { confirmDestructive }: CallPolicy): string | undefined {
-    const { name, confirm, annotations = {} } = this.tool;
-    // As in MCP, a tool that says nothing may be destructive.
-    const question =
-      confirm ?? (confirmDestructive && !annotations.readOnlyHint && (annotations.destructiveHint ?? true));
-    if (question === false) return undefined;
-    const shown = new Map(Object.entries(args));
-    return wordQuestion(name, question, this.#argumentNames, shown);
-  }
-
-  async #withProgress(value: unknown, args: JsonObject, call: CallContext, policy: CallPolicy): Promise<ToolResult> {
-    const { signal, onProgress } = call;
-    signal?.throwIfAborted();
-    let reporter = onProgress && new ProgressReporter((update) => signal?.aborted || onProgress(update));
-    const progress = (update: ProgressUpdate): void => reporter?.report(() => update);
-    try {
-      const context = toolContext(this.tool.name, args, call, policy, { progress, canResume: this.canResume });
-      return resultOf(await this.tool.run(value, context));
-    } finally {
-      reporter?.end();
-      reporter = undefined;
-    }
+/** Whatever a handler throws is its caller's to read. */
+async function explained<T>(work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof Rpc2McpError ? error : new Rpc2McpError(messageOf(error), { cause: error });
   }
 }
 
-/** A definition as a tool that is flattened, repaired, confirmed and cancelled like a converted one. */
-export function handWritten(tool: ToolDefinition, canResume = false): LocalTool {
-  const { name, title, description, output, annotations, flatten } = tool;
+/** A definition as a tool. With `resume`, a job that it waits for may end in a handle. */
+export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool {
+  const { name, title, description, output, annotations, flatten, confirm } = tool;
   const inputSchema = jsonSchemaOf(tool);
-  const handler = new Handler(tool, inputSchema, canResume);
+  const names = Object.keys(asJsonObject(inputSchema.properties ?? {}));
+  const schemaText = JSON.stringify(inputSchema);
+  const hasInheritedName = Object.getOwnPropertyNames(Object.prototype).some((key) => schemaText.includes(`"${key}":`));
   return new LocalTool({
-    name,
-    title,
-    description,
-    inputSchema,
-    flatten,
+    ...{ name, title, description, inputSchema, flatten, confirm, resume },
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
-    run: (args, context, policy) => handler.run(args, context, policy),
+    async prepare(given, context) {
+      const value = await explained(() => parsed(tool, hasInheritedName ? withoutInherited(given) : given));
+      const args = asJsonObject(value);
+      const handle = async (): Promise<ToolResult> =>
+        resultOf(await tool.run(value, toolContext(name, args, context, resume !== undefined)));
+      return {
+        shown: () => ({ names, values: args }),
+        run: async () => ({ kind: 'result', result: await explained(handle) }),
+      };
+    },
   });
 }
 

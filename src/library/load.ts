@@ -1,5 +1,5 @@
-import { maskSecrets } from '../calls/redact.js';
 import { Project } from '../config/project.js';
+import { maskSecrets } from '../mapping/redact.js';
 import { isObject, parseExact } from '../model/json.js';
 import type { Logger, LogLevel } from '../model/logger.js';
 import { Secrets } from '../model/secrets.js';

@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
-import { textResult } from '../calls/shape-result.js';
 import type { CallContext } from '../calls/surface.js';
 import type { Project } from '../config/project.js';
 import { Rpc2McpError } from '../model/errors.js';
 import type { ServerOptions } from '../server/serving.js';
+import { textResult } from '../tools/output.js';
 import type { CallOptions, Gateway, LoadOptions } from './gateway.js';
 
 function contextOf({ signal, onProgress, caller, headers }: CallOptions): CallContext {

@@ -1,5 +1,6 @@
-import type { Content, ProgressUpdate, ToolResult } from '../calls/surface.js';
+import type { ProgressUpdate } from '../calls/surface.js';
 import type { Json, JsonObject } from '../model/json.js';
+import type { Content, ToolResult } from '../tools/output.js';
 
 export type { Content, ProgressUpdate, ToolResult };
 
@@ -50,8 +51,13 @@ export interface ToolContext {
   progress(update: ProgressUpdate): void;
   /** A JMESPath expression over `args`, `caller`, `headers` and `vars`. Finding nothing refuses the call. */
   from(expression: string): Json;
-  /** The same UUID for the same caller, tool and arguments. */
-  idempotencyKey(): string;
+  /**
+   * The same UUID for the same caller, tool and arguments. A tool that writes more than once gives each write a name,
+   * and so a key of its own. Default: the tool's name.
+   */
+  idempotencyKey(write?: string): string;
+  /** Calls another tool of this toolset as this caller, and gives its whole result. A failure throws. */
+  call(name: string, args?: JsonObject): Promise<Json>;
 }
 
 /** A tool that is written by hand, or ejected. */

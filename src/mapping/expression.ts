@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as JmesPath from '@jmespath-community/jmespath';
 import { messageOf, Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
+import type { ReplyFacts } from '../model/reply.js';
 import { suggest } from '../model/suggest.js';
 
 export type ExpressionNode = ReturnType<typeof JmesPath.compile>;
@@ -17,7 +18,9 @@ export interface Expression {
   source: string;
   tree: ExpressionNode;
   /** `null` where nothing is found. A failure throws an error that names the mapping's key. */
-  evaluate(data: Json): Json;
+  evaluate(data: Json, reply?: ReplyFacts): Json;
+  /** Whether it reads `$reply`, and so has something to say about a reply without a body. */
+  readsReply: boolean;
 }
 
 const COMPARATORS = new Set<string>(['EQ', 'NE', 'GT', 'GTE', 'LT', 'LTE']);
@@ -44,18 +47,28 @@ function mendComparisons(source: string, warn: (message: string) => void): strin
   return mended;
 }
 
-function unknownFunctionIn(node: unknown): string | undefined {
-  if (typeof node !== 'object' || node === null || (isObject(node) && node.type === 'Literal')) return undefined;
-  if (isObject(node) && node.type === 'Function' && !jmespath().getRegisteredFunctions().includes(String(node.name)))
-    return String(node.name);
-  return Object.values(node).map(unknownFunctionIn).find(Boolean);
+/** Every node of a tree. What a literal holds is data, and is left out. */
+export function nodesOf(node: unknown): Record<string, unknown>[] {
+  if (Array.isArray(node)) return node.flatMap(nodesOf);
+  if (!isObject(node)) return [];
+  return node.type === 'Literal' ? [node] : [node, ...Object.values(node).flatMap(nodesOf)];
+}
+
+function unknownFunctionIn(tree: ExpressionNode): string | undefined {
+  const called = nodesOf(tree).flatMap(({ type, name }) => (type === 'Function' ? String(name) : []));
+  return called.find((name) => !jmespath().getRegisteredFunctions().includes(name));
 }
 
 export function compileExpression(source: string, key: string, place: string, warnings: string[]): Expression {
   const { compile, getRegisteredFunctions, TreeInterpreter } = jmespath();
   let tree: ExpressionNode;
+  let withReply: ExpressionNode | undefined;
   try {
-    tree = compile(mendComparisons(source, (message) => warnings.push(`${place}: ${key}: ${message}`)));
+    const mended = mendComparisons(source, (message) => warnings.push(`${place}: ${key}: ${message}`));
+    tree = compile(mended);
+    // The library drops variables that are passed to a search, so the expression itself binds this one.
+    if (nodesOf(tree).some((node) => node.type === 'Variable' && node.name === 'reply'))
+      withReply = compile(`let $reply = reply in (data | (${mended}))`);
   } catch (error) {
     const remedy = 'Write text as \'text\', other literals as `1`, and odd field names as "x-name".';
     throw new SetupError(`${key} is not valid JMESPath (${messageOf(error)})`, { place, remedy });
@@ -69,9 +82,12 @@ export function compileExpression(source: string, key: string, place: string, wa
   return {
     source,
     tree,
-    evaluate(data) {
+    readsReply: withReply !== undefined,
+    evaluate(data, reply) {
       try {
-        const found = TreeInterpreter.search(tree, data);
+        const found = withReply
+          ? TreeInterpreter.search(withReply, { data, reply: reply ?? null })
+          : TreeInterpreter.search(tree, data);
         // A field such as `constructor` finds what objects inherit.
         return found === undefined || typeof found === 'function' ? null : found;
       } catch (error) {

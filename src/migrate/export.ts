@@ -1,6 +1,6 @@
 import type { Json, JsonObject } from '../model/json.js';
 import type { Profile } from '../schema/profiles.js';
-import type { PublishedTool } from '../tools/published-tool.js';
+import type { PublishedTool } from '../tools/tool.js';
 
 export interface ExportFormat {
   /** Used unless one is asked for. Absent where the config's own is right. */

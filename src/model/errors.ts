@@ -51,6 +51,25 @@ export class FieldError extends Rpc2McpError {
   }
 }
 
+/** A call is turned away before its request is sent. */
+export class Refusal extends Rpc2McpError {
+  override name = 'Refusal';
+  override readonly code = 'REFUSED';
+
+  /** `midway` says the same for a tool that has already sent other requests. */
+  constructor(
+    reason: string,
+    readonly midway = reason,
+  ) {
+    super(reason);
+  }
+
+  /** `cause` goes on from "Nothing was sent", as in `: the date is wrong.` */
+  static nothingSent(cause: string): Refusal {
+    return new Refusal(`Nothing was sent${cause}`, `A later request was not sent${cause}`);
+  }
+}
+
 /** The upstream gave no usable answer: it is down, too slow or overloaded. It may have acted on the request. */
 export class UnavailableError extends Rpc2McpError {
   override name = 'UnavailableError';

@@ -53,3 +53,15 @@ export interface Reply {
   /** A token for `Service.follow` that gives the next page, as from a `Link` header. */
   nextPage?: string | undefined;
 }
+
+/** What expressions read of a reply's body. */
+export function dataOf(body: Body): Json {
+  return body.kind === 'json' ? body.value : body.kind === 'text' ? body.text : null;
+}
+
+/** What expressions read as `$reply`. */
+export type ReplyFacts = { status: number | string; headers: JsonObject };
+
+export function factsOf({ code, status, headers = {} }: Reply): ReplyFacts {
+  return { status: code ?? status, headers };
+}

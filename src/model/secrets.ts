@@ -2,8 +2,10 @@ export const MASK = '***';
 
 /** Masking a shorter value would damage ordinary text more often than it would protect anything. */
 const MIN_LENGTH = 6;
-/** Renewed tokens would otherwise pile up for the life of the process. */
-const MAX_RENEWED = 200;
+/** Tokens that are no longer in use stay masked for a while, but must not pile up for the life of the process. */
+const MAX_RETIRED = 200;
+/** Up to this many forms, searching the text once for each is quicker than one walk over it. */
+const FEW_FORMS = 100;
 
 const CREDENTIAL =
   /authori[sz]ation|token|secret|passw|pwd|passphrase|credential|cookie|session|signature|(?:api|access|private|auth|subscription|^x)[-_]?key|^(?:key|pass|pin)$|[-_]auth$/i;
@@ -14,15 +16,37 @@ export function looksLikeCredential(name: string): boolean {
   return CREDENTIAL.test(name) && !ABOUT_CREDENTIAL.test(name);
 }
 
+/** A secret as it is, inside a JSON string and inside a URL. */
+function formsOf(secret: string): Set<string> {
+  return new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())]);
+}
+
+/** Folds one more character into a number that depends on the last six only, since older ones are shifted out. */
+const nextEnding = (ending: number, code: number): number => ((ending << 5) | (code & 31)) & 0x3fffffff;
+
+function endingOf(form: string): number {
+  let ending = 0;
+  for (let at = form.length - MIN_LENGTH; at < form.length; at++) ending = nextEnding(ending, form.charCodeAt(at));
+  return ending;
+}
+
+const longestFirst = (forms: Iterable<string>): string[] => [...forms].sort((a, b) => b.length - a.length);
+
 /** The values that must not appear in any log, error or result. */
 export class Secrets {
   readonly #configured = new Set<string>();
-  readonly #renewed = new Set<string>();
-  #longestFirst: string[] = [];
+  readonly #retired = new Set<string>();
+  /** How many holders each form has. */
+  readonly #forms = new Map<string, number>();
+  /** Tokens often start alike, so they are told apart by how they end. */
+  readonly #byEnding = new Map<number, string[]>();
+  #sorted: string[] | undefined;
 
   /** Remembers a configured secret for good. */
   add(secret: string): void {
-    this.#remember(this.#configured, secret);
+    if (this.#configured.has(secret)) return;
+    this.#configured.add(secret);
+    this.#remember(secret);
   }
 
   /** Remembers a header's value, or only its last word where that follows a scheme such as `Bearer`. */
@@ -30,26 +54,67 @@ export class Secrets {
     this.add(value.trim().replace(/^[A-Za-z]+ (?=\S+$)/, ''));
   }
 
-  /** Remembers a token or cookie that was obtained at run time. The oldest are forgotten first. */
+  /** Remembers a token for as long as it is in use. Call the result once, when it no longer is. */
+  hold(secret: string): () => void {
+    this.#remember(secret);
+    return () => {
+      this.addRenewed(secret);
+      this.#forget(secret);
+    };
+  }
+
+  /** Remembers a token until newer ones push it out. One that is still in use needs `hold`. */
   addRenewed(secret: string): void {
-    const [oldest] = this.#renewed;
-    if (oldest !== undefined && this.#renewed.size >= MAX_RENEWED) this.#renewed.delete(oldest);
-    this.#remember(this.#renewed, secret);
+    if (this.#retired.has(secret)) return;
+    this.#retired.add(secret);
+    this.#remember(secret);
+    const [oldest = secret] = this.#retired;
+    if (this.#retired.size > MAX_RETIRED && this.#retired.delete(oldest)) this.#forget(oldest);
   }
 
-  /** Hides each secret as it is, inside a JSON string and inside a URL. */
   mask(text: string): string {
-    return this.#longestFirst.reduce((masked, form) => masked.replaceAll(form, MASK), text);
+    return this.#suspectsIn(text).reduce((masked, form) => masked.replaceAll(form, MASK), text);
   }
 
-  #remember(store: Set<string>, secret: string): void {
-    if (secret.length < MIN_LENGTH || store.has(secret)) return;
-    store.add(secret);
-    const forms = [...this.#configured, ...this.#renewed].flatMap((known) => [
-      known,
-      JSON.stringify(known).slice(1, -1),
-      encodeURIComponent(Buffer.from(known).toString()),
-    ]);
-    this.#longestFirst = [...new Set(forms)].sort((a, b) => b.length - a.length);
+  /** The forms that `text` may hold, longest first. With a token for each of many callers, this keeps masking linear. */
+  #suspectsIn(text: string): readonly string[] {
+    if (this.#forms.size <= FEW_FORMS) {
+      this.#sorted ??= longestFirst(this.#forms.keys());
+      return this.#sorted;
+    }
+    const found = new Set<string>();
+    for (let at = 0, ending = 0; at < text.length; at++) {
+      ending = nextEnding(ending, text.charCodeAt(at));
+      const forms = this.#byEnding.get(ending);
+      if (forms) for (const form of forms) if (text.endsWith(form, at + 1)) found.add(form);
+    }
+    return longestFirst(found);
+  }
+
+  #remember(secret: string): void {
+    if (secret.length < MIN_LENGTH) return;
+    for (const form of formsOf(secret)) {
+      const holders = this.#forms.get(form) ?? 0;
+      this.#forms.set(form, holders + 1);
+      if (holders > 0) continue;
+      const ending = endingOf(form);
+      this.#byEnding.set(ending, [...(this.#byEnding.get(ending) ?? []), form]);
+      this.#sorted = undefined;
+    }
+  }
+
+  #forget(secret: string): void {
+    if (secret.length < MIN_LENGTH) return;
+    for (const form of formsOf(secret)) {
+      const holders = this.#forms.get(form) ?? 0;
+      this.#forms.set(form, holders - 1);
+      if (holders > 1) continue;
+      const ending = endingOf(form);
+      const others = this.#byEnding.get(ending)?.filter((other) => other !== form) ?? [];
+      if (others.length > 0) this.#byEnding.set(ending, others);
+      else this.#byEnding.delete(ending);
+      this.#forms.delete(form);
+      this.#sorted = undefined;
+    }
   }
 }

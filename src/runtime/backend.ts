@@ -1,81 +1,118 @@
+import * as z from 'zod';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
-import { NO_ARGUMENTS } from '../calls/build-request.js';
-import { Call } from '../calls/call.js';
-import { prepareDraft } from '../calls/prepare.js';
-import { runCall } from '../calls/run-call.js';
-import type { CallOutcome } from '../calls/surface.js';
-import type { Upstream } from '../calls/upstream.js';
-import { configFormat } from '../config/format.js';
-import { readService } from '../config/read-service.js';
-import { loadService } from '../config/service-slot.js';
-import type { ToolContext } from '../library/tool.js';
+import { loadDefinition } from '../config/load-definition.js';
+import { readGivenService } from '../config/read-service.js';
+import { mappingFormat } from '../mapping/format.js';
+import { type InputPlan, PAGE_CURSOR } from '../mapping/input-plan.js';
+import { readToolRules } from '../mapping/read-tool-rules.js';
 import { RuleReader } from '../mapping/rule-reader.js';
-import { NO_MAPPING } from '../mapping/rules.js';
+import type { ToolRules } from '../mapping/rules.js';
 import { YamlFile } from '../mapping/yaml-file.js';
-import { SetupError } from '../model/errors.js';
-import { stringifyExact } from '../model/json.js';
+import { parsePath } from '../model/field-path.js';
+import { type JsonObject, stringifyExact } from '../model/json.js';
 import { SILENT_LOGGER } from '../model/logger.js';
-import { Conformer } from '../schema/conform.js';
-import type { ToolSource } from '../tools/tool-source.js';
-import { type CallRules, DirectTool, readRules } from './direct-tool.js';
-import { callContextOf, rememberWaiting } from './jobs.js';
+import { withoutArguments } from '../tools/operation/build-request.js';
+import { connect } from '../tools/operation/connect.js';
+import { MappedOperation } from '../tools/operation/mapped-operation.js';
+import { OperationRun } from '../tools/operation/operation-run.js';
+import { ReadyRequest } from '../tools/operation/ready-request.js';
+import { withUnchecked } from '../tools/operation/request-recipe.js';
+import { handOver, type Running, readJobState, waitForJob } from '../tools/operation/waiting.js';
+import type { Answer, Output } from '../tools/output.js';
+import type { RunContext } from '../tools/tool.js';
+import { findOperation, type OperationSource } from '../tools/tool-source.js';
 import type { CallOptions, ServiceOptions } from './options.js';
-import { policyOf, secrets } from './policy.js';
 import { toWire } from './request-values.js';
+import { rememberWaiter, secrets } from './standalone.js';
+
+type CallRules = Omit<CallOptions, 'path' | 'query' | 'header' | 'cookie' | 'body' | 'filename' | 'pageCursor'>;
 
 /** Rules that hold a caller's values differ with each call, and would otherwise pile up. */
 const MAX_KNOWN_RULES = 2000;
 
-/** A loaded service that takes whole requests. */
+/** The keys that are left out belong to a tool's definition, and would do nothing in a call. */
+const callFormat = mappingFormat.shape.defaults
+  .unwrap()
+  .unwrap()
+  .omit({ args: true, rest: true, maxArgs: true, confirm: true, destructive: true });
+
+/** Options share the mapping's reader, so that they are checked alike and mean the same. */
+function readRules(place: string, key: 'defaults' | 'call', options: object): ToolRules {
+  const file = YamlFile.of(place, { [key]: options });
+  const section = file.parse(z.object({ [key]: callFormat }))[key];
+  return readToolRules(new RuleReader(file, [], secrets, [key]), section ?? {});
+}
+
+function outputOf(run: OperationRun, ended: Answer | Running): Output {
+  if (ended.kind === 'answer') return ended;
+  const { mapped } = run;
+  const waiter = rememberWaiter(async (state, context) => {
+    const resumed = new OperationRun(mapped, context, { args: {} });
+    return outputOf(resumed, await waitForJob(resumed, readJobState(state)));
+  });
+  return handOver(run, ended, { waiter });
+}
+
+/** A loaded service that takes whole requests. Their faults are named by field path. */
 export class Backend {
-  readonly #tools = new Map<string, DirectTool>();
+  readonly #known = new Map<string, { mapped: MappedOperation; plan: InputPlan }>();
 
   private constructor(
-    private readonly upstream: Upstream,
-    private readonly source: ToolSource,
+    private readonly source: OperationSource,
+    private readonly defaults: ToolRules,
   ) {}
 
-  static async load(name: string, { add, result, ...options }: ServiceOptions, signal: AbortSignal): Promise<Backend> {
+  static async load(name: string, { add, result, ...keys }: ServiceOptions, signal: AbortSignal): Promise<Backend> {
     const place = `service ${name}`;
-    const file = YamlFile.of(place, { services: { [name]: { ...options, prefix: '' } } });
-    const [section] = Object.values(file.parse(configFormat).services);
-    if (!section) throw new SetupError('this cannot name a service', { place });
-    const defaults = readRules(place, { add, result }, true);
-    const context = { environment: { variables: {}, needsSecrets: true }, secrets };
-    const config = await readService(name, section, new RuleReader(file, [], secrets, ['services', name]), '', context);
-    const { upstream } = await loadService(
-      { ...config, mapping: { ...NO_MAPPING, include: [] } },
-      { adapters: BUILT_IN_ADAPTERS, log: SILENT_LOGGER, secrets, signal, onChange() {} },
-    );
-    return new Backend(upstream, { ...upstream.offer.source, mapping: { ...NO_MAPPING, defaults } });
+    const defaults = readRules(place, 'defaults', { add, result });
+    const environment = { variables: {}, needsSecrets: true };
+    const { config, warnings } = await readGivenService(name, keys, place, { environment, secrets });
+    for (const warning of warnings) process.emitWarning(warning);
+    const context = { log: SILENT_LOGGER, secrets, signal };
+    const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
+    try {
+      return new Backend(connect(service, { ...config, settings }, { secrets }).source, defaults);
+    } catch (error) {
+      await service.close();
+      throw error;
+    }
   }
 
-  async call(context: ToolContext, options: CallOptions): Promise<CallOutcome> {
-    const { path, query, header, cookie, body, pageCursor, ...rules } = options;
-    const tool = this.#toolFor(context.tool, rules);
-    if (tool.canWait) rememberWaiting(tool, this.upstream);
-    const policy = policyOf(context.vars, context.canResume);
-    const draft = {
-      value: toWire({ path, query, header, cookie, body }) ?? {},
-      scope: NO_ARGUMENTS,
-      conformer: new Conformer(),
-      complaints: [],
-      redact: tool.rules.result.redact,
-    };
-    const call = new Call(tool, this.upstream, context.args, callContextOf(context), policy);
-    call.input = draft.value;
-    return runCall(call, () => prepareDraft(call, draft, pageCursor));
+  /** `tool` and `args` are those of the handler that makes this call. */
+  async send(tool: string, args: JsonObject, options: CallOptions, context: RunContext): Promise<Output> {
+    const { path, query, header, cookie, body, filename, pageCursor, ...rules } = options;
+    const { mapped, plan } = this.#mapped(tool, rules);
+    const input = toWire({ path, query, header, cookie, body, filename, [PAGE_CURSOR.location]: pageCursor });
+    const run = new OperationRun(mapped, context, { args }, input, rules.operation);
+    return outputOf(run, await new ReadyRequest(run, withoutArguments(), plan).send());
   }
 
   close(): Promise<void> {
-    return this.upstream.retire();
+    return this.source.client.close();
   }
 
-  #toolFor(name: string, rules: CallRules): DirectTool {
-    const key = `${name} ${stringifyExact(toWire(rules) ?? null)}`;
-    const tool = this.#tools.get(key) ?? new DirectTool(name, this.source, rules);
-    if (this.#tools.size >= MAX_KNOWN_RULES) this.#tools.clear();
-    this.#tools.set(key, tool);
-    return tool;
+  #mapped(tool: string, rules: CallRules): { mapped: MappedOperation; plan: InputPlan } {
+    const key = `${tool} ${stringifyExact(toWire(rules) ?? null)}`;
+    const known = this.#known.get(key);
+    if (known) return known;
+    const { operation: selector, unchecked = [], ...options } = rules;
+    const { operations } = this.source.service;
+    // A path may hold a `*`, which a selector would take for a pattern.
+    const operation =
+      operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, operations);
+    const mapped = new MappedOperation(
+      tool,
+      operation,
+      this.source,
+      readRules(tool, 'call', options),
+      () => this.defaults,
+    );
+    const plan = withUnchecked(
+      mapped.recipe.plan,
+      unchecked.map((text) => parsePath(text)),
+    );
+    if (this.#known.size >= MAX_KNOWN_RULES) this.#known.clear();
+    this.#known.set(key, { mapped, plan });
+    return { mapped, plan };
   }
 }

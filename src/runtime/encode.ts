@@ -1,6 +1,5 @@
-import { Refusal } from '../calls/refusal.js';
 import { type Codec, createCodec } from '../mapping/codecs.js';
-import { Rpc2McpError } from '../model/errors.js';
+import { Refusal, Rpc2McpError } from '../model/errors.js';
 import type { WireValue } from '../model/json.js';
 import { toWire } from './request-values.js';
 
@@ -12,7 +11,7 @@ function apply(codec: Codec, given: unknown): Encoded {
     return value === undefined || value === null ? value : codec.encode(value, false);
   } catch (error) {
     if (!(error instanceof Rpc2McpError)) throw error;
-    throw new Refusal(`Nothing was sent: expected ${error.reason}, got ${JSON.stringify(String(value).slice(0, 100))}`);
+    throw Refusal.nothingSent(`: expected ${error.reason}, got ${JSON.stringify(String(value).slice(0, 100))}`);
   }
 }
 

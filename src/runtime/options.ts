@@ -79,6 +79,8 @@ export interface CallOptions {
   header?: Fields;
   cookie?: Fields;
   body?: unknown;
+  /** The names of uploaded files, by their field of the body. */
+  filename?: Fields;
   /** Goes on where an earlier call with `paginate` stopped. */
   pageCursor?: string | undefined;
   /** Codecs by field path, for fields inside a value that the caller nests. */
@@ -93,6 +95,8 @@ export interface CallOptions {
   unchecked?: readonly string[];
   contentType?: string;
   timeout?: Duration;
+  /** Whether it changes nothing, and so is not listed when the tool fails. Default: what the definition says. */
+  readOnly?: Flag;
   /** Whether a failed attempt may be repeated. Default: what the definition says. */
   idempotent?: Flag;
   result?: ResultOptions;

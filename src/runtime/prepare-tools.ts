@@ -1,10 +1,9 @@
-import { textResult } from '../calls/shape-result.js';
+import { execute } from '../calls/execute.js';
 import { checkDefinitions, handWritten } from '../library/hand-written.js';
 import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../library/tool.js';
-import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
-import { waitForJob } from './jobs.js';
-import { policyOf } from './policy.js';
+import { waitTool } from '../tools/built-in-tools.js';
+import { resumeWaiter, standalonePolicy } from './standalone.js';
 
 export interface ServerCall {
   signal?: AbortSignal | undefined;
@@ -54,9 +53,9 @@ function jsonObjectOf(value: unknown): JsonObject | undefined {
 export function prepareTools(tools: readonly ToolDefinition[], options: PrepareOptions = {}): PreparedTool[] {
   checkDefinitions(tools);
   const { waitForJob: canResume = false, vars = {} } = options;
-  const policy = policyOf(vars, canResume);
-  return [...tools, ...(canResume ? [waitForJob] : [])].map((definition) => {
-    const tool = handWritten(definition, canResume);
+  const own = tools.map((definition) => handWritten(definition, canResume ? resumeWaiter : undefined));
+  const policy = standalonePolicy(vars, own);
+  return [...own, ...(canResume ? [waitTool((name) => policy.find(name, ''))] : [])].map((tool) => {
     const { name, inputSchema, outputSchema, ...rest } = tool.publish('portable');
     return {
       name,
@@ -65,18 +64,8 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
         inputSchema: published(inputSchema),
         ...(outputSchema && { outputSchema: published(outputSchema) }),
       },
-      async call(args, call = {}) {
-        try {
-          return await tool.run(
-            isParsedObject(args) ? args : {},
-            { ...call, caller: jsonObjectOf(call.caller) },
-            policy,
-          );
-        } catch (error) {
-          if (!(error instanceof Rpc2McpError)) throw error;
-          return { result: textResult(policy.secrets.mask(error.message), true) };
-        }
-      },
+      call: (args, call = {}) =>
+        execute(tool, isParsedObject(args) ? args : {}, { ...call, caller: jsonObjectOf(call.caller) }, policy),
     };
   });
 }

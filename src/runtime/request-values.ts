@@ -1,4 +1,4 @@
-import { Refusal } from '../calls/refusal.js';
+import { Refusal } from '../model/errors.js';
 import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { PathConflict, withValueAt } from '../schema/value-paths.js';
 
@@ -34,7 +34,7 @@ export function merge(...parts: unknown[]): unknown {
       .reduce((merged, part) => (part === undefined ? merged : withValueAt(merged, [], part)), undefined);
   } catch (error) {
     if (!(error instanceof PathConflict)) throw error;
-    throw new Refusal('Nothing was sent: one field is given twice, by a nested argument and by a flat one.');
+    throw Refusal.nothingSent(': one field is given twice, by a nested argument and by a flat one.');
   }
 }
 

@@ -1,13 +1,17 @@
-import { Refusal } from '../calls/refusal.js';
+import { Call } from '../calls/call.js';
+import { programValue, startCall } from '../calls/execute.js';
+import { forProgram } from '../calls/failure.js';
+import { shapeResult } from '../calls/shape-result.js';
 import type { ToolContext, ToolResult } from '../library/tool.js';
+import { runOf } from '../library/tool-context.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
-import { type Json, tryParseExact } from '../model/json.js';
+import type { Json } from '../model/json.js';
 import type { Backend } from './backend.js';
 import type { CallOptions, ServiceOptions } from './options.js';
-import { secrets } from './policy.js';
+import { secrets, standalonePolicy } from './standalone.js';
 
 export interface ServiceResult extends ToolResult {
-  /** The first block as JSON, or else its text, for code that works on with it. */
+  /** The whole result, for code that works on with it. Only `content` is cut to what a model can read. */
   readonly data: Json;
 }
 
@@ -18,6 +22,18 @@ export interface UpstreamService {
   load(): Promise<void>;
   /** Lets calls in flight finish, and frees connections. */
   close(): Promise<void>;
+}
+
+/** One request of a handler is a call inside the handler's own, so that a later failure can list it. */
+function innerCall(context: ToolContext): Call {
+  const { tool: name, signal, caller, headers, traceHeaders, progress, vars, canResume } = context;
+  const run = runOf(context);
+  const outer = run instanceof Call ? run : startCall({ name }, { onProgress: progress }, standalonePolicy(vars));
+  const handleAfterMs = canResume ? outer.context.handleAfterMs : Number.POSITIVE_INFINITY;
+  const onProgress = outer.context.onProgress && progress;
+  const call = outer.inner({ name }, { signal, caller, headers, traceHeaders, onProgress, handleAfterMs });
+  call.alsoMask(secrets);
+  return call;
 }
 
 /** A service that tools call. `settings` runs on first use, so that importing a tool needs no environment. */
@@ -36,17 +52,21 @@ export function defineService(name: string, settings: () => ServiceOptions): Ups
   };
   return {
     async call(context, options) {
-      const { status, result } = await (await backend()).call(context, options);
-      const [first] = result.content;
-      const text = first?.type === 'text' ? first.text : '';
-      if (status !== 'ok') throw status === 'refused' ? new Refusal(text) : new Rpc2McpError(text);
-      return {
-        ...result,
-        get data(): Json {
-          const json = tryParseExact(text);
-          return json === undefined ? text : json;
-        },
-      };
+      const loaded = await backend();
+      const call = innerCall(context);
+      try {
+        const output = await call.withProgress(() => loaded.send(context.tool, context.args, options, call));
+        let data: Json | undefined;
+        return {
+          ...shapeResult(call, output),
+          get data(): Json {
+            data ??= programValue(call, output);
+            return data;
+          },
+        };
+      } catch (error) {
+        throw forProgram(call, error);
+      }
     },
     async load() {
       await backend();

@@ -5,9 +5,11 @@ import {
   type ServerContext,
   type StandardSchemaV1,
 } from '@modelcontextprotocol/server';
-import { type CallContext, type Content, callerIdentity, type ToolResult } from '../calls/surface.js';
+import type { CallContext } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
+import { callerIdentity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
+import type { Content, ToolResult } from '../tools/output.js';
 import type { CallRecord } from './call-record.js';
 import { type Answer, answerIn, askDuringCall, askInResult, canAsk, cannotAsk } from './confirmation.js';
 import type { Endpoint } from './endpoint.js';

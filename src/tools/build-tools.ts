@@ -2,12 +2,13 @@ import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules
 import { selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
 import type { Operation } from '../model/operation.js';
+import { Secrets } from '../model/secrets.js';
 import type { Service } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
-import { Normaliser } from '../schema/normalise.js';
-import { checkDefaults, checkMappedTool, checkResource } from './check-tools.js';
+import { checkDefaults, checkMappedTool, checkResource, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
-import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
+import { connect } from './operation/connect.js';
+import type { RequestRecipe } from './operation/request-recipe.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
 import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
 
@@ -52,12 +53,10 @@ function selectedOperations(
 
 /** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */
 export function buildTools(service: Service, rules: ServiceRules): ServiceTools {
-  const source: ToolSource = { ...rules, service, normaliser: new Normaliser((ref) => service.resolveRef(ref)) };
+  const { source: callable, login } = connect(service, rules, rules.host ?? { secrets: new Secrets() });
+  const source: ToolSource = { ...rules, ...callable };
   const { mapping, prefix } = source;
   const warnings = [...service.warnings, ...mapping.warnings];
-  const login =
-    rules.login &&
-    followUpRecipe({ ...source, mapping: { ...mapping, defaults: NO_RULES }, login: undefined }, rules.login);
   const mapped = mappedTools(source);
   warnings.push(...mapped.flatMap(checkMappedTool));
 
@@ -72,6 +71,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
     .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
   const tools = [...mapped, ...automatic];
   checkDefaults(source, tools);
+  warnings.push(...overriddenCredentials(source));
 
   const resources = mapping.resources.map((resource) => {
     const target = tools.find(({ name }) => name === withPrefix(prefix, resource.tool));

@@ -2,8 +2,8 @@ import { SetupError, UnknownNameError } from '../model/errors.js';
 import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import { ConvertedTool } from './converted-tool.js';
-import type { PublishedTool } from './published-tool.js';
 import type { SearchIndex } from './search/index.js';
+import type { PublishedTool } from './tool.js';
 import { estimateTokens, type Tool } from './tool.js';
 import { withHash } from './tool-names.js';
 
@@ -79,7 +79,7 @@ export class Catalog {
   }
 
   get canWait(): boolean {
-    return this.tools.some((tool) => tool instanceof ConvertedTool && tool.canWait);
+    return this.tools.some((tool) => tool.canWait);
   }
 
   usesSearch(discovery: Discovery): boolean {

@@ -4,6 +4,7 @@ import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
 import { placeholdersOf } from '../mapping/template.js';
 import { SetupError } from '../model/errors.js';
+import { type FieldPath, pathToString } from '../model/field-path.js';
 import { suggest } from '../model/suggest.js';
 import type { ConvertedTool } from './converted-tool.js';
 import type { ToolSource } from './tool-source.js';
@@ -129,4 +130,27 @@ export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: read
     if (closest && all.length >= readable.length)
       throw new SetupError(`this default fits no operation: ${closest.reason}`, closest);
   }
+}
+
+/** Warns of each `fixed` field and configured header that takes the place of a credential. */
+export function overriddenCredentials(source: ToolSource): string[] {
+  const { settings, computedHeaders, login, mapping, service, client } = source;
+  if (!settings.auth && !login) return [];
+  const written = [
+    ...Object.keys(settings.headers).map((name) => ({ path: ['header', name], place: settings.name })),
+    ...computedHeaders,
+    ...[mapping.defaults, ...mapping.tools.map(({ rules }) => rules)].flatMap(({ fixed }) => fixed),
+  ];
+  if (written.length === 0) return [];
+  const keyOf = (path: FieldPath): string => pathToString(path).toLowerCase();
+  const places = service.operations.flatMap((operation) => client.credentialPlaces(operation));
+  const taken = new Set(
+    [...places.map((place) => [place.in, place.name]), ...(login?.set ?? []).map(({ path }) => path)].map(keyOf),
+  );
+  return written
+    .filter(({ path }) => taken.has(keyOf(path)))
+    .map(
+      ({ path, place }) =>
+        `${place}: ${pathToString(path)} is set here and by auth. This value wins in calls, and auth is left for fetching the definition.`,
+    );
 }

@@ -1,79 +1,40 @@
-import { mergeDefaults } from '../mapping/merge-defaults.js';
 import type { ToolRules } from '../mapping/rules.js';
+import { type JsonObject, mapValues } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
 import { type Flattened, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import { type OutputSchema, outputSchemaOf } from './output-schema.js';
-import type { PublishedTool } from './published-tool.js';
-import { followUpRecipe, type RequestRecipe, recipeFor } from './request-recipe.js';
+import { MappedOperation } from './operation/mapped-operation.js';
+import { OperationRun } from './operation/operation-run.js';
+import { ReadyRequest } from './operation/ready-request.js';
+import { handOver, readJobState, waitForJob } from './operation/waiting.js';
+import type { Output } from './output.js';
 import type { SearchDocument } from './search/index.js';
-import type { Tool } from './tool.js';
+import type { Arguments, Prepared, PublishedTool, RunContext, Tool } from './tool.js';
 import { describeOperation } from './tool-description.js';
 import type { ToolSource } from './tool-source.js';
 
-export interface WaitRecipes {
-  poll: RequestRecipe | undefined;
-  cancel: RequestRecipe | undefined;
-}
-
-/** An operation as a tool. Everything that costs time is worked out on first use. */
-export class ConvertedTool implements Tool {
-  #rules: ToolRules | undefined;
-  #recipe: RequestRecipe | undefined;
+/** An operation as a tool. */
+export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
   #flattened: Flattened | undefined;
-  #waitRecipes: WaitRecipes | undefined;
-  #output: OutputSchema | undefined;
 
-  constructor(
-    readonly name: string,
-    readonly operation: Operation,
-    readonly source: ToolSource,
-    /** What the mapping says under this tool's name, without `defaults`. */
-    readonly ownRules: ToolRules,
-  ) {}
+  constructor(name: string, operation: Operation, source: ToolSource, ownRules: ToolRules) {
+    super(name, operation, source, ownRules, () => source.mapping.defaults);
+  }
 
-  get rules(): ToolRules {
-    this.#rules ??= mergeDefaults(this.source.mapping.defaults, this.ownRules, this.operation);
-    return this.#rules;
+  get serviceName(): string {
+    return this.source.settings.name;
   }
 
   get tags(): readonly string[] {
     return this.operation.tags;
   }
 
-  get readOnly(): boolean {
-    return this.rules.readOnly ?? (this.operation.traits.readOnly && !this.rules.destructive);
+  get confirm(): string | boolean | undefined {
+    return this.rules.confirm?.question;
   }
 
-  get destructive(): boolean {
-    return !this.readOnly && (this.rules.destructive ?? this.operation.traits.destructive);
-  }
-
-  get idempotent(): boolean {
-    return (
-      this.rules.idempotent ?? (this.readOnly || (this.operation.traits.idempotent && !this.operation.traits.readOnly))
-    );
-  }
-
-  get canWait(): boolean {
-    const { wait } = this.rules;
-    return wait !== false && (wait?.poll !== undefined || this.operation.traits.longRunning);
-  }
-
-  get recipe(): RequestRecipe {
-    this.#recipe ??= recipeFor(this.source, this.operation, this.rules);
-    return this.#recipe;
-  }
-
-  get waitRecipes(): WaitRecipes {
-    if (!this.#waitRecipes) {
-      const { poll, cancel } = this.rules.wait || {};
-      this.#waitRecipes = {
-        poll: poll && followUpRecipe(this.source, poll, this.ownRules),
-        cancel: cancel && followUpRecipe(this.source, cancel, this.ownRules),
-      };
-    }
-    return this.#waitRecipes;
+  get valueDepth(): number {
+    return this.source.settings.limits.valueDepth;
   }
 
   get flattened(): Flattened {
@@ -83,25 +44,12 @@ export class ConvertedTool implements Tool {
       this.#flattened = flatten(offered, {
         declared,
         maxArgs,
+        edition: this.source.settings.edition,
         keepRest: rest !== 'drop',
         partialUpdate: this.operation.traits.partialUpdate,
       });
     }
     return this.#flattened;
-  }
-
-  get output(): OutputSchema | undefined {
-    if (!this.#output && this.rules.result.schema) {
-      const { streaming, longRunning } = this.operation.traits;
-      const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
-      const rules = { ...this.rules, paginate: this.recipe.plan.paginate };
-      this.#output = outputSchemaOf(
-        this.source.normaliser.shapeOf(last?.output()),
-        rules,
-        streaming === 'server' || streaming === 'both',
-      );
-    }
-    return this.#output;
   }
 
   publish(profile: Profile): PublishedTool {
@@ -135,5 +83,23 @@ export class ConvertedTool implements Tool {
       tags,
       readOnly: this.readOnly,
     };
+  }
+
+  prepare(args: Arguments, context: RunContext): Prepared {
+    const run = new OperationRun(this, context, { args: args.flat }, args.nested);
+    const request = new ReadyRequest(run, args);
+    return {
+      shown: () => ({
+        names: args.scope.bindings.map(({ name }) => name),
+        values: mapValues(args.flat, (value) => this.redactor.apply(value)),
+      }),
+      run: async () => handOver(run, await request.send()),
+      preview: () => request.preview(),
+    };
+  }
+
+  async resume(state: JsonObject, context: RunContext): Promise<Output> {
+    const run = new OperationRun(this, context, { args: {} });
+    return handOver(run, await waitForJob(run, readJobState(state)));
   }
 }

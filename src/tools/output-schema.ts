@@ -6,10 +6,11 @@ import { DETAIL, proseOf } from '../schema/detail.js';
 import { outlineOf } from '../schema/outline.js';
 import { overlay } from '../schema/overlay.js';
 import { ANY, NO_PARTS, Shape } from '../schema/shape.js';
-import type { ObjectSchema } from './published-tool.js';
 
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 200;
+
+export type ObjectSchema = JsonObject & { type: 'object'; properties: Record<string, JsonObject> };
 
 export interface OutputSchema {
   schema: ObjectSchema;

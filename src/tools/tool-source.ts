@@ -1,3 +1,4 @@
+import type { Client, ClientHost } from '../client/client.js';
 import type { FixedRule, LoginRules, Mapping, SelectorRule } from '../mapping/rules.js';
 import { selectorsOf, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
@@ -8,11 +9,9 @@ import { suggest } from '../model/suggest.js';
 import type { Normaliser } from '../schema/normalise.js';
 import { snakeCase } from './tool-names.js';
 
-/** What config says about a service, beyond what its adapter needs. */
-export interface ServiceRules {
+/** What config says about calling a service, beyond what its adapter needs. */
+export interface CallingRules {
   settings: ServiceSettings;
-  prefix: string;
-  mapping: Mapping;
   /** Configured headers whose value is found anew for each call. */
   computedHeaders: readonly FixedRule[];
   login?: LoginRules | undefined;
@@ -20,11 +19,27 @@ export interface ServiceRules {
   streamMs: number;
 }
 
-/** A loaded service, with all that its tools share. */
-export interface ToolSource extends ServiceRules {
+/** What config says about a service and its tools. */
+export interface ServiceRules extends CallingRules {
+  prefix: string;
+  mapping: Mapping;
+  /** Absent where tools are only looked at. */
+  host?: ClientHost | undefined;
+}
+
+/** A loaded definition, with all that building its requests needs. */
+export interface RecipeSource extends CallingRules {
   service: Service;
   normaliser: Normaliser;
 }
+
+/** A service that can be called. */
+export interface OperationSource extends RecipeSource {
+  client: Client;
+}
+
+/** A service with all that its tools share. */
+export interface ToolSource extends OperationSource, ServiceRules {}
 
 export function noMatch({ selector, place }: SelectorRule, operations: readonly Operation[]): SetupError {
   return new SetupError(`no operation matches ${selector}`, {

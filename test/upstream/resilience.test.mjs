@@ -1,5 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { withResilience } from '../../src/client/resilient-service.ts';
+import { Client } from '../../src/client/client.ts';
+import { ANONYMOUS } from '../../src/model/identity.ts';
+import { Secrets } from '../../src/model/secrets.ts';
 import { OverloadError } from '../../src/model/errors.ts';
 import { sendOptions, serviceWith, settingsWith } from '../openapi/support.mjs';
 import { inTurn } from '../support/upstream.mjs';
@@ -10,11 +12,12 @@ const retry = { attempts: 3, backoffMs: 1 };
 
 async function guarded(settings, answer, route = 'GET /a') {
   const { service, operation, requests } = await serviceWith({ route }, answer);
-  const resilient = withResilience(service, settingsWith(settings));
+  const client = new Client(service, settingsWith(settings), { secrets: new Secrets() });
+  const contextOf = (options) => ({ identity: ANONYMOUS, options: sendOptions(options) });
   return {
     requests,
-    send: (options, request = {}) => resilient.send(operation, request, sendOptions(options)),
-    follow: () => resilient.follow(operation, 'page /a', sendOptions()),
+    send: (options, request = {}) => client.open(operation, request, contextOf(options)),
+    follow: () => client.follow(operation, 'page /a', {}, contextOf()),
   };
 }
 

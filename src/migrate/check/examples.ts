@@ -1,6 +1,5 @@
-import { buildRequest } from '../../calls/build-request.js';
-import { Refusal } from '../../calls/refusal.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
+import { Refusal } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
 import { Conformer } from '../../schema/conform.js';
 import { complaintLines } from '../../schema/explain.js';
@@ -8,6 +7,7 @@ import { overlay } from '../../schema/overlay.js';
 import { type Complaint, rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { buildRequest } from '../../tools/operation/build-request.js';
 import { oneLine, someOf } from '../wording.js';
 import { type Finding, toolFinding } from './finding.js';
 

@@ -39,7 +39,7 @@ function duplicates(described: readonly { tool: Tool; description: string }[]): 
 export async function checkProject(project: Project, options: CheckOptions = {}): Promise<Finding[]> {
   const { toolset, onProgress, found = [], maxToolTokens = MAX_TOOL_TOKENS, maxTokens = MAX_LISTED_TOKENS } = options;
   const { config } = project;
-  const { catalog, upstreams, policy } = await project.endpoint(toolset).state();
+  const { catalog, offers, policy } = await project.endpoint(toolset).state();
   const ofTools: Finding[] = [];
   const working: Tool[] = [];
   const described: { tool: Tool; description: string }[] = [];
@@ -63,7 +63,7 @@ export async function checkProject(project: Project, options: CheckOptions = {})
   const findings = [
     ...found,
     ...config.warnings.map((warning) => warningFinding(warning, config.file ?? '')),
-    ...upstreams.flatMap(({ offer }) =>
+    ...offers.flatMap((offer) =>
       offer.warnings.map((warning) => warningFinding(warning, definitionPlace(offer.source.settings))),
     ),
     ...ofTools,

@@ -94,8 +94,8 @@ export async function toolsetFindings(
   const home = file ?? definitionPlace(services[0]?.settings ?? { name: 'service', specs: [] });
   if (file === undefined || toolsets.size === 0) return listingFindings(project, undefined, home, maxTokens);
   const yaml = await YamlFile.read(file, { variables: {}, needsSecrets: false });
-  const { upstreams, catalog } = await project.endpoint().state();
-  const tools = [...catalog.tools, ...upstreams.flatMap(({ offer }) => offer.tools)];
+  const { offers, catalog } = await project.endpoint().state();
+  const tools = [...catalog.tools, ...offers.flatMap((offer) => offer.tools)];
   const findings: Finding[] = [];
   for (const [name, toolset] of toolsets) {
     if (only !== undefined && name !== only) continue;

@@ -10,7 +10,6 @@ import {
 import { SetupError } from '../../model/errors.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Service } from '../../model/service.js';
-import { Normaliser } from '../../schema/normalise.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
 import { checkMappedTool } from '../../tools/check-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
@@ -115,7 +114,8 @@ function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): 
 export function buildSoundTools(service: Service, rules: ServiceRules, onStale: OnStale): ServiceTools {
   const whole = attempt(() => buildTools(service, rules));
   if (!(whole instanceof SetupError)) return whole;
-  const source = { ...rules, service, normaliser: new Normaliser((ref) => service.resolveRef(ref)) };
+  const bare = buildTools(service, { ...rules, login: undefined, mapping: { ...NO_MAPPING, include: [] } });
+  const source = { ...bare.source, ...rules };
   const { tools: written, resources } = rules.mapping;
   const tools = written.flatMap((mapped) => soundPartOf(mapped, source, onStale) ?? []);
   const isStale = (tool: string): boolean =>
@@ -133,7 +133,6 @@ export function buildSoundTools(service: Service, rules: ServiceRules, onStale: 
     if (login && [login, ...login.with].some((entry) => pruner.blames(entry)))
       current = { ...current, login: undefined };
     else current = { ...current, mapping: pruner.mapping(current.mapping) };
-    if (!pruner.hasPruned)
-      return buildTools(service, { ...current, login: undefined, mapping: { ...NO_MAPPING, include: [] } });
+    if (!pruner.hasPruned) return bare;
   }
 }

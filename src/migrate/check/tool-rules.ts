@@ -4,7 +4,7 @@ import { MAX_SCHEMA_BYTES } from '../../schema/flatten.js';
 import { outlineOf } from '../../schema/outline.js';
 import { plainProse } from '../../schema/prose.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
-import type { PublishedTool } from '../../tools/published-tool.js';
+import type { PublishedTool } from '../../tools/tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { MAX_DESCRIPTION } from '../../tools/tool-description.js';
 import { takesSecret } from '../secret-names.js';

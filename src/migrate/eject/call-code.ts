@@ -7,7 +7,7 @@ import type { Binding } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
-import type { RequestRecipe } from '../../tools/request-recipe.js';
+import type { RequestRecipe } from '../../tools/operation/request-recipe.js';
 import type { Code } from './code.js';
 import { inlineCodecs } from './inline-codecs.js';
 import { overriddenFields } from './overrides.js';

@@ -87,7 +87,7 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
   const files: Ejected['files'] = {};
 
   const helpers: string[] = [];
-  const declarations = state.upstreams.flatMap(({ offer }) => {
+  const declarations = state.offers.flatMap((offer) => {
     const place = places.get(offer.source);
     if (!place) return [];
     for (const [path, bytes] of place.copied.files) files[`specs/${path}`] = bytes;

@@ -8,7 +8,7 @@ import { complete } from '../../schema/complete.js';
 import { fieldsOf, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
-import type { RequestRecipe } from '../../tools/request-recipe.js';
+import type { RequestRecipe } from '../../tools/operation/request-recipe.js';
 import type { ToolSource } from '../../tools/tool-source.js';
 import type { Fate, InputField } from './report-format.js';
 import type { ShownText } from './shown-text.js';

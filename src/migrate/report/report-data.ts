@@ -20,7 +20,7 @@ export async function reportData(
 ): Promise<ReportIndex> {
   const { config } = project;
   const endpoint = project.endpoint(toolset);
-  const { catalog, upstreams, policy, discovery } = await endpoint.state();
+  const { catalog, offers, policy, discovery } = await endpoint.state();
   const shown = await shownText(config, policy.secrets);
   const byName = new Map(catalog.tools.map((tool) => [tool.name, tool]));
   const findings = found.map((finding): ReportedFinding => {
@@ -29,7 +29,7 @@ export async function reportData(
     return { ...finding, place: shown.paths(finding.place), reason: shown.paths(finding.reason), ...(fix && { fix }) };
   });
   const index: ReportIndex = {
-    title: upstreams.map(({ offer: { source } }) => source.service.title ?? source.settings.name).join(', '),
+    title: offers.map(({ source }) => source.service.title ?? source.settings.name).join(', '),
     listedTokens: (await endpoint.listTools()).reduce((sum, tool) => sum + estimateTokens(tool), 0),
     usesSearch: catalog.usesSearch(discovery),
     tools: [],

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { Transport } from '@modelcontextprotocol/server';
-import { callerIdentity } from '../../calls/surface.js';
+import { callerIdentity } from '../../model/identity.js';
 import { Refusal } from '../messages.js';
 import type { Runtime } from '../runtime.js';
 import type { Visit } from './visit.js';

@@ -1,10 +1,12 @@
-import { type InputPlan, planInput } from '../mapping/input-plan.js';
-import { mergeDefaults } from '../mapping/merge-defaults.js';
-import { type FixedRule, type FollowUpRules, NO_RULES, type PathRule, type ToolRules } from '../mapping/rules.js';
-import { SetupError } from '../model/errors.js';
-import { type FieldPath, startsWith } from '../model/field-path.js';
-import type { JsonSchema, Operation } from '../model/operation.js';
-import { findOperation, type ToolSource } from './tool-source.js';
+import { type InputPlan, planInput } from '../../mapping/input-plan.js';
+import { mergeDefaults } from '../../mapping/merge-defaults.js';
+import { type FixedRule, type FollowUpRules, NO_RULES, type PathRule, type ToolRules } from '../../mapping/rules.js';
+import { SetupError } from '../../model/errors.js';
+import { type FieldPath, startsWith } from '../../model/field-path.js';
+import type { JsonSchema, Operation } from '../../model/operation.js';
+import { overlay, setRequired } from '../../schema/overlay.js';
+import { ANY } from '../../schema/shape.js';
+import { findOperation, type RecipeSource } from '../tool-source.js';
 
 /** An operation with the plan for filling its input. */
 export interface RequestRecipe {
@@ -13,7 +15,7 @@ export interface RequestRecipe {
   contentType: string | undefined;
 }
 
-function suppliedPaths({ settings, computedHeaders, login }: ToolSource): FieldPath[] {
+function suppliedPaths({ settings, computedHeaders, login }: RecipeSource): FieldPath[] {
   if (!login && computedHeaders.length + Object.keys(settings.headers).length === 0) return [];
   return [
     ...Object.keys(settings.headers).map((name) => ['header', name]),
@@ -37,14 +39,15 @@ function inputOf(
   }
 }
 
-export function recipeFor(source: ToolSource, operation: Operation, rules: ToolRules): RequestRecipe {
+export function recipeFor(source: RecipeSource, operation: Operation, rules: ToolRules): RequestRecipe {
   const { input, contentType } = inputOf(operation, rules);
   return { operation, contentType, plan: planInput(source.normaliser.shapeOf(input), rules, suppliedPaths(source)) };
 }
 
 /** An idempotency key belongs to the call that starts a job, and a resumed wait has no arguments. */
 export function goesWithFollowUps({ path, source }: FixedRule): boolean {
-  const isLasting = source.kind === 'literal' || (source.kind === 'from' && !/\bargs\b/.test(source.expression.source));
+  const isLasting =
+    source.kind === 'literal' || (source.kind === 'from' && !/\b(args|steps|item)\b/.test(source.expression.source));
   return isLasting && (path[0] === 'header' || path[0] === 'cookie');
 }
 
@@ -52,12 +55,17 @@ export function goesWithFollowUps({ path, source }: FixedRule): boolean {
  * The recipe of a poll, a cancellation or a login. It takes no arguments. Fixed values and codecs from `defaults` go
  * with it, and so do the fixed headers and cookies of the tool that it follows.
  */
-export function followUpRecipe(source: ToolSource, followUp: FollowUpRules, tool: ToolRules = NO_RULES): RequestRecipe {
+export function followUpRecipe(
+  source: RecipeSource,
+  followUp: FollowUpRules,
+  defaultsFor: (operation: Operation) => ToolRules,
+  tool: ToolRules = NO_RULES,
+): RequestRecipe {
   const operation = findOperation({ selector: followUp.operation, place: followUp.place }, source.service.operations);
   const asDefault = <Rule extends PathRule>(rule: Rule): Rule => ({ ...rule, isDefault: true });
   const inherited = tool.fixed.filter(goesWithFollowUps).map(asDefault);
   const codecs = tool.encode.filter(({ path }) => inherited.some((rule) => startsWith(path, rule.path))).map(asDefault);
-  const { fixed, add, encode } = source.mapping.defaults;
+  const { fixed, add, encode } = defaultsFor(operation);
   const defaults = mergeDefaults(
     { ...NO_RULES, fixed, add, encode },
     { ...NO_RULES, fixed: inherited, encode: codecs },
@@ -68,4 +76,18 @@ export function followUpRecipe(source: ToolSource, followUp: FollowUpRules, tool
     operation,
     mergeDefaults(defaults, { ...NO_RULES, place: followUp.place, fixed: followUp.with, rest: 'drop' }, operation),
   );
+}
+
+/** The plan under which these fields may hold anything, or be absent. */
+export function withUnchecked(plan: InputPlan, paths: readonly FieldPath[]): InputPlan {
+  const outer = paths.reduce(
+    (shape, path) =>
+      setRequired(
+        overlay(shape, path, () => ANY),
+        path,
+        false,
+      ),
+    plan.outer,
+  );
+  return { ...plan, outer };
 }

@@ -1,23 +1,19 @@
 import { withhold } from '../mapping/declare-arguments.js';
 import { SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, quoteBigIntegers } from '../model/json.js';
+import { DEFAULT_LIMITS } from '../model/service-settings.js';
 import type { DeclaredArgument } from '../schema/binding.js';
 import { complete } from '../schema/complete.js';
-import { Conformer } from '../schema/conform.js';
 import { explainIssue } from '../schema/explain.js';
 import { type Flattened, flatten } from '../schema/flatten.js';
 import { Normaliser } from '../schema/normalise.js';
 import { shapeAt } from '../schema/overlay.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import { type Complaint, rebuild } from '../schema/rebuild.js';
 import type { Shape } from '../schema/shape.js';
 import { valueAt } from '../schema/value-paths.js';
-import type { PublishedTool } from '../tools/published-tool.js';
-import type { SearchDocument } from '../tools/search/index.js';
-import type { Tool } from '../tools/tool.js';
-import type { CallPolicy } from './call.js';
-import { wrongArguments } from './refusal.js';
-import type { CallContext, CallOutcome } from './surface.js';
+import { wrongArguments } from './output.js';
+import type { SearchDocument } from './search/index.js';
+import type { Arguments, PublishedTool, RunContext, Tool } from './tool.js';
 
 export interface LocalToolSpec {
   name: string;
@@ -27,10 +23,12 @@ export interface LocalToolSpec {
   inputSchema: JsonObject;
   outputSchema?: PublishedTool['outputSchema'] | undefined;
   annotations: PublishedTool['annotations'];
+  confirm?: Tool['confirm'];
   /** False keeps an argument that is an object, where its fields would take its place. */
   flatten?: boolean | undefined;
   /** Gets arguments that are repaired and valid. */
-  run(args: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> | CallOutcome;
+  prepare(args: JsonObject, context: RunContext): ReturnType<Tool['prepare']>;
+  resume?: Tool['resume'] | undefined;
 }
 
 /** Its author chose its arguments, so none is folded. */
@@ -50,6 +48,11 @@ function ownArguments(input: Shape): DeclaredArgument[] {
 export class LocalTool implements Tool {
   readonly name: string;
   readonly readOnly: boolean;
+  readonly destructive: boolean;
+  readonly confirm: Tool['confirm'];
+  readonly resume: Tool['resume'];
+  readonly canWait = false;
+  readonly valueDepth = DEFAULT_LIMITS.valueDepth;
   readonly tags: readonly string[] = [];
   readonly flattened: Flattened;
   readonly #input: Shape;
@@ -68,6 +71,10 @@ export class LocalTool implements Tool {
     });
     this.name = name;
     this.readOnly = spec.annotations.readOnlyHint;
+    // As in MCP, a tool that says nothing may be destructive.
+    this.destructive = !this.readOnly && (spec.annotations.destructiveHint ?? true);
+    this.confirm = spec.confirm;
+    this.resume = spec.resume;
     this.#input = normaliser.shapeOf({
       type: 'object',
       required: ['body'],
@@ -99,18 +106,11 @@ export class LocalTool implements Tool {
     return { name, operationId: name, summary: title, description, tags: [], readOnly: this.readOnly };
   }
 
-  /** Throws a `Refusal` for wrong arguments. */
-  run(args: JsonObject, context: CallContext, policy: CallPolicy): Promise<CallOutcome> | CallOutcome {
-    const { scope } = this.flattened;
-    const conformer = new Conformer();
-    const complaints: Complaint[] = [];
-    const { value, issues } = conformer.check(
-      complete(rebuild(scope, args, conformer, complaints), this.#input),
-      this.#input,
-    );
+  prepare({ nested, scope, conformer, complaints }: Arguments, context: RunContext): ReturnType<Tool['prepare']> {
+    const { value, issues } = conformer.check(complete(nested, this.#input), this.#input);
     complaints.push(...issues.map((issue) => explainIssue(issue, scope, () => true)));
     if (complaints.length > 0) throw wrongArguments(complaints);
     const body = quoteBigIntegers(valueAt(value, ['body']) ?? {});
-    return this.spec.run(isObject(body) ? body : {}, context, policy);
+    return this.spec.prepare(isObject(body) ? body : {}, context);
   }
 }

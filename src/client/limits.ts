@@ -1,16 +1,12 @@
-import { setTimeout as sleep } from 'node:timers/promises';
-import { durationToString } from '../model/duration.js';
+import { durationToString, MAX_TIMER_MS, pause } from '../model/duration.js';
 import { OverloadError } from '../model/errors.js';
-import type { Limits } from '../model/service-settings.js';
-import { type Deadline, MAX_TIMER_MS } from '../wire/http-exchange.js';
-
-/** Sleeps, or throws the signal's own reason. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(Math.min(ms, MAX_TIMER_MS), undefined, { signal }).catch(() => signal.throwIfAborted());
-}
+import type { SendOptions } from '../model/service.js';
+import type { Limits, ServiceSettings } from '../model/service-settings.js';
+import type { Interceptor } from './invocation.js';
+import { whenOver } from './streams.js';
 
 /** `limits.concurrency` places, handed out in order of arrival to at most `limits.queue` waiting calls. */
-export class Places {
+class Places {
   readonly #waiting = new Set<() => void>();
   #taken = 0;
 
@@ -20,7 +16,7 @@ export class Places {
   ) {}
 
   /** Gives a promise only when the call has to wait. */
-  take({ signal, timeoutMs }: Deadline): Promise<void> | undefined {
+  take({ signal, timeoutMs }: SendOptions): Promise<void> | undefined {
     const { concurrency, queue } = this.limits;
     if (this.#taken < concurrency) return void this.#taken++;
     if (this.#waiting.size >= queue) {
@@ -57,7 +53,7 @@ export class Places {
 }
 
 /** `limits.rate` as a token bucket that holds one second's worth of calls. */
-export class RateLimit {
+class RateLimit {
   #tokens = Number.POSITIVE_INFINITY;
   #countedAt = 0;
 
@@ -81,4 +77,28 @@ export class RateLimit {
     this.#tokens--;
     return waitMs;
   }
+}
+
+/** Holds requests to `limits.rate` and `limits.concurrency`. A stream keeps its place until it is over. */
+export function limiting({ name, limits }: ServiceSettings): Interceptor {
+  const places = new Places(name, limits);
+  const rate = Number.isFinite(limits.rate) ? new RateLimit(name, limits.rate) : undefined;
+  return (next) => async (invocation) => {
+    const { options } = invocation;
+    // Work that is already under way waits for its turn; a new call is refused at once.
+    const waitMs = rate?.book(options.followUp ? options.timeoutMs : 0);
+    if (waitMs) await pause(waitMs, options.signal);
+    const queued = places.take(options);
+    if (queued) await queued;
+    let isStream = false;
+    try {
+      const reply = await next(invocation);
+      if (reply.body.kind !== 'stream') return reply;
+      isStream = true;
+      const messages = whenOver(reply.body.messages, options.signal, () => places.release());
+      return { ...reply, body: { kind: 'stream', messages } };
+    } finally {
+      if (!isStream) places.release();
+    }
+  };
 }

@@ -1,10 +1,10 @@
+import { Refusal } from '../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
-import { describeArgument, describeTool, searchHit } from '../tools/describe.js';
-import type { Tool } from '../tools/tool.js';
+import { describeArgument, describeTool, searchHit } from './describe.js';
 import { LocalTool, type LocalToolSpec } from './local-tool.js';
-import { Refusal } from './refusal.js';
-import { textResult } from './shape-result.js';
-import type { CallContext, CallOutcome } from './surface.js';
+import { HANDLE } from './operation/waiting.js';
+import { jsonOutput } from './output.js';
+import type { Prepared, Tool } from './tool.js';
 
 const MAX_HITS = 8;
 /** The first hits are the likely ones, and get room for their whole signature. A result stays within 2,000 tokens. */
@@ -16,20 +16,29 @@ export interface BuiltInHost {
   /** Throws an `UnknownNameError` with the nearest name. */
   find(name: string): Promise<Tool>;
   search(query: string, limit: number): Promise<Tool[]>;
-  run(tool: Tool, args: JsonObject, context: CallContext): Promise<CallOutcome> | CallOutcome;
-  resume(handle: string, context: CallContext): Promise<CallOutcome>;
 }
 
 export type BuiltInTools = Record<'search' | 'describe' | 'call' | 'callRead' | 'wait', LocalTool>;
 
 const text = (description: string): JsonObject => ({ type: 'string', description });
 const takes = (properties: JsonObject, ...required: string[]): JsonObject => ({ type: 'object', properties, required });
-const answer = (tool: string, value: Json): CallOutcome => ({
-  status: 'ok',
-  tool,
-  result: textResult(JSON.stringify(value)),
-});
+const answer = (value: Json): Prepared => ({ run: () => jsonOutput(value) });
 const READ_ONLY = { readOnlyHint: true };
+
+export function waitTool(find: BuiltInHost['find']): LocalTool {
+  return new LocalTool({
+    name: 'wait_for_job',
+    description:
+      'Go on waiting for a job that another tool left running. Gives its result, or a new handle if it still runs.',
+    annotations: READ_ONLY,
+    inputSchema: takes({ handle: text('The handle, exactly as it was given.') }, 'handle'),
+    async prepare({ handle }, context) {
+      const opened = context.open(HANDLE, String(handle));
+      const state = isObject(opened) ? opened : {};
+      return { tool: await find(String(state.tool)), state };
+    },
+  });
+}
 
 /** `subject` says what there is to find, such as `845 tools of GitHub`. */
 export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
@@ -45,11 +54,11 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         },
         'name',
       ),
-      async run(args, context) {
+      async prepare(args) {
         const tool = await host.find(String(args.name));
         if (annotations.readOnlyHint && !tool.readOnly)
           throw new Refusal(`${tool.name} is not read-only. Call it through call_tool.`);
-        return host.run(tool, isObject(args.arguments) ? args.arguments : {}, context);
+        return { tool, args: isObject(args.arguments) ? args.arguments : {} };
       },
     });
   return {
@@ -58,12 +67,11 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
       description: `Search ${subject} by what you want to do. Start here. Each hit has the tool's arguments (? marks optional ones), so you can call it next.`,
       annotations: READ_ONLY,
       inputSchema: takes({ query: text('A few words, such as "list open invoices".') }, 'query'),
-      async run({ query }) {
+      async prepare({ query }) {
         const tools = (await host.search(String(query), MAX_HITS)).map((tool, rank) =>
           searchHit(tool, SIGNATURE_ROOM[rank] ?? SIGNATURE_ROOM_AFTER),
         );
         return answer(
-          'search_tools',
           tools.length > 0
             ? { tools }
             : { tools, note: 'Nothing matches. Try other words for the thing or the action.' },
@@ -82,9 +90,9 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         },
         'name',
       ),
-      async run({ name, argument }) {
+      async prepare({ name, argument }) {
         const tool = await host.find(String(name));
-        return answer('describe_tool', argument ? describeArgument(tool, String(argument)) : describeTool(tool));
+        return answer(argument ? describeArgument(tool, String(argument)) : describeTool(tool));
       },
     }),
     call: caller('call_tool', 'Call any tool that search_tools found. It may change data.', {
@@ -96,13 +104,6 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
       'Call a read-only tool that search_tools found. Prefer it to call_tool where a hit says readOnly.',
       READ_ONLY,
     ),
-    wait: new LocalTool({
-      name: 'wait_for_job',
-      description:
-        'Go on waiting for a job that another tool left running. Gives its result, or a new handle if it still runs.',
-      annotations: READ_ONLY,
-      inputSchema: takes({ handle: text('The handle, exactly as it was given.') }, 'handle'),
-      run: ({ handle }, context) => host.resume(String(handle), context),
-    }),
+    wait: waitTool(host.find),
   };
 }

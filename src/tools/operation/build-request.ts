@@ -1,23 +1,23 @@
-import type { InputPlan } from '../mapping/input-plan.js';
-import type { FixedRule } from '../mapping/rules.js';
-import { Rpc2McpError } from '../model/errors.js';
-import { EACH, type FieldPath, pathToString, startsWith } from '../model/field-path.js';
-import { asText, isObject, type Json, type WireValue } from '../model/json.js';
-import type { Request } from '../model/operation.js';
-import { looksLikeCredential } from '../model/secrets.js';
-import type { Complaint, Scope } from '../schema/binding.js';
-import { complete } from '../schema/complete.js';
-import type { Conformer } from '../schema/conform.js';
-import { argumentNameAt, explainIssue } from '../schema/explain.js';
-import { lockedFieldsIn } from '../schema/locked-fields.js';
-import { outlineOf } from '../schema/outline.js';
-import { shapeAt } from '../schema/overlay.js';
-import { toFieldType } from '../schema/repair.js';
-import { changeAt, PathConflict, valueAt, withValueAt } from '../schema/value-paths.js';
-import { Redactor } from './redact.js';
-import { wrongArguments } from './refusal.js';
+import type { InputPlan } from '../../mapping/input-plan.js';
+import type { FixedRule } from '../../mapping/rules.js';
+import { Rpc2McpError } from '../../model/errors.js';
+import { EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import { asText, isObject, type Json, type WireValue } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
+import { looksLikeCredential } from '../../model/secrets.js';
+import type { Complaint, Scope } from '../../schema/binding.js';
+import { complete } from '../../schema/complete.js';
+import { Conformer } from '../../schema/conform.js';
+import { argumentNameAt, explainIssue } from '../../schema/explain.js';
+import { lockedFieldsIn } from '../../schema/locked-fields.js';
+import { outlineOf } from '../../schema/outline.js';
+import { shapeAt } from '../../schema/overlay.js';
+import { toFieldType } from '../../schema/repair.js';
+import { changeAt, PathConflict, valueAt, withValueAt } from '../../schema/value-paths.js';
+import { Redactor } from '../../mapping/redact.js';
+import { wrongArguments } from '../output.js';
 
-export const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
+const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
 
 export interface Draft {
   /** The caller's part of the request. */
@@ -57,11 +57,11 @@ function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, compl
 }
 
 /** Sets a field, whatever was there. */
-export function replaceAt(root: WireValue, path: FieldPath, value: WireValue): WireValue {
+function replaceAt(root: WireValue, path: FieldPath, value: WireValue): WireValue {
   return valueAt(root, path) === undefined ? withValueAt(root, path, value) : changeAt(root, path, () => value);
 }
 
-export function toRequest(value: WireValue): Request {
+function toRequest(value: WireValue): Request {
   if (!isObject(value)) return {};
   const request: Request = value.body === undefined ? {} : { body: value.body };
   for (const location of ['path', 'query', 'header', 'cookie'] as const) {
@@ -116,4 +116,19 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
   const wire = plan.encode.length > 0 ? encoded(verdict.value, plan, draft) : verdict.value;
   if (complaints.length > 0) throw wrongArguments(complaints);
   return toRequest(wire);
+}
+
+/** The checks of a request that no caller's arguments stand behind. Its faults are named by field path. */
+export function withoutArguments(): Pick<Draft, 'scope' | 'conformer' | 'complaints'> {
+  return { scope: NO_ARGUMENTS, conformer: new Conformer(), complaints: [] };
+}
+
+/** A request whose fields are all fixed. */
+export function fixedRequest(plan: InputPlan, fixedValue: (rule: FixedRule) => Json): Request {
+  return buildRequest(plan, { value: {}, ...withoutArguments() }, fixedValue);
+}
+
+/** Sets a field of a finished request, whatever was there. */
+export function withField(request: Request, path: FieldPath, value: WireValue): Request {
+  return toRequest(replaceAt({ ...request }, path, value));
 }

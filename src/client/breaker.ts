@@ -1,9 +1,10 @@
 import { durationToString } from '../model/duration.js';
-import { OverloadError } from '../model/errors.js';
+import { OverloadError, UnavailableError } from '../model/errors.js';
 import type { ServiceSettings } from '../model/service-settings.js';
+import type { Interceptor } from './invocation.js';
 
 /** Refuses calls to a service that has stopped answering, and lets one through after each cooldown. */
-export class CircuitBreaker {
+class CircuitBreaker {
   #failures = 0;
   #openUntil = 0;
   #lastFailure = '';
@@ -43,4 +44,21 @@ export class CircuitBreaker {
   abandonTrial(): void {
     this.#openUntil = 0;
   }
+}
+
+export function breaking({ name, breaker: settings }: ServiceSettings): Interceptor {
+  const breaker = new CircuitBreaker(name, settings);
+  return (next) => async (invocation) => {
+    const isTrial = breaker.admit();
+    try {
+      const reply = await next(invocation);
+      breaker.answered();
+      return reply;
+    } catch (error) {
+      const gotNoAnswer = error instanceof UnavailableError && !(error instanceof OverloadError);
+      if (gotNoAnswer && !invocation.options.signal.aborted) breaker.failed(error.reason);
+      else if (isTrial) breaker.abandonTrial();
+      throw error;
+    }
+  };
 }

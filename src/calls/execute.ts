@@ -1,0 +1,156 @@
+import { maskSecrets } from '../mapping/redact.js';
+import { Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
+import {
+  type Json,
+  type JsonObject,
+  mapValues,
+  nestsDeeperThan,
+  quoteBigIntegers,
+  type WireObject,
+} from '../model/json.js';
+import type { WirePreview } from '../model/service.js';
+import { Conformer } from '../schema/conform.js';
+import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
+import type { Complaint } from '../schema/binding.js';
+import { rebuild } from '../schema/rebuild.js';
+import {
+  type Output,
+  ServiceFailure,
+  type ToolResult,
+  textResult,
+  valueOfAnswer,
+  valueOfResult,
+} from '../tools/output.js';
+import type { Arguments, Prepared, Tool } from '../tools/tool.js';
+import { Call, type CallInner, type CallPolicy } from './call.js';
+import { questionFor } from './confirm.js';
+import { forProgram, wordFailure } from './failure.js';
+import { shapeResult } from './shape-result.js';
+import type { CallContext, CallOutcome } from './surface.js';
+
+/** Tools that call each other in a circle end here. */
+const MAX_CALL_DEPTH = 16;
+
+function repair(tool: Tool, given: JsonObject, profile: Profile): Arguments {
+  if (nestsDeeperThan(given, tool.valueDepth))
+    throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
+  const { scope } = tool.flattened;
+  const conformer = new Conformer();
+  const complaints: Complaint[] = [];
+  const settled: WireObject = {};
+  const nested = rebuild(scope, argumentsFromProfile(given, scope, profile), conformer, complaints, settled);
+  return { nested, flat: mapValues(settled, quoteBigIntegers), scope, conformer, complaints };
+}
+
+/** A call that is checked and has sent nothing. With a `question`, it may run only after a person's yes. */
+interface Checked extends Prepared {
+  question?: string | undefined;
+}
+
+async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile = 'portable'): Promise<Checked> {
+  call.tool = tool;
+  const prepared = await tool.prepare(repair(tool, args, profile), call);
+  if ('args' in prepared) return check(call, prepared.tool, prepared.args);
+  if ('state' in prepared) {
+    const { tool: waiting, state } = prepared;
+    const resume = waiting.resume?.bind(waiting);
+    if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
+    call.tool = waiting;
+    return { run: () => resume(state, call) };
+  }
+  const question = call.context.confirmed ? undefined : questionFor(tool, prepared, call.policy.confirmDestructive);
+  return question === undefined ? prepared : { ...prepared, question };
+}
+
+function statusOf(call: Call, error: unknown, hasStarted: boolean): CallOutcome['status'] {
+  if (call.signal.aborted) return 'cancelled';
+  return !hasStarted || (error instanceof Refusal && !call.ledger.hasSent) ? 'refused' : 'failed';
+}
+
+/** The whole value that a program reads: redacted, selected and masked, but never cut. */
+export function programValue(call: Call, output: Output): Json {
+  if (output.kind === 'pending') return output.state;
+  const value = output.kind === 'answer' ? valueOfAnswer(output) : valueOfResult(output.result);
+  if (output.kind === 'result' && output.result.isError)
+    throw new Rpc2McpError(typeof value === 'string' ? value : JSON.stringify(value));
+  const text = JSON.stringify(value);
+  return call.mask(text) === text ? value : maskSecrets(value, call.mask);
+}
+
+const callInner: CallInner = async (outer, name, args, { inheritsConfirmation = false, signal } = {}) => {
+  const confirmed = inheritsConfirmation && outer.context.confirmed;
+  const call = outer.inner(
+    { name },
+    { confirmed, signal: signal ?? outer.signal, handleAfterMs: Number.POSITIVE_INFINITY },
+  );
+  let status: CallOutcome['status'] = 'ok';
+  let hasStarted = false;
+  try {
+    if (call.depth > MAX_CALL_DEPTH) throw new Refusal(`Tools call each other more than ${MAX_CALL_DEPTH} deep.`);
+    const { question, run } = await check(call, await call.policy.find(name, outer.tool.name), args);
+    if (question !== undefined) throw Refusal.nothingSent(`: a person must confirm ${name}. Call that tool directly.`);
+    hasStarted = true;
+    return programValue(call, await call.withProgress(run));
+  } catch (error) {
+    status = statusOf(call, error, hasStarted);
+    throw forProgram(call, error);
+  } finally {
+    const ms = Date.now() - call.startedAt;
+    outer.context.onInnerCall?.({ tool: call.tool.name, service: call.tool.serviceName, status, ms });
+  }
+};
+
+export function startCall(tool: Call['tool'], context: CallContext, policy: CallPolicy): Call {
+  return new Call(tool, context, policy, callInner);
+}
+
+/**
+ * One call of any tool: repair, check, confirm, run and shape. Every fault of the caller or the service ends as an
+ * outcome. `profile` is the dialect in which the caller saw the tool.
+ */
+export async function execute(
+  tool: Tool,
+  args: JsonObject,
+  context: CallContext,
+  policy: CallPolicy,
+  profile?: Profile,
+): Promise<CallOutcome> {
+  const call = startCall(tool, context, policy);
+  const outcome = (status: CallOutcome['status'], result: ToolResult): CallOutcome => ({
+    status,
+    tool: call.tool.name,
+    service: call.tool.serviceName,
+    result,
+  });
+  let hasStarted = false;
+  try {
+    const { question, run } = await check(call, tool, args, profile);
+    if (question !== undefined) {
+      const refusal = `Nothing was sent: a person must confirm ${call.tool.name}, and this client cannot ask. Use a client that supports MCP elicitation.`;
+      return { ...outcome('unconfirmed', textResult(refusal, true)), question };
+    }
+    hasStarted = true;
+    const result = shapeResult(call, await call.withProgress(run));
+    return outcome(result.isError ? 'failed' : 'ok', result);
+  } catch (error) {
+    const status = statusOf(call, error, hasStarted);
+    if (status === 'cancelled') return outcome(status, textResult(wordFailure(call, status), true));
+    if (!(error instanceof Rpc2McpError)) throw error;
+    const notFound = error instanceof ServiceFailure && error.facts.notFound;
+    return { ...outcome(status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
+  }
+}
+
+/** What a call would send, with secrets masked. Throws a `Refusal` for wrong arguments. */
+export async function preview(
+  tool: Tool,
+  args: JsonObject,
+  context: CallContext,
+  policy: CallPolicy,
+  profile: Profile,
+): Promise<WirePreview> {
+  const call = startCall(tool, { ...context, confirmed: true }, policy);
+  const checked = await check(call, tool, args, profile);
+  if (!checked.preview) throw new SetupError(`${call.tool.name} runs in this process and sends no request of its own`);
+  return checked.preview();
+}

@@ -1,0 +1,64 @@
+import { maskSecrets } from '../mapping/redact.js';
+import { OverloadError, Refusal, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
+import { isObject, type Json } from '../model/json.js';
+import { type FailureFacts, redactedFacts, ServiceFailure } from '../tools/output.js';
+import type { Call } from './call.js';
+import { cutToFit, head } from './cut.js';
+
+const MAX_ERROR_CHARS = 4000;
+
+/** A gateway's error page may not suit the mapping's `error`, and then the reply itself is shown. */
+function pickError(facts: FailureFacts, data: Json): Json {
+  const { error: pick } = facts.rules;
+  if (!pick || (typeof data !== 'object' && !pick.readsReply)) return null;
+  try {
+    return pick.evaluate(data, redactedFacts(facts.reply, facts.redactor));
+  } catch (error) {
+    if (error instanceof Rpc2McpError) return { reply: data, note: error.message };
+    throw error;
+  }
+}
+
+const saysNothing = (value: Json): boolean =>
+  value === null || (isObject(value) && Object.values(value).every((member) => member === null));
+
+/** A bounded, redacted view of what the service said. */
+function viewOf(call: Call, facts: FailureFacts): string {
+  const { data, redactor, sent, rules } = facts;
+  const redacted = redactor.apply(data);
+  const picked = pickError(facts, redacted);
+  const hideQuoted = redactor.tracer([data, ...sent]);
+  const shown = maskSecrets(saysNothing(picked) ? redacted : picked, (text) => hideQuoted(call.mask(text)));
+  const room = Math.min(MAX_ERROR_CHARS, rules.maxChars ?? MAX_ERROR_CHARS);
+  if (shown === null) return '';
+  if (typeof shown === 'string') return shown.length <= room ? shown : `${head(shown, room)}…`;
+  const whole = JSON.stringify(shown);
+  return whole.length <= room ? whole : JSON.stringify(cutToFit(shown, room, []));
+}
+
+/** What went wrong, with secrets masked. */
+export function wordFault(call: Call, error: Rpc2McpError): string {
+  const { hasSent, hasUnknownWrite } = call.ledger;
+  const lines = [error.message];
+  if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts));
+  else if (error instanceof Refusal && hasSent) lines[0] = error.midway;
+  else if (error instanceof UnsentError && !(error instanceof OverloadError) && !hasSent)
+    lines.push('Nothing was sent.');
+  // Its remedy is to try again, which is wrong for a write that may have been carried out.
+  else if (error instanceof UnavailableError && hasUnknownWrite)
+    lines[0] = `${error.place ? `${error.place}: ` : ''}${error.reason}`;
+  return call.mask(lines.filter(Boolean).join('\n'));
+}
+
+/** The text of a failed call: what went wrong, and what became of its writes. */
+export function wordFailure(call: Call, error: Rpc2McpError | 'cancelled'): string {
+  const fault = error === 'cancelled' ? 'The call was cancelled.' : wordFault(call, error);
+  return [fault, ...call.ledger.remarks(error instanceof ServiceFailure)].join('\n');
+}
+
+/** The error for a program to catch. If it lets it pass, the call that it runs in adds the writes. */
+export function forProgram(call: Call, error: unknown): unknown {
+  if (!(error instanceof Rpc2McpError)) return error;
+  const text = wordFault(call, error);
+  return error instanceof Refusal ? new Refusal(text) : new Rpc2McpError(text, { cause: error.cause });
+}

@@ -1,0 +1,50 @@
+import type { Sending } from '../tools/tool.js';
+
+interface Entry extends Sending {
+  label: string;
+  isWrite: boolean;
+}
+
+const MAX_NAMED = 20;
+
+function listed(entries: readonly Entry[]): string {
+  const counts = new Map<string, number>();
+  for (const { label } of entries) counts.set(label, (counts.get(label) ?? 0) + 1);
+  const names = [...counts].map(([label, count]) => (count > 1 ? `${label} (${count} times)` : label));
+  const more = names.length > MAX_NAMED ? `, and ${names.length - MAX_NAMED} more` : '';
+  return names.slice(0, MAX_NAMED).join(', ') + more;
+}
+
+/** The record of what one call has sent, its inner calls included. */
+export class Ledger {
+  readonly #entries: Entry[] = [];
+
+  enter(label: string, isWrite: boolean): Sending {
+    const entry: Entry = { label, isWrite, state: 'unsent', succeeded: false };
+    this.#entries.push(entry);
+    return entry;
+  }
+
+  get hasSent(): boolean {
+    return this.#entries.some(({ state }) => state !== 'unsent');
+  }
+
+  get hasUnknownWrite(): boolean {
+    return this.#entries.some(({ state, isWrite }) => isWrite && state === 'unknown');
+  }
+
+  /** What a failure must add about writes. `isSaid` tells that its own words cover a lone write that succeeded. */
+  remarks(isSaid: boolean): string[] {
+    const isLone = this.#entries.length === 1;
+    const writes = this.#entries.filter(({ isWrite }) => isWrite);
+    const unknown = writes.filter(({ state }) => state === 'unknown');
+    const done = isLone && isSaid ? [] : writes.filter(({ succeeded }) => succeeded);
+    const remarks: string[] = [];
+    if (unknown.length > 0)
+      remarks.push(
+        `${isLone ? 'The request' : listed(unknown)} was sent and may have taken effect. Check before you repeat it.`,
+      );
+    if (done.length > 0) remarks.push(`These writes went through, so do not repeat them: ${listed(done)}.`);
+    return remarks;
+  }
+}

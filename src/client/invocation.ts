@@ -1,0 +1,52 @@
+import { FieldError, SetupError, UnsentError } from '../model/errors.js';
+import type { FieldPath } from '../model/field-path.js';
+import type { Identity } from '../model/identity.js';
+import type { Operation, Request } from '../model/operation.js';
+import type { Reply } from '../model/reply.js';
+import type { SendOptions } from '../model/service.js';
+
+/** How far a request got, over all its attempts. The client keeps it up to date. */
+export interface Delivery {
+  /** `unknown`: it was sent, and no answer tells whether the service carried it out. */
+  state: 'unsent' | 'unknown' | 'answered';
+}
+
+export interface InvokeContext {
+  identity: Identity;
+  options: SendOptions;
+  /** Fields that the operator has set. No credential, cookie or login replaces them. */
+  fixed?: readonly FieldPath[] | undefined;
+  /** Whether the body has room for a field that a login sets. Default: it has none. */
+  hasBodyField?: ((path: FieldPath) => boolean) | undefined;
+  delivery?: Delivery | undefined;
+}
+
+/** One request on its way through the interceptors. */
+export interface Invocation extends InvokeContext {
+  operation: Operation;
+  request: Request;
+  /** Whether carrying it out twice does no harm. */
+  idempotent: boolean;
+  /** Hands it to the adapter. */
+  send(request: Request, options: SendOptions): Promise<Reply>;
+}
+
+export type Invoke = (invocation: Invocation) => Promise<Reply>;
+export type Interceptor = (next: Invoke) => Invoke;
+
+/** The end of every chain: one attempt, and the record of how far it got. */
+export const attempt: Invoke = async ({ request, options, send, delivery = { state: 'unsent' } }) => {
+  options.signal.throwIfAborted();
+  const before = delivery.state;
+  delivery.state = 'unknown';
+  try {
+    const reply = await send(request, options);
+    // A refusal says nothing about an earlier attempt that got no answer, nor about a request that was redirected.
+    if (reply.ok || (before !== 'unknown' && !reply.redirected)) delivery.state = 'answered';
+    return reply;
+  } catch (error) {
+    if (error instanceof UnsentError || error instanceof FieldError || error instanceof SetupError)
+      delivery.state = before;
+    throw error;
+  }
+};

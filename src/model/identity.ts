@@ -1,0 +1,24 @@
+import type { JsonObject } from './json.js';
+
+/** Who makes a call, and through which toolset. */
+export interface Identity {
+  toolset: string | undefined;
+  /** The toolset's. */
+  vars: JsonObject;
+  /** Verified claims. A static token gives `{sub: NAME}`. */
+  caller: JsonObject | undefined;
+  /** Inbound headers, with lower-case names. */
+  headers: Readonly<Record<string, string>> | undefined;
+}
+
+export const ANONYMOUS: Identity = { toolset: undefined, vars: {}, caller: undefined, headers: undefined };
+
+/** Equal for two sets of claims only if they name the same caller. */
+export function callerIdentity(caller: JsonObject | undefined): string {
+  return caller ? JSON.stringify([caller.iss ?? null, caller.sub ?? caller.client_id ?? caller.azp ?? null]) : '';
+}
+
+/** The key of whatever belongs to one caller in one toolset, such as a handle, a cookie or a kept result. */
+export function ownerOf({ toolset = '', caller }: Identity): string {
+  return `${toolset} ${callerIdentity(caller)}`;
+}

@@ -1,0 +1,109 @@
+import type { WholeBody } from '../client/streams.js';
+import type { Expression } from '../mapping/expression.js';
+import { Redactor } from '../mapping/redact.js';
+import type { ResultRules } from '../mapping/rules.js';
+import { Refusal, Rpc2McpError } from '../model/errors.js';
+import { isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
+import { dataOf, type ReplyFacts } from '../model/reply.js';
+import { complaintsToText } from '../schema/explain.js';
+import type { Complaint } from '../schema/binding.js';
+import type { OutputSchema } from './output-schema.js';
+
+export type ResourceContent = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });
+
+export type Content =
+  | { type: 'text'; text: string }
+  | { type: 'image' | 'audio'; data: string; mimeType: string }
+  | { type: 'resource'; resource: ResourceContent };
+
+export interface ToolResult {
+  content: Content[];
+  structuredContent?: JsonObject;
+  isError?: boolean;
+}
+
+/** What a service said, decoded and whole. Nothing is redacted, selected or cut yet. */
+export interface Answer {
+  kind: 'answer';
+  body: WholeBody;
+  /** Stands in for a body that is empty. */
+  status: string;
+  reply?: ReplyFacts | undefined;
+  redactor: Redactor;
+  select?: Expression | undefined;
+  maxChars?: number | undefined;
+  schema?: OutputSchema | undefined;
+  /** Remarks for the result's second block. */
+  notes: string[];
+  /** The reply headers that are worth a remark. */
+  notedHeaders?: readonly string[] | undefined;
+  /** For joined pages: how to go on after the items that the result had room for. */
+  goOn?: ((shown: number) => string | undefined) | undefined;
+}
+
+/** What running a tool gives. */
+export type Output =
+  | Answer
+  /** A job that goes on. `state` holds its handle. */
+  | { kind: 'pending'; state: JsonObject; schema?: OutputSchema | undefined }
+  /** A result that its tool has finished itself. */
+  | { kind: 'result'; result: ToolResult };
+
+export const NO_REDACTION = new Redactor([]);
+
+export const textResult = (text: string, isError = false): ToolResult => ({
+  content: [{ type: 'text', text }],
+  ...(isError && { isError }),
+});
+
+export const jsonOutput = (value: Json): Output => ({ kind: 'result', result: textResult(JSON.stringify(value)) });
+
+export const toBase64 = (bytes: Uint8Array): string =>
+  Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
+
+export function redactedFacts(reply: ReplyFacts | undefined, redactor: Redactor): ReplyFacts | undefined {
+  const headers = reply && redactor.apply(reply.headers);
+  return reply && { status: reply.status, headers: isObject(headers) ? headers : {} };
+}
+
+/** An answer as one value. It is redacted before `select` reads it, so that a new name exposes nothing. */
+export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
+  const { body, select } = answer;
+  if (body.kind === 'binary' && !select) return { bytes: toBase64(body.bytes), mediaType: body.mediaType };
+  const data = redactor.apply(dataOf(body));
+  return select ? select.evaluate(data, redactedFacts(answer.reply, redactor)) : data;
+}
+
+/** What a program reads of a result that a tool has finished itself. */
+export function valueOfResult({ content: [first], structuredContent }: ToolResult): Json {
+  if (structuredContent) return structuredContent;
+  if (!first) return null;
+  const media = first.type === 'resource' ? first.resource : first;
+  if ('text' in media) return tryParseExact(media.text) ?? (media.text === 'null' ? null : media.text);
+  return { bytes: 'blob' in media ? media.blob : media.data, mediaType: media.mimeType ?? null };
+}
+
+export function wrongArguments(complaints: readonly Complaint[]): Refusal {
+  return Refusal.nothingSent(`, because of these arguments:\n${complaintsToText(complaints)}`);
+}
+
+export interface FailureFacts {
+  /** What the service said, decoded. */
+  data: Json;
+  reply?: ReplyFacts | undefined;
+  rules: Pick<ResultRules, 'error' | 'maxChars'>;
+  redactor: Redactor;
+  /** The request's values, which an error may quote without their keys. */
+  sent: readonly Json[];
+  notFound?: boolean | undefined;
+}
+
+/** The service answered, and the answer is a failure. The executor words the facts, redacted and bounded. */
+export class ServiceFailure extends Rpc2McpError {
+  constructor(
+    heading: string,
+    readonly facts: FailureFacts,
+  ) {
+    super(heading);
+  }
+}
