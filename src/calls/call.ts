@@ -4,6 +4,7 @@ import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
 import { Secrets } from '../model/secrets.js';
+import type { Store } from '../store/store.js';
 import type { RunContext, Sending, Tool } from '../tools/tool.js';
 import type { HandleSigner } from './handles.js';
 import { Ledger } from './ledger.js';
@@ -20,6 +21,7 @@ export interface CallPolicy {
   vars: JsonObject;
   secrets: Secrets;
   signer: HandleSigner;
+  store: Store;
   confirmDestructive: boolean;
   /** Waiting and paging give back a handle after this long. */
   handleAfterMs: number;
@@ -67,6 +69,10 @@ export class Call implements RunContext {
     const onProgress: CallContext['onProgress'] = this.#reporter && ((update) => this.report(() => update));
     const context = { ...this.context, confirmed: false, onValue: undefined, onProgress, ...changes };
     return new Call(tool, context, this.policy, this.callInner, this);
+  }
+
+  get store(): Store {
+    return this.policy.store;
   }
 
   call(...wanted: Parameters<RunContext['call']>): Promise<Json> {

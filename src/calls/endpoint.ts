@@ -148,7 +148,9 @@ export class Endpoint implements Surface {
     const known = this.#builtIns.get(catalog);
     if (known) return known;
     const names = new Set(catalog.tools.map(({ serviceName }) => serviceName));
-    const sources = this.source.current().offers.flatMap(({ source }) => (names.has(source.settings.name) ? source : []));
+    const sources = this.source
+      .current()
+      .offers.flatMap(({ source }) => (names.has(source.settings.name) ? source : []));
     const titles = sources.map(({ service, settings }) => (service.title ?? settings.name).slice(0, 60));
     const tools = builtInTools(
       {

@@ -9,9 +9,9 @@ import {
   type WireObject,
 } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
+import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
-import type { Complaint } from '../schema/binding.js';
 import { rebuild } from '../schema/rebuild.js';
 import {
   type Output,

@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
+import type { Store } from '../store/store.js';
 import type { ResourceContent, ToolResult } from '../tools/output.js';
 import type { PublishedTool } from '../tools/tool.js';
 
@@ -83,6 +84,7 @@ export type ServiceState = 'loading' | 'ready' | 'unavailable';
 
 /** All services and toolsets of one process. */
 export interface Hub {
+  readonly store: Store;
   toolsetNames(): readonly string[];
   /** Every tool when no toolset is named; `undefined` for an unknown name. */
   surface(toolset?: string): Surface | undefined;

@@ -5,6 +5,7 @@ import type { Reply } from '../model/reply.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Service, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
+import type { Store } from '../store/store.js';
 import { Authenticator } from './authenticator.js';
 import { breaking } from './breaker.js';
 import { attempt, type Invocation, type Invoke, type InvokeContext } from './invocation.js';
@@ -16,6 +17,7 @@ import { readWhole, type WholeReply } from './streams.js';
 /** What the clients of one process share. */
 export interface ClientHost {
   secrets: Secrets;
+  store: Store;
 }
 
 const ACCEPTED: Reply = { ok: true, status: 'OK', body: { kind: 'empty' } };

@@ -10,14 +10,16 @@ import { Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
+import { openStore } from '../store/open-store.js';
+import type { Store } from '../store/store.js';
 import type { buildTools, ServiceTools } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
-import type { loadDefinition } from './load-definition.js';
 import type { Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from './config.js';
 import { watchFiles } from './file-stamps.js';
 import { type InlineService, inlineConfig } from './inline-config.js';
+import type { loadDefinition } from './load-definition.js';
 import { hasChanged, type Offered, offeredBy } from './offered.js';
 import { filesOf } from './service-slot.js';
 import { Services } from './services.js';
@@ -63,6 +65,8 @@ async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, c
 export class Project implements Hub {
   readonly log: Logger;
   readonly secret: string;
+  /** Opened once, so a change to `server.store` takes a restart. */
+  readonly store: Store;
   readonly #services: Services;
   readonly #ending = new AbortController();
   readonly #listeners = new Set<() => void>();
@@ -92,11 +96,13 @@ export class Project implements Hub {
   ) {
     this.log = options.log ?? SILENT_LOGGER;
     this.secret = config.secret ?? randomBytes(32).toString('hex');
+    this.store = openStore(config.store, this.log);
     const adapters = [...(options.adapters ?? []), ...BUILT_IN_ADAPTERS];
     this.#services = new Services(config.services, {
       adapters,
       log: this.log,
       secrets: context.secrets,
+      store: this.store,
       signal: this.#ending.signal,
       loadDefinition: options.loadDefinition,
       buildTools: options.buildTools,
@@ -112,6 +118,7 @@ export class Project implements Hub {
     const context = {
       environment: { variables: options.env ?? process.env, needsSecrets: options.needsSecrets ?? true },
       secrets: options.secrets ?? new Secrets(),
+      adapters: options.adapters && [...options.adapters, ...BUILT_IN_ADAPTERS],
     };
     return new Project(await read(options, context), options, context, openedAt);
   }
@@ -168,6 +175,7 @@ export class Project implements Hub {
     this.#ending.abort();
     this.#stopWatching?.();
     await this.#services.close();
+    await this.store.close();
   }
 
   toolsetNames(): readonly string[] {
@@ -248,6 +256,7 @@ export class Project implements Hub {
         vars: toolset?.vars ?? {},
         secrets: this.context.secrets,
         signer: new HandleSigner(this.secret, config.handleLifetimeMs),
+        store: this.store,
         confirmDestructive: config.confirmDestructive,
         handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
         // A hand-written tool that calls its own name means the converted tool that it replaces.

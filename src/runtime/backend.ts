@@ -23,7 +23,7 @@ import type { RunContext } from '../tools/tool.js';
 import { findOperation, type OperationSource } from '../tools/tool-source.js';
 import type { CallOptions, ServiceOptions } from './options.js';
 import { toWire } from './request-values.js';
-import { rememberWaiter, secrets } from './standalone.js';
+import { rememberWaiter, secrets, store } from './standalone.js';
 
 type CallRules = Omit<CallOptions, 'path' | 'query' | 'header' | 'cookie' | 'body' | 'filename' | 'pageCursor'>;
 
@@ -71,7 +71,7 @@ export class Backend {
     const context = { log: SILENT_LOGGER, secrets, signal };
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
-      return new Backend(connect(service, { ...config, settings }, { secrets }).source, defaults);
+      return new Backend(connect(service, { ...config, settings }, { secrets, store }).source, defaults);
     } catch (error) {
       await service.close();
       throw error;

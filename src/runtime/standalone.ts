@@ -6,6 +6,7 @@ import { Refusal, SetupError, UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
+import { openStore } from '../store/open-store.js';
 import type { Output } from '../tools/output.js';
 import type { RunContext, Tool } from '../tools/tool.js';
 
@@ -13,6 +14,7 @@ import type { RunContext, Tool } from '../tools/tool.js';
 
 /** Of every service of this process. */
 export const secrets = new Secrets();
+export const store = openStore();
 
 /** An environment variable. A fallback stands in when it is unset or empty; without one, it must be set. */
 export function env(name: string, fallback?: string): string {
@@ -38,7 +40,7 @@ export function standalonePolicy(vars: JsonObject, tools: readonly Tool[] = []):
     throw new UnknownNameError(`There is no tool ${name}`, { remedy: suggest(name, names) });
   };
   const { handleAfterMs } = DEFAULT_CONFIG;
-  return { toolset: undefined, vars, secrets, signer, confirmDestructive: false, handleAfterMs, find };
+  return { toolset: undefined, vars, secrets, signer, store, confirmDestructive: false, handleAfterMs, find };
 }
 
 type Resume = NonNullable<Tool['resume']>;

@@ -5,6 +5,7 @@ import type { Operation } from '../model/operation.js';
 import { Secrets } from '../model/secrets.js';
 import type { Service } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
+import { openStore } from '../store/open-store.js';
 import { checkDefaults, checkMappedTool, checkResource, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import { connect } from './operation/connect.js';
@@ -53,7 +54,11 @@ function selectedOperations(
 
 /** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */
 export function buildTools(service: Service, rules: ServiceRules): ServiceTools {
-  const { source: callable, login } = connect(service, rules, rules.host ?? { secrets: new Secrets() });
+  const { source: callable, login } = connect(
+    service,
+    rules,
+    rules.host ?? { secrets: new Secrets(), store: openStore() },
+  );
   const source: ToolSource = { ...rules, ...callable };
   const { mapping, prefix } = source;
   const warnings = [...service.warnings, ...mapping.warnings];

@@ -5,8 +5,8 @@ import type { ResultRules } from '../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
-import { complaintsToText } from '../schema/explain.js';
 import type { Complaint } from '../schema/binding.js';
+import { complaintsToText } from '../schema/explain.js';
 import type { OutputSchema } from './output-schema.js';
 
 export type ResourceContent = { uri: string; mimeType?: string } & ({ text: string } | { blob: string });

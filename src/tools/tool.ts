@@ -4,11 +4,11 @@ import type { Identity } from '../model/identity.js';
 import type { Json, JsonObject, WireValue } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
 import type { WirePreview } from '../model/service.js';
-import type { Scope } from '../schema/binding.js';
+import type { Complaint, Scope } from '../schema/binding.js';
 import type { Conformer } from '../schema/conform.js';
 import type { Flattened } from '../schema/flatten.js';
 import type { Profile } from '../schema/profiles.js';
-import type { Complaint } from '../schema/binding.js';
+import type { Store } from '../store/store.js';
 import type { Output } from './output.js';
 import type { ObjectSchema } from './output-schema.js';
 import type { SearchDocument } from './search/index.js';
@@ -89,6 +89,7 @@ export interface RunContext {
   readonly handleAt: number;
   /** A program reads the result, so pages and streams are never left incomplete for lack of time or room. */
   readonly isForProgram: boolean;
+  readonly store: Store;
   /** Enters a request in the record, from which a failure says what happened. */
   record(label: string, isWrite: boolean): Sending;
   /** `read` runs only for updates that are sent. */

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Client } from '../../src/client/client.ts';
+import { OverloadError } from '../../src/model/errors.ts';
 import { ANONYMOUS } from '../../src/model/identity.ts';
 import { Secrets } from '../../src/model/secrets.ts';
-import { OverloadError } from '../../src/model/errors.ts';
 import { sendOptions, serviceWith, settingsWith } from '../openapi/support.mjs';
 import { inTurn } from '../support/upstream.mjs';
 

@@ -1,4 +1,5 @@
 import type { InputPlan } from '../../mapping/input-plan.js';
+import { Redactor } from '../../mapping/redact.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { Rpc2McpError } from '../../model/errors.js';
 import { EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
@@ -14,7 +15,6 @@ import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { toFieldType } from '../../schema/repair.js';
 import { changeAt, PathConflict, valueAt, withValueAt } from '../../schema/value-paths.js';
-import { Redactor } from '../../mapping/redact.js';
 import { wrongArguments } from '../output.js';
 
 const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
