@@ -53,11 +53,15 @@ export class Client {
 
   /** Polls a job or fetches a page that a reply pointed to. `carried` are the fields that go along. */
   async follow(operation: Operation, token: string, carried: Request, context: InvokeContext): Promise<WholeReply> {
-    const send: Invocation['send'] = (request, options) => {
+    const send: Invocation['send'] = (request, given) => {
       if (!this.service.follow) throw new Rpc2McpError(`${operation.id} has no way to go on from its first reply.`);
-      return this.service.follow(operation, token, { ...options, carried: request });
+      return this.service.follow(operation, token, { ...given, carried: request });
     };
-    return this.whole(await this.#invoke({ ...context, operation, request: carried, idempotent: true, send }), context);
+    const options = { ...context.options, followUp: true };
+    return this.whole(
+      await this.#invoke({ ...context, options, operation, request: carried, idempotent: true, send }),
+      context,
+    );
   }
 
   /** Asks the service to stop a job, where it offers a way. */
