@@ -3,7 +3,7 @@ import { VERSION } from '../model/version.js';
 import type { CallFlags } from './call.js';
 import type { EjectFlags } from './eject.js';
 import { addPipelineCommands } from './pipeline/commands.js';
-import { type ProjectFlags, withProject, withProjectFlags } from './project-flags.js';
+import { type ProjectFlags, SELF_DESCRIBING_TARGET, withProject, withProjectFlags } from './project-flags.js';
 import { type ServeFlags, serve } from './serve.js';
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  rpc2mcp ${line}`).join('\n')}`;
@@ -11,7 +11,7 @@ const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line
 /** The commands. Each imports its own code only when it runs, and sets `process.exitCode`. */
 export function createProgram(): Command {
   const program = new Command('rpc2mcp')
-    .description('Serve OpenAPI and gRPC services as flat MCP tools.')
+    .description('Serve existing services as flat MCP tools.')
     .version(VERSION)
     .showHelpAfterError('Add --help for the usage.')
     .addHelpText(
@@ -33,7 +33,7 @@ export function createProgram(): Command {
       'after',
       examples(
         'serve --spec api.yaml --target http://127.0.0.1:3000',
-        'serve --target grpc://127.0.0.1:7233',
+        `serve --target ${SELF_DESCRIBING_TARGET}`,
         'serve --http 8080',
       ),
     )

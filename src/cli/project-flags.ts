@@ -4,6 +4,7 @@ import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import type { InlineService } from '../config/inline-config.js';
 import { Project, type ProjectOptions } from '../config/project.js';
+import { schemeOf } from '../config/service-checks.js';
 import { SetupError } from '../model/errors.js';
 import { LOG_LEVELS, type LogLevel } from '../model/logger.js';
 import { Secrets } from '../model/secrets.js';
@@ -32,6 +33,11 @@ export const secrets = new Secrets();
 
 export const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** For examples in help. */
+export const SELF_DESCRIBING_TARGET = BUILT_IN_ADAPTERS.find(({ selfDescribing, exampleTarget }) =>
+  selfDescribing?.includes(schemeOf(exampleTarget)),
+)?.exampleTarget;
+
 /** The flags that adapters declare, each with the config key that it sets. */
 const DECLARED_FLAGS = new Map(
   BUILT_IN_ADAPTERS.flatMap(({ keys = {} }) =>
@@ -49,10 +55,14 @@ export function withDefinitionFlags(command: Command): Command {
   return command.option('--proxy <url>', "a proxy's URL, env for the proxy variables, or false");
 }
 
+/** The value of a flag that an adapter declares, as in `--name <value>`. */
+export function flagValue(flags: object, flag: string): unknown {
+  return new Map<string, unknown>(Object.entries(flags)).get(new Option(flag).attributeName());
+}
+
 /** The config keys that the flags of `withDefinitionFlags` give. */
 export function definitionKeys(flags: Pick<ProjectFlags, 'protocol' | 'proxy'>): Record<string, unknown> {
-  const given = new Map<string, unknown>(Object.entries(flags));
-  const declared = [...DECLARED_FLAGS].map(([key, { flag }]) => [key, given.get(new Option(flag).attributeName())]);
+  const declared = [...DECLARED_FLAGS].map(([key, { flag }]) => [key, flagValue(flags, flag)]);
   const keys = [['protocol', flags.protocol], ['proxy', flags.proxy], ...declared];
   return Object.fromEntries(keys.filter(([, value]) => value !== undefined));
 }

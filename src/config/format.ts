@@ -22,7 +22,7 @@ const secret = z.string({
 });
 
 const VALUE_FORMATS = {
-  text: z.string(),
+  text: z.union([z.string(), z.number()]),
   secret,
   flag,
   count,

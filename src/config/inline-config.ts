@@ -1,6 +1,5 @@
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { NO_MAPPING } from '../mapping/rules.js';
-import { looksLikeCredential } from '../model/secrets.js';
 import { DEFAULT_SERVICE_SETTINGS, type Edition, type TlsSettings } from '../model/service-settings.js';
 import {
   BEFORE_HOST_TIMEOUT_MS,
@@ -10,7 +9,7 @@ import {
   type ReadContext,
   type ServiceConfig,
 } from './config.js';
-import { checkedTarget, checkHeader, lacksDefinition, noDefinition } from './service-checks.js';
+import { checkedTarget, checkHeaderFlags, lacksDefinition, noDefinition } from './service-checks.js';
 
 /** One service without a config file. Its tools get no prefix. */
 export interface InlineService {
@@ -47,10 +46,7 @@ export async function inlineConfig(service: InlineService, context: ReadContext)
   const specs = [spec].flat();
   const target = checkedTarget(givenTarget, '--target', adapters);
   if (lacksDefinition(specs, target, service.protocol)) throw noDefinition(undefined, adapters);
-  for (const [name, value] of Object.entries(headers)) {
-    checkHeader(name, value, '--header');
-    if (looksLikeCredential(name)) context.secrets.addCredential(value);
-  }
+  checkHeaderFlags(headers, context.secrets);
   // The validator of the config format is slow to load, and most inline services have nothing for it to check.
   const { config, warnings } = Object.values(others).some((value) => value !== undefined)
     ? await (await import('./read-service.js')).readGivenService(

@@ -153,8 +153,12 @@ export async function readService(
   };
   const options: ServiceSettings['options'] = Object.assign(
     {},
-    ...adapters.map(({ keys = {} }) => mapOptions(keys, section, readOption)),
-    ...adapters.map(({ authKinds = {} }) => mapOptions(authKinds, auth ?? {}, readOption)),
+    ...adapters.map(({ keys = {} }) =>
+      mapOptions(keys, section, readOption, (...path) => reader.at(...path).typedNumber),
+    ),
+    ...adapters.map(({ authKinds = {} }) =>
+      mapOptions(authKinds, auth ?? {}, readOption, (...path) => reader.at('auth', ...path).typedNumber),
+    ),
   );
   const prefix = section.prefix ?? name.replace(/\W+/g, '_');
   if (!/^([A-Za-z_]\w{0,29})?$/.test(prefix))

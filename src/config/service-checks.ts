@@ -1,6 +1,7 @@
 import { isUnexpanded } from '../mapping/environment.js';
 import type { Adapter } from '../model/adapter.js';
 import { SetupError } from '../model/errors.js';
+import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { isUrl } from '../model/service-settings.js';
 
 /** In lower case and without `://`; empty where there is none. */
@@ -46,5 +47,13 @@ export function checkHeader(name: string, value: string, place: string): void {
       place,
       remedy: 'Remove it, or percent-encode the value.',
     });
+  }
+}
+
+/** Checks the headers of an inline service, and notes those that are credentials. */
+export function checkHeaderFlags(headers: Readonly<Record<string, string>>, secrets: Secrets): void {
+  for (const [name, value] of Object.entries(headers)) {
+    checkHeader(name, value, '--header');
+    if (looksLikeCredential(name)) secrets.addCredential(value);
   }
 }

@@ -1,7 +1,7 @@
 import querystring from 'node:querystring';
 import { redactedPaths } from '../mapping/rules.js';
-import { escapeRegExp } from '../model/escape-regexp.js';
 import { isObject, type Json, type JsonObject, mapValues, parseInnerJson } from '../model/json.js';
+import { escapeRegExp } from '../model/patterns.js';
 import { MASK, type Secrets } from '../model/secrets.js';
 
 export const REDACTED = '[redacted]';

@@ -1,38 +1,28 @@
 import type { Operation } from '../model/operation.js';
+import { matchesGlob } from '../model/patterns.js';
 
-/** `*` matches any text; with `segments` it stops at a slash, and `**` does not. It never backtracks. */
-export function matchesGlob(glob: string, text: string, segments = false): boolean {
-  if (!glob.includes('*')) return glob === text;
-  let reached = [0];
-  for (const part of glob.split(/(\*+)/)) {
-    if (!part.startsWith('*')) {
-      reached = reached.filter((at) => text.startsWith(part, at)).map((at) => at + part.length);
-      continue;
-    }
-    const next: number[] = [];
-    for (const start of reached) {
-      const slash = segments && part === '*' ? text.indexOf('/', start) : -1;
-      for (let at = Math.max(start, (next.at(-1) ?? -1) + 1); at <= (slash === -1 ? text.length : slash); at++)
-        next.push(at);
-    }
-    reached = next;
-  }
-  return reached.at(-1) === text.length;
+/** For a selector `tag:GLOB`, whether one of the tags fits; `undefined` for any other selector. */
+export function selectsTag(selector: string, tags: readonly string[]): boolean | undefined {
+  if (!/^tag:/i.test(selector)) return undefined;
+  return tags.some((tag) => matchesGlob(selector.slice(4).trim().toLowerCase(), tag.toLowerCase()));
 }
 
-/** A selector is a glob of an operation's own name, `METHOD /path`, `pkg.Service/Method` or `tag:NAME`. */
-export function selects(selector: string, { id, alias, tags }: Operation): boolean {
-  if (/^tag:/i.test(selector))
-    return tags.some((tag) => matchesGlob(selector.slice(4).trim().toLowerCase(), tag.toLowerCase()));
-  const [, method, path] = /^(\S+)\s+(\/.*)$/.exec(selector) ?? [];
-  if (method !== undefined && path !== undefined) {
-    const route = `${method.toUpperCase()} ${path}`;
-    return matchesGlob(route, id, true) || (route.endsWith('/**') && matchesGlob(route.slice(0, -3), id, true));
-  }
+/** A selector is `tag:NAME`, `ext:NAME`, an operation's route, or a glob of its id or own name. */
+export function selects(selector: string, operation: Operation): boolean {
+  // Definitions write a flag as text too.
+  if (/^ext:/i.test(selector)) return /^true$/i.test(String(operation.extension?.(selector.slice(4).trim())));
+  const { id, alias, tags, route } = operation;
+  const verdict = selectsTag(selector, tags) ?? route?.matches(selector);
+  if (verdict !== undefined) return verdict;
+  // A glob meant for names must not catch a route by accident.
   return (
-    (alias !== undefined && matchesGlob(selector, alias)) ||
-    (/^\S+ \//.test(id) ? selector === '*' : matchesGlob(selector, id))
+    (alias !== undefined && matchesGlob(selector, alias)) || (route ? selector === '*' : matchesGlob(selector, id))
   );
+}
+
+/** Whether it names a kind of operation, of which a definition may have none as yet. */
+export function isPattern(selector: string): boolean {
+  return selector.includes('*') || /^ext:/i.test(selector);
 }
 
 /** What a selector could have meant, for suggestions. */

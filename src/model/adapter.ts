@@ -1,3 +1,4 @@
+import type { Draft } from './advice.js';
 import { getOwn, isObject, type Json } from './json.js';
 import type { LoadContext, Service } from './service.js';
 import type { Edition, ServiceSettings } from './service-settings.js';
@@ -54,11 +55,15 @@ export function mapOptions(
   keys: KeyFormats,
   values: Readonly<Record<string, unknown>>,
   change: (text: string, type: 'secret' | 'paths') => string,
+  /** How a number was typed, since the version `1.0` is not `1`. */
+  typedAt: (...keys: string[]) => string | undefined = () => undefined,
 ): Record<string, Json> {
   const changed: Record<string, Json> = {};
   for (const [name, key] of Object.entries(keys)) {
     const value = getOwn(values, name);
-    if (key.type === 'section' && isObject(value)) changed[name] = mapOptions(key.keys, value, change);
+    if (key.type === 'section' && isObject(value))
+      changed[name] = mapOptions(key.keys, value, change, (...inner) => typedAt(name, ...inner));
+    else if (key.type === 'text' && typeof value === 'number') changed[name] = typedAt(name) ?? String(value);
     else if (Array.isArray(value))
       changed[name] = value.map((text) => (key.type === 'paths' ? change(String(text), key.type) : String(text)));
     else if (typeof value === 'string') changed[name] = key.type === 'secret' ? change(value, key.type) : value;
@@ -104,6 +109,10 @@ export interface Adapter {
   readonly authKinds?: KeyFormats;
   /** Its services have at least this edition. A new protocol gives `NEWEST_EDITION`. */
   readonly edition?: Edition;
+  /** The ids of the rules that its services' findings may have, which `check --ignore` accepts. */
+  readonly checkRules?: readonly string[];
+  /** A flag of `init` that writes definitions from a file of another kind. */
+  readonly drafts?: { flag: string; about: string; read(file: string): Promise<readonly Draft[]> };
   /** A target as help and starter configs show it. */
   readonly exampleTarget?: string;
   /** For `init`: whether this file forms one service with the others of its kind, and not a service of its own. */

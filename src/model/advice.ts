@@ -56,6 +56,19 @@ export interface StarterHints {
   seemsReadOnly?(operation: Operation): boolean;
 }
 
+/** A definition that `init` writes for a service that has none. */
+export interface Draft {
+  /** Gives the service its name. */
+  title: string;
+  /** What follows that name in the file's, such as `.api.yaml`. */
+  suffix: string;
+  text: string;
+  target: string;
+  /** For the config. A credential is a `${NAME}`. */
+  headers: Readonly<Record<string, string>>;
+  auth?: AuthHint | undefined;
+}
+
 /** For `eject`, which copies `Service.files` and the files under `paths` keys so that they lie as they did. */
 export interface CopyHints {
   /** Folders whose layout must survive the copy, because files name each other from there. */

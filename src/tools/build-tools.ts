@@ -1,5 +1,5 @@
 import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules.js';
-import { selects } from '../mapping/selector.js';
+import { isPattern, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
 import type { Operation } from '../model/operation.js';
 import { Secrets } from '../model/secrets.js';
@@ -44,7 +44,7 @@ function selectedOperations(
   for (const rule of [...(include ?? []), ...exclude]) {
     if (operations.some((operation) => selects(rule.selector, operation))) continue;
     // An exclusion by pattern may guard against operations that are still to come.
-    if (!exclude.includes(rule) || !rule.selector.includes('*')) throw noMatch(rule, operations);
+    if (!exclude.includes(rule) || !isPattern(rule.selector)) throw noMatch(rule, operations);
     warnings.push(`${rule.place}: no operation matches ${rule.selector}.`);
   }
   return operations.filter(

@@ -78,6 +78,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
     return {
       name: this.name,
       operationId: id,
+      route: this.operation.route,
       summary: title ?? summary,
       description: mapped ?? description,
       tags,

@@ -1,6 +1,7 @@
 import type { Expression } from '../mapping/expression.js';
-import { matchesGlob } from '../mapping/selector.js';
+import { selectsTag } from '../mapping/selector.js';
 import type { JsonObject } from '../model/json.js';
+import { matchesGlob } from '../model/patterns.js';
 import type { Tool } from './tool.js';
 
 export interface Toolset {
@@ -16,9 +17,7 @@ export interface Toolset {
 export const EVERY_TOOL: Toolset = { exclude: [], readOnly: false, vars: {} };
 
 export function namesTool(glob: string, { name, tags }: Tool): boolean {
-  return /^tag:/i.test(glob)
-    ? tags.some((tag) => matchesGlob(glob.slice(4).trim().toLowerCase(), tag.toLowerCase()))
-    : matchesGlob(glob, name);
+  return selectsTag(glob, tags) ?? matchesGlob(glob, name);
 }
 
 export function isInToolset(tool: Tool, { include, exclude, readOnly }: Toolset): boolean {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { HttpRoute } from '../../src/adapters/openapi/address.ts';
 import { packageFile } from './programs.mjs';
 
 /** Each file of search-queries/ and the definition that it asks about. */
@@ -29,6 +30,7 @@ export function documentsOf(spec) {
         label: operation.operationId,
         name: snakeCase(operation.operationId),
         operationId: `${method.toUpperCase()} ${path}`,
+        route: new HttpRoute(`${method.toUpperCase()} ${path}`),
         summary: operation.summary ?? '',
         description: operation.description ?? '',
         tags: operation.tags ?? [],

@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { HttpRoute } from '../../src/adapters/openapi/address.ts';
 import { createSearchIndex } from '../../src/tools/search/index.ts';
 
 const tool = (name, operationId = `shop.Shop/${name}`, summary = '', description = '') => ({
   name,
   operationId,
+  route: operationId.includes(' /') ? new HttpRoute(operationId) : undefined,
   summary,
   description,
   tags: [],

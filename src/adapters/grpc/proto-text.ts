@@ -1,3 +1,8 @@
+import { readFileSync } from 'node:fs';
+import { join, resolve, sep } from 'node:path';
+import type { CopyHints } from '../../model/advice.js';
+import { isProtoFile } from './declaration.js';
+
 const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\/\/[^\n]*|\/\*[\s\S]*?(?:\*\/|$)/g;
 const STRING_OR_IMPORT =
   /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\bimport(?:\s+(public|weak|option))?\s*(?:"([^"\n]*)"|'([^'\n]*)')\s*;/g;
@@ -28,4 +33,17 @@ export function packageOf(text: string): string | undefined {
 
 export function lineAt(text: string, position: number): number {
   return text.slice(0, position).split('\n').length;
+}
+
+/** A copy of `.proto` files must keep the folders from which their imports lead to each other. */
+export function copyHints(files: readonly string[]): CopyHints {
+  const protos = files.filter(isProtoFile).map((file) => resolve(file));
+  const imports = protos.flatMap((file) => [
+    ...readFileSync(file, 'utf8').matchAll(/\bimport\s+(?:\w+\s+)?["']([^"'\n]+)/g),
+  ]);
+  const endings = [...new Set(imports.map(([, name = '']) => sep + join(name)))];
+  const roots = protos.flatMap((file) =>
+    endings.filter((ending) => file.endsWith(ending)).map((ending) => file.slice(0, -ending.length) || sep),
+  );
+  return { roots, ignoresAllowRefs: protos.length > 0 };
 }

@@ -1,5 +1,6 @@
 import type { DescMessage } from '@bufbuild/protobuf';
 import { status as Code } from '@grpc/grpc-js';
+import type { Advice } from '../../model/advice.js';
 import { Rpc2McpError, StreamError } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
 import type { Operation, RefResolver, Request } from '../../model/operation.js';
@@ -15,6 +16,7 @@ import { MessageSchemas } from './message-schema.js';
 import { MethodOperation } from './method-operation.js';
 import { openStream } from './open-stream.js';
 import { listOf, objectOf } from './options.js';
+import { copyHints } from './proto-text.js';
 import { typeNameOf } from './read-message.js';
 import { StatusError, statusName } from './status.js';
 import type { Call, Transport } from './transport.js';
@@ -26,6 +28,7 @@ export class GrpcService implements Service {
   readonly resolveRef: RefResolver;
   readonly files: readonly string[];
   readonly warnings: readonly string[];
+  readonly advice: Advice = { copy: () => copyHints(this.files) };
   readonly #byId: ReadonlyMap<string, MethodOperation>;
   readonly #codec: Codec;
 

@@ -16,6 +16,7 @@ export const openapi: Adapter = {
     (VERSION_KEYS.some((key) => head.includes(key)) || VERSION_KEYS.some((key) => bytes.includes(key))),
   isFallback: true,
   keys: OPENAPI_KEYS,
+  checkRules: ['dangling-reference', 'unplaced-parameter', 'repeated-base-path', 'missing-credential', 'old-edition'],
   exampleTarget: 'http://127.0.0.1:3000',
   load: async (...args) => (await import('./index.js')).loadOpenApi(...args),
 };

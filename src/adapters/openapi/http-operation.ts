@@ -3,6 +3,7 @@ import { SetupError } from '../../model/errors.js';
 import { getOwn, isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import type { Edition } from '../../model/service-settings.js';
+import { HttpRoute } from './address.js';
 import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
 import type { OperationSource, RequestLayout } from './describe/layout.js';
 import { type Naming, nameOf, otherNames } from './describe/names.js';
@@ -55,6 +56,10 @@ export class HttpOperation implements Operation {
     this.description = asText(operation.description ?? pathItem.description);
     this.tags = asTexts(operation.tags);
     this.deprecated = asFlag(operation.deprecated);
+  }
+
+  get route(): HttpRoute {
+    return new HttpRoute(this.id);
   }
 
   get nameWords(): string {

@@ -39,7 +39,7 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
   if (!api) {
     throw new SetupError('an HTTP service needs a definition', {
       place: name,
-      remedy: 'Pass --spec with its OpenAPI file or URL, or use a grpc:// target for server reflection.',
+      remedy: 'Pass --spec with its OpenAPI file or URL.',
     });
   }
   if (
@@ -74,7 +74,10 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
       return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
     },
     unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
-    advice: { findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use) },
+    advice: {
+      findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
+      starter: async () => (await import('./starter.js')).starterHints(api),
+    },
     send: (operation, request, options) =>
       caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),
     preview: async (operation, request, options) => (await load()).preview(operation, request, options),

@@ -1,3 +1,4 @@
+import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import type { Project } from '../../config/project.js';
 import { CHECK_OUTPUTS, countOf } from '../../migrate/check/check-output.js';
 import { RULES } from '../../migrate/check/finding.js';
@@ -38,11 +39,12 @@ export function withFindings<T>(
 
 export async function check(flags: CheckFlags): Promise<void> {
   const { format, strict, ignore = [], all = false } = flags;
-  const unknown = ignore.find((rule) => !Object.hasOwn(RULES, rule));
+  const rules = [...Object.keys(RULES), ...BUILT_IN_ADAPTERS.flatMap(({ checkRules = [] }) => checkRules)];
+  const unknown = ignore.find((rule) => !rules.includes(rule));
   if (unknown !== undefined)
     throw new SetupError(`there is no rule ${unknown}`, {
       place: '--ignore',
-      remedy: suggest(unknown, Object.keys(RULES)),
+      remedy: suggest(unknown, rules),
     });
   await withFindings(flags, async ({ config }, found) => {
     const findings = found.filter(({ rule }) => !ignore.includes(rule));

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
-import { repeated, withProjectFlags } from '../project-flags.js';
+import { repeated, SELF_DESCRIBING_TARGET, withDefinitionFlags, withProjectFlags } from '../project-flags.js';
 import type { CheckFlags } from './check.js';
 import type { ExportFlags } from './export.js';
 import type { InitFlags } from './init.js';
@@ -25,14 +26,11 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
   const projectCommand = (name: string, description: string): Command =>
     withProjectFlags(program.command(name).description(description));
 
-  withFormats(program.command('init').description('write a config and a starter mapping'), 'text', 'json')
-    .option('--spec <file|url>', 'a definition; repeat for more services, or more .proto files of one', repeated)
-    .option(
-      '--target <url>',
-      'where calls go, once for each protocol; grpc://HOST:PORT alone uses reflection',
-      repeated,
-    )
-    .option('--import <dir>', 'folder for .proto imports; repeatable', repeated)
+  const init = withFormats(program.command('init').description('write a config and a starter mapping'), 'text', 'json')
+    .option('--spec <file|url>', 'a definition; repeat for more services, or more files of one', repeated)
+    .option('--target <url>', 'where calls go, once for each protocol; enough alone if it describes itself', repeated);
+  for (const { drafts } of BUILT_IN_ADAPTERS) if (drafts) init.option(drafts.flag, drafts.about);
+  withDefinitionFlags(init)
     .option('--header <name: value>', 'sent with every call; a secret becomes a ${NAME}; repeatable', repeated)
     .option('--name <name>', "of the service; repeatable (default: from the definition's file or title)", repeated)
     .option('--out <dir>', 'the folder to write in', '.')
@@ -40,7 +38,7 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     .option('--force', 'replace files that exist')
     .addHelpText(
       'after',
-      examples('init --spec orders.yaml --spec billing.json', 'init --target grpc://127.0.0.1:7233'),
+      examples('init --spec orders.yaml --spec billing.json', `init --target ${SELF_DESCRIBING_TARGET}`),
     )
     .action(async (flags: InitFlags) => (await import('./init.js')).init(flags));
 

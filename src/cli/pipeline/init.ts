@@ -1,13 +1,14 @@
 import { isAbsolute, join, resolve } from 'node:path';
+import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
 import { initProject, type ServiceSummary } from '../../migrate/init/index.js';
 import { counted } from '../../migrate/wording.js';
+import type { Draft } from '../../model/advice.js';
 import { SILENT_LOGGER } from '../../model/logger.js';
-import { type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
+import { definitionKeys, flagValue, type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
 import { print, printJson, showingProgress } from './output.js';
 
-export type InitFlags = Pick<ProjectFlags, 'spec' | 'header'> & {
-  import?: string[];
+export type InitFlags = Pick<ProjectFlags, 'spec' | 'header' | 'protocol' | 'proxy'> & {
   config: string;
   out: string;
   target?: string[];
@@ -20,11 +21,30 @@ function serviceLine({ mapping, tools, spelledOut, broken }: ServiceSummary): st
   return `Wrote ${mapping}: ${counted(tools, 'tool')}, ${spelledOut} spelled out${broken > 0 ? `; ${counted(broken, 'broken operation')}` : ''}.`;
 }
 
+async function readDrafts(flags: InitFlags): Promise<Draft[]> {
+  const all: Draft[] = [];
+  for (const { drafts } of BUILT_IN_ADAPTERS) {
+    const file = drafts && flagValue(flags, drafts.flag);
+    if (drafts && typeof file === 'string') all.push(...(await drafts.read(file)));
+  }
+  return all;
+}
+
 export async function init(flags: InitFlags): Promise<void> {
-  const { spec: specs = [], import: imports = [], name: names = [], target: targets = [], force = false } = flags;
+  const { spec: specs = [], name: names = [], target: targets = [], force = false } = flags;
   const config = isAbsolute(flags.config) ? flags.config : join(flags.out, flags.config);
   const context = { log: SILENT_LOGGER, secrets, signal: new AbortController().signal };
-  const options = { specs, imports, names, targets, force, config, headers: readHeaderFlags(flags.header) };
+  const drafts = await readDrafts(flags);
+  const options = {
+    specs,
+    drafts,
+    keys: definitionKeys(flags),
+    names,
+    targets,
+    force,
+    config,
+    headers: readHeaderFlags(flags.header),
+  };
   const written = await showingProgress('reading', (onProgress) => initProject({ ...options, onProgress }, context));
   const { services, variables } = written;
   // A host starts its servers in a folder and with a PATH of its own.
@@ -39,6 +59,9 @@ export async function init(flags: InitFlags): Promise<void> {
   print(
     [
       `Wrote ${config}.`,
+      ...services.flatMap(({ draft }) =>
+        draft ? `Wrote ${draft}. Its names and types are guesses: correct them there.` : [],
+      ),
       ...services.map(serviceLine),
       `\nEdit the mapping, then run \`rpc2mcp check\` and \`rpc2mcp lock\`${where}.`,
       `For an MCP host${variables.length > 0 ? ', with the values under "env" filled in' : ''}:\n`,

@@ -1,7 +1,7 @@
 import { clip } from '../../schema/prose.js';
 import { groupBy } from '../survey.js';
 import { counted, oneLine } from '../wording.js';
-import type { Finding, Level } from './finding.js';
+import { type Finding, LEVELS, type Level } from './finding.js';
 import { toSarif } from './sarif.js';
 
 /** A large definition breaks one rule hundreds of times, which would bury the others. Errors are never left out. */
@@ -29,13 +29,13 @@ function toText(findings: readonly Finding[], { all }: OutputOptions): string {
     const more = same.length - shown.length;
     return [...lines, ...(more > 0 ? [`  --all shows ${more} more of ${rule}.`] : [])].join('\n');
   });
-  const counts = (['error', 'warning', 'note'] as const).map((level) => counted(countOf(findings, level), level));
+  const counts = LEVELS.map((level) => counted(countOf(findings, level), level));
   return [...blocks, `${counts.join(', ')}.`].join('\n\n');
 }
 
 function toJson(findings: readonly Finding[]): string {
-  const [errors, warnings, notes] = (['error', 'warning', 'note'] as const).map((level) => countOf(findings, level));
-  return JSON.stringify({ errors, warnings, notes, findings }, null, 2);
+  const [errors, warnings, notes] = LEVELS.map((level) => countOf(findings, level));
+  return JSON.stringify({ errors, warnings, notes, findings: findings.map(({ about, ...shown }) => shown) }, null, 2);
 }
 
 export const CHECK_OUTPUTS = {

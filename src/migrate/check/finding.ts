@@ -2,7 +2,8 @@ import { isUrl } from '../../model/service-settings.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Tool } from '../../tools/tool.js';
 
-export type Level = 'error' | 'warning' | 'note';
+export const LEVELS = ['error', 'warning', 'note'] as const;
+export type Level = (typeof LEVELS)[number];
 
 export const RULES = {
   'stale-mapping': { level: 'error', about: 'A mapping does not fit its definition.' },
@@ -10,6 +11,7 @@ export const RULES = {
   'too-many-tools': { level: 'error', about: 'A listing has more tools than some hosts accept.' },
   'broken-operation': { level: 'warning', about: 'An operation cannot be read, and gives no tool.' },
   'unreachable-definition': { level: 'warning', about: 'A remote definition is out of reach, and was not checked.' },
+  'unverified-tls': { level: 'warning', about: "A service's certificate is not checked." },
   'load-warning': { level: 'warning', about: 'Something was wrong or lost in reading a file.' },
   'unmatched-glob': { level: 'warning', about: "A toolset's glob matches no tool." },
   'large-schema': { level: 'warning', about: 'A schema is larger than some hosts keep whole.' },
@@ -29,7 +31,10 @@ export const RULES = {
 export type Rule = keyof typeof RULES;
 
 export interface Finding {
-  rule: Rule;
+  /** One of `RULES`, or an adapter's own. */
+  rule: string;
+  /** What the rule is about. */
+  about: string;
   level: Level;
   /** `FILE:LINE`; a file alone where no line is to blame; or a service's name. */
   place: string;
@@ -39,7 +44,7 @@ export interface Finding {
 }
 
 export function finding(rule: Rule, place: string, reason: string, remedy: string, tool?: string): Finding {
-  return { rule, level: RULES[rule].level, place, ...(tool !== undefined && { tool }), reason, remedy };
+  return { rule, ...RULES[rule], place, ...(tool !== undefined && { tool }), reason, remedy };
 }
 
 /** A URL's user and query can hold a secret. */

@@ -3,8 +3,8 @@ import { MAX_LISTED_TOKENS } from '../../tools/catalog.js';
 import type { Tool } from '../../tools/tool.js';
 import { compareText, faultOf, groupBy, type SurveyOptions, withProgress } from '../survey.js';
 import { someOf } from '../wording.js';
-import { definitionPlace, type Finding, RULES, toolFinding } from './finding.js';
-import { skippedDefaults, toolsetFindings, warningFinding } from './project-rules.js';
+import { definitionPlace, type Finding, LEVELS, RULES, toolFinding } from './finding.js';
+import { adapterFindings, skippedDefaults, toolsetFindings, warningFinding } from './project-rules.js';
 import { lacksDescription, toolFindings } from './tool-rules.js';
 
 export type { Finding, Level, Rule } from './finding.js';
@@ -66,14 +66,16 @@ export async function checkProject(project: Project, options: CheckOptions = {})
     ...offers.flatMap((offer) =>
       offer.warnings.map((warning) => warningFinding(warning, definitionPlace(offer.source.settings))),
     ),
+    ...(await Promise.all(offers.map((offer) => adapterFindings(offer, working)))).flat(),
     ...ofTools,
     ...duplicates(described),
     ...skippedDefaults(working),
     ...(await toolsetFindings(project, toolset, maxTokens)),
   ];
-  const order = Object.keys(RULES);
+  const rules = [...new Set([...Object.keys(RULES), ...findings.map(({ rule }) => rule)])];
+  const rank = ({ level, rule }: Finding): number => LEVELS.indexOf(level) * rules.length + rules.indexOf(rule);
   const placeKey = ({ place }: Finding): string => place.replace(/\d+$/, (line) => line.padStart(9, '0'));
   return findings
     .map((each) => ({ ...each, place: policy.secrets.mask(each.place), reason: policy.secrets.mask(each.reason) }))
-    .sort((a, b) => order.indexOf(a.rule) - order.indexOf(b.rule) || compareText(placeKey(a), placeKey(b)));
+    .sort((a, b) => rank(a) - rank(b) || compareText(placeKey(a), placeKey(b)));
 }

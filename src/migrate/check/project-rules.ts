@@ -1,6 +1,11 @@
+import { UNVERIFIED_TLS } from '../../config/config.js';
 import type { Project } from '../../config/project.js';
 import { YamlFile } from '../../mapping/yaml-file.js';
+import { type FieldPath, pathToString } from '../../model/field-path.js';
+import type { Operation } from '../../model/operation.js';
 import { nearest } from '../../model/suggest.js';
+import { allBindings } from '../../schema/binding.js';
+import type { ServiceTools } from '../../tools/build-tools.js';
 import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
@@ -14,7 +19,39 @@ export const MAX_HOST_TOOLS = 128;
 
 export function warningFinding(warning: string, fallback: string): Finding {
   const [, place = fallback, reason = warning] = /^(.+?:\d+|\S+): (.*)$/s.exec(warning) ?? [];
+  if (reason === UNVERIFIED_TLS)
+    return finding(
+      'unverified-tls',
+      place,
+      'tls.verify is false, so any certificate is accepted',
+      'Trust the certificate with `tls.ca`, and name its host with `tls.serverName`.',
+    );
   return finding('load-warning', place, reason, 'Correct the file, or accept what is lost.');
+}
+
+/** What a service's adapter finds about the `working` tools. */
+export async function adapterFindings({ source }: ServiceTools, working: readonly Tool[]): Promise<Finding[]> {
+  const { service, settings, computedHeaders, login } = source;
+  const own = working.filter((tool): tool is ConvertedTool => tool instanceof ConvertedTool && tool.source === source);
+  const byOperation = groupBy(own, ({ operation }) => operation.id);
+  const keyOf = (path: FieldPath): string => pathToString(path).toLowerCase();
+  const ofService = [
+    ...Object.keys(settings.headers).map((name) => ['header', name]),
+    ...[...computedHeaders, ...(login?.set ?? [])].map(({ path }) => path),
+  ];
+  const filledBy = ({ recipe, flattened }: ConvertedTool): FieldPath[] => [
+    ...ofService,
+    ...recipe.plan.fixed.map(({ path }) => path),
+    ...[...allBindings(flattened.scope)].flatMap(([, { paths }]) => paths),
+  ];
+  const supplies = ({ id }: Operation, path: FieldPath): boolean =>
+    (byOperation.get(id) ?? []).every((tool) => filledBy(tool).map(keyOf).includes(keyOf(path)));
+  const operations = [...byOperation.values()].map(([{ operation }]) => operation);
+  const found = (await service.advice?.findings?.({ operations, supplies })) ?? [];
+  return found.map(({ rule: { id, level, about }, place = definitionPlace(settings), operation, reason, remedy }) => {
+    const tool = operation && byOperation.get(operation.id)?.[0].name;
+    return { rule: id, about, level, place, ...(tool && { tool }), reason, remedy };
+  });
 }
 
 export function skippedDefaults(tools: readonly Tool[]): Finding[] {

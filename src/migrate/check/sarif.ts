@@ -5,7 +5,7 @@ import type { JsonObject } from '../../model/json.js';
 import { VERSION } from '../../model/version.js';
 import { shortHash } from '../../schema/argument-names.js';
 import { joinSentences } from '../../schema/prose.js';
-import { type Finding, RULES } from './finding.js';
+import { type Finding, type Level, RULES } from './finding.js';
 
 /** Code scanning shows only results that lie in a file, so a place that is no file gives way to `home`. */
 function physicalLocation(place: string, home: string | undefined): JsonObject | undefined {
@@ -19,12 +19,16 @@ function physicalLocation(place: string, home: string | undefined): JsonObject |
   return { artifactLocation: { uri }, region: { startLine: isFile ? Number(line) : 1 } };
 }
 
-function toResult({ rule, level, place, tool, reason, remedy }: Finding, home: string | undefined): JsonObject {
+function toResult(
+  { rule, level, place, tool, reason, remedy }: Finding,
+  home: string | undefined,
+  ruleIds: readonly string[],
+): JsonObject {
   const physical = physicalLocation(place, home);
   const text = joinSentences([tool ? `${tool}: ${reason}` : reason, remedy]);
   return {
     ruleId: rule,
-    ruleIndex: Object.keys(RULES).indexOf(rule),
+    ruleIndex: ruleIds.indexOf(rule),
     level,
     // In a SARIF message, `[text](target)` is a link, and a single brace starts a placeholder.
     message: { text: text.replaceAll('](', '] (').replace(/[{}]/g, '$&$&') },
@@ -40,7 +44,9 @@ function toResult({ rule, level, place, tool, reason, remedy }: Finding, home: s
 
 /** A SARIF 2.1.0 log. Paths are relative to the working directory, which in CI is the repository. */
 export function toSarif(findings: readonly Finding[], home: string | undefined): JsonObject {
-  const rules = Object.entries(RULES).map(([id, { level, about }]) => ({
+  const known = new Map<string, { level: Level; about: string }>(Object.entries(RULES));
+  for (const { rule, level, about } of findings) known.set(rule, { level, about });
+  const rules = [...known].map(([id, { level, about }]) => ({
     id,
     shortDescription: { text: about },
     defaultConfiguration: { level },
@@ -51,7 +57,7 @@ export function toSarif(findings: readonly Finding[], home: string | undefined):
     runs: [
       {
         tool: { driver: { name: 'rpc2mcp', version: VERSION, rules } },
-        results: findings.map((each) => toResult(each, home)),
+        results: findings.map((each) => toResult(each, home, [...known.keys()])),
       },
     ],
   };

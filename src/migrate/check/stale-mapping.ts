@@ -9,6 +9,7 @@ import {
 } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
+import { escapeRegExp } from '../../model/patterns.js';
 import type { Service } from '../../model/service.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
 import { checkMappedTool } from '../../tools/check-tools.js';
@@ -76,8 +77,6 @@ class Pruner {
       .map((rule) => ({ ...rule, args: rule.args && this.#arguments(rule.args) }));
   }
 }
-
-const escapeRegExp = (text: string): string => text.replace(/[^\w\s]/g, '\\$&');
 
 function attempt<T>(work: () => T): T | SetupError {
   try {

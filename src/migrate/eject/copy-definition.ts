@@ -1,6 +1,7 @@
-import { existsSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
+import { adapterOf } from '../../adapters/index.js';
+import { mapOptions } from '../../model/adapter.js';
 import { isUrl } from '../../model/service-settings.js';
 import type { ToolSource } from '../../tools/tool-source.js';
 
@@ -9,13 +10,22 @@ export interface CopiedDefinition {
   files: Map<string, Buffer>;
   /** Where a local file or folder of the definition ends up below `specs/`. */
   placeOf(path: string): string;
-  /** The folders that imports are found in. */
-  imports: string[];
+  /** Whether this file, or something in this folder, was copied. */
+  holds(path: string): boolean;
   /** Whether some file lies outside the folder of the root file. */
   isScattered: boolean;
 }
 
 const isWithin = (folder: string, path: string): boolean => relative(folder, path).split(sep)[0] !== '..';
+
+const isFile = (path: string): boolean => existsSync(path) && statSync(path).isFile();
+
+/** A file, or every file below a folder. */
+function filesAt(path: string): string[] {
+  if (isFile(path)) return [resolve(path)];
+  const names = existsSync(path) && statSync(path).isDirectory() ? readdirSync(path, { recursive: true }) : [];
+  return names.map((name) => resolve(path, String(name))).filter(isFile);
+}
 
 function commonFolder([first = '.', ...others]: readonly string[]): string {
   let folder = first;
@@ -23,33 +33,26 @@ function commonFolder([first = '.', ...others]: readonly string[]): string {
   return folder;
 }
 
-/** The folders from which `.proto` imports lead to the definition's files. Their names must survive the copy. */
-function importRoots(contents: ReadonlyMap<string, Buffer>): string[] {
-  const protos = [...contents].filter(([file]) => file.endsWith('.proto'));
-  const names = protos.flatMap(([, bytes]) => [...String(bytes).matchAll(/\bimport\s+(?:\w+\s+)?["']([^"'\n]+)/g)]);
-  const endings = new Set(names.map(([, name = '']) => sep + join(name)));
-  return protos.flatMap(([file]) =>
-    [...endings].filter((ending) => file.endsWith(ending)).map((ending) => file.slice(0, -ending.length) || sep),
-  );
-}
-
 /** Reads the local files of a definition, for a folder in which they lie as they did. */
 export async function copyDefinition({ service, settings }: ToolSource, folder: string): Promise<CopiedDefinition> {
-  const contents = new Map<string, Buffer>();
+  const { roots = [], ignoresAllowRefs = false } = (await service.advice?.copy?.()) ?? {};
+  const named: string[] = [];
+  mapOptions(adapterOf(settings)?.keys ?? {}, settings.options, (text, type) => {
+    if (type === 'paths' && !isUrl(text)) named.push(resolve(text));
+    return text;
+  });
+  const specs = settings.specs.filter((spec) => !isUrl(spec)).map((spec) => resolve(spec));
   // A reference to a missing file breaks only the operations that use it.
-  for (const file of service.files.filter(existsSync)) contents.set(resolve(file), await readFile(file));
-  const files = [...contents.keys()];
-  const imports = settings.imports
-    .map((path) => resolve(path))
-    .filter((path) => files.some((file) => isWithin(path, file)));
-  const base = commonFolder([...files.map((file) => dirname(file)), ...imports, ...importRoots(contents)]);
+  const files = [...new Set([...service.files.flatMap(filesAt), ...specs.flatMap(filesAt), ...named.filter(isFile)])];
+  const holds = (path: string): boolean => files.some((file) => isWithin(resolve(path), file));
+  const folders = [...named, ...specs].filter((path) => !isFile(path) && holds(path));
+  const base = commonFolder([...files.map((file) => dirname(file)), ...folders, ...roots.map((root) => resolve(root))]);
   const placeOf = (path: string): string => join(folder, relative(base, resolve(path))).replaceAll(sep, '/');
-  const [root] = settings.specs.filter((spec) => !isUrl(spec));
+  const isBesideSpec = (file: string): boolean => specs.every((spec) => isWithin(dirname(spec), file));
   return {
-    files: new Map([...contents].map(([file, bytes]) => [placeOf(file), bytes])),
+    files: new Map(files.map((file) => [placeOf(file), readFileSync(file)])),
     placeOf,
-    imports: imports.map(placeOf),
-    isScattered:
-      root !== undefined && !root.endsWith('.proto') && !files.every((file) => isWithin(dirname(resolve(root)), file)),
+    holds,
+    isScattered: !ignoresAllowRefs && !files.every((file) => named.includes(file) || isBesideSpec(file)),
   };
 }

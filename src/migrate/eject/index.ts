@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { ServiceConfig } from '../../config/config.js';
 import type { Project } from '../../config/project.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ToolSource } from '../../tools/tool-source.js';
@@ -34,6 +35,7 @@ export interface Ejected {
 async function placeServices(
   sources: Iterable<ToolSource>,
   config: JsonObject,
+  services: readonly ServiceConfig[],
 ): Promise<Map<ToolSource, ServicePlace>> {
   const [identifierOf, folderOf] = [identifiers('Service'), fileNames()];
   const places = new Map<ToolSource, ServicePlace>();
@@ -44,6 +46,7 @@ async function placeServices(
       identifier: identifierOf(name),
       folder,
       section: sectionOf(config, 'services', name),
+      protocol: services.find(({ settings }) => settings.name === name)?.settings.protocol,
       mapping: asWritten(source.mapping.text),
       copied: await copyDefinition(source, folder),
     });
@@ -80,7 +83,7 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
   const state = await project.endpoint(toolset).state();
   const tools = chooseTools(state, globs);
   const config = configFile === undefined ? {} : asWritten(new TextDecoder().decode(await readFile(configFile)));
-  const places = await placeServices(new Set(tools.map(({ source }) => source)), config);
+  const places = await placeServices(new Set(tools.map(({ source }) => source)), config, project.config.services);
   const variables: Variables = new Map();
   const replaced = new Map<string, string>();
   const writerFor = (owner: string): ValueWriter => new ValueWriter(owner, variables, replaced);

@@ -1,5 +1,7 @@
 import { resolve } from 'node:path';
+import { adapterOf } from '../../adapters/index.js';
 import type { FixedRule } from '../../mapping/rules.js';
+import type { KeyFormats } from '../../model/adapter.js';
 import { pathToString } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { looksLikeCredential } from '../../model/secrets.js';
@@ -15,11 +17,13 @@ export interface ServicePlace {
   folder: string;
   /** Its section of the config as it was written; empty for an inline service. */
   section: JsonObject;
+  /** As the config or a flag gave it. */
+  protocol: string | undefined;
   mapping: JsonObject;
   copied: CopiedDefinition;
 }
 
-const COPIED_KEYS = ['timeout', 'idle', 'retry', 'breaker', 'limits'];
+const COPIED_KEYS = ['http2', 'timeout', 'idle', 'retry', 'breaker', 'limits'];
 const SECRET_OF: Readonly<Record<string, string>> = { basic: 'password', apiKey: 'value', oauth2: 'clientSecret' };
 const VARIABLE_OF: Readonly<Record<string, string>> = { basic: 'password', apiKey: 'api key', oauth2: 'client secret' };
 
@@ -44,6 +48,44 @@ function urlCode(
   return hasReference(written) ? values.text(text) : quote(url ?? text);
 }
 
+/** The keys that the adapter declares. `read` has the values in effect, and `written` their text in the config. */
+function declaredEntries(
+  keys: KeyFormats,
+  read: Readonly<JsonObject>,
+  written: JsonObject,
+  place: ServicePlace,
+  values: ValueWriter,
+): Entry[] {
+  return Object.entries(keys).flatMap(([name, key]): Entry[] => {
+    const value = read[name];
+    if (value === undefined) return [];
+    if (key.type === 'section' && isObject(value))
+      return [[name, object(declaredEntries(key.keys, value, sectionOf(written, name), place, values))]];
+    if (key.type === 'secret') return [[name, values.secret(String(written[name] ?? value), name)]];
+    if (key.type === 'paths')
+      return [[name, locationsCode(name, [value].flat().map(String), written[name], place, values)]];
+    return [
+      [name, values.written(key.type === 'text' && !hasReference(written[name]) ? value : (written[name] ?? value))],
+    ];
+  });
+}
+
+const inSpecs = (path: string): Code => call('join', 'specs', quote(path));
+
+function locationsCode(
+  about: string,
+  locations: readonly string[],
+  written: Json | undefined,
+  { copied }: ServicePlace,
+  values: ValueWriter,
+): Code | undefined {
+  const items = locations.flatMap((location, at): Code[] => {
+    if (isUrl(location)) return [urlCode(values, about, location, [written ?? []].flat()[at]) ?? ''];
+    return copied.holds(location) ? [inSpecs(copied.placeOf(location))] : [];
+  });
+  return oneOrList(items);
+}
+
 /** Nothing says which of a login's positional fields is the password. None is copied, and none is masked. */
 function loginFields(rules: readonly FixedRule[], written: JsonObject, values: ValueWriter): Code | undefined {
   const fields = rules.map((rule): Entry => {
@@ -59,25 +101,29 @@ function loginFields(rules: readonly FixedRule[], written: JsonObject, values: V
   return objectIfAny(fields);
 }
 
-function authCode({ source, login }: ServiceTools, written: JsonObject, values: ValueWriter): Code | undefined {
-  const entries = Object.entries(written).map(([kind, settings]): Entry => {
-    if (!isObject(settings)) return [kind, values.secret(String(settings), 'token')];
-    if (kind === 'login' && login && source.login) {
-      const fields = object([
-        ['operation', quote(login.operation.id)],
-        ['with', loginFields(login.plan.fixed, sectionOf(settings, 'with'), values)],
-        ['set', values.rules(source.login.set, [sectionOf(settings, 'set')])],
-        ['expired', values.written(settings.expired)],
-      ]);
-      return [kind, fields];
-    }
-    const fields = Object.entries(settings).map(([key, value]): Entry => {
-      if (key === SECRET_OF[kind]) return [key, values.secret(String(value), VARIABLE_OF[kind] ?? key)];
-      return [key, key === 'tokenUrl' ? urlCode(values, 'token url', String(value), value) : values.written(value)];
+function authCode({ source, login }: ServiceTools, place: ServicePlace, values: ValueWriter): Code | undefined {
+  const written = sectionOf(place.section, 'auth');
+  const { authKinds = {} } = adapterOf(source.settings) ?? {};
+  const entries = Object.entries(written)
+    .filter(([kind]) => !authKinds[kind])
+    .map(([kind, settings]): Entry => {
+      if (!isObject(settings)) return [kind, values.secret(String(settings), 'token')];
+      if (kind === 'login' && login && source.login) {
+        const fields = object([
+          ['operation', quote(login.operation.id)],
+          ['with', loginFields(login.plan.fixed, sectionOf(settings, 'with'), values)],
+          ['set', values.rules(source.login.set, [sectionOf(settings, 'set')])],
+          ['expired', values.written(settings.expired)],
+        ]);
+        return [kind, fields];
+      }
+      const fields = Object.entries(settings).map(([key, value]): Entry => {
+        if (key === SECRET_OF[kind]) return [key, values.secret(String(value), VARIABLE_OF[kind] ?? key)];
+        return [key, key === 'tokenUrl' ? urlCode(values, 'token url', String(value), value) : values.written(value)];
+      });
+      return [kind, object(fields)];
     });
-    return [kind, object(fields)];
-  });
-  return objectIfAny(entries);
+  return objectIfAny([...entries, ...declaredEntries(authKinds, source.settings.options, written, place, values)]);
 }
 
 function headersCode({ source }: ServiceTools, written: JsonObject, values: ValueWriter): Code | undefined {
@@ -94,12 +140,11 @@ function headersCode({ source }: ServiceTools, written: JsonObject, values: Valu
 
 /** The declaration of one service. Certificates stay where they are, as a key must never be copied. */
 export function serviceCode(offer: ServiceTools, place: ServicePlace, values: ValueWriter): Code {
-  const { name, specs, target, allowRefs, tls } = offer.source.settings;
-  const { section, copied } = place;
-  const inSpecs = (path: string): Code => call('join', 'specs', quote(path));
-  const writtenSpecs = [section.spec ?? []].flat();
-  const specCode = (spec: string, at: number): Code =>
-    isUrl(spec) ? (urlCode(values, 'spec', spec, writtenSpecs[at]) ?? '') : inSpecs(copied.placeOf(spec));
+  const { name, specs, target, allowRefs, tls, edition, proxy, specHeaders, options } = offer.source.settings;
+  const { section, copied, protocol } = place;
+  const fetchHeaders = Object.entries(specHeaders).map(
+    ([header, value]): Entry => [header, values.field(header, value, sectionOf(section, 'specHeaders')[header])],
+  );
   const writtenRefs = [section.allowRefs ?? []].flat();
   const origins = allowRefs.flatMap((url, at) =>
     isUrl(url) ? [urlCode(values, 'refs', url, writtenRefs[at]) ?? ''] : [],
@@ -107,17 +152,22 @@ export function serviceCode(offer: ServiceTools, place: ServicePlace, values: Va
   const certificates = Object.entries(tls ?? {}).map(([key, file]): Entry => {
     const original = sectionOf(section, 'tls')[key];
     if (hasReference(original)) return [key, values.written(original)];
+    if (typeof file !== 'string' || key === 'serverName') return [key, values.written(file)];
     return [key, file && values.read(values.variableName(`tls ${key}`), resolve(file))];
   });
   const settings = object(
     [
-      ['spec', oneOrList(specs.map(specCode))],
-      ['imports', oneOrList(copied.imports.map(inSpecs))],
+      ['protocol', protocol === undefined ? undefined : quote(protocol)],
+      ['edition', edition > 1 ? String(edition) : undefined],
+      ['spec', locationsCode('spec', specs, section.spec, place, values)],
+      ['specHeaders', objectIfAny(fetchHeaders)],
+      ...declaredEntries(adapterOf(offer.source.settings)?.keys ?? {}, options, section, place, values),
       ['allowRefs', oneOrList([...(copied.isScattered ? [inSpecs(place.folder)] : []), ...origins])],
       ['target', urlCode(values, 'target', target, section.target)],
       ['headers', headersCode(offer, sectionOf(section, 'headers'), values)],
-      ['auth', authCode(offer, sectionOf(section, 'auth'), values)],
+      ['auth', authCode(offer, place, values)],
       ['tls', objectIfAny(certificates)],
+      ['proxy', proxy === false ? 'false' : urlCode(values, 'proxy', proxy, section.proxy)],
       ...COPIED_KEYS.map((key): Entry => [key, values.written(section[key])]),
       ['add', values.written(sectionOf(place.mapping, 'defaults').add)],
       ['result', values.written(sectionOf(place.mapping, 'defaults').result)],

@@ -1,13 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { grpc } from '../../adapters/grpc/declaration.js';
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { BEFORE_HOST_TIMEOUT_MS } from '../../config/config.js';
 import { loadDefinition } from '../../config/load-definition.js';
-import { checkHeader } from '../../config/service-checks.js';
+import { checkHeaderFlags } from '../../config/service-checks.js';
 import { NO_MAPPING } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
-import { looksLikeCredential } from '../../model/secrets.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { buildTools } from '../../tools/build-tools.js';
@@ -16,10 +14,10 @@ import { schemaFiles } from '../json-schemas.js';
 import { faultOf, type OnProgress, withProgress } from '../survey.js';
 import { counted } from '../wording.js';
 import { writeFiles } from '../write-files.js';
-import { declaredAuth, secretHeaders } from './credentials.js';
 import { planServices, type Sources, serviceName } from './plan-services.js';
 import { type StarterService, starterConfig, variablesIn } from './starter-config.js';
 import { starterMapping } from './starter-mapping.js';
+import { secretHeaders } from './suggestions.js';
 
 /** Copies lie in the project, so that editors find them offline and however rpc2mcp was installed. */
 const SCHEMA_FOLDER = '.rpc2mcp';
@@ -36,6 +34,8 @@ export interface InitOptions extends Sources {
 export interface ServiceSummary {
   name: string;
   mapping: string;
+  /** The definition that was written for it, if it had none. */
+  draft?: string;
   tools: number;
   spelledOut: number;
   broken: number;
@@ -60,11 +60,11 @@ function workingTools(
   return working;
 }
 
-function checkOptions({ names, headers }: InitOptions, services: number, { secrets }: LoadContext): void {
+function checkNames(names: readonly string[], services: number): void {
   if (names.length > services)
     throw new SetupError(`there are ${names.length} names for ${counted(services, 'service')}`, {
       place: '--name',
-      remedy: 'Give at most one for each service. All .proto files together are one service.',
+      remedy: 'Give at most one for each service. Several files may be one service together.',
     });
   const wrong = names.find((name, index) => !/^[A-Za-z]\w{0,29}$/.test(name) || names.indexOf(name) < index);
   if (wrong !== undefined)
@@ -72,47 +72,60 @@ function checkOptions({ names, headers }: InitOptions, services: number, { secre
       place: '--name',
       remedy: 'Give each service one name of its own: a letter, then up to 29 letters, digits and _.',
     });
-  for (const [name, value] of Object.entries(headers)) {
-    checkHeader(name, value, '--header');
-    if (looksLikeCredential(name)) secrets.addCredential(value);
-  }
 }
 
 /** Writes a config, a starter mapping for each service, and the schemas that they point at; or else nothing. */
 export async function initProject(options: InitOptions, context: LoadContext): Promise<Initialised> {
   const { config, names, force, onProgress } = options;
   const folder = dirname(config);
-  const planned = planServices(options);
-  checkOptions(options, planned.length, context);
+  checkHeaderFlags(options.headers, context.secrets);
+  const planned = await planServices(options, context);
+  checkNames(names, planned.length);
   const files: Record<string, string> = {};
   const starters: StarterService[] = [];
   const services: ServiceSummary[] = [];
-  for (const [index, given] of planned.entries()) {
-    const { service, settings: unnamed } = await loadDefinition(given, BUILT_IN_ADAPTERS, context);
+  for (const [index, { settings: given, alreadyRead, draft }] of planned.entries()) {
+    const {
+      adapter,
+      service,
+      settings: unnamed,
+    } = await loadDefinition(given, BUILT_IN_ADAPTERS, { ...context, alreadyRead });
     try {
       const title = service.title ?? service.operations[0]?.tags[0] ?? '';
-      const name = names[index] ?? serviceName(unnamed, title, [...names, ...services.map((each) => each.name)]);
+      const name =
+        names[index] ??
+        serviceName(draft ? undefined : unnamed.specs[0], title, [...names, ...services.map((each) => each.name)]);
       const settings = { ...unnamed, name };
+      const hints = (await service.advice?.starter?.()) ?? {};
+      const specs = draft ? [join(folder, 'specs', name + draft.suffix)] : settings.specs;
+      if (draft) for (const spec of specs) files[spec] = draft.text;
       const prefix = planned.length === 1 ? '' : name;
       const automatic = workingTools(service, settings, prefix, onProgress);
       const secret = secretHeaders(automatic);
       const headers = { ...settings.headers, ...Object.fromEntries(secret.map((header) => [header, ''])) };
       const tools = secret.length > 0 ? workingTools(service, { ...settings, headers }, prefix, onProgress) : automatic;
-      const { text, spelledOut } = starterMapping(title || name, tools, `../${SCHEMA_FOLDER}/mapping.schema.json`);
+      const { text, spelledOut } = starterMapping(
+        title || name,
+        tools,
+        hints,
+        `../${SCHEMA_FOLDER}/mapping.schema.json`,
+      );
       const mappingFile = `mappings/${name}.yaml`;
       const mapping = join(folder, mappingFile);
       files[mapping] = text;
       starters.push({
-        settings,
-        isGrpc: settings.protocol === grpc.name,
+        settings: { ...settings, specs, protocol: given.protocol },
+        adapter,
+        hints,
         prefix,
         mappingFile,
-        auth: await declaredAuth(settings, context),
+        knownAuth: draft?.auth,
         secretHeaders: secret,
       });
       services.push({
         name,
         mapping,
+        ...(draft && { draft: specs.join() }),
         tools: tools.length,
         spelledOut,
         broken: service.operations.length - tools.length,

@@ -1,15 +1,19 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { isUnexpanded } from '../../mapping/environment.js';
+import type { Adapter } from '../../model/adapter.js';
+import type { AuthHint, HintedVariable, StarterHints } from '../../model/advice.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { indented, quoted, remark, scalar, suggestion, variable, variableName } from './yaml-text.js';
+import { indented, list, quoted, remark, scalar, suggestion, variable, variableName } from './yaml-text.js';
 
 export interface StarterService {
   settings: ServiceSettings;
-  isGrpc: boolean;
+  adapter: Adapter;
+  hints: StarterHints;
   prefix: string;
   mappingFile: string;
-  auth: string | undefined;
+  /** Calls are known to need it, whatever headers they have. */
+  knownAuth: AuthHint | undefined;
   /** Headers that the definition takes a secret in. */
   secretHeaders: readonly string[];
 }
@@ -43,33 +47,56 @@ function locations(all: readonly string[], folder: string, service: string): str
   return written.length === 1 ? written.join() : `[${written.join(', ')}]`;
 }
 
+function authLine({ kind, value }: AuthHint, service: string): string {
+  const text = (field: string | boolean | HintedVariable): string => {
+    if (typeof field === 'object') return variable(service, field.variable);
+    return typeof field === 'string' ? scalar(field) : String(field);
+  };
+  if (!('fields' in value)) return `${kind}: ${text(value)}`;
+  const fields = Object.entries(value.fields).map(([key, field]) => `${key}: ${text(field)}`);
+  return `${kind}: { ${fields.join(', ')} }`;
+}
+
+/** The keys that the adapter's flags gave. */
+function declaredLines({ keys = {} }: Adapter, { name, options }: ServiceSettings, folder: string): string[] {
+  return Object.entries(keys).flatMap(([key, { type }]) => {
+    const given = [options[key] ?? []].flat().map(String);
+    return given.length === 0 ? [] : `${key}: ${type === 'paths' ? locations(given, folder, name) : list(given)}`;
+  });
+}
+
 function serviceLines(
-  { settings, isGrpc, prefix, mappingFile, auth, secretHeaders }: StarterService,
+  { settings, adapter, hints, prefix, mappingFile, knownAuth, secretHeaders }: StarterService,
   folder: string,
 ): string[] {
-  const { name, specs, imports, target } = settings;
+  const { name, specs, target, protocol, proxy } = settings;
   const given = Object.entries(settings.headers);
   const headers = [
     ...given.map(([header, value]) => `${quoted(header)}: ${headerValue(header, value, name)}`),
     ...secretHeaders.map((header) => `${quoted(header)}: ${variable(name, header)}`),
   ];
   const isAuthenticated = secretHeaders.length > 0 || given.some(([header]) => looksLikeCredential(header));
-  const authLines = ['auth:', `  ${auth ?? `bearer: ${variable(name, 'token')}`}`];
-  const noTarget = isGrpc
-    ? suggestion('Calls need an address:', ['target: grpc://127.0.0.1:50051'])
-    : suggestion("Calls go to the definition's own server. To send them elsewhere:", ['target: http://127.0.0.1:3000']);
+  const auth = knownAuth ?? hints.auth;
+  const authLines = ['auth:', `  ${authLine(auth ?? { kind: 'bearer', value: { variable: 'token' } }, name)}`];
+  const noTarget = suggestion(
+    hints.hasAddress ? "Calls go to the definition's own server. To send them elsewhere:" : 'Calls need an address:',
+    [`target: ${adapter.exampleTarget ?? '""'}`],
+  );
   return [
     `${quoted(name)}:`,
     ...indented([
+      ...(protocol === undefined ? [] : [`protocol: ${protocol}`]),
       specs.length > 0
         ? `spec: ${locations(specs, folder, name)}`
-        : remark('Without a spec, the server describes itself by reflection.'),
-      ...(imports.length > 0 ? [`imports: ${locations(imports, folder, name)}`] : []),
+        : remark('Without a spec, the server describes itself.'),
+      ...declaredLines(adapter, settings, folder),
       ...(target === undefined ? noTarget : [`target: ${withoutSecrets(target, name)}`]),
+      ...(proxy === undefined ? [] : [`proxy: ${proxy && withoutSecrets(proxy, name)}`]),
+      `edition: ${settings.edition}`,
       `mapping: ${scalar(mappingFile)}`,
       ...(prefix === name ? [] : [`prefix: ${scalar(prefix)}`]),
       ...(headers.length > 0 ? ['headers:', ...indented(headers)] : []),
-      ...(isAuthenticated ? [] : auth ? authLines : suggestion('If it needs credentials:', authLines)),
+      ...(isAuthenticated && !knownAuth ? [] : auth ? authLines : suggestion('If it needs credentials:', authLines)),
     ]),
   ];
 }

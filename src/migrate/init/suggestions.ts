@@ -1,5 +1,6 @@
 import { selects } from '../../mapping/selector.js';
-import { type FieldPath, pathToString } from '../../model/field-path.js';
+import type { StarterHints } from '../../model/advice.js';
+import { type FieldPath, parsePath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { allBindings } from '../../schema/binding.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -35,7 +36,9 @@ export function selectorFor(operation: Operation, operations: readonly Operation
   });
 }
 
-function envelopeOf(tool: ConvertedTool): string[] {
+function envelopeOf(tool: ConvertedTool, hints: StarterHints): string[] {
+  const hinted = hints.envelope?.(tool.operation);
+  if (hinted) return Object.entries(hinted).flatMap(([key, text]) => (text ? `${key}: ${scalar(text)}` : []));
   const { fields } = replyFields(tool, 1);
   const [payload, code, message] = [PAYLOAD, CODE, MESSAGE].map((pattern) => named(fields, pattern));
   const success = named(
@@ -55,8 +58,10 @@ function envelopeOf(tool: ConvertedTool): string[] {
 }
 
 /** The envelope that most replies share, and the reply fields that look private. */
-export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
-  const envelopes = tools.filter((tool) => replyFields(tool, 1).fields.length > 0).map(envelopeOf);
+export function defaultSuggestions(tools: readonly ConvertedTool[], hints: StarterHints): string[] {
+  const envelopes = tools
+    .filter((tool) => replyFields(tool, 1).fields.length > 0)
+    .map((tool) => envelopeOf(tool, hints));
   const groups = [
     ...groupBy(
       envelopes.filter((lines) => lines.length > 0),
@@ -86,6 +91,22 @@ export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
     : [];
 }
 
+/** A group for the operations that seem to change nothing, though their definition does not say so. */
+export function readOnlyGroup(tools: readonly ConvertedTool[], hints: StarterHints): string[] {
+  const reading = tools.filter(({ readOnly, operation }) => !readOnly && hints.seemsReadOnly?.(operation));
+  if (reading.length === 0) return [];
+  const match = reading.map(({ operation }) => `      - ${scalar(operation.id)}`);
+  return [
+    '',
+    ...suggestion('These seem to change nothing. To mark them so:', [
+      'groups:',
+      '  - readOnly: true',
+      '    match:',
+      ...match,
+    ]),
+  ];
+}
+
 /** Commented keys, and the fields that they would take over from arguments. */
 export interface Suggested {
   lines: string[];
@@ -94,7 +115,17 @@ export interface Suggested {
 
 const NOTHING: Suggested = { lines: [], paths: [] };
 
-function paging(tool: ConvertedTool): Suggested {
+const pagesSuggestion = (keys: readonly string[]): string[] =>
+  suggestion('It seems to come in pages. To gather them:', [`paginate: { ${keys.join(', ')} }`]);
+
+function paging(tool: ConvertedTool, hints: StarterHints): Suggested {
+  const hinted = hints.pages?.(tool.operation);
+  if (hinted) {
+    const keys = Object.entries(hinted).map(
+      ([key, value]) => `${key}: ${typeof value === 'string' ? scalar(value) : JSON.stringify(value)}`,
+    );
+    return { lines: pagesSuggestion(keys), paths: typeof hinted.into === 'string' ? [parsePath(hinted.into)] : [] };
+  }
   const inputs = fieldsWithin(tool.recipe.plan.wire, 2).filter(
     ({ path, shape }) => path.length === 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
   );
@@ -112,8 +143,7 @@ function paging(tool: ConvertedTool): Suggested {
     next ? `next: ${scalar(expressionOf(next))}` : `by: ${page ? 'page' : 'offset'}`,
     `into: ${scalar(pathToString(into.path))}`,
   ];
-  const lines = suggestion('It seems to come in pages. To gather them:', [`paginate: { ${keys.join(', ')} }`]);
-  return { lines, paths: [into.path] };
+  return { lines: pagesSuggestion(keys), paths: [into.path] };
 }
 
 function pollOf(poll: ConvertedTool, id: Field, { source }: ConvertedTool): string[] {
@@ -162,7 +192,7 @@ function waiting(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[]
 }
 
 /** Comments under one tool, each a key that the definition hints at. */
-export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[]): Suggested {
+export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[], hints: StarterHints): Suggested {
   const secrets = [...allBindings(tool.flattened.scope)].filter(
     ([name, binding]) => name === binding.name && takesSecret(binding),
   );
@@ -170,7 +200,7 @@ export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTo
     ([name, { paths }]) => `${quoted(pathToString(paths[0]))}: ${variable(tool.source.settings.name, snakeCase(name))}`,
   );
   const wait = waiting(tool, tools);
-  const pages = wait.length > 0 ? NOTHING : paging(tool);
+  const pages = wait.length > 0 ? NOTHING : paging(tool, hints);
   const lines = [
     ...wait,
     ...pages.lines,
@@ -180,4 +210,17 @@ export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTo
       : []),
   ];
   return { lines, paths: [...pages.paths, ...secrets.map(([, { paths }]) => paths[0])] };
+}
+
+/** Headers that most operations take a secret in, which a definition should have made a security scheme. */
+export function secretHeaders(tools: readonly ConvertedTool[]): string[] {
+  const names = tools.flatMap(({ flattened }) =>
+    flattened.scope.bindings
+      .filter((binding) => binding.paths[0][0] === 'header' && takesSecret(binding))
+      .map(({ paths }) => String(paths[0][1])),
+  );
+  const common = [...groupBy(names, (name) => name.toLowerCase()).values()].filter(
+    (uses) => uses.length * 2 >= tools.length,
+  );
+  return common.map(([name]) => name).filter((name) => /^[\w-]+$/.test(name));
 }

@@ -4,7 +4,7 @@ import { isStructure, outlineOf } from '../../schema/outline.js';
 import type { Shape } from '../../schema/shape.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
-import type { Finding, Rule } from '../check/finding.js';
+import type { Finding } from '../check/finding.js';
 import { indented, list, quoted, scalar, variable } from '../init/yaml-text.js';
 import { takesSecret } from '../secret-names.js';
 
@@ -68,7 +68,7 @@ function described({ flattened: { scope, schema } }: ConvertedTool): string[] {
   return ['args:', ...indented(lines)];
 }
 
-const FIXES: Partial<Record<Rule, (tool: ConvertedTool, finding: Finding) => string[]>> = {
+const FIXES: Partial<Record<string, (tool: ConvertedTool, finding: Finding) => string[]>> = {
   'large-schema': narrowed,
   'tool-tokens': narrowed,
   'folded-argument': unfolded,

@@ -1,7 +1,7 @@
 import type { Project } from '../../config/project.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens } from '../../tools/tool.js';
-import { type Finding, RULES } from '../check/finding.js';
+import type { Finding } from '../check/finding.js';
 import { faultOf, type SurveyOptions, withProgress } from '../survey.js';
 import { mappingFix } from './mapping-fix.js';
 import type { ReportedFinding, ReportedTool, ReportIndex } from './report-format.js';
@@ -34,7 +34,7 @@ export async function reportData(
     usesSearch: catalog.usesSearch(discovery),
     tools: [],
     findings,
-    rules: Object.fromEntries(found.map(({ rule }) => [rule, RULES[rule].about])),
+    rules: Object.fromEntries(found.map(({ rule, about }) => [rule, about])),
   };
   for (const tool of withProgress(catalog.tools, onProgress)) {
     if (faultOf(tool)) continue;

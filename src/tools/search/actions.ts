@@ -21,17 +21,17 @@ export function actionOfVerb(word: string): Action | undefined {
   return ACTION_OF_VERB.get(word) ?? (word.endsWith('s') ? ACTION_OF_VERB.get(word.slice(0, -1)) : undefined);
 }
 
-/** What a tool does, from its method and from the verbs of its title and its name. */
+/** What a tool does, from its route and from the verbs of its title and its name. */
 export function actionOfDocument(
-  { name, operationId, readOnly }: SearchDocument,
+  { name, operationId, route, readOnly }: SearchDocument,
   titleVerb: Action | undefined,
   nameVerb: Action | undefined,
 ): Action {
-  const method = operationId.slice(0, Math.max(0, operationId.indexOf(' ')));
-  if (method === 'DELETE') return 'delete';
-  // The title outranks the method, since older services change things with GET.
-  const said = titleVerb ?? ((readOnly || method === 'GET') && nameVerb !== 'list' ? 'get' : nameVerb);
+  const routed = route?.action;
+  if (routed === 'delete') return 'delete';
+  // The title outranks the route, since older services change things through routes that are meant for reading.
+  const said = titleVerb ?? ((readOnly || routed === 'get') && nameVerb !== 'list' ? 'get' : nameVerb);
   if (said === 'get')
     return nameVerb === 'list' || PLURAL_END.test(name) || PLURAL_END.test(operationId) ? 'list' : 'get';
-  return said ?? (method === 'PATCH' || method === 'PUT' ? 'update' : 'other');
+  return said ?? (routed === 'update' ? 'update' : 'other');
 }

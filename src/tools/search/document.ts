@@ -1,8 +1,10 @@
+import type { Route } from '../../model/operation.js';
+
 export interface SearchDocument {
   /** The tool's name. */
   name: string;
-  /** `METHOD /path` or `pkg.Service/Method`. */
   operationId: string;
+  route?: Route | undefined;
   /** The definition's raw text: plain, Markdown or HTML. */
   summary: string;
   description: string;
@@ -18,7 +20,6 @@ const MAX_TEXT = 600;
 const MAX_TITLE = 160;
 const MARKUP = /<[^<>]*>|\]\([^()]*\)|https?:\/\/\S+|&\w+;/g;
 const SENTENCE_END = /[.!?](?:\s|$)|[。！？]|\n\s*\n/;
-const PARAMETER = /\{[^{}]*\}/g;
 /** What ends a name that was shortened or would collide. */
 const HASH = /_(?=[a-f]*\d)[0-9a-f]{4,}$/;
 
@@ -28,17 +29,16 @@ function plainText(markup: string): string {
 
 export type Fields = Record<keyof typeof FIELD, string>;
 
-export function fieldsOf({ name, operationId, summary, description, tags }: SearchDocument): Fields {
+export function fieldsOf({ name, operationId, route, summary, description, tags }: SearchDocument): Fields {
   const body = plainText(description);
   const text = summary === '' || summary === description ? body : `${plainText(summary)}\n\n${body}`;
   const sentenceEnd = text.search(SENTENCE_END);
   const titleLength = Math.min(sentenceEnd < 0 ? text.length : sentenceEnd, MAX_TITLE);
-  const route = operationId.slice(operationId.indexOf(' ') + 1);
   return {
     name: name.replace(HASH, ''),
     title: text.slice(0, titleLength),
-    path: route.replace(PARAMETER, ' '),
-    parameter: route.match(PARAMETER)?.join(' ') ?? '',
+    path: route?.path ?? operationId,
+    parameter: route?.parameters.join(' ') ?? '',
     tag: tags.join(' '),
     text: text.slice(titleLength),
   };

@@ -1,5 +1,5 @@
 // Generators copy a router's own syntax into the keys under `paths`. This turns such a key into a plain template.
-import { escapeRegExp } from '../../../model/escape-regexp.js';
+import { escapeRegExp } from '../../../model/patterns.js';
 
 /** A variable of a plain template. */
 export const VARIABLE = /\{([^{}]+)\}/g;

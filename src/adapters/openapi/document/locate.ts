@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { SetupError } from '../../../model/errors.js';
-import { escapeRegExp } from '../../../model/escape-regexp.js';
+import { escapeRegExp } from '../../../model/patterns.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { displayLocation } from '../../../wire/read-definition.js';
 
