@@ -112,8 +112,8 @@ export class Endpoint implements Surface {
 
   maskForLog(message: JsonObject): JsonObject {
     const { mappings, policy } = this.source.current();
-    const keys = mappings.flatMap(({ defaults, tools }) =>
-      [defaults, ...tools.map(({ rules }) => rules)].flatMap(({ result }) => result.redact ?? []),
+    const keys = mappings.flatMap(({ defaults, groups, tools }) =>
+      [defaults, ...[...groups, ...tools].map(({ rules }) => rules)].flatMap(({ result }) => result.redact ?? []),
     );
     const masked = maskSecrets(new Redactor(keys).apply(message), (text) => policy.secrets.mask(text));
     return isObject(masked) ? masked : {};

@@ -147,11 +147,16 @@ const tool = sharedKeys.extend({
     .string()
     .optional()
     .describe(
-      'An operationId, "METHOD /path" or "pkg.Service/Method". Default: the operation whose automatic tool has this name.',
+      'Its id or its own name, as `rpc2mcp tools` shows it. Default: the operation whose automatic tool has this name.',
     ),
   title: z.string().optional(),
   description: z.string().optional(),
   examples: z.array(z.record(z.string(), z.json())).optional().describe('Arguments of good calls.'),
+});
+
+const group = z.strictObject({
+  match: textList.describe('Selectors of the operations that it is for.'),
+  ...sharedKeys.shape,
 });
 
 const resource = z.strictObject({
@@ -175,6 +180,7 @@ export const mappingFormat = z.strictObject({
   include: textList.optional().describe('Operations that get an automatic tool. Default: all.'),
   exclude: textList.optional().describe('Operations that get none.'),
   defaults: sharedKeys.nullish().describe("A tool's keys, for every operation that they fit."),
+  groups: z.array(group).nullish().describe('Defaults for some operations. Later groups win.'),
   tools: z.record(z.string(), tool).nullish().describe("Tools by name. Each replaces its operation's automatic tool."),
   resources: z
     .record(z.string(), z.union([z.string(), resource]))

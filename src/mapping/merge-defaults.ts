@@ -1,7 +1,7 @@
 import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import type { Operation } from '../model/operation.js';
 import { valueAt } from '../schema/value-paths.js';
-import { type FixedRule, NO_RULES, type PathRule, type ToolRules } from './rules.js';
+import { type FixedRule, type Group, type Mapping, NO_RULES, type PathRule, type ToolRules } from './rules.js';
 import { selects } from './selector.js';
 
 /** `own` where it says something, else `base`. */
@@ -68,4 +68,15 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
     },
     stream: over(defaults.stream ?? {}, own.stream ?? {}),
   };
+}
+
+export function isInGroup(operation: Operation, { match }: Group): boolean {
+  return match.some(({ selector }) => selects(selector, operation));
+}
+
+/** The mapping's defaults for one operation, with its groups laid over them in order. */
+export function defaultsFor({ defaults, groups }: Mapping, operation: Operation): ToolRules {
+  return groups
+    .filter((group) => isInGroup(operation, group))
+    .reduce((merged, { rules }) => mergeDefaults(merged, rules, operation), defaults);
 }

@@ -6,7 +6,7 @@ import { readToolRules } from './read-tool-rules.js';
 import { RuleReader } from './rule-reader.js';
 import { type Mapping, NO_RULES, type PromptRule, type ResourceRule, type SelectorRule } from './rules.js';
 import { placeholdersOf } from './template.js';
-import { YamlFile } from './yaml-file.js';
+import { type Keys, YamlFile } from './yaml-file.js';
 
 function readResources(reader: RuleReader, section: MappingSection['resources']): ResourceRule[] {
   return Object.entries(section ?? {}).map(([uri, written]) => {
@@ -40,15 +40,19 @@ function readPrompts(reader: RuleReader, section: MappingSection['prompts']): Pr
 /** Reads a mapping file. Its operations and field paths are checked later, against the definition. */
 export async function readMapping(path: string, environment: Environment, secrets: Secrets): Promise<Mapping> {
   const file = await YamlFile.read(path, environment);
-  const { include, exclude = [], defaults, tools, resources, prompts } = file.parse(mappingFormat);
+  const { include, exclude = [], defaults, groups, tools, resources, prompts } = file.parse(mappingFormat);
   const reader = new RuleReader(file, [], secrets);
-  const selectors = (key: string, texts: readonly string[]): SelectorRule[] =>
-    texts.map((selector, index) => ({ ...reader.at(key, index).placed, selector: selector.trim() }));
+  const selectors = (texts: readonly string[], ...keys: Keys): SelectorRule[] =>
+    texts.map((selector, index) => ({ ...reader.at(...keys, index).placed, selector: selector.trim() }));
   return {
     text: file.text,
-    include: include && selectors('include', include),
-    exclude: selectors('exclude', exclude),
+    include: include && selectors(include, 'include'),
+    exclude: selectors(exclude, 'exclude'),
     defaults: defaults ? readToolRules(reader.at('defaults'), defaults) : NO_RULES,
+    groups: (groups ?? []).map(({ match, ...shared }, index) => ({
+      match: selectors(match, 'groups', index, 'match'),
+      rules: readToolRules(reader.at('groups', index), shared),
+    })),
     tools: Object.entries(tools ?? {}).map(([name, { operation = name, title, description, examples, ...shared }]) => ({
       name,
       operation: { ...reader.at('tools', name, 'operation').placed, selector: operation.trim() },

@@ -25,7 +25,7 @@ export class RuleReader {
   }
 
   get placed(): Placed {
-    return { place: this.file.placeOf(this.keys), isDefault: this.keys[0] === 'defaults' };
+    return { place: this.file.placeOf(this.keys), isDefault: this.keys[0] === 'defaults' || this.keys[0] === 'groups' };
   }
 
   get typedNumber(): string | undefined {

@@ -6,7 +6,7 @@ import type { Expression } from './expression.js';
 /** Something that a mapping or config says, and its `FILE:LINE`. */
 export interface Placed {
   place: string;
-  /** It came from `defaults`, so it is skipped where it does not fit. */
+  /** It came from `defaults` or a group, so it is skipped where it does not fit. */
   isDefault?: boolean;
 }
 
@@ -145,6 +145,12 @@ export interface SelectorRule extends Placed {
   selector: string;
 }
 
+/** Defaults for the operations that one of `match` selects. */
+export interface Group {
+  match: readonly SelectorRule[];
+  rules: ToolRules;
+}
+
 export interface MappedTool {
   name: string;
   operation: SelectorRule;
@@ -172,6 +178,7 @@ export interface Mapping {
   include?: readonly SelectorRule[] | undefined;
   exclude: readonly SelectorRule[];
   defaults: ToolRules;
+  groups: readonly Group[];
   tools: readonly MappedTool[];
   resources: readonly ResourceRule[];
   prompts: readonly PromptRule[];
@@ -182,6 +189,7 @@ export const NO_MAPPING: Mapping = {
   text: '',
   exclude: [],
   defaults: NO_RULES,
+  groups: [],
   tools: [],
   resources: [],
   prompts: [],

@@ -36,15 +36,15 @@ function mappedTools(source: ToolSource): ConvertedTool[] {
 }
 
 function selectedOperations(
-  { mapping: { include, exclude }, service: { operations } }: ToolSource,
+  { mapping: { include, exclude, groups }, service: { operations } }: ToolSource,
   warnings: string[],
 ): Operation[] {
   const anySelects = (rules: readonly SelectorRule[], operation: Operation): boolean =>
     rules.some(({ selector }) => selects(selector, operation));
-  for (const rule of [...(include ?? []), ...exclude]) {
+  for (const rule of [...(include ?? []), ...exclude, ...groups.flatMap(({ match }) => match)]) {
     if (operations.some((operation) => selects(rule.selector, operation))) continue;
-    // An exclusion by pattern may guard against operations that are still to come.
-    if (!exclude.includes(rule) || !isPattern(rule.selector)) throw noMatch(rule, operations);
+    // An exclusion or group by pattern may be for operations that are still to come.
+    if (include?.includes(rule) || !isPattern(rule.selector)) throw noMatch(rule, operations);
     warnings.push(`${rule.place}: no operation matches ${rule.selector}.`);
   }
   return operations.filter(

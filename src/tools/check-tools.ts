@@ -1,7 +1,8 @@
 import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
+import { isInGroup } from '../mapping/merge-defaults.js';
 import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
-import { NO_RULES, type Placed, type ResourceRule } from '../mapping/rules.js';
+import type { Placed, ResourceRule, ToolRules } from '../mapping/rules.js';
 import { placeholdersOf } from '../mapping/template.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
@@ -97,14 +98,28 @@ function isReadable(tool: ConvertedTool): boolean {
   }
 }
 
-/** Applies `defaults` to every tool now, and refuses one that fits none. */
-export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: readonly ConvertedTool[]): void {
-  const { args, encode, fixed, hide = [], paginate, wait, rest } = defaults;
-  if (
-    defaults === NO_RULES ||
-    (args.length + encode.length + fixed.length + hide.length === 0 && !paginate && !wait && !rest)
-  )
-    return;
+/** Applies `defaults` and groups to every tool now, and refuses a rule that fits none of the tools that it is for. */
+export function checkDefaults({ mapping: { defaults, groups } }: ToolSource, tools: readonly ConvertedTool[]): void {
+  checkLayer(
+    defaults,
+    tools,
+    groups.map(({ rules }) => rules),
+  );
+  for (const group of groups)
+    checkLayer(
+      group.rules,
+      tools.filter(({ operation }) => isInGroup(operation, group)),
+      [defaults, ...groups.filter((other) => other !== group).map(({ rules }) => rules)],
+    );
+}
+
+function checkLayer(layer: ToolRules, tools: readonly ConvertedTool[], others: readonly ToolRules[]): void {
+  const { args, encode, fixed, hide = [], paginate, wait, rest } = layer;
+  const placesOf = (rules: ToolRules): (string | undefined)[] =>
+    [...rules.args, ...rules.encode, ...rules.fixed, ...(rules.hide ?? []), ...rules.add].map(({ place }) => place);
+  const foreign = new Set(others.flatMap(placesOf));
+  for (const place of placesOf(layer)) foreign.delete(place);
+  if (args.length + encode.length + fixed.length + hide.length === 0 && !paginate && !wait && !rest) return;
   const readable = tools.filter(isReadable);
   const misses = new Map<string, StalePath[]>();
   for (const tool of readable) {
@@ -116,7 +131,7 @@ export function checkDefaults({ mapping: { defaults } }: ToolSource, tools: read
       if (!(error instanceof SetupError)) throw error;
       throw new SetupError(`for ${tool.name}, ${error.reason}`, error);
     }
-    for (const miss of skipped) {
+    for (const miss of skipped.filter(({ place }) => !foreign.has(place))) {
       // One line can hold several rules; each reason starts with its rule's path.
       const rule = `${miss.place} ${miss.reason.split(': ')[0]}`;
       misses
@@ -139,7 +154,9 @@ export function overriddenCredentials(source: ToolSource): string[] {
   const written = [
     ...Object.keys(settings.headers).map((name) => ({ path: ['header', name], place: settings.name })),
     ...computedHeaders,
-    ...[mapping.defaults, ...mapping.tools.map(({ rules }) => rules)].flatMap(({ fixed }) => fixed),
+    ...[mapping.defaults, ...[...mapping.groups, ...mapping.tools].map(({ rules }) => rules)].flatMap(
+      ({ fixed }) => fixed,
+    ),
   ];
   if (written.length === 0) return [];
   const keyOf = (path: FieldPath): string => pathToString(path).toLowerCase();

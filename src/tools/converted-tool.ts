@@ -1,3 +1,4 @@
+import { defaultsFor } from '../mapping/merge-defaults.js';
 import type { ToolRules } from '../mapping/rules.js';
 import { type JsonObject, mapValues } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
@@ -18,7 +19,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
   #flattened: Flattened | undefined;
 
   constructor(name: string, operation: Operation, source: ToolSource, ownRules: ToolRules) {
-    super(name, operation, source, ownRules, () => source.mapping.defaults);
+    super(name, operation, source, ownRules, (each) => defaultsFor(source.mapping, each));
   }
 
   get serviceName(): string {

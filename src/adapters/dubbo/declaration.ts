@@ -36,7 +36,12 @@ function recognises({ location, isFolder, head, bytes }: DefinitionSample): bool
   return /^[[{]/.test(head) && /"canonicalName"\s*:\s*"/.test(head) && bytes.includes('"parameterTypes"');
 }
 
-const SHARED = { keys: DUBBO_KEYS, edition: NEWEST_EDITION, joinsOthers: () => true };
+const SHARED = {
+  keys: DUBBO_KEYS,
+  edition: NEWEST_EDITION,
+  joinsOthers: () => true,
+  checkRules: ['definition-without-jar', 'unnamed-parameters'],
+};
 
 export const dubbo: Adapter = {
   ...SHARED,

@@ -1,6 +1,6 @@
 // Which of a definition's interfaces are served.
 import { SetupError } from '../../model/errors.js';
-import { escapeRegExp } from '../../model/escape-regexp.js';
+import { escapeRegExp } from '../../model/patterns.js';
 import { suggest } from '../../model/suggest.js';
 import { classType, erasureOf, type JavaClass, simpleName } from './java/java-class.js';
 import type { DataTypes } from './types/data-types.js';

@@ -40,6 +40,7 @@ export const soap: Adapter = {
   keys: SOAP_KEYS,
   authKinds: SOAP_AUTH_KINDS,
   edition: NEWEST_EDITION,
+  checkRules: ['broken-type'],
   exampleTarget: 'http://127.0.0.1:8080/services/Orders',
   load: async (...args) => (await import('./index.js')).loadSoap(...args),
 };

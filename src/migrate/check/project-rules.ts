@@ -1,5 +1,6 @@
 import { UNVERIFIED_TLS } from '../../config/config.js';
 import type { Project } from '../../config/project.js';
+import { defaultsFor } from '../../mapping/merge-defaults.js';
 import { YamlFile } from '../../mapping/yaml-file.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
@@ -57,7 +58,7 @@ export async function adapterFindings({ source }: ServiceTools, working: readonl
 export function skippedDefaults(tools: readonly Tool[]): Finding[] {
   const skips = tools.flatMap((tool) => {
     if (!(tool instanceof ConvertedTool)) return [];
-    const { paginate, wait, contentType } = tool.source.mapping.defaults;
+    const { paginate, wait, contentType } = defaultsFor(tool.source.mapping, tool.operation);
     const unfit = [
       ...(paginate && tool.rules.paginate === undefined ? [{ place: paginate.place, subject: 'paginate' }] : []),
       ...(wait && tool.rules.wait === undefined ? [{ place: wait.place, subject: 'wait' }] : []),

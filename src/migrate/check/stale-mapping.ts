@@ -67,6 +67,10 @@ class Pruner {
       exclude: mapping.exclude.filter((rule) => !this.blames(rule, rule.selector)),
       resources: mapping.resources.filter((resource) => !this.blames(resource)),
       defaults: this.hasPruned ? mapping.defaults : this.rules(mapping.defaults),
+      groups: mapping.groups.map(({ match, rules }) => ({
+        match: match.filter((rule) => !this.blames(rule, rule.selector)),
+        rules: this.hasPruned ? rules : this.rules(rules),
+      })),
       tools: mapping.tools.filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name)),
     };
   }

@@ -54,7 +54,11 @@ export async function asWritten(tools: readonly Tool[], services: readonly Servi
     if (!(tool instanceof ConvertedTool && unexpanded)) return tool;
     const { source, ownRules } = tool;
     const { name } = source.mapping.tools.find(({ rules }) => rules === ownRules) ?? {};
-    const mapping = { ...source.mapping, defaults: withTextOf(source.mapping.defaults, unexpanded.defaults) };
+    const groups = source.mapping.groups.map(({ match, rules }, at) => ({
+      match,
+      rules: withTextOf(rules, unexpanded.groups[at]?.rules),
+    }));
+    const mapping = { ...source.mapping, groups, defaults: withTextOf(source.mapping.defaults, unexpanded.defaults) };
     const rules = withTextOf(ownRules, unexpanded.tools.find((mapped) => mapped.name === name)?.rules);
     const written = new ConvertedTool(tool.name, tool.operation, { ...source, mapping }, rules);
     const fault = faultOf(written);
