@@ -17,6 +17,11 @@ export const openapi: Adapter = {
   isFallback: true,
   keys: OPENAPI_KEYS,
   checkRules: ['dangling-reference', 'unplaced-parameter', 'repeated-base-path', 'missing-credential', 'old-edition'],
+  drafts: {
+    flag: '--curl <file>',
+    about: 'write an OpenAPI definition from the curl commands in this file; none is run',
+    read: async (file) => (await import('./curl/index.js')).draftsFromCurl(file),
+  },
   exampleTarget: 'http://127.0.0.1:3000',
   load: async (...args) => (await import('./index.js')).loadOpenApi(...args),
 };
