@@ -64,7 +64,7 @@ async function bundle() {
     banner: { js: REQUIRE_SHIM },
     external: Object.keys(dependencies).filter((name) => !BUNDLED.includes(name)),
     // The SDK's own validator is never used, and would add to every start.
-    alias: { '@modelcontextprotocol/server/_shims': './src/server/sdk-shims.ts' },
+    alias: { '@modelcontextprotocol/server/_shims': './scripts/sdk-shims.mjs' },
     metafile: true,
     logLevel: 'warning',
   });

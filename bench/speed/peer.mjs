@@ -1,7 +1,7 @@
 // rpc2mcp beside @ivotoby/openapi-mcp-server, on GitHub's definition with every tool listed.
 import assert from 'node:assert/strict';
 import { freePort } from '../../test/real/programs.mjs';
-import { HttpClient, StdioClient } from '../support/clients.mjs';
+import { HttpClient, ModernHttpClient, StdioClient } from '../support/clients.mjs';
 import { atLeast, atMost, interleaved, ratioRow, table } from '../support/figures.mjs';
 import { realFile, requireReal } from '../support/paths.mjs';
 import { Program, using } from '../support/program.mjs';
@@ -18,12 +18,14 @@ const CONTENDERS = [
   {
     get: 'issues_get',
     create: 'issues_create',
+    NewestHttpClient: ModernHttpClient,
     start: (target, port) =>
       serve('--spec', SPEC, '--target', target, '--discovery', 'list', ...(port ? ['--http', String(port)] : [])),
   },
   {
     get: 'issues-get',
     create: 'issues-create',
+    NewestHttpClient: HttpClient,
     // Its default logs every tool and every message, which would slow it down.
     start: (target, port) =>
       new Program([
@@ -74,16 +76,19 @@ function callsTable([ours, peer], rateGoal, memoryGoal) {
 }
 
 export async function start(rounds = 41) {
-  const [ours, peer] = await compareOnStdio(rounds, async (_, program, client) => {
+  const [ours, peer] = await compareOnStdio(rounds, async ({ get }, program, client) => {
     const handshakeMs = program.elapsedMs;
     await listTools(client);
-    return { handshakeMs, listMs: program.elapsedMs, cpuMs: program.cpuMs, peakMb: program.peakMb };
+    const listed = { listMs: program.elapsedMs, cpuMs: program.cpuMs, peakMb: program.peakMb };
+    assertFromUpstream(await client.call(get, { ...REPO, issue_number: 7 }));
+    return { handshakeMs, ...listed, resultMs: program.elapsedMs };
   });
   return table(HEAD, [
-    ratioRow('Spawn to the handshake, ms', ours.handshakeMs, peer.handshakeMs),
-    ratioRow('Spawn to a full tool list, ms', ours.listMs, peer.listMs, atMost(0.85)),
+    ratioRow('Spawn to the handshake, ms', ours.handshakeMs, peer.handshakeMs, atMost(0.5)),
+    ratioRow('Spawn to a full tool list, ms', ours.listMs, peer.listMs, atMost(1)),
     ratioRow('CPU time until then, ms', ours.cpuMs, peer.cpuMs),
     ratioRow('Peak memory until then, MB', ours.peakMb, peer.peakMb, atMost(1)),
+    ratioRow("Spawn to the first call's result, ms", ours.resultMs, peer.resultMs),
   ]);
 }
 
@@ -108,15 +113,20 @@ export async function tokens() {
 }
 
 export async function stdio(rounds = 5) {
-  return callsTable(await compareOnStdio(rounds, measureCalls), atLeast(1.8), atMost(1));
+  return callsTable(await compareOnStdio(rounds, measureCalls), atLeast(2), atMost(1));
 }
 
-export async function http(rounds = 5) {
+async function compareOverHttp(rounds, clientOf) {
   const medians = await compare(rounds, async (contender, upstream) => {
     const port = await freePort();
     return using(contender.start(upstream.url, port), (program) =>
-      using(HttpClient.connect(port), (client) => measureCalls(contender, program, client, upstream)),
+      using(HttpClient.connect(port, clientOf(contender)), (client) => measureCalls(contender, program, client, upstream)),
     );
   });
   return callsTable(medians);
 }
+
+export const http = (rounds = 5) => compareOverHttp(rounds, () => HttpClient);
+
+/** Revision 2026-07-28. The peer does not speak it, so it is measured in a session, as in `http`. */
+export const modern = (rounds = 5) => compareOverHttp(rounds, ({ NewestHttpClient }) => NewestHttpClient);

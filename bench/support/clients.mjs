@@ -4,6 +4,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 
 const PROTOCOL = '2025-06-18';
+const MODERN_PROTOCOL = '2026-07-28';
 
 class Client {
   #pending = new Map();
@@ -74,13 +75,19 @@ export class HttpClient extends Client {
     this.port = port;
   }
 
-  /** Waits for the server to listen, and opens a session with its GET stream. */
-  static async connect(port) {
+  /** Opens a session with its GET stream. */
+  async open() {
+    await this.initialize();
+    // A server may hold back the stream's headers until it has a message.
+    await Promise.race([this.exchange('GET'), sleep(200)]);
+  }
+
+  /** Waits for the server to listen. */
+  static async connect(port, Kind = HttpClient) {
     for (let attempt = 0; ; attempt++) {
       try {
-        const client = await new HttpClient(port).initialize();
-        // A server may hold back the stream's headers until it has a message.
-        await Promise.race([client.exchange('GET'), sleep(200)]);
+        const client = new Kind(port);
+        await client.open();
         return client;
       } catch (error) {
         if (error.code !== 'ECONNREFUSED' || attempt > 600) throw error;
@@ -94,8 +101,9 @@ export class HttpClient extends Client {
   }
 
   /** Resolves when the response's headers have come, or the request has failed. */
-  exchange(method, message) {
-    const options = { host: '127.0.0.1', port: this.port, path: '/mcp', agent: this.#agent, headers: this.#headers };
+  exchange(method, message, moreHeaders) {
+    const headers = { ...this.#headers, ...moreHeaders };
+    const options = { host: '127.0.0.1', port: this.port, path: '/mcp', agent: this.#agent, headers };
     return new Promise((resolve) => {
       const onError = (error) => resolve(this.fail(error, [message?.id]));
       request({ ...options, method }, (response) => {
@@ -126,5 +134,22 @@ export class HttpClient extends Client {
   /** Drops every connection without a word to the server. */
   stop() {
     this.#agent.destroy();
+  }
+}
+
+/** Revision 2026-07-28, which has no session: each request names its revision and the client's capabilities. */
+export class ModernHttpClient extends HttpClient {
+  async open() {
+    await this.request('server/discover', {});
+  }
+
+  send({ params, ...message }) {
+    const _meta = {
+      'io.modelcontextprotocol/protocolVersion': MODERN_PROTOCOL,
+      'io.modelcontextprotocol/clientCapabilities': {},
+    };
+    const headers = { 'mcp-protocol-version': MODERN_PROTOCOL, 'mcp-method': message.method };
+    if (params.name) headers['mcp-name'] = params.name;
+    return this.exchange('POST', { ...message, params: { ...params, _meta } }, headers);
   }
 }

@@ -6,7 +6,7 @@ import { createProgram } from './program.js';
 import { secrets } from './project-flags.js';
 import { printable } from './table.js';
 
-const STDERR_GRACE_MS = 500;
+const READER_GRACE_MS = 500;
 
 function exitCodeFor(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -22,17 +22,22 @@ function exitCodeFor(error: unknown): number {
 
 const flushed = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((done) => stream.write('', done));
 
+const briefly = (work: Promise<unknown>): Promise<unknown> => Promise.race([work, sleep(READER_GRACE_MS)]);
+
 async function main(): Promise<void> {
   // A reader such as `head` may leave early.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
+  const program = createProgram();
   try {
-    await createProgram().parseAsync();
+    await program.parseAsync();
   } catch (error) {
     process.exitCode = exitCodeFor(error);
   }
-  // Once the output is flushed, nothing that a library left open may hold the process, nor may an unread stderr.
   flushLog();
-  await Promise.all([flushed(process.stdout), Promise.race([flushed(process.stderr), sleep(STDERR_GRACE_MS)])]);
+  // A server has already given its client the time that it gets to read. A host may never read stderr at all.
+  const stdoutRead = program.args[0] === 'serve' ? briefly(flushed(process.stdout)) : flushed(process.stdout);
+  await Promise.all([stdoutRead, briefly(flushed(process.stderr))]);
+  // A socket or timer that a library left open must not keep the process alive.
   process.exit();
 }
 

@@ -45,6 +45,7 @@ export const serverKeys = {
   auth: auth.optional().describe('Who may connect over HTTP.'),
   sessions: flag.optional().describe('false serves older HTTP clients without sessions, on any replica.'),
   pageSize: count.optional().describe('Entries in a page of tools/list and the other lists. Default: no paging.'),
+  cacheLists: duration.optional().describe('How long clients may keep a list without asking again. Default: 30s.'),
   allowedHosts: textList
     .optional()
     .describe('Host names that clients use, besides localhost and addresses; * for any.'),
@@ -69,6 +70,7 @@ export function toServerSettings(section: ServerSection = {}): ServerSettings {
     auth: section.auth,
     sessions: section.sessions ?? DEFAULTS.sessions,
     pageSize: section.pageSize,
+    cacheListsMs: section.cacheLists ?? DEFAULTS.cacheListsMs,
     allowedHosts: section.allowedHosts ?? DEFAULTS.allowedHosts,
     allowedOrigins: section.allowedOrigins ?? DEFAULTS.allowedOrigins,
     publicUrl: section.publicUrl,

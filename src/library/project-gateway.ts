@@ -40,7 +40,7 @@ export function gatewayOf(project: Project, { toolset, readOnly }: LoadOptions):
     },
     preview: (name, args = {}, options = {}) => endpoint.preview(name, args, contextOf(options)),
     async httpHandler() {
-      const { createHttpHandler } = await import('../server/http-handler.js');
+      const { createHttpHandler } = await import('../server/http/listen.js');
       const handler = createHttpHandler(project, serverOptions());
       stops.push(handler.close);
       return handler;

@@ -10,11 +10,10 @@ import { UnknownNameError } from '../model/errors.js';
 import { callerIdentity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { Content, ToolResult } from '../tools/output.js';
-import type { CallRecord } from './call-record.js';
 import { type Answer, answerIn, askDuringCall, askInResult, canAsk, cannotAsk } from './confirmation.js';
-import type { Endpoint } from './endpoint.js';
-import { isJsonObject } from './messages.js';
-import { explain, runRequest, toProtocolError } from './run-request.js';
+import { explain, isJsonObject, toProtocolError } from './messages.js';
+import type { CallRecord } from './metrics.js';
+import { runRequest, type ServerSetup } from './run-request.js';
 
 interface CallParams {
   name: string;
@@ -48,7 +47,7 @@ function audioAsResource(block: Content): Content {
 /** One `tools/call`, with the confirmation that it may need. */
 async function callTool(
   server: Server,
-  { runtime, surface, era }: Endpoint,
+  { runtime, surface, era }: ServerSetup,
   { name, args }: CallParams,
   request: ServerContext,
   context: CallContext,
@@ -92,15 +91,12 @@ async function callTool(
   );
 }
 
-export function handleToolCalls(server: Server, endpoint: Endpoint): void {
-  const { log } = endpoint.runtime;
+export function handleToolCalls(server: Server, setup: ServerSetup): void {
+  const { log } = setup.runtime;
   server.setRequestHandler('tools/call', { params: CALL_PARAMS }, async (params, request) => {
     try {
-      const result = await runRequest(
-        endpoint,
-        request,
-        { method: 'tools/call', tool: params.name },
-        (context, record) => callTool(server, endpoint, params, request, context, record),
+      const result = await runRequest(setup, request, { method: 'tools/call', tool: params.name }, (context, record) =>
+        callTool(server, setup, params, request, context, record),
       );
       if ('resultType' in result) return result;
       const isOldest = server.getNegotiatedProtocolVersion() === '2024-11-05';

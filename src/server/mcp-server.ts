@@ -1,123 +1,57 @@
-import {
-  INVALID_PARAMS,
-  type JSONRPCRequest,
-  ProtocolError,
-  ResourceNotFoundError,
-  type Result,
-  Server,
-  type ServerContext,
-} from '@modelcontextprotocol/server';
-import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
+import { type JSONRPCMessage, Server, type Transport } from '@modelcontextprotocol/server';
+import { serveStdio } from '@modelcontextprotocol/server/stdio';
+import type { Surface } from '../calls/surface.js';
 import type { Logger } from '../model/logger.js';
 import { VERSION } from '../model/version.js';
 import { handleToolCalls } from './call-tool.js';
-import type { Endpoint } from './endpoint.js';
-import { SERVER_ERROR } from './messages.js';
-import { pageOf } from './paging.js';
-import { traceProtocol } from './protocol-trace.js';
-import { runRequest, toProtocolError } from './run-request.js';
+import { handlePrompts, handleResources, handleToolList } from './lists.js';
+import { isJsonObject } from './messages.js';
+import type { ServerSetup } from './run-request.js';
 
-type Handler = (request: JSONRPCRequest, context: ServerContext) => Promise<Result>;
-
-class GatewayServer extends Server {
-  constructor(private readonly endpoint: Endpoint) {
-    const { resources, prompts } = endpoint.surface.offers();
-    const list = endpoint.isSessionless ? {} : { listChanged: true };
-    super(
-      { name: 'rpc2mcp', version: VERSION },
-      { capabilities: { tools: list, ...(resources && { resources: list }), ...(prompts && { prompts: list }) } },
-    );
-    this.onerror = (error) => endpoint.runtime.log.write('debug', 'protocol fault', { error: error.message });
-  }
-
-  /** The SDK would check each call a second time and copy its result through a schema. Ours are typed. */
-  protected override _wrapHandler(method: string, handler: Handler): Handler {
-    return method === 'tools/call' ? handler : super._wrapHandler(method, handler);
-  }
-
-  override connect(transport: Parameters<Server['connect']>[0]): Promise<void> {
-    const { runtime, surface } = this.endpoint;
-    if (runtime.log.enabled('trace')) traceProtocol(transport, surface, runtime.log);
-    return super.connect(transport);
-  }
-}
-
-function orProtocolError<T>(work: Promise<T>, log: Logger): Promise<T> {
-  return work.catch((error: unknown) => Promise.reject(toProtocolError(error, log)));
-}
-
-function handleResources(server: Server, endpoint: Endpoint): void {
-  const { surface, runtime } = endpoint;
-  const page = async (templates: boolean, cursor: string | undefined) => {
-    const listings = await orProtocolError(surface.listResources(), runtime.log);
-    const chosen = listings.filter(({ isTemplate }) => isTemplate === templates);
-    return pageOf(chosen, cursor, runtime.settings.pageSize);
+/** Logs every message of a transport. `connect` must come afterwards: it keeps the `onmessage` that it finds. */
+function traceProtocol(transport: Transport, surface: Surface, log: Logger): void {
+  const write = (direction: string, body: JSONRPCMessage): void => {
+    if (isJsonObject(body)) log.write('trace', direction, { toolset: surface.toolset, rpc: surface.maskForLog(body) });
   };
-  server.setRequestHandler('resources/list', async ({ params }) => {
-    const { items, ...next } = await page(false, params?.cursor);
-    return { resources: items.map(({ uri, name, description }) => ({ uri, name, description })), ...next };
-  });
-  server.setRequestHandler('resources/templates/list', async ({ params }) => {
-    const { items, ...next } = await page(true, params?.cursor);
-    const resourceTemplates = items.map(({ uri, name, description }) => ({ uriTemplate: uri, name, description }));
-    return { resourceTemplates, ...next };
-  });
-  server.setRequestHandler('resources/read', async ({ params: { uri } }, request) => {
-    try {
-      return await runRequest(endpoint, request, { method: 'resources/read', tool: '' }, async (context, record) => {
-        const overload = runtime.overload();
-        if (overload) {
-          record.status = 'overloaded';
-          throw new ProtocolError(SERVER_ERROR, overload);
-        }
-        const contents = await surface.readResource(uri, context);
-        record.status = 'ok';
-        return { contents };
-      });
-    } catch (error) {
-      if (request.mcpReq.signal.aborted) throw error;
-      throw error instanceof UnknownNameError
-        ? new ResourceNotFoundError(uri, error.message)
-        : toProtocolError(error, runtime.log);
-    }
-  });
+  const send = transport.send.bind(transport);
+  transport.onmessage = (message) => write('received', message);
+  transport.send = (message, options) => {
+    write('sent', message);
+    return send(message, options);
+  };
 }
 
-function handlePrompts(server: Server, { surface, runtime }: Endpoint): void {
-  server.setRequestHandler('prompts/list', async ({ params }) => {
-    const prompts = await orProtocolError(surface.listPrompts(), runtime.log);
-    const { items, ...next } = pageOf(prompts, params?.cursor, runtime.settings.pageSize);
-    return { prompts: items.map((prompt) => ({ ...prompt })), ...next };
+/** Gives a server its capabilities and handlers. It holds no tools, so it is cheap to make for each request. */
+function equip(server: Server, setup: ServerSetup): Server {
+  const { surface, runtime } = setup;
+  const { log } = runtime;
+  const { resources, prompts } = surface.offers();
+  const list = setup.isSessionless ? {} : { listChanged: true };
+  server.registerCapabilities({
+    tools: list,
+    ...(resources && { resources: list }),
+    ...(prompts && { prompts: list }),
   });
-  server.setRequestHandler('prompts/get', async ({ params }) => {
-    try {
-      const { description, text } = await surface.getPrompt(params.name, params.arguments ?? {});
-      return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
-    } catch (error) {
-      throw error instanceof Rpc2McpError
-        ? new ProtocolError(INVALID_PARAMS, error.message)
-        : toProtocolError(error, runtime.log);
-    }
-  });
-}
-
-/** A server for one connection, session or sessionless request. It holds no tools, so it is cheap to make. */
-export function createMcpServer(endpoint: Endpoint): Server {
-  const { surface, runtime } = endpoint;
-  const server = new GatewayServer(endpoint);
-  const { resources, prompts } = server.getCapabilities();
-  server.setRequestHandler('tools/list', async ({ params }) => {
-    const tools = await orProtocolError(surface.listTools(), runtime.log);
-    const { items, ...next } = pageOf(tools, params?.cursor, runtime.settings.pageSize);
-    return { tools: items, ...next };
-  });
-  handleToolCalls(server, endpoint);
-  if (resources) handleResources(server, endpoint);
-  if (prompts) handlePrompts(server, endpoint);
+  server.onerror = (error) => log.write('debug', 'protocol fault', { error: error.message });
+  if (log.enabled('trace')) {
+    const connect = server.connect.bind(server);
+    server.connect = (transport) => {
+      traceProtocol(transport, surface, log);
+      return connect(transport);
+    };
+  }
+  handleToolList(server, setup);
+  handleToolCalls(server, setup);
+  if (resources) handleResources(server, setup);
+  if (prompts) handlePrompts(server, setup);
   return server;
 }
 
-/** Tells a connected client that the lists have changed. One that has gone needs no news. */
+export function createMcpServer(setup: ServerSetup): Server {
+  return equip(new Server({ name: 'rpc2mcp', version: VERSION }), setup);
+}
+
+/** Tells a connected client that the lists have changed. Sending fails only if it has gone. */
 export function announceChange(server: Server): void {
   const { resources, prompts } = server.getCapabilities();
   void Promise.allSettled([
@@ -125,4 +59,22 @@ export function announceChange(server: Server): void {
     resources && server.sendResourceListChanged(),
     prompts && server.sendPromptListChanged(),
   ]);
+}
+
+export interface Connection {
+  announceChange(): void;
+  close(): Promise<void>;
+}
+
+/** Serves a two-way transport in whichever revision its first message picks. */
+export function serveConnection(transport: Transport, setup: Omit<ServerSetup, 'era'>): Connection {
+  let server: Server | undefined;
+  const { close } = serveStdio(
+    ({ era }) => {
+      server = createMcpServer({ ...setup, era });
+      return server;
+    },
+    { transport, onerror: (error) => setup.runtime.log.write('debug', 'protocol fault', { error: error.message }) },
+  );
+  return { announceChange: () => server && announceChange(server), close };
 }

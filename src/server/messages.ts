@@ -1,19 +1,24 @@
 import {
+  INTERNAL_ERROR,
+  INVALID_PARAMS,
   INVALID_REQUEST,
   type JSONRPCErrorResponse,
   type JSONRPCMessage,
   PARSE_ERROR,
+  ProtocolError,
   parseJSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/server';
+import { messageOf, Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
+import type { Logger } from '../model/logger.js';
 import type { InboundLimits } from './settings.js';
 
 /** The code for a refusal by the server itself. MCP has none, and wants new ones outside -32768 to -32000. */
 export const SERVER_ERROR = -31000;
 
 /** What a client sent is refused before any handler sees it. */
-export class Refusal extends Error {
+export class Rejection extends Error {
   constructor(
     readonly status: number,
     message: string,
@@ -42,9 +47,9 @@ function peekId(text: string): RequestId | undefined {
 }
 
 /** `edges` is the start and the end of the message, where they are known. */
-export function tooLarge({ bodyBytes }: InboundLimits, edges = ''): Refusal {
+export function tooLarge({ bodyBytes }: InboundLimits, edges = ''): Rejection {
   const reason = `The message is over ${bodyBytes} bytes. Send less, or raise server.limits.body.`;
-  return new Refusal(413, reason, { code: INVALID_REQUEST, id: peekId(edges) });
+  return new Rejection(413, reason, { code: INVALID_REQUEST, id: peekId(edges) });
 }
 
 /** For a value that `JSON.parse` gave, or that is about to be written as JSON. */
@@ -69,12 +74,12 @@ function textNestsDeeperThan(text: string, limit: number): boolean {
 export function parseBody(text: string, { depth }: InboundLimits): unknown {
   if (textNestsDeeperThan(text, depth)) {
     const reason = `The message nests deeper than ${depth} levels. Send less, or raise server.limits.depth.`;
-    throw new Refusal(400, reason, { code: INVALID_REQUEST, id: peekId(text) });
+    throw new Rejection(400, reason, { code: INVALID_REQUEST, id: peekId(text) });
   }
   try {
     return JSON.parse(text);
   } catch {
-    throw new Refusal(400, 'The message is not valid JSON.', { code: PARSE_ERROR });
+    throw new Rejection(400, 'The message is not valid JSON.', { code: PARSE_ERROR });
   }
 }
 
@@ -85,7 +90,7 @@ export function toMessages(body: unknown): JSONRPCMessage[] {
   } catch {
     const id = isObject(body) && 'method' in body ? asRequestId(body.id) : undefined;
     const reason = 'The message is not a JSON-RPC 2.0 request, notification or response.';
-    throw new Refusal(400, reason, { code: INVALID_REQUEST, id });
+    throw new Rejection(400, reason, { code: INVALID_REQUEST, id });
   }
 }
 
@@ -114,4 +119,16 @@ export function errorAnswer(id: RequestId | undefined, message: string, code = S
 
 export function methodOf(message: JSONRPCMessage): string | undefined {
   return 'method' in message ? message.method : undefined;
+}
+
+/** The text of a fault for the client. An unexpected one may hold anything, so only the log gets that. */
+export function explain(error: unknown, log: Logger): string {
+  if (error instanceof Rpc2McpError) return error.message;
+  log.write('error', 'unexpected fault', { error: (error instanceof Error && error.stack) || messageOf(error) });
+  return "rpc2mcp met an unexpected fault. The server's log has the details.";
+}
+
+export function toProtocolError(error: unknown, log: Logger): ProtocolError {
+  if (error instanceof ProtocolError) return error;
+  return new ProtocolError(error instanceof UnknownNameError ? INVALID_PARAMS : INTERNAL_ERROR, explain(error, log));
 }

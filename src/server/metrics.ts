@@ -1,4 +1,15 @@
-import type { CallRecord } from './call-record.js';
+import type { CallOutcome } from '../calls/surface.js';
+
+/** What the audit line, the metrics and the span say of one call. It never holds arguments. */
+export interface CallRecord {
+  readonly method: 'tools/call' | 'resources/read';
+  readonly toolset: string | undefined;
+  readonly caller: string | undefined;
+  tool: string;
+  service?: string | undefined;
+  status: CallOutcome['status'] | 'declined' | 'unknown' | 'overloaded';
+  confirmed?: true;
+}
 
 const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60];
 /** A definition can have tens of thousands of tools. Those first called after this many series share one label. */

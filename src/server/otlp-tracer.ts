@@ -7,8 +7,7 @@ import { messageOf } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { VERSION } from '../model/version.js';
 import type { TracingSettings } from './settings.js';
-import type { TraceHeaders } from './trace-context.js';
-import type { Tracer } from './tracer.js';
+import type { TraceHeaders, Tracer } from './tracing.js';
 
 function contextOf(parent: TraceHeaders | undefined): typeof ROOT_CONTEXT {
   if (!parent) return ROOT_CONTEXT;
@@ -18,11 +17,7 @@ function contextOf(parent: TraceHeaders | undefined): typeof ROOT_CONTEXT {
   return trace.setSpanContext(ROOT_CONTEXT, { traceId, spanId, traceFlags, traceState, isRemote: true });
 }
 
-function createExporter(
-  settings: TracingSettings | undefined,
-  protocol: string | undefined,
-  log: Logger,
-): SpanExporter {
+function createExporter(settings: TracingSettings | undefined, protocol: string, log: Logger): SpanExporter {
   // The exporters read the OTEL_ variables for whatever is not given here.
   const options = settings && {
     url: `${settings.endpoint.replace(/(?:\/v1\/traces)?\/?$/, '')}/v1/traces`,
@@ -39,11 +34,7 @@ function createExporter(
   };
 }
 
-export function createOtlpTracer(
-  settings: TracingSettings | undefined,
-  protocol: string | undefined,
-  log: Logger,
-): Tracer {
+export function createOtlpTracer(settings: TracingSettings | undefined, protocol: string, log: Logger): Tracer {
   const provider = new BasicTracerProvider({
     resource: defaultResource()
       .merge(resourceFromAttributes({ 'service.name': 'rpc2mcp', 'service.version': VERSION }))

@@ -1,13 +1,68 @@
-import { INTERNAL_ERROR, INVALID_PARAMS, ProtocolError, type ServerContext } from '@modelcontextprotocol/server';
-import type { CallContext } from '../calls/surface.js';
-import { messageOf, Rpc2McpError, UnknownNameError } from '../model/errors.js';
+import type { IncomingHttpHeaders } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
+import type { CallContext, ProgressUpdate, Surface } from '../calls/surface.js';
+import { UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
-import type { Logger } from '../model/logger.js';
-import type { CallRecord } from './call-record.js';
-import type { Endpoint } from './endpoint.js';
-import { Inbound } from './inbound.js';
-import { ProgressRelay } from './progress-relay.js';
-import { readTraceHeaders } from './trace-context.js';
+import type { CallRecord } from './metrics.js';
+import type { Runtime } from './runtime.js';
+import { readTraceHeaders } from './tracing.js';
+
+/** What one MCP server instance serves, and to which kind of client. */
+export interface ServerSetup {
+  readonly runtime: Runtime;
+  readonly surface: Surface;
+  /** `modern` is revision 2026-07-28, and `legacy` all before it. */
+  readonly era: 'legacy' | 'modern';
+  /** Set for an older HTTP client without a session, which nothing reaches between its requests. */
+  readonly isSessionless?: boolean;
+  /** Set where one HTTP request stands for the whole connection. */
+  readonly inbound?: Inbound;
+}
+
+/** Who sent an HTTP request, and with which headers. The SDK carries it to the handlers as their `authInfo`. */
+export class Inbound implements AuthInfo {
+  readonly token = '';
+  readonly clientId = '';
+  readonly scopes: string[] = [];
+  readonly headers: Readonly<Record<string, string>>;
+
+  constructor(
+    readonly caller: JsonObject | undefined,
+    headers: IncomingHttpHeaders,
+  ) {
+    this.headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
+  }
+}
+
+/** The 1.x client drops progress that it reads together with the result, so the two are kept this far apart. */
+const GAP_MS = 50;
+
+/** Sends one request's progress to its client. */
+export class ProgressRelay {
+  #last = Number.NEGATIVE_INFINITY;
+  #sentAt = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    private readonly progressToken: ProgressToken,
+    private readonly request: ServerContext['mcpReq'],
+  ) {}
+
+  readonly send = (update: ProgressUpdate): void => {
+    // A confirmed call runs twice under one token, and its values must still increase.
+    if (update.progress <= this.#last || this.request.signal.aborted) return;
+    this.#last = update.progress;
+    this.#sentAt = performance.now();
+    const params = { progressToken: this.progressToken, ...update };
+    // It fails only when the client has gone, which aborts the call too.
+    this.request.notify({ method: 'notifications/progress', params }).catch(() => {});
+  };
+
+  async keepApart(): Promise<void> {
+    const remaining = this.#sentAt + GAP_MS - performance.now();
+    if (remaining > 0) await sleep(remaining);
+  }
+}
 
 /** The protocol allows no longer tool name, and a made-up one must not flood the log. */
 const MAX_NAME_LENGTH = 128;
@@ -19,7 +74,7 @@ export function callerName(caller: JsonObject | undefined): string | undefined {
 
 /** Runs a request that may reach an upstream, with its caller, trace, progress and audit line. */
 export function runRequest<T>(
-  { runtime, surface, era, inbound }: Endpoint,
+  { runtime, surface, era, inbound }: ServerSetup,
   { mcpReq, http }: ServerContext,
   { method, tool }: Pick<CallRecord, 'method' | 'tool'>,
   run: (context: CallContext, record: CallRecord) => Promise<T>,
@@ -45,16 +100,4 @@ export function runRequest<T>(
       if (relay && era === 'legacy') await relay.keepApart();
     }
   });
-}
-
-/** The text of a fault for the client. An unexpected one may hold anything, so only the log gets that. */
-export function explain(error: unknown, log: Logger): string {
-  if (error instanceof Rpc2McpError) return error.message;
-  log.write('error', 'unexpected fault', { error: (error instanceof Error && error.stack) || messageOf(error) });
-  return "rpc2mcp met an unexpected fault. The server's log has the details.";
-}
-
-export function toProtocolError(error: unknown, log: Logger): ProtocolError {
-  if (error instanceof ProtocolError) return error;
-  return new ProtocolError(error instanceof UnknownNameError ? INVALID_PARAMS : INTERNAL_ERROR, explain(error, log));
 }

@@ -1,13 +1,40 @@
 import { randomBytes } from 'node:crypto';
+import type { CacheHint } from '@modelcontextprotocol/server';
+import type { Hub } from '../calls/surface.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
-import type { CallRecord } from './call-record.js';
 import { ConfirmationTickets } from './confirmation-tickets.js';
-import { InFlight } from './in-flight.js';
-import { Metrics } from './metrics.js';
+import { type CallRecord, Metrics } from './metrics.js';
 import type { ServerOptions } from './serving.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from './settings.js';
-import { type TraceHeaders, traceIdOf } from './trace-context.js';
-import { loadTracer, type Tracer } from './tracer.js';
+import { exportProtocol, type TraceHeaders, type Tracer, traceIdOf } from './tracing.js';
+
+/** Counts work that has started, so that a shutdown can wait for it. */
+export class InFlight {
+  size = 0;
+  readonly #waiters = new Set<() => void>();
+
+  enter(): void {
+    this.size++;
+  }
+
+  leave(): void {
+    if (--this.size === 0) for (const waiter of this.#waiters) waiter();
+  }
+
+  /** Resolves when nothing is in flight, or after `timeoutMs`. */
+  settled(timeoutMs: number): Promise<void> {
+    if (this.size === 0) return Promise.resolve();
+    return new Promise((resolve) => {
+      const done = (): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(done);
+        resolve();
+      };
+      const timer = setTimeout(done, timeoutMs);
+      this.#waiters.add(done);
+    });
+  }
+}
 
 /** What all connections of one server share. */
 export class Runtime {
@@ -18,11 +45,16 @@ export class Runtime {
   readonly calls = new InFlight();
   readonly #tracer: Promise<Tracer> | undefined;
 
-  constructor({ settings = DEFAULT_SERVER_SETTINGS, secret, log = SILENT_LOGGER }: ServerOptions) {
+  constructor(
+    private readonly hub: Hub,
+    { settings = DEFAULT_SERVER_SETTINGS, secret, log = SILENT_LOGGER }: ServerOptions,
+  ) {
     this.settings = settings;
     this.log = log;
     this.tickets = new ConfirmationTickets(secret ?? randomBytes(32).toString('hex'), settings.confirmWithinMs);
-    this.#tracer = loadTracer(settings.tracing, log);
+    const protocol = exportProtocol(settings.tracing, log);
+    if (protocol)
+      this.#tracer = import('./otlp-tracer.js').then((otlp) => otlp.createOtlpTracer(settings.tracing, protocol, log));
   }
 
   /** Why no further call may start now, if that is so. */
@@ -30,6 +62,16 @@ export class Runtime {
     const { calls } = this.settings.limits;
     if (this.calls.size <= calls) return undefined;
     return `The server is busy with ${calls} calls (server.limits.calls). Nothing was sent. Try again shortly.`;
+  }
+
+  /** How long a client may keep a list, and whether a cache may give it to other callers. */
+  cacheHint(): CacheHint {
+    // A service that is still missing will add to the lists at any moment.
+    const isComplete = Object.values(this.hub.serviceStates()).every((state) => state === 'ready');
+    return {
+      ttlMs: isComplete ? this.settings.cacheListsMs : 0,
+      cacheScope: this.settings.auth ? 'private' : 'public',
+    };
   }
 
   /** Runs a call, which fills in `record`, and then gives it its audit line, metrics and span. */

@@ -1,3 +1,5 @@
+import { SetupError } from '../model/errors.js';
+
 export interface JwtSettings {
   jwks: string;
   issuer: string;
@@ -34,6 +36,8 @@ export interface ServerSettings {
   sessions: boolean;
   /** Entries in a page of any list. Lists come whole without it. */
   pageSize?: number | undefined;
+  /** How long clients may keep a list without asking again. */
+  cacheListsMs: number;
   allowedHosts: readonly string[];
   allowedOrigins: readonly string[];
   publicUrl?: string | undefined;
@@ -48,6 +52,7 @@ export interface ServerSettings {
 
 export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   sessions: true,
+  cacheListsMs: 30_000,
   allowedHosts: [],
   allowedOrigins: [],
   limits: { bodyBytes: 16 * 1024 * 1024, depth: 128, calls: 1000, sessions: 10_000, idleMs: 30 * 60_000 },
@@ -59,3 +64,9 @@ export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   confirmWithinMs: 5 * 60_000,
   metrics: 'protected',
 };
+
+export function checkHttpUrl(text: string, place: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol === 'http:' || url?.protocol === 'https:') return url;
+  throw new SetupError(`"${text}" is not an HTTP URL`, { place, remedy: 'Write it in full, as https://host.' });
+}

@@ -1,13 +1,12 @@
 import type { Readable, Writable } from 'node:stream';
-import { setImmediate as nextTurn } from 'node:timers/promises';
+import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Hub } from '../calls/surface.js';
 import { durationToString } from '../model/duration.js';
-import { serveConnection } from './connection.js';
-import { findSurface } from './find-surface.js';
-import { LineReader } from './lines.js';
+import { LineReader, LineWriter } from './lines.js';
+import { serveConnection } from './mcp-server.js';
 import { tooLarge } from './messages.js';
 import { Runtime } from './runtime.js';
-import type { ServerOptions, Serving } from './serving.js';
+import { findSurface, latch, type ServerOptions, type Serving } from './serving.js';
 import { TextTransport } from './text-transport.js';
 
 export interface StdioOptions extends ServerOptions {
@@ -18,31 +17,19 @@ export interface StdioOptions extends ServerOptions {
 }
 
 /** Serves MCP on stdin and stdout until stdin closes. */
-export function serveStdio(gateway: Hub, options: StdioOptions = {}): Serving {
+export function serveStdio(hub: Hub, options: StdioOptions = {}): Serving {
   const { input = process.stdin, output = process.stdout } = options;
-  const surface = findSurface(gateway, options.toolset);
-  const runtime = new Runtime(options);
+  const surface = findSurface(hub, options.toolset);
+  const runtime = new Runtime(hub, options);
   const { limits, stdinGraceMs, drainMs } = runtime.settings;
 
-  // The answers of one turn of the event loop share one write.
-  let unwritten = '';
-  let written = Promise.resolve();
-  const flush = (): void => {
-    if (unwritten) written = new Promise((resolve) => output.write(unwritten, () => resolve()));
-    unwritten = '';
-  };
-  const write = (text: string): void => {
-    if (!unwritten) setImmediate(flush);
-    unwritten += `${text}\n`;
-  };
-
-  let markEnded = (): void => {};
-  const ended = new Promise<void>((resolve) => {
-    markEnded = resolve;
-  });
-  const transport = new TextTransport({ write, close: markEnded }, limits);
+  const writer = new LineWriter(output, input);
+  const ended = latch();
+  // Opened when the process is told to stop, after which a client that does not read is not waited for.
+  const outOfPatience = latch();
+  const transport = new TextTransport({ write: (body) => writer.write(body), close: ended.open }, limits);
   const connection = serveConnection(transport, { runtime, surface });
-  const stopListening = gateway.onChange(connection.announceChange);
+  const stopListening = hub.onChange(connection.announceChange);
   const lines = new LineReader(
     limits.bodyBytes,
     (line) => transport.receive(line),
@@ -50,20 +37,23 @@ export function serveStdio(gateway: Hub, options: StdioOptions = {}): Serving {
   );
   const read = (chunk: Buffer): void => lines.push(chunk);
 
-  const closed = ended.then(async () => {
+  const closed = ended.opened.then(async () => {
     stopListening();
     input.off('data', read).pause();
-    flush();
-    await Promise.all([written, runtime.close()]);
+    await Promise.all([Promise.race([writer.finish(), outOfPatience.opened]), runtime.close()]);
   });
 
   const close = (): Promise<void> => {
-    unwritten = '';
+    writer.discard();
+    outOfPatience.open();
     void transport.close();
     return closed;
   };
 
+  let isFinishing = false;
   const finishRequests = async (): Promise<void> => {
+    if (isFinishing) return;
+    isFinishing = true;
     input.off('data', read);
     if (transport.unanswered.size > 0) {
       // Loading the definitions does not count against a request's grace.
@@ -74,20 +64,21 @@ export function serveStdio(gateway: Hub, options: StdioOptions = {}): Serving {
     transport.abandon(`The server is stopping, and aborted this request after ${grace} (server.stdinGrace).`);
     await connection.close();
   };
-  let draining: Promise<void> | undefined;
+
   const drain = (): Promise<void> => {
-    draining ??= finishRequests();
+    void finishRequests();
+    void ended.opened.then(() => sleep(stdinGraceMs, undefined, { ref: false })).then(outOfPatience.open);
     return closed;
   };
 
-  input.on('data', read).on('error', drain).on('close', drain);
+  input.on('data', read).on('error', finishRequests).on('close', finishRequests);
   input.on('end', () => {
-    if (!draining) lines.endLine();
-    void drain();
+    if (!isFinishing) lines.endLine();
+    void finishRequests();
   });
   output.on('error', close);
 
-  // One turn starts the reading, the next reads and answers, and the third comes after the write.
+  // A waiting handshake needs three turns of the event loop: to start reading, to be answered, and to be written.
   const ready = nextTurn()
     .then(() => nextTurn())
     .then(() => nextTurn());

@@ -1,20 +1,41 @@
-import type { JSONRPCMessage, MessageExtraInfo, RequestId, Transport } from '@modelcontextprotocol/server';
-import { InFlight } from './in-flight.js';
+import {
+  type JSONRPCMessage,
+  type MessageExtraInfo,
+  PROTOCOL_VERSION_META_KEY,
+  type RequestId,
+  type Transport,
+  UnsupportedProtocolVersionError,
+} from '@modelcontextprotocol/server';
 import {
   answeredIdOf,
   cancelledIdOf,
   errorAnswer,
   methodOf,
   parseBody,
-  Refusal,
+  Rejection,
   requestIdOf,
   toMessages,
 } from './messages.js';
+import { InFlight } from './runtime.js';
 import type { InboundLimits } from './settings.js';
 
+export type Outgoing = JSONRPCMessage | JSONRPCMessage[];
+
 export interface TextChannel {
-  write(text: string): void;
+  write(body: Outgoing): void;
   close(): void;
+}
+
+/** The revisions in which each request names its own. The SDK does not export its list. */
+const PER_REQUEST_REVISIONS = ['2026-07-28'];
+
+/** The SDK checks the revision of a connection's first request only, and MCP wants each one checked. */
+function unknownRevisionAnswer(message: JSONRPCMessage): JSONRPCMessage | undefined {
+  if (!('method' in message && 'id' in message)) return undefined;
+  const requested = message.params?._meta?.[PROTOCOL_VERSION_META_KEY];
+  if (typeof requested !== 'string' || PER_REQUEST_REVISIONS.includes(requested)) return undefined;
+  const error = new UnsupportedProtocolVersionError({ supported: PER_REQUEST_REVISIONS, requested });
+  return { jsonrpc: '2.0', id: message.id, error: { code: error.code, message: error.message, data: error.data } };
 }
 
 /** The answers to a batch, which go out together. */
@@ -47,21 +68,25 @@ export class TextTransport implements Transport {
     try {
       this.deliver(parseBody(text, this.limits));
     } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
+      if (!(error instanceof Rejection)) throw error;
       this.refuse(error);
     }
   }
 
-  /** Throws a `Refusal` for a body that holds no messages. */
+  /** Throws a `Rejection` for a body that holds no messages. */
   deliver(body: unknown, extra?: MessageExtraInfo): void {
     const messages = toMessages(body);
     const batch = Array.isArray(body) ? { waiting: 0, answers: [] } : undefined;
     for (const message of messages) this.#track(message, batch);
-    for (const message of messages) this.onmessage?.(message, extra);
+    for (const message of messages) {
+      const refusal = unknownRevisionAnswer(message);
+      if (refusal) void this.send(refusal);
+      else this.onmessage?.(message, extra);
+    }
   }
 
-  refuse(refusal: Refusal): void {
-    this.#write(refusal.toResponse());
+  refuse(rejection: Rejection): void {
+    this.#write(rejection.toResponse());
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
@@ -104,7 +129,7 @@ export class TextTransport implements Transport {
     if (this.#requests.delete(id)) this.unanswered.leave();
   }
 
-  #write(body: JSONRPCMessage | JSONRPCMessage[]): void {
-    if (!this.#closed) this.channel.write(JSON.stringify(body));
+  #write(body: Outgoing): void {
+    if (!this.#closed) this.channel.write(body);
   }
 }

@@ -34,6 +34,11 @@ export class StoreError extends Rpc2McpError {
   override readonly code = 'STORE';
 }
 
+/** A value is larger than all results together may be. Trying again cannot help. */
+export class NoRoomError extends StoreError {
+  override name = 'NoRoomError';
+}
+
 /** What a key and its bookkeeping count toward the size limit, so that tiny results cannot pile up without end. */
 const ENTRY_OVERHEAD_BYTES = 256;
 
@@ -41,7 +46,7 @@ const ENTRY_OVERHEAD_BYTES = 256;
 export function roomFor(value: StoredValue, limitBytes: number): number {
   const bytes = Buffer.byteLength(value);
   if (bytes + ENTRY_OVERHEAD_BYTES > limitBytes)
-    throw new StoreError(`A result of ${bytes} bytes is too large to keep: all together may take ${limitBytes}`, {
+    throw new NoRoomError(`A result of ${bytes} bytes is too large to keep: all together may take ${limitBytes}`, {
       remedy: 'The operator can raise server.limits.results.',
     });
   return bytes + ENTRY_OVERHEAD_BYTES;

@@ -2,9 +2,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PassThrough, Writable } from 'node:stream';
-import { json } from 'node:stream/consumers';
+import { json, text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createHttpHandler } from '../../src/server/http-handler.js';
+import { createHttpHandler } from '../../src/server/http/listen.js';
 import { DEFAULT_SERVER_SETTINGS } from '../../src/server/settings.js';
 import { serveStdio } from '../../src/server/stdio.js';
 import { connectHttp, post } from '../support/http-server.mjs';
@@ -116,4 +116,29 @@ test('at the cap, the session that has been idle for a minute makes room, and on
     statuses.push((await post(mcp, toolCall(1, 'any'), { headers })).status);
   }
   expect([stream.status, statuses]).toEqual([200, [200, 200, 404]]);
+});
+
+test('a client that does not read is not served further, and gets every answer once it does', async () => {
+  let calls = 0;
+  const gateway = gatewayOf(async () => {
+    calls++;
+    return done('x'.repeat(1_000_000));
+  });
+  const [input, output] = [new PassThrough(), new PassThrough()];
+  const { closed } = serveStdio(gateway, { input, output });
+  for (const request of [initialize(), ...Array.from({ length: 30 }, (_, id) => toolCall(id, 'a'))]) {
+    input.write(`${JSON.stringify(request)}\n`);
+    await new Promise((resolve) => setTimeout(resolve));
+  }
+  expect(calls).toBeLessThan(15);
+  expect(output.writableLength).toBeLessThan(6_000_000);
+  input.end();
+  const written = text(output);
+  await closed;
+  output.end();
+  const answers = (await written)
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(answers.filter(({ result }) => result)).toHaveLength(31);
 });

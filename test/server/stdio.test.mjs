@@ -104,3 +104,35 @@ test('a wrong mapping or toolset exits 2, even with stdin closed from the start'
   expect(code).toBe(2);
   expect(stderr).toContain('support');
 });
+
+test('a later request with an unknown revision gets -32022, and the next is served', async () => {
+  const server = pipeTo((await startShop({ server: PATIENT })).args);
+  const list = (id, revision) => ({
+    jsonrpc: '2.0',
+    id,
+    method: 'tools/list',
+    params: {
+      _meta: { 'io.modelcontextprotocol/protocolVersion': revision, 'io.modelcontextprotocol/clientCapabilities': {} },
+    },
+  });
+  server.send(list(1, '2026-07-28'), list(2, '2099-01-01'), list(3, '2026-07-28'));
+  await server.finish();
+  expect(server.answerTo(2).error).toMatchObject({
+    code: -32022,
+    data: { supported: ['2026-07-28'], requested: '2099-01-01' },
+  });
+  expect(server.answerTo(3).result.tools).toHaveLength(TOOL_NAMES.length);
+});
+
+test('SIGTERM ends the process even though stdout is never read', async () => {
+  const shop = await startShop({ server: { stdinGrace: '100ms' } });
+  const child = spawn(process.execPath, [CLI, 'serve', ...shop.args], { stdio: ['pipe', 'pipe', 'ignore'] });
+  onTestFinished(() => child.kill('SIGKILL'));
+  const lists = Array.from({ length: 1000 }, (_, id) => ({ jsonrpc: '2.0', id, method: 'tools/list' }));
+  child.stdin.write(
+    [initialize(), ...lists, toolCall('last', 'hold')].map((body) => `${JSON.stringify(body)}\n`).join(''),
+  );
+  await expect.poll(() => shop.held, SOON).toHaveLength(1);
+  child.kill('SIGTERM');
+  expect(await once(child, 'exit')).toEqual([0, null]);
+});

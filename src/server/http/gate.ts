@@ -2,12 +2,18 @@ import type { IncomingMessage } from 'node:http';
 import type { Hub, Surface } from '../../calls/surface.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
-import { Inbound } from '../inbound.js';
-import { Refusal } from '../messages.js';
+import { Rejection } from '../messages.js';
+import { Inbound } from '../run-request.js';
 import type { ServerSettings } from '../settings.js';
-import { Authenticator } from './authenticator.js';
 import { Site } from './site.js';
-import type { Visit } from './visit.js';
+import { TokenChecker } from './token-checker.js';
+
+/** A request that has passed every check, with what it may use. */
+export interface Visit {
+  readonly request: IncomingMessage;
+  readonly surface: Surface;
+  readonly inbound: Inbound;
+}
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
@@ -30,16 +36,16 @@ export function parseRoute(path: string): Route | undefined {
 /** Every check between a request and a surface, for all transports alike. Wrong settings throw a `SetupError`. */
 export class Gate {
   readonly site: Site;
-  readonly authenticator: Authenticator | undefined;
+  readonly tokenChecker: TokenChecker | undefined;
 
   constructor(
-    private readonly gateway: Hub,
+    private readonly hub: Hub,
     settings: ServerSettings,
     private readonly onlyToolset: string | undefined,
     log: Logger,
   ) {
     this.site = new Site(settings);
-    this.authenticator = settings.auth && new Authenticator(settings.auth, log);
+    this.tokenChecker = settings.auth && new TokenChecker(settings.auth, log);
   }
 
   /** The token is checked before the toolset, so that a stranger does not learn which ones exist. */
@@ -48,12 +54,12 @@ export class Gate {
     const caller = await this.identify(request, route.path);
     const surface = this.#findSurface(route.toolset);
     if (!surface) throw this.#notFound(route, caller);
-    if (!surface.allows(caller)) throw new Refusal(403, `This caller may not use the toolset "${surface.toolset}".`);
+    if (!surface.allows(caller)) throw new Rejection(403, `This caller may not use the toolset "${surface.toolset}".`);
     return { request, surface, inbound: new Inbound(caller, request.headers) };
   }
 
   identify(request: IncomingMessage, path: string): Promise<JsonObject> | undefined {
-    return this.authenticator?.identify(
+    return this.tokenChecker?.identify(
       request.headers.authorization,
       `${this.site.baseUrl(request)}${METADATA_PATH}${path}`,
     );
@@ -61,21 +67,21 @@ export class Gate {
 
   /** The toolsets that have a path of their own. */
   toolsets(): readonly string[] {
-    return this.onlyToolset === undefined ? this.gateway.toolsetNames() : [this.onlyToolset];
+    return this.onlyToolset === undefined ? this.hub.toolsetNames() : [this.onlyToolset];
   }
 
   #findSurface(name = this.onlyToolset): Surface | undefined {
     const isServed = name === undefined ? this.toolsets().length === 0 : this.toolsets().includes(name);
-    return isServed ? this.gateway.surface(name) : undefined;
+    return isServed ? this.hub.surface(name) : undefined;
   }
 
-  #notFound({ kind, toolset }: Route, caller: JsonObject | undefined): Refusal {
+  #notFound({ kind, toolset }: Route, caller: JsonObject | undefined): Rejection {
     const paths = this.toolsets()
-      .filter((name) => this.gateway.surface(name)?.allows(caller))
+      .filter((name) => this.hub.surface(name)?.allows(caller))
       .map((name) => `/${kind}/${name}`);
     const cause =
       toolset === undefined ? `/${kind} is off because toolsets are defined.` : `There is no toolset "${toolset}".`;
     const choices = this.toolsets().length === 0 ? [`/${kind}`] : paths;
-    return new Refusal(404, choices.length > 0 ? `${cause} Use ${choices.join(' or ')}.` : cause);
+    return new Rejection(404, choices.length > 0 ? `${cause} Use ${choices.join(' or ')}.` : cause);
   }
 }

@@ -9,7 +9,7 @@ import {
 import { messageOf } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
-import { isJsonObject, Refusal } from '../messages.js';
+import { isJsonObject, Rejection } from '../messages.js';
 import { callerName } from '../run-request.js';
 import type { JwtSettings } from '../settings.js';
 
@@ -41,14 +41,14 @@ async function verify(token: string, findKey: JWTVerifyGetKey, checks: JWTVerify
 
 export function createJwtVerifier({ jwks, issuer, audience }: JwtSettings, log: Logger): JwtVerifier {
   const keys = createRemoteJWKSet(new URL(jwks));
-  // An outage of the identity provider is no 401, which would make clients throw good tokens away.
+  // An outage of the identity provider gives 503. A 401 would make clients throw good tokens away.
   const findKey: JWTVerifyGetKey = (header, token) =>
     keys(header, token).catch((error: unknown) => {
       const faultsOfToken = [errors.JWKSNoMatchingKey, errors.JWKSMultipleMatchingKeys, errors.JOSENotSupported];
       if (faultsOfToken.some((kind) => error instanceof kind)) throw error;
       log.write('error', 'the keys of server.auth.jwt.jwks cannot be fetched', { error: messageOf(error) });
       const reason = "The identity provider's keys cannot be fetched. Try again shortly.";
-      throw new Refusal(503, reason, { headers: { 'retry-after': '5' } });
+      throw new Rejection(503, reason, { headers: { 'retry-after': '5' } });
     });
   const checks = { issuer, audience: [audience].flat(), requiredClaims: ['exp'] };
   return async (token) => {
@@ -57,7 +57,7 @@ export function createJwtVerifier({ jwks, issuer, audience }: JwtSettings, log: 
       // Tokens that name nobody would all own each other's sessions and handles.
       return isJsonObject(payload) && callerName(payload) ? payload : 'The token has no sub, client_id or azp claim.';
     } catch (error) {
-      if (error instanceof Refusal) throw error;
+      if (error instanceof Rejection) throw error;
       return reasonFor(error);
     }
   };

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import { BlockList, isIP, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Hub } from '../../calls/surface.js';
 import { messageOf, SetupError } from '../../model/errors.js';
-import type { ServerOptions, Serving } from '../serving.js';
+import { latch, type ServerOptions, type Serving } from '../serving.js';
 import type { ServerSettings } from '../settings.js';
 import { Router } from './router.js';
 
@@ -67,11 +67,7 @@ function declineUpgrade(server: Server, request: IncomingMessage, socket: Duplex
 }
 
 /** Serves HTTP on `[HOST:]PORT`. */
-export async function listen(
-  gateway: Hub,
-  address: string,
-  options: ListenOptions,
-): Promise<Serving & { urls: string[] }> {
+export async function listen(hub: Hub, address: string, options: ListenOptions): Promise<Serving & { urls: string[] }> {
   const { host, port } = parseAddress(address);
   const checkExposure = ({ auth }: ServerSettings): void => {
     if (auth || options.allowUnauthenticated || isLoopback(host)) return;
@@ -81,7 +77,7 @@ export async function listen(
     });
   };
   checkExposure(options.newestSettings());
-  const router = new Router(gateway, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
+  const router = new Router(hub, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
   const { runtime } = router;
 
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (request, response) => {
@@ -92,16 +88,13 @@ export async function listen(
     else declineUpgrade(server, request, socket, head);
   });
 
-  let markClosed = (): void => {};
-  const closed = new Promise<void>((resolve) => {
-    markClosed = resolve;
-  });
+  const closed = latch();
   const close = async (): Promise<void> => {
     server.close();
     await router.close();
     await router.posts.settled(LINGER_MS);
     server.closeAllConnections();
-    markClosed();
+    closed.open();
   };
   const drain = async (): Promise<void> => {
     router.isStopping = true;
@@ -122,5 +115,26 @@ export async function listen(
   const base = `http://${isIP(host) === 6 ? `[${host}]` : host}:${typeof bound === 'object' ? bound?.port : port}/mcp`;
   const toolsets = router.gate.toolsets();
   const urls = toolsets.length === 0 ? [base] : toolsets.map((name) => `${base}/${encodeURIComponent(name)}`);
-  return { urls, ready: Promise.resolve(), closed, drain, close };
+  return { urls, ready: Promise.resolve(), closed: closed.opened, drain, close };
+}
+
+export interface HttpHandler {
+  (request: IncomingMessage, response: ServerResponse): void;
+  /** For a server's `upgrade` event, to serve WebSockets. */
+  upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
+  /** Fails /readyz, gives calls in flight `drainMs` to finish, and then ends every session and stream. */
+  close(): Promise<void>;
+}
+
+/** Everything that `serve --http` serves, to mount in a Node HTTP server. Wrong settings throw a `SetupError`. */
+export function createHttpHandler(hub: Hub, options: ServerOptions = {}): HttpHandler {
+  const router = new Router(hub, options);
+  return Object.assign(router.handle.bind(router), {
+    upgrade: router.upgrade.bind(router),
+    async close(): Promise<void> {
+      router.isStopping = true;
+      await router.settled(router.runtime.settings.drainMs);
+      await router.close();
+    },
+  });
 }

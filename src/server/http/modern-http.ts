@@ -5,8 +5,8 @@ import { isObject } from '../../model/json.js';
 import { createMcpServer } from '../mcp-server.js';
 import { asRequestId, errorAnswer } from '../messages.js';
 import type { Runtime } from '../runtime.js';
-import { eventText, sendJson } from './respond.js';
-import type { Visit } from './visit.js';
+import { eventText, sendJson } from './bodies.js';
+import type { Visit } from './gate.js';
 
 /** All that the SDK reads. The handlers get the rest from `Inbound`. */
 const PROTOCOL_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
@@ -34,7 +34,7 @@ export function isModern({ inbound: { headers } }: Visit, body: unknown): boolea
 export class ModernHttp {
   /** One for each toolset, as each has its own subscribers. */
   readonly #handlers = new Map<string | undefined, McpHttpHandler>();
-  /** The web `Request` of each open response. Its signal stops following ours once it is collected. */
+  /** Keeps each web `Request` alive. Once it is garbage-collected, aborting our signal no longer reaches its own. */
   readonly #open = new WeakMap<ServerResponse, Request>();
   #closeReason = '';
 

@@ -3,22 +3,17 @@ import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
 import type { Hub } from '../../calls/surface.js';
 import { messageOf } from '../../model/errors.js';
-import { findSurface } from '../find-surface.js';
-import { InFlight } from '../in-flight.js';
-import { Refusal } from '../messages.js';
-import { explain } from '../run-request.js';
-import { Runtime } from '../runtime.js';
-import type { ServerOptions } from '../serving.js';
+import { explain, Rejection } from '../messages.js';
+import { InFlight, Runtime } from '../runtime.js';
+import { findSurface, type ServerOptions } from '../serving.js';
 import type { ServerSettings } from '../settings.js';
-import { applyCors } from './cors.js';
-import { Gate, METADATA_PATH, parseRoute, type Route } from './gate.js';
-import { LegacyHttp } from './legacy-http.js';
+import { readJsonBody, sendJson } from './bodies.js';
+import { Gate, parseRoute, type Route } from './gate.js';
+import { LegacyHttp, serveSse } from './legacy-http.js';
 import { isModern, isSubscription, ModernHttp } from './modern-http.js';
-import { readJsonBody } from './read-body.js';
-import { sendJson } from './respond.js';
 import { Sessions } from './sessions.js';
-import { serveSse } from './sse.js';
-import { sendMetrics, sendReadiness } from './status-pages.js';
+import { applyCors } from './site.js';
+import { resourceMetadata, sendMetrics, sendReadiness } from './status-pages.js';
 
 export interface RouterOptions extends ServerOptions {
   /** Where settings come from after a reload. `check` throws for those that may not be used. */
@@ -29,8 +24,8 @@ function pathOf({ url = '' }: IncomingMessage): string {
   return url.split('?', 1)[0] ?? '';
 }
 
-function notFound(): Refusal {
-  return new Refusal(404, 'Nothing is served at this path. MCP is at /mcp, or at /mcp/TOOLSET.');
+function notFound(): Rejection {
+  return new Rejection(404, 'Nothing is served at this path. MCP is at /mcp, or at /mcp/TOOLSET.');
 }
 
 /** Sends each HTTP request to its transport or page. */
@@ -49,17 +44,17 @@ export class Router {
   #isClosed = false;
 
   constructor(
-    private readonly gateway: Hub,
+    private readonly hub: Hub,
     private readonly options: RouterOptions,
   ) {
-    findSurface(gateway, options.toolset);
-    this.runtime = new Runtime(options);
+    findSurface(hub, options.toolset);
+    this.runtime = new Runtime(hub, options);
     this.#seen = this.runtime.settings;
-    this.#gate = new Gate(gateway, this.#seen, options.toolset, this.runtime.log);
+    this.#gate = new Gate(hub, this.#seen, options.toolset, this.runtime.log);
     this.#sessions = new Sessions(this.runtime);
     this.#legacy = new LegacyHttp(this.runtime, this.#sessions);
     this.#modern = new ModernHttp(this.runtime);
-    this.#stopListening = gateway.onChange(() => {
+    this.#stopListening = hub.onChange(() => {
       this.#sessions.announceChange();
       this.#modern.announceChange();
     });
@@ -73,7 +68,7 @@ export class Router {
     this.#seen = settings;
     try {
       reloads?.check(settings);
-      this.#gate = new Gate(this.gateway, settings, toolset, this.runtime.log);
+      this.#gate = new Gate(this.hub, settings, toolset, this.runtime.log);
       this.runtime.settings = settings;
     } catch (error) {
       this.runtime.log.write('error', 'the last good server settings stay', { error: messageOf(error) });
@@ -83,20 +78,20 @@ export class Router {
 
   handle(request: IncomingMessage, response: ServerResponse): void {
     this.#dispatch(request, response).catch((error: unknown) => {
-      const refusal = this.#refuse(request, error);
+      const rejection = this.#refuse(request, error);
       if (response.headersSent) response.end();
-      else sendJson(response, refusal.status, refusal.toResponse(), refusal.details.headers);
+      else sendJson(response, rejection.status, rejection.toResponse(), rejection.details.headers);
     });
   }
 
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void {
     socket.on('error', () => socket.destroy());
     this.#upgrade(request, socket, head).catch((error: unknown) => {
-      const refusal = this.#refuse(request, error);
-      const body = JSON.stringify(refusal.toResponse());
-      const headers = { ...refusal.details.headers, 'content-type': 'application/json', connection: 'close' };
+      const rejection = this.#refuse(request, error);
+      const body = JSON.stringify(rejection.toResponse());
+      const headers = { ...rejection.details.headers, 'content-type': 'application/json', connection: 'close' };
       const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
-      socket.end(`HTTP/1.1 ${refusal.status} ${STATUS_CODES[refusal.status]}\r\n${lines.join('')}\r\n${body}`, () =>
+      socket.end(`HTTP/1.1 ${rejection.status} ${STATUS_CODES[rejection.status]}\r\n${lines.join('')}\r\n${body}`, () =>
         socket.destroy(),
       );
     });
@@ -150,7 +145,8 @@ export class Router {
     // A client that left during those waits would never fire the `close` that frees what follows.
     if (response.closed) return;
     this.#checkOpen();
-    if (route.kind === 'ws') throw new Refusal(426, 'Connect with a WebSocket.', { headers: { upgrade: 'websocket' } });
+    if (route.kind === 'ws')
+      throw new Rejection(426, 'Connect with a WebSocket.', { headers: { upgrade: 'websocket' } });
     if (route.kind === 'sse') {
       const mountedAt = 'baseUrl' in request ? String(request.baseUrl) : '';
       const publicPath = `${gate.site.basePath || mountedAt}${route.path}`;
@@ -163,21 +159,16 @@ export class Router {
   }
 
   async #servePage(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
-    const { gateway, runtime, gate } = this;
-    // Probes come by whatever name an orchestrator has for this process, and learn one word.
+    const { hub, runtime, gate } = this;
+    // Probes skip the Host check: an orchestrator may use any name, and the answers reveal nothing.
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
-    if (path === '/readyz') return sendReadiness(response, gateway, this.isStopping);
+    if (path === '/readyz') return sendReadiness(response, hub, this.isStopping);
     gate.site.check(request);
     if (path === '/metrics' && runtime.settings.metrics !== 'off') {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
-      return sendMetrics(response, gateway, runtime, this.#sessions.size);
+      return sendMetrics(response, hub, runtime, this.#sessions.size);
     }
-    // RFC 9728 puts the resource's whole path last, with the prefix that a proxy takes off elsewhere.
-    const named = path.slice(METADATA_PATH.length);
-    const { basePath } = gate.site;
-    const resource = parseRoute(named) || !named.startsWith(basePath) ? named : named.slice(basePath.length);
-    const isMetadata = path.startsWith(METADATA_PATH) && (resource === '' || parseRoute(resource) !== undefined);
-    const metadata = isMetadata && gate.authenticator?.metadata(`${gate.site.baseUrl(request)}${resource}`);
+    const metadata = resourceMetadata(request, path, gate);
     if (!metadata) throw notFound();
     sendJson(response, 200, metadata);
   }
@@ -193,17 +184,18 @@ export class Router {
   }
 
   #checkOpen(): void {
-    if (this.#isClosed) throw new Refusal(503, 'The server is stopping.', { headers: { 'retry-after': '1' } });
+    if (this.#isClosed) throw new Rejection(503, 'The server is stopping.', { headers: { 'retry-after': '1' } });
   }
 
-  #refuse(request: IncomingMessage, error: unknown): Refusal {
+  #refuse(request: IncomingMessage, error: unknown): Rejection {
     const { log, metrics } = this.runtime;
-    const refusal = error instanceof Refusal ? error : new Refusal(500, explain(error, log), { code: INTERNAL_ERROR });
-    const { status, message } = refusal;
+    const rejection =
+      error instanceof Rejection ? error : new Rejection(500, explain(error, log), { code: INTERNAL_ERROR });
+    const { status, message } = rejection;
     metrics.countRefusal(status);
     // Clients probe for paths and methods as a matter of course.
     const level = status === 404 || status === 405 ? 'debug' : 'warn';
     log.write(level, 'refused', { status, path: pathOf(request), from: request.socket.remoteAddress, reason: message });
-    return refusal;
+    return rejection;
   }
 }

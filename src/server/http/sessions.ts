@@ -2,9 +2,11 @@ import { randomUUID } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { Transport } from '@modelcontextprotocol/server';
 import { callerIdentity } from '../../model/identity.js';
-import { Refusal } from '../messages.js';
+import { announceChange, createMcpServer } from '../mcp-server.js';
+import { Rejection } from '../messages.js';
+import type { ServerSetup } from '../run-request.js';
 import type { Runtime } from '../runtime.js';
-import type { Visit } from './visit.js';
+import type { Visit } from './gate.js';
 
 /** Many clients never end their sessions. At the cap, one that has been idle this long makes room. */
 const EVICTABLE_AFTER_MS = 60_000;
@@ -43,7 +45,7 @@ export class Sessions {
     return this.#all.size;
   }
 
-  /** Throws a `Refusal` when no further session fits. */
+  /** Throws a `Rejection` when no further session fits. */
   makeRoom(): void {
     const { sessions } = this.runtime.settings.limits;
     if (this.size < sessions) return;
@@ -53,7 +55,7 @@ export class Sessions {
       return;
     }
     const reason = `The server has ${sessions} sessions open (server.limits.sessions). Try again shortly.`;
-    throw new Refusal(503, reason, { headers: { 'retry-after': '5' } });
+    throw new Rejection(503, reason, { headers: { 'retry-after': '5' } });
   }
 
   add(visit: Visit, link: Link): Session {
@@ -62,12 +64,12 @@ export class Sessions {
     return session;
   }
 
-  /** Another caller's session looks like none at all. */
+  /** Another caller's session is reported as unknown, so that its id cannot be confirmed. */
   find<T>(id: string, visit: Visit, kind: new (...args: never[]) => T): { session: Session; transport: T } {
     const session = this.#all.get(id);
     const transport = session?.link.transport;
     if (session?.owner === ownerOf(visit) && transport instanceof kind) return { session, transport };
-    throw new Refusal(404, 'The session is unknown, or has ended. Start a new one.', { code: -32001 });
+    throw new Rejection(404, 'The session is unknown, or has ended. Start a new one.', { code: -32001 });
   }
 
   /** Keeps the session from being idle until `holder` closes. */
@@ -103,4 +105,12 @@ export class Sessions {
     clearTimeout(this.#idle.get(session)?.timer);
     this.#idle.delete(session);
   }
+}
+
+/** A server of the revisions before 2026-07-28 on `transport`. */
+export function linkLegacy(transport: Link['transport'], setup: Omit<ServerSetup, 'era'>): Link {
+  const server = createMcpServer({ ...setup, era: 'legacy' });
+  // No need to wait: a server without extensions attaches synchronously, and our transports cannot fail to start.
+  void server.connect(transport);
+  return { transport, announceChange: () => announceChange(server), close: () => server.close() };
 }

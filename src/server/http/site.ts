@@ -1,9 +1,8 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
 import { SetupError } from '../../model/errors.js';
-import { checkHttpUrl } from '../check-http-url.js';
-import { Refusal } from '../messages.js';
-import type { ServerSettings } from '../settings.js';
+import { Rejection } from '../messages.js';
+import { checkHttpUrl, type ServerSettings } from '../settings.js';
 
 const HOST = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/i;
 const LOOPBACK_ORIGIN = /^https?:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/;
@@ -42,13 +41,13 @@ export class Site {
   /** Keeps out a web page that has pointed its own DNS name at this server, or that calls it from a browser. */
   check({ headers: { host = '', origin } }: IncomingMessage): void {
     const name = hostName(host);
-    // An address is no name, so no page can have pointed it here.
+    // DNS rebinding needs a host name, so an IP address is always safe.
     if (!name || !(isIP(name) || this.#hosts.has(name) || this.#hosts.has('*'))) {
-      throw new Refusal(403, `The Host "${host}" is not allowed. Add its name to server.allowedHosts.`);
+      throw new Rejection(403, `The Host "${host}" is not allowed. Add its name to server.allowedHosts.`);
     }
     if (origin === undefined || this.sharesWith(origin)) return;
     if (!LOOPBACK_ORIGIN.test(origin) && origin !== this.#publicUrl?.origin) {
-      throw new Refusal(403, `The Origin "${origin}" is not allowed. Add it to server.allowedOrigins.`);
+      throw new Rejection(403, `The Origin "${origin}" is not allowed. Add it to server.allowedOrigins.`);
     }
   }
 
@@ -67,4 +66,20 @@ export class Site {
     const scheme = headers['x-forwarded-proto'] === 'https' ? 'https' : 'http';
     return `${this.#publicUrl?.origin ?? `${scheme}://${headers.host}`}${this.basePath}`;
   }
+}
+
+/** Lets the pages of `server.allowedOrigins` read responses. Gives true when it has answered a preflight. */
+export function applyCors({ method, headers }: IncomingMessage, response: ServerResponse, site: Site): boolean {
+  if (headers.origin === undefined || !site.sharesWith(headers.origin)) return false;
+  response.setHeader('access-control-allow-origin', headers.origin);
+  response.setHeader('access-control-expose-headers', 'mcp-session-id, www-authenticate, retry-after');
+  response.setHeader('vary', 'origin');
+  if (method !== 'OPTIONS') return false;
+  response.writeHead(204, {
+    'access-control-allow-methods': 'GET, POST, DELETE',
+    'access-control-allow-headers': headers['access-control-request-headers'] ?? '',
+    'access-control-max-age': '600',
+  });
+  response.end();
+  return true;
 }

@@ -1,27 +1,27 @@
-import type { ServerResponse } from 'node:http';
-import type { Hub } from '../../calls/surface.js';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Hub, ServiceState } from '../../calls/surface.js';
+import type { JsonObject } from '../../model/json.js';
 import { family, type Sample } from '../metrics.js';
 import type { Runtime } from '../runtime.js';
-import { sendJson } from './respond.js';
+import { sendJson } from './bodies.js';
+import { type Gate, METADATA_PATH, parseRoute } from './gate.js';
 
 /** One service that is down must not take the others out of the load balancer, so any ready one will do. */
-export function sendReadiness(response: ServerResponse, gateway: Hub, isStopping: boolean): void {
-  const states = Object.values(gateway.serviceStates());
-  const hasService = states.length === 0 || states.includes('ready');
-  const status = isStopping
-    ? 'draining'
-    : hasService
-      ? 'ready'
-      : states.includes('loading')
-        ? 'loading'
-        : 'unavailable';
+function readiness(hub: Hub): ServiceState {
+  const states = Object.values(hub.serviceStates());
+  if (states.length === 0 || states.includes('ready')) return 'ready';
+  return states.includes('loading') ? 'loading' : 'unavailable';
+}
+
+export function sendReadiness(response: ServerResponse, hub: Hub, isStopping: boolean): void {
+  const status = isStopping ? 'draining' : readiness(hub);
   sendJson(response, status === 'ready' ? 200 : 503, { status });
 }
 
-export function sendMetrics(response: ServerResponse, gateway: Hub, runtime: Runtime, sessions: number): void {
+export function sendMetrics(response: ServerResponse, hub: Hub, runtime: Runtime, sessions: number): void {
   const single = (name: string, type: string, help: string, value: number): string =>
     family(name, type, help, [[{}, value]]);
-  const services = Object.entries(gateway.serviceStates()).map(
+  const services = Object.entries(hub.serviceStates()).map(
     ([service, state]): Sample => [{ service }, state === 'ready' ? 1 : 0],
   );
   const { user, system } = process.cpuUsage();
@@ -36,4 +36,15 @@ export function sendMetrics(response: ServerResponse, gateway: Hub, runtime: Run
       single('process_cpu_seconds_total', 'counter', 'User and system CPU time.', (user + system) / 1e6),
     ].join(''),
   );
+}
+
+/** The protected-resource metadata (RFC 9728) at this path, if there is any. */
+export function resourceMetadata(request: IncomingMessage, path: string, gate: Gate): JsonObject | undefined {
+  if (!path.startsWith(METADATA_PATH)) return undefined;
+  // The resource's public path follows, so it may start with the prefix that a proxy takes off all other paths.
+  const named = path.slice(METADATA_PATH.length);
+  const { basePath } = gate.site;
+  const resource = parseRoute(named) || !named.startsWith(basePath) ? named : named.slice(basePath.length);
+  if (resource !== '' && !parseRoute(resource)) return undefined;
+  return gate.tokenChecker?.metadata(`${gate.site.baseUrl(request)}${resource}`);
 }

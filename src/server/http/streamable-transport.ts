@@ -6,12 +6,12 @@ import {
   type Transport,
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
-import type { Inbound } from '../inbound.js';
-import { answeredIdOf, cancelledIdOf, errorAnswer, Refusal, requestIdOf } from '../messages.js';
-import { EventStream, KEEP_ALIVE_MS, sendJson } from './respond.js';
+import { answeredIdOf, cancelledIdOf, errorAnswer, Rejection, requestIdOf } from '../messages.js';
+import type { Inbound } from '../run-request.js';
+import { EventStream, KEEP_ALIVE_MS, sendJson } from './bodies.js';
 
 /** The response to one POST: plain JSON for a lone, prompt answer, and an event stream for anything else. */
-class Reply {
+class PostResponse {
   #stream: EventStream | undefined;
   readonly #timer = setTimeout(() => this.#open(), KEEP_ALIVE_MS).unref();
 
@@ -46,26 +46,26 @@ class Reply {
 }
 
 /**
- * Streamable HTTP before 2026-07-28, straight on Node's responses. The SDK's transport builds a web stream for
- * every call, and keeps the stream of a cancelled call open for as long as the session lasts.
+ * Streamable HTTP before 2026-07-28, straight on Node's responses. The SDK's transport (2.6) is not used because
+ * it never ends the response of a cancelled call, which then holds a connection for as long as the session lasts.
  */
 export class StreamableTransport implements Transport {
   onmessage?: Transport['onmessage'];
   onclose?: () => void;
-  readonly #replies = new Map<RequestId, Reply>();
+  readonly #responses = new Map<RequestId, PostResponse>();
   #news: EventStream | undefined;
 
   async start(): Promise<void> {}
 
   post(messages: readonly JSONRPCMessage[], isBatch: boolean, inbound: Inbound, response: ServerResponse): void {
     const ids = messages.flatMap((message) => requestIdOf(message) ?? []);
-    if (new Set(ids).size < ids.length || ids.some((id) => this.#replies.has(id))) {
-      throw new Refusal(400, 'A request with this id is still open. Give each its own.', { code: INVALID_REQUEST });
+    if (new Set(ids).size < ids.length || ids.some((id) => this.#responses.has(id))) {
+      throw new Rejection(400, 'A request with this id is still open. Give each its own.', { code: INVALID_REQUEST });
     }
     if (ids.length === 0) response.writeHead(202, { 'content-length': 0 }).end();
     else {
-      const reply = new Reply(response, ids.length, isBatch);
-      for (const id of ids) this.#replies.set(id, reply);
+      const shared = new PostResponse(response, ids.length, isBatch);
+      for (const id of ids) this.#responses.set(id, shared);
     }
     for (const message of messages) {
       this.#settle(cancelledIdOf(message));
@@ -83,11 +83,11 @@ export class StreamableTransport implements Transport {
     const relatedId = options?.relatedRequestId;
     if (!('method' in message)) this.#settle(answeredIdOf(message), message);
     else if (relatedId === undefined) this.#news?.send(JSON.stringify(message));
-    else this.#replies.get(relatedId)?.send(message);
+    else this.#responses.get(relatedId)?.send(message);
   }
 
   abandon(reason: string): void {
-    for (const id of this.#replies.keys()) this.#settle(id, errorAnswer(id, reason));
+    for (const id of this.#responses.keys()) this.#settle(id, errorAnswer(id, reason));
   }
 
   async close(): Promise<void> {
@@ -97,7 +97,7 @@ export class StreamableTransport implements Transport {
 
   #settle(id: RequestId | undefined, answer?: JSONRPCMessage): void {
     if (id === undefined) return;
-    this.#replies.get(id)?.settle(answer);
-    this.#replies.delete(id);
+    this.#responses.get(id)?.settle(answer);
+    this.#responses.delete(id);
   }
 }

@@ -1,13 +1,12 @@
 import type { Duplex } from 'node:stream';
 import { type WebSocket, WebSocketServer } from 'ws';
-import { serveConnection } from '../connection.js';
-import { Refusal, tooLarge } from '../messages.js';
-import { explain } from '../run-request.js';
+import { serveConnection } from '../mcp-server.js';
+import { explain, Rejection, tooLarge } from '../messages.js';
 import type { Runtime } from '../runtime.js';
 import { TextTransport } from '../text-transport.js';
-import { KEEP_ALIVE_MS } from './respond.js';
+import { KEEP_ALIVE_MS } from './bodies.js';
+import type { Visit } from './gate.js';
 import type { Sessions } from './sessions.js';
-import type { Visit } from './visit.js';
 
 const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
@@ -15,7 +14,7 @@ const POLICY_VIOLATION = 1008;
 interface SocketContext {
   runtime: Runtime;
   sessions: Sessions;
-  /** Runs the checks of the upgrade again, and throws a `Refusal` when they no longer pass. */
+  /** Runs the checks of the upgrade again, and throws a `Rejection` when they no longer pass. */
   readmit(): Promise<unknown>;
 }
 
@@ -24,7 +23,7 @@ function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readm
   const { limits } = runtime.settings;
   let closeCode = GOING_AWAY;
   const transport = new TextTransport(
-    { write: (text) => socket.send(text), close: () => socket.close(closeCode) },
+    { write: (body) => socket.send(JSON.stringify(body)), close: () => socket.close(closeCode) },
     limits,
   );
   const connection = serveConnection(transport, { runtime, surface, inbound });
@@ -37,7 +36,7 @@ function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readm
     isAlive = false;
   }, KEEP_ALIVE_MS).unref();
 
-  // A socket shows its token once. Each message is checked as a request would be, so it cannot outlive its access.
+  // The token came with the upgrade. It is checked again for each message, since it may expire or be removed.
   let turn = Promise.resolve();
   socket.on('message', (data) => {
     turn = turn
@@ -45,7 +44,7 @@ function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readm
       .then(() => transport.receive(data.toString()))
       .catch((error: unknown) => {
         closeCode = POLICY_VIOLATION;
-        return sessions.end(session, error instanceof Refusal ? error.message : explain(error, runtime.log));
+        return sessions.end(session, error instanceof Rejection ? error.message : explain(error, runtime.log));
       });
   });
   socket.on('pong', () => {

@@ -4,7 +4,7 @@
 export const process = globalThis.process;
 
 export class DefaultJsonSchemaValidator {
-  getValidator(): never {
+  getValidator() {
     throw new Error('This build of the MCP SDK has no JSON Schema validator.');
   }
 }

@@ -2,12 +2,11 @@ import { createHash } from 'node:crypto';
 import { SetupError } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
-import { checkHttpUrl } from '../check-http-url.js';
-import { Refusal } from '../messages.js';
-import type { InboundAuth, JwtSettings } from '../settings.js';
+import { Rejection } from '../messages.js';
+import { checkHttpUrl, type InboundAuth, type JwtSettings } from '../settings.js';
 import type { JwtVerifier } from './jwt.js';
 
-/** Looking a token up by its digest tells nothing through timing. */
+/** Tokens are looked up by digest, so that the time that a lookup takes reveals nothing about them. */
 function digest(token: string): string {
   return createHash('sha256').update(token).digest('base64');
 }
@@ -34,7 +33,7 @@ function namesByDigest(tokens: Readonly<Record<string, string>>): Map<string, st
 function checkJwtSettings({ jwks, issuer, audience, scopes = [] }: JwtSettings): void {
   const place = 'server.auth.jwt';
   checkHttpUrl(jwks, `${place}.jwks`);
-  // An empty one would turn its check off.
+  // The JWT library skips the check of an empty issuer or audience.
   if (!issuer || audience.length === 0 || [audience].flat().includes('')) {
     throw new SetupError('the issuer or the audience is empty', { place, remedy: 'Copy both from a real token.' });
   }
@@ -45,7 +44,7 @@ function checkJwtSettings({ jwks, issuer, audience, scopes = [] }: JwtSettings):
 }
 
 /** Tells who a bearer token stands for. */
-export class Authenticator {
+export class TokenChecker {
   readonly #names: ReadonlyMap<string, string>;
   readonly #jwt: JwtSettings | undefined;
   #verifier: Promise<JwtVerifier> | undefined;
@@ -62,10 +61,10 @@ export class Authenticator {
     }
   }
 
-  /** The caller's claims. Throws a `Refusal` whose challenge points to `metadataUrl`. */
+  /** The caller's claims. Throws a `Rejection` whose challenge points to `metadataUrl`. */
   async identify(authorization: string | undefined, metadataUrl: string): Promise<JsonObject> {
-    const refuse = (status: number, reason: string, error?: string): Refusal =>
-      new Refusal(status, reason, { headers: { 'www-authenticate': this.#challenge(metadataUrl, reason, error) } });
+    const refuse = (status: number, reason: string, error?: string): Rejection =>
+      new Rejection(status, reason, { headers: { 'www-authenticate': this.#challenge(metadataUrl, reason, error) } });
     const token = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
     if (token === undefined) throw refuse(401, 'A token is needed. Send it as Authorization: Bearer TOKEN.');
     const name = this.#names.get(digest(token));

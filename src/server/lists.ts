@@ -1,0 +1,116 @@
+import { createHash } from 'node:crypto';
+import {
+  type CacheHint,
+  INVALID_PARAMS,
+  ProtocolError,
+  ResourceNotFoundError,
+  type Server,
+} from '@modelcontextprotocol/server';
+import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
+import type { Logger } from '../model/logger.js';
+import { SERVER_ERROR, toProtocolError } from './messages.js';
+import { runRequest, type ServerSetup } from './run-request.js';
+
+type Named = { readonly name: string };
+
+const versions = new WeakMap<readonly Named[], string>();
+
+/** Equal on every replica that has the same list, so a cursor is good on all of them. */
+function versionOf(list: readonly Named[]): string {
+  const version =
+    versions.get(list) ??
+    createHash('sha256')
+      .update(list.map(({ name }) => name).join('\n'))
+      .digest('hex')
+      .slice(0, 12);
+  versions.set(list, version);
+  return version;
+}
+
+/** The page that `cursor` names. A cursor into a list that has changed is refused, as it would skip or repeat. */
+function pageOf<T extends Named>(
+  list: readonly T[],
+  cursor: string | undefined,
+  { runtime, era }: ServerSetup,
+): { items: T[]; nextCursor?: string } & CacheHint {
+  const [, offset, version] = /^(\d{1,9})-(\w+)$/.exec(cursor ?? '') ?? [];
+  if (cursor && version !== versionOf(list)) {
+    throw new ProtocolError(INVALID_PARAMS, 'The cursor is invalid, or the list has changed. List again without one.');
+  }
+  const start = Number(offset ?? 0);
+  const end = start + (runtime.settings.pageSize ?? list.length);
+  return {
+    items: list.slice(start, end),
+    ...(end < list.length && { nextCursor: `${end}-${versionOf(list)}` }),
+    ...(era === 'modern' && runtime.cacheHint()),
+  };
+}
+
+function orProtocolError<T>(work: Promise<T>, log: Logger): Promise<T> {
+  return work.catch((error: unknown) => Promise.reject(toProtocolError(error, log)));
+}
+
+export function handleToolList(server: Server, setup: ServerSetup): void {
+  const { surface, runtime } = setup;
+  server.setRequestHandler('tools/list', async ({ params }) => {
+    const tools = await orProtocolError(surface.listTools(), runtime.log);
+    const { items, ...rest } = pageOf(tools, params?.cursor, setup);
+    return { tools: items, ...rest };
+  });
+}
+
+export function handleResources(server: Server, setup: ServerSetup): void {
+  const { surface, runtime } = setup;
+  const page = async (templates: boolean, cursor: string | undefined) => {
+    const listings = await orProtocolError(surface.listResources(), runtime.log);
+    const chosen = listings.filter(({ isTemplate }) => isTemplate === templates);
+    return pageOf(chosen, cursor, setup);
+  };
+  server.setRequestHandler('resources/list', async ({ params }) => {
+    const { items, ...rest } = await page(false, params?.cursor);
+    return { resources: items.map(({ uri, name, description }) => ({ uri, name, description })), ...rest };
+  });
+  server.setRequestHandler('resources/templates/list', async ({ params }) => {
+    const { items, ...rest } = await page(true, params?.cursor);
+    const resourceTemplates = items.map(({ uri, name, description }) => ({ uriTemplate: uri, name, description }));
+    return { resourceTemplates, ...rest };
+  });
+  server.setRequestHandler('resources/read', async ({ params: { uri } }, request) => {
+    try {
+      return await runRequest(setup, request, { method: 'resources/read', tool: '' }, async (context, record) => {
+        const overload = runtime.overload();
+        if (overload) {
+          record.status = 'overloaded';
+          throw new ProtocolError(SERVER_ERROR, overload);
+        }
+        const contents = await surface.readResource(uri, context);
+        record.status = 'ok';
+        return { contents };
+      });
+    } catch (error) {
+      if (request.mcpReq.signal.aborted) throw error;
+      throw error instanceof UnknownNameError
+        ? new ResourceNotFoundError(uri, error.message)
+        : toProtocolError(error, runtime.log);
+    }
+  });
+}
+
+export function handlePrompts(server: Server, setup: ServerSetup): void {
+  const { surface, runtime } = setup;
+  server.setRequestHandler('prompts/list', async ({ params }) => {
+    const prompts = await orProtocolError(surface.listPrompts(), runtime.log);
+    const { items, ...rest } = pageOf(prompts, params?.cursor, setup);
+    return { prompts: items.map((prompt) => ({ ...prompt })), ...rest };
+  });
+  server.setRequestHandler('prompts/get', async ({ params }) => {
+    try {
+      const { description, text } = await surface.getPrompt(params.name, params.arguments ?? {});
+      return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
+    } catch (error) {
+      throw error instanceof Rpc2McpError
+        ? new ProtocolError(INVALID_PARAMS, error.message)
+        : toProtocolError(error, runtime.log);
+    }
+  });
+}
