@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
-import type { InlineService } from '../config/inline-config.js';
+import type { InlineService } from '../config/inline-service.js';
 import { Project, type ProjectOptions } from '../config/project.js';
 import { schemeOf } from '../config/service-checks.js';
 import { SetupError } from '../model/errors.js';

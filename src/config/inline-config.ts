@@ -1,6 +1,7 @@
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { NO_MAPPING } from '../mapping/rules.js';
-import { DEFAULT_SERVICE_SETTINGS, type Edition, type TlsSettings } from '../model/service-settings.js';
+import { messageOf, SetupError } from '../model/errors.js';
+import { DEFAULT_SERVICE_SETTINGS } from '../model/service-settings.js';
 import {
   BEFORE_HOST_TIMEOUT_MS,
   type Config,
@@ -9,22 +10,8 @@ import {
   type ReadContext,
   type ServiceConfig,
 } from './config.js';
+import type { InlineService } from './inline-service.js';
 import { checkedTarget, checkHeaderFlags, lacksDefinition, noDefinition } from './service-checks.js';
-
-/** One service without a config file. Its tools get no prefix. */
-export interface InlineService {
-  /** Files or URLs. Without one, the target must describe itself. */
-  spec?: string | readonly string[] | undefined;
-  target?: string | undefined;
-  mapping?: string | undefined;
-  headers?: Readonly<Record<string, string>> | undefined;
-  protocol?: string | undefined;
-  edition?: Edition | undefined;
-  specHeaders?: Readonly<Record<string, string>> | undefined;
-  proxy?: string | false | undefined;
-  http2?: boolean | undefined;
-  tls?: TlsSettings | undefined;
-}
 
 const PLAIN_SERVICE: ServiceConfig = {
   settings: DEFAULT_SERVICE_SETTINGS,
@@ -39,11 +26,26 @@ const PLAIN_SERVICE: ServiceConfig = {
   refreshMs: DEFAULT_REFRESH_MS,
 };
 
-/** `service` may also hold the keys that adapters declare. */
+function toJson(document: object): Buffer {
+  try {
+    return Buffer.from(JSON.stringify(document));
+  } catch (error) {
+    throw new SetupError(`this cannot be written as JSON (${messageOf(error).split('\n')[0]})`, {
+      place: 'spec',
+      remedy: 'Give the document with its $ref entries: bundled, and not dereferenced.',
+    });
+  }
+}
+
 export async function inlineConfig(service: InlineService, context: ReadContext): Promise<Config> {
   const { spec = [], target: givenTarget, mapping: mappingFile, headers = {}, ...others } = service;
   const { adapters = BUILT_IN_ADAPTERS } = context;
-  const specs = [spec].flat();
+  const documents = new Map<string, Buffer>();
+  const specs = [spec].flat().map((each, at) => {
+    if (typeof each === 'string') return each;
+    documents.set(`spec[${at}]`, toJson(each));
+    return `spec[${at}]`;
+  });
   const target = checkedTarget(givenTarget, '--target', adapters);
   if (lacksDefinition(specs, target, service.protocol)) throw noDefinition(undefined, adapters);
   checkHeaderFlags(headers, context.secrets);
@@ -51,7 +53,7 @@ export async function inlineConfig(service: InlineService, context: ReadContext)
   const { config, warnings } = Object.values(others).some((value) => value !== undefined)
     ? await (await import('./read-service.js')).readGivenService(
         'service',
-        { ...others, spec, target },
+        { ...others, spec: specs, target },
         'service',
         context,
       )
@@ -59,7 +61,7 @@ export async function inlineConfig(service: InlineService, context: ReadContext)
   const mapping = mappingFile
     ? await (await import('../mapping/read-mapping.js')).readMapping(mappingFile, context.environment, context.secrets)
     : NO_MAPPING;
-  const settings = { ...config.settings, specs, target, headers };
+  const settings = { ...config.settings, specs, documents, target, headers };
   return {
     ...DEFAULT_CONFIG,
     services: [{ ...config, settings, mapping, mappingFile, fingerprint: mapping.text }],

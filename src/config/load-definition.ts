@@ -10,7 +10,6 @@ import { noDefinition, schemeOf } from './service-checks.js';
 const HEAD_BYTES = 4096;
 
 export interface LoadedDefinition {
-  adapter: Adapter;
   /** With the protocol and edition that were settled on. */
   settings: ServiceSettings;
   service: Service;
@@ -91,6 +90,7 @@ export async function loadDefinition(
   { log, secrets, signal, alreadyRead = new Map() }: LoadContext,
 ): Promise<LoadedDefinition> {
   const context = { log, secrets, signal, alreadyRead };
+  for (const [location, bytes] of given.documents ?? []) alreadyRead.set(location, { bytes, location });
   const [spec] = given.specs;
   const chosen = await chooseAdapter(given, adapters, context);
   if (spec === undefined && (!chosen || needsSpec(chosen, given.target))) throw noDefinition(given.name, adapters);
@@ -101,7 +101,7 @@ export async function loadDefinition(
   const settings = { ...given, protocol: adapter.name, edition };
   try {
     refuseForeignKeys(adapter, settings, context);
-    return { adapter, settings, service: await adapter.load(settings, context) };
+    return { settings, service: await adapter.load(settings, context) };
   } catch (error) {
     if (chosen || !(error instanceof SetupError)) throw error;
     const remedy = [error.remedy, whatIsRead(adapters)].filter(Boolean).join(' ');

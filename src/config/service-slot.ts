@@ -2,7 +2,7 @@ import type { ServiceState } from '../calls/surface.js';
 import type { ClientHost } from '../client/client.js';
 import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
-import type { LoadContext } from '../model/service.js';
+import type { LoadContext, Service } from '../model/service.js';
 import { isUrl } from '../model/service-settings.js';
 import { buildTools, type ServiceTools } from '../tools/build-tools.js';
 import type { ServiceConfig } from './config.js';
@@ -47,10 +47,19 @@ export function filesOf(
   ];
 }
 
-export async function loadService(config: ServiceConfig, host: SlotHost): Promise<Loaded> {
+/** A reference that led somewhere before and now does not is taken for a file that is still being saved. */
+function refuseLosses({ unresolved = [], files }: Service, previous: Service): void {
+  // A reference to a new file may come before the file does, which must then be watched.
+  if (files.some((file) => !previous.files.includes(file))) return;
+  const lost = unresolved.find(({ reason }) => !previous.unresolved?.some((known) => known.reason === reason));
+  if (lost) throw lost;
+}
+
+export async function loadService(config: ServiceConfig, host: SlotHost, previous?: Loaded): Promise<Loaded> {
   const before = stampOf(filesOf(config, undefined));
   const { settings, service } = await (host.loadDefinition ?? loadDefinition)(config.settings, host.adapters, host);
   try {
+    if (previous) refuseLosses(service, previous.offer.source.service);
     const offer = (host.buildTools ?? buildTools)(service, { ...config, settings, host });
     await host.admit?.(offer);
     // If a file changed while it was read, no later stamp matches, and the next reload reads it again.
@@ -95,7 +104,7 @@ export class ServiceSlot {
   async load(): Promise<void> {
     const generation = this.#cancelPlans();
     try {
-      const loaded = await loadService(this.config, this.host);
+      const loaded = await loadService(this.config, this.host, this.loaded);
       if (generation === this.#generation) this.adopt(loaded);
       else await loaded.offer.source.client.close();
     } catch (error) {

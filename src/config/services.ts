@@ -79,7 +79,7 @@ export class Services {
     try {
       for (const { config, slot } of slots)
         if (!isRemote(config) && !slot.isCurrent(config))
-          fresh.set(slot, await loadService(config, { ...this.host, admit: undefined }));
+          fresh.set(slot, await loadService(config, { ...this.host, admit: undefined }, slot.loaded));
       const ready = slots.flatMap(
         ({ config, slot }) => fresh.get(slot) ?? ((slot.isCurrent(config) && slot.loaded) || []),
       );

@@ -1,9 +1,10 @@
+import { inlineKeys } from '../config/inline-service.js';
 import { SetupError } from '../model/errors.js';
 import { isObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import { PROFILES } from '../schema/profiles.js';
 import { DISCOVERY_MODES } from '../tools/catalog.js';
-import type { InlineService, LoadOptions } from './gateway.js';
+import type { LoadOptions } from './gateway.js';
 
 const OPTIONS: readonly (keyof LoadOptions)[] = [
   'config',
@@ -19,7 +20,6 @@ const OPTIONS: readonly (keyof LoadOptions)[] = [
   'watch',
   'log',
 ];
-const SERVICE_KEYS: readonly (keyof InlineService)[] = ['spec', 'target', 'imports', 'mapping', 'headers'];
 
 function checkKeys(given: unknown, known: readonly string[], place: string, advice: string): void {
   if (!isObject(given)) throw new SetupError('expected an object', { place, remedy: advice });
@@ -37,7 +37,8 @@ function checkChoice(given: string | undefined, choices: readonly string[], plac
 export function checkOptions(options: LoadOptions): void {
   checkKeys(options, OPTIONS, 'load', 'Pass {config: FILE}, or {service: {spec: FILE}}.');
   const { config, service, discovery, profile } = options;
-  if (service !== undefined) checkKeys(service, SERVICE_KEYS, 'service', 'Other settings need a config file.');
+  if (service !== undefined)
+    checkKeys(service, inlineKeys(options.adapters), 'service', 'Other settings need a config file.');
   if (config !== undefined && service)
     throw new SetupError('both config and service are given', { remedy: 'Keep one of them.' });
   checkChoice(discovery, DISCOVERY_MODES, 'discovery');

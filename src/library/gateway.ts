@@ -1,20 +1,13 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Duplex } from 'node:stream';
+import type { InlineService } from '../config/inline-service.js';
 import type { Adapter } from '../model/adapter.js';
 import type { JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import type { PublishedTool } from '../tools/tool.js';
 import type { ProgressUpdate, ToolDefinition, ToolResult } from './tool.js';
 
-/** One service without a config file. Its tools get no prefix. */
-export interface InlineService {
-  /** A file or URL, or several `.proto` files. Without one, the target must describe itself. */
-  spec?: string | readonly string[];
-  target?: string;
-  imports?: readonly string[];
-  mapping?: string;
-  headers?: Readonly<Record<string, string>>;
-}
+export type { InlineService };
 
 export interface LogEntry {
   level: 'info' | 'warn' | 'error';

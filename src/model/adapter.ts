@@ -44,6 +44,30 @@ export type KeyValues<Keys extends KeyFormats> = {
   readonly [Name in keyof Keys]: KeyValue<Keys[Name]> | (Keys[Name] extends { required: true } ? never : undefined);
 };
 
+/** Numbers and flags also take text, because the environment always gives text. */
+interface GivenTypes {
+  text: string;
+  secret: string;
+  flag: boolean | string;
+  count: number | string;
+  duration: string;
+  size: number | string;
+  texts: string | readonly string[];
+  paths: string | readonly string[];
+}
+
+type GivenValues<Keys extends KeyFormats> = {
+  [Name in keyof Keys]?: Keys[Name] extends { keys: infer Inner extends KeyFormats }
+    ? GivenValues<Inner>
+    : GivenTypes[Exclude<Keys[Name]['type'], 'section'>];
+};
+
+/** What code may give for the `keys` or `authKinds` of all these adapters. */
+export type GivenKeys<Adapters, Which extends string> = Adapters extends readonly [infer First, ...infer Others]
+  ? (First extends Record<Which, infer Keys extends KeyFormats> ? GivenValues<Keys> : unknown) &
+      GivenKeys<Others, Which>
+  : unknown;
+
 /** The values of an adapter's `keys` or `authKinds`, typed by their declaration. */
 export function optionsOf<Keys extends KeyFormats>(_keys: Keys, { options }: ServiceSettings): KeyValues<Keys> {
   // The config's reader has checked them against this very declaration.

@@ -55,6 +55,8 @@ export interface ServiceSettings {
   options: Readonly<Record<string, Json>>;
   /** Files or URLs. Empty when the service describes itself. */
   specs: readonly string[];
+  /** Definitions that a program gave as objects, as JSON, under the names that stand for them in `specs`. */
+  documents?: ReadonlyMap<string, Buffer> | undefined;
   /** The same as `options.imports`, where adapters that declare no keys look for it. */
   imports: readonly string[];
   /** Folders and origins that references may reach, beyond the definition's own. */

@@ -1,3 +1,4 @@
+import type { DeclaredAuth, DeclaredKeys } from '../adapters/index.js';
 import type { Json, JsonObject } from '../model/json.js';
 
 // The keys of a config's service and of a mapping's tool, as code gives them. Numbers and flags also take text,
@@ -35,14 +36,18 @@ export interface ResultOptions {
   schema?: Flag;
 }
 
-export interface ServiceOptions {
+export interface ServiceOptions extends DeclaredKeys {
+  protocol?: string;
+  edition?: Count;
   spec?: Texts;
   target?: string;
-  imports?: Texts;
+  specHeaders?: Readonly<Record<string, string>>;
   allowRefs?: Texts;
   headers?: Readonly<Record<string, Json>>;
-  tls?: { ca?: string; cert?: string; key?: string };
-  auth?: {
+  tls?: { ca?: string; cert?: string; key?: string; serverName?: string; verify?: Flag };
+  proxy?: string | false;
+  http2?: Flag;
+  auth?: DeclaredAuth & {
     bearer?: string;
     basic?: { user: string; password: string };
     apiKey?: { value: string; header?: string; query?: string; cookie?: string };
@@ -71,11 +76,11 @@ type Fields = Readonly<Record<string, unknown>>;
 
 /** One request, and what becomes of its reply. Fields that are `undefined` are not sent. */
 export interface CallOptions {
-  /** An operationId, `METHOD /path` or `pkg.Service/Method`. */
+  /** Its id or its own name. */
   operation: string;
   path?: Fields;
   query?: Fields;
-  /** For gRPC, metadata. */
+  /** Also a protocol's metadata or attachments. */
   header?: Fields;
   cookie?: Fields;
   body?: unknown;

@@ -1,5 +1,6 @@
 import { readdirSync } from 'node:fs';
 import type { Adapter, DefinitionSample, KeyFormats } from '../../model/adapter.js';
+import type { Service } from '../../model/service.js';
 import { isUrl, NEWEST_EDITION } from '../../model/service-settings.js';
 
 export const DUBBO_KEYS = {
@@ -43,7 +44,7 @@ const SHARED = {
   checkRules: ['definition-without-jar', 'unnamed-parameters'],
 };
 
-export const dubbo: Adapter = {
+export const dubbo = {
   ...SHARED,
   name: 'dubbo',
   reads: 'API jars, class folders or service-definition JSON',
@@ -52,14 +53,14 @@ export const dubbo: Adapter = {
   fileNames: JAVA_FILE,
   recognises,
   exampleTarget: 'dubbo://127.0.0.1:20880',
-  load: async (...args) => (await import('./index.js')).loadDubbo(...args),
-};
+  load: async (...args): Promise<Service> => (await import('./index.js')).loadDubbo(...args),
+} satisfies Adapter;
 
-export const hessian: Adapter = {
+export const hessian = {
   ...SHARED,
   name: 'hessian',
   reads: 'the same as dubbo',
   accepts: ({ target = '', specs }) => isUrl(target) && specs.some((spec) => JAVA_FILE.test(spec)),
   exampleTarget: 'http://127.0.0.1:8080/remoting/Billing',
-  load: async (...args) => (await import('./index.js')).loadHessian(...args),
-};
+  load: async (...args): Promise<Service> => (await import('./index.js')).loadHessian(...args),
+} satisfies Adapter;

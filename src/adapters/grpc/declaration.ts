@@ -1,4 +1,5 @@
 import type { Adapter, KeyFormats } from '../../model/adapter.js';
+import type { Service } from '../../model/service.js';
 import { isUrl } from '../../model/service-settings.js';
 
 export const GRPC_KEYS = {
@@ -9,7 +10,7 @@ export function isProtoFile(spec: string): boolean {
   return /\.proto$/i.test(isUrl(spec) ? spec.replace(/[?#].*/, '') : spec);
 }
 
-export const grpc: Adapter = {
+export const grpc = {
   name: 'grpc',
   reads: '.proto files or a descriptor set',
   schemes: ['grpc', 'grpcs'],
@@ -20,5 +21,5 @@ export const grpc: Adapter = {
   keys: GRPC_KEYS,
   exampleTarget: 'grpc://127.0.0.1:50051',
   joinsOthers: isProtoFile,
-  load: async (...args) => (await import('./index.js')).loadGrpc(...args),
-};
+  load: async (...args): Promise<Service> => (await import('./index.js')).loadGrpc(...args),
+} satisfies Adapter;

@@ -1,4 +1,10 @@
+import type { OpenAPI } from 'openapi-types';
 import type { Adapter, KeyFormats } from '../../model/adapter.js';
+import type { Draft } from '../../model/advice.js';
+import type { Service } from '../../model/service.js';
+
+/** What a program may give as `spec` in place of a file. */
+export type ParsedDefinition = OpenAPI.Document;
 
 export const OPENAPI_KEYS = {
   overlays: { type: 'paths', flag: '--overlay <file>', about: 'OpenAPI Overlay files, applied in order.' },
@@ -8,7 +14,7 @@ export const OPENAPI_KEYS = {
 /** The version key, in JSON and in YAML. Generators that sort keys put it last. */
 const VERSION_KEYS = ['"openapi"', 'openapi:', '"swagger"', 'swagger:'];
 
-export const openapi: Adapter = {
+export const openapi = {
   name: 'openapi',
   reads: 'Swagger 2.0 or OpenAPI 3, as JSON or YAML',
   recognises: ({ head, bytes }) =>
@@ -20,8 +26,8 @@ export const openapi: Adapter = {
   drafts: {
     flag: '--curl <file>',
     about: 'write an OpenAPI definition from the curl commands in this file; none is run',
-    read: async (file) => (await import('./curl/index.js')).draftsFromCurl(file),
+    read: async (file): Promise<Draft[]> => (await import('./curl/index.js')).draftsFromCurl(file),
   },
   exampleTarget: 'http://127.0.0.1:3000',
-  load: async (...args) => (await import('./index.js')).loadOpenApi(...args),
-};
+  load: async (...args): Promise<Service> => (await import('./index.js')).loadOpenApi(...args),
+} satisfies Adapter;

@@ -1,4 +1,5 @@
 import type { Adapter, DefinitionSample, KeyFormats } from '../../model/adapter.js';
+import type { Service } from '../../model/service.js';
 import { NEWEST_EDITION } from '../../model/service-settings.js';
 
 export const SOAP_KEYS = {
@@ -32,7 +33,7 @@ function isWsdl({ bytes }: DefinitionSample): boolean {
   return /^[\s\x80-\xff]*</.test(start) && WSDL_NAMESPACE.test(start);
 }
 
-export const soap: Adapter = {
+export const soap = {
   name: 'soap',
   reads: 'WSDL 1.1',
   fileNames: /[.?](?:single)?wsdl(?:=[\w.]*)?$/i,
@@ -42,5 +43,5 @@ export const soap: Adapter = {
   edition: NEWEST_EDITION,
   checkRules: ['broken-type'],
   exampleTarget: 'http://127.0.0.1:8080/services/Orders',
-  load: async (...args) => (await import('./index.js')).loadSoap(...args),
-};
+  load: async (...args): Promise<Service> => (await import('./index.js')).loadSoap(...args),
+} satisfies Adapter;

@@ -1,8 +1,6 @@
-import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { loadDefinition } from '../../config/load-definition.js';
 import type { ProjectOptions } from '../../config/project.js';
 import { NO_MAPPING } from '../../mapping/rules.js';
-import type { Adapter } from '../../model/adapter.js';
 import { UnavailableError } from '../../model/errors.js';
 import type { Service } from '../../model/service.js';
 import { buildTools } from '../../tools/build-tools.js';
@@ -26,41 +24,18 @@ function emptyService(error: UnavailableError): Service {
  * Options under which a project loads in spite of a stale mapping or a definition that is out of reach.
  * Each of those is added to `findings`.
  */
-export function lenientLoading(
-  findings: Finding[],
-  own: readonly Adapter[] = [],
-): Pick<ProjectOptions, 'adapters' | 'buildTools'> {
+export function lenientLoading(findings: Finding[]): Pick<ProjectOptions, 'loadDefinition' | 'buildTools'> {
   const unreachable = new Set<string>();
-  const lenient = (adapter: Adapter): Adapter => ({
-    ...adapter,
-    accepts: adapter.accepts?.bind(adapter),
-    load: (settings, context) =>
-      adapter.load(settings, context).catch((error: unknown) => {
+  return {
+    loadDefinition: (settings, adapters, context) =>
+      loadDefinition(settings, adapters, context).catch((error: unknown) => {
         if (!(error instanceof UnavailableError)) throw error;
         unreachable.add(settings.name);
         const reason = context.secrets.mask(`${settings.name} was not checked: ${error.reason}`);
-        findings.push(
-          finding(
-            'unreachable-definition',
-            definitionPlace(settings),
-            reason,
-            'Start the service, or keep a copy of its definition and name that under `spec`.',
-          ),
-        );
-        return emptyService(error);
+        const remedy = 'Start the service, or keep a copy of its definition and name that under `spec`.';
+        findings.push(finding('unreachable-definition', definitionPlace(settings), reason, remedy));
+        return { settings, service: emptyService(error) };
       }),
-  });
-  const adapters = [...own, ...BUILT_IN_ADAPTERS];
-  // Telling a protocol may need the definition, and so may find it out of reach too.
-  const chooser: Adapter = {
-    name: 'any',
-    accepts: () => true,
-    keys: Object.assign({}, ...adapters.flatMap(({ keys, authKinds }) => [keys, authKinds])),
-    load: async (settings, context) =>
-      (await loadDefinition({ ...settings, protocol: undefined }, adapters, context)).service,
-  };
-  return {
-    adapters: [chooser, ...adapters].map(lenient),
     buildTools: (service, rules) =>
       unreachable.has(rules.settings.name)
         ? buildTools(service, { ...rules, mapping: NO_MAPPING, login: undefined })

@@ -109,7 +109,7 @@ export class CallWriter {
       return filling(this.values.field(String(path.at(-1)), source.value, written), typeof source.value === 'object');
     if (source.kind !== 'from') {
       this.usesUuid ||= source.kind === 'uuid';
-      return filling(source.kind === 'uuid' ? 'randomUUID()' : 'context.idempotencyKey()');
+      return filling(source.kind === 'uuid' ? 'randomUUID()' : call('context.idempotencyKey', quote(this.tool.name)));
     }
     const expression = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
     const found = call('context.from', expression ?? quote(source.expression.source));

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
+import { adapterOf, BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { BEFORE_HOST_TIMEOUT_MS } from '../../config/config.js';
 import { loadDefinition } from '../../config/load-definition.js';
 import { checkHeaderFlags } from '../../config/service-checks.js';
@@ -85,11 +85,7 @@ export async function initProject(options: InitOptions, context: LoadContext): P
   const starters: StarterService[] = [];
   const services: ServiceSummary[] = [];
   for (const [index, { settings: given, alreadyRead, draft }] of planned.entries()) {
-    const {
-      adapter,
-      service,
-      settings: unnamed,
-    } = await loadDefinition(given, BUILT_IN_ADAPTERS, { ...context, alreadyRead });
+    const { service, settings: unnamed } = await loadDefinition(given, BUILT_IN_ADAPTERS, { ...context, alreadyRead });
     try {
       const title = service.title ?? service.operations[0]?.tags[0] ?? '';
       const name =
@@ -115,7 +111,7 @@ export async function initProject(options: InitOptions, context: LoadContext): P
       files[mapping] = text;
       starters.push({
         settings: { ...settings, specs, protocol: given.protocol },
-        adapter,
+        adapter: adapterOf(settings),
         hints,
         prefix,
         mappingFile,

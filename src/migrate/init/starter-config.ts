@@ -1,6 +1,6 @@
 import { isAbsolute, relative, sep } from 'node:path';
 import { isUnexpanded } from '../../mapping/environment.js';
-import type { Adapter } from '../../model/adapter.js';
+import type { Adapter, KeyFormats } from '../../model/adapter.js';
 import type { AuthHint, HintedVariable, StarterHints } from '../../model/advice.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
@@ -8,7 +8,7 @@ import { indented, list, quoted, remark, scalar, suggestion, variable, variableN
 
 export interface StarterService {
   settings: ServiceSettings;
-  adapter: Adapter;
+  adapter: Adapter | undefined;
   hints: StarterHints;
   prefix: string;
   mappingFile: string;
@@ -58,7 +58,7 @@ function authLine({ kind, value }: AuthHint, service: string): string {
 }
 
 /** The keys that the adapter's flags gave. */
-function declaredLines({ keys = {} }: Adapter, { name, options }: ServiceSettings, folder: string): string[] {
+function declaredLines(keys: KeyFormats, { name, options }: ServiceSettings, folder: string): string[] {
   return Object.entries(keys).flatMap(([key, { type }]) => {
     const given = [options[key] ?? []].flat().map(String);
     return given.length === 0 ? [] : `${key}: ${type === 'paths' ? locations(given, folder, name) : list(given)}`;
@@ -80,7 +80,7 @@ function serviceLines(
   const authLines = ['auth:', `  ${authLine(auth ?? { kind: 'bearer', value: { variable: 'token' } }, name)}`];
   const noTarget = suggestion(
     hints.hasAddress ? "Calls go to the definition's own server. To send them elsewhere:" : 'Calls need an address:',
-    [`target: ${adapter.exampleTarget ?? '""'}`],
+    [`target: ${adapter?.exampleTarget ?? '""'}`],
   );
   return [
     `${quoted(name)}:`,
@@ -89,7 +89,7 @@ function serviceLines(
       specs.length > 0
         ? `spec: ${locations(specs, folder, name)}`
         : remark('Without a spec, the server describes itself.'),
-      ...declaredLines(adapter, settings, folder),
+      ...declaredLines(adapter?.keys ?? {}, settings, folder),
       ...(target === undefined ? noTarget : [`target: ${withoutSecrets(target, name)}`]),
       ...(proxy === undefined ? [] : [`proxy: ${proxy && withoutSecrets(proxy, name)}`]),
       `edition: ${settings.edition}`,
