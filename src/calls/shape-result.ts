@@ -1,6 +1,6 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { asText, getOwn, type Json } from '../model/json.js';
-import type { Body } from '../model/reply.js';
+import { asText, getOwn, isObject, type Json, mapValues } from '../model/json.js';
+import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
 import { looksLikeCredential } from '../model/secrets.js';
 import { type Answer, type Content, type Output, redactedFacts, type ToolResult, toBase64 } from '../tools/output.js';
@@ -25,6 +25,8 @@ interface Shown {
 class Shaper {
   readonly cuts: Cut[] = [];
   readonly notes: string[];
+  /** The files that the shown value mentions. */
+  readonly files: Content[] = [];
   readonly maxChars: number;
 
   constructor(
@@ -47,7 +49,22 @@ class Shaper {
     const selected = this.#selected(data);
     if (selected === null && select)
       this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
-    return this.#showJson(selected);
+    return this.#showJson(body.kind === 'json' && body.files ? this.#takeFiles(selected, body.files) : selected);
+  }
+
+  /** Puts a mention in place of each file's base64. A file that was redacted or not selected is not shown. */
+  #takeFiles(found: Json, files: readonly EmbeddedFile[]): Json {
+    const byBase64 = new Map(files.filter(({ bytes }) => bytes.length > 0).map((file) => [file.base64, file]));
+    const numbers = new Map<EmbeddedFile, number>();
+    const visit = (value: Json): Json => {
+      if (Array.isArray(value)) return value.map(visit);
+      if (isObject(value)) return mapValues(value, visit);
+      const file = typeof value === 'string' ? byBase64.get(value) : undefined;
+      if (!file) return value;
+      if (!numbers.has(file)) numbers.set(file, this.files.push(this.#showBinary({ kind: 'binary', ...file })));
+      return `(file ${numbers.get(file)} of this result: ${file.bytes.length} bytes of ${file.mediaType})`;
+    };
+    return visit(found);
   }
 
   #selected(data: Json): Json {
@@ -133,6 +150,8 @@ export function shapeResult(call: Call, output: Output): ToolResult {
     return resultOf({ block: { type: 'text', text: JSON.stringify(output.state) } }, [STILL_RUNNING], output.schema);
   const shaper = new Shaper(call, output);
   const shown = shaper.show();
-  const { cuts, notes, maxChars } = shaper;
-  return resultOf(shown, cuts.length > 0 ? [cutsToText(cuts, maxChars), ...notes] : notes, output.schema);
+  const { cuts, notes, maxChars, files } = shaper;
+  const result = resultOf(shown, cuts.length > 0 ? [cutsToText(cuts, maxChars), ...notes] : notes, output.schema);
+  result.content.push(...files);
+  return result;
 }

@@ -166,7 +166,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
     contentType: contentType === undefined ? undefined : { ...reader.at('contentType').placed, name: contentType },
     result: {
       ...result,
-      decode: ofResult.at('decode').codecs(result.decode),
+      decode: ofResult.at('decode').codecs(result.decode, true),
       ok: ofResult.expression('ok', result.ok),
       error: ofResult.expression('error', result.error),
       select: ofResult.expression('select', result.select),

@@ -127,7 +127,8 @@ export class RuleReader {
     });
   }
 
-  codecs(section: Readonly<Record<string, CodecSection>> = {}): CodecRule[] {
+  /** In a reply, the path `@` is the whole of it, as in an expression. */
+  codecs(section: Readonly<Record<string, CodecSection>> = {}, isReply = false): CodecRule[] {
     return Object.entries(section).map(([text, written]) => {
       const entry = this.at(text);
       const { date, zone, values: codes } = typeof written === 'string' ? {} : written;
@@ -144,7 +145,8 @@ export class RuleReader {
               : undefined;
       if (!spec || (values && Object.keys(values).length === 0))
         throw entry.error('a codec needs either date or some values', 'Give exactly one of them.');
-      return { ...entry.placed, path: entry.path(text, true), codec: entry.#withPlace(() => createCodec(spec)) };
+      const path = isReply && text.trim() === '@' ? [] : entry.path(text, true);
+      return { ...entry.placed, path, codec: entry.#withPlace(() => createCodec(spec)) };
     });
   }
 }

@@ -16,9 +16,15 @@ export function looksLikeCredential(name: string): boolean {
   return CREDENTIAL.test(name) && !ABOUT_CREDENTIAL.test(name);
 }
 
-/** A secret as it is, inside a JSON string and inside a URL. */
+/** A secret as it is, inside a JSON string, inside a URL and inside markup. */
 function formsOf(secret: string): Set<string> {
-  return new Set([secret, JSON.stringify(secret).slice(1, -1), encodeURIComponent(Buffer.from(secret).toString())]);
+  const inMarkup = secret.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
+  return new Set([
+    secret,
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(Buffer.from(secret).toString()),
+    inMarkup,
+  ]);
 }
 
 /** Folds one more character into a number that depends on the last six only, since older ones are shifted out. */

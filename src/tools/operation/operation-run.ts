@@ -111,7 +111,12 @@ export class OperationRun {
   /** The answer that one reply gives. `data` is its decoded body. */
   answerOf(reply: WholeReply, data: Json): Answer {
     const { select } = this.mapped.rules.result;
-    const body: WholeBody = reply.body.kind === 'json' ? { kind: 'json', value: data } : reply.body;
+    const isDecodedText = reply.body.kind === 'text' && data !== reply.body.text;
+    const body: WholeBody = isDecodedText
+      ? { kind: 'json', value: data }
+      : reply.body.kind === 'json'
+        ? { ...reply.body, value: data }
+        : reply.body;
     if (select && (body.kind === 'json' || select.readsReply)) return { ...this.#answer(reply, body), select };
     const declared = reply.headers && this.mapped.operation.replyHeaders?.();
     return { ...this.#answer(reply, body), notedHeaders: ['location', ...(declared ?? [])] };

@@ -44,12 +44,11 @@ function parseEnvelope(text: string, limits: Limits): XmlElement | undefined {
 function withoutEnvelope(response: HttpResponse, text: string): Reply {
   if (text.trim() === '') return response.reply({ kind: 'empty' });
   const reply = response.reply({ kind: 'text', text });
-  if (!reply.ok) return reply;
   // A page comes from a gateway, a sign-in or a wrong address, and never from the operation.
-  if (/^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
+  if (reply.ok && /^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
     return { ...reply, ok: false, status: `${reply.status} with an HTML page in place of a SOAP reply` };
   }
-  return { ...reply, note: 'The reply is not a well-formed SOAP envelope, so it is shown as it came.' };
+  return reply;
 }
 
 /** The field alone, unless the reply holds more than the schema says. */

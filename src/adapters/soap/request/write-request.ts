@@ -14,6 +14,9 @@ import { Prefixes } from './prefixes.js';
 import { securityHeader, type UsernameToken } from './security-header.js';
 import { ElementWriter } from './write-element.js';
 
+/** JAX-WS answers with MTOM only if it is asked for. */
+const ACCEPT = 'text/xml, application/soap+xml, multipart/related, application/xop+xml';
+
 /** Where and as whom a request is sent. */
 export interface Delivery {
   address: URL;
@@ -62,6 +65,7 @@ function httpHeaders(operation: SoapOperation, request: Request): Record<string,
     operation.port.version.number === '1.1'
       ? { 'content-type': 'text/xml; charset=utf-8', soapaction: `"${action}"` }
       : { 'content-type': `application/soap+xml; charset=utf-8${action && `; action="${action}"`}` };
+  headers.accept = ACCEPT;
   const declared = fieldsOf(operation.request.headerType).elements;
   for (const [name, value] of Object.entries(request.header ?? {})) {
     if (declared.has(name) || value === null) continue;
