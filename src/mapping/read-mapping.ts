@@ -8,6 +8,9 @@ import { type Mapping, NO_RULES, type PromptRule, type ResourceRule, type Select
 import { placeholdersOf } from './template.js';
 import { type Keys, YamlFile } from './yaml-file.js';
 
+/** An operation that is copied from a page of documentation may have a non-breaking space. */
+const withPlainSpaces = (selector: string): string => selector.replaceAll('\u00a0', ' ').trim();
+
 function readResources(reader: RuleReader, section: MappingSection['resources']): ResourceRule[] {
   return Object.entries(section ?? {}).map(([uri, written]) => {
     if (!/^[a-z][a-z0-9+.-]*:\S+$/i.test(uri))
@@ -43,7 +46,7 @@ export async function readMapping(path: string, environment: Environment, secret
   const { include, exclude = [], defaults, groups, tools, resources, prompts } = file.parse(mappingFormat);
   const reader = new RuleReader(file, [], secrets);
   const selectors = (texts: readonly string[], ...keys: Keys): SelectorRule[] =>
-    texts.map((selector, index) => ({ ...reader.at(...keys, index).placed, selector: selector.trim() }));
+    texts.map((selector, index) => ({ ...reader.at(...keys, index).placed, selector: withPlainSpaces(selector) }));
   return {
     text: file.text,
     include: include && selectors(include, 'include'),
@@ -55,7 +58,7 @@ export async function readMapping(path: string, environment: Environment, secret
     })),
     tools: Object.entries(tools ?? {}).map(([name, { operation = name, title, description, examples, ...shared }]) => ({
       name,
-      operation: { ...reader.at('tools', name, 'operation').placed, selector: operation.trim() },
+      operation: { ...reader.at('tools', name, 'operation').placed, selector: withPlainSpaces(operation) },
       rules: { ...readToolRules(reader.at('tools', name), shared), title, description, examples },
     })),
     resources: readResources(reader.at('resources'), resources),

@@ -57,8 +57,9 @@ export class RuleReader {
   expression(key: string, source: string | null | undefined): (Expression & Placed) | null | undefined {
     if (typeof source !== 'string') return source;
     const { placed } = this.at(key);
+    const name = `${String(this.keys.at(-1))}.${key}`;
     return {
-      ...compileExpression(source, `${String(this.keys.at(-1))}.${key}`, placed.place, this.warnings),
+      ...this.at(key).#withPlace(() => compileExpression(source, name, placed.place, this.warnings)),
       ...placed,
     };
   }

@@ -107,8 +107,15 @@ export class YamlFile {
     if (misplaced) throw refuse(misplaced.index);
     visit(this.document, {
       Scalar: (role, { type, source = '', range }) => {
-        const misread = role === 'key' ? /^\u00a0|\u00a0$|[:-]\u00a0/ : /^[\w.-]*:\u00a0|^-?\u00a0|^\S+\u00a0+(?:#|$)/;
-        if (type === 'PLAIN' && misread.test(source)) throw refuse(range?.[0] ?? 0);
+        if (type !== 'PLAIN' || !source.includes('\u00a0')) return;
+        const start = range?.[0] ?? 0;
+        const startsLine = this.text.slice(this.text.lastIndexOf('\n', start) + 1, start).trim() === '';
+        // Such a line was meant as a key or an item, and was read as text.
+        const isMisread =
+          role === 'key'
+            ? /^\u00a0|\u00a0$|[:-]\u00a0/.test(source)
+            : startsLine && /^(?:[\w.-]+:|-)?\u00a0/.test(source);
+        if (isMisread) throw refuse(start);
       },
     });
   }
@@ -174,7 +181,12 @@ export class YamlFile {
   }
 
   error(keys: Keys, reason: string, remedy?: string): SetupError {
-    return new SetupError(reason, { place: this.placeOf(keys), remedy });
+    const { node } = this.#find(keys);
+    const hasOddSpace = isScalar(node) && node.source?.includes('\u00a0');
+    return new SetupError(reason, {
+      place: this.placeOf(keys),
+      remedy: hasOddSpace ? 'The value has a non-breaking space (U+00A0); replace it with a plain one.' : remedy,
+    });
   }
 
   /** `FILE:LINE` of a key, or of its nearest ancestor that is there. */

@@ -112,6 +112,7 @@ describe('a mapping as people paste it', () => {
   test.each([
     [`\`\`\`yaml\n${clean}\`\`\`\n`, /m\.yaml:1.*Markdown code fence/],
     [clean.replace('  run', '\u00a0\u00a0run'), /m\.yaml:3.*non-breaking space/],
+    [`${clean}    result: { select: a\u00a0|| b }\n`, /m\.yaml:7.*non-breaking space/],
     [clean.replace(': 1', ':\u00a01'), /m\.yaml:1.*non-breaking space/],
     [clean.replace('- ', '-\u00a0'), /m\.yaml:6.*non-breaking space/],
   ])('the cause is named: %#', (text, message) => expect(read(text)).rejects.toThrow(message));
