@@ -1,4 +1,4 @@
-import { fillTemplate, placeholdersOf } from '../mapping/template.js';
+import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { clip } from '../schema/prose.js';

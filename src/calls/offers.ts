@@ -1,5 +1,5 @@
+import { fillTemplate, matchUri, placeholdersOf } from '../mapping/placeholders.js';
 import type { PromptRule } from '../mapping/rules.js';
-import { fillTemplate, matchUri, placeholdersOf } from '../mapping/template.js';
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { getOwn, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';

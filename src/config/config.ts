@@ -1,4 +1,4 @@
-import type { Environment } from '../mapping/environment.js';
+import type { Environment } from '../mapping/placeholders.js';
 import type { Adapter } from '../model/adapter.js';
 import type { Secrets } from '../model/secrets.js';
 import type { Profile } from '../schema/profiles.js';

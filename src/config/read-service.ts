@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { dirname, isAbsolute, join } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
-import { isUnexpanded } from '../mapping/environment.js';
+import { isUnexpanded } from '../mapping/placeholders.js';
 import { readMapping } from '../mapping/read-mapping.js';
 import { readFollowUp } from '../mapping/read-tool-rules.js';
 import { RuleReader } from '../mapping/rule-reader.js';

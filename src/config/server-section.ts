@@ -1,7 +1,7 @@
 import { unescape as unescapeQuery } from 'node:querystring';
 import * as z from 'zod';
-import { isUnexpanded } from '../mapping/environment.js';
 import { byteSize, count, duration, flag, textList } from '../mapping/format-values.js';
+import { isUnexpanded } from '../mapping/placeholders.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { Secrets } from '../model/secrets.js';
 import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';

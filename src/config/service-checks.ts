@@ -1,4 +1,4 @@
-import { isUnexpanded } from '../mapping/environment.js';
+import { isUnexpanded } from '../mapping/placeholders.js';
 import type { Adapter } from '../model/adapter.js';
 import { SetupError } from '../model/errors.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';

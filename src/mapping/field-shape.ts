@@ -8,7 +8,7 @@ import { outlineOf } from '../schema/outline.js';
 import { overlay, shapeAt } from '../schema/overlay.js';
 import { toFieldType } from '../schema/repair.js';
 import { ANY, type Facts, LOWER_BOUNDS, type Parts, Shape, UPPER_BOUNDS } from '../schema/shape.js';
-import { isUnexpanded } from './environment.js';
+import { isUnexpanded } from './placeholders.js';
 import type { ArgumentRule, CodecRule, FixedRule, ValueSource } from './rules.js';
 
 const inline = new Normaliser((ref) => {

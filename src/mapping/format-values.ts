@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { parseDuration } from '../model/duration.js';
-import { isUnexpanded } from './environment.js';
+import { isUnexpanded } from './placeholders.js';
 
 // Values that config and mapping files share. Each also takes text, because `${NAME}` always gives text.
 

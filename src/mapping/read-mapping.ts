@@ -1,11 +1,11 @@
 import type { Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
-import type { Environment } from './environment.js';
 import { type MappingSection, mappingFormat } from './format.js';
+import type { Environment } from './placeholders.js';
+import { placeholdersOf } from './placeholders.js';
 import { readToolRules } from './read-tool-rules.js';
 import { RuleReader } from './rule-reader.js';
 import { type Mapping, NO_RULES, type PromptRule, type ResourceRule, type SelectorRule } from './rules.js';
-import { placeholdersOf } from './template.js';
 import { type Keys, YamlFile } from './yaml-file.js';
 
 /** An operation that is copied from a page of documentation may have a non-breaking space. */

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { messageOf, SetupError } from '../model/errors.js';
 import { nestsDeeperThan } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import { type Environment, expandVariables, isUnexpanded } from './environment.js';
+import { type Environment, expandVariables, isUnexpanded } from './placeholders.js';
 
 export type Keys = readonly PropertyKey[];
 

@@ -12,8 +12,6 @@ import { readJsonText, repairType } from './repair.js';
 import { type Shape, typeOf } from './shape.js';
 import { PathConflict, valueAt, withValueAt } from './value-paths.js';
 
-export type { Complaint };
-
 interface ScopeIndex {
   byName: ReadonlyMap<string, Binding>;
   byPath: ReadonlyMap<string, Binding>;

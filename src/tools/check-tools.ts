@@ -1,9 +1,9 @@
 import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
+import { placeholdersOf } from '../mapping/placeholders.js';
 import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import type { Placed, ResourceRule, ToolRules } from '../mapping/rules.js';
-import { placeholdersOf } from '../mapping/template.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { suggest } from '../model/suggest.js';

@@ -1,6 +1,6 @@
 import type { ExpressionNode } from '../mapping/expression.js';
-import type { ToolRules } from '../mapping/rules.js';
-import { ANY_DEPTH } from '../model/field-path.js';
+import { redactedPaths, type ToolRules } from '../mapping/rules.js';
+import { ANY_DEPTH, type FieldPath } from '../model/field-path.js';
 import { type JsonObject, setOwn } from '../model/json.js';
 import { DETAIL, proseOf } from '../schema/detail.js';
 import { outlineOf } from '../schema/outline.js';
@@ -78,7 +78,7 @@ function propertiesOf(outline: Shape, depth: number, budget: { fields: number })
 export function outputSchemaOf(reply: Shape, { result, paginate }: ToolRules, isStream: boolean): OutputSchema {
   const untyped = [
     ...result.decode.map(({ path }) => path),
-    ...(result.redact ?? []).map((key) => [ANY_DEPTH, key] as const),
+    ...redactedPaths(result.redact ?? []).map((keys): FieldPath => [ANY_DEPTH, ...keys.slice(-1)]),
   ];
   let shape = untyped.reduce<Shape>((changed, path) => overlay(changed, path, () => ANY), reply);
   if (paginate) shape = listOf(itemsIn(paginate.items ? shapeFound(paginate.items.tree, shape) : shape));

@@ -106,6 +106,15 @@ test('a parameter answers to its own spelling, and to its name with the location
   expect(decodeURIComponent(requests[0].url)).toBe('/r?$top=1&page[size]=2&q=x');
 });
 
+test('edition 2 transliterates, and still takes the name of edition 1', async () => {
+  const body = object({ 姓名: string, город: string });
+  const [old] = Object.keys((await loadBody(body)).schema.properties);
+  const { schema, sent } = await loadBody(body, { service: { edition: 2 } });
+  expect(old).toMatch(/^field_[0-9a-f]{6}$/);
+  expect(Object.keys(schema.properties)).toEqual(['XingMing', 'gorod']);
+  expect(await sent({ [old]: '甲', gorod: 'Омск' })).toEqual({ 姓名: '甲', город: 'Омск' });
+});
+
 test('a companion is listed outside the budget, and yields its name', () => {
   const body = object({ f: string, f_filename: { ...string, 'x-companion-of': 'f' }, box: object({ a: string }) });
   const listed = (input) =>

@@ -1,10 +1,11 @@
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { Refusal } from '../../model/errors.js';
 import { isObject, type JsonObject } from '../../model/json.js';
+import type { Complaint } from '../../schema/binding.js';
 import { Conformer } from '../../schema/conform.js';
 import { complaintLines } from '../../schema/explain.js';
 import { overlay } from '../../schema/overlay.js';
-import { type Complaint, rebuild } from '../../schema/rebuild.js';
+import { rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { buildRequest } from '../../tools/operation/build-request.js';

@@ -1,5 +1,5 @@
 import { parse } from 'yaml';
-import { REFERENCE } from '../../mapping/environment.js';
+import { REFERENCE } from '../../mapping/placeholders.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { type FieldPath, parsePath, pathToString } from '../../model/field-path.js';
 import { getOwn, isObject, type Json, type JsonObject, parseExact } from '../../model/json.js';

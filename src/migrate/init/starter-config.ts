@@ -1,5 +1,5 @@
 import { isAbsolute, relative, sep } from 'node:path';
-import { isUnexpanded } from '../../mapping/environment.js';
+import { isUnexpanded } from '../../mapping/placeholders.js';
 import type { Adapter, KeyFormats } from '../../model/adapter.js';
 import type { AuthHint, HintedVariable, StarterHints } from '../../model/advice.js';
 import { looksLikeCredential } from '../../model/secrets.js';

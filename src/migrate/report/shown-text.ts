@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { dirname, isAbsolute, relative, resolve, sep } from 'node:path';
 import type { Config } from '../../config/config.js';
-import { REFERENCE } from '../../mapping/environment.js';
+import { REFERENCE } from '../../mapping/placeholders.js';
 import type { Secrets } from '../../model/secrets.js';
 
 /** Putting a name in place of a shorter value would damage ordinary text. */
