@@ -48,7 +48,8 @@ function childrenBySpelling(shape: Shape): ReadonlyMap<string | undefined, Child
   const add = (spelling: string, child: Child | undefined): void => {
     if (child && !index.has(spelling)) index.set(spelling, child);
   };
-  for (const [alias, name] of outlineOf(shape).parts.aliases ?? []) add(alias, index.get(name));
+  for (const [alias, name] of outlineOf(shape).parts.aliases ?? [])
+    for (const spelling of [alias, ...spellingsOf(alias)]) add(spelling, index.get(name));
   for (const child of children) for (const spelling of child.part ? spellingsOf(child.part) : []) add(spelling, child);
   spellingIndexes.set(shape, index);
   return index;

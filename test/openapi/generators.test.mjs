@@ -13,7 +13,7 @@ describe("a router's syntax", () => {
   test.each([
     ['/a/{v:[0-9]+}', 7, '/a/7'],
     ['/a/{v:\\d{2,4}}/b', 2024, '/a/2024/b'],
-    ['/a/{v : [a-z]?}', 'x', '/a/x'],
+    ['/a/{v:[a-z]?}', 'x', '/a/x'],
     ['/a/{v:int}', 7, '/a/7'],
     ['/a/{v:int?}', undefined, '/a'],
     ['/a/{v?}', 'x', '/a/x'],

@@ -146,7 +146,7 @@ const adding = (operationId) => overlayOf({ target: '$.paths', update: { '/new':
 
 test('a change to an overlay reloads the tools', async () => {
   const cwd = folderWith({ 'api.json': API, 'fix.yaml': adding('first') });
-  const client = await serveStdio(['--spec', 'api.json', '--overlay', 'fix.yaml', '--watch'], { cwd });
+  const client = await serveStdio(['--spec', 'api.json', '--overlay', 'fix.yaml'], { cwd });
   const names = async () => (await client.listTools()).tools.map(({ name }) => name);
   expect(await names()).toContain('first');
   writeFileSync(join(cwd, 'fix.yaml'), JSON.stringify(adding('second')));
