@@ -1,5 +1,6 @@
 import { SetupError } from '../model/errors.js';
 import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, pathToString, startsWith } from '../model/field-path.js';
+import { isObject } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
 import { suggest } from '../model/suggest.js';
 import type { DeclaredArgument } from '../schema/binding.js';
@@ -18,6 +19,7 @@ import {
 import { checkEncodable, checkedLiteral, fieldShape, narrowTo } from './field-shape.js';
 import { resolveRequestPath, StalePath } from './resolve-path.js';
 import {
+  type AddRule,
   type CodecRule,
   type FixedRule,
   NO_RULES,
@@ -47,6 +49,7 @@ export interface InputPlan {
   /** Fields that get the value of an argument that is typed after another field. */
   copies: readonly FieldPath[];
   multiSegment: readonly string[];
+  addedFiles: readonly string[];
   paginate: PaginateRules | undefined;
   /** Defaults that do not fit this operation. */
   skipped: readonly StalePath[];
@@ -65,6 +68,7 @@ function unmapped(input: Shape): InputPlan {
     encode: NONE,
     copies: NONE,
     multiSegment: NONE,
+    addedFiles: NONE,
     paginate: undefined,
     skipped: NONE,
   };
@@ -99,6 +103,10 @@ function addFields(input: Shape, rules: ToolRules): Shape {
     const added = overlay(shape, rule.path, (field) => fieldShape(field, rule.keywords));
     return rule.required ? requireAlong(added, rule.path) : added;
   }, input);
+}
+
+function addsFile({ path, keywords: { format, items } }: AddRule): boolean {
+  return path[0] === 'body' && path.length === 2 && (isObject(items) ? items.format : format) === 'binary';
 }
 
 /** A codec for single values that is put on a list applies to its items. */
@@ -197,6 +205,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
     encode,
     copies: leavesOf(args).flatMap(({ paths }) => paths.slice(1)),
     multiSegment,
+    addedFiles: rules.add.filter(addsFile).map(({ path }) => String(path[1])),
     paginate,
     skipped,
   };

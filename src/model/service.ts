@@ -23,6 +23,8 @@ export interface SendOptions {
   contentType?: string | undefined;
   /** Path fields whose slashes separate segments. Each segment is still checked and escaped. */
   multiSegment?: readonly string[] | undefined;
+  /** Fields of the body that a mapping declares as files, which the definition may not know. */
+  addedFiles?: readonly string[] | undefined;
   /** Fields that only the operator sets. No other field may reach the wire under the name of one. */
   locked?: readonly FieldPath[] | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */

@@ -58,7 +58,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
     const { title } = this.rules;
     const published: PublishedTool = {
       name: this.name,
-      description: describeOperation(this.operation, this.rules),
+      description: describeOperation(this.operation, this.rules, this.#inputNote()),
       inputSchema: schemaForProfile(schema, scope, profile),
       annotations: this.readOnly
         ? { readOnlyHint: true }
@@ -70,7 +70,14 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
   }
 
   wholeDescription(): string {
-    return describeOperation(this.operation, this.rules, true);
+    return describeOperation(this.operation, this.rules, this.#inputNote(), true);
+  }
+
+  /** A mapping that words the tool itself, and offers only single values, has left nothing to warn of. */
+  #inputNote(): string | undefined {
+    const isStructure = ({ type }: JsonObject): boolean => type === 'array' || type === 'object';
+    if (this.rules.description && !Object.values(this.flattened.schema.properties).some(isStructure)) return undefined;
+    return this.operation.inputNote?.(this.recipe.contentType);
   }
 
   searchDocument(): SearchDocument {

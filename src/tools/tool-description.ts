@@ -16,8 +16,13 @@ function definitionProse({ summary = '', description = '', id, alias }: Operatio
   return clip(joinSentences([!repeatsTitle && title, detail]), limit) || (alias ? `${alias}: ${id}` : id);
 }
 
-/** `whole` is for `describe_tool`, which has room for all that the definition says. */
-export function describeOperation(operation: Operation, rules: ToolRules, whole = false): string {
+/** `note` is the operation's own word on its input. `whole` is for `describe_tool`, which has room for all that the definition says. */
+export function describeOperation(
+  operation: Operation,
+  rules: ToolRules,
+  note: string | undefined,
+  whole = false,
+): string {
   const prose =
     rules.description?.trim() ||
     joinSentences([
@@ -28,6 +33,6 @@ export function describeOperation(operation: Operation, rules: ToolRules, whole 
   const examples = (rules.examples ?? []).map((example) => `\nExample: ${JSON.stringify(example)}`);
   return examples.reduce(
     (text, example) => (text.length + example.length <= limit ? text + example : text),
-    clip(prose, limit),
+    note ? joinSentences([clip(prose, limit - note.length - 2), note]) : clip(prose, limit),
   );
 }

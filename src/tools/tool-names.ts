@@ -1,5 +1,5 @@
 import type { Operation } from '../model/operation.js';
-import { wordsOf } from '../model/verbs.js';
+import { leadingEffect, wordsOf } from '../model/verbs.js';
 import { shortHash } from '../schema/argument-names.js';
 
 /** Some hosts allow 60 characters for the server's name and the tool's together. */
@@ -17,14 +17,22 @@ export function snakeCase(text: string): string {
   return wordsOf(text).join('_');
 }
 
-/** Drops words from the middle, while more than two are left, until the name has room. */
-function shortened(name: string, room: number): string {
+/** Drops words from the middle until the name has room. The first, the last and those that `keeps` stay. */
+function shortened(name: string, room: number, keeps: (word: string) => boolean = () => false): string {
   const all = name.split('_');
   const words = all.length > 40 ? [...all.slice(0, 20), ...all.slice(-20)] : all;
-  // Names say most at their end, so what goes is nearer to the start.
-  while (words.length > 2 && words.join('_').length > room) words.splice(Math.max(1, Math.floor(words.length / 3)), 1);
+  while (words.length > 2 && words.join('_').length > room) {
+    // Names say most at their end, so what goes is nearer to the start.
+    const from = Math.max(1, Math.floor(words.length / 3));
+    const at = words.findIndex((word, index) => index >= from && index < words.length - 1 && !keeps(word));
+    if (at === -1) break;
+    words.splice(at, 1);
+  }
   return words.join('_');
 }
+
+/** Without its verb a name could hide that the tool deletes, and without its version it would have a twin. */
+const isTelling = (word: string): boolean => leadingEffect([word]) !== undefined || /^v\d/.test(word);
 
 /** The name, shortened so that a hash of its identity fits behind it. */
 export function withHash(name: string, identity: string): string {
@@ -58,7 +66,9 @@ function otherNames(unnamed: readonly Operation[], prefix: string, used: Set<str
   for (let rank = 0; waiting.length > 0; rank++) {
     const wishes = waiting.flatMap(({ operation, choices }) => {
       const words = choices[rank];
-      return words ? { operation, choices, name: shortened(plainName(prefix, words, operation), MAX_TOOL_NAME) } : [];
+      return words
+        ? { operation, choices, name: shortened(plainName(prefix, words, operation), MAX_TOOL_NAME, isTelling) }
+        : [];
     });
     const uses = countUses(wishes.map(({ name }) => name));
     for (const { operation, name } of wishes) {

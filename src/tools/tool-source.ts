@@ -7,7 +7,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { suggest } from '../model/suggest.js';
 import type { Normaliser } from '../schema/normalise.js';
-import { snakeCase } from './tool-names.js';
+import { automaticNames, snakeCase } from './tool-names.js';
 
 /** What config says about calling a service, beyond what its adapter needs. */
 export interface CallingRules {
@@ -48,11 +48,20 @@ export function noMatch({ selector, place }: SelectorRule, operations: readonly 
   });
 }
 
+/** The operations whose automatic tool has this name, or had it in edition 1. */
+function namedAs(name: string, operations: readonly Operation[]): Operation[] {
+  const plain = operations.filter(({ nameWords }) => snakeCase(nameWords) === name);
+  if (plain.length === 1) return plain;
+  const [told] = [...automaticNames(operations, '', [])].find(([, own]) => own === name) ?? [];
+  if (told) return [told];
+  const older = operations.filter(({ alias, id }) => snakeCase(alias ?? id) === name);
+  return older.length > 0 ? older : plain;
+}
+
 /** The one operation that a selector, or the name of an automatic tool, names. */
 export function findOperation(rule: SelectorRule, operations: readonly Operation[]): Operation {
   const selected = operations.filter((operation) => selects(rule.selector, operation));
-  const [found, ...others] =
-    selected.length > 0 ? selected : operations.filter(({ nameWords }) => snakeCase(nameWords) === rule.selector);
+  const [found, ...others] = selected.length > 0 ? selected : namedAs(rule.selector, operations);
   if (!found) throw noMatch(rule, operations);
   if (others.length === 0) return found;
   const some = [found, ...others].slice(0, 5).map(({ id }) => id);

@@ -131,7 +131,7 @@ describe('tool names', () => {
     [{ 'GET /tools': 'searchTools' }, 'search_tools_get'],
     [
       { 'GET /a': 'listAdmissionregistrationV1ValidatingAdmissionPolicyBinding' },
-      'list_admissionregistration_admission_policy_binding',
+      'list_admissionregistration_v1_policy_binding',
     ],
   ])('edition 2 names %j', async (ids, names) => {
     expect(await namesOf(ids, 2)).toEqual(names.split(' '));

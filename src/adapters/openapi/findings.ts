@@ -56,9 +56,8 @@ function danglingReferences({ definition }: Api, operations: readonly HttpOperat
 
 function unplacedParameters(operation: HttpOperation): ServiceFinding[] {
   const { source, api } = operation;
-  const placed = operation
-    .layout()
-    .parameters.flatMap(({ variable }) => (variable ? [variable.name, variable.written] : []));
+  const inPath = operation.layout().parameters.filter((parameter) => parameter.in === 'path');
+  const placed = inPath.flatMap(({ name, variable }) => [name, variable?.written]);
   return declaredParameters(source, api.definition)
     .filter((parameter) => parameter.in === 'path' && !placed.includes(parameter.name))
     .map(({ name }) => ({

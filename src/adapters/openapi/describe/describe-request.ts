@@ -48,6 +48,8 @@ function pathParameter(
   const { name, written, isOptional } = variable;
   const match = declared.find((each) => each.in === 'path' && (each.name === name || each.name === written));
   const parameter = toParameter('path', name, match?.node ?? { type: 'string' }, definition);
+  const { pattern, $ref, allOf, anyOf } = asNode(parameter.schema);
+  if (written === name && !(pattern ?? $ref ?? allOf ?? anyOf)) return parameter;
   const patterns = asTexts(new SchemaView([parameter.schema], definition.resolveRef).all('pattern'));
   const demanded = patterns.find(demandsSlashes);
   const segments = variable.segments === ANY_SEGMENTS ? (demanded ?? ANY_SEGMENTS) : (variable.segments ?? demanded);
@@ -82,8 +84,9 @@ export function offersMediaType(source: OperationSource, definition: Definition,
 export function describeRequest(
   source: OperationSource,
   definition: Definition,
-  { server, keys, ...choice }: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
+  choice: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
 ): RequestLayout {
+  const { server, keys } = choice;
   const written = declaredParameters(source, definition);
   const declared = choice.edition > 1 ? withFilesInBody(source, written) : written;
   const key = parseKey(source.path, new Set(declared.filter((each) => each.in === 'path').map(({ name }) => name)));

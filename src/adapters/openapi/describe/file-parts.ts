@@ -4,6 +4,7 @@ import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
 import { kindOf } from '../media-type.js';
+import type { RequestBody } from './layout.js';
 
 export const BYTES = { type: 'string', format: 'binary' };
 
@@ -71,4 +72,10 @@ export function withFilesMarked(schema: JsonSchema, media: Node, { resolveRef, v
   return names.length > 0
     ? { allOf: [schema, ...(marks ? [marks] : []), { properties: Object.fromEntries(names) }] }
     : typed;
+}
+
+export function withAddedFiles(body: RequestBody, fields: readonly string[]): RequestBody {
+  if (fields.length === 0 || body.kind !== 'multipart') return body;
+  const properties = Object.fromEntries(fields.map((name) => [name, { ...BYTES, items: BYTES }]));
+  return { ...body, schema: { allOf: [body.schema, { properties }] } };
 }

@@ -22,7 +22,7 @@ export interface Parameter extends Style {
   name: string;
   required: boolean;
   schema: JsonSchema;
-  /** Of a path parameter. */
+  /** Of a path parameter whose route or pattern says more than its name. */
   variable?: PathVariable;
 }
 

@@ -158,7 +158,7 @@ export function describeBody(holder: Node, definition: Definition, choice: Media
 
 /** For an operation whose definition has no body. The fields that a mapping adds are sent as JSON unless it says. */
 export function addedBody(mediaType = 'application/json'): RequestBody {
-  if (!CONCRETE_TYPE.test(mediaType)) {
+  if (mediaType !== 'application/json' && !CONCRETE_TYPE.test(mediaType)) {
     throw new SetupError(`${mediaType} is not a media type`, {
       remedy: suggest(mediaType, ['application/json', FORM, MULTIPART]),
     });

@@ -59,6 +59,7 @@ function segmentsOf(name: string, mark: string, rule: string): string | undefine
 }
 
 function braced(written: string, declared: ReadonlySet<string>): PathVariable {
+  if (/^[\w-]+$/.test(written)) return { name: written, written };
   const [, before = '', name = written, after = '', mark = '', rule = ''] =
     /^\{?\s*(\+|\*{1,2})?([^:=?{}]+?)(\+|\*|\?|\.{3})?\s*(?:([:=])\s*(.*?))?\}?$/s.exec(written) ?? [];
   const isGreedy = before !== '' || after === '+' || after === '...';
@@ -82,10 +83,9 @@ function unbraced(written: string): PathVariable {
 /** `declared` are the names of the path parameters. A form without braces is a variable only if it names one. */
 export function parseKey(key: string, declared: ReadonlySet<string>): ParsedKey {
   const variables: PathVariable[] = [];
-  const inBraces = new Set(key.match(/(?<=\{)\w+(?=\})/g));
   const toPlain = (text: string, inside?: string, colon?: string, angled?: string): string => {
     const variable = inside === undefined ? unbraced(colon ?? angled ?? '') : braced(inside, declared);
-    if (inside === undefined && (!declared.has(variable.name) || inBraces.has(variable.name))) return text;
+    if (inside === undefined && (!declared.has(variable.name) || key.includes(`{${variable.name}}`))) return text;
     variables.push(variable);
     return `{${variable.name}}`;
   };

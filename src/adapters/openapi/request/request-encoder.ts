@@ -4,6 +4,7 @@ import type { RefResolver, Request } from '../../../model/operation.js';
 import type { SendOptions } from '../../../model/service.js';
 import { headerFault, TRANSPORT_HEADER } from '../../../wire/http-authorize.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
+import { withAddedFiles } from '../describe/file-parts.js';
 import type { ParameterLocation, RequestLayout, Style } from '../describe/layout.js';
 import { styleOf } from '../describe/parameters.js';
 import { kindOf } from '../media-type.js';
@@ -53,7 +54,7 @@ export class RequestEncoder {
     for (const parameter of parameters) this.#styles[parameter.in].set(parameter.name, parameter);
   }
 
-  encode(origin: string, request: Request, { multiSegment, locked = [] }: SendOptions): HttpRequest {
+  encode(origin: string, request: Request, { multiSegment, addedFiles = [], locked = [] }: SendOptions): HttpRequest {
     const { method } = this;
     const guard = new NameGuard(this.layout, request, locked, this.resolveRef);
     const query = this.#query(request, guard);
@@ -66,7 +67,7 @@ export class RequestEncoder {
     if (value === undefined || ((method === 'GET' || method === 'HEAD') && isEmpty(value))) {
       return { method, origin, path, headers, body: undefined };
     }
-    const body = this.layout.sentBody;
+    const body = withAddedFiles(this.layout.sentBody, addedFiles);
     const { contentType, content } = encodeBody(value, body, this.resolveRef, guard);
     if (body.kind === 'multipart' || body.partName !== undefined || !headers['content-type'])
       headers['content-type'] = contentType;
