@@ -58,6 +58,7 @@ export class OperationRun {
         headers: computed.length > 0 ? { ...traceHeaders, ...Object.fromEntries(computed) } : traceHeaders,
         contentType,
         multiSegment: plan.multiSegment,
+        addedFiles: plan.addedFiles,
         locked: plan.locked,
         ...more,
       },
