@@ -213,7 +213,7 @@ describe('check', () => {
     [[{ key: [] }, {}], {}, 0],
     [[{ key: [] }], { auth: { bearer: 'secret-1' } }, 1],
     [[{ key: [] }, { token: [] }], { auth: { bearer: 'secret-1' } }, 0],
-    [[{ key: [], token: [] }], { auth: { apiKey: 'secret-1' } }, 1],
+    [[{ key: [], token: [] }], { auth: { apiKey: { value: 'secret-1' } } }, 1],
     [[{ key: [] }], { headers: { 'x-key': 'secret-1' } }, 0],
     [[{ key: [] }], { mapping: 'fixed.yaml' }, 0],
     [[{ key: [] }], { auth: { login } }, 0],
