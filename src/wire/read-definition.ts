@@ -1,5 +1,6 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import type { Credential } from '../model/credential.js';
 import { messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
@@ -42,6 +43,27 @@ async function readLocal(file: string, maxBytes: number): Promise<Buffer | undef
   }
 }
 
+/**
+ * Gives what a request for the definition carries; a later field wins. Unlike in a call, `auth` wins over `headers`,
+ * since it may be there for the definition alone. Those two go only to the service itself.
+ */
+export function definitionCredentials(
+  settings: ServiceSettings,
+  context: Pick<LoadContext, 'secrets'>,
+  { isHome, isSpecOrigin } = { isHome: true, isSpecOrigin: true },
+): (signal: AbortSignal) => Promise<Credential[]> {
+  const headers = headerFields(isHome ? settings.headers : {});
+  const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {});
+  // Where an API key goes may be written in the very definition that is being fetched.
+  const canSign = isHome && !(settings.auth?.kind === 'apiKey' && !settings.auth.place);
+  const source = canSign ? createCredentials(settings, context) : undefined;
+  const isReplaced = specHeaders.some(({ name }) => name.toLowerCase() === source?.masked?.name);
+  return async (signal) => {
+    const credential = isReplaced ? undefined : await source?.current(signal);
+    return [...headers, ...(credential ? [credential] : []), ...specHeaders];
+  };
+}
+
 async function readRemote(
   location: string,
   settings: ServiceSettings,
@@ -54,21 +76,9 @@ async function readRemote(
   const isAt = (other: string | undefined): boolean => URL.parse(other ?? '')?.origin === url.origin;
   const isSpecOrigin = settings.specs.some(isAt);
   const isHome = settings.target ? isAt(settings.target) : isSpecOrigin;
-  // Where an API key goes may be written in the very definition that is being fetched.
-  const canSign = isHome && !(settings.auth?.kind === 'apiKey' && !settings.auth.place);
-  const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {});
-  const source = canSign ? createCredentials(settings, context) : undefined;
-  const isReplaced = specHeaders.some(({ name }) => name.toLowerCase() === source?.masked?.name);
-  const credential = isReplaced ? undefined : await source?.current(context.signal);
-
+  const credentials = await definitionCredentials(settings, context, { isHome, isSpecOrigin })(context.signal);
   const { HttpClient, settingsForOthers } = await import('./http-client.js');
   const client = new HttpClient(isHome ? { ...settings, headers: {} } : settingsForOthers(settings), context);
-  // Unlike in a call, `auth` wins over `headers` here: it may be there for the definition alone.
-  const credentials = [
-    ...headerFields(isHome ? settings.headers : {}),
-    ...(credential ? [credential] : []),
-    ...specHeaders,
-  ];
   try {
     const response = await client.send(
       { method: 'GET', origin: url.origin, path: url.pathname + url.search, headers: { accept: '*/*' } },

@@ -1,11 +1,10 @@
-import type { DescExtension, DescField, DescMessage, Registry } from '@bufbuild/protobuf';
+import type { DescExtension, DescMessage, Registry } from '@bufbuild/protobuf';
 import { messageOf, Rpc2McpError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import type { Json, WireValue } from '../../model/json.js';
-import { commonTypes } from './common-types.js';
-import type { Definition } from './definition.js';
-import { fieldsOf } from './extensions.js';
+import type { ProtoDefinition } from './definition.js';
 import { readMessage } from './read-message.js';
+import { commonTypes, fieldsOf } from './registry.js';
 import { writeMessage } from './write-message.js';
 
 /** A server that names ever new types must not make us ask, and remember, without end. */
@@ -14,12 +13,12 @@ const MAX_LOOK_UPS = 200;
 const LOOK_UP_MS = 2000;
 
 /** ProtoJSON to bytes and back, with every type that an `Any` of this service may name. */
-export class Codec {
+export class MessageCodec {
   #registry: Registry;
   readonly #lookUps = new Map<string, Promise<void>>();
 
   constructor(
-    private readonly definition: Definition,
+    private readonly definition: ProtoDefinition,
     private readonly depth: number,
   ) {
     this.#registry = definition.registry;
@@ -33,12 +32,12 @@ export class Codec {
     return this.#registry.getExtensionFor(extendee, number);
   }
 
-  fieldsOf(type: DescMessage): readonly DescField[] {
-    return fieldsOf(type, this.#registry);
-  }
-
-  encode(type: DescMessage, value: WireValue, path: FieldPath): Uint8Array {
-    return writeMessage(type, value, path, this);
+  encode(type: DescMessage, value: WireValue, path: FieldPath, replyType?: DescMessage): Uint8Array {
+    return writeMessage(type, value, path, {
+      getMessage: (typeName) => this.getMessage(typeName),
+      fieldsOf: (message) => fieldsOf(message, this.#registry),
+      replyType,
+    });
   }
 
   /** What an encoded request holds, without the fields that were left out. */

@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Progress, Reply } from '../../model/reply.js';
-import { failureReply } from './failure-reply.js';
 import { listOf, objectOf } from './options.js';
+import { failureReply } from './status.js';
 
 export const OPERATION_TYPE = 'google.longrunning.Operation';
 export const OPERATIONS_SERVICE = 'google.longrunning.Operations';

@@ -3,19 +3,14 @@ import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { SetupError } from '../../model/errors.js';
 import { type JsonObject, setOwn } from '../../model/json.js';
 import { commentOf } from './comments.js';
-import { extensionOf, fieldsOf } from './extensions.js';
-import { listOf, objectOf, optionOf } from './options.js';
+import { behaviorsOf, type KeyPaths, objectOf } from './options.js';
+import { extensionOf, fieldsOf } from './registry.js';
 import { exclusiveGroups, isRequiredByRules, listKeywords, mapKeywords, rulesOf } from './validation-rules.js';
 import { enumSchema, type Schema, scalarSchema, wellKnownSchema, withoutUndefined } from './value-schema.js';
 
 /** `update` is a resource under an update mask, where a field that is REQUIRED on creation may be left out. */
 const USES = ['request', 'update', 'reply'] as const;
 export type Use = (typeof USES)[number];
-
-/** Paths of field names that identify a resource. They are required, even where they are marked OUTPUT_ONLY. */
-export type KeyPaths = readonly (readonly string[])[];
-
-const behaviorsOf = (field: DescField): unknown[] => listOf(optionOf(field, 'google.api.field_behavior'));
 
 /** A description may be cut to its first sentence, so how to write the value comes first. An enum's meanings come last. */
 function describe(field: DescField, hint: unknown): string | undefined {

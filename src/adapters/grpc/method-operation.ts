@@ -1,12 +1,12 @@
 import { type DescField, type DescMessage, type DescMethod, type Registry, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
-import type { JsonObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import { commentOf } from './comments.js';
-import { fieldsOf } from './extensions.js';
+import { maskedUpdateOf } from './field-masks.js';
 import { OPERATION_TYPE, OPERATIONS_SERVICE } from './long-running.js';
-import type { KeyPaths, MessageSchemas } from './message-schema.js';
-import { listOf, objectOf, optionOf } from './options.js';
+import type { MessageSchemas } from './message-schema.js';
+import { httpRuleOf, keyPathsOf, objectOf, optionOf, ownOptionOf, verbOf } from './options.js';
+import { fieldsOf } from './registry.js';
 
 const STREAMING = {
   unary: 'none',
@@ -14,23 +14,10 @@ const STREAMING = {
   client_streaming: 'client',
   bidi_streaming: 'both',
 } as const;
-const HTTP_VERBS = ['get', 'put', 'post', 'delete', 'patch'];
 const DESTRUCTIVE_NAME =
   /(?:^|[a-z])(?:Delete|Remove|Destroy|Purge|Drop|Terminate|Revoke|Wipe|Erase|Truncate)(?![a-z])/;
 /** A GET on one of these runs something, whatever its annotation says. */
 const ACTING_NAME = /(?:Exec|Execute|Proxy|Attach|Connect)(?![a-z])/;
-
-const httpRuleOf = (method: DescMethod): JsonObject => objectOf(optionOf(method, 'google.api.http'));
-const verbOf = (rule: JsonObject): string | undefined => HTTP_VERBS.find((verb) => verb in rule);
-
-/** The fields that every HTTP path of the method is built from. */
-function keyPathsOf(method: DescMethod): KeyPaths {
-  const rule = httpRuleOf(method);
-  const [first = [], ...others] = [rule, ...listOf(rule.additional_bindings).map(objectOf)].map(
-    (binding): string[] => String(binding[verbOf(binding) ?? '']).match(/(?<=\{)[\w.]+/g) ?? [],
-  );
-  return first.filter((key) => others.every((keys) => keys.includes(key))).map((key) => key.split('.'));
-}
 
 function traitsOf(method: DescMethod): Traits {
   const verb = verbOf(httpRuleOf(method));
@@ -108,6 +95,11 @@ export class MethodOperation implements Operation {
     return type && this.schemas.of(type, 'reply');
   }
 
+  /** A custom option of the method or else of its service, by its full name. */
+  extension(name: string): unknown {
+    return ownOptionOf(this.method, name, this.types) ?? ownOptionOf(this.method.parent, name, this.types);
+  }
+
   wireFormat(): Record<string, string> {
     return { streaming: this.traits.streaming, ...wireNumbers(this.method.input, this.types) };
   }
@@ -115,7 +107,12 @@ export class MethodOperation implements Operation {
   #body(): JsonSchema {
     const { input } = this.method;
     const isUpdate = input.fields.some(({ name, message }) => name === 'update_mask' && message?.name === 'FieldMask');
-    const message = this.schemas.ofRequest(input, isUpdate ? 'update' : 'request', keyPathsOf(this.method));
+    const request = this.schemas.ofRequest(input, isUpdate ? 'update' : 'request', keyPathsOf(this.method));
+    const mask = maskedUpdateOf(this.method)?.mask.name;
+    const { required } = request;
+    // A mask that is left out is worked out from the other fields.
+    const message =
+      mask && Array.isArray(required) ? { ...request, required: required.filter((name) => name !== mask) } : request;
     if (this.traits.streaming !== 'client') return message;
     const messages = { type: 'array', items: message, description: 'The messages to send, in order.' };
     return { type: 'object', required: ['messages'], properties: { messages }, additionalProperties: false };

@@ -1,17 +1,21 @@
-import type { DescField, DescMessage, DescMethod, DescOneof } from '@bufbuild/protobuf';
+import type { DescField, DescMessage, DescMethod, DescOneof, DescService, Registry } from '@bufbuild/protobuf';
 import { reflect } from '@bufbuild/protobuf/reflect';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { commonTypes } from './common-types.js';
 import { extensionToJson } from './read-message.js';
+import { commonTypes } from './registry.js';
 
-type HasOptions = DescField | DescOneof | DescMessage | DescMethod;
+type HasOptions = DescField | DescOneof | DescMessage | DescMethod | DescService;
 
-/** A bundled custom option as ProtoJSON. It is read by its number, so the definition need not hold its file. */
-export function optionOf({ proto: { options } }: HasOptions, name: string): Json | undefined {
-  if (!options?.$unknown) return undefined;
-  const types = commonTypes();
-  const extension = types.getExtension(name);
-  if (!extension || !options.$unknown.some(({ no }) => no === extension.number)) return undefined;
+/** Paths of field names that identify a resource. They are required, even where they are marked OUTPUT_ONLY. */
+export type KeyPaths = readonly (readonly string[])[];
+
+const HTTP_VERBS = ['get', 'put', 'post', 'delete', 'patch'];
+
+/** A custom option that `types` declare, as ProtoJSON. */
+export function ownOptionOf({ proto: { options } }: HasOptions, name: string, types: Registry): Json | undefined {
+  const extension = options?.$unknown && types.getExtension(name);
+  if (!extension || extension.extendee.typeName !== options.$typeName) return undefined;
+  if (!options.$unknown?.some(({ no }) => no === extension.number)) return undefined;
   try {
     return extensionToJson(reflect(extension.extendee, options), extension, { types, zeros: false, depth: 20 });
   } catch {
@@ -20,10 +24,35 @@ export function optionOf({ proto: { options } }: HasOptions, name: string): Json
   }
 }
 
+/** A bundled custom option. It is read by its number, so the definition need not hold its file. */
+export function optionOf(desc: HasOptions, name: string): Json | undefined {
+  return desc.proto.options?.$unknown && ownOptionOf(desc, name, commonTypes());
+}
+
 export function objectOf(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {};
 }
 
 export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
+}
+
+export const behaviorsOf = (field: DescField): Json[] => listOf(optionOf(field, 'google.api.field_behavior'));
+
+export const httpRuleOf = (method: DescMethod): JsonObject => objectOf(optionOf(method, 'google.api.http'));
+
+export const verbOf = (rule: JsonObject): string | undefined => HTTP_VERBS.find((verb) => verb in rule);
+
+/** For each HTTP path of the method, the dotted names of the fields that it is built from. */
+export function pathFieldsOf(method: DescMethod): string[][] {
+  const rule = httpRuleOf(method);
+  return [rule, ...listOf(rule.additional_bindings).map(objectOf)].map(
+    (binding) => String(binding[verbOf(binding) ?? '']).match(/(?<=\{)[\w.]+/g) ?? [],
+  );
+}
+
+/** The fields that every HTTP path of the method is built from. */
+export function keyPathsOf(method: DescMethod): KeyPaths {
+  const [first = [], ...others] = pathFieldsOf(method);
+  return first.filter((key) => others.every((keys) => keys.includes(key))).map((key) => key.split('.'));
 }

@@ -1,13 +1,21 @@
-import { existsSync, realpathSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { basename, dirname, join, posix, relative, resolve, sep } from 'node:path';
 import { SetupError } from '../../model/errors.js';
 import { getOwn } from '../../model/json.js';
 import { isUrl } from '../../model/service-settings.js';
 import { displayLocation } from '../../wire/read-definition.js';
 import { COMMON_SOURCES } from './common-protos.js';
-import { commonTypes } from './common-types.js';
 import { isProtoFile } from './declaration.js';
-import { importsOf, lineAt, packageOf, withoutComments } from './proto-text.js';
+import {
+  endsOf,
+  importsOf,
+  lineAt,
+  optionsDeclaredIn,
+  packageOf,
+  withoutComments,
+  withoutUnknownOptions,
+} from './proto-text.js';
+import { commonTypes } from './registry.js';
 
 /** A `.proto` file, ready for a compiler: its imports are spelled as the names of other sources. */
 export interface ProtoSource {
@@ -32,6 +40,7 @@ const OPTION_FILES = [
   'google/api/client.proto',
   'google/api/field_behavior.proto',
   'google/api/resource.proto',
+  'google/api/routing.proto',
   'buf/validate/validate.proto',
   'validate/validate.proto',
 ];
@@ -53,9 +62,32 @@ function nearby(name: string, importer: string): string[] {
   );
 }
 
+/** Go projects import by module path, which starts with a host: `example.com/acme/store/proto/geo/place.proto`. */
+const isModulePath = (name: string): boolean => /^[\w-]+(?:\.[\w-]+)+\//.test(name) && isPlainName(name);
+
+function foldersAbove(file: string): string[] {
+  const folder = dirname(resolve(file));
+  return folder === dirname(folder) ? [folder] : [folder, ...foldersAbove(folder)];
+}
+
+/** Where a module path may point: into a module or a `vendor` folder, or else to the longest end of it that exists. */
+function inModules(name: string, folders: readonly string[]): string[] {
+  const exact = folders.flatMap((folder) => {
+    const manifest = join(folder, 'go.mod');
+    const module = isFile(manifest) ? /^module\s+"?([^\s"]+)/m.exec(readFileSync(manifest, 'utf8'))?.[1] : undefined;
+    const inModule = module && name.startsWith(`${module}/`) ? [join(folder, name.slice(module.length))] : [];
+    return [...inModule, join(folder, 'vendor', name)];
+  });
+  // A bare `types.proto` would too often be another project's.
+  const ends = endsOf(name).slice(0, -1);
+  return [...exact, ...ends.flatMap((end) => folders.map((folder) => join(folder, end)))];
+}
+
 /** Gathers the named files and all that they import. One file reached under two names is one source. */
 export class ProtoSources {
   readonly warnings: string[] = [];
+  /** Imports that were not found. They do no harm if they only declare options. */
+  readonly absent: SetupError[] = [];
   readonly #byName = new Map<string, ProtoSource>();
   readonly #byIdentity = new Map<string, ProtoSource>();
   readonly #roots: string[];
@@ -75,7 +107,13 @@ export class ProtoSources {
     for (const spec of specs) (await this.#add(spec)).isSpec = true;
     // A map's iterator also visits the entries that are added on the way.
     for (const source of this.#byName.values()) await this.#linkImports(source);
-    return [...this.#byName.values()];
+    const sources = [...this.#byName.values()];
+    if (this.absent.length > 0) {
+      const declared = sources.flatMap(({ text }) => optionsDeclaredIn(text));
+      const isKnown = (name: string): boolean => declared.some((full) => full === name || full.endsWith(`.${name}`));
+      for (const source of sources) source.text = withoutUnknownOptions(source.text, isKnown);
+    }
+    return sources;
   }
 
   async #add(location: string, importedAs?: string): Promise<ProtoSource> {
@@ -121,7 +159,8 @@ export class ProtoSources {
     return source;
   }
 
-  async #find(name: string, { location }: ProtoSource): Promise<ProtoSource | undefined> {
+  async #find(name: string, importer: ProtoSource): Promise<ProtoSource | undefined> {
+    const { location } = importer;
     if (!isPlainName(name) && !isProtoFile(name)) return undefined;
     if (getOwn(COMMON_SOURCES, name) !== undefined && this.#byName.has(name)) return this.#byName.get(name);
     const remote = location !== undefined && isUrl(location);
@@ -130,6 +169,14 @@ export class ProtoSources {
     const local = remote ? inRoots : name.startsWith('.') ? [...near, ...inRoots] : [...inRoots, ...near];
     const file = local.find(isFile);
     if (file) return this.#add(file, name);
+    if (isModulePath(name)) {
+      const folders = [...this.#roots, ...(location === undefined || remote ? [] : foldersAbove(location))];
+      const inModule = inModules(name, folders).find((path) => isFile(path) && path !== resolve(location ?? ''));
+      // A copy of a bundled file takes that file's name, or its types would be declared twice.
+      const commonName = endsOf(name).find((end) => getOwn(COMMON_SOURCES, end) !== undefined);
+      if (commonName && !inModule) return this.#find(commonName, importer);
+      if (inModule) return this.#add(inModule, commonName ?? name);
+    }
     const bundled = this.#bundled(name);
     if (bundled || !remote) return bundled;
     for (const url of near) {
@@ -146,12 +193,15 @@ export class ProtoSources {
     let text = '';
     let copied = 0;
     for (const { name, modifier, start, end } of importsOf(source.text)) {
-      const target = BUILT_IN.test(name) ? name : (await this.#find(name, source))?.name;
+      const builtIn = [name, ...(isModulePath(name) ? endsOf(name) : [])].find((each) => BUILT_IN.test(each));
+      const target = builtIn ?? (await this.#find(name, source))?.name;
       if (target === undefined && modifier !== 'weak') {
-        throw new SetupError(`the import "${name}" was not found`, {
-          place: `${placeOf(source)}:${lineAt(source.text, start)}`,
-          remedy: `Pass the folder that holds ${name} with --import, or list it under \`imports\`.`,
-        });
+        this.absent.push(
+          new SetupError(`the import "${name}" was not found`, {
+            place: `${placeOf(source)}:${lineAt(source.text, start)}`,
+            remedy: `Pass the folder that holds ${name} with --import, or list it under \`imports\`.`,
+          }),
+        );
       }
       const lineBreaks = source.text.slice(start, end).replace(/[^\n]/g, '');
       const statement =

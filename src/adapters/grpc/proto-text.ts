@@ -47,3 +47,57 @@ export function copyHints(files: readonly string[]): CopyHints {
   );
   return { roots, ignoresAllowRefs: protos.length > 0 };
 }
+
+/** `b/c.proto` and `c.proto` of `a/b/c.proto`. */
+export function endsOf(path: string): string[] {
+  const parts = path.split('/');
+  return parts.slice(1).map((_, i) => parts.slice(i + 1).join('/'));
+}
+
+const blank = (text: string): string => text.replace(/[^\n]/g, ' ');
+
+/** The full names of the custom options that a file declares. */
+export function optionsDeclaredIn(text: string): string[] {
+  const scope = packageOf(text);
+  const blocks = text.replace(STRING_OR_COMMENT, blank).match(/\bextend\s+[\w.]*Options\s*\{[^}]*/g) ?? [];
+  const names = blocks.flatMap((block) => [...block.matchAll(/\b(\w+)\s*=\s*\d/g)].map(([, name = '']) => name));
+  return names.map((name) => (scope ? `${scope}.${name}` : name));
+}
+
+/** Where the option that starts at `from` ends: at the first `,`, `]` or `;` outside its value. */
+function optionEnd(code: string, from: number): number {
+  for (let at = from, depth = 0; at < code.length; at++) {
+    const character = code.charAt(at);
+    if (depth === 0 && ',];'.includes(character)) return at;
+    if ('{[<'.includes(character)) depth++;
+    else if ('}]>'.includes(character)) depth--;
+  }
+  return code.length;
+}
+
+/** The text with each custom option blanked that is not known. Its length and its number of lines stay the same. */
+export function withoutUnknownOptions(text: string, isKnown: (name: string) => boolean): string {
+  const code = text.replace(STRING_OR_COMMENT, blank);
+  const isUnknownAt = (from: number, to: number): boolean => {
+    const name = /^\s*\(\s*\.?([\w.]+)/.exec(code.slice(from, to))?.[1];
+    return name !== undefined && !isKnown(name);
+  };
+  let result = '';
+  for (const { 0: opener, index } of code.matchAll(/\boption(?=\s*\()|\[/g)) {
+    if (index < result.length) continue;
+    result += text.slice(result.length, index);
+    // A statement has one option, and a field's brackets have several between commas.
+    const kept: string[] = [];
+    let end = index + opener.length - 1;
+    let gaps = '';
+    do {
+      const start = end + 1;
+      end = optionEnd(code, start);
+      if (isUnknownAt(start, end)) gaps += blank(text.slice(start - 1, end));
+      else kept.push(text.slice(start, end));
+    } while (code[end] === ',');
+    const whole = text.slice(index, end + 1);
+    result += kept.length === 0 ? blank(whole) : `${opener}${kept.join(',')}${gaps}${text.charAt(end)}`;
+  }
+  return result + text.slice(result.length);
+}

@@ -2,13 +2,17 @@ import { clone, type FileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { type FileDescriptorProto, FileDescriptorProtoSchema } from '@bufbuild/protobuf/wkt';
 import { status as Code } from '@grpc/grpc-js';
+import type { Credential } from '../../model/credential.js';
 import { messageOf, Rpc2McpError, SetupError, UnavailableError } from '../../model/errors.js';
+import type { LoadContext } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import type { Definition } from './definition.js';
-import { linkDescriptors } from './link-descriptors.js';
+import { definitionCredentials } from '../../wire/read-definition.js';
+import type { ProtoDefinition } from './definition.js';
+import { dropUntyped, linkDescriptors, unknownTypes } from './definition.js';
+import { endsOf } from './proto-text.js';
 import { isFromProtobufjs, LOST_BY_PROTOBUFJS, repairDescriptors } from './repair-descriptors.js';
 import { isTransient, StatusError } from './status.js';
-import type { Transport } from './transport.js';
+import { credentialMetadata, type Transport } from './transport.js';
 
 const VERSIONS = ['v1', 'v1alpha'];
 /** Field numbers of ServerReflectionRequest and ServerReflectionResponse, the same in both versions. */
@@ -34,12 +38,15 @@ function valuesOf(messages: readonly Uint8Array[], field: number): Uint8Array[] 
 
 class ReflectionClient {
   readonly #files = new Map<string, FileDescriptorProto>();
+  /** Fields and methods that were left out, since the server does not describe their types. */
+  readonly dropped = new Set<string>();
   #version = 0;
   #bytes = 0;
 
   constructor(
     private readonly transport: Transport,
     private readonly settings: ServiceSettings,
+    private readonly credentials: (signal: AbortSignal) => Promise<Credential[]>,
   ) {}
 
   get needsRepair(): boolean {
@@ -55,30 +62,56 @@ class ReflectionClient {
   /** Fetches the files of these symbols with all their imports, and links every file fetched so far. */
   async load(symbols: readonly string[], signal: AbortSignal): Promise<FileRegistry> {
     const asked = new Set<string>();
-    for (let questions = symbols.map((symbol) => question(ASK.fileWithSymbol, symbol)); questions.length > 0; ) {
+    const fresh = (field: number, texts: readonly string[]): Uint8Array[] =>
+      texts.flatMap((text) => {
+        if (asked.has(`${field} ${text}`)) return [];
+        asked.add(`${field} ${text}`);
+        return [question(field, text)];
+      });
+    for (let questions = fresh(ASK.fileWithSymbol, symbols); questions.length > 0; ) {
       for (const bytes of valuesOf(valuesOf(await this.#ask(questions, signal), ANSWER.files), 1)) {
-        const file = fromBinary(FileDescriptorProtoSchema, bytes);
-        this.#files.set(file.name, file);
+        this.#keep(fromBinary(FileDescriptorProtoSchema, bytes));
       }
-      const imports = new Set([...this.#files.values()].flatMap(({ dependency }) => dependency));
-      const missing = [...imports].filter((name) => !this.#files.has(name) && !asked.has(name));
-      for (const name of missing) asked.add(name);
-      questions = missing.map((name) => question(ASK.fileByName, name));
+      const files = [...this.#files.values()];
+      const missing = files.flatMap(({ dependency }) => dependency).filter((name) => !this.#files.has(name));
+      questions = fresh(ASK.fileByName, missing);
+      if (questions.length > 0 || this.needsRepair) continue;
+      // A server may know a file by another path than the one that imports give, often by the end of that path.
+      const unknown = unknownTypes(files);
+      questions = fresh(ASK.fileWithSymbol, unknown);
+      if (questions.length === 0 && unknown.length > 0) questions = fresh(ASK.fileByName, missing.flatMap(endsOf));
     }
-    const files = [...this.#files.values()];
-    const sound = this.needsRepair
-      ? repairDescriptors(files.map((file) => clone(FileDescriptorProtoSchema, file)))
-      : files;
-    return linkDescriptors(sound, this.transport.place, PASS_SPEC);
+    const files = [...this.#files.values()].map((file) => clone(FileDescriptorProtoSchema, file));
+    if (this.needsRepair) return linkDescriptors(repairDescriptors(files), this.transport.place, PASS_SPEC);
+    for (const what of dropUntyped(files)) this.dropped.add(what);
+    return linkDescriptors(files, this.transport.place, PASS_SPEC);
+  }
+
+  #keep(file: FileDescriptorProto): void {
+    const parts = [file.messageType, file.enumType, file.service, file.extension, file.dependency];
+    // For an import that it cannot find, a Go server sends a file with nothing but a name.
+    if (parts.every(({ length }) => length === 0)) return;
+    // Two packages of one program may each have a `types.proto`.
+    const namesake = this.#files.get(file.name);
+    if (namesake && namesake.package !== file.package) file.name = `${file.package}/${file.name}`;
+    this.#files.set(file.name, file);
   }
 
   /** The questions of one round share a stream, and so reach the same server behind a balancer. */
   async #ask(messages: Uint8Array[], signal: AbortSignal): Promise<Uint8Array[]> {
     const path = `/grpc.reflection.${VERSIONS[this.#version]}.ServerReflection/ServerReflectionInfo`;
     const { timeoutMs, limits } = this.settings;
+    const metadata = [credentialMetadata(await this.credentials(signal))];
     const answers: Uint8Array[] = [];
     try {
-      for await (const answer of this.transport.stream({ path, messages, signal, timeoutMs, hasDeadline: true })) {
+      for await (const answer of this.transport.stream({
+        path,
+        messages,
+        metadata,
+        signal,
+        timeoutMs,
+        hasDeadline: true,
+      })) {
         this.#bytes += answer.length;
         if (this.#bytes > limits.definitionBytes) {
           throw new SetupError(`the definition is larger than ${limits.definitionBytes} bytes`, {
@@ -90,6 +123,11 @@ class ReflectionClient {
       }
       return answers;
     } catch (error) {
+      // Some servers end the stream at a question that they cannot answer.
+      if (error instanceof StatusError && error.code === Code.NOT_FOUND) {
+        const rest = messages.slice(answers.length + 1);
+        return rest.length > 0 ? [...answers, ...(await this.#ask(rest, signal))] : answers;
+      }
       const isUnknown = error instanceof StatusError && error.code === Code.UNIMPLEMENTED;
       if (!isUnknown || this.#version === VERSIONS.length - 1) throw error;
       this.#version++;
@@ -117,16 +155,18 @@ function explain(error: unknown, place: string): Error {
 export async function readByReflection(
   transport: Transport,
   settings: ServiceSettings,
-  signal: AbortSignal,
-): Promise<Definition> {
+  context: LoadContext,
+): Promise<ProtoDefinition> {
+  const { signal } = context;
   const { place } = transport;
-  const client = new ReflectionClient(transport, settings);
+  const client = new ReflectionClient(transport, settings, definitionCredentials(settings, context));
   try {
     const names = (await client.listServices(signal)).filter((name) => !name.startsWith('grpc.reflection.')).sort();
     const registry = await client.load(names, signal);
     const warnings = names
       .filter((name) => !registry.getService(name))
       .map((name) => `${place}: the server lists ${name} but does not describe it, so it has no tools. ${PASS_SPEC}`);
+    for (const what of client.dropped) warnings.push(`${place}: ${what}. ${PASS_SPEC}`);
     if (client.needsRepair) {
       warnings.push(`${place}: this Node server's reflection lacks ${LOST_BY_PROTOBUFJS}. Pass --spec to keep them.`);
     }

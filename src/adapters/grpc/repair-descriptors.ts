@@ -7,14 +7,14 @@ import {
   type FileDescriptorProto,
   FileDescriptorProtoSchema,
 } from '@bufbuild/protobuf/wkt';
-import { commonTypes } from './common-types.js';
+import { commonTypes } from './registry.js';
 
 export const LOST_BY_PROTOBUFJS =
   'comments, custom options such as field_behavior and buf.validate, and what is particular to proto2 or editions';
 
 const TYPES_FILE = 'rpc2mcp/types.proto';
 
-const qualified = (scope: string, name: string): string => (scope ? `${scope}.${name}` : name);
+export const qualified = (scope: string, name: string): string => (scope ? `${scope}.${name}` : name);
 
 function hasRelativeName({ field, nestedType }: DescriptorProto): boolean {
   return field.some(({ typeName }) => /^[^.]/.test(typeName)) || nestedType.some(hasRelativeName);
@@ -29,7 +29,7 @@ export function isFromProtobufjs(files: readonly FileDescriptorProto[]): boolean
   );
 }
 
-function* messagesOf(scope: string, messages: readonly DescriptorProto[]): Generator<[string, DescriptorProto]> {
+export function* messagesOf(scope: string, messages: readonly DescriptorProto[]): Generator<[string, DescriptorProto]> {
   for (const message of messages) {
     const name = qualified(scope, message.name);
     yield [name, message];

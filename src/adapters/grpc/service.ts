@@ -2,24 +2,27 @@ import type { DescMessage } from '@bufbuild/protobuf';
 import { status as Code } from '@grpc/grpc-js';
 import type { Advice } from '../../model/advice.js';
 import { Rpc2McpError, StreamError } from '../../model/errors.js';
-import { isObject, type Json } from '../../model/json.js';
+import type { FieldPath } from '../../model/field-path.js';
+import { isObject, type Json, type WireValue } from '../../model/json.js';
 import type { Operation, RefResolver, Request } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
 import type { SendOptions, Service, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { Codec } from './codec.js';
-import { commonMessage } from './common-types.js';
-import type { Definition } from './definition.js';
-import { type FailureReply, failureReply } from './failure-reply.js';
+import { MessageCodec } from './codec.js';
+import type { ProtoDefinition } from './definition.js';
+import { withUpdateMask } from './field-masks.js';
 import { OPERATION_TYPE, OPERATIONS_SERVICE, operationReply } from './long-running.js';
 import { MessageSchemas } from './message-schema.js';
+import { mergeHeaders } from './metadata.js';
 import { MethodOperation } from './method-operation.js';
 import { openStream } from './open-stream.js';
 import { listOf, objectOf } from './options.js';
 import { copyHints } from './proto-text.js';
 import { typeNameOf } from './read-message.js';
-import { StatusError, statusName } from './status.js';
-import type { Call, Transport } from './transport.js';
+import { commonMessage } from './registry.js';
+import { routingByName, routingHeader } from './routing.js';
+import { type FailureReply, failureReply, StatusError, statusName } from './status.js';
+import { credentialMetadata, type GrpcCall, type Transport } from './transport.js';
 import { mismatch } from './write-scalar.js';
 
 export class GrpcService implements Service {
@@ -30,12 +33,12 @@ export class GrpcService implements Service {
   readonly warnings: readonly string[];
   readonly advice: Advice = { copy: () => copyHints(this.files) };
   readonly #byId: ReadonlyMap<string, MethodOperation>;
-  readonly #codec: Codec;
+  readonly #codec: MessageCodec;
 
   constructor(
-    definition: Definition,
+    definition: ProtoDefinition,
     private readonly transport: Transport,
-    settings: ServiceSettings,
+    private readonly settings: ServiceSettings,
   ) {
     const { registry, services } = definition;
     const schemas = new MessageSchemas(registry);
@@ -47,30 +50,27 @@ export class GrpcService implements Service {
     this.files = definition.files;
     this.warnings = definition.warnings;
     this.#byId = new Map(this.operations.map((operation) => [operation.id, operation]));
-    this.#codec = new Codec(definition, settings.limits.valueDepth);
+    this.#codec = new MessageCodec(definition, settings.limits.valueDepth);
   }
 
   async send(operation: Operation, request: Request, options: SendOptions): Promise<Reply> {
     const { method, traits } = this.#own(operation);
-    const call = this.#callOf(operation, request, options);
-    try {
+    return this.#answer(this.#callOf(operation, request, options), async (call) => {
       if (traits.streaming === 'server' || traits.streaming === 'both') {
         const replies = await openStream(this.transport, { ...call, staysOpen: traits.streaming === 'both' });
         return { ok: true, status: 'OK', body: { kind: 'stream', messages: this.#decodeEach(method.output, replies) } };
       }
       const bytes = await this.transport.exchange(call);
-      if (traits.longRunning) return await this.#jobReply(bytes);
+      if (traits.longRunning) return this.#jobReply(bytes);
       return { ok: true, status: 'OK', body: { kind: 'json', value: await this.#codec.decode(method.output, bytes) } };
-    } catch (error) {
-      return this.#refusal(error);
-    }
+    });
   }
 
   async preview(operation: Operation, request: Request, options: SendOptions): Promise<WirePreview> {
     const { method, traits } = this.#own(operation);
     const call = this.#callOf(operation, request, options);
     const messages = call.messages.map((bytes) => this.#codec.show(method.input, bytes));
-    const headers = [...this.transport.previewHeaders(call)].map(([name, values]) => [name, values.join(', ')]);
+    const headers = [...mergeHeaders(...call.metadata)].map(([name, values]) => [name, values.join(', ')]);
     return {
       method: 'GRPC',
       url: (this.transport.target?.origin ?? '') + call.path,
@@ -80,15 +80,12 @@ export class GrpcService implements Service {
   }
 
   async follow(_operation: Operation, token: string, options: SendOptions): Promise<Reply> {
-    try {
-      return await this.#jobReply(await this.#askOperations('GetOperation', token, options));
-    } catch (error) {
-      return this.#refusal(error);
-    }
+    const poll = this.#jobCall('GetOperation', token, options);
+    return this.#answer(poll, async (call) => this.#jobReply(await this.transport.exchange(call)));
   }
 
   async cancelJob(_operation: Operation, token: string, options: SendOptions): Promise<void> {
-    await this.#askOperations('CancelOperation', token, options).catch((error: unknown) => {
+    await this.transport.exchange(this.#jobCall('CancelOperation', token, options)).catch((error: unknown) => {
       if (!(error instanceof StatusError)) throw error;
       if (error.code === Code.UNIMPLEMENTED) return;
       throw new Rpc2McpError(`the job was not cancelled (${statusName(error.code)}: ${error.message})`);
@@ -109,32 +106,38 @@ export class GrpcService implements Service {
     return operation;
   }
 
-  #callOf(operation: Operation, { body = {}, header }: Request, { signal, timeoutMs, headers }: SendOptions): Call {
-    const { id, method, traits } = this.#own(operation);
-    const call = { path: `/${id}`, signal, timeoutMs, header, headers };
-    if (traits.streaming !== 'client') return { ...call, messages: [this.#codec.encode(method.input, body, ['body'])] };
-    const given = isObject(body) ? (body.messages ?? []) : body;
-    if (!Array.isArray(given)) throw mismatch(['body', 'messages'], 'a list', given);
-    return {
-      ...call,
-      messages: given.map((message, i) => this.#codec.encode(method.input, message, ['body', 'messages', i])),
-    };
+  /** The reply that `send` makes of a call, or the server's refusal, with the metadata of either. */
+  async #answer(call: GrpcCall, send: (call: GrpcCall) => Promise<Reply>): Promise<Reply> {
+    const headers = {};
+    const reply = await send({ ...call, replyHeaders: headers }).catch((error: unknown) => this.#refusal(error));
+    return { ...reply, headers };
   }
 
-  #askOperations(
-    method: string,
-    name: string,
-    { signal, timeoutMs, headers, carried }: SendOptions,
-  ): Promise<Uint8Array> {
+  #callOf(operation: Operation, { body = {}, header }: Request, options: SendOptions): GrpcCall {
+    const { id, method, traits } = this.#own(operation);
+    const encode = (message: WireValue, path: FieldPath): Uint8Array =>
+      this.#codec.encode(method.input, withUpdateMask(method, message), path, method.output);
+    if (traits.streaming !== 'client') {
+      const messages = [encode(body, ['body'])];
+      return this.#call(`/${id}`, messages, [routingHeader(method, body), header], options);
+    }
+    const given = isObject(body) ? (body.messages ?? []) : body;
+    if (!Array.isArray(given)) throw mismatch(['body', 'messages'], 'a list', given);
+    const messages = given.map((message, i) => encode(message, ['body', 'messages', i]));
+    return this.#call(`/${id}`, messages, [header], options);
+  }
+
+  #jobCall(method: string, name: string, options: SendOptions): GrpcCall {
     const message = this.#codec.encode(commonMessage(`google.longrunning.${method}Request`), { name }, ['body']);
-    return this.transport.exchange({
-      path: `/${OPERATIONS_SERVICE}/${method}`,
-      messages: [message],
-      signal,
-      timeoutMs,
-      header: carried?.header,
-      headers,
-    });
+    const own = [routingByName(name), options.carried?.header];
+    return this.#call(`/${OPERATIONS_SERVICE}/${method}`, [message], own, options);
+  }
+
+  /** Credentials win over the request's own metadata, and the operator's headers over both. */
+  #call(path: string, messages: Uint8Array[], own: GrpcCall['metadata'], options: SendOptions): GrpcCall {
+    const { signal, timeoutMs, credentials, headers } = options;
+    const metadata = [...own, credentialMetadata(credentials), this.settings.headers, headers];
+    return { path, messages, signal, timeoutMs, metadata };
   }
 
   async #jobReply(bytes: Uint8Array): Promise<Reply> {

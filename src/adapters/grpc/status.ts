@@ -1,7 +1,10 @@
 import { status as Code, type StatusObject } from '@grpc/grpc-js';
 import { durationToString } from '../../model/duration.js';
-import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
+import { Rpc2McpError, UnavailableError, UnsentError } from '../../model/errors.js';
+import type { Json } from '../../model/json.js';
+import type { Reply } from '../../model/reply.js';
 import { withoutOpenSslCodes } from '../../wire/tls.js';
+import { objectOf } from './options.js';
 
 /**
  * grpc-js reads a message with `decodeURI`, which leaves `%3F` and its like. Servers that escape those characters,
@@ -32,10 +35,10 @@ export function statusName(code: number): string {
   return Code[code] ?? `gRPC status ${code}`;
 }
 
-export function timedOut(place: string, timeoutMs: number): UnavailableError {
-  return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, {
+export function neverConnected({ place, advice }: Pick<CallFacts, 'place' | 'advice'>, timeoutMs: number): UnsentError {
+  return new UnsentError(`no connection came about within ${durationToString(timeoutMs)}`, {
     place,
-    remedy: 'The call may still have taken effect. Raise `timeout` to wait longer.',
+    remedy: `Check that the server is running and that the target is right.${advice}`,
   });
 }
 
@@ -43,7 +46,10 @@ export function timedOut(place: string, timeoutMs: number): UnavailableError {
 const NO_CONNECTION =
   /^(?:No connection established|Name resolution failed|Channel (?:closed|has been shut down)|Failed to parse DNS)/;
 const CONNECTION_LOST =
-  /^(?:Connection dropped|Received RST_STREAM|Call cancelled$|Stream refused|Write error|(?:read|write) E[A-Z]+)/;
+  /^(?:Connection dropped|Received RST_STREAM|Call cancelled$|Write error|(?:read|write) E[A-Z]+)/;
+/** HTTP/2 promises that a refused stream was not processed. */
+const REFUSED = /^Stream refused by server/;
+const NEVER_STARTED = /waiting for (?:name resolution|LB pick|metadata filters)/i;
 const TOO_LARGE = /^Received message (?:larger than max|that decompresses)/;
 /** The server's timer for the same deadline may fire a little before ours. */
 const DEADLINE_SLACK = 0.9;
@@ -54,17 +60,25 @@ export interface CallFacts {
   timeoutMs: number | undefined;
   startedAt: number;
   maxBytes: number;
+  /** What a failed connection says about the proxy. */
+  advice: string;
+  /** The server has sent its headers. It may be passing on the words of a failed call of its own. */
+  wasAnswered: boolean;
 }
 
 /** The error that a call with this status ends in. */
-export function failureOf(status: StatusObject, { place, timeoutMs, startedAt, maxBytes }: CallFacts): Error {
+export function failureOf(status: StatusObject, facts: CallFacts): Error {
+  const { place, timeoutMs, startedAt, maxBytes, advice, wasAnswered } = facts;
   const { code, details } = status;
   if (
     code === Code.DEADLINE_EXCEEDED &&
     timeoutMs !== undefined &&
     Date.now() - startedAt >= timeoutMs * DEADLINE_SLACK
   ) {
-    return timedOut(place, timeoutMs);
+    const isOwn = !wasAnswered && Object.keys(status.metadata.getMap()).length === 0;
+    if (isOwn && NEVER_STARTED.test(details)) return neverConnected(facts, timeoutMs);
+    const remedy = 'Raise `timeout` to wait longer.';
+    return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, { place, remedy });
   }
   if (Object.keys(status.metadata.getMap()).length > 0) return new StatusError(status);
   if (code === Code.RESOURCE_EXHAUSTED && TOO_LARGE.test(details)) {
@@ -73,20 +87,38 @@ export function failureOf(status: StatusObject, { place, timeoutMs, startedAt, m
       remedy: 'Ask for less, or raise limits.replyBytes.',
     });
   }
-  if (NO_CONNECTION.test(details)) {
+  if (!wasAnswered && (NO_CONNECTION.test(details) || REFUSED.test(details))) {
     const cause = details
       .replace(/^No connection established\. Last error: (?:Error: )?|\.? Resolution note:.*$/gs, '')
       .trim();
-    return new UnavailableError(`cannot connect (${withoutOpenSslCodes(cause)})`, {
+    return new UnsentError(`cannot connect (${withoutOpenSslCodes(cause)})`, {
       place,
-      remedy: 'Check that the server is running, and that the target and `tls` fit it: grpcs:// is for TLS.',
+      remedy: `Check that the server is running, and that the target and \`tls\` fit it: grpcs:// is for TLS.${advice}`,
     });
   }
   if (CONNECTION_LOST.test(details)) {
-    return new UnavailableError(`the connection broke (${details})`, {
-      place,
-      remedy: 'The call may have taken effect.',
-    });
+    return new UnavailableError(`the connection broke (${details})`, { place });
   }
   return new StatusError(status);
+}
+
+export type FailureReply = Reply & { body: { kind: 'json'; value: Json } };
+
+function retryDelayMs(details: readonly Json[]): number | undefined {
+  const info = details.map(objectOf).find((detail) => String(detail['@type']).endsWith('/google.rpc.RetryInfo'));
+  return Number.parseFloat(String(info?.retry_delay)) * 1000 || undefined;
+}
+
+/** The reply for a status other than OK, with its details already decoded. */
+export function failureReply(code: number, message: string, details: Json[]): FailureReply {
+  const status = statusName(code);
+  return {
+    ok: false,
+    status,
+    body: { kind: 'json', value: { code: status, message, ...(details.length > 0 && { details }) } },
+    notFound: code === Code.NOT_FOUND,
+    transient: isTransient(code),
+    unauthenticated: code === Code.UNAUTHENTICATED,
+    retryAfterMs: retryDelayMs(details),
+  };
 }

@@ -1,27 +1,31 @@
-import { type Client, type ClientUnaryCall, status as Code, type Metadata, type ServiceError } from '@grpc/grpc-js';
+import type { Client, ClientUnaryCall, Metadata, ServiceError, StatusObject } from '@grpc/grpc-js';
+import type { Credential } from '../../model/credential.js';
 import { FieldError, SetupError } from '../../model/errors.js';
-import type { WireObject } from '../../model/json.js';
-import type { LoadContext } from '../../model/service.js';
+import type { JsonObject, WireObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { type Credential, type Credentials, createCredentials } from '../../wire/credentials.js';
-import { Channel, whenReady } from './channel.js';
-import { type Headers, mergeHeaders, toMetadata } from './metadata.js';
-import { failureOf, StatusError, timedOut } from './status.js';
-import { parseTarget, type Target } from './target.js';
+import { proxyAdvice } from '../../wire/proxy.js';
+import { Channel, parseTarget, type Target, whenReady } from './channel.js';
+import { addReplyMetadata, mergeHeaders, toMetadata } from './metadata.js';
+import { failureOf, neverConnected } from './status.js';
 
 /** One call, with its messages already encoded. */
-export interface Call {
+export interface GrpcCall {
   /** `/pkg.Service/Method`. */
   path: string;
   messages: readonly Uint8Array[];
   signal: AbortSignal;
   timeoutMs: number;
-  /** The request's own metadata, which configured headers override. */
-  header?: WireObject | undefined;
-  headers?: Readonly<Record<string, string>> | undefined;
+  /** Sets of metadata. A later one wins. */
+  metadata: readonly (Readonly<WireObject> | undefined)[];
+  /** Receives the reply's metadata and trailers as they come. */
+  replyHeaders?: JsonObject;
 }
 
-export interface StreamCall extends Call {
+export function credentialMetadata(credentials: readonly Credential[] = []): WireObject {
+  return Object.fromEntries(credentials.filter((each) => each.in === 'header').map(({ name, value }) => [name, value]));
+}
+
+export interface StreamCall extends GrpcCall {
   /** Whether the timeout bounds the whole stream. Otherwise it bounds only the wait for a connection. */
   hasDeadline?: boolean;
   /** Leave the sending side open. */
@@ -34,18 +38,14 @@ const asBuffer = (bytes: Uint8Array): Buffer => Buffer.from(bytes.buffer, bytes.
 const asIs = (bytes: Buffer): Buffer => bytes;
 const isServiceError = (error: unknown): error is ServiceError => error instanceof Error && 'metadata' in error;
 
-/** Carries encoded messages to one server, with its metadata and credentials. A server's refusal is a `StatusError`. */
+/** Carries encoded messages to one server, once each. A server's refusal is a `StatusError`. */
 export class Transport {
   readonly target: Target | undefined;
   /** How errors name the server. */
   readonly place: string;
   readonly #channel: Channel | undefined;
-  readonly #credentials: Credentials;
 
-  constructor(
-    private readonly settings: ServiceSettings,
-    context: LoadContext,
-  ) {
+  constructor(private readonly settings: ServiceSettings) {
     if (settings.auth?.kind === 'apiKey' && settings.auth.place?.in !== 'header') {
       throw new SetupError('gRPC carries an API key only as metadata', {
         place: settings.name,
@@ -55,48 +55,38 @@ export class Transport {
     this.target = parseTarget(settings);
     this.place = this.target?.origin ?? settings.name;
     this.#channel = this.target && new Channel(this.target, settings);
-    this.#credentials = createCredentials(settings, context);
-  }
-
-  /** The metadata of a call, with its credential masked. */
-  previewHeaders(call: Call): Headers {
-    return this.#headersOf(call, this.#credentials.masked);
   }
 
   /** Sends every message and waits for the one reply. */
-  async exchange(call: Call, isRetry = false): Promise<Uint8Array> {
-    const credential = await this.#credentials.current(call.signal);
-    const [channel, client, metadata] = await this.#prepare(call, credential);
-    const startedAt = Date.now();
+  async exchange(call: GrpcCall): Promise<Uint8Array> {
+    const [channel, client, metadata] = await this.#prepare(call);
     let cancel = (): void => {};
     try {
       call.signal.throwIfAborted();
       return await new Promise<Uint8Array>((resolve, reject) => {
-        const rpc = startExchange(client, call, metadata, (error, reply) => (reply ? resolve(reply) : reject(error)));
+        const rpc = startExchange(client, call, metadata, (error, reply) =>
+          reply ? resolve(reply) : reject(explain(error)),
+        );
+        const explain = this.#observe(rpc, call, call.timeoutMs);
         cancel = () => cancelSurely(rpc);
         call.signal.addEventListener('abort', cancel);
       });
-    } catch (error) {
-      const failure = this.#explain(error, call, startedAt, call.timeoutMs);
-      if (isRetry || !this.#canRenew(failure, credential)) throw failure;
     } finally {
       call.signal.removeEventListener('abort', cancel);
       channel.release();
     }
-    return this.exchange(call, true);
   }
 
   /** Yields replies as they are pulled. Leaving the loop, or the signal, cancels the call. */
-  async *stream(call: StreamCall, isRetry = false): AsyncGenerator<Uint8Array, void> {
-    const credential = await this.#credentials.current(call.signal);
-    const [channel, client, metadata] = await this.#prepare(call, credential);
-    const startedAt = Date.now();
+  async *stream(call: StreamCall): AsyncGenerator<Uint8Array, void> {
+    const [channel, client, metadata] = await this.#prepare(call);
     const rpc = client.makeBidiStreamRequest(call.path, asBuffer, asIs, metadata, {
-      deadline: call.hasDeadline ? startedAt + call.timeoutMs : Number.POSITIVE_INFINITY,
+      deadline: call.hasDeadline ? Date.now() + call.timeoutMs : Number.POSITIVE_INFINITY,
     });
+    const explain = this.#observe(rpc, call, call.hasDeadline ? call.timeoutMs : undefined);
     // Cancelling emits an error when the loop below no longer listens.
     rpc.on('error', () => {});
-    const connecting = setTimeout(() => rpc.destroy(timedOut(this.place, call.timeoutMs)), call.timeoutMs);
+    const connecting = setTimeout(() => rpc.destroy(neverConnected(this.#server(), call.timeoutMs)), call.timeoutMs);
     let isOver = false;
     // This also runs on the signal, because a consumer that has stopped pulling never reaches `finally`.
     const end = (): void => {
@@ -112,7 +102,6 @@ export class Transport {
       clearTimeout(connecting);
       call.onSent?.();
     };
-    let received = false;
     try {
       call.signal.throwIfAborted();
       whenReady(client, onSent);
@@ -120,18 +109,14 @@ export class Transport {
       if (!call.staysOpen) rpc.end();
       for await (const reply of rpc.iterator({ destroyOnReturn: false })) {
         call.signal.throwIfAborted();
-        received = true;
         yield reply;
       }
       call.signal.throwIfAborted();
-      return;
     } catch (error) {
-      const failure = this.#explain(error, call, startedAt, call.hasDeadline ? call.timeoutMs : undefined);
-      if (isRetry || received || !this.#canRenew(failure, credential)) throw failure;
+      throw explain(error);
     } finally {
       end();
     }
-    yield* this.stream(call, true);
   }
 
   async preconnect(): Promise<void> {
@@ -145,11 +130,7 @@ export class Transport {
     await this.#channel?.close();
   }
 
-  #headersOf({ header, headers }: Call, credential: Credential | undefined): Headers {
-    return mergeHeaders(header, this.settings.headers, headers, credential && { [credential.name]: credential.value });
-  }
-
-  async #prepare(call: Call, credential: Credential | undefined): Promise<[Channel, Client, Metadata]> {
+  async #prepare(call: GrpcCall): Promise<[Channel, Client, Metadata]> {
     const { name, limits } = this.settings;
     if (!this.#channel) {
       throw new SetupError('this service has no target, and a protobuf definition names no server', {
@@ -163,22 +144,30 @@ export class Transport {
         `the message is larger than ${limits.replyBytes} bytes. Send less, or raise limits.replyBytes.`,
       );
     }
-    const metadata = toMetadata(this.#headersOf(call, credential));
+    const metadata = toMetadata(mergeHeaders(...call.metadata));
     return [this.#channel, await this.#channel.acquire(), metadata];
   }
 
-  #explain(error: unknown, { signal }: Call, startedAt: number, timeoutMs: number | undefined): unknown {
-    if (signal.aborted) return signal.reason;
-    const facts = { place: this.place, timeoutMs, startedAt, maxBytes: this.settings.limits.replyBytes };
-    return isServiceError(error) ? failureOf(error, facts) : error;
+  /** Collects what the server sends beside its messages. The result turns an error of that call into ours. */
+  #observe(rpc: ClientUnaryCall, call: GrpcCall, timeoutMs: number | undefined): (error: unknown) => unknown {
+    const { signal, replyHeaders = {} } = call;
+    const startedAt = Date.now();
+    let wasAnswered = false;
+    rpc.on('metadata', (metadata: Metadata) => {
+      wasAnswered = true;
+      addReplyMetadata(replyHeaders, metadata);
+    });
+    rpc.on('status', ({ metadata }: StatusObject) => addReplyMetadata(replyHeaders, metadata));
+    return (error) => {
+      if (signal.aborted) return signal.reason;
+      if (!isServiceError(error)) return error;
+      const maxBytes = this.settings.limits.replyBytes;
+      return failureOf(error, { ...this.#server(), timeoutMs, startedAt, maxBytes, wasAnswered });
+    };
   }
 
-  #canRenew(failure: unknown, credential: Credential | undefined): boolean {
-    return (
-      failure instanceof StatusError &&
-      failure.code === Code.UNAUTHENTICATED &&
-      this.#credentials.invalidate(credential)
-    );
+  #server(): { place: string; advice: string } {
+    return { place: this.place, advice: this.target ? proxyAdvice(this.target.url, this.settings) : '' };
   }
 }
 
@@ -190,7 +179,7 @@ function cancelSurely(rpc: Pick<ClientUnaryCall, 'cancel'>): void {
 
 function startExchange(
   client: Client,
-  { path, messages, timeoutMs }: Call,
+  { path, messages, timeoutMs }: GrpcCall,
   metadata: Metadata,
   done: (error: ServiceError | null, reply?: Buffer) => void,
 ): ClientUnaryCall {

@@ -18,23 +18,16 @@ import { FieldError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import { isObject, type WireValue } from '../../model/json.js';
 import { suggest } from '../../model/suggest.js';
+import { fieldMaskFields, isFieldMask } from './field-masks.js';
 import { typeNameOf } from './read-message.js';
+import { fieldNamed } from './registry.js';
 import { mismatch, toMapKey, toScalar } from './write-scalar.js';
-import { durationFields, fieldMaskFields, timestampFields } from './write-text-forms.js';
+import { durationFields, timestampFields } from './write-text-forms.js';
 
-type Types = Pick<Registry, 'getMessage'> & { fieldsOf(type: DescMessage): readonly DescField[] };
-
-const fieldIndexes = new WeakMap<DescMessage, Map<string, DescField>>();
-
-function fieldNamed(type: DescMessage, name: string): DescField | undefined {
-  let index = fieldIndexes.get(type);
-  if (!index) {
-    const spelled = (spelling: 'name' | 'jsonName'): [string, DescField][] =>
-      type.fields.map((field) => [field[spelling], field]);
-    index = new Map([...spelled('jsonName'), ...spelled('name')]);
-    fieldIndexes.set(type, index);
-  }
-  return index.get(name);
+interface Types extends Pick<Registry, 'getMessage'> {
+  fieldsOf(type: DescMessage): readonly DescField[];
+  /** The method's reply, whose fields a mask may name. */
+  replyType: DescMessage | undefined;
 }
 
 function toEnum(type: DescEnum, value: WireValue, path: FieldPath): number {
@@ -50,6 +43,11 @@ function toEnum(type: DescEnum, value: WireValue, path: FieldPath): number {
 }
 
 function toValue(field: DescField, value: WireValue, path: FieldPath, types: Types): unknown {
+  if (field.message && isFieldMask(field)) {
+    const mask = reflect(field.message);
+    setFields(mask, fieldMaskFields(value, path, [field.parent, types.replyType]), path, types);
+    return mask;
+  }
   if (field.message) return toMessage(field.message, value, path, types);
   return field.enum ? toEnum(field.enum, value, path) : toScalar(field.scalar ?? ScalarType.STRING, value, path);
 }

@@ -1,4 +1,3 @@
-import { protoSnakeCase } from '@bufbuild/protobuf/reflect';
 import type { FieldPath } from '../../model/field-path.js';
 import type { WireObject, WireValue } from '../../model/json.js';
 import { mismatch } from './write-scalar.js';
@@ -48,12 +47,4 @@ export function timestampFields(value: WireValue, path: FieldPath): WireObject {
     throw mismatch(path, 'a date and time with its zone, such as "2025-01-31T09:00:00Z"', value);
   }
   return { seconds: ms / 1000, nanos: Number(fraction.padEnd(9, '0')) };
-}
-
-/** A mask's path on the wire has the `.proto` spelling. A part in backticks is a map key, and stays as it is. */
-export function fieldMaskFields(value: WireValue, path: FieldPath): WireObject {
-  if (typeof value !== 'string') throw mismatch(path, 'field paths joined with commas', value);
-  const respell = (part: string): string => (/^[a-z][a-zA-Z\d]*$/.test(part) ? protoSnakeCase(part) : part);
-  const paths = (value.match(/(?:`[^`]*`|[^,])+/g) ?? []).map((text) => text.trim().replace(/`[^`]*`|[^.]+/g, respell));
-  return { paths: paths.filter(Boolean) };
 }
