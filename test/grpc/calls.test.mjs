@@ -6,7 +6,6 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FieldError, StreamError, UnavailableError } from '../../src/model/errors.js';
 import { grpcError, startGrpcServer, status } from '../support/grpc-server.mjs';
 import { collect, loadProtos, loadService } from '../support/grpc-service.mjs';
-import { startUpstream } from '../support/upstream.mjs';
 import { KITCHEN, KITCHEN_HANDLERS } from './kitchen.mjs';
 
 async function kitchen(handlers, settings) {
@@ -41,13 +40,12 @@ async function countConnections(port, listenOn = 0) {
 }
 
 describe('metadata', () => {
-  test('comes from the request, the settings, the call and the credentials, the later winning', async () => {
-    const { server, service } = await kitchen(
-      {},
-      { headers: { 'X-A': 'set', 'X-B': 'set' }, auth: { kind: 'bearer', token: 'sesame-42' } },
-    );
+  const bearer = (token) => [{ in: 'header', name: 'authorization', value: `Bearer ${token}` }];
+
+  test('comes from the request, the credentials, the settings and the call, the later winning', async () => {
+    const { server, service } = await kitchen({}, { headers: { 'X-A': 'set', 'X-B': 'set' } });
     const header = { 'x-a': 'asked', 'X-N': 7, 'trace-bin': 'AAH/', authorization: 'mine' };
-    await service.call('Echo', {}, { header, headers: { 'x-b': 'call' } });
+    await service.call('Echo', {}, { header, headers: { 'x-b': 'call' }, credentials: bearer('sesame-42') });
     expect(server.calls[0].metadata).toMatchObject({
       'x-a': 'set',
       'x-b': 'call',
@@ -68,9 +66,10 @@ describe('metadata', () => {
     },
   );
 
-  test('a preview masks the credential and needs no target', async () => {
-    const service = await loadProtos(KITCHEN, { auth: { kind: 'bearer', token: 'sesame-42' } });
-    expect(await service.preview(service.operation('Echo'), { body: { wait: '5m' } }, service.options())).toEqual({
+  test('a preview needs no target', async () => {
+    const service = await loadProtos(KITCHEN);
+    const options = service.options({ credentials: bearer('***') });
+    expect(await service.preview(service.operation('Echo'), { body: { wait: '5m' } }, options)).toEqual({
       method: 'GRPC',
       url: '/lab.v1.KitchenService/Echo',
       headers: { authorization: 'Bearer ***' },
@@ -79,20 +78,51 @@ describe('metadata', () => {
     await expect(service.call('Echo', {})).rejects.toThrow('--target grpc://');
   });
 
-  test.each(['Echo', 'Count'])('%s is tried once more with a renewed OAuth2 token', async (method) => {
-    const issuer = await startUpstream((_request, _response, n) => ({
-      json: { access_token: `token-${n}`, expires_in: 3600 },
-    }));
-    const guarded = (request, { metadata }) =>
-      metadata.authorization === 'Bearer token-2'
-        ? KITCHEN_HANDLERS[method](request)
-        : refuse(status.UNAUTHENTICATED, 'expired')();
-    const auth = { kind: 'oauth2', tokenUrl: issuer.url, clientId: 'id', clientSecret: 'secret', scopes: [] };
-    const { server, service } = await kitchen({ [method]: guarded }, { auth });
-    const { ok, body } = await service.call(method, method === 'Count' ? { n: 1 } : {});
-    if (body.messages) expect(await collect(body.messages)).toHaveLength(1);
-    expect(ok).toBe(true);
-    expect(server.calls.map(({ metadata }) => metadata.authorization)).toEqual(['Bearer token-1', 'Bearer token-2']);
+  test("of the reply and its trailers are the reply's headers, without cookies", async () => {
+    const Echo = (_request, { sendMetadata }) => {
+      sendMetadata({ 'x-request-id': 'r-1', 'set-cookie': 'sid=1' });
+      const error = grpcError(status.ABORTED, 'no');
+      error.metadata.set('cost-bin', Buffer.from([1]));
+      throw error;
+    };
+    const { headers } = await (await kitchen({ Echo })).service.call('Echo', {});
+    expect(headers).toMatchObject({ 'x-request-id': 'r-1', 'cost-bin': 'AQ==' });
+    expect(headers['set-cookie']).toBeUndefined();
+  });
+
+  test('for reflection comes from auth and specHeaders, which no call gets', async () => {
+    const seen = [];
+    const server = await startGrpcServer({
+      protos: KITCHEN,
+      handlers: KITCHEN_HANDLERS,
+      reflection: 'v1',
+      onReflection: (metadata) => seen.push(metadata),
+    });
+    const auth = { kind: 'bearer', token: 'sesame-42' };
+    const service = await loadService({ target: server.target, auth, specHeaders: { 'X-Spec': 'yes' } });
+    await service.call('Echo', {});
+    expect(seen[0]).toMatchObject({ authorization: 'Bearer sesame-42', 'x-spec': 'yes' });
+    expect(Object.keys(server.calls[0].metadata)).toEqual(['user-agent']);
+  });
+});
+
+describe('a call counts as unsent', () => {
+  test.each(['Echo', 'Count'])('when %s finds no server, or one that never shakes hands', async (method) => {
+    const silent = createServer((socket) => socket.on('error', () => {}).resume());
+    await once(silent.listen(0, '127.0.0.1'), 'listening');
+    const target = `grpc://127.0.0.1:${silent.address().port}`;
+    const [first, second] = [await loadProtos(KITCHEN, { target }), await loadProtos(KITCHEN, { target })];
+    await expect(first.call(method, {}, { timeoutMs: 200 })).rejects.toMatchObject({ code: 'UNSENT' });
+    silent.close();
+    await expect(second.call(method, {})).rejects.toMatchObject({ code: 'UNSENT' });
+  });
+
+  test('not when the server passes on the words of a failed connection of its own', async () => {
+    const Echo = (_request, { sendMetadata }) => {
+      sendMetadata({});
+      throw grpcError(status.UNAVAILABLE, 'No connection established. Last error: refused');
+    };
+    expect(await (await kitchen({ Echo })).service.call('Echo', {})).toMatchObject({ status: 'UNAVAILABLE' });
   });
 });
 
@@ -112,6 +142,8 @@ describe('a refusal', () => {
       status: 'RESOURCE_EXHAUSTED',
       transient: true,
       unauthenticated: false,
+      notFound: false,
+      headers: { 'content-type': 'application/grpc+proto', date: expect.any(String) },
       retryAfterMs: 2500,
       body: {
         kind: 'json',
@@ -130,7 +162,7 @@ describe('a refusal', () => {
   test.each([
     ['UNAVAILABLE', { transient: true, unauthenticated: false }],
     ['UNAUTHENTICATED', { transient: false, unauthenticated: true }],
-    ['NOT_FOUND', { transient: false, unauthenticated: false }],
+    ['NOT_FOUND', { notFound: true, transient: false, unauthenticated: false }],
   ])('%s from the server is a reply, even with damaged details', async (name, flags) => {
     const { server, service } = await kitchen({ Echo: refuse(status[name], 'no', Buffer.from([0xff])) });
     expect(await service.call('Echo', {})).toMatchObject({ ok: false, status: name, ...flags });

@@ -45,7 +45,12 @@ test('an unfinished operation is a job with progress, and a finished one is its 
   const poll = () => service.follow(start, job.token, service.options({ headers: { 'x-tenant': 'a' } }));
   expect((await poll()).job).toEqual({ token: 'op/1', progress: 3, total: 8 });
   expect((await poll()).job).toEqual({ token: 'op/1' });
-  expect(await poll()).toEqual({ ok: true, status: 'OK', body: { kind: 'json', value: { url: 'here' } } });
+  expect(await poll()).toEqual({
+    headers: expect.any(Object),
+    ok: true,
+    status: 'OK',
+    body: { kind: 'json', value: { url: 'here' } },
+  });
   expect(server.calls[1]).toMatchObject({ request: { name: 'op/1' }, metadata: { 'x-tenant': 'a' } });
 });
 
@@ -58,6 +63,7 @@ test('a failed job is final, and a failed poll is not', async () => {
   });
   expect(await service.follow(start, 'busy', service.options())).toMatchObject({ ok: false, transient: true });
   expect(await service.follow(start, 'op/1', service.options())).toEqual({
+    headers: expect.any(Object),
     ok: false,
     status: 'UNAVAILABLE',
     body: { kind: 'json', value: { code: 'UNAVAILABLE', message: 'no disk' } },

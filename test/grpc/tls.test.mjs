@@ -10,13 +10,13 @@ import { KITCHEN, KITCHEN_HANDLERS } from './kitchen.mjs';
 const own = selfSigned('server');
 const client = selfSigned('client');
 
-async function callWith(settingNames, { demandsClient, host = '127.0.0.1' }) {
+async function callWith(settingNames, { demandsClient, host = '127.0.0.1', more }) {
   const pair = { cert_chain: Buffer.from(own.cert), private_key: Buffer.from(own.key) };
   const credentials = ServerCredentials.createSsl(Buffer.from(client.cert), [pair], demandsClient);
   const { port, specs } = await startGrpcServer({ protos: KITCHEN, handlers: KITCHEN_HANDLERS, credentials });
   const folder = folderWith({ ca: own.cert, ...client });
   const tls = Object.fromEntries(settingNames.map((name) => [name, join(folder, name)]));
-  return (await loadService({ target: `grpcs://${host}:${port}`, specs, tls })).call('Echo', {});
+  return (await loadService({ target: `grpcs://${host}:${port}`, specs, tls: { ...tls, ...more } })).call('Echo', {});
 }
 
 test('TLS trusts the configured authority, and no unknown one', async () => {
@@ -31,4 +31,11 @@ test('mTLS presents the configured certificate', async () => {
 
 test('a certificate for another host is refused', async () => {
   await expect(callWith(['ca'], { demandsClient: false, host: 'localhost' })).rejects.toThrow(/cannot connect/);
+});
+
+test('serverName is the name that is checked, and verify: false checks nothing', async () => {
+  const call = (names, more) => callWith(names, { demandsClient: false, host: 'localhost', more });
+  expect((await call(['ca'], { serverName: 'server' })).ok).toBe(true);
+  await expect(call(['ca'], { serverName: 'other' })).rejects.toThrow(/cannot connect/);
+  expect((await call([], { verify: false })).ok).toBe(true);
 });

@@ -223,6 +223,30 @@ describe('pages and jobs', () => {
     expect([last.ok, last.job, last.transient]).toEqual([ok, undefined, undefined]);
   });
 
+  const MONITOR = { 'azure-asyncoperation': '/op' };
+  const via = (place) => ({ 'x-ms-long-running-operation-options': { 'final-state-via': place } });
+  test.each([
+    ['POST', 202, { location: '/made' }, {}, {}, '/made'],
+    ['PUT', 201, {}, {}, {}, '/run'],
+    ['POST', 201, { location: '/made' }, { resourceLocation: '/named' }, {}, '/named'],
+    ['POST', 202, {}, {}, {}, '/op'],
+    ['DELETE', 202, { location: '/made' }, {}, {}, '/op'],
+    ['POST', 202, { location: '/made' }, {}, via('azure-async-operation'), '/op'],
+    ['POST', 202, { location: '/gone' }, {}, {}, '/op'],
+  ])(
+    'a monitored %s, answered by %i %j and then %j, with %j, ends at %s',
+    async (method, status, headers, last, more, end) => {
+      const answer = ({ url }, _response, count) =>
+        count === 1
+          ? { status, headers: { ...MONITOR, ...headers }, json: {} }
+          : { status: url === '/gone' ? 404 : 200, json: { at: url, status: 'Succeeded', ...last } };
+      const { send, follow } = await serviceWith({ route: `${method} /run`, ...more }, answer);
+      const { ok, job, body, note } = await follow((await send()).job.token);
+      expect([ok, job, body.value.at]).toEqual([true, undefined, end]);
+      expect(note !== undefined).toBe(headers.location === '/gone');
+    },
+  );
+
   test.each([
     ['/jobs/1', { '/jobs/{id}/cancel': { post: {} }, '/jobs/{id}': { delete: {} } }, ['POST /jobs/1/cancel']],
     ['/jobs/1', { '/jobs/{id}': { delete: {} } }, ['DELETE /jobs/1']],

@@ -35,7 +35,7 @@ export function grpcError(code, message, details) {
 }
 
 /** Reflection as a compiled server gives it, at its most frugal: one file an answer. */
-function addCompiledReflection(server, version, protos, served) {
+function addCompiledReflection(server, version, protos, served, onReflection) {
   const { file: files } = fromBinary(FileDescriptorSetSchema, descriptorSet(protos));
   const declares = (file, symbol) =>
     [...file.service, ...file.messageType].some(({ name }) => `${file.package}.${name}` === symbol);
@@ -51,7 +51,10 @@ function addCompiledReflection(server, version, protos, served) {
   };
   const proto = join(ROOT, `node_modules/@grpc/reflection/build/proto/grpc/reflection/${version}/reflection.proto`);
   server.addService(loadSync(proto, LOADER_OPTIONS)[name], {
-    ServerReflectionInfo: (call) => call.on('data', (asked) => call.write(answer(asked))).on('end', () => call.end()),
+    ServerReflectionInfo(call) {
+      onReflection?.(call.metadata.getMap());
+      call.on('data', (asked) => call.write(answer(asked))).on('end', () => call.end());
+    },
   });
 }
 
@@ -87,7 +90,8 @@ function serve(method, handler, calls) {
     try {
       const input = method.requestStream && !method.responseStream ? record.messages : record.request;
       const count = calls.filter(({ path }) => path === method.path).length;
-      const reply = await handler(input, { metadata: record.metadata, count, cancelled });
+      const sendMetadata = (headers) => call.sendMetadata(grpc.Metadata.fromHttp2Headers(headers));
+      const reply = await handler(input, { metadata: record.metadata, count, cancelled, sendMetadata });
       await (method.responseStream ? sendEach(call, reply) : callback(null, reply));
     } catch (error) {
       if (method.responseStream) call.emit('error', error);
@@ -101,10 +105,11 @@ function serve(method, handler, calls) {
  * A loopback gRPC server for one test that records what it is sent. Its codec is proto-loader, not the product's.
  *
  * `protos` maps file names to their text; they are also written to the `folder` that is returned. `handlers` maps a
- * method's name to `(request, {metadata, count, cancelled}) => reply`. A client stream comes as a list, a streamed
+ * method's name to `(request, {metadata, count, cancelled, sendMetadata}) => reply`.
+ * A client stream comes as a list, a streamed
  * reply is any iterable, and a Buffer is sent as it is. `reflection` is `v1`, `v1alpha` or `node`.
  */
-export async function startGrpcServer({ protos, handlers = {}, reflection, credentials, port = 0 }) {
+export async function startGrpcServer({ protos, handlers = {}, reflection, onReflection, credentials, port = 0 }) {
   const folder = folderWith(protos);
   const includeDirs = [folder, folderWith(COMMON_SOURCES)];
   const definitions = loadSync(Object.keys(protos), { ...LOADER_OPTIONS, includeDirs });
@@ -124,7 +129,7 @@ export async function startGrpcServer({ protos, handlers = {}, reflection, crede
     }
   }
   if (reflection === 'node') new ReflectionService(definitions, { services: served }).addToServer(server);
-  else if (reflection) addCompiledReflection(server, reflection, protos, served);
+  else if (reflection) addCompiledReflection(server, reflection, protos, served, onReflection);
 
   const bind = promisify(server.bindAsync.bind(server));
   const bound = await bind(`127.0.0.1:${port}`, credentials ?? grpc.ServerCredentials.createInsecure());

@@ -11,7 +11,7 @@ const server = selfSigned('server');
 const client = selfSigned('client');
 
 /** A service whose `tls` names these files, in front of a server that wants a client certificate. */
-async function connect(names) {
+async function connect(names, more) {
   const https = createServer({ ...server, ca: client.cert, requestCert: true }, ({ socket }, response) => {
     response.end(socket.getPeerCertificate().subject.CN);
   });
@@ -26,7 +26,7 @@ async function connect(names) {
   const tls = Object.fromEntries(Object.entries(names).map(([setting, name]) => [setting, join(folder, name)]));
   const service = await loadFiles(
     { 'api.json': specWith() },
-    { target: `https://127.0.0.1:${https.address().port}`, tls },
+    { target: `https://127.0.0.1:${https.address().port}`, tls: { ...tls, ...more } },
   );
   return { service, send: () => service.send(service.operations[0], {}, sendOptions()) };
 }
@@ -52,4 +52,12 @@ test("a server without TLS is explained without OpenSSL's codes", async () => {
   const { url } = await startUpstream();
   const service = await loadFiles({ 'api.json': specWith() }, { target: url.replace('http', 'https') });
   await expect(service.send(service.operations[0], {}, sendOptions())).rejects.toThrow(/failed \([a-z ]+\)\. Check/);
+});
+
+test('serverName is the name that is checked, and verify: false checks nothing', async () => {
+  const identity = { cert: 'me.pem', key: 'me.key' };
+  const call = async (names, more) => (await connect({ ...identity, ...names }, more)).send();
+  expect((await call({ ca: 'ca.pem' }, { serverName: 'server' })).ok).toBe(true);
+  await expect(call({ ca: 'ca.pem' }, { serverName: 'other' })).rejects.toThrow(/other.*tls\.serverName/);
+  expect((await call({}, { verify: false })).ok).toBe(true);
 });

@@ -11,8 +11,9 @@ import { HttpClient } from '../../wire/http-client.js';
 import type { HttpRequest } from '../../wire/http-exchange.js';
 import { cancellation } from './cancel-job.js';
 import { acceptFor, streamRequests, successContent } from './describe/responses.js';
+import { asNode } from './document/node.js';
 import type { HttpOperation } from './http-operation.js';
-import { addContinuations, type Continuation, parseToken } from './reply/continuations.js';
+import { addContinuations, type Continuation, mayContinue, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
 import { RequestEncoder } from './request/request-encoder.js';
 
@@ -43,6 +44,13 @@ function carrying(request: HttpRequest, { carried = {} }: SendOptions): HttpRequ
   return withFields(request, fields);
 }
 
+/** Azure's definitions may say where a job's result is to be read. */
+function endsAtMonitor({ source }: HttpOperation): boolean {
+  const via = asNode(source.operation['x-ms-long-running-operation-options'])['final-state-via'];
+  const isReplaced = source.method === 'PUT' || source.method === 'PATCH';
+  return !isReplaced && (via === 'azure-async-operation' || via === 'operation-location');
+}
+
 /** Sends the requests of one OpenAPI service. */
 export class Caller {
   readonly #http: HttpClient;
@@ -70,11 +78,7 @@ export class Caller {
   }
 
   follow(operation: Operation, token: string, options: SendOptions): Promise<Reply> {
-    const sender = this.#senderOf(operation);
-    const followed = parseToken(token);
-    const headers = { accept: followed.kind === 'page' ? sender.accept : ACCEPT_ANY };
-    const request = carrying({ method: 'GET', origin: sender.origin, path: followed.path, headers }, options);
-    return this.#exchange(sender, request, { ...options, idempotent: true }, followed);
+    return this.#fetch(this.#senderOf(operation), parseToken(token), options);
   }
 
   async cancelJob(operation: Operation, token: string, options: SendOptions): Promise<void> {
@@ -140,12 +144,25 @@ export class Caller {
     });
     // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
     if (followed && response.status >= 500) reply.transient = true;
-    if (reply.ok && (followed || response.status === 202 || response.headers.link)) {
-      const secretFields = (options.credentials ?? []).flatMap((each) => (each.in === 'query' ? [each.name] : []));
-      const mayStartJob = sender.operation.traits.longRunning;
-      addContinuations(reply, response, { origin: sender.origin, secretFields, mayStartJob, followed });
-    }
-    return reply;
+    if (!reply.ok || !(followed || mayContinue(response))) return reply;
+    const { operation, origin } = sender;
+    const path = addContinuations(reply, response, {
+      origin,
+      secretFields: (options.credentials ?? []).flatMap((each) => (each.in === 'query' ? [each.name] : [])),
+      mayStartJob: operation.traits.longRunning,
+      endsAtMonitor: endsAtMonitor(operation),
+      followed,
+    });
+    if (path === undefined) return reply;
+    const result = await this.#fetch(sender, { kind: 'location', path }, options);
+    if (result.ok || result.transient || result.unauthenticated) return result;
+    return { ...reply, note: `The job succeeded, but its result could not be read (${result.status}).` };
+  }
+
+  #fetch(sender: Sender, followed: Continuation, options: SendOptions): Promise<Reply> {
+    const headers = { accept: followed.kind === 'page' ? sender.accept : ACCEPT_ANY };
+    const request = carrying({ method: 'GET', origin: sender.origin, path: followed.path, headers }, options);
+    return this.#exchange(sender, request, { ...options, idempotent: true }, followed);
   }
 
   // BRIDGE: from here on, only for a client that passes no credentials.

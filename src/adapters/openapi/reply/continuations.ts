@@ -2,7 +2,7 @@ import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
 import type { Progress, Reply } from '../../../model/reply.js';
 import { withQueryField } from '../../../wire/http-authorize.js';
-import { resolveLink } from '../../../wire/http-redirects.js';
+import { isSafeMethod, resolveLink } from '../../../wire/http-redirects.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
 
 /**
@@ -12,13 +12,15 @@ import type { HttpResponse } from '../../../wire/http-response.js';
 export interface Continuation {
   kind: 'page' | 'location' | 'monitor';
   path: string;
+  /** Where a monitor's job leaves its result. */
+  result?: string | undefined;
 }
 
-const toToken = ({ kind, path }: Continuation): string => `${kind} ${path}`;
+const toToken = ({ kind, path, result }: Continuation): string => [kind, path, result].filter(Boolean).join(' ');
 
 export function parseToken(token: string): Continuation {
-  const [, kind, path] = /^(\w+) (\/[!-~]*)$/.exec(token) ?? [];
-  if (path && (kind === 'page' || kind === 'location' || kind === 'monitor')) return { kind, path };
+  const [, kind, path, result] = /^(\w+) (\/[!-~]*)(?: (\/[!-~]*))?$/.exec(token) ?? [];
+  if (path && (kind === 'page' || kind === 'location' || kind === 'monitor')) return { kind, path, result };
   throw new Rpc2McpError('this is not a job or page of this service', { remedy: 'Call the tool again.' });
 }
 
@@ -53,16 +55,32 @@ export interface ContinuationContext {
   origin: string;
   /** The query fields that hold API keys. Servers echo them in links, and a token must not hold them. */
   secretFields: readonly string[];
-  /** The operation declares 202. */
+  /** The operation is declared to start jobs. */
   mayStartJob: boolean;
+  /** The definition says that a monitor's last answer is itself the result. */
+  endsAtMonitor: boolean;
   /** What this reply answers, when it is a poll or a later page. */
   followed: Continuation | undefined;
 }
 
-/** Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. */
-export function addContinuations(reply: Reply, response: HttpResponse, context: ContinuationContext): void {
-  const { origin, secretFields, mayStartJob, followed } = context;
-  const { headers, status } = response;
+const monitorOf = ({ headers }: HttpResponse): string | undefined =>
+  headers['operation-location'] ?? headers['azure-asyncoperation'];
+
+/** A quick test that spares most replies the work of `addContinuations`. */
+export const mayContinue = (response: HttpResponse): boolean =>
+  response.status === 202 || Boolean(response.headers.link ?? monitorOf(response));
+
+/**
+ * Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. For a job that has
+ * succeeded, it gives the path of its result, if that is elsewhere.
+ */
+export function addContinuations(
+  reply: Reply,
+  response: HttpResponse,
+  context: ContinuationContext,
+): string | undefined {
+  const { origin, secretFields, mayStartJob, endsAtMonitor, followed } = context;
+  const { headers, status, request } = response;
   const to = (kind: Continuation['kind'], link: string | undefined): Continuation | undefined => {
     const url = link ? resolveLink(link, response.request) : undefined;
     if (!url) return undefined;
@@ -87,11 +105,22 @@ export function addContinuations(reply: Reply, response: HttpResponse, context: 
       reply.ok = false;
       reply.status = `The job ended as ${state}`;
     } else if (state ? !/^(?:succeeded|completed?)$/i.test(state) : status === 202) job = followed;
+    else if (!endsAtMonitor) {
+      const named = typeof body.resourceLocation === 'string' ? resolveLink(body.resourceLocation, request) : undefined;
+      return named?.origin === origin ? to('location', named.href)?.path : followed.result;
+    }
   } else if (status === 202 && followed?.kind === 'location') job = to('location', headers.location) ?? followed;
-  else if (status === 202 && mayStartJob && !followed) {
-    const monitor = headers['operation-location'] ?? headers['azure-asyncoperation'];
-    job = to('monitor', monitor) ?? to('location', headers.location);
+  else if (!followed) {
+    // A 200 may be the answer to a look at a job, which repeats the job's headers.
+    const isStart = status === 201 || status === 202 || (mayStartJob && !isSafeMethod(request.method));
+    const monitor = isStart ? to('monitor', monitorOf(response)) : undefined;
+    const location = monitor || (status === 202 && mayStartJob) ? to('location', headers.location) : undefined;
+    // Without a `Location`, a PUT or PATCH leaves its result where it was sent. A DELETE leaves none.
+    const own = /^(?:PUT|PATCH)$/.test(request.method) ? to('location', origin + request.path) : undefined;
+    const result = request.method === 'DELETE' ? undefined : (location ?? own)?.path;
+    job = monitor ? { ...monitor, result: result === monitor.path ? undefined : result } : location;
   }
   if (job) reply.note = undefined;
   if (job && reply.body.kind !== 'stream') reply.job = { token: toToken(job), ...progressOf(body) };
+  return undefined;
 }
