@@ -188,6 +188,14 @@ describe('pages and jobs', () => {
     );
   });
 
+  test.each([
+    [{ responses: { 201: { headers: { 'Azure-AsyncOperation': {} } } } }, true],
+    [{ responses: { 201: {} }, 'x-ms-long-running-operation': true }, true],
+    [{ responses: { 201: { headers: { Location: {} } } } }, false],
+  ])('%j starts a job: %s', async (definition, expected) => {
+    expect((await serviceWith(definition)).operation.traits.longRunning).toBe(expected);
+  });
+
   test('an undeclared 202 is no job', async () => {
     expect((await replyTo(accepted({ location: '/jobs/1' }))).job).toBeUndefined();
   });

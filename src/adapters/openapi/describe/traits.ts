@@ -56,6 +56,15 @@ function namedEffect({ path, operation }: OperationSource): Effect | undefined {
   return opensWithReading(asText(operation.summary ?? operation.description) ?? '') ? 'reads' : effect;
 }
 
+/** Azure answers 200 or 201 for some jobs, and tells them apart by a header. */
+function startsJob({ method, operation }: OperationSource, definition: Definition): boolean {
+  const responses = asNode(operation.responses);
+  if ('202' in responses || operation['x-ms-long-running-operation'] === true) return true;
+  if (SAFE_METHODS.has(method) || !('201' in responses)) return false;
+  const headers = Object.keys(asNode(definition.followIfSound(responses['201']).headers));
+  return headers.some((name) => /^(?:operation-location|azure-asyncoperation)$/i.test(name));
+}
+
 export function traitsOf(source: OperationSource, definition: Definition): Traits {
   const { method, path, operation } = source;
   const isTunnel = TUNNEL.test(path);
@@ -68,6 +77,6 @@ export function traitsOf(source: OperationSource, definition: Definition): Trait
     destructive: !readOnly && (overwrites || method === 'PATCH' || isTunnel || effect === 'removes'),
     partialUpdate: method === 'PATCH',
     streaming: [...successContent(operation, definition).keys()].some(isStreamType) ? 'server' : 'none',
-    longRunning: '202' in asNode(operation.responses),
+    longRunning: startsJob(source, definition),
   };
 }
