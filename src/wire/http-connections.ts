@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
-import type { buildConnector, Dispatcher } from 'undici';
+import type { buildConnector, Dispatcher, Pool } from 'undici';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { type Connections, connectionFailure, MAX_TIMER_MS } from './http-exchange.js';
+import { keepingAnswers } from './http-socket.js';
 import { hostOf, proxyAdvice, proxyFor } from './proxy.js';
 import { tlsOptions } from './tls.js';
 
@@ -82,10 +83,12 @@ export async function openConnections(origin: string, settings: ServiceSettings)
       headers: proxyHeaders,
       proxyTls: socketOptions,
       requestTls: toOrigin,
+      factory: (target, { connect, ...options }: Pool.Options) =>
+        new Pool(target, { ...options, connect: typeof connect === 'function' ? keepingAnswers(connect) : connect }),
     });
   } else {
     const peer = new URL(proxy?.origin ?? origin);
-    dialer = new Dialer(peer, buildConnector(toOrigin), idleMs);
+    dialer = new Dialer(peer, keepingAnswers(buildConnector(toOrigin)), idleMs);
     dispatcher = new Pool(peer, { ...poolOptions, connect: dialer.connect });
   }
   // Plain HTTP is not tunnelled, which most proxies refuse. The proxy is asked for the whole URL.

@@ -1,7 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { Worker } from 'node:worker_threads';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { loadFiles, sendOptions, serviceWith, specWith } from '../openapi/support.mjs';
+import { Secrets } from '../../src/model/secrets.ts';
+import { HttpClient } from '../../src/wire/http-client.ts';
+import { loadFiles, sendOptions, serviceWith, settingsWith, specWith } from '../openapi/support.mjs';
 import { inTurn, startUpstream } from '../support/upstream.mjs';
 
 const raw = (bytes) => (_request, response) => void response.socket.write(bytes);
@@ -32,6 +35,7 @@ describe('an answer that arrived whole is no error', () => {
     ['stray bytes', `${head}content-length: 1\r\n\r\n1<!-- 3 ms -->`, one],
     ['20 KB of headers', `${head}x-policy: ${'a'.repeat(20_000)}\r\ncontent-length: 1\r\n\r\n1`, one],
     ['early hints', `HTTP/1.1 103 Early Hints\r\n\r\n${head}content-length: 1\r\n\r\n1`, one],
+    ['a 100 Continue that nobody asked for', `HTTP/1.1 100 Continue\r\n\r\n${head}content-length: 1\r\n\r\n1`, one],
     ['a type given twice', `${head}content-type: text/plain\r\ncontent-length: 1\r\n\r\n1`, one],
   ])('%s', async (_name, bytes, body) => {
     const { send } = await serviceWith({}, raw(bytes));
@@ -42,11 +46,28 @@ describe('an answer that arrived whole is no error', () => {
   });
 
   test('a 413 that comes before the upload has ended', async () => {
-    const refusal = 'HTTP/1.1 413 Content Too Large\r\nconnection: close\r\ncontent-length: 7\r\n\r\ntoo big';
-    const { address } = await startSocketServer((socket) =>
-      socket.once('data', () => socket.pause().write(refusal, () => socket.destroy())),
-    );
-    expect(await post(`http://${address}`, 'x'.repeat(20e6))).toMatchObject({ code: 413, body: { text: 'too big' } });
+    const refusal = 'HTTP/1.1 413 Content Too Large\r\ncontent-length: 7\r\n\r\ntoo big';
+    // In a thread of its own, the server can hang up in the middle of a write.
+    const code = `const { parentPort, workerData } = require('node:worker_threads');
+      const refuse = (socket) => socket.pause().write(workerData, () => socket.destroy());
+      const server = require('node:net').createServer((socket) => socket.once('data', () => refuse(socket)));
+      server.listen(0, '127.0.0.1', () => parentPort.postMessage(server.address().port));`;
+    const worker = new Worker(code, { eval: true, workerData: refusal });
+    onTestFinished(() => worker.terminate());
+    const [port] = await once(worker, 'message');
+    const http = new HttpClient(settingsWith(), { secrets: new Secrets() });
+    onTestFinished(() => http.close());
+    const upload = {
+      method: 'POST',
+      origin: `http://127.0.0.1:${port}`,
+      path: '/',
+      headers: {},
+      body: Buffer.alloc(20e6),
+    };
+    for (let count = 0; count < 20; count++) {
+      const response = await http.send(upload, sendOptions());
+      expect([response.status, await response.text()]).toEqual([413, 'too big']);
+    }
   });
 
   test.each([[{ 'content-length': 3e6 }], [{}]])('a large download keeps every byte (%j)', async (length) => {
