@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for nginx and Chromium.
+# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for nginx, tinyproxy and Chromium.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -18,13 +18,14 @@ conda_environment redis redis-server redis-server
 conda_environment kubernetes kube-apiserver kubernetes-server
 conda_environment meilisearch meilisearch meilisearch
 conda_environment fastapi uvicorn fastapi uvicorn python-multipart
+conda_environment seaweedfs weed seaweedfs
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 
-if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v chromium; } >/dev/null; then
+if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v tinyproxy && command -v chromium; } >/dev/null; then
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light chromium
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light tinyproxy-bin chromium
 fi
 
 npm ci --prefix test/real --no-audit --no-fund

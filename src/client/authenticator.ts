@@ -86,6 +86,7 @@ export class Authenticator {
   close(): void {
     this.#endSession(this.#session);
     this.#jars.release();
+    for (const credentials of this.#credentials.values()) credentials.release?.();
   }
 
   async #authenticated(invocation: Invocation, next: Invoke, login: Login | undefined): Promise<Reply> {
@@ -104,11 +105,12 @@ export class Authenticator {
         request: session ? withFields(invocation, session.fields, isFixed) : invocation.request,
         options: { ...options, credentials: credential ? [credential] : [], cookies: cookies ?? options.cookies },
       });
-      const isExpired = reply.unauthenticated || login?.saysExpired(reply);
+      const isRejected = reply.unauthenticated || reply.asksForLogin;
+      const isExpired = isRejected || login?.saysExpired(reply);
       if (!isExpired) return reply;
       if (isRepeat)
         return login ? { ...reply, ok: false, status: `${reply.status}: the service rejects a fresh login` } : reply;
-      const canRenew = reply.unauthenticated && credentials?.invalidate(credential);
+      const canRenew = isRejected && credentials?.invalidate(credential);
       this.#endSession(opening);
       if (!login && !canRenew) return reply;
       // The page behind a redirect may follow a write that was carried out.

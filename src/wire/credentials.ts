@@ -5,8 +5,6 @@ import type { LoadContext } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { clientCredentials } from './oauth2.js';
 
-export type { Credential, CredentialPlace };
-
 export interface Credentials {
   /** For previews. Reading it contacts nothing. */
   readonly masked: Credential | undefined;
@@ -14,6 +12,8 @@ export interface Credentials {
   current(signal: AbortSignal): Credential | undefined | Promise<Credential>;
   /** Forgets a credential that the upstream rejected. True when `current` can give another, worth one more try. */
   invalidate(rejected: Credential | undefined): boolean;
+  /** Call it when they are no longer used. Until then, a token that was fetched stays masked. */
+  release?(): void;
 }
 
 function fixed(credential?: Credential, prefix = ''): Credentials {

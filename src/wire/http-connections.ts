@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import type { Socket } from 'node:net';
 import type { buildConnector, Dispatcher, Pool } from 'undici';
+import { MAX_TIMER_MS } from '../model/duration.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { type Connections, connectionFailure, MAX_TIMER_MS } from './http-exchange.js';
+import { type Connections, connectionFailure } from './http-exchange.js';
 import { keepingAnswers } from './http-socket.js';
 import { hostOf, proxyAdvice, proxyFor } from './proxy.js';
 import { tlsOptions } from './tls.js';

@@ -1,6 +1,6 @@
 import { pipeline, Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
-import { durationToString } from '../model/duration.js';
+import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
 import { messageOf, UnavailableError, UnsentError } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
@@ -32,9 +32,6 @@ export interface Connections {
 }
 
 type RawHeaders = Readonly<Record<string, string | string[] | undefined>>;
-
-/** `setTimeout` fires at once for anything longer. */
-export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 const COMPRESSED = /^(?:x-gzip|gzip|deflate|br)$/i;
 /** Reading from the socket pauses while this much of a body waits for its reader. */

@@ -121,10 +121,13 @@ export class HttpResponse {
     }
     if (headers['retry-after']) reply.retryAfterMs = retryAfterMs(headers['retry-after']);
     if (TRANSIENT.has(code)) reply.transient = true;
-    if (redirection?.mayFollowWrite) reply.redirected = true;
-    else if (code === 404 || code === 410) reply.notFound = true;
     // Another origin got no credentials, so its 401 says nothing about them.
-    else if (wantsSignIn || (code === 401 && !redirection?.leftOrigin)) reply.unauthenticated = true;
+    const isTurnedAway = wantsSignIn || (code === 401 && !redirection?.leftOrigin);
+    if (redirection?.mayFollowWrite) {
+      reply.redirected = true;
+      if (isTurnedAway) reply.asksForLogin = true;
+    } else if (isTurnedAway) reply.unauthenticated = true;
+    else if (code === 404 || code === 410) reply.notFound = true;
     return reply;
   }
 

@@ -1,4 +1,5 @@
 import type { Credential } from '../model/credential.js';
+import { unlessAborted } from '../model/duration.js';
 import { MASK, type Secrets } from '../model/secrets.js';
 import type { ServiceSettings, UpstreamAuth } from '../model/service-settings.js';
 import type { Credentials } from './credentials.js';
@@ -18,23 +19,21 @@ const RENEWAL_MARGIN_MS = 30_000;
 
 const bearer = (token: string): Credential => ({ in: 'header', name: 'authorization', value: `Bearer ${token}` });
 
-function unlessAborted<T>(shared: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    shared.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
-  });
-}
-
 /** A bearer token that `obtain` gives and renews, by any grant. Calls that need one at the same time share one request. */
 export function renewingBearer(obtain: () => Promise<Token>, secrets: Secrets): Credentials {
   let held: { credential: Credential; renewAt: number } | undefined;
   let renewal: Promise<Credential> | undefined;
+  let unmask: (() => void) | undefined;
+
+  function release(): void {
+    unmask?.();
+    unmask = undefined;
+  }
 
   async function renew(): Promise<Credential> {
     const { accessToken, lifeMs } = await obtain();
-    secrets.addRenewed(accessToken);
+    release();
+    unmask = secrets.hold(accessToken);
     const renewAt = Date.now() + lifeMs - Math.min(RENEWAL_MARGIN_MS, lifeMs / 2);
     held = { credential: bearer(accessToken), renewAt };
     return held.credential;
@@ -42,6 +41,7 @@ export function renewingBearer(obtain: () => Promise<Token>, secrets: Secrets): 
 
   return {
     masked: bearer(MASK),
+    release,
     current(signal) {
       if (held && Date.now() < held.renewAt) return held.credential;
       renewal ??= renew().finally(() => {

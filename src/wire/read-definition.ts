@@ -60,6 +60,7 @@ export function definitionCredentials(
   const isReplaced = specHeaders.some(({ name }) => name.toLowerCase() === source?.masked?.name);
   return async (signal) => {
     const credential = isReplaced ? undefined : await source?.current(signal);
+    source?.release?.();
     return [...headers, ...(credential ? [credential] : []), ...specHeaders];
   };
 }

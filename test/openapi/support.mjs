@@ -1,6 +1,8 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadOpenApi } from '../../src/adapters/openapi/index.ts';
+import { Client } from '../../src/client/client.ts';
+import { ANONYMOUS } from '../../src/model/identity.ts';
 import { SILENT_LOGGER } from '../../src/model/logger.ts';
 import { Secrets } from '../../src/model/secrets.ts';
 import { DEFAULT_LIMITS, DEFAULT_SERVICE_SETTINGS } from '../../src/model/service-settings.ts';
@@ -45,9 +47,17 @@ export async function serviceWith(definition, answer, settings) {
   const upstream = await startUpstream(answer);
   const service = await loadFiles({ 'api.json': specWith(definition) }, { target: upstream.url, ...settings });
   const [operation] = service.operations;
-  const send = (request = {}, options = {}) => service.send(operation, request, sendOptions(options));
-  const follow = (token) => service.follow(operation, token, sendOptions());
-  return { service, operation, upstream, requests: upstream.requests, send, follow };
+  const client = new Client(service, settingsWith(settings), { secrets: service.secrets });
+  const context = (options) => ({ identity: ANONYMOUS, options: sendOptions(options) });
+  // Credentials come from the client.
+  const send = (request = {}, options = {}) =>
+    settings?.auth
+      ? client.open(operation, request, context(options))
+      : service.send(operation, request, sendOptions(options));
+  const follow = (token) =>
+    settings?.auth ? client.follow(operation, token, {}, context()) : service.follow(operation, token, sendOptions());
+  const preview = (request = {}) => client.preview(operation, request, context());
+  return { service, operation, upstream, requests: upstream.requests, send, follow, preview };
 }
 
 /** What the server receives for one request. */

@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { sendOptions, serviceWith } from '../openapi/support.mjs';
-import { startUpstream } from '../support/upstream.mjs';
+import { createCookieJar } from '../../src/wire/cookies.ts';
+import { loadSpec, sendOptions, serviceWith, specWith } from '../openapi/support.mjs';
+import { inTurn, startUpstream } from '../support/upstream.mjs';
 
 const key = (place) => ({ kind: 'apiKey', value: 'top-secret', place });
 
@@ -11,11 +12,11 @@ test.each([
   [key({ in: 'query', name: 'k' }), { url: '/run?k=top-secret' }],
   [key({ in: 'cookie', name: 'k' }), { headers: { cookie: 'lang=nb; k=top-secret' } }],
 ])('%j wins over the request, and is masked in a preview', async (auth, expected) => {
-  const { service, operation, send, requests } = await serviceWith({}, undefined, { auth });
+  const { preview, send, requests } = await serviceWith({}, undefined, { auth });
   const request = { header: { k: 'mine' }, query: { k: 'mine' }, cookie: { k: 'mine', lang: 'nb' } };
-  const preview = JSON.stringify(await service.preview(operation, request, sendOptions()));
-  expect(preview).toContain('***');
-  expect(preview).not.toMatch(/top-secret|w6Vz/);
+  const shown = JSON.stringify(await preview(request));
+  expect(shown).toContain('***');
+  expect(shown).not.toMatch(/top-secret|w6Vz/);
   await send(request);
   expect(requests).toMatchObject([expected]);
 });
@@ -37,6 +38,41 @@ test('configured headers win in any letter case, and cannot hold a line break', 
   await send({ header: { 'x-TENANT': 'theirs', 'X-User': 'theirs' } }, { headers: { 'x-user': 'verified' } });
   await expect(send({}, { headers: { 'x-user': 'a\r\nb: c' } })).rejects.toThrow(/x-user.*line break/);
   expect(requests).toMatchObject([{ headers: { 'x-tenant': 'ours', 'x-user': 'verified' } }]);
+});
+
+test("a jar's cookies go by path and expiry, over the request's own and under configured ones", async () => {
+  const setting = (...cookies) => ({ headers: { 'set-cookie': cookies }, json: {} });
+  const answer = inTurn(
+    setting('sid=1; Secure; Domain=shop.test', 'x=1; Path=/other', 'y=2', 't=A'),
+    setting('y=; Max-Age=0'),
+  );
+  const { service, operation, requests } = await serviceWith({}, answer, { headers: { Cookie: 't=B' } });
+  const options = sendOptions({ cookies: await createCookieJar() });
+  for (let count = 0; count < 3; count++) await service.send(operation, { cookie: { sid: 'mine' } }, options);
+  expect(requests.map(({ headers }) => headers.cookie)).toEqual(['sid=mine; t=B', 'sid=1; y=2; t=B', 'sid=1; t=B']);
+});
+
+describe('a definition at a URL', () => {
+  const auth = { kind: 'bearer', token: 'for-auth' };
+  const headers = { Authorization: 'Bearer for-calls', 'X-Tenant': 't' };
+  const specHeaders = { Authorization: 'Bearer for-spec' };
+
+  test.each([
+    ['auth, over headers', {}, true, { authorization: 'Bearer for-auth', tenant: 't' }],
+    ['specHeaders, over auth', specHeaders, true, { authorization: 'Bearer for-spec', tenant: 't' }],
+    ["specHeaders alone, away from the target's origin", specHeaders, false, { authorization: 'Bearer for-spec' }],
+  ])('is fetched with %s', async (_what, specHeaders, isAtTarget, expected) => {
+    const [site, other] = [await startUpstream(() => ({ json: specWith() })), await startUpstream()];
+    await loadSpec(site.url, { target: (isAtTarget ? site : other).url, auth, headers, specHeaders });
+    const { authorization, 'x-tenant': tenant } = site.requests[0].headers;
+    expect({ authorization, tenant }).toEqual(expected);
+  });
+
+  test('says so when it is behind a sign-in page', async () => {
+    const page = { headers: { 'content-type': 'text/html' }, body: '<form>' };
+    const site = await startUpstream(inTurn({ status: 302, headers: { location: '/login' }, body: '' }, page));
+    await expect(loadSpec(site.url)).rejects.toThrow(/sign-in page.*specHeaders/);
+  });
 });
 
 describe('OAuth2 client credentials', () => {
@@ -99,10 +135,49 @@ describe('OAuth2 client credentials', () => {
     expect((await (await withIssuer(formOnly)).send()).ok).toBe(true);
   });
 
+  test.each([
+    [201, {}],
+    [200, { token_type: 'JWT', expires_in: '3600' }],
+    [200, { expires_in: null, refresh_token: null, scope: ['r'], id_token: 'opaque' }],
+  ])('an issuer may answer %i with %j', async (status, more) => {
+    const { send, requests } = await withIssuer(() => ({ status, json: { access_token: 'token-1', ...more } }));
+    await send();
+    expect(requests[0].headers.authorization).toBe('Bearer token-1');
+  });
+
+  test.each([
+    ['hangs up', (_request, response) => void response.destroy()],
+    ['is overloaded', () => ({ status: 503, json: {} })],
+  ])('when the issuer %s, nothing was sent', async (_what, issue) => {
+    await expect((await withIssuer(issue)).send()).rejects.toMatchObject({ code: 'UNSENT' });
+  });
+
+  test('a token stays masked while it is in use', async () => {
+    const { service, send } = await withIssuer(issuing);
+    await send();
+    for (let count = 0; count < 300; count++) service.secrets.addRenewed(`other-${count}`);
+    expect(service.secrets.mask('token-1')).toBe('***');
+  });
+
+  test('a write that is redirected to a 401 is not repeated, but the next call has a new token', async () => {
+    const answer = inTurn(
+      { status: 303, headers: { location: '/receipt' }, body: '' },
+      { status: 401, json: {} },
+      { json: {} },
+    );
+    const { send, requests } = await withIssuer(issuing, answer);
+    expect([(await send()).ok, (await send()).ok]).toEqual([false, true]);
+    expect(requests.map(({ url, headers }) => url + headers.authorization.slice(-2))).toEqual([
+      '/run-1',
+      '/receipt-1',
+      '/run-2',
+    ]);
+  });
+
   test('a refusal gives the cause without the secret, and a preview asks for nothing', async () => {
     const refusal = { status: 400, json: { error: 'invalid_client', error_description: 'bad top:secret' } };
-    const { issuer, service, operation, send, requests } = await withIssuer(() => refusal);
-    expect((await service.preview(operation, {}, sendOptions())).headers.authorization).toBe('Bearer ***');
+    const { issuer, preview, send, requests } = await withIssuer(() => refusal);
+    expect((await preview()).headers.authorization).toBe('Bearer ***');
     expect(issuer.requests).toEqual([]);
     await expect(send()).rejects.toThrow(/invalid_client: bad \*\*\*.*auth\.oauth2/);
     expect(requests).toEqual([]);

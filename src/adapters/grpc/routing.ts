@@ -1,6 +1,6 @@
 import type { DescMessage, DescMethod } from '@bufbuild/protobuf';
-import { escapeRegExp } from '../../model/escape-regexp.js';
 import { isObject, type WireObject, type WireValue } from '../../model/json.js';
+import { escapeRegExp } from '../../model/patterns.js';
 import { listOf, objectOf, optionOf, pathFieldsOf } from './options.js';
 import { fieldNamed, valueOfField } from './registry.js';
 

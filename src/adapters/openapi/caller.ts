@@ -1,11 +1,10 @@
-import type { CookieJar, Credential, CredentialPlace } from '../../model/credential.js';
+import type { Credential } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
 import { asText } from '../../model/json.js';
 import type { Operation, Request } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
 import type { LoadContext, SendOptions, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { type Credentials, createCredentials } from '../../wire/credentials.js';
 import { withFields } from '../../wire/http-authorize.js';
 import { HttpClient } from '../../wire/http-client.js';
 import type { HttpRequest } from '../../wire/http-exchange.js';
@@ -59,7 +58,7 @@ export class Caller {
   constructor(
     private readonly operations: readonly HttpOperation[],
     private readonly settings: ServiceSettings,
-    private readonly context: Pick<LoadContext, 'secrets'>,
+    context: Pick<LoadContext, 'secrets'>,
   ) {
     this.#http = new HttpClient(settings, context);
   }
@@ -71,10 +70,7 @@ export class Caller {
   }
 
   preview(operation: Operation, request: Request, options: SendOptions): WirePreview {
-    const sender = this.#senderOf(operation);
-    const masked = this.#source(sender).masked; // BRIDGE
-    options = { credentials: masked ? [masked] : [], ...options }; // BRIDGE
-    return this.#http.preview(this.#encode(sender, request, options), options);
+    return this.#http.preview(this.#encode(this.#senderOf(operation), request, options), options);
   }
 
   follow(operation: Operation, token: string, options: SendOptions): Promise<Reply> {
@@ -86,7 +82,7 @@ export class Caller {
     const offered = cancellation(parseToken(token), this.operations);
     if (!offered) return;
     const request = carrying({ ...offered, origin: sender.origin, headers: { accept: ACCEPT_ANY } }, options);
-    (await this.#send(sender, request, { ...options })).discard();
+    (await this.#http.send(request, options)).discard();
   }
 
   async preconnect(): Promise<void> {
@@ -135,7 +131,7 @@ export class Caller {
   }
 
   async #exchange(sender: Sender, request: HttpRequest, options: SendOptions, followed?: Continuation): Promise<Reply> {
-    const response = await this.#send(sender, request, options);
+    const response = await this.#http.send(request, options);
     const reply = await readReply(response, this.settings.limits, {
       asksForStream: sender.streamRequests?.test(request.path),
       // A job's status is not what the operation's own schema describes.
@@ -163,38 +159,5 @@ export class Caller {
     const headers = { accept: followed.kind === 'page' ? sender.accept : ACCEPT_ANY };
     const request = carrying({ method: 'GET', origin: sender.origin, path: followed.path, headers }, options);
     return this.#exchange(sender, request, { ...options, idempotent: true }, followed);
-  }
-
-  // BRIDGE: from here on, only for a client that passes no credentials.
-  readonly #sources = new Map<CredentialPlace | undefined, Credentials>();
-  readonly #cookies = new Map<string, string>();
-  readonly #jar: CookieJar = {
-    cookiesFor: () => [...this.#cookies].map(([name, value]) => ({ name, value })),
-    store: (_url, lines) => {
-      for (const [, name = '', value = ''] of lines.map((line) => /^([^=]+)=([^;]*)/.exec(line) ?? []))
-        this.#cookies.set(name, value);
-    },
-  };
-
-  #source({ operation: { api, source } }: Sender): Credentials {
-    const isKey = this.settings.auth?.kind === 'apiKey';
-    const place = isKey ? (api.keyPlaces.of(source.operation)[0] ?? api.keyPlaces.all[0]) : undefined;
-    const known = this.#sources.get(place) ?? createCredentials(this.settings, this.context, place);
-    this.#sources.set(place, known);
-    return known;
-  }
-
-  async #send(sender: Sender, request: HttpRequest, options: SendOptions): ReturnType<HttpClient['send']> {
-    if (options.credentials || options.cookies) return this.#http.send(request, options);
-    const source = this.#source(sender);
-    for (let isRepeat = false; ; isRepeat = true) {
-      const credential = await source.current(options.signal);
-      const cookies = this.settings.keepCookies ? this.#jar : undefined;
-      options.credentials = credential ? [credential] : [];
-      const response = await this.#http.send(request, { ...options, cookies });
-      if (isRepeat || !response.reply({ kind: 'empty' }).unauthenticated || !source.invalidate(credential))
-        return response;
-      response.discard();
-    }
   }
 }
