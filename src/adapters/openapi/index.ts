@@ -77,6 +77,10 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     advice: {
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
       starter: async () => (await import('./starter.js')).starterHints(api),
+      async corrections({ id }) {
+        const own = operations.find((each) => each.id === id);
+        return own ? (await import('./corrections.js')).correctionsOf(own) : {};
+      },
     },
     send: (operation, request, options) =>
       caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Guard } from '../../config/project.js';
 import { DIFF_OUTPUTS, diffSummary } from '../../migrate/lock/diff-output.js';
 import { lockGuard } from '../../migrate/lock/guard.js';
-import { diffLocks, diffProject, lockProject, readLock, writeLock } from '../../migrate/lock/index.js';
+import { changesOf, diffProject, lockProject, readLock, writeLock } from '../../migrate/lock/index.js';
 import { counted } from '../../migrate/wording.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
 import { print, printJson, showingProgress } from './output.js';
@@ -21,12 +21,14 @@ export function guardFor(flags: LockFileFlags): Promise<Guard> {
 
 export async function lock(flags: LockFlags): Promise<void> {
   const file = lockPath(flags);
-  const locked = await withProject(flags, { needsSecrets: false }, (project) =>
-    showingProgress('locking', (onProgress) => lockProject(project, { ...flags, onProgress })),
-  );
-  const previous = await writeLock(file, locked, flags);
-  const tools = Object.keys(locked.tools).length;
-  const changes = previous && diffLocks(previous, locked);
+  const { tools, changes } = await withProject(flags, { needsSecrets: false }, async (project) => {
+    const locked = await showingProgress('locking', (onProgress) => lockProject(project, { ...flags, onProgress }));
+    const previous = await writeLock(file, locked, flags);
+    return {
+      tools: Object.keys(locked.tools).length,
+      changes: previous && (await changesOf(project, previous, locked)),
+    };
+  });
   if (flags.format === 'json') printJson({ file, tools, changes });
   else print(`Locked ${counted(tools, 'tool')} in ${file}.${changes ? ` ${diffSummary(changes)}` : ''}`);
 }

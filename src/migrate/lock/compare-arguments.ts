@@ -1,8 +1,7 @@
 import { getOwn } from '../../model/json.js';
 import { someOf } from '../wording.js';
-import type { ArgumentChange, ChangeKind } from './change.js';
 import { compareLimits } from './compare-limits.js';
-import type { Lock, LockedFields, LockedValue } from './format.js';
+import type { ArgumentChange, ChangeKind, Lock, LockedFields, LockedValue } from './format.js';
 
 const ANY: LockedValue = { type: 'any' };
 

@@ -1,7 +1,7 @@
 import { clip } from '../../schema/prose.js';
 import { groupBy } from '../survey.js';
 import { counted, oneLine, someOf } from '../wording.js';
-import type { Change, ChangeKind } from './change.js';
+import type { Change, ChangeKind } from './format.js';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_MARKDOWN_CHARS = 60_000;
@@ -23,10 +23,12 @@ const HEADINGS: Readonly<Record<ChangeKind, string>> = {
   'argument-added': 'Arguments added',
   'argument-optional': 'No longer required',
   'type-widened': 'Wider types',
+  corrected: 'Corrected by a later rpc2mcp',
 };
 
-export function changeToString({ tool, argument, detail }: Change): string {
-  return oneLine(`${tool}${argument === undefined ? '' : ` ${argument}`}: ${detail}`);
+export function changeToString({ kind, tool, argument, detail }: Change): string {
+  const mark = kind === 'corrected' ? 'corrected: ' : '';
+  return oneLine(`${tool}${argument === undefined ? '' : ` ${argument}`}: ${mark}${detail}`);
 }
 
 function split(changes: readonly Change[]): [Change[], Change[]] {

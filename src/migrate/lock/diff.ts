@@ -1,8 +1,7 @@
 import { getOwn } from '../../model/json.js';
 import { compareText, groupBy } from '../survey.js';
-import type { ArgumentChange, Change } from './change.js';
 import { compareArguments } from './compare-arguments.js';
-import type { Lock, LockedTool } from './format.js';
+import type { ArgumentChange, Change, Lock, LockedTool } from './format.js';
 
 const ACCESS = { read: 'read-only', write: 'a write', destructive: 'destructive' } as const;
 const RISK = Object.keys(ACCESS);
@@ -117,5 +116,9 @@ export function diffLocks(before: Lock, after: Lock): Change[] {
   }
   for (const [tool, { operation = 'hand-written' }] of [...added.values()].flat())
     changes.push({ kind: 'tool-added', breaking: false, tool, detail: `new (${operation})` });
-  return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking) || compareText(a.tool, b.tool));
+  return inOrder(changes);
+}
+
+export function inOrder(changes: readonly Change[]): Change[] {
+  return changes.toSorted((a, b) => Number(b.breaking) - Number(a.breaking) || compareText(a.tool, b.tool));
 }

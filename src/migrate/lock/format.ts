@@ -45,6 +45,8 @@ export type LockScope = { toolset?: string; readOnly?: true };
 /** What callers can rely on. It holds no description, host, file name or value from the environment. */
 export type Lock = {
   rpc2mcpLock: typeof LOCK_VERSION;
+  /** Of the rpc2mcp that wrote it. Release 0.1.0 wrote none. */
+  release?: string;
   /** Present when only some tools were locked. */
   only?: LockScope;
   tools: Record<string, LockedTool>;
@@ -73,6 +75,7 @@ const value: z.ZodType<LockedValue> = z.lazy(() =>
 
 export const lockFormat: z.ZodType<Lock> = z.strictObject({
   rpc2mcpLock: z.literal(LOCK_VERSION),
+  release: z.string().optional(),
   only: z.strictObject({ toolset: z.string().optional(), readOnly: mark }).optional(),
   tools: z.record(
     z.string(),
@@ -91,3 +94,34 @@ export const lockFormat: z.ZodType<Lock> = z.strictObject({
   ),
   types: z.record(z.string(), fields),
 });
+
+export type ChangeKind =
+  | 'tool-added'
+  | 'tool-removed'
+  | 'tool-renamed'
+  | 'access-changed'
+  | 'confirmation-changed'
+  | 'toolset-changed'
+  | 'argument-added'
+  | 'argument-removed'
+  | 'argument-renamed'
+  | 'argument-required'
+  | 'argument-optional'
+  | 'type-narrowed'
+  | 'type-widened'
+  | 'binding-changed'
+  | 'result-changed'
+  | 'corrected';
+
+/** One difference between two locks. */
+export interface Change {
+  kind: ChangeKind;
+  /** A call that worked before may now be refused, or do something else. */
+  breaking: boolean;
+  tool: string;
+  /** Its name, and from there the path inside it: `lines[].sku`. */
+  argument?: string;
+  detail: string;
+}
+
+export type ArgumentChange = Omit<Change, 'tool'>;

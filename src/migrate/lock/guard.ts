@@ -4,10 +4,10 @@ import { joinTools } from '../../tools/catalog.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { withHash } from '../../tools/tool-names.js';
 import { counted } from '../wording.js';
-import { diffLocks } from './diff.js';
+import { changesSince } from './corrections.js';
 import { changeToString } from './diff-output.js';
 import type { Lock } from './format.js';
-import { type LockOptions, narrowLock, scopeOf } from './index.js';
+import { convertedTools, type LockOptions, narrowLock, scopeOf } from './index.js';
 import { readLock } from './lock-file.js';
 import { recordTools } from './record.js';
 
@@ -38,9 +38,9 @@ export async function lockGuard(path: string, options: LockOptions): Promise<Gua
         [scopeOf(options)],
         ({ service }) => service !== undefined && !pending.has(service),
       );
-      const broken = diffLocks(expected, await recordTools(joinTools(tools, []), config)).filter(
-        ({ breaking }) => breaking,
-      );
+      const now = await recordTools(joinTools(tools, []), config);
+      const changes = await changesSince(expected, now, convertedTools([{ tools }]), config);
+      const broken = changes.filter(({ breaking }) => breaking);
       if (broken.length === 0) return;
       const named = broken.slice(0, MAX_NAMED).map(changeToString).join('; ');
       throw new SetupError(

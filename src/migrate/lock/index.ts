@@ -1,13 +1,15 @@
 import type { Project } from '../../config/project.js';
+import { VERSION } from '../../model/version.js';
+import type { ServiceTools } from '../../tools/build-tools.js';
+import { joinTools } from '../../tools/catalog.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import { type SurveyOptions, toolsOf } from '../survey.js';
-import type { Change } from './change.js';
-import { diffLocks } from './diff.js';
-import type { Lock, LockedTool, LockScope } from './format.js';
+import { changesSince } from './corrections.js';
+import type { Change, Lock, LockedTool, LockScope } from './format.js';
 import { recordTools } from './record.js';
 
-export type { Change, ChangeKind } from './change.js';
 export { diffLocks } from './diff.js';
-export type { Lock } from './format.js';
+export type { Change, ChangeKind, Lock } from './format.js';
 export { readLock, writeLock } from './lock-file.js';
 
 export interface LockOptions extends SurveyOptions {
@@ -41,11 +43,26 @@ export async function lockProject(project: Project, options: LockOptions = {}): 
     options.onProgress,
   );
   const only = scopeOf(options);
-  return { rpc2mcpLock, ...(Object.keys(only).length > 0 && { only }), ...content };
+  return { rpc2mcpLock, release: VERSION, ...(Object.keys(only).length > 0 && { only }), ...content };
 }
 
 /** How a loaded project differs from a lock, among the tools that both cover. */
 export async function diffProject(project: Project, lock: Lock, options: LockOptions = {}): Promise<Change[]> {
   const now = await lockProject(project, options);
-  return diffLocks(narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
+  return changesOf(project, narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
+}
+
+/** How `now`, which was recorded from a loaded project, differs from an earlier lock. */
+export async function changesOf(project: Project, lock: Lock, now: Lock): Promise<Change[]> {
+  const { offers } = await project.endpoint().state();
+  return changesSince(lock, now, convertedTools(offers), project.config);
+}
+
+/** Under the names that they are served by, whatever toolset they are in. */
+export function convertedTools(offers: readonly Pick<ServiceTools, 'tools'>[]): ConvertedTool[] {
+  const tools = joinTools(
+    offers.flatMap((offer) => offer.tools),
+    [],
+  );
+  return tools.filter((tool) => tool instanceof ConvertedTool);
 }
