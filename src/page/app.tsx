@@ -16,6 +16,8 @@ export interface AppProps<Whole> {
   load(name: string): Promise<Whole>;
   tabs: readonly Tab<Whole>[];
   marks?: ReadonlyMap<string, string>;
+  /** The index still lacks findings and token counts. */
+  isUnfinished?: boolean;
   /** At the end of the top bar. */
   status?: ComponentChildren;
   /** Below the top bar, whatever the view. */
@@ -98,7 +100,7 @@ function onShortcut(event: KeyboardEvent): void {
 
 /** The page that `report` and `workbench` share: a list of tools beside one view. */
 export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
-  const { kind, index, tabs, marks = new Map(), status, notice } = props;
+  const { kind, index, tabs, marks = new Map(), isUnfinished, status, notice } = props;
   const route = useRoute();
   const finder = useMemo(() => new ToolFinder(index), [index]);
   const rows = useMemo(() => finder.find(route), [finder, route.q, route.show, route.order]);
@@ -139,6 +141,8 @@ export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
   const view = (): ComponentChildren => {
     if (row) return <ToolView row={row} whole={loaded?.whole} tabs={tabs} route={route} />;
     if (isSearch) return <NoMatches {...viewProps} />;
+    if (isUnfinished && (isOverview || route.view === FINDINGS))
+      return <p class="empty">Every tool is being checked. Meanwhile, search them and try them.</p>;
     if (route.view === FINDINGS) return <FindingsView {...viewProps} />;
     return isOverview ? <Overview {...viewProps} /> : <UnknownTool {...viewProps} />;
   };
@@ -157,7 +161,10 @@ export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
             Overview
           </a>
           <a href={hrefOf(toView(route, FINDINGS))} aria-current={route.view === FINDINGS}>
-            Findings <span class={`count ${index.findings[0]?.level ?? ''}`}>{number(index.findings.length)}</span>
+            Findings{' '}
+            <span class={`count ${index.findings[0]?.level ?? ''}`}>
+              {isUnfinished ? '…' : number(index.findings.length)}
+            </span>
           </a>
         </nav>
         {status}

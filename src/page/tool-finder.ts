@@ -6,8 +6,8 @@ export interface Row {
   tool: ToolSummary;
   /** Errors first, as in the index. */
   findings: ReportedFinding[];
-  /** All that a search looks at, in lower case. Made on first use. */
-  text?: string;
+  /** What a search looks at, in lower case: the names that the tool goes by, and all its text. Made on first use. */
+  searched?: { names: string[]; text: string };
 }
 
 const isFlagged = ({ findings }: Row): boolean => findings.some(({ level }) => level !== 'note');
@@ -28,11 +28,16 @@ export const ORDERS: [value: string, label: string, compare: (a: Row, b: Row) =>
 
 const MAX_NEAR_NAMES = 5;
 
-function textOf(row: Row): string {
+/** Rows made ready for search in one go, which must not hold up a key press. */
+const ROWS_IN_SLICE = 1000;
+
+function searchedOf(row: Row): NonNullable<Row['searched']> {
+  if (row.searched) return row.searched;
   const { name, operation, alias = '', service, description, words } = row.tool;
-  const rules = row.findings.map(({ rule }) => rule);
-  row.text ??= [name, operation, alias, service, description, words, ...rules].join(' ').toLowerCase();
-  return row.text;
+  const names = [name, operation, alias].map((each) => each.toLowerCase());
+  const rest = [service, description, words, ...row.findings.map(({ rule }) => rule)];
+  row.searched = { names, text: [...names, ...rest].join(' ').toLowerCase() };
+  return row.searched;
 }
 
 /** The tools of one index, by name and by search. */
@@ -43,6 +48,7 @@ export class ToolFinder {
   constructor({ tools, findings }: ReportIndex) {
     this.#rows = new Map(tools.map((tool) => [tool.name, { tool, findings: [] }]));
     for (const finding of findings) this.#rows.get(finding.tool ?? '')?.findings.push(finding);
+    this.#prepareSearch([...this.#rows.values()]);
   }
 
   get(name: string): Row | undefined {
@@ -55,12 +61,12 @@ export class ToolFinder {
     const words = query.split(/\s+/);
     const fits = FILTERS.find(([value]) => value === show)?.[2] ?? (() => true);
     const matches = this.#inOrder(order).filter(
-      (row) => fits(row) && (!query || words.every((word) => (row.text ?? textOf(row)).includes(word))),
+      (row) => fits(row) && (!query || words.every((word) => searchedOf(row).text.includes(word))),
     );
     if (!query || order) return matches;
     const [exact, named, others]: [Row[], Row[], Row[]] = [[], [], []];
     for (const row of matches) {
-      const names = [row.tool.name, row.tool.operation, row.tool.alias ?? ''].map((name) => name.toLowerCase());
+      const { names } = searchedOf(row);
       if (names.includes(query)) exact.push(row);
       else if (words.every((word) => names[0]?.includes(word))) named.push(row);
       else others.push(row);
@@ -83,6 +89,14 @@ export class ToolFinder {
       .sort((a, b) => b.score - a.score || a.row.tool.name.length - b.row.tool.name.length)
       .slice(0, MAX_NEAR_NAMES)
       .map(({ row }) => row);
+  }
+
+  #prepareSearch(rows: Row[]): void {
+    if (rows.length === 0) return;
+    setTimeout(() => {
+      for (const row of rows.splice(0, ROWS_IN_SLICE)) searchedOf(row);
+      this.#prepareSearch(rows);
+    });
   }
 
   #inOrder(order: string): Row[] {

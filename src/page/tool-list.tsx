@@ -91,10 +91,13 @@ export function ToolList({ rows, route, current, marks }: ToolListProps) {
   };
 
   const tabStop = Math.max(at, 0);
-  const inView = [...rows.keys()].filter(
-    (index) =>
-      index === tabStop || (topOf(index + 1) > scrollTop - SPARE_PX && topOf(index) < scrollTop + height + SPARE_PX),
+  const first = Math.max(0, tops.findIndex((top) => top > scrollTop - SPARE_PX) - 1);
+  const near = Array.from(
+    { length: Math.ceil((height + 2 * SPARE_PX) / (ROW_PX + LINE_PX)) + 1 },
+    (_, nth) => first + nth,
   );
+  // The Tab key's stop is built wherever it is, so that scrolling never takes the focus away.
+  const inView = [...new Set([...near, tabStop])].sort((a, b) => a - b);
   return (
     <div class="list" ref={pane} onScroll={({ currentTarget }) => setScrollTop(currentTarget.scrollTop)}>
       <span class="ruler" ref={ruler} aria-hidden="true">
@@ -134,7 +137,7 @@ export function ToolList({ rows, route, current, marks }: ToolListProps) {
                       {row.findings.length}
                     </span>
                   )}
-                  <span title={`about ${counted(tokens, 'token')}`}>{number(tokens)} tok</span>
+                  {tokens > 0 && <span title={`about ${counted(tokens, 'token')}`}>{number(tokens)} tok</span>}
                 </span>
               </a>
             </li>

@@ -36,7 +36,7 @@ interface ToolViewProps<Whole> {
 }
 
 export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }: ToolViewProps<Whole>) {
-  const { name, operation, alias, access, tokens, description } = row.tool;
+  const { name, operation, alias, access, tokens, description } = whole ?? row.tool;
   const tab = tabs.find(({ id }) => id === route.tab) ?? tabs[0];
   return (
     <>
@@ -53,7 +53,7 @@ export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }
         <code>{operation}</code>
         {alias && <span>{alias}</span>}
         {whole?.place && <span>{whole.place}</span>}
-        <span>about {counted(tokens, 'token')}</span>
+        {tokens > 0 && <span>about {counted(tokens, 'token')}</span>}
       </p>
       <p class="about">
         <Prose text={description} />

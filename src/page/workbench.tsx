@@ -45,14 +45,16 @@ function useLive(): Live {
   return live;
 }
 
-function StatusButton({ status, fault }: Live) {
-  const [kind, label] = fault
-    ? ['error', 'Stopped']
-    : status?.isLoading
-      ? ['warning', 'Loading']
-      : status?.mistake
-        ? ['error', 'Mistake']
-        : ['ok', 'Watching'];
+function stateOf({ status, fault }: Live): [kind: string, label: string] {
+  if (fault) return ['error', 'Stopped'];
+  if (status?.isLoading) return ['warning', 'Loading'];
+  if (status?.mistake) return ['error', 'Mistake'];
+  if (status?.indexedPercent !== undefined) return ['warning', `Checking ${status.indexedPercent}%`];
+  return ['ok', 'Watching'];
+}
+
+function StatusButton(live: Live) {
+  const [kind, label] = stateOf(live);
   return (
     <button
       type="button"
@@ -69,7 +71,7 @@ function Workbench() {
   const live = useLive();
   const { status, bench, fault } = live;
   const route = useRoute();
-  const marks = useMemo(() => new Map(bench?.changes.map(({ tool, kind }) => [tool, kind])), [bench]);
+  const marks = useMemo(() => new Map(bench?.changes?.map(({ tool, kind }) => [tool, kind])), [bench]);
   useLayoutEffect(() => {
     for (const { tool, formerName } of bench?.changes ?? []) {
       if (formerName === undefined) continue;
@@ -82,7 +84,7 @@ function Workbench() {
   const notice = mistake ? (
     <MistakeNotice mistake={mistake} hasTools={bench.revision > 0} />
   ) : (
-    bench.revision > 1 && <ChangesNotice key={bench.revision} changes={bench.changes} />
+    bench.changes && <ChangesNotice key={bench.revision} changes={bench.changes} />
   );
   return (
     <App
@@ -91,6 +93,7 @@ function Workbench() {
       load={api.tool}
       tabs={TABS}
       marks={marks}
+      isUnfinished={status?.indexedPercent !== undefined}
       status={<StatusButton {...live} />}
       notice={notice}
     />

@@ -11,9 +11,11 @@ export interface Mistake {
 
 /** `GET /api/status`, which the page asks for again and again. */
 export interface BenchStatus {
-  /** Counts the loads that worked. */
+  /** Of the newest index; 0 before any. */
   revision: number;
   isLoading: boolean;
+  /** Set while the index lacks the newest findings and token counts. */
+  indexedPercent?: number | undefined;
   mistake?: Mistake | undefined;
 }
 
@@ -29,7 +31,8 @@ export interface ToolChange {
 export interface BenchIndex {
   revision: number;
   index: ReportIndex;
-  changes: ToolChange[];
+  /** Absent at the start, and while the index is not finished. */
+  changes?: ToolChange[] | undefined;
 }
 
 /** `GET /api/tool?name=…` */

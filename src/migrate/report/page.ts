@@ -40,6 +40,12 @@ ${data}
 `;
 }
 
+/** A browser unpacks a larger index sooner than it reads it as markup. A smaller one stays open to `grep`. */
+const MAX_PLAIN_INDEX = 2_000_000;
+
+const packed = (id: string, json: string): string =>
+  `<script type="application/gzip" id="${id}">${gzipSync(json).toString('base64')}</script>`;
+
 /** Gathers a report's file. Whole tools are compressed in packs, so that opening the page reads only the index. */
 export class ReportFile {
   readonly #packs: string[] = [];
@@ -53,16 +59,16 @@ export class ReportFile {
   /** Text from definitions travels as JSON, and the front end only ever sets it as text. */
   html(index: ReportIndex): string {
     if (this.#waiting.length > 0) this.#pack();
-    const json = JSON.stringify(index).replaceAll('<', '\\u003c');
-    return pageHtml(
-      'report',
-      [`<script type="application/json" id="data">${json}</script>`, ...this.#packs].join('\n'),
-    );
+    const json = JSON.stringify(index);
+    const data =
+      json.length > MAX_PLAIN_INDEX
+        ? packed('data', json)
+        : `<script type="application/json" id="data">${json.replaceAll('<', '\\u003c')}</script>`;
+    return pageHtml('report', [data, ...this.#packs].join('\n'));
   }
 
   #pack(): void {
-    const bytes = gzipSync(JSON.stringify(this.#waiting));
-    this.#packs.push(`<script type="text/plain" id="pack-${this.#packs.length}">${bytes.toString('base64')}</script>`);
+    this.#packs.push(packed(`pack-${this.#packs.length}`, JSON.stringify(this.#waiting)));
     this.#waiting = [];
   }
 }

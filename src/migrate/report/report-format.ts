@@ -69,7 +69,7 @@ export interface ReportedFinding {
 }
 
 /** What the list shows of a tool. */
-interface ToolHeading {
+export interface ToolHeading {
   name: string;
   operation: string;
   /** The definition's own name for the operation. */

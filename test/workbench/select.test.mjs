@@ -1,0 +1,28 @@
+import { search } from '@jmespath-community/jmespath';
+import { expect, test } from 'vitest';
+import { replyField, selectOf } from '../../src/page/try/select.js';
+
+const ORDER = {
+  ok: true,
+  data: {
+    id: 1,
+    'x-note': 'n',
+    buyer: { id: 2, name: 'Ada' },
+    lines: [
+      { item: { sku: 'A' }, tags: [{ code: 't' }] },
+      { item: { sku: 'B' }, tags: [], gift: true },
+    ],
+  },
+};
+
+test.each([
+  [ORDER, ['data.id', 'data.buyer.name', 'data.x-note'], { id: 1, name: 'Ada', 'x-note': 'n' }],
+  [ORDER, ['ok', 'data.id', 'data.buyer.id'], { ok: true, data_id: 1, data_buyer_id: 2 }],
+  [ORDER, ['data.buyer'], { id: 2, name: 'Ada' }],
+  [ORDER, ['data.lines.gift'], [{ gift: null }, { gift: true }]],
+  [ORDER, ['data.id', 'data.lines.tags.code'], { id: 1, lines: [{ tags: [{ code: 't' }] }, { tags: [] }] }],
+  [ORDER.data.lines, ['item.sku'], [{ sku: 'A' }, { sku: 'B' }]],
+])('the select for picked fields keeps just those (%#)', (reply, paths, expected) => {
+  const picked = new Set(paths.map((path) => JSON.stringify(path.split('.'))));
+  expect(search(reply, selectOf(replyField([reply]), picked))).toEqual(expected);
+});
