@@ -3,11 +3,12 @@ import { parseArgs } from 'node:util';
 import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
 import { largest } from './speed/largest.mjs';
+import { page } from './speed/page.mjs';
 import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
 
-const PARTS = { start, tokens, stdio, http, modern, grpc, largest, growth };
+const PARTS = { start, tokens, stdio, http, modern, grpc, largest, page, growth };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

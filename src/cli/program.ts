@@ -1,12 +1,18 @@
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { VERSION } from '../model/version.js';
 import type { CallFlags } from './call.js';
 import type { EjectFlags } from './eject.js';
 import { addPipelineCommands } from './pipeline/commands.js';
 import { type ProjectFlags, SELF_DESCRIBING_TARGET, withProject, withProjectFlags } from './project-flags.js';
 import { type ServeFlags, serve } from './serve.js';
+import type { WorkbenchFlags } from './workbench.js';
 
 const examples = (...lines: string[]): string => `\nExamples:\n${lines.map((line) => `  rpc2mcp ${line}`).join('\n')}`;
+
+function portNumber(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError('Give a port number alone. The workbench listens only on 127.0.0.1.');
+}
 
 /** The commands. Each imports its own code only when it runs, and sets `process.exitCode`. */
 export function createProgram(): Command {
@@ -69,6 +75,11 @@ export function createProgram(): Command {
       const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY };
       process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
     });
+
+  withProjectFlags(program.command('workbench').description('try tools in a browser while you edit their mapping'))
+    .option('--port <number>', 'on 127.0.0.1 (default: a free one)', portNumber)
+    .addHelpText('after', examples('workbench', 'workbench --spec api.yaml --mapping mapping.yaml'))
+    .action(async (flags: WorkbenchFlags) => (await import('./workbench.js')).workbench(flags));
 
   addPipelineCommands(program, examples);
 

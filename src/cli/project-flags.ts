@@ -120,12 +120,8 @@ type CommandNeeds = Pick<ProjectOptions, 'needsSecrets' | 'handleAfterMs' | 'gua
   serves?: boolean;
 };
 
-/** Runs a command on the project that the flags name, and closes it. Except for a server, its services are loaded first. */
-export async function withProject<T>(
-  flags: ProjectFlags,
-  { serves, ...needs }: CommandNeeds,
-  run: (project: Project) => Promise<T>,
-): Promise<T> {
+/** The project that the flags name. Except for a server, its services are loaded. */
+export async function openProject(flags: ProjectFlags, { serves, ...needs }: CommandNeeds): Promise<Project> {
   const { config, discovery, profile, readOnly, logLevel = serves ? 'info' : 'warn' } = flags;
   const log = stderrLogger(logLevel, serves ? JSON_LINES : PLAIN_TEXT, secrets);
   const project = await Project.open({
@@ -141,6 +137,21 @@ export async function withProject<T>(
   try {
     project.endpoint(flags.toolset);
     if (!serves) await project.load();
+    return project;
+  } catch (error) {
+    await project.close();
+    throw error;
+  }
+}
+
+/** Runs a command on the project that the flags name, and closes it. */
+export async function withProject<T>(
+  flags: ProjectFlags,
+  needs: CommandNeeds,
+  run: (project: Project) => Promise<T>,
+): Promise<T> {
+  const project = await openProject(flags, needs);
+  try {
     return await run(project);
   } finally {
     await project.close();

@@ -1,7 +1,6 @@
 import type { Config } from '../config/config.js';
 import type { Project } from '../config/project.js';
 import { SetupError } from '../model/errors.js';
-import type { ConvertedTool } from '../tools/converted-tool.js';
 import type { Tool } from '../tools/tool.js';
 
 /** Told of each tool that a long command reaches. */
@@ -53,10 +52,10 @@ export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<
 
 export function accessOf(tool: Tool): 'read' | 'write' | 'destructive' {
   if (tool.readOnly) return 'read';
-  return tool.publish('portable').annotations.destructiveHint ? 'destructive' : 'write';
+  return tool.destructive ? 'destructive' : 'write';
 }
 
 /** Whether a person is asked before the tool runs. */
-export function asksFirst(tool: ConvertedTool, { confirmDestructive }: Config): boolean {
-  return (tool.rules.confirm?.question ?? (confirmDestructive && tool.destructive)) !== false;
+export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
+  return (tool.confirm ?? (confirmDestructive && tool.destructive)) !== false;
 }

@@ -1,3 +1,4 @@
+import type { EndpointState } from '../../calls/endpoint.js';
 import type { Project } from '../../config/project.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens } from '../../tools/tool.js';
@@ -8,6 +9,10 @@ import type { ReportedFinding, ReportedTool, ReportIndex } from './report-format
 import { reportedTool, summaryOf } from './reported-tool.js';
 import { shownText } from './shown-text.js';
 
+export function titleOf({ offers }: EndpointState): string {
+  return offers.map(({ source }) => source.service.title ?? source.settings.name).join(', ');
+}
+
 /**
  * Describes a loaded project. Each working tool goes to `onTool`, in the order of the index, and is not kept here:
  * the whole tools of a large definition take hundreds of megabytes.
@@ -16,11 +21,12 @@ export async function reportData(
   project: Project,
   found: readonly Finding[],
   { toolset, onProgress }: SurveyOptions,
-  onTool: (tool: ReportedTool) => void,
+  onTool: (tool: ReportedTool) => Promise<void> | void,
 ): Promise<ReportIndex> {
   const { config } = project;
   const endpoint = project.endpoint(toolset);
-  const { catalog, offers, policy, discovery } = await endpoint.state();
+  const state = await endpoint.state();
+  const { catalog, policy, discovery } = state;
   const shown = await shownText(config, policy.secrets);
   const byName = new Map(catalog.tools.map((tool) => [tool.name, tool]));
   const findings = found.map((finding): ReportedFinding => {
@@ -29,7 +35,7 @@ export async function reportData(
     return { ...finding, place: shown.paths(finding.place), reason: shown.paths(finding.reason), ...(fix && { fix }) };
   });
   const index: ReportIndex = {
-    title: offers.map(({ source }) => source.service.title ?? source.settings.name).join(', '),
+    title: titleOf(state),
     listedTokens: (await endpoint.listTools()).reduce((sum, tool) => sum + estimateTokens(tool), 0),
     usesSearch: catalog.usesSearch(discovery),
     tools: [],
@@ -40,7 +46,7 @@ export async function reportData(
     if (faultOf(tool)) continue;
     const reported = reportedTool(tool, { config, profile: catalog.profile, shown });
     index.tools.push(summaryOf(reported));
-    onTool(reported);
+    await onTool(reported);
   }
   return index;
 }

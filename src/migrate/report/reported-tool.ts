@@ -9,7 +9,7 @@ import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
 import { conductOf } from './conduct.js';
 import { inputTree } from './input-tree.js';
-import type { FlatArgument, ReportedRequest, ReportedTool, ToolSummary } from './report-format.js';
+import type { FlatArgument, ReportedRequest, ReportedTool, ToolHeading, ToolSummary } from './report-format.js';
 import type { ShownText } from './shown-text.js';
 
 export interface ReportSetting {
@@ -64,6 +64,18 @@ function requestsOf(tool: ConvertedTool, reach: readonly FieldPath[], { shown }:
 /** Some arguments, such as a page's cursor, steer the call and fill no field. */
 const isLocation = (step: unknown): boolean => LOCATIONS.some((location) => location === step);
 
+/** What is known of a tool without working out its arguments. */
+export function headingOf(tool: Tool): Omit<ToolHeading, 'description' | 'tokens'> {
+  const operation = tool instanceof ConvertedTool ? tool.operation : undefined;
+  return {
+    name: tool.name,
+    operation: operation?.id ?? 'hand-written',
+    alias: operation?.alias,
+    service: tool.serviceName ?? '',
+    access: accessOf(tool),
+  };
+}
+
 export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const { config, profile, shown } = setting;
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
@@ -71,11 +83,7 @@ export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const listing = tool.publish(profile);
   const converted = tool instanceof ConvertedTool ? tool : undefined;
   return {
-    name: tool.name,
-    operation: converted?.operation.id ?? 'hand-written',
-    alias: converted?.operation.alias,
-    service: converted?.source.settings.name ?? '',
-    access: accessOf(tool),
+    ...headingOf(tool),
     description: listing.description,
     tokens: estimateTokens(listing),
     place: converted?.ownRules.place ? shown.paths(converted.ownRules.place) : undefined,

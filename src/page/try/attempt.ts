@@ -9,10 +9,21 @@ export interface Run {
   isOver: boolean;
   call?: string;
   progress?: EventOf<'progress'>;
-  replies: ShownReply[];
+  /** The first ones and the last, each with its number. */
+  replies: (ShownReply & { nth: number })[];
+  replyTokens: number;
   outcome?: ShownOutcome;
   /** The workbench itself failed or refused. */
   fault?: string;
+}
+
+/** A stream may have thousands of messages. */
+const MAX_REPLIES = 200;
+
+function addReply(run: Run, reply: ShownReply): void {
+  const nth = (run.replies.at(-1)?.nth ?? 0) + 1;
+  run.replies[Math.min(nth, MAX_REPLIES) - 1] = { ...reply, nth };
+  run.replyTokens += reply.tokens;
 }
 
 /** What a person has typed and sent for one tool. It outlives the view, so that an edit or a detour loses nothing. */
@@ -41,7 +52,7 @@ export class Attempt {
   async send(ticket?: string): Promise<void> {
     if (this.isAsking || this.run?.isOver === false) return;
     const { tool, args } = this;
-    const run: Run = { isOver: false, replies: [] };
+    const run: Run = { isOver: false, replies: [], replyTokens: 0 };
     this.isAsking = true;
     this.dismiss();
     try {
@@ -51,7 +62,7 @@ export class Attempt {
         else this.run = run;
         if (event.type === 'started') run.call = event.call;
         if (event.type === 'progress') run.progress = event;
-        if (event.type === 'reply') run.replies.push(event.reply);
+        if (event.type === 'reply') addReply(run, event.reply);
         if (event.type === 'outcome') run.outcome = event.outcome;
         this.onChange?.();
       }

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import { counted } from '../../migrate/wording.js';
-import type { ShownBlock, ShownOutcome, ShownReply } from '../../workbench/messages.js';
+import type { ShownBlock, ShownOutcome } from '../../workbench/messages.js';
 import { Card, CopyButton, JsonText, number, Tag } from '../parts.js';
 import type { Run } from './attempt.js';
 import { Picker } from './picker.js';
@@ -43,11 +43,10 @@ export function HeaderLines({ headers }: { headers: Readonly<Record<string, unkn
   );
 }
 
-function Replies({ replies, isOver }: { replies: ShownReply[]; isOver: boolean }) {
+function Replies({ run: { replies, replyTokens, isOver } }: { run: Run }) {
   const [chosen, choose] = useState<number>();
   const at = Math.min(chosen ?? replies.length, replies.length - 1);
   const reply = replies[at];
-  const tokens = replies.reduce((sum, each) => sum + each.tokens, 0);
   const aside = reply && (
     <>
       {replies.length > 1 && (
@@ -56,16 +55,16 @@ function Replies({ replies, isOver }: { replies: ShownReply[]; isOver: boolean }
           value={at}
           onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
         >
-          {replies.map((_, nth) => (
-            <option key={nth} value={nth}>
-              {nth + 1} of {replies.length}
+          {replies.map(({ nth }, place) => (
+            <option key={place} value={place}>
+              {nth} of {replies.at(-1)?.nth}
             </option>
           ))}
         </select>
       )}
       <Tag kind={reply.ok ? 'ok' : 'error'}>{reply.status}</Tag>
       <span class="tokens">
-        {counted(tokens, 'token')}
+        {counted(replyTokens, 'token')}
         {replies.length > 1 && ' in all'}
       </span>
     </>
@@ -112,12 +111,12 @@ function Result({ outcome }: { outcome: ShownOutcome | undefined }) {
 }
 
 export function RunView({ run }: { run: Run }) {
-  const { replies, outcome, isOver, fault } = run;
+  const { outcome, fault } = run;
   if (fault) return <p class="card fault">{fault}</p>;
   return (
     <>
       <div class="sides">
-        <Replies key={run.call} replies={replies} isOver={isOver} />
+        <Replies key={run.call} run={run} />
         <Result outcome={outcome} />
       </div>
       {outcome?.selectable !== undefined && <Picker value={outcome.selectable} />}
