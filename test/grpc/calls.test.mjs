@@ -6,6 +6,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FieldError, StreamError, UnavailableError } from '../../src/model/errors.js';
 import { grpcError, startGrpcServer, status } from '../support/grpc-server.mjs';
 import { collect, loadProtos, loadService } from '../support/grpc-service.mjs';
+import { startUpstream } from '../support/upstream.mjs';
 import { KITCHEN, KITCHEN_HANDLERS } from './kitchen.mjs';
 
 async function kitchen(handlers, settings) {

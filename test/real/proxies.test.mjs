@@ -59,7 +59,7 @@ async function startTinyproxy() {
   const port = await freePort();
   const lines = [`Port ${port}`, 'Listen 127.0.0.1', `BasicAuth ${LOGIN.replace(':', ' ')}`, 'LogLevel Info'];
   const config = join(folderWith({ 'tinyproxy.conf': `${lines.join('\n')}\n` }), 'tinyproxy.conf');
-  const isReady = async () => (await fetch(`http://127.0.0.1:${port}`)).status > 0;
+  const isReady = (output) => output.includes('Accepting connections');
   const { stop, output } = await startProgram('tinyproxy', ['-d', '-c', config], { env: { PATH }, isReady });
   onTestFinished(() => stop());
   return { as: (login) => `http://${login}@127.0.0.1:${port}`, output };
