@@ -39,6 +39,7 @@ export class Call implements RunContext {
   readonly signal: AbortSignal;
   readonly traceHeaders: CallContext['traceHeaders'];
   readonly handleAt: number;
+  readonly handOver: AbortSignal | undefined;
   readonly isForProgram: boolean;
   readonly depth: number;
   readonly ledger: Ledger;
@@ -58,6 +59,7 @@ export class Call implements RunContext {
     this.signal = context.signal ?? NEVER_ABORTED;
     this.traceHeaders = context.traceHeaders;
     this.handleAt = this.startedAt + (context.handleAfterMs ?? policy.handleAfterMs);
+    this.handOver = outer ? undefined : context.handOver;
     this.isForProgram = outer !== undefined;
     this.depth = outer ? outer.depth + 1 : 0;
     this.ledger = outer?.ledger ?? new Ledger();

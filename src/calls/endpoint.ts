@@ -11,8 +11,8 @@ import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
 import type { CallPolicy } from './call.js';
 import { execute, preview } from './execute.js';
-import { fillPrompt, listPrompts, listResources, readResource } from './offers.js';
-import type { CallContext, CallOutcome, PromptListing, ResourceListing, Surface } from './surface.js';
+import { fillPrompt, listPrompts, listResources, promptChoices, readResource, resourceChoices } from './offers.js';
+import type { CallContext, CallOutcome, Introduction, PromptListing, ResourceListing, Surface } from './surface.js';
 
 /** What an endpoint offers at one moment. A reload makes a new one. */
 export interface EndpointState {
@@ -65,6 +65,11 @@ export class Endpoint implements Surface {
       resources: mappings.some(({ resources }) => resources.length > 0),
       prompts: mappings.some(({ prompts }) => prompts.length > 0),
     };
+  }
+
+  introduction(): Introduction {
+    const { title, instructions } = this.source.current().toolset ?? {};
+    return { title, instructions };
   }
 
   async listTools(): Promise<readonly PublishedTool[]> {
@@ -126,6 +131,13 @@ export class Endpoint implements Surface {
   async readResource(uri: string, context: CallContext): Promise<ResourceContent[]> {
     const state = await this.state();
     return readResource(state, uri, (tool, args) => execute(tool, args, context, state.policy));
+  }
+
+  async choicesOf(subject: { prompt: string } | { resource: string }, argument: string): Promise<readonly string[]> {
+    const state = await this.state();
+    return 'prompt' in subject
+      ? promptChoices(state, subject.prompt, argument)
+      : resourceChoices(state, subject.resource, argument);
   }
 
   async listPrompts(): Promise<readonly PromptListing[]> {

@@ -1,5 +1,6 @@
 import { maskSecrets } from '../mapping/redact.js';
 import { Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
+import { scopesOf } from '../model/identity.js';
 import {
   type Json,
   type JsonObject,
@@ -42,6 +43,23 @@ function repair(tool: Tool, given: JsonObject, profile: Profile): Arguments {
   return { nested, flat: mapValues(settled, quoteBigIntegers), scope, conformer, complaints };
 }
 
+class ScopeRefusal extends Refusal {
+  constructor(
+    reason: string,
+    readonly needed: readonly string[],
+  ) {
+    super(reason);
+  }
+}
+
+function checkScopes({ name, scopes: needed = [] }: Tool, { scopes, caller }: CallContext): void {
+  if (needed.length === 0) return;
+  const granted = scopes ?? (caller && scopesOf(caller));
+  const missing = granted ? needed.filter((scope) => !granted.includes(scope)) : [];
+  if (missing.length > 0)
+    throw new ScopeRefusal(`${name} was not called: it needs a token with the scope ${missing.join(' ')}.`, needed);
+}
+
 /** A call that is checked and has sent nothing. With a `question`, it may run only after a person's yes. */
 interface Checked extends Prepared {
   question?: string | undefined;
@@ -49,6 +67,7 @@ interface Checked extends Prepared {
 
 async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile = 'portable'): Promise<Checked> {
   call.tool = tool;
+  checkScopes(tool, call.context);
   const prepared = await tool.prepare(repair(tool, args, profile), call);
   if ('args' in prepared) return check(call, prepared.tool, prepared.args);
   if ('state' in prepared) {
@@ -56,6 +75,7 @@ async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile 
     const resume = waiting.resume?.bind(waiting);
     if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
     call.tool = waiting;
+    checkScopes(waiting, call.context);
     return { run: () => resume(state, call) };
   }
   const question = call.context.confirmed ? undefined : questionFor(tool, prepared, call.policy.confirmDestructive);
@@ -93,7 +113,7 @@ const callInner: CallInner = async (outer, name, args, { inheritsConfirmation = 
     return programValue(call, await call.withProgress(run));
   } catch (error) {
     status = statusOf(call, error, hasStarted);
-    throw forProgram(call, error);
+    throw error instanceof ScopeRefusal ? error : forProgram(call, error);
   } finally {
     const ms = Date.now() - call.startedAt;
     outer.context.onInnerCall?.({ tool: call.tool.name, service: call.tool.serviceName, status, ms });
@@ -130,12 +150,15 @@ export async function execute(
       return { ...outcome('unconfirmed', textResult(refusal, true)), question };
     }
     hasStarted = true;
+    context.onStart?.();
     const result = shapeResult(call, await call.withProgress(run));
     return outcome(result.isError ? 'failed' : 'ok', result);
   } catch (error) {
     const status = statusOf(call, error, hasStarted);
     if (status === 'cancelled') return outcome(status, textResult(wordFailure(call, status), true));
     if (!(error instanceof Rpc2McpError)) throw error;
+    // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
+    if (error instanceof ScopeRefusal && !call.ledger.hasSent) context.onScopesNeeded?.(error.needed);
     const notFound = error instanceof ServiceFailure && error.facts.notFound;
     return { ...outcome(status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
   }

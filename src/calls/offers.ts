@@ -1,7 +1,7 @@
 import { fillTemplate, matchUri, placeholdersOf } from '../mapping/placeholders.js';
 import type { PromptRule } from '../mapping/rules.js';
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
-import { getOwn, type JsonObject, tryParseExact } from '../model/json.js';
+import { getOwn, isObject, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { ServiceTools } from '../tools/build-tools.js';
 import type { Catalog } from '../tools/catalog.js';
@@ -27,6 +27,20 @@ export function listResources(state: Reach): ResourceListing[] {
     name: target.name,
     description: description ?? target.publish('portable').description,
   }));
+}
+
+export function resourceChoices(state: Reach, template: string, variable: string): string[] {
+  const resource = resourcesOf(state).find(({ uri }) => uri === template);
+  if (!resource)
+    throw new UnknownNameError(`There is no resource template ${template.slice(0, 200)}`, {
+      remedy: 'List the templates.',
+    });
+  if (!placeholdersOf(template).includes(variable)) return [];
+  const { properties } = resource.target.publish('portable').inputSchema;
+  const schema = isObject(properties) ? getOwn(properties, variable) : undefined;
+  if (!isObject(schema)) return [];
+  if (schema.type === 'boolean') return ['true', 'false'];
+  return Array.isArray(schema.enum) ? schema.enum.filter((value) => value !== null).map(String) : [];
 }
 
 function asResource(block: Content, uri: string, mimeType: string | undefined): ResourceContent {
@@ -71,15 +85,11 @@ export function listPrompts(state: Reach): PromptListing[] {
   return promptsOf(state).map(({ name, description, args }) => ({
     name,
     ...(description && { description }),
-    arguments: [...args],
+    arguments: args.map(({ choices: _, ...listed }) => listed),
   }));
 }
 
-export function fillPrompt(
-  state: Reach,
-  name: string,
-  given: Readonly<Record<string, string>>,
-): { description?: string; text: string } {
+function findPrompt(state: Reach, name: string): PromptRule {
   const prompts = promptsOf(state);
   const prompt = prompts.find((each) => each.name === name);
   if (!prompt)
@@ -89,8 +99,26 @@ export function fillPrompt(
         prompts.map((each) => each.name),
       ),
     });
+  return prompt;
+}
+
+export function promptChoices(state: Reach, name: string, argument: string): readonly string[] {
+  return findPrompt(state, name).args.find((each) => each.name === argument)?.choices ?? [];
+}
+
+export function fillPrompt(
+  state: Reach,
+  name: string,
+  given: Readonly<Record<string, string>>,
+): { description?: string; text: string } {
+  const prompt = findPrompt(state, name);
   const missing = prompt.args.find((argument) => argument.required && getOwn(given, argument.name) === undefined);
   if (missing) throw new Rpc2McpError(`The prompt ${name} needs the argument ${missing.name}.`);
+  for (const { name: key, choices } of prompt.args) {
+    const value = getOwn(given, key);
+    if (value && choices && !choices.includes(value))
+      throw new Rpc2McpError(`The argument ${key} of the prompt ${name} must be one of: ${choices.join(', ')}.`);
+  }
   return {
     ...(prompt.description && { description: prompt.description }),
     text: fillTemplate(prompt.text, (key) => getOwn(given, key) ?? ''),

@@ -14,6 +14,10 @@ export interface CallContext {
   signal?: AbortSignal | undefined;
   /** Verified claims. A static token gives `{sub: NAME}`. */
   caller?: JsonObject | undefined;
+  /** What the caller was granted. Default: what its claims say. Without either, no scope is asked for. */
+  scopes?: readonly string[] | undefined;
+  /** Hears of a tool's scopes when the call ended for lack of one, with nothing sent. */
+  onScopesNeeded?: ((scopes: readonly string[]) => void) | undefined;
   /** Inbound headers, with lower-case names. */
   headers?: Readonly<Record<string, string>> | undefined;
   /** `traceparent` and `tracestate`, passed upstream. */
@@ -24,6 +28,10 @@ export interface CallContext {
   confirmed?: boolean | undefined;
   /** Overrides `server.handleAfter`. Infinity waits for a job to its end. */
   handleAfterMs?: number | undefined;
+  /** Once it fires, waiting for a job ends with a handle, and the job goes on. */
+  handOver?: AbortSignal | undefined;
+  /** The call has passed every check and confirmation, and is about to run. */
+  onStart?: (() => void) | undefined;
   /** Gets each reply of the service, redacted and with secrets masked. A stream comes as one list. */
   onReply?: ((reply: Reply) => void) | undefined;
   /** Gets the value that `select` reads, redacted and with secrets masked. */
@@ -54,6 +62,12 @@ export interface ResourceListing {
   description: string;
 }
 
+/** What a client is told about a server or toolset when it connects. */
+export interface Introduction {
+  title?: string | undefined;
+  instructions?: string | undefined;
+}
+
 export interface PromptListing {
   name: string;
   description?: string;
@@ -69,6 +83,8 @@ export interface Surface {
   allows(caller: JsonObject | undefined): boolean;
   /** Known before any definition has loaded, so that a handshake never waits. */
   offers(): { resources: boolean; prompts: boolean };
+  /** The toolset's own. */
+  introduction(): Introduction;
   /** The same array until the catalog changes. */
   listTools(): Promise<readonly PublishedTool[]>;
   callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome>;
@@ -76,6 +92,8 @@ export interface Surface {
   maskForLog(message: JsonObject): JsonObject;
   listResources(): Promise<readonly ResourceListing[]>;
   readResource(uri: string, context: CallContext): Promise<ResourceContent[]>;
+  /** The enum of an argument of a prompt, or of a variable of a resource template. Empty where there is none. */
+  choicesOf(subject: { prompt: string } | { resource: string }, argument: string): Promise<readonly string[]>;
   listPrompts(): Promise<readonly PromptListing[]>;
   getPrompt(name: string, args: Readonly<Record<string, string>>): Promise<{ description?: string; text: string }>;
 }

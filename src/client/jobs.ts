@@ -10,6 +10,8 @@ export interface Poller<Result> {
   firstPauseMs: number;
   everyMs: number;
   stopAt: number;
+  /** Stops the polling early, as `stopAt` would. */
+  stopSignal?: AbortSignal | undefined;
   signal: AbortSignal;
   poll(signal: AbortSignal): Promise<WholeReply>;
   /** Whether a failed reply is the poll's own failure, and so says nothing about the job. */
@@ -45,13 +47,15 @@ async function pollUntilDone<Result>(poller: Poller<Result>, signal: AbortSignal
 
 /** Polls one job until it is done, time is up, or too many polls in a row fail. */
 export async function pollJob<Result>(poller: Poller<Result>): Promise<Polled<Result>> {
-  const { signal, stopAt } = poller;
+  const { signal, stopAt, stopSignal } = poller;
   signal.throwIfAborted();
   // One signal ends the pause or the poll under way, whether the caller cancels or time is up.
   const ending = new AbortController();
   const end = (): void => ending.abort();
   const timer = setTimeout(end, Math.min(stopAt - Date.now(), MAX_TIMER_MS));
   signal.addEventListener('abort', end);
+  stopSignal?.addEventListener('abort', end);
+  if (stopSignal?.aborted) end();
   try {
     return await pollUntilDone(poller, ending.signal);
   } catch (error) {
@@ -60,5 +64,6 @@ export async function pollJob<Result>(poller: Poller<Result>): Promise<Polled<Re
   } finally {
     clearTimeout(timer);
     signal.removeEventListener('abort', end);
+    stopSignal?.removeEventListener('abort', end);
   }
 }

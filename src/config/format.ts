@@ -15,7 +15,7 @@ import type { Adapter, KeyFormat, KeyFormats } from '../model/adapter.js';
 import { mapValues } from '../model/json.js';
 import { PROFILES } from '../schema/profiles.js';
 import { DISCOVERY_MODES } from '../tools/catalog.js';
-import { serverKeys } from './server-section.js';
+import { introductionKeys, serverKeys } from './server-section.js';
 
 const secret = z.string({
   error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes'),
@@ -144,6 +144,7 @@ export function serviceFormat(adapters: readonly Adapter[]) {
 }
 
 const toolset = z.strictObject({
+  ...introductionKeys,
   include: textList.optional().describe('Globs of tool names, or tag:NAME. Default: all.'),
   exclude: textList.optional(),
   readOnly: flag.optional(),

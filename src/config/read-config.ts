@@ -9,8 +9,8 @@ import { readStoreSettings, toServerSettings } from './server-section.js';
 function readToolset(name: string, section: ToolsetSection, reader: RuleReader): Toolset {
   if (!/^[A-Za-z0-9][\w.-]*$/.test(name))
     throw reader.error(`${name} cannot be part of a URL`, 'Name a toolset with letters, digits, dots, dashes and _.');
-  const { include, exclude = [], readOnly = false, vars = {}, allow } = section;
-  return { include, exclude, readOnly, vars, allow: reader.expression('allow', allow) };
+  const { include, exclude = [], readOnly = false, vars = {}, allow, title, instructions } = section;
+  return { include, exclude, readOnly, vars, title, instructions, allow: reader.expression('allow', allow) };
 }
 
 /** Reads a config file and its mappings. No definition is read yet. */

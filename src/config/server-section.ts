@@ -36,8 +36,15 @@ const tracing = z.strictObject({
   serviceName: z.string().optional().describe('Default: rpc2mcp.'),
 });
 
+/** The server has these keys, and so has each toolset. */
+export const introductionKeys = {
+  title: z.string().optional().describe('The name that a host shows to people.'),
+  instructions: z.string().optional().describe('What a model should know before it picks a tool. Keep it under 2 KB.'),
+};
+
 /** The keys under `server:` that concern transports, inbound auth and operation. */
 export const serverKeys = {
+  ...introductionKeys,
   store: z
     .string()
     .optional()
@@ -56,6 +63,10 @@ export const serverKeys = {
   drainDelay: duration.optional().describe('How long to keep accepting after SIGTERM, with /readyz failing.'),
   stdinGrace: duration.optional().describe('How long calls may go on after stdin closes. Default: 1.5s.'),
   confirmWithin: duration.optional().describe('How long a person has to answer a confirmation. Default: 5m.'),
+  taskAfter: duration
+    .optional()
+    .describe('A call that runs longer becomes an MCP task, for a client that takes them. Default: 1s.'),
+  keepTasks: duration.optional().describe('How long a task can be read after it has ended. Default: 1h.'),
   metrics: z
     .enum(['protected', 'open', 'off'])
     .optional()
@@ -67,6 +78,8 @@ export type ServerSection = z.output<z.ZodObject<typeof serverKeys>>;
 
 export function toServerSettings(section: ServerSection = {}): ServerSettings {
   return {
+    title: section.title,
+    instructions: section.instructions,
     auth: section.auth,
     sessions: section.sessions ?? DEFAULTS.sessions,
     pageSize: section.pageSize,
@@ -85,6 +98,8 @@ export function toServerSettings(section: ServerSection = {}): ServerSettings {
     drainDelayMs: section.drainDelay ?? DEFAULTS.drainDelayMs,
     stdinGraceMs: section.stdinGrace ?? DEFAULTS.stdinGraceMs,
     confirmWithinMs: section.confirmWithin ?? DEFAULTS.confirmWithinMs,
+    taskAfterMs: section.taskAfter ?? DEFAULTS.taskAfterMs,
+    keepTasksMs: section.keepTasks ?? DEFAULTS.keepTasksMs,
     metrics: section.metrics ?? DEFAULTS.metrics,
     tracing: section.tracing,
   };

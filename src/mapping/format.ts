@@ -130,6 +130,7 @@ const sharedKeys = z.strictObject({
   rest: z.enum(['keep', 'drop']).optional().describe('What becomes of fields that are not named. Default: keep.'),
   add: z.record(z.string(), field).optional().describe('Fields that the definition forgot.'),
   confirm: z.union([z.boolean(), z.string()]).optional().describe('true, or a question with {argument} placeholders.'),
+  scopes: textList.optional().describe("OAuth scopes that a caller's token needs."),
   timeout: duration.optional(),
   readOnly: flag.optional(),
   destructive: flag.optional(),
@@ -165,10 +166,19 @@ const resource = z.strictObject({
   mimeType: z.string().optional(),
 });
 
+const promptArgument = z.strictObject({
+  description: z.string().optional(),
+  enum: z
+    .array(z.union([z.string(), z.number(), z.boolean()]))
+    .min(1)
+    .optional()
+    .describe('Its values, which a host offers as completions.'),
+});
+
 const prompt = z.strictObject({
   description: z.string().optional(),
   args: z
-    .union([z.array(z.string()), z.record(z.string(), z.string())])
+    .union([z.array(z.string()), z.record(z.string(), z.union([z.string(), promptArgument]))])
     .optional()
     .describe('Names, or descriptions by name. A name that ends in ? is optional.'),
   text: z.string().describe('The prompt, with {argument} placeholders.'),

@@ -60,6 +60,7 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
       ...unless(defaults.fixed, decided).filter(({ path }) => !own.fixed.some((rule) => isInside(path, rule))),
     ],
     hide: together(unless(defaults.hide ?? [], decided), own.hide),
+    scopes: defaults.scopes ? [...new Set(together(defaults.scopes, own.scopes))] : own.scopes,
     add: [...own.add, ...unless(defaults.add, pathsOf(own.add))],
     result: {
       ...over(defaults.result, own.result),

@@ -22,11 +22,15 @@ function readResources(reader: RuleReader, section: MappingSection['resources'])
 function readPrompts(reader: RuleReader, section: MappingSection['prompts']): PromptRule[] {
   return Object.entries(section ?? {}).map(([name, { description, args: written = [], text }]) => {
     const entries = Array.isArray(written) ? written.map((each) => [each, ''] as const) : Object.entries(written);
-    const args = entries.map(([key, about]) => ({
-      name: key.replace(/\?$/, ''),
-      ...(about && { description: about }),
-      required: !key.endsWith('?'),
-    }));
+    const args = entries.map(([key, given]) => {
+      const about = typeof given === 'string' ? { description: given } : given;
+      return {
+        name: key.replace(/\?$/, ''),
+        ...(about.description && { description: about.description }),
+        ...(about.enum && { choices: about.enum.map(String) }),
+        required: !key.endsWith('?'),
+      };
+    });
     const names = args.map((argument) => argument.name);
     const stray = placeholdersOf(text).find((placeholder) => !names.includes(placeholder));
     if (stray)

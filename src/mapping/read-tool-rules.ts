@@ -1,3 +1,4 @@
+import { isScope } from '../model/identity.js';
 import type { Json, JsonObject } from '../model/json.js';
 import { ARGUMENT_NAME } from '../schema/argument-names.js';
 import type { ArgumentsSection, FieldSection, SharedSection } from './format.js';
@@ -123,6 +124,14 @@ function checkRedacted(reader: RuleReader, entries: readonly string[] = []): voi
   }
 }
 
+/** A token lists its scopes with spaces between them, and so may a mapping. */
+function readScopes(reader: RuleReader, written: readonly string[]): string[] {
+  const scopes = written.flatMap((text) => text.trim().split(/\s+/));
+  const odd = scopes.find((scope) => !isScope(scope) || scope.endsWith(','));
+  if (odd !== undefined) throw reader.error(`"${odd}" is not a scope`, 'List them as in [orders:read, orders:write].');
+  return scopes;
+}
+
 /** Reads the keys that a tool and `defaults` share. Nothing here needs the definition. */
 export function readToolRules(reader: RuleReader, section: SharedSection): ToolRules {
   const {
@@ -163,6 +172,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
             question:
               typeof confirm === 'string' && /^(true|yes|false|no)$/i.test(confirm) ? /^[ty]/i.test(confirm) : confirm,
           },
+    scopes: section.scopes && readScopes(reader.at('scopes'), section.scopes),
     contentType: contentType === undefined ? undefined : { ...reader.at('contentType').placed, name: contentType },
     result: {
       ...result,

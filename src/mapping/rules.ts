@@ -127,6 +127,7 @@ export interface ToolRules extends Placed {
   add: readonly AddRule[];
   rest?: 'keep' | 'drop' | undefined;
   confirm?: (Placed & { question: string | boolean }) | undefined;
+  scopes?: readonly string[] | undefined;
   timeoutMs?: number | undefined;
   readOnly?: boolean | undefined;
   destructive?: boolean | undefined;
@@ -168,7 +169,7 @@ export interface ResourceRule extends Placed {
 export interface PromptRule extends Placed {
   name: string;
   description?: string | undefined;
-  args: readonly { name: string; description?: string; required: boolean }[];
+  args: readonly { name: string; description?: string; required: boolean; choices?: readonly string[] }[];
   text: string;
 }
 

@@ -22,3 +22,13 @@ export function callerIdentity(caller: JsonObject | undefined): string {
 export function ownerOf({ toolset = '', caller }: Identity): string {
   return `${toolset} ${callerIdentity(caller)}`;
 }
+
+/** The scopes that a token grants. Providers write them under `scope` or `scp`, as a list or separated by spaces. */
+export function scopesOf(caller: JsonObject): string[] {
+  return [caller.scope ?? caller.scp ?? []].flat().flatMap((scopes) => String(scopes).split(' '));
+}
+
+/** RFC 6749 allows printable ASCII without space, quote or backslash, so a scope is safe inside a quoted header value. */
+export function isScope(text: string): boolean {
+  return /^[!#-[\]-~]+$/.test(text);
+}

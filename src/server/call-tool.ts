@@ -1,4 +1,5 @@
 import {
+  type CallToolResult,
   type InputRequiredResult,
   ProtocolError,
   type Server,
@@ -10,10 +11,11 @@ import { UnknownNameError } from '../model/errors.js';
 import { callerIdentity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { Content, ToolResult } from '../tools/output.js';
+import { callOrTask, type Supervision } from './call-or-task.js';
 import { type Answer, answerIn, askDuringCall, askInResult, canAsk, cannotAsk } from './confirmation.js';
 import { explain, isJsonObject, toProtocolError } from './messages.js';
 import type { CallRecord } from './metrics.js';
-import { runRequest, type ServerSetup } from './run-request.js';
+import { ownerOfRequest, runRequest, type ServerSetup } from './run-request.js';
 
 interface CallParams {
   name: string;
@@ -91,20 +93,39 @@ async function callTool(
   );
 }
 
-export function handleToolCalls(server: Server, setup: ServerSetup): void {
+/** Every fault ends as a tool error, but for those that MCP wants as protocol errors. */
+async function answerCall(
+  server: Server,
+  setup: ServerSetup,
+  params: CallParams,
+  request: ServerContext,
+  { signal, adjust }: Supervision = { signal: request.mcpReq.signal, adjust: (context) => context },
+): Promise<CallToolResult | InputRequiredResult> {
   const { log } = setup.runtime;
-  server.setRequestHandler('tools/call', { params: CALL_PARAMS }, async (params, request) => {
-    try {
-      const result = await runRequest(setup, request, { method: 'tools/call', tool: params.name }, (context, record) =>
-        callTool(server, setup, params, request, context, record),
-      );
-      if ('resultType' in result) return result;
-      const isOldest = server.getNegotiatedProtocolVersion() === '2024-11-05';
-      return { ...result, content: isOldest ? result.content.map(audioAsResource) : result.content };
-    } catch (error) {
-      if (request.mcpReq.signal.aborted) throw error;
-      if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);
-      return { ...refusal(explain(error, log)) };
-    }
+  const run = (context: CallContext, record: CallRecord) =>
+    callTool(server, setup, params, request, adjust(context), record);
+  try {
+    const result = await runRequest(setup, request, { method: 'tools/call', tool: params.name }, run, signal);
+    if ('resultType' in result) return result;
+    const isOldest = server.getNegotiatedProtocolVersion() === '2024-11-05';
+    return { ...result, content: isOldest ? result.content.map(audioAsResource) : result.content };
+  } catch (error) {
+    if (signal.aborted) throw error;
+    if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);
+    return { ...refusal(explain(error, log)) };
+  }
+}
+
+export function handleToolCalls(server: Server, setup: ServerSetup): void {
+  const { tasks, runtime } = setup;
+  server.setRequestHandler('tools/call', { params: CALL_PARAMS }, (params, request) => {
+    const answer = (supervision?: Supervision) => answerCall(server, setup, params, request, supervision);
+    if (!tasks?.areTakenBy(request)) return answer();
+    return callOrTask(tasks, answer, {
+      owner: ownerOfRequest(setup, request),
+      signal: request.mcpReq.signal,
+      stopping: runtime.stopping.signal,
+      afterMs: runtime.settings.taskAfterMs,
+    });
   });
 }

@@ -8,6 +8,10 @@ import {
 import { durationToString } from '../model/duration.js';
 import { messageOf } from '../model/errors.js';
 import { type Json, stringifyCanonical } from '../model/json.js';
+import { type Shelf, StoreError } from '../store/store.js';
+
+/** A used ticket is remembered this long past its expiry, for a replica whose clock is behind. */
+const CLOCK_SKEW_MS = 60_000;
 
 interface Ticket {
   id: string;
@@ -20,15 +24,14 @@ function digest(subject: Json): string {
   return createHash('sha256').update(stringifyCanonical(subject)).digest('base64url');
 }
 
-/** The signed `requestState` that ties an answer of revision 2026-07-28 to its question. Each is good once. */
+/** The signed `requestState` that ties an answer of revision 2026-07-28 to its question. Each is good once, on any replica. */
 export class ConfirmationTickets {
   readonly #codec: RequestStateCodec<Ticket>;
-  /** Each id with its expiry, after which the id need not be remembered. */
-  readonly #used = new Map<string, number>();
 
   constructor(
     secret: string,
     private readonly lifetimeMs: number,
+    private readonly used: Shelf,
   ) {
     // A key for this use alone, so that nothing else signed with the secret passes as a ticket.
     const key = createHash('sha256').update(`confirmation\n${secret}`).digest();
@@ -57,12 +60,12 @@ export class ConfirmationTickets {
     const now = Date.now();
     if (ticket.expires <= now) return expired;
     if (ticket.subject !== digest(subject)) return 'it was given for another caller, tool or arguments';
-    if (this.#used.has(ticket.id)) return 'it was already used';
-    for (const [id, expires] of this.#used) {
-      if (expires > now) break;
-      this.#used.delete(id);
+    try {
+      const isFirstUse = await this.used.add(`confirmation ${ticket.id}`, '', ticket.expires - now + CLOCK_SKEW_MS);
+      return isFirstUse ? undefined : 'it was already used';
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      return `its use could not be recorded. ${error.reason}`;
     }
-    this.#used.set(ticket.id, ticket.expires);
-    return undefined;
   }
 }

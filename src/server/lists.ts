@@ -114,3 +114,18 @@ export function handlePrompts(server: Server, setup: ServerSetup): void {
     }
   });
 }
+
+/** MCP allows no more in one answer. */
+const MAX_COMPLETIONS = 100;
+
+/** Completes an argument of a prompt or a variable of a resource template from its enum. */
+export function handleCompletions(server: Server, { surface, runtime }: ServerSetup): void {
+  server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }) => {
+    const subject = ref.type === 'ref/prompt' ? { prompt: ref.name } : { resource: ref.uri };
+    const choices = await orProtocolError(surface.choicesOf(subject, argument.name), runtime.log);
+    const typed = argument.value.toLowerCase();
+    const values = choices.filter((choice) => choice.toLowerCase().startsWith(typed));
+    const total = values.length;
+    return { completion: { values: values.slice(0, MAX_COMPLETIONS), total, hasMore: total > MAX_COMPLETIONS } };
+  });
+}

@@ -1,12 +1,18 @@
-import { type JSONRPCMessage, Server, type Transport } from '@modelcontextprotocol/server';
+import {
+  type Implementation,
+  type JSONRPCMessage,
+  McpServer,
+  Server,
+  type Transport,
+} from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
 import type { Surface } from '../calls/surface.js';
 import type { Logger } from '../model/logger.js';
 import { VERSION } from '../model/version.js';
 import { handleToolCalls } from './call-tool.js';
-import { handlePrompts, handleResources, handleToolList } from './lists.js';
+import { handleCompletions, handlePrompts, handleResources, handleToolList } from './lists.js';
 import { isJsonObject } from './messages.js';
-import type { ServerSetup } from './run-request.js';
+import { ownerOfRequest, type ServerSetup } from './run-request.js';
 
 /** Logs every message of a transport. `connect` must come afterwards: it keeps the `onmessage` that it finds. */
 function traceProtocol(transport: Transport, surface: Surface, log: Logger): void {
@@ -31,6 +37,7 @@ function equip(server: Server, setup: ServerSetup): Server {
     tools: list,
     ...(resources && { resources: list }),
     ...(prompts && { prompts: list }),
+    ...((resources || prompts) && { completions: {} }),
   });
   server.onerror = (error) => log.write('debug', 'protocol fault', { error: error.message });
   if (log.enabled('trace')) {
@@ -44,11 +51,33 @@ function equip(server: Server, setup: ServerSetup): Server {
   handleToolCalls(server, setup);
   if (resources) handleResources(server, setup);
   if (prompts) handlePrompts(server, setup);
+  if (resources || prompts) handleCompletions(server, setup);
   return server;
 }
 
-export function createMcpServer(setup: ServerSetup): Server {
-  return equip(new Server({ name: 'rpc2mcp', version: VERSION }), setup);
+/** A toolset's own title and instructions win over the server's. */
+function introduce({ surface, runtime }: ServerSetup): { info: Implementation; instructions: string | undefined } {
+  const own = surface.introduction();
+  const title = own.title ?? runtime.settings.title;
+  const instructions = own.instructions ?? runtime.settings.instructions;
+  return { info: { name: 'rpc2mcp', version: VERSION, ...(title && { title }) }, instructions };
+}
+
+/** A server for the revisions before 2026-07-28. */
+export function createLegacyServer(shared: Omit<ServerSetup, 'era'>): Server {
+  const setup: ServerSetup = { ...shared, era: 'legacy' };
+  const { info, instructions } = introduce(setup);
+  return equip(new Server(info, { instructions }), setup);
+}
+
+/** A server for revision 2026-07-28, with the tasks extension. */
+export async function createModernServer(shared: Omit<ServerSetup, 'era'>): Promise<Server> {
+  const tasks = await shared.runtime.tasks();
+  const setup: ServerSetup = { ...shared, era: 'modern', tasks };
+  const { info, instructions } = introduce(setup);
+  const extensions = [tasks.extension((request) => ownerOfRequest(setup, request))];
+  // Only the SDK's high-level class takes extensions. The handlers go on the plain server inside it.
+  return equip(new McpServer(info, { instructions, extensions }).server, setup);
 }
 
 /** Tells a connected client that the lists have changed. Sending fails only if it has gone. */
@@ -70,8 +99,8 @@ export interface Connection {
 export function serveConnection(transport: Transport, setup: Omit<ServerSetup, 'era'>): Connection {
   let server: Server | undefined;
   const { close } = serveStdio(
-    ({ era }) => {
-      server = createMcpServer({ ...setup, era });
+    async ({ era }) => {
+      server = era === 'modern' ? await createModernServer(setup) : createLegacyServer(setup);
       return server;
     },
     { transport, onerror: (error) => setup.runtime.log.write('debug', 'protocol fault', { error: error.message }) },

@@ -3,9 +3,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
 import type { CallContext, ProgressUpdate, Surface } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
+import { ANONYMOUS, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallRecord } from './metrics.js';
 import type { Runtime } from './runtime.js';
+import type { Tasks } from './tasks.js';
 import { readTraceHeaders } from './tracing.js';
 
 /** What one MCP server instance serves, and to which kind of client. */
@@ -16,6 +18,8 @@ export interface ServerSetup {
   readonly era: 'legacy' | 'modern';
   /** Set for an older HTTP client without a session, which nothing reaches between its requests. */
   readonly isSessionless?: boolean;
+  /** Set for the revisions that have tasks. */
+  readonly tasks?: Tasks;
   /** Set where one HTTP request stands for the whole connection. */
   readonly inbound?: Inbound;
 }
@@ -24,13 +28,16 @@ export interface ServerSetup {
 export class Inbound implements AuthInfo {
   readonly token = '';
   readonly clientId = '';
-  readonly scopes: string[] = [];
+  readonly scopes: string[];
   readonly headers: Readonly<Record<string, string>>;
+  /** Set by a handler that sent nothing because the caller lacks some of these scopes. */
+  neededScopes: readonly string[] | undefined;
 
   constructor(
     readonly caller: JsonObject | undefined,
     headers: IncomingHttpHeaders,
   ) {
+    this.scopes = caller ? scopesOf(caller) : [];
     this.headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
   }
 }
@@ -72,15 +79,32 @@ export function callerName(caller: JsonObject | undefined): string | undefined {
   return name === undefined ? undefined : String(name);
 }
 
+/** `undefined` on stdio. */
+function inboundOf({ inbound }: ServerSetup, { http }: ServerContext): Inbound | undefined {
+  return http?.authInfo instanceof Inbound ? http.authInfo : inbound;
+}
+
+/** Whom a task of this request belongs to. */
+export function ownerOfRequest(setup: ServerSetup, request: ServerContext): string {
+  return ownerOf({ ...ANONYMOUS, toolset: setup.surface.toolset, caller: inboundOf(setup, request)?.caller });
+}
+
 /** Runs a request that may reach an upstream, with its caller, trace, progress and audit line. */
 export function runRequest<T>(
-  { runtime, surface, era, inbound }: ServerSetup,
-  { mcpReq, http }: ServerContext,
+  setup: ServerSetup,
+  request: ServerContext,
   { method, tool }: Pick<CallRecord, 'method' | 'tool'>,
   run: (context: CallContext, record: CallRecord) => Promise<T>,
+  signal = request.mcpReq.signal,
 ): Promise<T> {
-  const { caller, headers } = http?.authInfo instanceof Inbound ? http.authInfo : (inbound ?? {});
-  const { signal, _meta } = mcpReq;
+  const { runtime, surface, era } = setup;
+  const { mcpReq } = request;
+  const inbound = inboundOf(setup, request);
+  const { caller, headers, scopes } = inbound ?? {};
+  const { _meta } = mcpReq;
+  const onScopesNeeded = (needed: readonly string[]): void => {
+    if (inbound) inbound.neededScopes = needed;
+  };
   const relay = _meta?.progressToken === undefined ? undefined : new ProgressRelay(_meta.progressToken, mcpReq);
   const record: CallRecord = {
     method,
@@ -91,7 +115,10 @@ export function runRequest<T>(
   };
   return runtime.observe(record, readTraceHeaders(_meta) ?? readTraceHeaders(headers), async (traceHeaders) => {
     try {
-      return await run({ signal, caller, headers, traceHeaders, onProgress: relay?.send }, record);
+      return await run(
+        { signal, caller, headers, scopes, traceHeaders, onScopesNeeded, onProgress: relay?.send },
+        record,
+      );
     } catch (error) {
       if (error instanceof UnknownNameError) record.status = 'unknown';
       throw error;

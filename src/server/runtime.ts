@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { setMaxListeners } from 'node:events';
 import type { CacheHint } from '@modelcontextprotocol/server';
 import type { Hub } from '../calls/surface.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
@@ -6,6 +7,7 @@ import { ConfirmationTickets } from './confirmation-tickets.js';
 import { type CallRecord, Metrics } from './metrics.js';
 import type { ServerOptions } from './serving.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from './settings.js';
+import type { Tasks } from './tasks.js';
 import { exportProtocol, type TraceHeaders, type Tracer, traceIdOf } from './tracing.js';
 
 /** Counts work that has started, so that a shutdown can wait for it. */
@@ -43,6 +45,9 @@ export class Runtime {
   readonly tickets: ConfirmationTickets;
   readonly metrics = new Metrics();
   readonly calls = new InFlight();
+  /** Fires when the server begins to stop. */
+  readonly stopping = new AbortController();
+  #tasks: Promise<Tasks> | undefined;
   readonly #tracer: Promise<Tracer> | undefined;
 
   constructor(
@@ -51,10 +56,23 @@ export class Runtime {
   ) {
     this.settings = settings;
     this.log = log;
-    this.tickets = new ConfirmationTickets(secret ?? randomBytes(32).toString('hex'), settings.confirmWithinMs);
+    // Every running task listens.
+    setMaxListeners(0, this.stopping.signal);
+    this.tickets = new ConfirmationTickets(
+      secret ?? randomBytes(32).toString('hex'),
+      settings.confirmWithinMs,
+      hub.store.claims,
+    );
     const protocol = exportProtocol(settings.tracing, log);
     if (protocol)
       this.#tracer = import('./otlp-tracer.js').then((otlp) => otlp.createOtlpTracer(settings.tracing, protocol, log));
+  }
+
+  /** Loaded for the first client of a revision that has tasks. */
+  tasks(): Promise<Tasks> {
+    const keepMs = (): number => this.settings.keepTasksMs;
+    this.#tasks ??= import('./tasks.js').then(({ Tasks }) => new Tasks(this.hub.store, keepMs, this.log));
+    return this.#tasks;
   }
 
   /** Why no further call may start now, if that is so. */
@@ -105,8 +123,10 @@ export class Runtime {
     }
   }
 
-  /** Lets aborted calls write their audit lines, and sends the last spans. */
+  /** Ends the tasks, lets aborted calls write their audit lines, and sends the last spans. */
   async close(): Promise<void> {
+    this.stopping.abort();
+    await (await this.#tasks)?.close();
     await this.calls.settled(1000);
     await (await this.#tracer)?.close();
   }

@@ -1,3 +1,4 @@
+import type { Introduction } from '../calls/surface.js';
 import { SetupError } from '../model/errors.js';
 
 export interface JwtSettings {
@@ -30,7 +31,7 @@ export interface TracingSettings {
   serviceName?: string | undefined;
 }
 
-export interface ServerSettings {
+export interface ServerSettings extends Introduction {
   auth?: InboundAuth | undefined;
   /** Whether clients of the revisions before 2026-07-28 get a session over HTTP. */
   sessions: boolean;
@@ -46,6 +47,10 @@ export interface ServerSettings {
   drainDelayMs: number;
   stdinGraceMs: number;
   confirmWithinMs: number;
+  /** A call that runs longer becomes a task, for a client that takes tasks. */
+  taskAfterMs: number;
+  /** How long a task can be read after it has ended. */
+  keepTasksMs: number;
   metrics: 'protected' | 'open' | 'off';
   tracing?: TracingSettings | undefined;
 }
@@ -62,6 +67,8 @@ export const DEFAULT_SERVER_SETTINGS: ServerSettings = {
   // The official clients send SIGTERM 2 s after they close stdin.
   stdinGraceMs: 1500,
   confirmWithinMs: 5 * 60_000,
+  taskAfterMs: 1000,
+  keepTasksMs: 3_600_000,
   metrics: 'protected',
 };
 

@@ -54,6 +54,7 @@ export function serveStdio(hub: Hub, options: StdioOptions = {}): Serving {
   const finishRequests = async (): Promise<void> => {
     if (isFinishing) return;
     isFinishing = true;
+    runtime.stopping.abort();
     input.off('data', read);
     if (transport.unanswered.size > 0) {
       // Loading the definitions does not count against a request's grace.

@@ -34,6 +34,10 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
     return this.rules.confirm?.question;
   }
 
+  get scopes(): readonly string[] | undefined {
+    return this.rules.scopes;
+  }
+
   get valueDepth(): number {
     return this.source.settings.limits.valueDepth;
   }

@@ -32,6 +32,8 @@ export interface Tool {
   readonly destructive: boolean;
   /** Whether to ask a person first, or the question. Absent: only where destructive tools are asked about. */
   readonly confirm: string | boolean | undefined;
+  /** A caller with a token needs all of these. */
+  readonly scopes?: readonly string[] | undefined;
   /** Whether it may end with a handle for `wait_for_job`. */
   readonly canWait: boolean;
   /** How deep its arguments may nest. */
@@ -87,6 +89,8 @@ export interface RunContext {
   readonly startedAt: number;
   /** When waiting must end with a handle, because the host may give up soon after. */
   readonly handleAt: number;
+  /** Brings `handleAt` forward to the moment when it fires. */
+  readonly handOver: AbortSignal | undefined;
   /** A program reads the result, so pages and streams are never left incomplete for lack of time or room. */
   readonly isForProgram: boolean;
   readonly store: Store;

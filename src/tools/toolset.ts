@@ -10,6 +10,8 @@ export interface Toolset {
   exclude: readonly string[];
   readOnly: boolean;
   vars: JsonObject;
+  title?: string | undefined;
+  instructions?: string | undefined;
   /** Over `caller` and `vars`. */
   allow?: Expression | undefined;
 }

@@ -1,12 +1,14 @@
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocket } from 'ws';
+import { parse } from 'yaml';
+import { serveStdio } from '../support/cli.mjs';
 import { connectHttp, post, postModern, serveHttp } from '../support/http-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
-import { initialize, SOON, startShop, toolCall } from './shop.mjs';
+import { initialize, MAPPING, SOON, startShop, toolCall } from './shop.mjs';
 
 const tokens = { ann: 'token-of-ann', bob: 'token-of-bob' };
 const toolsets = { open: { include: ['*'] }, anns: { include: ['*'], allow: "caller.sub == 'ann'" } };
@@ -193,4 +195,54 @@ test('a reload revokes a token, and wrong auth settings keep the last good ones'
   reload({ tokens: {} });
   await expect.poll(() => status().then(stderr), SOON).toContain('nobody could connect');
   expect([await status(), await status(tokens.ann)]).toEqual([401, 200]);
+});
+
+test('the example in the docs takes a token for the resource that it advertises', async () => {
+  const { jwt, sign } = await startIdentityProvider();
+  const page = readFileSync(new URL('../../docs/server.md', import.meta.url), 'utf8');
+  const { server } = parse(/## Auth\s+```yaml\n(.*?)```/s.exec(page)[1]);
+  Object.assign(server.auth.jwt, { jwks: jwt.jwks, issuer: jwt.issuer });
+  const { url } = await serveHttp((await startShop({ server })).args, { env: { NIGHTLY_TOKEN: 'token-of-the-job' } });
+  const { resource } = await (await fetch(`${url}/.well-known/oauth-protected-resource/mcp`)).json();
+  expect((await post(`${url}/mcp`, initialize(), { headers: bearer(await sign({ aud: resource })) })).status).toBe(200);
+});
+
+const scoped = {
+  ...MAPPING,
+  tools: { get_order: { operation: 'getOrder', scopes: 'orders:read' } },
+  resources: { 'shop://orders/{id}': 'get_order' },
+};
+
+test("a caller without a tool's scope is asked to step up, however it reaches the tool", async () => {
+  const { jwt, sign } = await startIdentityProvider();
+  const shop = await startShop({ mapping: scoped, server: { auth: { jwt, tokens }, sessions: false } });
+  const { url } = await serveHttp(shop.args);
+  const attempts = (token) => {
+    const headers = bearer(token);
+    const uri = 'shop://orders/7';
+    return Promise.all([
+      post(`${url}/mcp`, toolCall(1, ORDER.name, ORDER.arguments), { headers }),
+      postModern(`${url}/mcp`, 'tools/call', ORDER, { headers }),
+      postModern(`${url}/mcp`, 'tools/call', { name: 'call_tool', arguments: ORDER }, { headers }),
+      postModern(`${url}/mcp`, 'resources/read', { uri }, { headers: { ...headers, 'mcp-name': uri } }),
+    ]);
+  };
+  for (const { status, headers } of await attempts(await sign())) {
+    expect(`${status} ${headers.get('www-authenticate')}`).toMatch(
+      /^403 Bearer .*error="insufficient_scope".*scope="tools orders:read", resource_metadata="/,
+    );
+  }
+  for (const response of await attempts(tokens.ann)) {
+    expect([response.status, await response.text()]).toEqual([200, expect.stringContaining('scope orders:read')]);
+  }
+  expect(shop.requests).toEqual([]);
+  await attempts(await sign({ scope: 'orders:read tools' }));
+  expect(shop.requests).toHaveLength(4);
+});
+
+test('nobody has a scope over HTTP without auth, and on stdio none is asked for', async () => {
+  const shop = await startShop({ mapping: scoped });
+  const remote = await connectHttp(`${(await serveHttp(shop.args)).url}/mcp`);
+  expect((await remote.callTool(ORDER)).isError).toBe(true);
+  expect((await (await serveStdio(shop.args)).callTool(ORDER)).isError).toBeUndefined();
 });

@@ -7,14 +7,27 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { createHttpHandler } from '../../src/server/http/listen.js';
 import { DEFAULT_SERVER_SETTINGS } from '../../src/server/settings.js';
 import { serveStdio } from '../../src/server/stdio.js';
+import { openStore } from '../../src/store/open-store.js';
 import { connectHttp, post } from '../support/http-server.mjs';
 import { initialize, toolCall } from './shop.mjs';
 
 const done = (tool) => ({ status: 'ok', tool, service: 'own', result: { content: [{ type: 'text', text: tool }] } });
 
 function gatewayOf(callTool = async (name) => done(name)) {
-  const surface = { allows: () => true, offers: () => ({}), listTools: async () => [], callTool };
-  return { toolsetNames: () => [], surface: () => surface, onChange: () => () => {}, serviceStates: () => ({}) };
+  const surface = {
+    allows: () => true,
+    offers: () => ({}),
+    introduction: () => ({}),
+    listTools: async () => [],
+    callTool,
+  };
+  return {
+    store: openStore(),
+    toolsetNames: () => [],
+    surface: () => surface,
+    onChange: () => () => {},
+    serviceStates: () => ({}),
+  };
 }
 
 /** Serves these requests, and keeps the messages of each write apart. */

@@ -13,6 +13,8 @@ export interface Visit {
   readonly request: IncomingMessage;
   readonly surface: Surface;
   readonly inbound: Inbound;
+  /** Once a handler has found scopes missing: the headers of the 403 that asks the client for a token with them. */
+  stepUp(): Record<string, string> | undefined;
 }
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
@@ -55,19 +57,31 @@ export class Gate {
     const surface = this.#findSurface(route.toolset);
     if (!surface) throw this.#notFound(route, caller);
     if (!surface.allows(caller)) throw new Rejection(403, `This caller may not use the toolset "${surface.toolset}".`);
-    return { request, surface, inbound: new Inbound(caller, request.headers) };
+    const inbound = new Inbound(caller, request.headers);
+    return { request, surface, inbound, stepUp: () => this.#stepUp(request, route, inbound) };
   }
 
   identify(request: IncomingMessage, path: string): Promise<JsonObject> | undefined {
-    return this.tokenChecker?.identify(
-      request.headers.authorization,
-      `${this.site.baseUrl(request)}${METADATA_PATH}${path}`,
-    );
+    return this.tokenChecker?.identify(request.headers.authorization, this.#metadataUrl(request, path));
   }
 
   /** The toolsets that have a path of their own. */
   toolsets(): readonly string[] {
     return this.onlyToolset === undefined ? this.hub.toolsetNames() : [this.onlyToolset];
+  }
+
+  #metadataUrl(request: IncomingMessage, path: string): string {
+    return `${this.site.baseUrl(request)}${METADATA_PATH}${path}`;
+  }
+
+  #stepUp(request: IncomingMessage, { path }: Route, { neededScopes }: Inbound): Record<string, string> | undefined {
+    if (!neededScopes) return undefined;
+    const challenge = this.tokenChecker?.stepUp(
+      neededScopes,
+      request.headers.authorization,
+      this.#metadataUrl(request, path),
+    );
+    return challenge === undefined ? undefined : { 'www-authenticate': challenge };
   }
 
   #findSurface(name = this.onlyToolset): Surface | undefined {

@@ -33,7 +33,7 @@ export class LegacyHttp {
 
   post(visit: Visit, body: unknown, response: ServerResponse): void {
     const { runtime, sessions } = this;
-    const { request, surface, inbound } = visit;
+    const { request, surface } = visit;
     checkAccepts(request, 'application/json', 'text/event-stream');
     const messages = toMessages(body);
     const isHandshake = messages.some((message) => methodOf(message) === 'initialize');
@@ -56,7 +56,7 @@ export class LegacyHttp {
       sessions.hold(session, response);
       response.setHeader('mcp-session-id', session.id);
     } else transport = this.#resume(visit, response).transport;
-    transport.post(messages, Array.isArray(body), inbound, response);
+    transport.post(messages, Array.isArray(body), visit, response);
   }
 
   /** GET opens a session's stream, and DELETE ends the session. Neither exists without one. */

@@ -97,7 +97,7 @@ export async function listen(hub: Hub, address: string, options: ListenOptions):
     closed.open();
   };
   const drain = async (): Promise<void> => {
-    router.isStopping = true;
+    router.runtime.stopping.abort();
     runtime.log.write('info', 'draining', { calls: runtime.calls.size });
     await sleep(runtime.settings.drainDelayMs);
     await stopAccepting(server);
@@ -132,7 +132,7 @@ export function createHttpHandler(hub: Hub, options: ServerOptions = {}): HttpHa
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),
     async close(): Promise<void> {
-      router.isStopping = true;
+      router.runtime.stopping.abort();
       await router.settled(router.runtime.settings.drainMs);
       await router.close();
     },

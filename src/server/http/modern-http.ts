@@ -2,7 +2,7 @@ import type { ServerResponse } from 'node:http';
 import { classifyInboundRequest, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
 import type { Surface } from '../../calls/surface.js';
 import { isObject } from '../../model/json.js';
-import { createMcpServer } from '../mcp-server.js';
+import { createModernServer } from '../mcp-server.js';
 import { asRequestId, errorAnswer } from '../messages.js';
 import type { Runtime } from '../runtime.js';
 import { eventText, sendJson } from './bodies.js';
@@ -40,7 +40,7 @@ export class ModernHttp {
 
   constructor(private readonly runtime: Runtime) {}
 
-  async post({ surface, inbound }: Visit, body: unknown, response: ServerResponse): Promise<void> {
+  async post({ surface, inbound, stepUp }: Visit, body: unknown, response: ServerResponse): Promise<void> {
     const hangUp = new AbortController();
     response.once('close', () => response.writableEnded || hangUp.abort());
     const headers = PROTOCOL_HEADERS.flatMap((name) => {
@@ -56,6 +56,8 @@ export class ModernHttp {
     response.statusCode = answer.status;
     for (const [name, value] of answer.headers) if (name !== 'connection') response.setHeader(name, value);
     if (!answer.body || answer.headers.get('content-type') !== 'text/event-stream') {
+      const challenge = stepUp();
+      if (challenge) response.writeHead(403, challenge);
       response.end(Buffer.from(await answer.arrayBuffer()));
       return;
     }
@@ -81,7 +83,7 @@ export class ModernHttp {
     const { runtime } = this;
     const handler =
       this.#handlers.get(surface.toolset) ??
-      createMcpHandler(() => createMcpServer({ runtime, surface, era: 'modern' }), {
+      createMcpHandler(() => createModernServer({ runtime, surface }), {
         legacy: 'reject',
         maxSubscriptions: runtime.settings.limits.sessions,
         onerror: (error) => runtime.log.write('debug', 'protocol fault', { error: error.message }),

@@ -33,8 +33,6 @@ export class Router {
   readonly runtime: Runtime;
   /** POSTs that are not answered yet. Streams that wait for news are left out, as they never end by themselves. */
   readonly posts = new InFlight();
-  /** Makes /readyz fail. */
-  isStopping = false;
   #gate: Gate;
   #seen: ServerSettings;
   readonly #sessions: Sessions;
@@ -110,7 +108,7 @@ export class Router {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    this.isStopping = true;
+    this.runtime.stopping.abort();
     this.#stopListening();
     const reason = 'The server is stopping, and aborted this request (server.drain).';
     await Promise.all([this.#sessions.endAll(reason), this.#legacy.close(reason), this.#modern.close(reason)]);
@@ -162,7 +160,7 @@ export class Router {
     const { hub, runtime, gate } = this;
     // Probes skip the Host check: an orchestrator may use any name, and the answers reveal nothing.
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
-    if (path === '/readyz') return sendReadiness(response, hub, this.isStopping);
+    if (path === '/readyz') return sendReadiness(response, hub, runtime.stopping.signal.aborted);
     gate.site.check(request);
     if (path === '/metrics' && runtime.settings.metrics !== 'off') {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { EventEmitter } from 'node:events';
 import type { Transport } from '@modelcontextprotocol/server';
 import { callerIdentity } from '../../model/identity.js';
-import { announceChange, createMcpServer } from '../mcp-server.js';
+import { announceChange, createLegacyServer } from '../mcp-server.js';
 import { Rejection } from '../messages.js';
 import type { ServerSetup } from '../run-request.js';
 import type { Runtime } from '../runtime.js';
@@ -109,7 +109,7 @@ export class Sessions {
 
 /** A server of the revisions before 2026-07-28 on `transport`. */
 export function linkLegacy(transport: Link['transport'], setup: Omit<ServerSetup, 'era'>): Link {
-  const server = createMcpServer({ ...setup, era: 'legacy' });
+  const server = createLegacyServer(setup);
   // No need to wait: a server without extensions attaches synchronously, and our transports cannot fail to start.
   void server.connect(transport);
   return { transport, announceChange: () => announceChange(server), close: () => server.close() };

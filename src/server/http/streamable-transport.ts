@@ -7,8 +7,8 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import { answeredIdOf, cancelledIdOf, errorAnswer, Rejection, requestIdOf } from '../messages.js';
-import type { Inbound } from '../run-request.js';
 import { EventStream, KEEP_ALIVE_MS, sendJson } from './bodies.js';
+import type { Visit } from './gate.js';
 
 /** The response to one POST: plain JSON for a lone, prompt answer, and an event stream for anything else. */
 class PostResponse {
@@ -19,6 +19,7 @@ class PostResponse {
     private readonly response: ServerResponse,
     private waiting: number,
     isBatch: boolean,
+    private readonly stepUp: Visit['stepUp'],
   ) {
     if (isBatch) this.#open();
   }
@@ -32,7 +33,8 @@ class PostResponse {
     this.waiting--;
     clearTimeout(this.#timer);
     if (answer && !this.#stream) {
-      sendJson(this.response, 200, answer);
+      const challenge = this.stepUp();
+      sendJson(this.response, challenge ? 403 : 200, answer, challenge);
       return;
     }
     if (answer) this.send(answer);
@@ -57,14 +59,19 @@ export class StreamableTransport implements Transport {
 
   async start(): Promise<void> {}
 
-  post(messages: readonly JSONRPCMessage[], isBatch: boolean, inbound: Inbound, response: ServerResponse): void {
+  post(
+    messages: readonly JSONRPCMessage[],
+    isBatch: boolean,
+    { inbound, stepUp }: Visit,
+    response: ServerResponse,
+  ): void {
     const ids = messages.flatMap((message) => requestIdOf(message) ?? []);
     if (new Set(ids).size < ids.length || ids.some((id) => this.#responses.has(id))) {
       throw new Rejection(400, 'A request with this id is still open. Give each its own.', { code: INVALID_REQUEST });
     }
     if (ids.length === 0) response.writeHead(202, { 'content-length': 0 }).end();
     else {
-      const shared = new PostResponse(response, ids.length, isBatch);
+      const shared = new PostResponse(response, ids.length, isBatch, stepUp);
       for (const id of ids) this.#responses.set(id, shared);
     }
     for (const message of messages) {

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { SetupError } from '../../model/errors.js';
+import { isScope, scopesOf } from '../../model/identity.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { Rejection } from '../messages.js';
@@ -9,6 +10,10 @@ import type { JwtVerifier } from './jwt.js';
 /** Tokens are looked up by digest, so that the time that a lookup takes reveals nothing about them. */
 function digest(token: string): string {
   return createHash('sha256').update(token).digest('base64');
+}
+
+function bearerToken(authorization = ''): string | undefined {
+  return /^bearer +(\S+)$/i.exec(authorization)?.[1];
 }
 
 function namesByDigest(tokens: Readonly<Record<string, string>>): Map<string, string> {
@@ -37,7 +42,7 @@ function checkJwtSettings({ jwks, issuer, audience, scopes = [] }: JwtSettings):
   if (!issuer || audience.length === 0 || [audience].flat().includes('')) {
     throw new SetupError('the issuer or the audience is empty', { place, remedy: 'Copy both from a real token.' });
   }
-  const odd = scopes.find((scope) => !/^[!#-[\]-~]+$/.test(scope));
+  const odd = scopes.find((scope) => !isScope(scope));
   if (odd !== undefined) {
     throw new SetupError(`"${odd}" is not a scope`, { place: `${place}.scopes`, remedy: 'List each scope by itself.' });
   }
@@ -65,7 +70,7 @@ export class TokenChecker {
   async identify(authorization: string | undefined, metadataUrl: string): Promise<JsonObject> {
     const refuse = (status: number, reason: string, error?: string): Rejection =>
       new Rejection(status, reason, { headers: { 'www-authenticate': this.#challenge(metadataUrl, reason, error) } });
-    const token = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    const token = bearerToken(authorization);
     if (token === undefined) throw refuse(401, 'A token is needed. Send it as Authorization: Bearer TOKEN.');
     const name = this.#names.get(digest(token));
     if (name !== undefined) return { sub: name };
@@ -75,10 +80,18 @@ export class TokenChecker {
     this.#verifier ??= import('./jwt.js').then(({ createJwtVerifier }) => createJwtVerifier(jwt, this.log));
     const claims = await (await this.#verifier)(token);
     if (typeof claims === 'string') throw refuse(401, claims, 'invalid_token');
-    const granted = [claims.scope ?? claims.scp].flat().flatMap((scopes) => String(scopes ?? '').split(' '));
+    const granted = scopesOf(claims);
     const missing = jwt.scopes?.filter((scope) => !granted.includes(scope)) ?? [];
     if (missing.length > 0) throw refuse(403, `The token lacks the scope ${missing.join(' ')}.`, 'insufficient_scope');
     return claims;
+  }
+
+  /** MCP's step-up challenge. It names the scopes that every token needs too, so that the next token is not refused. */
+  stepUp(needed: readonly string[], authorization: string | undefined, metadataUrl: string): string | undefined {
+    // A static token cannot be exchanged for a better one.
+    if (!this.#jwt || this.#names.has(digest(bearerToken(authorization) ?? ''))) return undefined;
+    const scopes = [...new Set([...(this.#jwt.scopes ?? []), ...needed])];
+    return this.#challenge(metadataUrl, 'The token lacks a scope of this tool.', 'insufficient_scope', scopes);
   }
 
   /** The document of RFC 9728. Static tokens have no authorization server to name. */
@@ -94,12 +107,12 @@ export class TokenChecker {
   }
 
   /** RFC 6750: a request that had no token gets no error code. */
-  #challenge(metadataUrl: string, reason: string, error: string | undefined): string {
+  #challenge(metadataUrl: string, reason: string, error: string | undefined, scopes = this.#jwt?.scopes): string {
     const parameters = {
       realm: 'rpc2mcp',
       error,
       error_description: error && reason,
-      scope: this.#jwt?.scopes?.join(' '),
+      scope: scopes?.join(' '),
       resource_metadata: this.#jwt && metadataUrl,
     };
     return `Bearer ${Object.entries(parameters)

@@ -117,13 +117,14 @@ class JobWaiter {
 
   async wait(first: WholeReply | undefined): Promise<Answer | Running> {
     const { run, job } = this;
-    const { signal, handleAt } = run.context;
+    const { signal, handleAt, handOver: stopSignal } = run.context;
     const { everyMs = DEFAULT_EVERY_MS } = this.#rules;
     const stopAt = Math.min(handleAt, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
     const polled = await pollJob({
       firstPauseMs: first ? (first.retryAfterMs ?? Math.min(everyMs, FIRST_POLL_MS)) : 0,
       everyMs,
       stopAt,
+      stopSignal,
       signal,
       poll: (ending) => this.#poll(ending),
       // For a job that the adapter follows, a lasting refusal is the job's own failure.
@@ -134,7 +135,7 @@ class JobWaiter {
       throw error;
     });
     if (polled.kind === 'done') return polled.result;
-    if (polled.kind === 'stopped' && stopAt >= job.deadline) throw this.#timeUp();
+    if (polled.kind === 'stopped' && stopAt >= job.deadline && !stopSignal?.aborted) throw this.#timeUp();
     const lastPoll = polled.kind === 'unreachable' ? polled.last : undefined;
     return { kind: 'running', job, progress: this.#stood.progress, lastPoll };
   }
