@@ -8,6 +8,8 @@ const { outputFiles } = await build({
   format: 'esm',
   platform: 'node',
   write: false,
+  // The bundle runs from a data URL, from which no package could be found.
+  define: { 'import.meta.url': JSON.stringify(import.meta.url) },
 });
 const { schemaFiles } = await import(`data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`);
 mkdirSync('schemas', { recursive: true });
