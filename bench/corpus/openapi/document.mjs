@@ -110,3 +110,11 @@ export function bodyOf(root, { node }) {
   }
   return undefined;
 }
+
+/** The path's key, in which a declared `:id` is written `{id}`. */
+export function plainKey(root, { key, item, node }) {
+  const declared = [...(item.parameters ?? []), ...(node.parameters ?? [])].map((each) => follow(root, each));
+  const isVariable = (name) =>
+    !key.includes(`{${name}}`) && declared.some((each) => each.in === 'path' && each.name === name);
+  return key.replace(/(?<=\/):(\w+)/g, (written, name) => (isVariable(name) ? `{${name}}` : written));
+}

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { realFile } from '../../support/paths.mjs';
-import { Failure, NO_REQUEST } from '../values.mjs';
-import { bodyOf, operationsOf, parametersOf, partsOf } from './document.mjs';
+import { Failure, isObject, NO_REQUEST } from '../values.mjs';
+import { bodyOf, operationsOf, parametersOf, partsOf, plainKey } from './document.mjs';
 import { Generator } from './generator.mjs';
 import { isFile, judgeBody } from './judge-body.mjs';
 import { judgeParameters } from './judge-parameters.mjs';
@@ -58,9 +58,18 @@ function settled(root, body) {
   return text;
 }
 
+/** A member of an exploded object may have the name of another parameter, and a request cannot give both. */
+function dropRepeatedNames(query = {}, parameters) {
+  const spreads = ({ in: place, name, content, style = 'form', explode = style === 'form' }) =>
+    place === 'query' && !content && explode && style !== 'deepObject' && isObject(query[name]);
+  const objects = parameters.filter(spreads).map(({ name }) => name);
+  const plain = Object.keys(query).filter((name) => !objects.includes(name));
+  for (const object of objects) for (const name of plain) delete query[object][name];
+}
+
 function generate(root, operation, random, fillsOptional) {
   // A fragment only tells two operations on one path apart, and `{?a,b}` repeats the query parameters.
-  const written = operation.key.replace(/#(?!.*\/\{).*|\{[?&].*?\}/g, '');
+  const written = plainKey(root, operation).replace(/#(?!.*\/\{).*|\{[?&].*?\}/g, '');
   const template = `${BASE_PATH}${written.startsWith('/') ? '' : '/'}${written}`;
   const parameters = parametersOf(root, operation, template);
   const generator = new Generator(root, random, fillsOptional);
@@ -78,6 +87,7 @@ function generate(root, operation, random, fillsOptional) {
     const value = make(schema ?? Object.values(content)[0]?.schema, place, `${place}.${name}`, required);
     if (value !== undefined) request[place] = { ...request[place], [name]: value };
   }
+  dropRepeatedNames(request.query, parameters);
   const declared = bodyOf(root, operation);
   const body = declared && settled(root, declared);
   if (body) request.body = make(body.schema, 'body', 'body', true);

@@ -69,6 +69,13 @@ function parseJson(text) {
   }
 }
 
+/** A multipart body that is declared as one bare file. */
+async function onlyPart({ bytes, headers }) {
+  const parts = [...(await new Response(bytes, { headers }).formData()).values()];
+  assertSame(1, parts.length, 'parts');
+  return Buffer.from(await parts[0].arrayBuffer());
+}
+
 export async function judgeBody({ body, request: { body: value }, partsByMember }, arrived) {
   const text = arrived.bytes.toString();
   if (value === undefined || (text === '' && JSON.stringify(value) === '{}')) return assertSame('', text, 'body');
@@ -77,8 +84,10 @@ export async function judgeBody({ body, request: { body: value }, partsByMember 
   if (/^[\w.+-]+\/[\w.+-]+$/.test(declared))
     assertSame(declared, essence(arrived.headers['content-type']), 'content type');
   switch (body.kind) {
-    case 'bytes':
-      return assertSame(value, arrived.bytes.toString('base64'), 'body');
+    case 'bytes': {
+      const bytes = declared === 'multipart/form-data' ? await onlyPart(arrived) : arrived.bytes;
+      return assertSame(value, bytes.toString('base64'), 'body');
+    }
     case 'text':
       return assertSame(String(value), text, 'body');
     case 'lines':
