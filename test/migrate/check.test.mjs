@@ -134,3 +134,12 @@ test('a definition that is out of reach is a warning, and the other services are
   expect(stdout).not.toContain('hunter22');
   expect(code).toBe(0);
 });
+
+test('instructions are measured in bytes, for the server and for each toolset', async () => {
+  const here = project();
+  const more = `server:\n  instructions: ${'a'.repeat(2048)}\ntoolsets:\n  retail:\n    instructions: ${'订'.repeat(700)}\n`;
+  here.write('rpc2mcp.yaml', here.read('rpc2mcp.yaml') + more);
+  expect(brief(of(await here.json('check'), 'long-instructions'))).toEqual([
+    expect.stringMatching(/^rpc2mcp.yaml:\d+ the instructions take 2,100 bytes/),
+  ]);
+});

@@ -36,6 +36,8 @@ test('the starter mapping spells out short arguments, and passes check', async (
   const { host } = await here.json('init --spec specs/orders.json --target http://127.0.0.1:1 --out mcp');
   expect(host.mcpServers.orders.args.slice(1)).toEqual(['serve', '--config', join(here.cwd, 'mcp/rpc2mcp.yaml')]);
   expect(parse(here.read('mcp/rpc2mcp.yaml')).services.orders.spec).toBe('../specs/orders.json');
+  const { title } = orders().info;
+  expect(parse(here.read('mcp/rpc2mcp.yaml')).server).toEqual({ title, instructions: `These tools call ${title}.` });
   expect(parse(here.read('mcp/mappings/orders.yaml')).tools.create_order.args).toMatchObject({
     customer_name: 'body.customer.name',
     city: 'body.customer.address.city',

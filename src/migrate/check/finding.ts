@@ -16,6 +16,7 @@ export const RULES = {
   'unmatched-glob': { level: 'warning', about: "A toolset's glob matches no tool." },
   'large-schema': { level: 'warning', about: 'A schema is larger than some hosts keep whole.' },
   'long-description': { level: 'warning', about: "A mapping's description or example is cut from the listing." },
+  'long-instructions': { level: 'warning', about: 'Instructions are longer than some hosts keep.' },
   'tool-tokens': { level: 'warning', about: 'A tool costs more tokens than its budget.' },
   'toolset-tokens': { level: 'warning', about: 'A listing costs more tokens than its budget.' },
   'folded-argument': { level: 'warning', about: 'An argument takes a nested value whose fields are only sketched.' },

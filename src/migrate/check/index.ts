@@ -4,7 +4,13 @@ import type { Tool } from '../../tools/tool.js';
 import { compareText, faultOf, groupBy, type SurveyOptions, withProgress } from '../survey.js';
 import { someOf } from '../wording.js';
 import { definitionPlace, type Finding, LEVELS, RULES, toolFinding } from './finding.js';
-import { adapterFindings, skippedDefaults, toolsetFindings, warningFinding } from './project-rules.js';
+import {
+  adapterFindings,
+  instructionFindings,
+  skippedDefaults,
+  toolsetFindings,
+  warningFinding,
+} from './project-rules.js';
 import { lacksDescription, toolFindings } from './tool-rules.js';
 
 export type { Finding, Level, Rule } from './finding.js';
@@ -71,6 +77,7 @@ export async function checkProject(project: Project, options: CheckOptions = {})
     ...duplicates(described),
     ...skippedDefaults(working),
     ...(await toolsetFindings(project, toolset, maxTokens)),
+    ...(await instructionFindings(project, toolset)),
   ];
   const rules = [...new Set([...Object.keys(RULES), ...findings.map(({ rule }) => rule)])];
   const rank = ({ level, rule }: Finding): number => LEVELS.indexOf(level) * rules.length + rules.indexOf(rule);

@@ -153,3 +153,30 @@ export async function toolsetFindings(
   }
   return findings;
 }
+
+/** Claude Code cuts them here. */
+const MAX_INSTRUCTION_BYTES = 2048;
+
+/** Of the server, and of one toolset or all. */
+export async function instructionFindings(project: Project, only: string | undefined): Promise<Finding[]> {
+  const { file, server, toolsets } = project.config;
+  const sections = [
+    { keys: ['server'], text: server.instructions },
+    ...[...toolsets]
+      .filter(([name]) => only === undefined || name === only)
+      .map(([name, { instructions }]) => ({ keys: ['toolsets', name], text: instructions })),
+  ];
+  const long = sections
+    .map(({ keys, text = '' }) => ({ keys, bytes: Buffer.byteLength(text) }))
+    .filter(({ bytes }) => bytes > MAX_INSTRUCTION_BYTES);
+  if (file === undefined || long.length === 0) return [];
+  const yaml = await YamlFile.read(file, { variables: {}, needsSecrets: false });
+  return long.map(({ keys, bytes }) =>
+    finding(
+      'long-instructions',
+      yaml.placeOf([...keys, 'instructions']),
+      `the instructions take ${counted(bytes, 'byte')}, and some hosts cut them at 2 KB`,
+      "Shorten them. What concerns one tool belongs in that tool's description.",
+    ),
+  );
+}

@@ -43,6 +43,8 @@ export function caveats(
       'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
     (hasInboundAuth || toolset?.allow !== undefined) &&
       "The server does not tell callers apart, so server.auth and a toolset's allow are not carried over.",
+    tools.some(({ scopes = [] }) => scopes.length > 0) &&
+      'Some tools have scopes, which the ejected server does not check.',
     sources.some(({ mapping }) => mapping.resources.length + mapping.prompts.length > 0) &&
       'Resources and prompts are not ejected. Register them in src/server.ts.',
     sources.some(({ settings: { specs } }) => specs.length === 0 || specs.some((spec) => /^https?:/i.test(spec))) &&

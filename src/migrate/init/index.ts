@@ -115,6 +115,8 @@ export async function initProject(options: InitOptions, context: LoadContext): P
         hints,
         prefix,
         mappingFile,
+        title: service.title || name,
+        tags: tools.flatMap(({ tags }) => tags),
         knownAuth: draft?.auth,
         secretHeaders: secret,
       });

@@ -4,6 +4,8 @@ import type { Adapter, KeyFormats } from '../../model/adapter.js';
 import type { AuthHint, HintedVariable, StarterHints } from '../../model/advice.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
+import { groupBy } from '../survey.js';
+import { oneLine, someOf } from '../wording.js';
 import { indented, list, quoted, remark, scalar, suggestion, variable, variableName } from './yaml-text.js';
 
 export interface StarterService {
@@ -12,6 +14,10 @@ export interface StarterService {
   hints: StarterHints;
   prefix: string;
   mappingFile: string;
+  /** The definition's own, or else the service's name. */
+  title: string;
+  /** The tags of its tools, one entry for each use. */
+  tags: readonly string[];
   /** Calls are known to need it, whatever headers they have. */
   knownAuth: AuthHint | undefined;
   /** Headers that the definition takes a secret in. */
@@ -101,6 +107,35 @@ function serviceLines(
   ];
 }
 
+const MAX_TOPICS = 10;
+/** Few enough characters that the draft stays under 2 KB in any script. */
+const MAX_DRAFT_LENGTH = 600;
+
+function scopeOf({ title, tags, prefix }: StarterService): string {
+  const commonFirst = [...groupBy(tags, (tag) => tag)].sort(([, a], [, b]) => b.length - a.length);
+  const topics = commonFirst.map(([tag]) => tag);
+  const subject = prefix ? `Tools that start with ${prefix}_` : 'These tools';
+  return `${subject} call ${title}${topics.length > 1 ? `, and cover ${someOf(topics, MAX_TOPICS)}` : ''}.`;
+}
+
+function introductionLines(services: readonly StarterService[]): string[] {
+  const draft = (text: string, length: number): string => scalar([...oneLine(text)].slice(0, length).join(''));
+  return [
+    'server:',
+    ...indented([
+      `title: ${draft(
+        someOf(
+          services.map(({ title }) => title),
+          3,
+        ),
+        100,
+      )}`,
+      remark('A model reads this before it picks a tool. Add what the tools are for, and which to start with.'),
+      `instructions: ${draft(services.map(scopeOf).join(' '), MAX_DRAFT_LENGTH)}`,
+    ]),
+  ];
+}
+
 export function starterConfig(services: readonly StarterService[], folder: string, schemaPath: string): string {
   const lines = [
     `# yaml-language-server: $schema=${schemaPath}`,
@@ -109,6 +144,8 @@ export function starterConfig(services: readonly StarterService[], folder: strin
     '',
     'services:',
     ...services.flatMap((service) => [...indented(serviceLines(service, folder)), '']),
+    ...introductionLines(services),
+    '',
     ...suggestion('A toolset is a part of the tools, served at /mcp/NAME or with --toolset:', [
       'toolsets:',
       '  browse: { readOnly: true }',
