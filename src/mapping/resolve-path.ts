@@ -122,3 +122,15 @@ export function resolveRequestPath(input: Shape, path: FieldPath, place: string)
 export function resolveReplyPath(output: Shape, path: FieldPath, place: string): FieldPath {
   return new PathResolver(path, place, false).resolve(output, []);
 }
+
+/** The names of the fields at any depth of a shape. */
+export function fieldNamesIn(shape: Shape): Set<string> {
+  const names = new Set<string>();
+  const queue = new Set([shape]);
+  for (const each of queue) {
+    const outline = outlineOf(each);
+    for (const name of outline.parts.fields.keys()) names.add(name);
+    if (queue.size < MAX_TYPES_SEARCHED) for (const child of childrenOf(outline)) queue.add(child);
+  }
+  return names;
+}

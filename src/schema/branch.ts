@@ -2,7 +2,7 @@ import type { FieldPath } from '../model/field-path.js';
 import { flatName } from './argument-names.js';
 import type { DeclaredArgument } from './binding.js';
 import { exclusionNotes, type TaggedVariants, taggedVariantsOf, variantsAt, whenTagIs } from './exclusions.js';
-import { fieldsOf, isStructure, outlineOf } from './outline.js';
+import { fieldsOf, isEmptyBody, isStructure, outlineOf } from './outline.js';
 import { ANY, type Shape, type ValueType } from './shape.js';
 
 /** Deeper paths give names that nobody could read. */
@@ -161,6 +161,8 @@ export class Branch {
     const required = new Set(inside.parts.required);
     const notes = this.#exclusionNotes(fields);
     const isLocation = this.depth === 0;
+    const body = isLocation ? fields.get('body') : undefined;
+    if (body && isEmptyBody(body) && !isStructure(body)) required.delete('body');
     const isFilledIn = (name: string, shape: Shape): boolean =>
       required.has(name) && outlineOf(shape).constant !== undefined;
     // An optional object that holds only constants needs them as arguments, or it could never be sent.

@@ -1,5 +1,5 @@
-import { mapValues, setOwn, type WireObject, type WireValue } from '../model/json.js';
-import { isStructure, outlineOf } from './outline.js';
+import { isObject, mapValues, setOwn, type WireObject, type WireValue } from '../model/json.js';
+import { isEmptyBody, isStructure, outlineOf } from './outline.js';
 import { ANY, type Shape } from './shape.js';
 
 /** Required objects that require each other could otherwise multiply without end. */
@@ -73,4 +73,10 @@ export function complete(value: WireValue, shape: Shape): WireValue {
     },
     completeObject(value, outlineOf(shape), 0),
   );
+}
+
+/** `complete` for a whole request, whose required body may declare nothing. */
+export function completeRequest(request: WireValue, input: Shape): WireValue {
+  const body = input.parts.required.includes('body') ? input.parts.fields.get('body') : undefined;
+  return complete(body && isEmptyBody(body) && isObject(request) ? { body: {}, ...request } : request, input);
 }

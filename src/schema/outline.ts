@@ -116,6 +116,13 @@ export function isStructure(outline: Shape): boolean {
   return outline.has('object') && (outline.parts.fields.size > 0 || outline.parts.extra === false);
 }
 
+/** Some generators give an operation without parameters a required body that declares nothing. `{}` will do for it. */
+export function isEmptyBody(body: Shape): boolean {
+  const { facts, parts } = body;
+  const declaresNothing = parts.fields.size + parts.required.length + parts.unions.length === 0 && !parts.extra;
+  return facts.types?.length === 1 && body.has('object') && declaresNothing && !facts.minProperties && !facts.withheld;
+}
+
 /** The declared fields of an outline, and those that only a `required` list names. */
 export function fieldsOf({ parts }: Shape): ReadonlyMap<string, Shape> {
   const named = parts.named ? parts.required.concat(parts.named) : parts.required;

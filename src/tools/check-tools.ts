@@ -2,11 +2,12 @@ import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
-import { resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
-import type { Placed, ResourceRule, ToolRules } from '../mapping/rules.js';
+import { Redactor } from '../mapping/redact.js';
+import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
+import { type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
-import { suggest } from '../model/suggest.js';
+import { nearest, suggest } from '../model/suggest.js';
 import type { ConvertedTool } from './converted-tool.js';
 import type { ToolSource } from './tool-source.js';
 
@@ -46,6 +47,23 @@ function replyWarnings(tool: ConvertedTool): string[] {
   });
 }
 
+/** Any short key is near some other. */
+const MIN_TYPO_LENGTH = 5;
+
+/** A key that the reply does not declare may still label a value in text, so only a likely typo gets a warning. */
+function redactWarnings({ ownRules: { result, place }, source, operation }: ConvertedTool): string[] {
+  if (!result.redact) return [];
+  const names = [...fieldNamesIn(source.normaliser.shapeOf(operation.output()))];
+  const all = new Redactor(result.redact);
+  const shown = names.filter((name) => !all.hides(name));
+  return redactedPaths(result.redact).flatMap((path) => {
+    const key = path.at(-1) ?? '';
+    const own = new Redactor([key]);
+    if (key.length < MIN_TYPO_LENGTH || names.some((name) => own.hides(name)) || !nearest(key, shown)) return [];
+    return new SetupError(`redact: the reply declares no field ${key}`, { place, remedy: suggest(key, shown) }).message;
+  });
+}
+
 /** Works out all of a mapped tool now, so that a stale mapping fails at load. Gives warnings. */
 export function checkMappedTool(tool: ConvertedTool): string[] {
   const { confirm, wait, paginate } = tool.ownRules;
@@ -68,7 +86,7 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
       remedy: 'Name the operation to poll, and `until`.',
     });
   }
-  return replyWarnings(tool);
+  return [...replyWarnings(tool), ...redactWarnings(tool)];
 }
 
 export function checkResource(resource: ResourceRule, tool: ConvertedTool): void {

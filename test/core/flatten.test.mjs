@@ -379,8 +379,10 @@ describe('repair and refusal', () => {
   });
 
   test('a broken operation is named, and the others work', async () => {
-    const { tools, logged } = await load({ operations: { run: {}, broken: { body: refTo('Missing') } } });
+    const chain = Array.from({ length: 300 }, (_, i) => [`T${i}`, i < 299 ? { allOf: [refTo(`T${i + 1}`)] } : string]);
+    const operations = { run: {}, broken: { body: refTo('T0') } };
+    const { tools, logged } = await load({ operations, schemas: Object.fromEntries(chain) });
     expect(tools.map(({ name }) => name)).toEqual(['run']);
-    expect(logged.join()).toMatch(/broken is left out: .*Missing/);
+    expect(logged.join()).toMatch(/broken is left out: .*allOf more than 200 deep/);
   });
 });

@@ -3,9 +3,9 @@ import { expect, test } from 'vitest';
 import { HandleSigner } from '../../src/calls/handles.ts';
 import { compileExpression } from '../../src/mapping/expression.ts';
 import { fillTemplate, matchUri } from '../../src/mapping/placeholders.ts';
-import { matchesGlob } from '../../src/mapping/selector.ts';
 import { Rpc2McpError } from '../../src/model/errors.ts';
 import { ANY_DEPTH, EACH, parsePath, pathToString } from '../../src/model/field-path.ts';
+import { matchesGlob } from '../../src/model/patterns.ts';
 import { boolean, inPath, inQuery, integer, listOf, load, object, refTo, string } from '../support/spec.mjs';
 
 const seeded = (numRuns) => ({ seed: 20261225, numRuns });

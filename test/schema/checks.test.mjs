@@ -13,6 +13,13 @@ describe('validation', () => {
     expect(await sent({ ports: [80, '81', 'http', '25%'] })).toEqual({ ports: [80, 81, 'http', '25%'] });
   });
 
+  test('a required body that declares nothing may be left out', async () => {
+    const requestBody = { required: true, content: { 'application/json': { schema: { type: 'object' } } } };
+    const { schema, sent } = await loadBody(undefined, { operation: { requestBody } });
+    expect(schema.required).toBeUndefined();
+    expect([await sent({}), await sent({ body: { a: 1 } })]).toEqual([{}, { a: 1 }]);
+  });
+
   test('a keyword that is not checked refuses nothing under not or if', async () => {
     const conditional = JSON.parse('{"if": {"format": "email"}, "then": {"minLength": 9}, "else": {"maxLength": 3}}');
     const { sent, refusal } = await loadBody(

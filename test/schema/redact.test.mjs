@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { inQuery, integer, load } from '../support/spec.mjs';
+import { inQuery, integer, load, object, string } from '../support/spec.mjs';
 
 const json = (value) => ({ headers: { 'content-type': 'application/json' }, body: JSON.stringify(value) });
 const GONE = '[redacted]';
@@ -60,4 +60,10 @@ test.each([
 ])('%s, which can hide nothing, gets a warning', async (entry, warning) => {
   const { logged } = await load({ operations: { run: {} }, tool: { result: { redact: [entry] } } });
   expect(logged.join('\n')).toMatch(warning);
+});
+
+test('a key that looks like a typo of a declared field gets a warning', async () => {
+  const operations = { run: { reply: object({ user: object({ phone_number: string, email: string }) }) } };
+  const { logged } = await load({ operations, tool: { result: { redact: ['phone_numbr', 'user.EMAIL', 'ssn'] } } });
+  expect(logged).toEqual([expect.stringMatching(/no field phone_numbr\. Did you mean phone_number/)]);
 });

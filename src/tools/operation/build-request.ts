@@ -7,7 +7,7 @@ import { asText, isObject, type Json, type WireValue } from '../../model/json.js
 import type { Request } from '../../model/operation.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import type { Complaint, Scope } from '../../schema/binding.js';
-import { complete } from '../../schema/complete.js';
+import { completeRequest } from '../../schema/complete.js';
 import { Conformer } from '../../schema/conform.js';
 import { argumentNameAt, explainIssue } from '../../schema/explain.js';
 import { lockedFieldsIn } from '../../schema/locked-fields.js';
@@ -95,7 +95,7 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
     }
   }
   if (page) value = replaceAt(value, page.path, toFieldType(page.value, shapeAt(plan.outer, page.path)));
-  value = complete(value, plan.outer);
+  value = completeRequest(value, plan.outer);
   const verdict = conformer.check(value, plan.outer);
   const isPrivate = (step: unknown): boolean =>
     typeof step === 'string' && (looksLikeCredential(step) || new Redactor(redact).hides(step));
