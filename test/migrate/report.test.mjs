@@ -3,6 +3,8 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { ROOT, runCli } from '../support/cli.mjs';
 import { json, object, orders, parameter, project, string } from './orders.mjs';
 
+const HOP = { $ref: '#/components/schemas/Hop' };
+
 /** The fields of a tree, by path. */
 const fieldsOf = (tree) =>
   Object.fromEntries(tree.flatMap((field) => [[field.path, field], ...Object.entries(fieldsOf(field.fields ?? []))]));
@@ -96,11 +98,15 @@ test.each([
   ['unconfirmed-destructive', 'delete_order'],
   ['undescribed-argument', 'create_order'],
   ['folded-argument', 'create_order'],
+  ['folded-argument', 'ship'],
   ['secret-argument', 'sign_in'],
   ['missing-description', 'sign_in'],
 ])('the lines for %s end that finding, and keep the name %s', async (rule, name) => {
   const spec = orders();
   spec.paths['/session'] = { post: { operationId: 'signIn', requestBody: json(object({ password: string() })) } };
+  // The part that folds is required, inside an object that is not.
+  spec.components.schemas.Hop = object({ a: string(), b: string(), c: string(), via: object({ hop: HOP }, 'hop') });
+  spec.paths['/ship'] = { post: { operationId: 'ship', requestBody: json(HOP) } };
   const here = project({ 'api.json': spec });
   const isIt = (finding) => finding.rule === rule && finding.tool === name;
   here.write('mapping.yaml', (await here.json('report')).findings.find(isIt).fix);

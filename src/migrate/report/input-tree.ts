@@ -136,7 +136,8 @@ export function inputTree(
     else if (!parent.isSettled && !isFilled && !leadsOn) {
       const isConstant = implied !== undefined && (typeof implied !== 'object' || outer.constant !== undefined);
       if (isConstant) Object.assign(field, { fate: 'constant', sent: stringifyExact(implied) });
-      else if (implied === undefined && (!isLocation || step === 'body')) field.fate = 'not offered';
+      else if (implied === undefined && (!isLocation || (step === 'body' && fieldsOf(wire).size > 0)))
+        field.fate = 'not offered';
     }
     const codec = plan.encode.find((rule) => names(rule.path, path) || names(rule.path, own))?.codec;
     if (codec && !parent.isSettled && field.fate !== 'not offered') field.codec = codecToText(codec.spec);

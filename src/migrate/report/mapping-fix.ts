@@ -1,7 +1,8 @@
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { allBindings, type Binding } from '../../schema/binding.js';
 import { isStructure, outlineOf } from '../../schema/outline.js';
-import type { Shape } from '../../schema/shape.js';
+import { shapeAt } from '../../schema/overlay.js';
+import { ANY, type Shape } from '../../schema/shape.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
 import type { Finding } from '../check/finding.js';
@@ -41,9 +42,13 @@ function unfolded(tool: ConvertedTool): string[] {
   const holdsFold = ({ form, inner }: Binding): boolean =>
     form === 'folded' || (inner?.scope.bindings.some(holdsFold) ?? false);
   const folded = tool.flattened.scope.bindings.filter(holdsFold);
-  // Hiding one would only make room for the next to fold, in a tool that is over its budget.
-  const hidden = folded.every(({ required }) => !required) && folded.length < tool.flattened.scope.bindings.length / 2;
-  return hidden ? [`hide: ${list(folded.map(({ paths }) => pathToString(paths[0])))}`] : narrowed(tool);
+  const mayBeHidden = ({ required, paths: [path] }: Binding): boolean => {
+    const holder = outlineOf(shapeAt(tool.recipe.plan.outer, path.slice(0, -1)) ?? ANY);
+    return !required && !holder.parts.required.includes(String(path.at(-1)));
+  };
+  // Where most arguments are folded, hiding them would leave little of the tool.
+  const hides = folded.every(mayBeHidden) && folded.length < tool.flattened.scope.bindings.length / 2;
+  return hides ? [`hide: ${list(folded.map(({ paths }) => pathToString(paths[0])))}`] : narrowed(tool);
 }
 
 function withoutSecret(tool: ConvertedTool, { reason }: Finding): string[] {
