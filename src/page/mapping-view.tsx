@@ -14,8 +14,8 @@ const FATE_LABELS: Record<Fate, string> = {
   fixed: 'fixed',
   constant: 'constant',
   paging: 'paging',
-  configured: 'from the config',
-  login: 'from the login',
+  configured: 'config',
+  login: 'login',
   'not offered': 'not offered',
 };
 
@@ -122,39 +122,37 @@ export function MappingView({ tool }: { tool: ReportedTool }) {
   const [lit, light] = useState<readonly string[]>([]);
   const lighting = { lit, light };
   return (
-    <>
-      <div class="sides" onPointerLeave={({ pointerType }) => pointerType === 'mouse' && light([])}>
-        <Card kind="flat" title="What a model fills in">
-          {tool.arguments.length === 0 && <p class="soft">No arguments.</p>}
-          <ul>
-            {tool.arguments.map((argument) => (
-              <Argument key={argument.name} argument={argument} lighting={lighting} />
-            ))}
-          </ul>
-        </Card>
-        <div>
-          {tool.requests.map(({ purpose, step, operation, input, conduct }, nth) => (
-            <Card
-              key={nth}
-              kind="tree"
-              title={`${step ? `Step ${step}: ` : ''}${REQUEST_TITLES[purpose]}`}
-              aside={tool.requests.length > 1 && <code>{operation}</code>}
-            >
-              {input.length === 0 && <p class="soft">No fields.</p>}
-              <Tree fields={input} args={purpose === 'call' ? tool.arguments : []} lighting={lighting} />
-              {conduct.map(({ title, text, settings }) => (
-                <div key={title} class="step-conduct">
-                  <p>
-                    <b>{title}.</b> <span class="soft">{text}</span>
-                  </p>
-                  <Settings settings={settings} />
-                </div>
-              ))}
-            </Card>
+    <div class="sides mapping" onPointerLeave={({ pointerType }) => pointerType === 'mouse' && light([])}>
+      <Card kind="flat" title="What a model fills in">
+        {tool.arguments.length === 0 && <p class="soft">No arguments.</p>}
+        <ul>
+          {tool.arguments.map((argument) => (
+            <Argument key={argument.name} argument={argument} lighting={lighting} />
           ))}
-        </div>
+        </ul>
+      </Card>
+      <div class="requests">
+        {tool.requests.map(({ purpose, step, operation, input, conduct }, nth) => (
+          <Card
+            key={nth}
+            kind="tree"
+            title={step && purpose === 'call' ? `Step ${step}` : REQUEST_TITLES[purpose]}
+            aside={tool.requests.length > 1 && <code>{operation}</code>}
+          >
+            {input.length === 0 && <p class="soft">No fields.</p>}
+            <Tree fields={input} args={purpose === 'call' ? tool.arguments : []} lighting={lighting} />
+            {conduct.map(({ title, text, settings }) => (
+              <div key={title} class="step-conduct">
+                <p>
+                  <b>{title}.</b> <span class="soft">{text}</span>
+                </p>
+                <Settings settings={settings} />
+              </div>
+            ))}
+          </Card>
+        ))}
       </div>
-      <div class="sides">
+      <div>
         {tool.conduct.map(({ title, text, settings }) => (
           <Card key={title} kind="conduct" title={title}>
             <p class="soft">{text}</p>
@@ -162,6 +160,6 @@ export function MappingView({ tool }: { tool: ReportedTool }) {
           </Card>
         ))}
       </div>
-    </>
+    </div>
   );
 }

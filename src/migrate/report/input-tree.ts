@@ -132,7 +132,7 @@ export function inputTree(
     const supply = supplies.find((each) => each.path.length >= own.length && names(each.path, own));
     const isFilled = reach.some((other) => startsWith(own, other));
     const leadsOn = stepsBelow(own).length > 0;
-    if (supply) Object.assign(field, { fate: supply.fate, sent: supply.sent });
+    if (supply) Object.assign(field, { fate: supply.fate, sent: supply.sent }, wire === ANY && { type: '' });
     else if (!parent.isSettled && !isFilled && !leadsOn) {
       const isConstant = implied !== undefined && (typeof implied !== 'object' || outer.constant !== undefined);
       if (isConstant) Object.assign(field, { fate: 'constant', sent: stringifyExact(implied) });

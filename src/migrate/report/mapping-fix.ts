@@ -1,4 +1,5 @@
 import { type FieldPath, pathToString } from '../../model/field-path.js';
+import { LOCATIONS } from '../../model/operation.js';
 import { allBindings, type Binding } from '../../schema/binding.js';
 import { isStructure, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
@@ -11,6 +12,7 @@ import { takesSecret } from '../secret-names.js';
 
 /** Required objects may require each other without end. */
 const MAX_DEPTH = 6;
+const MAX_OPTIONAL_KEPT = 5;
 
 const target = (path: FieldPath): string => scalar(pathToString(path));
 
@@ -25,10 +27,13 @@ function requiredLeaves(shape: Shape, path: FieldPath): FieldPath[] {
   });
 }
 
-/** Keeps only what a call needs. The reader adds what else matters. */
-function narrowed({ flattened }: ConvertedTool): string[] {
-  const args = flattened.scope.bindings
-    .filter(({ required }) => required)
+/** Keeps what a call needs, and the first few plain arguments. The reader adds what else matters. */
+function narrowed({ flattened: { scope } }: ConvertedTool): string[] {
+  const isPlain = ({ form, shape, paths }: Binding): boolean =>
+    form === 'value' && paths[0].length <= 2 && !outlineOf(shape).has('object') && !outlineOf(shape).has('array');
+  const optional = scope.bindings.filter((binding) => !binding.required && isPlain(binding));
+  const args = [...scope.bindings.filter(({ required }) => required), ...optional.slice(0, MAX_OPTIONAL_KEPT)]
+    .filter(({ paths: [[location]] }) => LOCATIONS.some((known) => known === location))
     .flatMap(({ name, shape, paths: [base] }) =>
       requiredLeaves(shape, base).map((path) => {
         const inner = path.slice(base.length).map((step) => snakeCase(String(step)));

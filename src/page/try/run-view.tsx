@@ -1,36 +1,14 @@
-import { useState } from 'preact/hooks';
+import { useMemo, useState } from 'preact/hooks';
 import { counted } from '../../migrate/wording.js';
 import type { ShownBlock, ShownOutcome } from '../../workbench/messages.js';
 import { Card, CopyButton, JsonText, number, Tag } from '../parts.js';
 import type { Run } from './attempt.js';
+import { layOutJson, layOutMarkup } from './lay-out.js';
 import { Picker } from './picker.js';
 
-const JSON_PIECE = /"(?:[^"\\]|\\.)*"|\{\}|\[\]|[{}[\],:]|\s+/g;
-/** A short object or list that holds no other goes on one line. */
-const INNERMOST = /([{[])\n((?:.*[^{[\n]\n){1,8}?) *([}\]])/g;
-const MAX_ONE_LINE = 44;
-
-/** Lays out JSON text without reading its numbers, which could lose digits. Other text stays as it is. */
 export function Body({ text }: { text: string }) {
-  try {
-    JSON.parse(text);
-  } catch {
-    return <pre class="code">{text}</pre>;
-  }
-  let depth = 0;
-  const newLine = (): string => `\n${'  '.repeat(depth)}`;
-  const laidOut = text.replace(JSON_PIECE, (piece) => {
-    if (piece === '{' || piece === '[') depth++;
-    if (piece === '}' || piece === ']') depth--;
-    if (piece === '{' || piece === '[' || piece === ',') return piece + newLine();
-    if (piece === '}' || piece === ']') return newLine() + piece;
-    return piece === ':' ? ': ' : piece.trim();
-  });
-  const folded = (whole: string, open: string, inside: string, close: string): string => {
-    const line = open + inside.trim().replace(/\n */g, ' ') + close;
-    return line.length <= MAX_ONE_LINE ? line : whole;
-  };
-  return <JsonText text={laidOut.replace(INNERMOST, folded)} />;
+  const json = useMemo(() => layOutJson(text), [text]);
+  return json === undefined ? <pre class="code">{layOutMarkup(text)}</pre> : <JsonText text={json} />;
 }
 
 export function HeaderLines({ headers }: { headers: Readonly<Record<string, unknown>> }) {

@@ -139,7 +139,11 @@ export function TryView({ tool }: { tool: BenchTool }) {
     <>
       <form class="sides" onKeyDown={onKeyDown} onSubmit={(event) => event.preventDefault()}>
         <Arguments tool={tool} attempt={attempt} />
-        <Card kind="request" title={isSeveral ? 'The first request' : 'The request'} aside="secrets are masked">
+        <Card
+          kind="request"
+          title={isSeveral ? 'The first request' : 'The request'}
+          aside={preview && 'fault' in preview ? 'what a model would be told' : 'secrets are masked'}
+        >
           <div class="wire-text">
             {preview && 'fault' in preview && <pre class="lacking">{preview.fault}</pre>}
             {preview && 'request' in preview && (

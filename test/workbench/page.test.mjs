@@ -1,5 +1,6 @@
 import { search } from '@jmespath-community/jmespath';
 import { expect, test } from 'vitest';
+import { layOutJson, layOutMarkup } from '../../src/page/try/lay-out.js';
 import { replyField, selectOf } from '../../src/page/try/select.js';
 
 const ORDER = {
@@ -25,4 +26,14 @@ test.each([
 ])('the select for picked fields keeps just those (%#)', (reply, paths, expected) => {
   const picked = new Set(paths.map((path) => JSON.stringify(path.split('.'))));
   expect(search(reply, selectOf(replyField([reply]), picked))).toEqual(expected);
+});
+
+test('laying out a body adds only white space', () => {
+  expect(layOutJson('{"a":[{"b":"{, [x]:"}],"n":9007199254740993,"e":{}}')).toBe(
+    '{\n  "a": [\n    {"b": "{, [x]:"}\n  ],\n  "n": 9007199254740993,\n  "e": {}\n}',
+  );
+  expect(layOutJson('{cut')).toBeUndefined();
+  expect(layOutMarkup('<?xml version="1.0"?><a><b>1</b><c/></a>')).toBe(
+    '<?xml version="1.0"?>\n<a>\n  <b>1</b>\n  <c/>\n</a>',
+  );
 });
