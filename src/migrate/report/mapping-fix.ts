@@ -40,7 +40,7 @@ function narrowed({ flattened: { scope } }: ConvertedTool): string[] {
         return `${quoted([name, ...inner].join('_'))}: ${target(path)}`;
       }),
     );
-  return [...(args.length > 0 ? ['args:', ...indented(args)] : []), 'rest: drop'];
+  return args.length > 0 ? ['args:', ...indented(args), 'rest: drop'] : [];
 }
 
 function unfolded(tool: ConvertedTool): string[] {
