@@ -7,8 +7,7 @@ import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import type { Content } from '../tools/output.js';
-import { ProgressLine } from './progress-line.js';
-import { printable } from './table.js';
+import { ProgressLine, printable } from './output.js';
 
 export interface CallFlags {
   toolset?: string;

@@ -4,8 +4,7 @@ import type { Project } from '../config/project.js';
 import { eject } from '../migrate/eject/index.js';
 import { writeFiles } from '../migrate/write-files.js';
 import { packageFile } from '../model/package-file.js';
-import { showingProgress } from './pipeline/output.js';
-import { printable } from './table.js';
+import { printable, showingProgress } from './output.js';
 
 export interface EjectFlags {
   out: string;

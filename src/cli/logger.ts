@@ -1,6 +1,6 @@
 import { LOG_LEVELS, type LogFields, type Logger, type LogLevel } from '../model/logger.js';
 import type { Secrets } from '../model/secrets.js';
-import { printable } from './table.js';
+import { printable } from './output.js';
 
 type Format = (level: LogLevel, message: string, fields: LogFields | undefined) => string;
 

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { CommanderError } from 'commander';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import { flushLog } from './logger.js';
+import { printable } from './output.js';
 import { createProgram } from './program.js';
 import { secrets } from './project-flags.js';
-import { printable } from './table.js';
 
 const READER_GRACE_MS = 500;
 

@@ -5,9 +5,8 @@ import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
-import type { PublishedTool } from '../tools/tool.js';
-import { estimateTokens, type Tool } from '../tools/tool.js';
-import { printable, table } from './table.js';
+import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
+import { printable, table } from './output.js';
 
 function overview(tools: readonly PublishedTool[], usesSearch: boolean): string {
   const rows = tools.map((tool) => {

@@ -5,8 +5,8 @@ import { counted } from '../migrate/wording.js';
 import { SetupError } from '../model/errors.js';
 import { Bench, fileOf } from '../workbench/bench.js';
 import { serveBench } from '../workbench/server.js';
+import { printable } from './output.js';
 import { openProject, type ProjectFlags, secrets } from './project-flags.js';
-import { printable } from './table.js';
 
 export type WorkbenchFlags = ProjectFlags & { port?: number };
 

@@ -23,7 +23,7 @@ export interface ServiceConfig extends ServiceRules {
   preconnect: boolean;
   /** How often a definition from a URL or from the target is read again; 0 for never. */
   refreshMs: number;
-  /** Equal for two readings only if nothing about the service, its mapping included, has changed. */
+  /** Changes whenever the service's section or its mapping does. */
   fingerprint: string;
 }
 

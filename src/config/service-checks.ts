@@ -9,7 +9,7 @@ export function schemeOf(target = ''): string {
   return /^([a-z][a-z0-9+.-]*):\/\/./i.exec(target.trim())?.[1]?.toLowerCase() ?? '';
 }
 
-/** A target that a command without secrets could not expand counts as absent, but for a scheme that tells its protocol. */
+/** A target with an unset `${NAME}` counts as absent, unless its scheme tells the protocol. That scheme is kept. */
 export function checkedTarget(
   target: string | undefined,
   place: string,

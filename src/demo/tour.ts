@@ -1,7 +1,6 @@
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { ProgressLine } from '../cli/progress-line.js';
-import { table } from '../cli/table.js';
+import { ProgressLine, table } from '../cli/output.js';
 import { type JsonObject, parseExact } from '../model/json.js';
 import { VERSION } from '../model/version.js';
 import type { Exchange } from './order-gateway.js';

@@ -1,7 +1,10 @@
 import type { Config } from '../config/config.js';
 import type { Project } from '../config/project.js';
 import { SetupError } from '../model/errors.js';
+import type { Binding } from '../schema/binding.js';
+import { outlineOf } from '../schema/outline.js';
 import type { Tool } from '../tools/tool.js';
+import { snakeCase } from '../tools/tool-names.js';
 
 /** Told of each tool that a long command reaches. */
 export type OnProgress = (done: number, total: number) => void;
@@ -58,4 +61,25 @@ export function accessOf(tool: Tool): 'read' | 'write' | 'destructive' {
 /** Whether a person is asked before the tool runs. */
 export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
   return (tool.confirm ?? (confirmDestructive && tool.destructive)) !== false;
+}
+
+const SECRET =
+  /(^|_)(pass(word|wd|phrase)|pwd|secret|credentials?|(api|app|private|secret|secret_access|subscription)_?key|(access|auth|api|refresh|bearer|session|security|private|oauth)_?token)$|^(x_)?(token|authorization)$/;
+const PERSONAL =
+  /(^|_)(e_?mail(_address)?|(tele|mobile_?)?phone(_?(number|no))?|mobile|ssn|id_?card(_no)?|passport(_number)?|tax_id|iban|(card|account)_(number|no)|cv[cv]|birth_?(day|date)|date_of_birth|dob)$/;
+
+/** Narrower than what is masked in logs: a page token or a session's id is a fine argument. */
+export function namesSecret(name: string): boolean {
+  return SECRET.test(snakeCase(name));
+}
+
+export function namesPersonalData(name: string): boolean {
+  return PERSONAL.test(snakeCase(name));
+}
+
+export function takesSecret({ name, paths, shape }: Binding): boolean {
+  const outline = outlineOf(shape);
+  const isText = outline.admits('string') && !outline.facts.enum;
+  const names = [name, ...paths.map((path) => String(path.at(-1)))];
+  return isText && (outline.facts.format === 'password' || names.some(namesSecret));
 }

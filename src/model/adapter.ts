@@ -114,7 +114,7 @@ export interface DefinitionSample {
 export interface Adapter {
   /** Its value of `protocol`. */
   readonly name: string;
-  /** The definitions that it reads, for help and errors: `.proto files or a descriptor set`. */
+  /** The definitions that it reads, for help and errors, as a few words. */
   readonly reads?: string;
   /** Decides from the settings alone, without reading anything. */
   accepts?: ((settings: ServiceSettings) => boolean) | undefined;

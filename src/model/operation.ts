@@ -1,7 +1,7 @@
 import type { WireObject, WireValue } from './json.js';
 
 /**
- * A JSON Schema as a definition wrote it, from draft 4 to 2020-12 or in an OpenAPI dialect. Readers expect
+ * A JSON Schema as a definition wrote it, from draft 4 to 2020-12 or in a dialect of one. Readers expect
  * any keyword to be missing or malformed. An adapter returns the same object for the same type each time,
  * because cycles are found by identity.
  *

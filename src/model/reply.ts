@@ -8,7 +8,7 @@ export interface EmbeddedFile {
 }
 
 export type Body =
-  /** JSON, XML or a protobuf message. Integers beyond 2^53 are strings. */
+  /** Whatever the protocol's own encoding was. Integers beyond 2^53 are strings. */
   | { kind: 'json'; value: Json; files?: readonly EmbeddedFile[] }
   | { kind: 'text'; text: string }
   | { kind: 'binary'; bytes: Uint8Array; mediaType: string }
@@ -29,7 +29,7 @@ export interface Job extends Progress {
 }
 
 export interface Reply {
-  /** False for a non-2xx status, a gRPC error or a job that failed. */
+  /** False for the service's own refusal, and for a job that failed. */
   ok: boolean;
   /** For people: `HTTP 404 Not Found`, `NOT_FOUND`. */
   status: string;

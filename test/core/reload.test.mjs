@@ -79,3 +79,17 @@ test('a remote definition is read again on its interval and on SIGHUP, and only 
   process.kill(client.pid, 'SIGHUP');
   await eventually(async () => expect(await names()).toEqual(['a_two', 'b_two']));
 });
+
+test('a referenced file that is half saved keeps the last good catalog', async () => {
+  const api = openApi({ one: { body: { $ref: 'types.json#/Pet' } } });
+  const types = (field) => ({ Pet: { type: 'object', properties: { [field]: { type: 'string' } } } });
+  const { client, write } = await serve({ a: { spec: 'api.json' } }, { 'api.json': api, 'types.json': types('name') });
+  const fields = async () =>
+    Object.keys((await client.request({ method: 'tools/list', params: {} })).tools[0].inputSchema.properties);
+  expect(await fields()).toEqual(['name']);
+  write('types.json', '{"Pet": {"ty');
+  await eventually(() => expect(client.stderr()).toContain('the last good catalog stays'));
+  expect(await fields()).toEqual(['name']);
+  write('types.json', types('nick'));
+  await eventually(async () => expect(await fields()).toEqual(['nick']));
+});

@@ -3,6 +3,7 @@ import type { Corrections } from '../../model/advice.js';
 import type { FieldPath } from '../../model/field-path.js';
 import type { OperationSource } from './describe/layout.js';
 import { declaredParameters } from './describe/parameters.js';
+import { formerNames } from './describe/route.js';
 import { asText } from './document/node.js';
 import type { HttpOperation } from './http-operation.js';
 
@@ -35,7 +36,7 @@ function misreadFields(operation: HttpOperation): FieldPath[] {
   const { parameters, body } = operation.layout();
   const variables = parameters.flatMap(({ variable }) => {
     const isPlain = !variable || (variable.name === variable.written && source.path.includes(`{${variable.name}}`));
-    return isPlain ? [] : [variable.name, variable.written];
+    return isPlain ? [] : [variable.name, ...formerNames(variable)];
   });
   const places = declaredParameters(source, api.definition).map(({ node }) => asText(node.in)?.toLowerCase());
   const isMixed = places.includes('body') && places.includes('formdata') && body?.mediaType.startsWith('multipart/');

@@ -5,8 +5,8 @@ import { RULES } from '../../migrate/check/finding.js';
 import { checkProject, type Finding, lenientLoading } from '../../migrate/check/index.js';
 import { SetupError } from '../../model/errors.js';
 import { suggest } from '../../model/suggest.js';
+import { print, showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
-import { print, showingProgress } from './output.js';
 
 interface BudgetFlags extends ProjectFlags {
   maxToolTokens?: number;

@@ -2,8 +2,8 @@ import { MAX_HOST_TOOLS } from '../../migrate/check/project-rules.js';
 import { EXPORT_FORMATS, type ExportFormatName } from '../../migrate/export.js';
 import { withProgress } from '../../migrate/survey.js';
 import { writeFiles } from '../../migrate/write-files.js';
+import { showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
-import { showingProgress } from './output.js';
 
 export type ExportFlags = ProjectFlags & { format: ExportFormatName; out?: string; force?: boolean };
 

@@ -5,8 +5,8 @@ import { initProject, type ServiceSummary } from '../../migrate/init/index.js';
 import { counted } from '../../migrate/wording.js';
 import type { Draft } from '../../model/advice.js';
 import { SILENT_LOGGER } from '../../model/logger.js';
+import { print, printJson, showingProgress } from '../output.js';
 import { definitionKeys, flagValue, type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
-import { print, printJson, showingProgress } from './output.js';
 
 export type InitFlags = Pick<ProjectFlags, 'spec' | 'header' | 'protocol' | 'proxy'> & {
   config: string;

@@ -4,8 +4,8 @@ import { DIFF_OUTPUTS, diffSummary } from '../../migrate/lock/diff-output.js';
 import { lockGuard } from '../../migrate/lock/guard.js';
 import { changesOf, diffProject, lockProject, readLock, writeLock } from '../../migrate/lock/index.js';
 import { counted } from '../../migrate/wording.js';
+import { print, printJson, showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
-import { print, printJson, showingProgress } from './output.js';
 
 type LockFileFlags = ProjectFlags & { lock?: string };
 export type LockFlags = LockFileFlags & { format: 'text' | 'json'; force?: boolean };

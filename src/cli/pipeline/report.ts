@@ -3,9 +3,9 @@ import { reportData } from '../../migrate/report/report-data.js';
 import type { InputField, ReportedTool } from '../../migrate/report/report-format.js';
 import { counted } from '../../migrate/wording.js';
 import { writeFiles } from '../../migrate/write-files.js';
+import { print, printJson, showingProgress } from '../output.js';
 import type { ProjectFlags } from '../project-flags.js';
 import { withFindings } from './check.js';
-import { print, printJson, showingProgress } from './output.js';
 
 export type ReportFlags = ProjectFlags & { out?: string; force?: boolean; json?: boolean };
 

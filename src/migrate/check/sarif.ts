@@ -7,7 +7,7 @@ import { shortHash } from '../../schema/argument-names.js';
 import { joinSentences } from '../../schema/prose.js';
 import { type Finding, type Level, RULES } from './finding.js';
 
-/** Code scanning shows only results that lie in a file, so a place that is no file gives way to `home`. */
+/** Code scanning shows only results that lie in a file, so any other finding is put in the config, `home`. */
 function physicalLocation(place: string, home: string | undefined): JsonObject | undefined {
   const [, named = place, line = '1'] = /^(.*):([1-9]\d*)$/s.exec(place) ?? [];
   const isFile = existsSync(named);

@@ -31,7 +31,7 @@ function samplesFor({ spec }: Codec): WireValue[] {
   return holdsDocument(spec) ? [{ root: '' }] : spec === 'csv' ? [['a', 'b']] : ['text'];
 }
 
-/** An encoded value is checked against the definition when it is sent, which must leave it as the mapping would. */
+/** Whether the runtime, which checks a value against the definition, would pass this codec's output on unchanged. */
 function passesCheck(codec: Codec, path: FieldPath, { wire }: InputPlan): boolean {
   const field = shapeAt(wire, path);
   if (!field) return true;

@@ -5,7 +5,7 @@ import { type FieldPath, parsePath, pathToString } from '../../model/field-path.
 import { getOwn, isObject, type Json, type JsonObject, parseExact } from '../../model/json.js';
 import { looksLikeCredential } from '../../model/secrets.js';
 import { snakeCase } from '../../tools/tool-names.js';
-import { namesSecret } from '../secret-names.js';
+import { namesSecret } from '../survey.js';
 import type { Code } from './code.js';
 import { call, escaped, literal, object, objectIfAny, prose, quote } from './syntax.js';
 

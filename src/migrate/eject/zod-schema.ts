@@ -20,7 +20,7 @@ const CHECKED = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', '
 const DESCRIBED = ['format', 'uniqueItems'];
 const MAX_NESTING = 5;
 
-/** Sentences that stand in for what a portable schema cannot say. Zod says it, and publishing brings them back. */
+/** Sentences that describe constraints. They are left out, since Zod has the constraints and publishing adds the text again. */
 const ABOUT_FORMS = /^(.*)(?:^| )(?:Also takes|Takes|An item may also be|Each item is) .*?\.(?= |$)/s;
 const ABOUT_VALUES =
   / ?(?:(?:Any|Each item is any) value, as JSON text\.|One of (?!.*One of ).*; see describe_tool\.)/gs;

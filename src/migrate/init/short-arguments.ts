@@ -18,7 +18,7 @@ function tailsOf({ paths: [path] }: Binding, atRoot: boolean): string[] {
   return tails.filter((tail, index) => ARGUMENT_NAME.test(tail) && !(VAGUE.test(tail) && index < tails.length - 1));
 }
 
-/** An argument that excludes others, or stands for part of an object, says more when it is left automatic. */
+/** Only these are renamed. The others have notes in their automatic description, which a rename would lose. */
 const isPlain = ({ form, notes }: Binding): boolean => (form === 'value' || form === 'json') && notes.length === 0;
 
 function rulesFor({ bindings }: Scope, atRoot: boolean): ArgumentRule[] {

@@ -13,7 +13,7 @@ const MAX_TOOLS = 30;
 const MAX_LINES = 600;
 const MAX_TAGS = 4;
 
-/** Takes from each tag in turn, the simplest routes first, so that a part of a large definition shows all of it. */
+/** Takes from each tag in turn, the simplest routes first, so that a short sample covers every tag. */
 function mostTellingFirst(tools: readonly ConvertedTool[]): ConvertedTool[] {
   const depthOf = ({ operation }: ConvertedTool): number =>
     operation.id.split('/').length + (operation.deprecated ? 100 : 0);

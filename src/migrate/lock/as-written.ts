@@ -7,7 +7,7 @@ import { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { faultOf } from '../survey.js';
 
-/** One of these fits wherever a mapping wants a number, a duration, a zone, a flag or a keyword. */
+/** Values to try for a `${NAME}` where the mapping needs a number, a duration, a zone, a flag or a keyword. */
 const STAND_INS = ['1', '1s', 'UTC', 'true', 'keep', 'all', 'link', 'epoch-millis'];
 
 function unrecordable({ place }: SetupError): SetupError {

@@ -13,7 +13,7 @@ import { recordTools } from './record.js';
 
 const MAX_NAMED = 3;
 
-/** A name that two services share ends in a hash, also while the other service is still out of reach. */
+/** Tools of two services that share a name get a hash. While one service is not loaded, the lock tells which do. */
 function underLockedName(tool: ConvertedTool, { tools }: Lock): ConvertedTool {
   const hashed = withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`);
   return Object.hasOwn(tools, hashed) ? new ConvertedTool(hashed, tool.operation, tool.source, tool.ownRules) : tool;

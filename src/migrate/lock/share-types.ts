@@ -26,7 +26,7 @@ function rewrite(fields: LockedFields, depth: number, resolve: Resolve): LockedF
   return mapValues(fields, (value, name) => rewriteValue(value, name, depth, resolve));
 }
 
-/** For each type, the first that is equal to it at every depth. Groups are split until none can be. */
+/** Maps each type to the first one that equals it at every depth. Types start in one group, which is split where they differ. */
 function representatives(types: Lock['types']): Map<string, string> {
   for (let known = new Map<string, string>(), count = 0; ; ) {
     const firsts = new Map<string, string>();

@@ -8,7 +8,7 @@ import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
 import type { Finding } from '../check/finding.js';
 import { indented, list, quoted, scalar, variable } from '../init/yaml-text.js';
-import { takesSecret } from '../secret-names.js';
+import { takesSecret } from '../survey.js';
 
 /** Required objects may require each other without end. */
 const MAX_DEPTH = 6;

@@ -1,9 +1,8 @@
+import { type Intent, intentOf, USUAL_VERBS, withoutPreamble } from './actions.js';
 import type { Corpus } from './corpus.js';
 import { PARTICLES, STOP_WORDS } from './english.js';
 import { expandInitials, guessWords, longerWords, splitCompound } from './guesses.js';
-import { type Intent, intentOf, USUAL_VERBS, withoutPreamble } from './intent.js';
-import { LONGEST_PHRASE, synonymsOf } from './synonyms.js';
-import type { Vocabulary } from './vocabulary.js';
+import { LONGEST_PHRASE, synonymsOf, type Vocabulary } from './vocabulary.js';
 import { isUnspaced, splitTokens, splitWords } from './words.js';
 
 /** One word of a query. */
@@ -34,7 +33,7 @@ const QUALITY = {
   part: 0.5,
   insidePhrase: 0.6,
 };
-/** A plain verb speaks through the intent; that a catalog rarely says "show" does not make it telling. */
+/** A plain verb already counts as the intent, so it gets little weight even where it is rare, as "show" is. */
 export const VERB_WEIGHT = 1.2;
 export const PARTICLE_WEIGHT = 0.15;
 /** A Chinese word outside the glossary arrives as about three terms. */

@@ -1,7 +1,7 @@
+import { FIT } from './actions.js';
 import { type Corpus, FIELD_BITS, FIELD_MASK } from './corpus.js';
 import { FIELD } from './document.js';
 import { PARTICLES } from './english.js';
-import { FIT } from './intent.js';
 import { PARTICLE_WEIGHT, type Query, VERB_WEIGHT } from './query.js';
 
 const FIELD_STRENGTHS = [
@@ -13,7 +13,7 @@ const FIELD_STRENGTHS = [
   [FIELD.text, 0.35],
 ] as const;
 
-/** For each set of fields, how surely a word found in them describes the tool. Each field removes part of the doubt. */
+/** For each set of fields, how surely a word found in them describes the tool. More fields give more certainty. */
 const STRENGTH = Float32Array.from({ length: FIELD_MASK + 1 }, (_, fields) => {
   return 1 - FIELD_STRENGTHS.reduce((doubt, [field, strength]) => (fields & field ? doubt * (1 - strength) : doubt), 1);
 });

@@ -1,5 +1,5 @@
 import { type Action, actionOfVerb } from './actions.js';
-import { STOP_WORDS } from './english.js';
+import { STOP_WORDS, SYNONYMS } from './english.js';
 import { splitWords, stemOf } from './words.js';
 
 /** Numbers the words of a catalog, so that documents are stored and compared as integers. */
@@ -39,4 +39,23 @@ export class Vocabulary {
     this.actions.push(actionOfVerb(word));
     return id;
   }
+}
+
+export const LONGEST_PHRASE = 3;
+
+// Phrases are not stemmed, or "logs in a pod" would be about signing in.
+const keyOf = (phrase: readonly string[]): string => (phrase.length > 1 ? phrase : phrase.map(stemOf)).join(' ');
+
+const RELATED = new Map<string, string[]>();
+for (const rule of SYNONYMS) {
+  const [from = '', to = from] = rule.split(' > ');
+  for (const phrase of from.split(' ')) {
+    const key = keyOf(phrase.split('_'));
+    RELATED.set(key, [...(RELATED.get(key) ?? []), ...to.split(' ')]);
+  }
+}
+
+/** The words that a definition may use for this word or phrase of a query. */
+export function synonymsOf(phrase: readonly string[]): readonly string[] {
+  return RELATED.get(keyOf(phrase)) ?? [];
 }

@@ -1,6 +1,6 @@
 import { stem } from 'porter2';
-import { splitChinese } from './chinese.js';
 import { ABBREVIATIONS } from './english.js';
+import { splitChinese } from './glossary.js';
 
 const TOKEN = /[\p{L}\p{M}\p{N}]+/gu;
 const ASCII_TOKEN = /[A-Za-z0-9]+/g;
