@@ -57,7 +57,7 @@ export class HttpClient {
         const outgoing = isTrusted ? this.#authorize(request, options) : request;
         const exchange = new Exchange(request, connections, deadline, count > 0, this.#release);
         this.#inFlight++;
-        connections.dispatch(outgoing, exchange);
+        exchange.start(outgoing);
         await exchange.opened;
         if (isTrusted && exchange.setCookies.length > 0) cookies?.store(urlOf(request), exchange.setCookies);
 

@@ -103,6 +103,7 @@ export async function openConnections(origin: string, settings: ServiceSettings)
       const target = isRelayed
         ? { path: origin + path, headers: { host: url.host, ...proxyHeaders, ...headers } }
         : { path, headers };
+      // As far as undici is told, nothing is idempotent, so it never puts two requests on one connection.
       dispatcher.dispatch({ origin, method, body, idempotent: false, ...target }, handler);
     },
     async preconnect() {

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
-import { messageOf, UnavailableError, UnsentError } from '../model/errors.js';
+import { messageOf, SetupError, UnavailableError, UnsentError } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
 export interface HttpRequest {
@@ -44,6 +44,11 @@ export function connectionFailure(error: unknown, origin: string, advice: string
   const code = error instanceof Error && 'code' in error ? String(error.code) : '';
   const cause = messageOf(error).trim() || code;
   const Failure = mayHaveLeft ? UnavailableError : UnsentError;
+  if (!mayHaveLeft && /^UND_ERR_(?:INVALID_ARG|NOT_SUPPORTED)$/.test(code)) {
+    return new SetupError(`the request to ${origin} cannot be sent (${cause})`, {
+      remedy: "Check the service's headers.",
+    });
+  }
   const tunnelStatus = /^Proxy response \((\d+)\)/.exec(cause)?.[1];
   if (tunnelStatus) {
     const remedy = `Check the user and password in the proxy's URL, and that it may reach the target.${advice}`;
@@ -94,13 +99,22 @@ export class Exchange implements Dispatcher.DispatchHandler {
     });
   }
 
-  get isCompressed(): boolean {
+  /** `outgoing` is the request with its credentials. */
+  start(outgoing: HttpRequest): void {
+    try {
+      this.connections.dispatch(outgoing, this);
+    } catch (error) {
+      this.onResponseError(undefined, error);
+    }
+  }
+
+  get #isCompressed(): boolean {
     return COMPRESSED.test(this.headers['content-encoding'] ?? '');
   }
 
   /** The next piece of the decompressed body, or `undefined` at its end. */
   next(): Promise<Buffer | undefined> {
-    return this.isCompressed ? this.#nextInflated() : this.#nextRaw();
+    return this.#isCompressed ? this.#nextInflated() : this.#nextRaw();
   }
 
   /** A stream may stay open for any time. */

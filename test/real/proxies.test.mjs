@@ -69,7 +69,7 @@ async function serve(service) {
   const config = { version: 1, services: { orders: { spec: 'api.json', ...service } } };
   const folder = folderWith({ 'rpc2mcp.yaml': config, 'api.json': SPEC, 'ca.pem': identity.cert });
   const client = await serveStdio(['--config', join(folder, 'rpc2mcp.yaml')]);
-  return (name, given = {}) => client.callTool({ name, arguments: given });
+  return (name, given = {}) => client.callTool({ name: `orders_${name}`, arguments: given });
 }
 
 const TLS = { ca: 'ca.pem', serverName: 'orders' };
@@ -110,14 +110,15 @@ describe('tinyproxy with a password', () => {
     expect(proxy.output()).toContain(`CONNECT ${etcd.address}`);
   });
 
-  test.each(['http', 'https'])('refuses a wrong one for %s, which the error does not quote', async (scheme) => {
+  test.each([
+    // Older releases of tinyproxy answer 401, not 407. Outside a tunnel, only their page tells that from the service's.
+    ['http', /the proxy answered HTTP 407|HTTP 401.*tinyproxy/s],
+    ['https', /the proxy answered HTTP 40[17].*password/],
+  ])('refuses a wrong one for %s, which the error does not quote', async (scheme, message) => {
     const [proxy, nginx] = [await startTinyproxy(), await startNginx()];
     const call = await serve({ target: nginx[scheme], tls: TLS, proxy: proxy.as('ada:wrong-guess') });
     const { isError, content } = await call('upload');
-    expect([isError, content[0].text]).toEqual([
-      true,
-      expect.stringMatching(/the proxy answered HTTP 40[17].*password/),
-    ]);
+    expect([isError, content[0].text]).toEqual([true, expect.stringMatching(message)]);
     expect(content[0].text).not.toContain('wrong-guess');
   });
 });

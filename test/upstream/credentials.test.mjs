@@ -37,6 +37,7 @@ test('configured headers win in any letter case, and cannot hold a line break', 
   const { send, requests } = await serviceWith({}, undefined, { headers: { 'X-Tenant': 'ours' } });
   await send({ header: { 'x-TENANT': 'theirs', 'X-User': 'theirs' } }, { headers: { 'x-user': 'verified' } });
   await expect(send({}, { headers: { 'x-user': 'a\r\nb: c' } })).rejects.toThrow(/x-user.*line break/);
+  await expect(send({}, { headers: { upgrade: 'h2c' } })).rejects.toThrow(/cannot be sent.*upgrade/);
   expect(requests).toMatchObject([{ headers: { 'x-tenant': 'ours', 'x-user': 'verified' } }]);
 });
 
