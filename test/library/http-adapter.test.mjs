@@ -1,5 +1,7 @@
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { HttpClient, load } from '../../src/index.ts';
+import { folderWith } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
 const PING = {
@@ -49,7 +51,10 @@ test("a custom adapter's HttpClient gets the service's headers, a renewed token 
   }));
   const auth = { oauth2: { tokenUrl: issuer.url, clientId: 'id', clientSecret: 'top-secret' } };
   const config = { version: 1, services: { lab: { target: url, auth, headers: { 'X-Tenant': 't' } } } };
-  const gateway = await load({ config, adapters: [pingAdapter] });
+  const gateway = await load({
+    config: join(folderWith({ 'rpc2mcp.yaml': config }), 'rpc2mcp.yaml'),
+    adapters: [pingAdapter],
+  });
   onTestFinished(() => gateway.close());
   expect((await gateway.call('lab_ping', {})).content).toEqual([{ type: 'text', text: 'pång' }]);
   expect(requests.map(({ text, headers }) => [text, headers['x-tenant']])).toEqual([
