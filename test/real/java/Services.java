@@ -73,6 +73,11 @@ public class Services {
 
     public Times times(Times value) { return value; }
 
+    public String describe(Times t) {
+      return List.of(t.day, t.time, t.local, t.instant, t.offset, t.offsetTime, t.zoned, t.duration, t.period, t.year,
+          t.month, t.birthday, t.zone, t.weekday, t.timestamp.getTime()).toString();
+    }
+
     /** Reading each value as its declared type fails if it arrived as another. */
     public Containers containers(Containers value) {
       for (Status status : value.statuses) status.code();

@@ -14,7 +14,7 @@ import type { Directory, Provider } from '../provider.js';
 import { type Deadline, deadlineOf, waitFor } from '../sockets.js';
 import { reachedClasses } from '../types/reached-classes.js';
 import { ValueReader } from '../types/read-value.js';
-import { writeArguments } from '../types/write-value.js';
+import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';
 import { mergeAttachments, replyHeaders } from './attachments.js';
 import { attachmentsOf, type Invocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
 import { numberIn, type ProviderPool, providerPlace } from './provider-pool.js';
@@ -100,6 +100,7 @@ export class DubboService extends JavaApi implements Service {
 
   #invocationOf(operation: MethodOperation, request: Request, options: SendOptions): Invocation {
     const { service, name, parameters } = operation.method;
+    for (const path of options.locked ?? []) refuseOtherSpellings({ body: request.body ?? null }, path);
     return {
       service,
       method: name,

@@ -170,7 +170,8 @@ export const BASIC_READERS: Readonly<Record<string, ScalarReader>> = {
   BigDecimal: ({ value }) => value,
   BigInteger: readBigInteger,
   UUID: readUuid,
-  Locale: ({ value, language, country, variant }) => value ?? [language, country, variant].filter(Boolean).join('_'),
+  Locale: ({ value, language, country, variant }) =>
+    language === undefined ? value : [language, country, variant].filter(Boolean).join('_'),
   Byte: ({ _value }) => _value,
   Short: ({ _value }) => _value,
   Float: ({ _value }) => (typeof _value === 'number' ? shortestFloat(_value) : _value),

@@ -93,8 +93,15 @@ export class ValueReader {
       if (members?.transients.has(name)) continue;
       setOwn(object, name, this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type));
     }
-    return object;
+    return members ? inDeclaredOrder(object, members) : object;
   }
+}
+
+/** A generic invocation gives fields in the order of a hash table. */
+function inDeclaredOrder(object: JsonObject, { properties }: BeanMembers): JsonObject {
+  const ordered: JsonObject = {};
+  for (const name of properties.keys()) if (Object.hasOwn(object, name)) setOwn(ordered, name, null);
+  return { ...ordered, ...object };
 }
 
 function readNumber(value: number, type: DataType): Json {

@@ -1,6 +1,7 @@
 import { SetupError } from '../../../model/errors.js';
 import { setOwn, tryParseExact } from '../../../model/json.js';
 import type { ClassPath } from '../java/class-path.js';
+import { simpleName } from '../java/java-class.js';
 import { parseJavadoc } from '../java/javadoc.js';
 import type { Annotated } from './annotations.js';
 import type { Bean, DataType, Property } from './data-type.js';
@@ -98,7 +99,7 @@ export class TypeSchemas {
       case 'class':
         return { type: 'string' };
       case 'free':
-        return {};
+        return type.name === undefined ? {} : { description: `A Java ${simpleName(type.name)}.` };
     }
   }
 

@@ -58,7 +58,7 @@ const offsetId = (parts: Parts): string =>
 
 function zoneOffset(parts: Parts, dialect: Dialect): HessianValue {
   const seconds = offsetOf(parts) | 0;
-  return timeObject(dialect, 'ZoneOffset', { seconds }, { totalSeconds: seconds, id: offsetId(parts) });
+  return timeObject(dialect, 'ZoneOffset', { seconds }, { totalSeconds: seconds });
 }
 
 function zoneId({ zone = '' }: Parts, dialect: Dialect): HessianValue {

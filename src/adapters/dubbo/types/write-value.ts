@@ -1,10 +1,11 @@
 // JSON as the Hessian values of a request. Every class name that is written comes from the definition.
 import { FieldError } from '../../../model/errors.js';
-import type { FieldPath } from '../../../model/field-path.js';
+import { EACH, type FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
 import { suggest } from '../../../model/suggest.js';
 import { HessianList, HessianMap, HessianObject, type HessianValue, hessianObject } from '../hessian/values.js';
 import { undeclaredNumber } from './basic-scalars.js';
+import { capitalised } from './bean-members.js';
 import type { Bean, DataType, Property } from './data-type.js';
 import { ANY_VALUE } from './data-types.js';
 import { PLAIN_SET } from './jdk-classes.js';
@@ -172,4 +173,21 @@ export function writeArguments(parameters: readonly Property[], body: WireValue,
     if (value === null && parameter.isPrimitive) throw new FieldError(path, 'it is required');
     return writeProperty(parameter, value, path, place);
   });
+}
+
+/**
+ * A generic invocation gives both `owner` and `Owner` to `setOwner`. In a free-form value, where any key passes
+ * validation, the second spelling could thus set a field that only the operator may. `locked` is such a field.
+ */
+export function refuseOtherSpellings(value: WireValue | undefined, locked: FieldPath, path: FieldPath = []): void {
+  const step = locked[path.length];
+  if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) {
+      if (step === EACH || step === index) refuseOtherSpellings(item, locked, [...path, index]);
+    }
+  } else if (isObject(value) && typeof step === 'string') {
+    const other = Object.keys(value).find((key) => key !== step && capitalised(key) === capitalised(step));
+    if (other !== undefined) throw new FieldError([...path, other], `this would set ${step}, which a call may not`);
+    refuseOtherSpellings(getOwn(value, step), locked, [...path, step]);
+  }
 }
