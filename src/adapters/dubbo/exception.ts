@@ -3,7 +3,7 @@ import type { Reply } from '../../model/reply.js';
 import { HessianMap, type HessianValue } from './hessian/values.js';
 
 /** The frames of a Java stack trace, and all that follows the first of them. */
-const STACK = /\s*\n\s*at [\w$./<>@-]+\(.*$/s;
+const STACK = /\n[ \t]*at [\w$./<>@-]+\(.*$/s;
 
 export const withoutStack = (text: string): string => text.replace(STACK, '').trim();
 

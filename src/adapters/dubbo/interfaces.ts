@@ -1,15 +1,14 @@
 // Which of a definition's interfaces are served.
 import { SetupError } from '../../model/errors.js';
-import { escapeRegExp } from '../../model/patterns.js';
+import { matchesGlob } from '../../model/patterns.js';
 import { suggest } from '../../model/suggest.js';
 import { classType, erasureOf, type JavaClass, simpleName } from './java/java-class.js';
 import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf } from './types/generics.js';
 
 /** A glob matches a full name or a simple one, and its `*` matches any text. */
-export function matchesInterface(glob: string, name: string): boolean {
-  const pattern = new RegExp(`^${glob.trim().split(/\*+/).map(escapeRegExp).join('.*')}$`);
-  return [name, name.replaceAll('$', '.'), simpleName(name)].some((spelling) => pattern.test(spelling));
+function matchesInterface(glob: string, name: string): boolean {
+  return [name, name.replaceAll('$', '.'), simpleName(name)].some((spelling) => matchesGlob(glob.trim(), spelling));
 }
 
 export function interfacesMatching(globs: readonly string[], names: readonly string[], place: string): string[] {

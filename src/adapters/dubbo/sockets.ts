@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
-import { durationToString } from '../../model/duration.js';
+import { durationToString, MAX_TIMER_MS } from '../../model/duration.js';
 import { messageOf } from '../../model/errors.js';
 import { withoutOpenSslCodes } from '../../wire/tls.js';
 import type { Address } from './target.js';
@@ -39,7 +39,7 @@ export interface Deadline {
 }
 
 export function deadlineOf({ signal, timeoutMs }: { signal?: AbortSignal; timeoutMs: number }): Deadline {
-  return { signal, timeoutMs, endsAt: performance.now() + timeoutMs };
+  return { signal, timeoutMs, endsAt: performance.now() + Math.min(timeoutMs, MAX_TIMER_MS) };
 }
 
 /** Stops waiting at the deadline. The work itself goes on, since other calls may share it. */

@@ -68,20 +68,17 @@ const CAUSES: readonly Cause[] = [
 ];
 
 /** A provider ends some messages with the whole request, which may hold credentials. */
-const ECHOED_REQUEST = /,? (?:channel: consumer:|message:RpcInvocation|consumer incorrect token is).*$/s;
+const ECHOED_REQUEST = / ?, (?:channel: consumer:|message:RpcInvocation|consumer incorrect token is).*$/s;
 
-/** The cause of one of Dubbo's own failures, told from its status or from the text of its exception. */
-export function causeOf(status: number | undefined, text: string): Cause | undefined {
-  return CAUSES.find(({ statuses, message }) => statuses?.some((each) => each === status) || message?.test(text));
+function causeOf(status: number, text: string): Cause | undefined {
+  return CAUSES.find(({ statuses, message }) => statuses?.includes(status) || message?.test(text));
 }
-
-export const withoutEcho = (message: string): string => message.replace(ECHOED_REQUEST, '');
 
 export function refusalReply(code: number, text: string): Reply {
   const status = STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
   const cause = causeOf(code, text);
   // Dubbo puts the exception's class and message in front of a stack trace, which starts with both again.
-  const [message = ''] = withoutEcho(withoutStack(text)).split(/\n(?=[\w$.]+(?:Exception|Error)\b)/);
+  const [message = ''] = withoutStack(text).replace(ECHOED_REQUEST, '').split(/\n(?=[\w$.]+(?:Exception|Error)\b)/);
   return {
     ok: false,
     status,
