@@ -55,7 +55,7 @@ export function breaking({ name, breaker: settings }: ServiceSettings): Intercep
       breaker.answered();
       return reply;
     } catch (error) {
-      const gotNoAnswer = error instanceof UnavailableError && !(error instanceof OverloadError);
+      const gotNoAnswer = error instanceof UnavailableError && !(error instanceof OverloadError) && !error.isPartial;
       if (gotNoAnswer && !invocation.options.signal.aborted) breaker.failed(error.reason);
       else if (isTrial) breaker.abandonTrial();
       throw error;

@@ -6,6 +6,8 @@ export interface CredentialPlace {
 
 export interface Credential extends CredentialPlace {
   value: string;
+  /** A header's name as the config spells it, for a protocol in which case matters. */
+  spelling?: string;
 }
 
 export interface Cookie {

@@ -74,6 +74,8 @@ export class Refusal extends Rpc2McpError {
 export class UnavailableError extends Rpc2McpError {
   override name = 'UnavailableError';
   override readonly code: string = 'UNAVAILABLE';
+  /** Only a part of the service failed, such as one of its servers, so the circuit breaker does not count it. */
+  isPartial = false;
 }
 
 /** The request provably never reached the service, as when no connection came about. Even a write may be repeated. */

@@ -59,7 +59,8 @@ export function createCredentials(
       if (!place) throw unplacedKey(settings);
       const value = auth.value.trim();
       secrets.add(value);
-      return fixed({ in: place.in, name: place.in === 'header' ? place.name.toLowerCase() : place.name, value });
+      const name = place.in === 'header' ? place.name.toLowerCase() : place.name;
+      return fixed({ in: place.in, name, value, ...(name !== place.name && { spelling: place.name }) });
     }
   }
 }

@@ -36,8 +36,8 @@ export function mergeAttachments(
     }
     if (value !== null) merged.set(name.toLowerCase(), [name, asText(value)]);
   }
-  const credentials = (options.credentials ?? []).map(({ in: where, name, value }): [string, string] => {
-    if (where === 'header') return [name, value];
+  const credentials = (options.credentials ?? []).map(({ in: where, name, spelling, value }): [string, string] => {
+    if (where === 'header') return [spelling ?? name, value];
     throw new SetupError(`Dubbo has no ${where} for a credential`, {
       place: settings.name,
       remedy: 'Send it as a header, which is an attachment.',

@@ -1,5 +1,5 @@
 import { durationToString } from '../../../model/duration.js';
-import { SetupError, UnsentError } from '../../../model/errors.js';
+import { SetupError, UnavailableError, UnsentError } from '../../../model/errors.js';
 import { stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
@@ -64,8 +64,14 @@ export class DubboService extends JavaApi implements Service {
     const providers = await this.#providersFor(invocation, deadline);
     const { provider, connection } = await this.route.pool.choose(providers, deadline);
     const payloadBytes = this.route.payloadBytes ?? numberIn(provider, 'payload') ?? DEFAULT_PAYLOAD_BYTES;
-    const frame = await connection.request(writeInvocation(invocation, provider, payloadBytes), deadline);
-    return this.#replyOf(operation, readResponse(frame, providerPlace(provider), this.settings.limits));
+    try {
+      const frame = await connection.request(writeInvocation(invocation, provider, payloadBytes), deadline);
+      return this.#replyOf(operation, readResponse(frame, providerPlace(provider), this.settings.limits));
+    } catch (error) {
+      // A provider that dies fails all its calls at once, while the others are well.
+      if (error instanceof UnavailableError) error.isPartial = providers.length > 1 && !connection.isOpen;
+      throw error;
+    }
   }
 
   async preview(given: Operation, request: Request, options: SendOptions): Promise<WirePreview> {

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { folderWith, ROOT, resultJson, runCli, serveStdio } from '../support/cli.mjs';
+import { startProvider } from '../support/dubbo-server.mjs';
+import { resultFrame } from '../support/dubbo-wire.mjs';
+import { eventually, JAR, SOURCES } from './support.mjs';
+
+async function serve(service, mapping) {
+  const orders = { spec: [JAR, SOURCES], prefix: '', ...service, ...(mapping && { mapping: 'mapping.yaml' }) };
+  const cwd = folderWith({ 'rpc2mcp.yaml': { version: 1, services: { orders } }, 'mapping.yaml': { version: 1, ...mapping } });
+  const client = await serveStdio([], { cwd });
+  return (name, args = {}) => client.callTool({ name, arguments: args });
+}
+
+test('a provider that dies under load fails its own calls, and does not open the breaker for the others', async () => {
+  const [dying, well] = [await startProvider(() => {}), await startProvider()];
+  await well.close();
+  const call = await serve({ target: `${dying.target},127.0.0.1:${well.port}` });
+  const inFlight = Array.from({ length: 15 }, () => call('order_ping'));
+  await eventually(() => expect(dying.calls).toHaveLength(15));
+  const other = await startProvider(undefined, { port: well.port });
+  await dying.close();
+  for (const { content } of await Promise.all(inFlight)) expect(content[0].text).toContain('may have taken effect');
+  expect(resultJson(await call('order_ping'))).toBe('pong');
+  expect(other.calls).toHaveLength(1);
+});
+
+test('an API key keeps the case of its name, as attachments need', async () => {
+  const provider = await startProvider();
+  const call = await serve({ target: provider.target, auth: { apiKey: { header: 'appKey', value: 'open-sesame' } } });
+  await call('order_ping');
+  expect(provider.calls[0].attachments.appKey).toBe('open-sesame');
+});
