@@ -6,7 +6,7 @@ import { ADAPTERS, errorText, GRPC, OPENAPI, openShop, Refusal } from './shop.mj
 const withoutDescriptions = (schema) =>
   JSON.parse(JSON.stringify(schema, (key, value) => (key === 'description' ? undefined : value)));
 
-test('both definitions publish the same tools', async () => {
+test('all definitions publish the same tools', async () => {
   const surfaces = await Promise.all(
     ADAPTERS.map(async (adapter) => {
       const { tools } = await (await openShop(adapter)).client.listTools();
@@ -14,7 +14,9 @@ test('both definitions publish the same tools', async () => {
       return Object.fromEntries(tools.map(({ name, inputSchema }) => [name, withoutDescriptions(inputSchema)]));
     }),
   );
-  expect(surfaces[ADAPTERS.indexOf(GRPC)]).toEqual(surfaces[ADAPTERS.indexOf(OPENAPI)]);
+  const all = surfaces[ADAPTERS.indexOf(OPENAPI)];
+  const { shop_build_report: _job, shop_events: _stream, wait_for_job: _wait, ...plain } = all;
+  expect(surfaces).toEqual(ADAPTERS.map(({ lacksJobs }) => (lacksJobs ? plain : all)));
 });
 
 describe.each(ADAPTERS)('$name', (adapter) => {

@@ -10,7 +10,7 @@ describe.each(ADAPTERS)('$name', (adapter) => {
     const { progress, cancel } = shop.watch('shop_place_order', ANN);
     await eventually(() => expect([progress.length > 0, shop.calls().length]).toEqual([true, 1]));
     await cancel();
-    await eventually(() => expect(shop.calls()[0].aborted).toBe(true));
+    if (!adapter.lacksAbort) await eventually(() => expect(shop.calls()[0].aborted).toBe(true));
   });
 
   test('a timeout is a tool error that names the setting', async () => {

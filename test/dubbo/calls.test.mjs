@@ -3,10 +3,10 @@ import { createServer as createTlsServer } from 'node:tls';
 import { describe, expect, test } from 'vitest';
 import { FieldError, UnavailableError, UnsentError } from '../../src/model/errors.js';
 import { folderWith } from '../support/cli.mjs';
-import { selfSigned } from '../upstream/certificate.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { decode, eventFrame, frame, resultFrame } from '../support/dubbo-wire.mjs';
 import { startUpstream } from '../support/upstream.mjs';
+import { selfSigned } from '../upstream/certificate.mjs';
 import { SAMPLES, withoutNullFields } from './samples.mjs';
 import { eventually, openDubbo, RECORDED } from './support.mjs';
 
@@ -84,8 +84,19 @@ describe('a request', () => {
   test('is a generic invocation whose classes come from the definition', async () => {
     const { provider, service } = await start(undefined, { dubbo: RETAIL });
     await service.call('create', SAMPLES['nested beans, with a link back'].body, { timeoutMs: 9000 });
-    expect(provider.calls[0]).toMatchObject({ path: 'com.acme.OrderService', version: '1.0.0', method: 'create', types: ['com.acme.model.Order'] });
-    expect(provider.calls[0].attachments).toEqual({ ...RETAIL, path: 'com.acme.OrderService', interface: 'com.acme.OrderService', generic: 'true', timeout: '9000' });
+    expect(provider.calls[0]).toMatchObject({
+      path: 'com.acme.OrderService',
+      version: '1.0.0',
+      method: 'create',
+      types: ['com.acme.model.Order'],
+    });
+    expect(provider.calls[0].attachments).toEqual({
+      ...RETAIL,
+      path: 'com.acme.OrderService',
+      interface: 'com.acme.OrderService',
+      generic: 'true',
+      timeout: '9000',
+    });
     expect(provider.calls[0].args).toEqual([
       {
         class: 'com.acme.model.Order',
@@ -134,15 +145,21 @@ describe('a request', () => {
   test('cannot set a locked field by the other spelling that its setter takes', async () => {
     const { service } = await start();
     const locked = [['body', 'coupon', 'owner']];
-    await expect(service.call('redeem', { coupon: { owner: 'shop', Owner: 'me' } }, { locked })).rejects.toThrow(/would set owner/);
+    await expect(service.call('redeem', { coupon: { owner: 'shop', Owner: 'me' } }, { locked })).rejects.toThrow(
+      /would set owner/,
+    );
   });
 
   test("carries attachments in their own case, and the operator's win", async () => {
     const { provider, service } = await start(undefined, { headers: { tenantId: 'ours' } });
-    await service.call('ping', {}, {
-      header: { traceId: 7, TENANTID: 'theirs', authorization: 'theirs' },
-      credentials: [{ in: 'header', name: 'authorization', value: 'Bearer t' }],
-    });
+    await service.call(
+      'ping',
+      {},
+      {
+        header: { traceId: 7, TENANTID: 'theirs', authorization: 'theirs' },
+        credentials: [{ in: 'header', name: 'authorization', value: 'Bearer t' }],
+      },
+    );
     const { path, interface: _, version, generic, timeout, ...others } = provider.calls[0].attachments;
     expect([version, others]).toEqual(['0.0.0', { traceId: '7', tenantId: 'ours', authorization: 'Bearer t' }]);
   });
@@ -160,8 +177,16 @@ describe('a request', () => {
 
   test('is previewed without a connection or the token', async () => {
     const { provider, service } = await start(undefined, { dubbo: RETAIL });
-    const preview = await service.preview(service.operation('find(long)'), { body: { id: 2n ** 60n } }, service.options());
-    expect(preview).toMatchObject({ url: `${provider.target}/com.acme.OrderService/find(long)`, headers: { token: '***' }, body: '[1152921504606846976]' });
+    const preview = await service.preview(
+      service.operation('find(long)'),
+      { body: { id: 2n ** 60n } },
+      service.options(),
+    );
+    expect(preview).toMatchObject({
+      url: `${provider.target}/com.acme.OrderService/find(long)`,
+      headers: { token: '***' },
+      body: '[1152921504606846976]',
+    });
     expect(provider.sockets.size).toBe(0);
   });
 });
@@ -186,7 +211,9 @@ describe('a connection', () => {
     const { provider, service } = await start(large, { limits: { replyBytes: 1000 } });
     await service.call('ping', {});
     const [socket] = provider.sockets;
-    await expect(service.call('sleep', { millis: 1 }, { timeoutMs: 50 })).rejects.toThrow(/no answer came within 50ms.*may still have taken effect/);
+    await expect(service.call('sleep', { millis: 1 }, { timeoutMs: 50 })).rejects.toThrow(
+      /no answer came within 50ms.*may still have taken effect/,
+    );
     await expect(service.call('sleep', { millis: 1 }, { signal: AbortSignal.timeout(20) })).rejects.toThrow(/aborted/);
     await expect(service.call('text', { length: 1 })).rejects.toThrow(/limits.replyBytes/);
     release();
@@ -194,9 +221,14 @@ describe('a connection', () => {
   });
 
   test('that breaks fails its calls as sent, repeats none, and is opened again', async () => {
-    const { provider, service } = await start(({ method }, socket) => (method === 'ping' ? resultFrame('pong') : void socket.destroy()));
+    const { provider, service } = await start(({ method }, socket) =>
+      method === 'ping' ? resultFrame('pong') : void socket.destroy(),
+    );
     const error = await service.call('delete', {}).catch((thrown) => thrown);
-    expect([error.constructor, error.message]).toEqual([UnavailableError, expect.stringMatching(/connection broke.*may have taken effect/)]);
+    expect([error.constructor, error.message]).toEqual([
+      UnavailableError,
+      expect.stringMatching(/connection broke.*may have taken effect/),
+    ]);
     await service.call('ping', {});
     expect(provider.calls.map(({ method }) => method)).toEqual(['delete', 'ping']);
   });
@@ -245,7 +277,9 @@ describe('a connection', () => {
 
   test('to another kind of server, or with a damaged reply, says so', async () => {
     const { url } = await startUpstream();
-    await expect((await openDubbo({ target: url.replace('http', 'dubbo') })).call('ping', {})).rejects.toThrow(/does not speak Dubbo2/);
+    await expect((await openDubbo({ target: url.replace('http', 'dubbo') })).call('ping', {})).rejects.toThrow(
+      /does not speak Dubbo2/,
+    );
     const { service } = await start(() => frame(0, 20, Buffer.from([0x91, 0x48])));
     await expect(service.call('ping', {})).rejects.toThrow(/not valid Hessian2.*may have taken effect/);
   });
@@ -253,7 +287,11 @@ describe('a connection', () => {
   test('uses TLS where `tls` is set', async () => {
     const identity = selfSigned('provider');
     const listen = (accept) => createTlsServer(identity, accept);
-    const { provider, service } = await start(undefined, { tls: { ca: join(folderWith(identity), 'cert') } }, { listen });
+    const { provider, service } = await start(
+      undefined,
+      { tls: { ca: join(folderWith(identity), 'cert') } },
+      { listen },
+    );
     expect((await service.call('ping', {})).ok).toBe(true);
     const trusting = await openDubbo({ target: provider.target, tls: {} });
     await expect(trusting.call('ping', {})).rejects.toThrow(/cannot connect.*self-signed/);

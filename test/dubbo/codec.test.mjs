@@ -15,7 +15,8 @@ import { decode, encode, long } from '../support/dubbo-wire.mjs';
 import { RECORDED } from './support.mjs';
 
 const toJson = (value, limits = DEFAULT_LIMITS) => new ValueReader(new DataTypes(new ClassPath()), limits).read(value);
-const read = (bytes, limits = DEFAULT_LIMITS) => toJson(new HessianReader(Buffer.from(bytes, 'latin1'), limits).read(), limits);
+const read = (bytes, limits = DEFAULT_LIMITS) =>
+  toJson(new HessianReader(Buffer.from(bytes, 'latin1'), limits).read(), limits);
 
 function toHessian(value) {
   if (Array.isArray(value)) return new HessianList(value.map(toHessian));
@@ -43,18 +44,25 @@ describe('Hessian', () => {
   });
 
   test('a long of any width is exact, and quoted beyond 2^53', () => {
-    const longs = fc.integer({ min: 1, max: 64 }).chain((bits) => fc.bigInt(-(2n ** BigInt(bits - 1)), 2n ** BigInt(bits - 1) - 1n));
+    const longs = fc
+      .integer({ min: 1, max: 64 })
+      .chain((bits) => fc.bigInt(-(2n ** BigInt(bits - 1)), 2n ** BigInt(bits - 1) - 1n));
     const check = (value) => {
-      expect(read(encode(long(String(value))))).toBe(Number.isSafeInteger(Number(value)) ? Number(value) : String(value));
+      expect(read(encode(long(String(value))))).toBe(
+        Number.isSafeInteger(Number(value)) ? Number(value) : String(value),
+      );
     };
     fc.assert(fc.property(longs, check), { seed: 2, numRuns: 500 });
   });
 
-  test.each([0, 31, 32, 1023, 1024, 32_767, 32_768, 70_000])('text and bytes of length %i are cut into chunks and joined', (length) => {
-    const [text, bytes] = [`${'a'.repeat(length)}😀é`, Buffer.alloc(length, 7)];
-    expect(decode(writeHessian(Buffer.alloc(0), [text, bytes]))).toEqual([text, bytes]);
-    expect(read(encode([text, bytes]))).toEqual([text, bytes.toString('base64')]);
-  });
+  test.each([0, 31, 32, 1023, 1024, 32_767, 32_768, 70_000])(
+    'text and bytes of length %i are cut into chunks and joined',
+    (length) => {
+      const [text, bytes] = [`${'a'.repeat(length)}😀é`, Buffer.alloc(length, 7)];
+      expect(decode(writeHessian(Buffer.alloc(0), [text, bytes]))).toEqual([text, bytes]);
+      expect(read(encode([text, bytes]))).toEqual([text, bytes.toString('base64')]);
+    },
+  );
 
   test.each([
     ['lists of open length', 'W\x91U\x04[int\x92ZZ', [1, [2]]],
@@ -75,7 +83,10 @@ describe('Hessian', () => {
   });
 
   test('`class` is dropped where it names a class, and kept where it is data', () => {
-    expect(read(encode([{ class: 'com.acme.Seat', row: 1 }, { class: 'economy' }]))).toEqual([{ row: 1 }, { class: 'economy' }]);
+    expect(read(encode([{ class: 'com.acme.Seat', row: 1 }, { class: 'economy' }]))).toEqual([
+      { row: 1 },
+      { class: 'economy' },
+    ]);
   });
 
   test('deep nesting, a false length and references that multiply are all refused', () => {
@@ -83,14 +94,17 @@ describe('Hessian', () => {
     expect(() => read('XI\x7f\xff\xff\xff')).toThrow(MalformedError);
     // Each list holds the one before it twice, which gives 2^40 values in 250 bytes.
     const doubling = Array.from({ length: 40 }, (_, index) => `z${`Q${String.fromCharCode(0x91 + index)}`.repeat(2)}`);
-    expect(() => read(`W${'x'}${doubling.join('')}Z`, { ...DEFAULT_LIMITS, replyBytes: 100_000 })).toThrow(/limits.replyBytes/);
+    expect(() => read(`W${'x'}${doubling.join('')}Z`, { ...DEFAULT_LIMITS, replyBytes: 100_000 })).toThrow(
+      /limits.replyBytes/,
+    );
   });
 });
 
 describe('frames', () => {
-  const FRAMES = RECORDED.flatMap(({ calls, failures }) => [...Object.values(calls).map(({ response }) => response), ...Object.values(failures)]).map(
-    (frame) => Buffer.from(frame, 'base64'),
-  );
+  const FRAMES = RECORDED.flatMap(({ calls, failures }) => [
+    ...Object.values(calls).map(({ response }) => response),
+    ...Object.values(failures),
+  ]).map((frame) => Buffer.from(frame, 'base64'));
   const someFrames = fc.array(fc.constantFrom(...FRAMES), { minLength: 1, maxLength: 5 });
   const cuts = fc.array(fc.nat(), { maxLength: 30 });
 
@@ -103,7 +117,9 @@ describe('frames', () => {
   test('are found however the bytes are split, and one that is too large spoils no other', () => {
     const check = (frames, at, limit) => {
       const bodies = readAll(Buffer.concat(frames), at, limit).map(({ body }) => body?.toString('hex'));
-      expect(bodies).toEqual(frames.map((frame) => (frame.length - 16 <= limit ? frame.toString('hex', 16) : undefined)));
+      expect(bodies).toEqual(
+        frames.map((frame) => (frame.length - 16 <= limit ? frame.toString('hex', 16) : undefined)),
+      );
     };
     fc.assert(fc.property(someFrames, cuts, fc.constantFrom(0, 200, 1e6), check), { seed: 3, numRuns: 300 });
   });
@@ -114,7 +130,8 @@ describe('frames', () => {
       const bytes = Buffer.concat(frames);
       for (const [place, value] of damage) bytes[place % bytes.length] = value;
       try {
-        for (const frame of readAll(bytes, at, 1e6)) JSON.stringify(toJson(readResponse(frame, 'provider', DEFAULT_LIMITS).value ?? null));
+        for (const frame of readAll(bytes, at, 1e6))
+          JSON.stringify(toJson(readResponse(frame, 'provider', DEFAULT_LIMITS).value ?? null));
       } catch (error) {
         expect(error instanceof MalformedError || error instanceof Rpc2McpError, error.stack).toBe(true);
       }

@@ -8,7 +8,10 @@ import { eventually, JAR, SOURCES } from './support.mjs';
 
 async function serve(service, mapping) {
   const orders = { spec: [JAR, SOURCES], prefix: '', ...service, ...(mapping && { mapping: 'mapping.yaml' }) };
-  const cwd = folderWith({ 'rpc2mcp.yaml': { version: 1, services: { orders } }, 'mapping.yaml': { version: 1, ...mapping } });
+  const cwd = folderWith({
+    'rpc2mcp.yaml': { version: 1, services: { orders } },
+    'mapping.yaml': { version: 1, ...mapping },
+  });
   const client = await serveStdio([], { cwd });
   return (name, args = {}) => client.callTool({ name, arguments: args });
 }

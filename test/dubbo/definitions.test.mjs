@@ -27,12 +27,19 @@ const idsOf = ({ operations }, service) => operations.map(({ id }) => id).filter
 describe('interfaces and methods', () => {
   test('service interfaces are found, without generic bases and interfaces of data', async () => {
     const { operations } = await openDubbo();
-    expect([...new Set(operations.map(({ tags }) => tags[0]))]).toEqual(['CustomerService', 'KitchenService', 'OrderService', 'Billing']);
+    expect([...new Set(operations.map(({ tags }) => tags[0]))]).toEqual([
+      'CustomerService',
+      'KitchenService',
+      'OrderService',
+      'Billing',
+    ]);
   });
 
   test('an overload is told apart by its types in the id, and by its names in the tool', async () => {
     const service = await openDubbo({ dubbo: { interfaces: ['com.acme.Order*'] } });
-    expect(service.operations.map(({ id, nameWords }) => [id.slice('com.acme.OrderService/'.length), nameWords])).toEqual([
+    expect(
+      service.operations.map(({ id, nameWords }) => [id.slice('com.acme.OrderService/'.length), nameWords]),
+    ).toEqual([
       ['create', 'Order create'],
       ['find(long)', 'Order find by id'],
       ['find(java.lang.String,com.acme.model.Status)', 'Order find by customer status'],
@@ -56,8 +63,14 @@ describe('interfaces and methods', () => {
 
   test('inherited methods get their type arguments and docs, and an override counts once', async () => {
     const service = await openDubbo();
-    expect(idsOf(service, 'CustomerService')).toEqual(['save', 'get', 'saveAll'].map((name) => `com.acme.CustomerService/${name}`));
-    expect(service.parameters('get').properties.key).toEqual({ type: 'integer', format: 'int64', description: 'its key' });
+    expect(idsOf(service, 'CustomerService')).toEqual(
+      ['save', 'get', 'saveAll'].map((name) => `com.acme.CustomerService/${name}`),
+    );
+    expect(service.parameters('get').properties.key).toEqual({
+      type: 'integer',
+      format: 'int64',
+      description: 'its key',
+    });
     expect(namesOf(service.open(service.parameters('saveAll').properties.items.items))).toContain('name');
     expect(service.operation('save').description).toBe('Store one.');
   });
@@ -65,7 +78,11 @@ describe('interfaces and methods', () => {
   test('a name can warn of a change, but promises nothing', async () => {
     const service = await openDubbo();
     expect(service.operation('delete').traits).toMatchObject({ destructive: true, readOnly: false });
-    expect(service.operation('listOrders').traits).toMatchObject({ destructive: false, readOnly: false, idempotent: false });
+    expect(service.operation('listOrders').traits).toMatchObject({
+      destructive: false,
+      readOnly: false,
+      idempotent: false,
+    });
   });
 
   test('an interface that matches nothing is an error with a suggestion', async () => {
@@ -88,13 +105,18 @@ describe('names and docs', () => {
   test('a sources jar gives Javadoc, also with a byte order mark and CRLF', async () => {
     const names = readdirSync(SOURCES, { recursive: true }).filter((name) => name.endsWith('.java'));
     const saved = (name) => Buffer.from(`\ufeff${readFileSync(join(SOURCES, name), 'utf8').replaceAll('\n', '\r\n')}`);
-    const service = await openDubbo({ specs: [jarWith(Object.fromEntries(names.map((name) => [name, saved(name)]))), JAR] });
+    const service = await openDubbo({
+      specs: [jarWith(Object.fromEntries(names.map((name) => [name, saved(name)]))), JAR],
+    });
     expect(service.operation('create').description).toBe(
       'Place an order. <p>Stock is reserved for 30&nbsp;minutes when `quantity < 100`. Returns the order, with its id',
     );
     expect(service.operation('find(java.lang.String,com.acme.model.Status)').description).toBe('按客户查询订单。');
     expect(service.operation('cancel')).toMatchObject({ deprecated: true, description: 'Use delete.' });
-    expect(service.operation('delete')).toMatchObject({ summary: 'Delete orders', description: 'They cannot be restored.' });
+    expect(service.operation('delete')).toMatchObject({
+      summary: 'Delete orders',
+      description: 'They cannot be restored.',
+    });
     expect(service.bean('create').properties.status.description).toBe('OPEN: Not paid yet. PAID: Paid in full.');
     expect(service.bean('move').properties.x.description).toBe('metres east');
   });
@@ -132,12 +154,17 @@ describe('names and docs', () => {
   });
 
   test("Javadoc is read as teams' templates write it", () => {
-    const { text, parameters } = parseJavadoc('/**\n * @author x\n * @Description: \\u67e5 {@link a.b.Order#id}\n * @param id: the id\n **/');
+    const { text, parameters } = parseJavadoc(
+      '/**\n * @author x\n * @Description: \\u67e5 {@link a.b.Order#id}\n * @param id: the id\n **/',
+    );
     expect([text, parameters.get('id')]).toEqual(['查 Order.id', 'the id']);
   });
 
   test('sources in another encoding give names, no garbled text, and a warning', async () => {
-    const gbk = Buffer.from('package com.acme; interface OrderService { /** \xb6\xa9\xb5\xa5 */ Order find(long number); }', 'latin1');
+    const gbk = Buffer.from(
+      'package com.acme; interface OrderService { /** \xb6\xa9\xb5\xa5 */ Order find(long number); }',
+      'latin1',
+    );
     const service = await openDubbo({ specs: [JAR, fileWith('OrderService.java', gbk)] });
     expect(service.operation('find(long)').description).toBeUndefined();
     expect(namesOf(service.parameters('find(long)'))).toEqual(['number']);
@@ -192,7 +219,11 @@ describe('types', () => {
 
   test('a primitive parameter is required, and so is a lone request object', async () => {
     const { parameters } = await openDubbo();
-    expect(['pay', 'listOrders', 'cancel'].map((name) => parameters(name).required)).toEqual([['id'], ['query'], undefined]);
+    expect(['pay', 'listOrders', 'cancel'].map((name) => parameters(name).required)).toEqual([
+      ['id'],
+      ['query'],
+      undefined,
+    ]);
   });
 
   test('bean-validation and Swagger annotations carry over', async () => {
@@ -234,7 +265,9 @@ describe('types', () => {
 
 describe('where classes come from', () => {
   test('a folder, a Spring Boot jar and a URL give what the jar gives', async () => {
-    const booted = jarWith(Object.fromEntries(Object.entries(CLASSES).map(([name, bytes]) => [`BOOT-INF/classes/${name}`, bytes])));
+    const booted = jarWith(
+      Object.fromEntries(Object.entries(CLASSES).map(([name, bytes]) => [`BOOT-INF/classes/${name}`, bytes])),
+    );
     const { url } = await startUpstream(() => ({ body: readFileSync(JAR) }));
     const expected = idsOf(await openDubbo(), '');
     for (const spec of [folderWith(CLASSES), booted, `${url}/orders-api.jar`]) {
@@ -246,10 +279,22 @@ describe('where classes come from', () => {
   const stored = Buffer.from(zipSync(CLASSES, { level: 0 }));
 
   test.each([
-    ['a jar that is cut short', () => fileWith('api.jar', readFileSync(JAR).subarray(0, 9000)), /api.jar: this is no jar, or a damaged one/],
+    [
+      'a jar that is cut short',
+      () => fileWith('api.jar', readFileSync(JAR).subarray(0, 9000)),
+      /api.jar: this is no jar, or a damaged one/,
+    ],
     ['a page in place of a jar', () => fileWith('api.jar', '<html>Sign in</html>'), /this is no jar/],
-    ['one changed letter', () => fileWith('api.jar', flipped(stored, stored.indexOf('placedAt'))), /damaged at com\/acme\/model\/Order.class/],
-    ['a damaged class', () => jarWith({ 'a/B.class': CLASSES['com/acme/OrderService.class'].subarray(0, 300) }), /api.jar!\/a\/B.class: this class file is damaged/],
+    [
+      'one changed letter',
+      () => fileWith('api.jar', flipped(stored, stored.indexOf('placedAt'))),
+      /damaged at com\/acme\/model\/Order.class/,
+    ],
+    [
+      'a damaged class',
+      () => jarWith({ 'a/B.class': CLASSES['com/acme/OrderService.class'].subarray(0, 300) }),
+      /api.jar!\/a\/B.class: this class file is damaged/,
+    ],
     ['sources alone', () => SOURCES, /no compiled class. Add the API jar/],
     ['a jar of data classes', () => jarWith(without(/Service|Billing/)), /no service interface/],
     ['an empty folder', () => folderWith(), /holds no .class/],
@@ -264,7 +309,9 @@ describe('where classes come from', () => {
   test('the size limit counts what a jar unpacks to, and a false size does not get past it', async () => {
     const bomb = Buffer.from(zipSync({ 'A.class': Buffer.alloc(5_000_000) }));
     const limits = { definitionBytes: 1_000_000 };
-    await expect(openDubbo({ specs: [fileWith('api.jar', bomb)], limits })).rejects.toThrow(/unpacked.*limits.definitionBytes/);
+    await expect(openDubbo({ specs: [fileWith('api.jar', bomb)], limits })).rejects.toThrow(
+      /unpacked.*limits.definitionBytes/,
+    );
     bomb.writeUInt32LE(100, bomb.lastIndexOf('PK\x01\x02') + 24);
     await expect(openDubbo({ specs: [fileWith('api.jar', bomb)], limits })).rejects.toThrow(/damaged at A.class/);
   });
@@ -298,8 +345,11 @@ describe('damaged input', () => {
       const spec = isInsideClass
         ? jarWith({ ...CLASSES, [given.name]: damaged(CLASSES[given.name], given) })
         : fileWith('api.jar', damaged(readFileSync(JAR), given));
-      const service = await openDubbo({ specs: [spec] }).catch((error) => void expect(error).toBeInstanceOf(SetupError));
-      for (const { id } of service?.operations ?? []) Object.values(service.parameters(id).properties).forEach(service.open);
+      const service = await openDubbo({ specs: [spec] }).catch(
+        (error) => void expect(error).toBeInstanceOf(SetupError),
+      );
+      for (const { id } of service?.operations ?? [])
+        Object.values(service.parameters(id).properties).forEach(service.open);
     };
     await fc.assert(fc.asyncProperty(damage, fc.boolean(), check), { seed: 2, numRuns: 100 });
   });
@@ -312,7 +362,8 @@ describe('damaged input', () => {
 });
 
 describe.each(RECORDED)('the service definition of Dubbo $release', (recorded) => {
-  const open = (...others) => openDubbo({ specs: [fileWith('orders.json', `\ufeff${definitionIn(recorded)}`), ...others] });
+  const open = (...others) =>
+    openDubbo({ specs: [fileWith('orders.json', `\ufeff${definitionIn(recorded)}`), ...others] });
 
   test('gives the operations of the jar, with the types that it knows', async () => {
     const service = await open();

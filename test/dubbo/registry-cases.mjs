@@ -18,7 +18,8 @@ async function answers(service, count = 30) {
   const replies = await Promise.all(Array.from({ length: count }, () => service.call('ping', {})));
   return replies.map(({ body }) => body.value);
 }
-const expectOnly = (service, ...names) => eventually(async () => expect(new Set(await answers(service))).toEqual(new Set(names)));
+const expectOnly = (service, ...names) =>
+  eventually(async () => expect(new Set(await answers(service))).toEqual(new Set(names)));
 
 /** `startRegistry` gives `{address, set, remove, stop, start}` for one test. */
 export function registryCases(startRegistry) {
@@ -43,9 +44,17 @@ export function registryCases(startRegistry) {
 
     test('share calls by weight, unless disabled, tagged, warming up or unreadable', async () => {
       const [heavy, light, idle] = [await named('heavy'), await named('light'), await named('idle')];
-      const unused = ['weight=0', 'enabled=false', 'dubbo.tag=grey', 'serialization=kryo'].map((query) => providerNode(idle, query));
+      const unused = ['weight=0', 'enabled=false', 'dubbo.tag=grey', 'serialization=kryo'].map((query) =>
+        providerNode(idle, query),
+      );
       const warming = providerNode(light, `weight=90000&warmup=999999999&timestamp=${Date.now()}`);
-      const nodes = [providerNode(heavy, 'weight=900'), providerNode(light), warming, ...unused, `/dubbo/${ORDERS}/providers/%zz`];
+      const nodes = [
+        providerNode(heavy, 'weight=900'),
+        providerNode(light),
+        warming,
+        ...unused,
+        `/dubbo/${ORDERS}/providers/%zz`,
+      ];
       const { service } = await start(nodes);
       await answers(service, 500);
       expect([heavy.calls.length > 350, light.calls.length > 10, idle.calls.length]).toEqual([true, true, 0]);
@@ -72,11 +81,15 @@ export function registryCases(startRegistry) {
     test('of several versions must be chosen among', async () => {
       const [one, two] = [await named('one'), await named('two')];
       const { registry, service } = await start([providerNode(one, 'version=1'), providerNode(two, 'version=2')]);
-      await expect(service.call('ping', {})).rejects.toThrow(/offered as version 1; version 2. Choose by dubbo.version/);
+      await expect(service.call('ping', {})).rejects.toThrow(
+        /offered as version 1; version 2. Choose by dubbo.version/,
+      );
       const withVersion = (version) => openDubbo({ target: `zookeeper://${registry.address}`, dubbo: { version } });
       await expectOnly(await withVersion('2'), 'two');
       await expectOnly(await withVersion('*'), 'one', 'two');
-      await expect((await withVersion('3')).call('ping', {})).rejects.toThrow(/has version 3. The registry has version 1; version 2/);
+      await expect((await withVersion('3')).call('ping', {})).rejects.toThrow(
+        /has version 3. The registry has version 1; version 2/,
+      );
     });
 
     test('never drift to another group', async () => {
@@ -112,8 +125,13 @@ export function registryCases(startRegistry) {
       const [provider, gone] = [await named('a'), await named('gone')];
       await gone.close();
       const { registry } = await start([providerNode(provider)]);
-      await expectOnly(await openDubbo({ target: `zookeeper://127.0.0.1:${gone.port}?backup=${registry.address}` }), 'a');
-      await expect((await openDubbo({ target: `zookeeper://127.0.0.1:${gone.port}` })).call('ping', {})).rejects.toThrow(UnsentError);
+      await expectOnly(
+        await openDubbo({ target: `zookeeper://127.0.0.1:${gone.port}?backup=${registry.address}` }),
+        'a',
+      );
+      await expect(
+        (await openDubbo({ target: `zookeeper://127.0.0.1:${gone.port}` })).call('ping', {}),
+      ).rejects.toThrow(UnsentError);
     });
   });
 
@@ -131,8 +149,16 @@ export function registryCases(startRegistry) {
       const [a, b] = [await instance('a'), await instance('b')];
       const { registry, service } = await start([MAPPING, instanceNode(a)]);
       await expectOnly(service, 'a');
-      expect(a.calls[0].attachments).toMatchObject({ path: 'org.apache.dubbo.metadata.MetadataService', group: 'orders' });
-      expect(a.calls[1].attachments).toMatchObject({ path: ORDERS, version: '1.0.0', group: 'retail', token: 'open-sesame' });
+      expect(a.calls[0].attachments).toMatchObject({
+        path: 'org.apache.dubbo.metadata.MetadataService',
+        group: 'orders',
+      });
+      expect(a.calls[1].attachments).toMatchObject({
+        path: ORDERS,
+        version: '1.0.0',
+        group: 'retail',
+        token: 'open-sesame',
+      });
       await registry.set(...instanceNode(b));
       await registry.remove(instanceNode(a)[0]);
       await expectOnly(service, 'b');
@@ -142,8 +168,14 @@ export function registryCases(startRegistry) {
     test('may keep their metadata in the registry', async () => {
       const provider = await instance('a');
       const revision = JSON.parse(recordedInstance).payload.metadata['dubbo.metadata.revision'];
-      const info = { services: { any: { name: ORDERS, protocol: 'dubbo', path: 'shop/orders', version: '7', params: {} } } };
-      const { service } = await start([MAPPING, instanceNode(provider, 'remote'), [`/dubbo/metadata/orders/${revision}`, JSON.stringify(info)]]);
+      const info = {
+        services: { any: { name: ORDERS, protocol: 'dubbo', path: 'shop/orders', version: '7', params: {} } },
+      };
+      const { service } = await start([
+        MAPPING,
+        instanceNode(provider, 'remote'),
+        [`/dubbo/metadata/orders/${revision}`, JSON.stringify(info)],
+      ]);
       await service.call('ping', {});
       expect(provider.calls).toMatchObject([{ method: 'ping', path: 'shop/orders', version: '7' }]);
     });
@@ -165,11 +197,18 @@ export function registryCases(startRegistry) {
     test.each(RECORDED)('of Dubbo $release stand in for a jar', async (recorded) => {
       const provider = await named('a');
       const others = [['/dubbo/metadata/com.acme.Broken/provider/app', '{'], '/dubbo/com.acme.Silent/providers'];
-      const nodes = [stored(recorded, '0.9'), stored(recorded), providerNode(provider, 'version=1.0.0&group=retail'), ...others];
+      const nodes = [
+        stored(recorded, '0.9'),
+        stored(recorded),
+        providerNode(provider, 'version=1.0.0&group=retail'),
+        ...others,
+      ];
       const { service } = await start(nodes, { specs: [] });
       await service.call('create', { order: { customer: { isArchived: true } } });
       // Without the class file, it is unknown which of the two keys the provider will take.
-      expect(provider.calls).toMatchObject([{ version: '1.0.0', args: [{ customer: { isArchived: true, archived: true } }] }]);
+      expect(provider.calls).toMatchObject([
+        { version: '1.0.0', args: [{ customer: { isArchived: true, archived: true } }] },
+      ]);
       expect(service.warnings).toEqual([
         expect.stringMatching(/com.acme.Broken is left out.*not valid JSON/),
         expect.stringMatching(/com.acme.Silent is left out.*API jar/),
@@ -178,8 +217,12 @@ export function registryCases(startRegistry) {
 
     test('that are absent, ambiguous or too large are explained', async () => {
       await expect(start([], { specs: [] })).rejects.toThrow(/no service definition.*API jar/);
-      await expect(start([stored(DUBBO_3, '1'), stored(DUBBO_3, '2')], { specs: [] })).rejects.toThrow(/Set dubbo.version/);
-      await expect(start([stored(DUBBO_3)], { specs: [], limits: { definitionBytes: 100 } })).rejects.toThrow(/limits.definitionBytes/);
+      await expect(start([stored(DUBBO_3, '1'), stored(DUBBO_3, '2')], { specs: [] })).rejects.toThrow(
+        /Set dubbo.version/,
+      );
+      await expect(start([stored(DUBBO_3)], { specs: [], limits: { definitionBytes: 100 } })).rejects.toThrow(
+        /limits.definitionBytes/,
+      );
     });
   });
 

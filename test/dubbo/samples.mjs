@@ -98,7 +98,11 @@ export const SAMPLES = {
     result: { success: true, data: -2 },
     dubboOnly: true,
   },
-  'a nested class and an array': { id: 'com.acme.OrderService/cancel', body: { line: LINE, grid: [[2]] }, result: true },
+  'a nested class and an array': {
+    id: 'com.acme.OrderService/cancel',
+    body: { line: LINE, grid: [[2]] },
+    result: true,
+  },
   'a subclass': {
     id: 'com.acme.OrderService/pay',
     body: { id: 1, payment: { card: { number: '42' } } },
@@ -114,7 +118,12 @@ export const SAMPLES = {
     dubboOnly: true,
   },
   times: { ...echo('times', TIMES), dubboOnly: true },
-  'a record': { id: 'com.acme.KitchenService/origin', body: {}, result: { x: 3, y: 4, label: 'home' }, dubboOnly: true },
+  'a record': {
+    id: 'com.acme.KitchenService/origin',
+    body: {},
+    result: { x: 3, y: 4, label: 'home' },
+    dubboOnly: true,
+  },
   recursion: {
     id: 'com.acme.KitchenService/tree',
     body: { root: { value: 'a', children: [{ value: 'b' }] } },

@@ -24,7 +24,13 @@ export const eventually = (check) => vi.waitFor(check, { timeout: 30_000, interv
 async function load(adapter, { limits, dubbo, ...settings }) {
   const secrets = new Secrets();
   const service = await adapter(
-    { ...DEFAULT_SERVICE_SETTINGS, specs: [JAR, SOURCES], options: { dubbo }, ...settings, limits: { ...DEFAULT_LIMITS, ...limits } },
+    {
+      ...DEFAULT_SERVICE_SETTINGS,
+      specs: [JAR, SOURCES],
+      options: { dubbo },
+      ...settings,
+      limits: { ...DEFAULT_LIMITS, ...limits },
+    },
     { log: SILENT_LOGGER, secrets, signal: new AbortController().signal },
   );
   onTestFinished(() => service.close());

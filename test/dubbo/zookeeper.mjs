@@ -32,7 +32,8 @@ export async function startZooKeeper({ login } = {}) {
     if (operation === 'auth') session.mayRead ||= request.toString().endsWith(login);
     if (operation === undefined || operation === 'auth') return packet(id, 0);
     const path = request.toString('utf8', 12, request.length - 1);
-    if (request.at(-1) && (nodes.has(path) || operation === 'exists')) session.watches.add(`${operation === 'children' ? 'children' : 'data'} ${path}`);
+    if (request.at(-1) && (nodes.has(path) || operation === 'exists'))
+      session.watches.add(`${operation === 'children' ? 'children' : 'data'} ${path}`);
     if (!nodes.has(path)) return packet(id, NO_NODE);
     if (!session.mayRead) return packet(id, NO_PERMISSION);
     if (operation !== 'children') return packet(id, 0, text(nodes.get(path)));
@@ -49,7 +50,9 @@ export async function startZooKeeper({ login } = {}) {
       while (pending.length >= 4 && pending.length >= 4 + pending.readInt32BE(0)) {
         const request = pending.subarray(4, 4 + pending.readInt32BE(0));
         pending = pending.subarray(4 + request.length);
-        socket.write(sessions.has(session) ? answer(session, request) : sized(int(0), int(30_000), Buffer.alloc(8), text('')));
+        socket.write(
+          sessions.has(session) ? answer(session, request) : sized(int(0), int(30_000), Buffer.alloc(8), text('')),
+        );
         sessions.add(session);
       }
     });

@@ -6,7 +6,11 @@ import { startUpstream } from './upstream.mjs';
 /** A provider for one test that records its calls, and the heartbeats under `events`. */
 export async function startProvider(answer = () => resultFrame('pong'), options = {}) {
   const [calls, events] = [[], []];
-  const provider = await serveDubbo(answer, { ...options, onCall: (call) => calls.push(call), onEvent: (event) => events.push(event) });
+  const provider = await serveDubbo(answer, {
+    ...options,
+    onCall: (call) => calls.push(call),
+    onEvent: (event) => events.push(event),
+  });
   onTestFinished(provider.close);
   const broadcast = (bytes) => {
     for (const socket of provider.sockets) socket.write(bytes);
@@ -21,7 +25,11 @@ const hessianMessage = (kind, value) => ({
 
 export const hessianReply = (value) => hessianMessage('R', value);
 export const hessianFault = (code, message, exception) =>
-  hessianMessage('F', { code, message, ...(exception && { detail: { $class: exception, $: { detailMessage: message } } }) });
+  hessianMessage('F', {
+    code,
+    message,
+    ...(exception && { detail: { $class: exception, $: { detailMessage: message } } }),
+  });
 
 /** `answer(call, response)` gives what `startUpstream` takes. */
 export async function startHessianServer(answer = () => hessianReply('pong')) {

@@ -48,11 +48,15 @@ function callOf(body) {
  * `answer(call, socket)` gives a whole frame, whose id is filled in, or nothing to stay silent. `listen` makes
  * another kind of server, such as one with TLS.
  */
-export async function serveDubbo(answer, { port = 0, answersHeartbeats = true, listen = createServer, onCall, onEvent } = {}) {
+export async function serveDubbo(
+  answer,
+  { port = 0, answersHeartbeats = true, listen = createServer, onCall, onEvent } = {},
+) {
   const sockets = new Set();
   const receive = async (bytes, socket) => {
     const reply = (response) => {
-      if (response && socket.writable) socket.write(Buffer.concat([response.subarray(0, 4), bytes.subarray(4, 12), response.subarray(12)]));
+      if (response && socket.writable)
+        socket.write(Buffer.concat([response.subarray(0, 4), bytes.subarray(4, 12), response.subarray(12)]));
     };
     if (bytes[2] & FLAGS.event) {
       onEvent?.({ isRequest: Boolean(bytes[2] & FLAGS.request), status: bytes[3] });

@@ -78,7 +78,9 @@ export function refusalReply(code: number, text: string): Reply {
   const status = STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
   const cause = causeOf(code, text);
   // Dubbo puts the exception's class and message in front of a stack trace, which starts with both again.
-  const [message = ''] = withoutStack(text).replace(ECHOED_REQUEST, '').split(/\n(?=[\w$.]+(?:Exception|Error)\b)/);
+  const [message = ''] = withoutStack(text)
+    .replace(ECHOED_REQUEST, '')
+    .split(/\n(?=[\w$.]+(?:Exception|Error)\b)/);
   return {
     ok: false,
     status,

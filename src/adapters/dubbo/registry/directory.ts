@@ -154,7 +154,8 @@ export class RegistryDirectory implements Directory {
     const matching = settled && offered.length > 0 ? offered.filter((each) => isWanted(each, settled)) : guessed;
     const providers = matching.filter((each) => obstacleOf(each) === undefined);
     // Other interfaces of the same service may well have providers.
-    if (providers.length === 0) throw Object.assign(noProvider(service, wanted, matching, told, place), { isPartial: true });
+    if (providers.length === 0)
+      throw Object.assign(noProvider(service, wanted, matching, told, place), { isPartial: true });
     listing.providers = providers;
     return providers;
   }
