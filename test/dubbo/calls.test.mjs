@@ -212,7 +212,7 @@ describe('a connection', () => {
     await service.call('ping', {});
     const [socket] = provider.sockets;
     await expect(service.call('sleep', { millis: 1 }, { timeoutMs: 50 })).rejects.toThrow(
-      /no answer came within 50ms.*may still have taken effect/,
+      /no answer came within 50ms. Raise `timeout`/,
     );
     await expect(service.call('sleep', { millis: 1 }, { signal: AbortSignal.timeout(20) })).rejects.toThrow(/aborted/);
     await expect(service.call('text', { length: 1 })).rejects.toThrow(/limits.replyBytes/);
@@ -227,7 +227,7 @@ describe('a connection', () => {
     const error = await service.call('delete', {}).catch((thrown) => thrown);
     expect([error.constructor, error.message]).toEqual([
       UnavailableError,
-      expect.stringMatching(/connection broke.*may have taken effect/),
+      expect.stringMatching(/connection broke/),
     ]);
     await service.call('ping', {});
     expect(provider.calls.map(({ method }) => method)).toEqual(['delete', 'ping']);
@@ -281,7 +281,7 @@ describe('a connection', () => {
       /does not speak Dubbo2/,
     );
     const { service } = await start(() => frame(0, 20, Buffer.from([0x91, 0x48])));
-    await expect(service.call('ping', {})).rejects.toThrow(/not valid Hessian2.*may have taken effect/);
+    await expect(service.call('ping', {})).rejects.toThrow(/not valid Hessian2/);
   });
 
   test('uses TLS where `tls` is set', async () => {

@@ -1,7 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, ROOT, resultJson, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, ROOT, resultJson, serveStdio } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { resultFrame } from '../support/dubbo-wire.mjs';
 import { eventually, JAR, SOURCES } from './support.mjs';
@@ -34,4 +33,25 @@ test('an API key keeps the case of its name, as attachments need', async () => {
   const call = await serve({ target: provider.target, auth: { apiKey: { header: 'appKey', value: 'open-sesame' } } });
   await call('order_ping');
   expect(provider.calls[0].attachments.appKey).toBe('open-sesame');
+});
+
+const EXAMPLE = join(ROOT, 'examples/dubbo-jar/rpc2mcp.yaml');
+
+test('the example joins pages, unwraps results and reports a failure inside one', async () => {
+  const articles = [[{ sku: 'TEA', price: { $class: 'java.math.BigDecimal', $: { value: '4.50' } } }], [{ sku: 'MATE' }], []];
+  const provider = await startProvider(({ method, args: [{ pageNo = 1 }] }) =>
+    resultFrame(method === 'reserve' ? { success: false, errorCode: 'SOLD_OUT' } : { success: true, data: { list: articles[pageNo - 1] } }),
+  );
+  const client = await serveStdio(['--config', EXAMPLE], { env: { DUBBO_TARGET: provider.target } });
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name, annotations }) => [name, annotations?.readOnlyHint ?? false])).toEqual([
+    ['get_article', true],
+    ['list_articles', true],
+    ['reserve_stock', false],
+  ]);
+  const listed = await client.callTool({ name: 'list_articles', arguments: { category: 'tea' } });
+  expect(resultJson(listed)).toEqual([{ sku: 'TEA', price: '4.50' }, { sku: 'MATE' }]);
+  const { isError, content } = await client.callTool({ name: 'reserve_stock', arguments: { sku: 'TEA', quantity: 2 } });
+  expect([isError, content[0].text]).toEqual([true, expect.stringContaining('SOLD_OUT')]);
+  expect(provider.calls.at(-1)).toMatchObject({ version: '1.0.0', args: [{ channel: 'assistant' }] });
 });

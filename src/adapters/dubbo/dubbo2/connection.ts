@@ -118,16 +118,13 @@ export class Connection {
   }
 
   #broken(): UnavailableError {
-    return new UnavailableError(`the connection broke (${this.#fault})`, {
-      place: this.place,
-      remedy: 'The call may have taken effect.',
-    });
+    return new UnavailableError(`the connection broke (${this.#fault})`, { place: this.place });
   }
 
   #timedOut(timeoutMs: number): UnavailableError {
     return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, {
       place: this.place,
-      remedy: 'The call may still have taken effect. Raise `timeout` to wait longer.',
+      remedy: 'Raise `timeout` to wait longer.',
     });
   }
 }

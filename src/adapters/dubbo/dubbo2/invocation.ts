@@ -99,7 +99,7 @@ export function readResponse({ status, serialization, body }: Frame, place: stri
   if (serialization !== HESSIAN2) {
     throw new Rpc2McpError(`the provider answered in its serialization number ${serialization}, and not in Hessian2`, {
       place,
-      remedy: 'The call may have taken effect. Export the service with serialization=hessian2.',
+      remedy: 'Export the service with serialization=hessian2.',
     });
   }
   try {
@@ -108,7 +108,6 @@ export function readResponse({ status, serialization, body }: Frame, place: stri
     if (!(error instanceof MalformedError)) throw error;
     throw new Rpc2McpError(`the reply is not valid Hessian2: ${error.message}`, {
       place,
-      remedy: 'The call may have taken effect.',
     });
   }
 }

@@ -136,7 +136,6 @@ export class HessianService extends JavaApi implements Service {
       if (!(error instanceof MalformedError)) throw error;
       throw new Rpc2McpError(`the reply is not valid Hessian: ${error.message}`, {
         place: this.url?.origin,
-        remedy: 'The call may have taken effect.',
       });
     }
   }
@@ -153,7 +152,7 @@ export class HessianService extends JavaApi implements Service {
         : `the reply (${response.statusLine}) is not Hessian`,
       {
         place: this.url?.origin,
-        remedy: 'The call may have taken effect. Check that the target is the URL of a Hessian 2 exporter.',
+        remedy: 'Check that the target is the URL of a Hessian 2 exporter.',
       },
     );
   }
