@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for nginx, tinyproxy and Chromium.
+# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for Debian's packages.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -26,6 +26,16 @@ if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v tinyproxy && command 
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -qq
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light tinyproxy-bin chromium
+fi
+
+# ZooKeeper, Caucho's Hessian, and jars to hold the class reader to javap.
+java_packages=(default-jdk-headless libzookeeper-java libdropwizard-metrics-java libsnappy-java libslf4j-java
+  libhessian-java libgeronimo-validation-1.1-spec-java libjakarta-validation-api-java libcommons-io-java
+  libcommons-lang3-java libgoogle-gson-java libguava-java libjackson2-databind-java)
+if ! dpkg --status "${java_packages[@]}" >/dev/null 2>&1; then
+  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+  $sudo apt-get update -qq
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${java_packages[@]}"
 fi
 
 npm ci --prefix test/real --no-audit --no-fund

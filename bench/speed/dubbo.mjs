@@ -20,7 +20,8 @@ const range = (count) => Array.from({ length: count }, (_, index) => index);
 function buildJars(folder, name, sources) {
   const [from, classes] = ['sources', 'classes'].map((kind) => join(folder, `${name}-${kind}`));
   mkdirSync(from);
-  for (const [file, text] of Object.entries(sources)) writeFileSync(join(from, `${file}.java`), `package shop;\n${text}`);
+  for (const [file, text] of Object.entries(sources))
+    writeFileSync(join(from, `${file}.java`), `package shop;\n${text}`);
   execFileSync('javac', ['-d', classes, ...Object.keys(sources).map((file) => `${file}.java`)], { cwd: from });
   return [classes, from].map((content) => {
     execFileSync('jar', ['--create', '--file', `${content}.jar`, '-C', content, '.']);
@@ -48,18 +49,24 @@ function largeApi(folder) {
         const suffix = field[0].toUpperCase() + field.slice(1);
         return `public String get${suffix}() { return ${field}; } public void set${suffix}(String value) { ${field} = value; }`;
       });
-      sources[request] = `public class ${request} {\n${[...declared, ...accessors].join('\n')}\njava.util.List<Line> lines; }`;
+      sources[request] =
+        `public class ${request} {\n${[...declared, ...accessors].join('\n')}\njava.util.List<Line> lines; }`;
       const described = fields.map(([field, description]) => [field, { type: 'string', description }]);
       schemas[request] = object({ ...Object.fromEntries(described), lines: { type: 'array', items: ref('Line') } });
       const reply = object({ success: { type: 'boolean' }, message: { type: 'string' }, data: ref(request) });
       const post = { operationId: `records${service}Create${method}`, summary: about, requestBody: json(ref(request)) };
-      paths[`/records${service}/${method}`] = { post: { ...post, responses: { 200: { description: 'Done', ...json(reply) } } } };
+      paths[`/records${service}/${method}`] = {
+        post: { ...post, responses: { 200: { description: 'Done', ...json(reply) } } },
+      };
       return `/** ${about} */ Result<${request}> create${method}(${request} request);`;
     });
     sources[`Records${service}Service`] = `public interface Records${service}Service {\n${methods.join('\n')} }`;
   }
   const openapi = join(folder, 'records.json');
-  writeFileSync(openapi, JSON.stringify({ openapi: '3.0.3', info: { title: 'Records', version: '1' }, paths, components: { schemas } }));
+  writeFileSync(
+    openapi,
+    JSON.stringify({ openapi: '3.0.3', info: { title: 'Records', version: '1' }, paths, components: { schemas } }),
+  );
   return [buildJars(folder, 'records', sources), [openapi]];
 }
 

@@ -6,12 +6,14 @@ import { assertFromUpstream, script, serve, throughput } from './load.mjs';
 const CALLS = 6000;
 const lines = [1, 2, 3].map((quantity) => ({ sku: `A${quantity}`, quantity }));
 
-const throughTools = (port) =>
-  using(serve('--spec', script('orders.proto'), '--target', `grpc://127.0.0.1:${port}`), async (program) => {
+export const placeOrders = (specs, target) =>
+  using(serve(...specs.flatMap((spec) => ['--spec', spec]), '--target', target), async (program) => {
     const client = await new StdioClient(program).initialize();
     const args = { id: '42', customer_name: 'Ada', customer_city: 'Oslo', lines };
     return throughput(program, CALLS, async () => assertFromUpstream(await client.call('orders_place', args)));
   });
+
+const throughTools = (port) => placeOrders([script('orders.proto')], `grpc://127.0.0.1:${port}`);
 
 const direct = (port) =>
   using(new Program([script('grpc-ends.mjs'), String(port)], { ipc: true }), async (program) => {

@@ -225,10 +225,7 @@ describe('a connection', () => {
       method === 'ping' ? resultFrame('pong') : void socket.destroy(),
     );
     const error = await service.call('delete', {}).catch((thrown) => thrown);
-    expect([error.constructor, error.message]).toEqual([
-      UnavailableError,
-      expect.stringMatching(/connection broke/),
-    ]);
+    expect([error.constructor, error.message]).toEqual([UnavailableError, expect.stringMatching(/connection broke/)]);
     await service.call('ping', {});
     expect(provider.calls.map(({ method }) => method)).toEqual(['delete', 'ping']);
   });

@@ -38,9 +38,17 @@ test('an API key keeps the case of its name, as attachments need', async () => {
 const EXAMPLE = join(ROOT, 'examples/dubbo-jar/rpc2mcp.yaml');
 
 test('the example joins pages, unwraps results and reports a failure inside one', async () => {
-  const articles = [[{ sku: 'TEA', price: { $class: 'java.math.BigDecimal', $: { value: '4.50' } } }], [{ sku: 'MATE' }], []];
+  const articles = [
+    [{ sku: 'TEA', price: { $class: 'java.math.BigDecimal', $: { value: '4.50' } } }],
+    [{ sku: 'MATE' }],
+    [],
+  ];
   const provider = await startProvider(({ method, args: [{ pageNo = 1 }] }) =>
-    resultFrame(method === 'reserve' ? { success: false, errorCode: 'SOLD_OUT' } : { success: true, data: { list: articles[pageNo - 1] } }),
+    resultFrame(
+      method === 'reserve'
+        ? { success: false, errorCode: 'SOLD_OUT' }
+        : { success: true, data: { list: articles[pageNo - 1] } },
+    ),
   );
   const client = await serveStdio(['--config', EXAMPLE], { env: { DUBBO_TARGET: provider.target } });
   const { tools } = await client.listTools();

@@ -17,10 +17,13 @@ beforeAll(async () => {
 
 const open = (name) => openHessian({ target: `${server.url}/${name}` });
 
-test.each(Object.entries(SAMPLES).filter(([, { dubboOnly }]) => !dubboOnly))("Caucho's Hessian takes and gives %s", async (_name, { id, body, result }) => {
-  const reply = await (await open(/(\w+)\//.exec(id)[1])).call(id, body);
-  expect([reply.ok, withoutNullFields(reply.body.value)]).toEqual([true, result]);
-});
+test.each(Object.entries(SAMPLES).filter(([, { dubboOnly }]) => !dubboOnly))(
+  "Caucho's Hessian takes and gives %s",
+  async (_name, { id, body, result }) => {
+    const reply = await (await open(/(\w+)\//.exec(id)[1])).call(id, body);
+    expect([reply.ok, withoutNullFields(reply.body.value)]).toEqual([true, result]);
+  },
+);
 
 test('it reads the classes of java.time, though it cannot write them', async () => {
   const { body } = await (await open('KitchenService')).call('describe', { value: TIMES });
@@ -36,8 +39,13 @@ test('long text crosses in both directions, and an exception has no stack', asyn
 
 test('each overload is reached through its own tool', async () => {
   const client = await serveStdio(['--spec', JAR, '--spec', SOURCES, '--target', `${server.url}/Billing`]);
-  const call = async (name, args) => resultJson(await client.callTool({ name: `billing_charge_by_${name}`, arguments: args }));
-  expect(await call('account_amount', { account: '9007199254740993', amount: '2.50' })).toBe('account 9007199254740993 pays 2.50');
+  const call = async (name, args) =>
+    resultJson(await client.callTool({ name: `billing_charge_by_${name}`, arguments: args }));
+  expect(await call('account_amount', { account: '9007199254740993', amount: '2.50' })).toBe(
+    'account 9007199254740993 pays 2.50',
+  );
   expect(await call('email_amount', { email: 'ann@example.com', amount: 3 })).toBe('ann@example.com pays 3');
-  expect(await call('line_due_parts', { line: LINE, due: '1970-01-01T00:00:01Z', parts: [1, 2] })).toBe('A1 by 1000 in [1, 2]');
+  expect(await call('line_due_parts', { line: LINE, due: '1970-01-01T00:00:01Z', parts: [1, 2] })).toBe(
+    'A1 by 1000 in [1, 2]',
+  );
 });

@@ -22,9 +22,16 @@ export function debianJar(name) {
 /** Caucho's Hessian, serving the fixtures. `folder` takes the compiled classes. */
 export async function startHessian(folder) {
   const classPath = [folder, SOURCES, JAR, debianJar('hessian')].join(delimiter);
-  const sources = [join(SOURCES, 'HessianServer.java'), join(SOURCES, 'Services.java'), fixture('absent/com/other/Coupon.java')];
+  const sources = [
+    join(SOURCES, 'HessianServer.java'),
+    join(SOURCES, 'Services.java'),
+    fixture('absent/com/other/Coupon.java'),
+  ];
   execFileSync('javac', ['-cp', classPath, '-d', folder, ...sources], { stdio: 'pipe' });
-  const opened = ['lang', 'math', 'util', 'time'].flatMap((name) => ['--add-opens', `java.base/java.${name}=ALL-UNNAMED`]);
+  const opened = ['lang', 'math', 'util', 'time'].flatMap((name) => [
+    '--add-opens',
+    `java.base/java.${name}=ALL-UNNAMED`,
+  ]);
   const { stop, output } = await startProgram('java', [...QUICK_START, ...opened, '-cp', classPath, 'HessianServer'], {
     isReady: (text) => /^\d+$/m.test(text),
   });
@@ -34,14 +41,25 @@ export async function startHessian(folder) {
 /** ZooKeeper for one test, with the means that test/dubbo/zookeeper.mjs has. An independent client writes to it. */
 export async function startZooKeeper({ login } = {}) {
   const port = await freePort();
-  const classPath = ['zookeeper', 'zookeeper-jute', 'slf4j-api', 'slf4j-simple', 'metrics-core', 'snappy-java', 'commons-io'].map(debianJar);
+  const classPath = [
+    'zookeeper',
+    'zookeeper-jute',
+    'slf4j-api',
+    'slf4j-simple',
+    'metrics-core',
+    'snappy-java',
+    'commons-io',
+  ].map(debianJar);
   const acl = login ? zookeeper.ACL.CREATOR_ALL_ACL : zookeeper.ACL.OPEN_ACL_UNSAFE;
   let server;
 
   async function start() {
     const folder = folderWith();
     const config = join(folder, 'zoo.cfg');
-    writeFileSync(config, `dataDir=${folder}\nclientPort=${port}\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\n`);
+    writeFileSync(
+      config,
+      `dataDir=${folder}\nclientPort=${port}\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\n`,
+    );
     const main = 'org.apache.zookeeper.server.ZooKeeperServerMain';
     server = await startProgram('java', [...QUICK_START, '-cp', classPath.join(delimiter), main, config], {
       isReady: (text) => text.includes('checkIntervalMs'),

@@ -24,7 +24,8 @@ const JARS = [
   'zookeeper-jute',
 ];
 
-const MODIFIERS = /^(?:(?:public|protected|private|static|final|abstract|default|synchronized|native|strictfp|volatile|transient) )*/;
+const MODIFIERS =
+  /^(?:(?:public|protected|private|static|final|abstract|default|synchronized|native|strictfp|volatile|transient) )*/;
 
 /** Leaves out what the reader does not keep: the direction of a wildcard, and an outer class's type arguments. */
 const simplified = (type) =>
@@ -50,15 +51,24 @@ function byJavap(jar, names) {
     .split(/^Classfile /m)
     .slice(1)
     .map((text) => {
-      const found = { name: /this_class: #\d+ +\/\/ "?([^"\n]+)/.exec(text)[1].replaceAll('/', '.'), fields: [], constants: [], methods: [] };
+      const found = {
+        name: /this_class: #\d+ +\/\/ "?([^"\n]+)/.exec(text)[1].replaceAll('/', '.'),
+        fields: [],
+        constants: [],
+        methods: [],
+      };
       const members = /^\{\n(.*?)^\}/ms.exec(text)[1].split(/^ {2}(?=\S.*;\n {4}descriptor: )/m);
       for (const member of members.slice(1)) {
         const flags = /^ {4}flags: (.*)/m.exec(member)[1];
-        const declaration = simplified(withoutTypeParameters(member.split(';')[0].replace(MODIFIERS, '')).replace(/ throws .*/, ''));
-        const line = declaration + (/^ {4}Deprecated: true|^ {8}java.lang.Deprecated/m.test(member) ? ' deprecated' : '');
+        const declaration = simplified(
+          withoutTypeParameters(member.split(';')[0].replace(MODIFIERS, '')).replace(/ throws .*/, ''),
+        );
+        const line =
+          declaration + (/^ {4}Deprecated: true|^ {8}java.lang.Deprecated/m.test(member) ? ' deprecated' : '');
         if (flags.includes('ACC_ENUM')) found.constants.push(declaration.split(' ').at(-1));
         if (/ACC_STATIC|ACC_SYNTHETIC/.test(flags)) continue;
-        if (!declaration.includes('(')) found.fields.push(`${flags.includes('ACC_TRANSIENT') ? 'transient ' : ''}${line}`);
+        if (!declaration.includes('('))
+          found.fields.push(`${flags.includes('ACC_TRANSIENT') ? 'transient ' : ''}${line}`);
         else if (flags.includes('ACC_PUBLIC') && !declaration.startsWith(`${found.name}(`)) found.methods.push(line);
       }
       return found;
@@ -72,15 +82,22 @@ function byReader(bytes) {
   return {
     name,
     constants,
-    fields: fields.map((field) => `${field.isTransient ? 'transient ' : ''}${typeToString(field.type)} ${field.name}${mark(field)}`),
-    methods: methods.map((method) => `${typeToString(method.result)} ${method.name}(${parametersOf(method)})${mark(method)}`),
+    fields: fields.map(
+      (field) => `${field.isTransient ? 'transient ' : ''}${typeToString(field.type)} ${field.name}${mark(field)}`,
+    ),
+    methods: methods.map(
+      (method) => `${typeToString(method.result)} ${method.name}(${parametersOf(method)})${mark(method)}`,
+    ),
   };
 }
 
 test.each(JARS)('every class of %s reads as javap reads it', (name) => {
   const jar = debianJar(name);
   const classes = Object.entries(unzipSync(readFileSync(jar))).filter(([path]) => /^[^-]+\.class$/.test(path));
-  const expected = byJavap(jar, classes.map(([path]) => path.slice(0, -'.class'.length)));
+  const expected = byJavap(
+    jar,
+    classes.map(([path]) => path.slice(0, -'.class'.length)),
+  );
   expect(expected.length).toBeGreaterThan(20);
   expect(classes.map(([, bytes]) => byReader(bytes))).toEqual(expected);
 });
