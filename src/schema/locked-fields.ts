@@ -38,12 +38,12 @@ function search(value: WireValue, shape: Shape, rest: FieldPath, path: readonly 
     }
     return;
   }
-  if (!isObject(read)) return;
   if (typeof step !== 'string') {
-    // One object may pass for a list of one.
-    if (step === EACH || step === 0) search(read, outline.itemAt(0), below, path, found);
+    // One value may pass for a list of one.
+    if (value !== null && (step === EACH || step === 0)) search(read ?? value, outline.itemAt(0), below, path, found);
     return;
   }
+  if (!isObject(read)) return;
   const { fields, aliases } = outline.parts;
   const wanted = laxSpelling(step);
   const isHeader = path.length === 1 && path[0] === 'header';

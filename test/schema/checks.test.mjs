@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { createCodec } from '../../src/mapping/codecs.ts';
 import { readMapping } from '../../src/mapping/read-mapping.ts';
 import { Secrets } from '../../src/model/secrets.ts';
+import { lockedFieldsIn } from '../../src/schema/locked-fields.ts';
+import { ANY } from '../../src/schema/shape.ts';
 import { folderWith } from '../support/cli.mjs';
 import { integer, listOf, load, loadBody, object, string } from '../support/spec.mjs';
 
@@ -62,6 +64,10 @@ test.each([
   const body = object({ doc: object({ user }, { additionalProperties: true }) });
   const { refusal } = await loadBody(body, { tool: { hide: ['body.doc.user.role'] } });
   expect(await refusal(args)).toMatch(/cannot be set by the caller/);
+});
+
+test('one value in place of a list counts as its first item', () => {
+  expect(lockedFieldsIn({ body: { tags: 'admin' } }, ANY, [['body', 'tags', 0]])).toEqual([['body', 'tags']]);
 });
 
 describe('* in a codec path', () => {
