@@ -39,13 +39,13 @@ export class Call implements RunContext {
   readonly signal: AbortSignal;
   readonly traceHeaders: CallContext['traceHeaders'];
   readonly handleAt: number;
-  readonly handOver: AbortSignal | undefined;
+  handOver: AbortSignal | undefined;
   readonly isForProgram: boolean;
   readonly depth: number;
   readonly ledger: Ledger;
   /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
-  readonly #secrets: Set<Secrets>;
-  #reporter: ProgressReporter | undefined;
+  readonly #secrets: Set<Pick<Secrets, 'mask'>>;
+  #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
 
   constructor(
     /** It changes when a tool hands the call over to another. */
@@ -73,6 +73,17 @@ export class Call implements RunContext {
     return new Call(tool, context, this.policy, this.callInner, this);
   }
 
+  part(place: (progress: Progress) => Progress): Call {
+    const part = this.inner(this.tool, { handleAfterMs: this.handleAt - Date.now() });
+    part.handOver = this.handOver;
+    part.#reporter = { report: (read) => this.report(() => place(read())), end() {} };
+    return part;
+  }
+
+  get handleLifetimeMs(): number {
+    return this.policy.signer.lifetimeMs;
+  }
+
   get store(): Store {
     return this.policy.store;
   }
@@ -91,7 +102,7 @@ export class Call implements RunContext {
     return masked;
   };
 
-  alsoMask(secrets: Secrets): void {
+  alsoMask(secrets: Pick<Secrets, 'mask'>): void {
     this.#secrets.add(secrets);
   }
 

@@ -1,6 +1,6 @@
 import { isTruthy } from '../mapping/expression.js';
 import { maskSecrets, Redactor } from '../mapping/redact.js';
-import type { Mapping } from '../mapping/rules.js';
+import { allRulesOf, type Mapping } from '../mapping/rules.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import type { ServiceTools } from '../tools/build-tools.js';
@@ -117,9 +117,7 @@ export class Endpoint implements Surface {
 
   maskForLog(message: JsonObject): JsonObject {
     const { mappings, policy } = this.source.current();
-    const keys = mappings.flatMap(({ defaults, groups, tools }) =>
-      [defaults, ...[...groups, ...tools].map(({ rules }) => rules)].flatMap(({ result }) => result.redact ?? []),
-    );
+    const keys = mappings.flatMap(allRulesOf).flatMap(({ result }) => result.redact ?? []);
     const masked = maskSecrets(new Redactor(keys).apply(message), (text) => policy.secrets.mask(text));
     return isObject(masked) ? masked : {};
   }

@@ -17,6 +17,7 @@ import { rebuild } from '../schema/rebuild.js';
 import {
   type Output,
   ServiceFailure,
+  StepFailure,
   type ToolResult,
   textResult,
   valueOfAnswer,
@@ -26,6 +27,7 @@ import type { Arguments, Prepared, Tool } from '../tools/tool.js';
 import { Call, type CallInner, type CallPolicy } from './call.js';
 import { questionFor } from './confirm.js';
 import { forProgram, wordFailure } from './failure.js';
+import { resumeOnce } from './resume-once.js';
 import { shapeResult } from './shape-result.js';
 import type { CallContext, CallOutcome } from './surface.js';
 
@@ -63,6 +65,8 @@ function checkScopes({ name, scopes: needed = [] }: Tool, { scopes, caller }: Ca
 /** A call that is checked and has sent nothing. With a `question`, it may run only after a person's yes. */
 interface Checked extends Prepared {
   question?: string | undefined;
+  /** The id of steps that are resumed. */
+  once?: string | undefined;
 }
 
 async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile = 'portable'): Promise<Checked> {
@@ -76,7 +80,7 @@ async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile 
     if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
     call.tool = waiting;
     checkScopes(waiting, call.context);
-    return { run: () => resume(state, call) };
+    return { run: () => resume(state, call), once: typeof state.once === 'string' ? state.once : undefined };
   }
   const question = call.context.confirmed ? undefined : questionFor(tool, prepared, call.policy.confirmDestructive);
   return question === undefined ? prepared : { ...prepared, question };
@@ -120,6 +124,30 @@ const callInner: CallInner = async (outer, name, args, { inheritsConfirmation = 
   }
 };
 
+function outcomeOf({ tool }: Call, status: CallOutcome['status'], result: ToolResult): CallOutcome {
+  return { status, tool: tool.name, service: tool.serviceName, result };
+}
+
+function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOutcome {
+  const status = statusOf(call, error, hasStarted);
+  if (status === 'cancelled') return outcomeOf(call, status, textResult(wordFailure(call, status), true));
+  if (!(error instanceof Rpc2McpError)) throw error;
+  // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
+  if (error instanceof ScopeRefusal && !call.ledger.hasSent) call.context.onScopesNeeded?.(error.needed);
+  const fault = error instanceof StepFailure ? error.fault : error;
+  const notFound = fault instanceof ServiceFailure && fault.facts.notFound;
+  return { ...outcomeOf(call, status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
+}
+
+async function finish(call: Call, run: Prepared['run']): Promise<CallOutcome> {
+  try {
+    const result = shapeResult(call, await run());
+    return outcomeOf(call, result.isError ? 'failed' : 'ok', result);
+  } catch (error) {
+    return outcomeOfError(call, error, true);
+  }
+}
+
 export function startCall(tool: Call['tool'], context: CallContext, policy: CallPolicy): Call {
   return new Call(tool, context, policy, callInner);
 }
@@ -136,31 +164,18 @@ export async function execute(
   profile?: Profile,
 ): Promise<CallOutcome> {
   const call = startCall(tool, context, policy);
-  const outcome = (status: CallOutcome['status'], result: ToolResult): CallOutcome => ({
-    status,
-    tool: call.tool.name,
-    service: call.tool.serviceName,
-    result,
-  });
   let hasStarted = false;
   try {
-    const { question, run } = await check(call, tool, args, profile);
+    const { question, run, once } = await check(call, tool, args, profile);
     if (question !== undefined) {
       const refusal = `Nothing was sent: a person must confirm ${call.tool.name}, and this client cannot ask. Use a client that supports MCP elicitation.`;
-      return { ...outcome('unconfirmed', textResult(refusal, true)), question };
+      return { ...outcomeOf(call, 'unconfirmed', textResult(refusal, true)), question };
     }
     hasStarted = true;
     context.onStart?.();
-    const result = shapeResult(call, await call.withProgress(run));
-    return outcome(result.isError ? 'failed' : 'ok', result);
+    return await call.withProgress(() => (once ? resumeOnce(call, once, () => finish(call, run)) : finish(call, run)));
   } catch (error) {
-    const status = statusOf(call, error, hasStarted);
-    if (status === 'cancelled') return outcome(status, textResult(wordFailure(call, status), true));
-    if (!(error instanceof Rpc2McpError)) throw error;
-    // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
-    if (error instanceof ScopeRefusal && !call.ledger.hasSent) context.onScopesNeeded?.(error.needed);
-    const notFound = error instanceof ServiceFailure && error.facts.notFound;
-    return { ...outcome(status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
+    return outcomeOfError(call, error, hasStarted);
   }
 }
 

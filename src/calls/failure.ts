@@ -1,7 +1,7 @@
 import { maskSecrets } from '../mapping/redact.js';
 import { OverloadError, Refusal, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
-import { type FailureFacts, redactedFacts, ServiceFailure } from '../tools/output.js';
+import { type FailureFacts, redactedFacts, ServiceFailure, StepFailure } from '../tools/output.js';
 import type { Call } from './call.js';
 import { cutToFit, head } from './cut.js';
 
@@ -38,6 +38,7 @@ function viewOf(call: Call, facts: FailureFacts): string {
 
 /** What went wrong, with secrets masked. */
 export function wordFault(call: Call, error: Rpc2McpError): string {
+  if (error instanceof StepFailure) return `${error.message}: ${wordFault(call, error.fault)}`;
   const { hasSent, hasUnknownWrite } = call.ledger;
   const lines = [error.message];
   if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts));

@@ -17,7 +17,7 @@ export class HandleSigner {
 
   constructor(
     secret: string,
-    private readonly lifetimeMs: number,
+    readonly lifetimeMs: number,
   ) {
     this.#key = digest(`rpc2mcp handle\n${secret}`);
   }

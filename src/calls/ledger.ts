@@ -35,7 +35,7 @@ export class Ledger {
 
   /** What a failure must add about writes. `isSaid` tells that its own words cover a lone write that succeeded. */
   remarks(isSaid: boolean): string[] {
-    const isLone = this.#entries.length === 1;
+    const isLone = this.#entries.filter(({ state }) => state !== 'unsent').length === 1;
     const writes = this.#entries.filter(({ isWrite }) => isWrite);
     const unknown = writes.filter(({ state }) => state === 'unknown');
     const done = isLone && isSaid ? [] : writes.filter(({ succeeded }) => succeeded);

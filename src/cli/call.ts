@@ -5,7 +5,7 @@ import type { CallContext } from '../calls/surface.js';
 import type { Project } from '../config/project.js';
 import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
-import type { WirePreview } from '../model/service.js';
+import type { StepPreview, WirePreview } from '../model/service.js';
 import type { Content } from '../tools/output.js';
 import { ProgressLine, printable } from './output.js';
 
@@ -33,7 +33,17 @@ export async function readArguments(flag = '{}'): Promise<JsonObject> {
   throw new SetupError('this JSON is not an object', { place: '--args', remedy });
 }
 
-export function previewToText({ method, url, headers, body }: WirePreview): string {
+function stepToText({ name, when, each, unknown, request }: StepPreview, index: number): string {
+  const conditions = [when && `, only when ${when}`, each && `, for each item of ${each}`].filter(Boolean);
+  return [
+    `# Step ${index + 1}: ${name}${conditions.join('')}`,
+    ...Object.entries(unknown).map(([path, source]) => `# Not known yet: ${path}, from ${source}`),
+    request ? previewToText(request) : '# The request cannot be shown without those values.',
+  ].join('\n');
+}
+
+export function previewToText({ method, url, headers, body, steps }: WirePreview): string {
+  if (steps) return steps.map(stepToText).join('\n\n');
   return [
     `${method} ${url}`,
     ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),

@@ -12,7 +12,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
 import { openStore } from '../store/open-store.js';
 import type { Store } from '../store/store.js';
-import type { buildTools, ServiceTools } from '../tools/build-tools.js';
+import { type buildTools, type ServiceTools, toolsOf } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
 import type { Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
@@ -240,7 +240,7 @@ export class Project implements Hub {
     const { config, options } = this;
     const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
     const offers = this.#services.slots.flatMap(({ loaded }) => loaded?.offer ?? []);
-    const converted = offers.flatMap((offer) => offer.tools);
+    const converted = offers.flatMap(toolsOf);
     const isOffered = (tool: Tool): boolean =>
       toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
     const offered = joinTools(converted, options.localTools ?? []).filter(isOffered);

@@ -48,7 +48,7 @@ function mendComparisons(source: string, warn: (message: string) => void): strin
 }
 
 /** Every node of a tree. What a literal holds is data, and is left out. */
-export function nodesOf(node: unknown): Record<string, unknown>[] {
+function nodesOf(node: unknown): Record<string, unknown>[] {
   if (Array.isArray(node)) return node.flatMap(nodesOf);
   if (!isObject(node)) return [];
   return node.type === 'Literal' ? [node] : [node, ...Object.values(node).flatMap(nodesOf)];
@@ -108,4 +108,34 @@ export function isTruthy(value: Json): boolean {
 export function firstField(node: ExpressionNode): string | undefined {
   if (node.type === 'Field') return node.name;
   return 'left' in node ? firstField(node.left) : undefined;
+}
+
+/** In these, only the left side reads the object that the whole expression is given. */
+const CHAINS = new Set([
+  'Subexpression',
+  'IndexExpression',
+  'Pipe',
+  'Projection',
+  'FilterProjection',
+  'ValueProjection',
+]);
+
+/** The first two fields of each path that starts at the top. */
+function readsOf(node: unknown): (readonly [unknown, unknown])[] {
+  if (Array.isArray(node)) return node.flatMap(readsOf);
+  if (!isObject(node) || node.type === 'Literal') return [];
+  if (node.type === 'Field') return [[node.name, '']];
+  const { type, left, right } = node;
+  if (type !== 'ExpressionReference' && !CHAINS.has(String(type))) return Object.values(node).flatMap(readsOf);
+  // Further in, `$` leads back to the top.
+  const isRooted = (inner: Record<string, unknown>): boolean => isObject(inner.left) && inner.left.type === 'Root';
+  const rooted = nodesOf(node).flatMap((inner) => (isRooted(inner) ? readsOf(inner.right) : []));
+  if (type !== 'Subexpression' || !isObject(left) || left.type !== 'Field') return [...readsOf(left), ...rooted];
+  const names = readsOf(right).map(([name]) => name);
+  return [...(names.length > 0 ? names : ['']).map((name) => [left.name, name] as const), ...rooted];
+}
+
+/** The fields of `root` that an expression reads, as `find` in `steps.find.id`. Reading all of it gives `''`. */
+export function fieldsRead({ tree }: Expression, root: string): string[] {
+  return readsOf(tree).flatMap(([first, second]) => (first === root ? String(second) : []));
 }

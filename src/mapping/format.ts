@@ -49,7 +49,7 @@ const fieldKeys = {
 const field = z.strictObject(fieldKeys);
 
 const argument = z.strictObject({
-  to: textList.describe('The field that it fills, or several.'),
+  to: textList.default([]).describe('The field that it fills, or several. Beside steps, it may fill none.'),
   default: z.json().optional().describe('Sent when the argument is absent.'),
   ...fieldKeys,
   get args(): z.ZodOptional<z.ZodType<ArgumentsSection>> {
@@ -143,7 +143,22 @@ const sharedKeys = z.strictObject({
   stream: stream.optional(),
 });
 
+/** Each step is checked before the first is sent, so their number is bounded. */
+const MAX_STEPS = 100;
+
+const step = z.strictObject({
+  name: z.string().describe('Later steps read its result as steps.NAME, and field paths start with it.'),
+  operation: z.string(),
+  when: expression.optional().describe('The step is skipped unless this holds.'),
+  each: expression.optional().describe('A list. The step runs once for each `item`.'),
+  max: count.optional().describe('More items than this fail the step before it starts. Default: 100.'),
+  ...sharedKeys.pick({ encode: true, fixed: true, hide: true, add: true, result: true, timeout: true }).shape,
+  ...sharedKeys.pick({ paginate: true, wait: true, stream: true, contentType: true }).shape,
+  ...sharedKeys.pick({ readOnly: true, destructive: true, idempotent: true }).shape,
+});
+
 const tool = sharedKeys.extend({
+  steps: z.array(step).min(1).max(MAX_STEPS).optional().describe('Several calls, in place of one operation.'),
   operation: z
     .string()
     .optional()
@@ -202,3 +217,4 @@ export const mappingFormat = z.strictObject({
 export type MappingSection = z.output<typeof mappingFormat>;
 export type SharedSection = z.output<typeof sharedKeys>;
 export type CodecSection = z.output<typeof codec>;
+export type StepSection = z.output<typeof step>;

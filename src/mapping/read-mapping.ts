@@ -3,13 +3,34 @@ import { suggest } from '../model/suggest.js';
 import { type MappingSection, mappingFormat } from './format.js';
 import type { Environment } from './placeholders.js';
 import { placeholdersOf } from './placeholders.js';
+import { readSteps } from './read-steps.js';
 import { readToolRules } from './read-tool-rules.js';
 import { RuleReader } from './rule-reader.js';
+import type { MappedSteps, MappedTool } from './rules.js';
 import { type Mapping, NO_RULES, type PromptRule, type ResourceRule, type SelectorRule } from './rules.js';
 import { type Keys, YamlFile } from './yaml-file.js';
 
 /** An operation that is copied from a page of documentation may have a non-breaking space. */
 const withPlainSpaces = (selector: string): string => selector.replaceAll('\u00a0', ' ').trim();
+
+function readTools(reader: RuleReader, section: MappingSection['tools']): Pick<Mapping, 'tools' | 'stepsTools'> {
+  const tools: MappedTool[] = [];
+  const stepsTools: MappedSteps[] = [];
+  for (const [name, { operation, steps, title, description, examples, ...shared }] of Object.entries(section ?? {})) {
+    const entry = reader.at(name);
+    const wording = { title, description, examples };
+    if (steps && operation !== undefined)
+      throw entry.at('operation').error(`${name} has both operation and steps`, 'Make the operation one of the steps.');
+    if (steps) {
+      const read = readSteps(entry, steps, shared);
+      stepsTools.push({ ...read, name, rules: { ...read.rules, ...wording } });
+    } else {
+      const selector = { ...entry.at('operation').placed, selector: (operation ?? name).trim() };
+      tools.push({ name, operation: selector, rules: { ...readToolRules(entry, shared), ...wording } });
+    }
+  }
+  return { tools, stepsTools };
+}
 
 function readResources(reader: RuleReader, section: MappingSection['resources']): ResourceRule[] {
   return Object.entries(section ?? {}).map(([uri, written]) => {
@@ -60,11 +81,7 @@ export async function readMapping(path: string, environment: Environment, secret
       match: selectors(match, 'groups', index, 'match'),
       rules: readToolRules(reader.at('groups', index), shared),
     })),
-    tools: Object.entries(tools ?? {}).map(([name, { operation = name, title, description, examples, ...shared }]) => ({
-      name,
-      operation: { ...reader.at('tools', name, 'operation').placed, selector: withPlainSpaces(operation) },
-      rules: { ...readToolRules(reader.at('tools', name), shared), title, description, examples },
-    })),
+    ...readTools(reader.at('tools'), tools),
     resources: readResources(reader.at('resources'), resources),
     prompts: readPrompts(reader.at('prompts'), prompts),
     warnings: reader.warnings,

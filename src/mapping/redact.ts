@@ -166,16 +166,19 @@ export class Redactor {
         values.add(String(hidden));
     };
     for (const source of sources) this.apply(source, note);
-    if (values.size === 0) return (text) => text;
-    const anyValue = new RegExp(
-      [...values]
-        .sort((a, b) => b.length - a.length)
-        .map(escapeRegExp)
-        .join('|'),
-      'g',
-    );
-    return (text) => text.replace(anyValue, REDACTED);
+    return valueHider(values);
   }
+}
+
+/** Hides these values wherever they stand in a text, as they are or inside a JSON string. */
+export function valueHider(values: Iterable<string>): (text: string) => string {
+  const forms = new Set(
+    [...values].filter(isTraceable).flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]),
+  );
+  if (forms.size === 0) return (text) => text;
+  const longestFirst = [...forms].sort((a, b) => b.length - a.length);
+  const anyValue = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
+  return (text) => text.replace(anyValue, REDACTED);
 }
 
 /** Masks secrets in keys and values, so that the JSON stays valid. */
@@ -184,5 +187,6 @@ export function maskSecrets(value: Json, mask: Secrets['mask']): Json {
   if (isObject(value))
     return Object.fromEntries(Object.entries(value).map(([key, member]) => [mask(key), maskSecrets(member, mask)]));
   if (typeof value === 'string') return mask(value);
-  return typeof value === 'number' && mask(String(value)) === MASK ? MASK : value;
+  const masked = typeof value === 'number' ? mask(String(value)) : undefined;
+  return masked === MASK || masked === REDACTED ? masked : value;
 }

@@ -18,10 +18,16 @@ export class RuleReader {
     readonly warnings: string[],
     private readonly secrets: Secrets,
     private readonly keys: Keys = [],
+    private readonly callRoots: readonly string[] = CALL_ROOTS,
   ) {}
 
   at(...keys: Keys): RuleReader {
-    return new RuleReader(this.file, this.warnings, this.secrets, [...this.keys, ...keys]);
+    return new RuleReader(this.file, this.warnings, this.secrets, [...this.keys, ...keys], this.callRoots);
+  }
+
+  /** A reader under which expressions over the call may start with these names too. */
+  withRoots(...roots: string[]): RuleReader {
+    return new RuleReader(this.file, this.warnings, this.secrets, this.keys, [...this.callRoots, ...roots]);
   }
 
   get placed(): Placed {
@@ -86,7 +92,7 @@ export class RuleReader {
     if (form === 'from') {
       if (typeof inner !== 'string')
         throw this.error('from takes an expression', 'For a literal of this form, wrap it in {value: …}.');
-      return { kind: 'from', expression: this.#origin(inner) };
+      return { kind: 'from', expression: this.overCall('from', inner) };
     }
     const value = form === 'value' && inner !== undefined ? inner : written;
     this.noteSecret(value, name);
@@ -101,23 +107,24 @@ export class RuleReader {
       this.secrets.addCredential(this.typedNumber ?? String(value));
   }
 
-  #origin(source: string): Expression {
+  /** An expression that reads the call, and not a reply. */
+  overCall(key: string, source: string): Expression & Placed {
     // Inbound header names are lower case, however a mapping spells them.
     const expression = this.expression(
-      'from',
+      key,
       source.replace(/\bheaders\.(?:"[^"]*"|\w+)/g, (header) => header.toLowerCase()),
     );
     const root = firstField(expression.tree);
     const roots = this.#roots();
     if (root === undefined || roots.includes(root)) return expression;
-    throw this.error(`from: ${source} starts with ${root}, which is not known here`, suggest(root, roots));
+    throw this.at(key).error(`${key}: ${source} starts with ${root}, which is not known here`, suggest(root, roots));
   }
 
   /** A login serves all callers, and only what follows a request has a reply. */
-  #roots(): string[] {
+  #roots(): readonly string[] {
     const section = this.keys.at(-2);
     if (this.keys.includes('login') && this.keys[0] === 'services') return section === 'set' ? ['reply'] : [];
-    return section === 'with' ? [...CALL_ROOTS, 'reply'] : CALL_ROOTS;
+    return section === 'with' ? [...this.callRoots, 'reply'] : this.callRoots;
   }
 
   values(section: Readonly<Record<string, Json>> = {}): FixedRule[] {

@@ -158,6 +158,29 @@ export interface MappedTool {
   rules: ToolRules;
 }
 
+export interface StepRules extends Placed {
+  name: string;
+  operation: SelectorRule;
+  /** Its own, and those of its tool whose paths start with its name. */
+  rules: ToolRules;
+  when?: (Expression & Placed) | undefined;
+  each?: (Expression & Placed) | undefined;
+  /** Of the items of `each`. */
+  max: number;
+}
+
+/** Stands in a field path where a step's name would, for an argument without `to`. */
+export const OWN_ARGUMENTS = 'args';
+
+/** A tool with `steps`. */
+export interface MappedSteps {
+  name: string;
+  rules: ToolRules;
+  steps: readonly StepRules[];
+  /** The arguments without `to`, as fields of a body. */
+  ownArguments: ToolRules;
+}
+
 export interface ResourceRule extends Placed {
   uri: string;
   /** As the mapping names it, without the service's prefix. */
@@ -181,6 +204,7 @@ export interface Mapping {
   defaults: ToolRules;
   groups: readonly Group[];
   tools: readonly MappedTool[];
+  stepsTools: readonly MappedSteps[];
   resources: readonly ResourceRule[];
   prompts: readonly PromptRule[];
   warnings: readonly string[];
@@ -192,6 +216,7 @@ export const NO_MAPPING: Mapping = {
   defaults: NO_RULES,
   groups: [],
   tools: [],
+  stepsTools: [],
   resources: [],
   prompts: [],
   warnings: [],
@@ -202,4 +227,10 @@ export interface LoginRules extends FollowUpRules {
   set: readonly FixedRule[];
   /** Holds for a reply that says that the login has run out. */
   expired?: Expression | undefined;
+}
+
+/** Every set of rules that a mapping holds. */
+export function allRulesOf({ defaults, groups, tools, stepsTools }: Mapping): ToolRules[] {
+  const steps = stepsTools.flatMap((tool) => tool.steps);
+  return [defaults, ...[...groups, ...tools, ...stepsTools, ...steps].map(({ rules }) => rules)];
 }

@@ -40,6 +40,18 @@ export interface WirePreview {
   url: string;
   headers: Record<string, string>;
   body?: string | undefined;
+  /** Of a tool with steps, whose first request is the one above. */
+  steps?: StepPreview[] | undefined;
+}
+
+export interface StepPreview {
+  name: string;
+  when?: string | undefined;
+  each?: string | undefined;
+  /** The expression of each field that earlier steps decide, by its path. The request marks it as `<EXPRESSION>`. */
+  unknown: Record<string, string>;
+  /** Absent if the protocol cannot write the request without those fields. */
+  request: WirePreview | undefined;
 }
 
 /**

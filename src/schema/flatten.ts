@@ -5,7 +5,7 @@ import { type Branch, declaredBranch, type FlattenRules } from './branch.js';
 import { DETAIL, type Detail } from './detail.js';
 import { foldedScope, wholeScope } from './fold.js';
 import { isSketched, publishScope, type ScopeSchema } from './publish.js';
-import type { Shape } from './shape.js';
+import { NO_PARTS, Shape } from './shape.js';
 
 export const DEFAULT_MAX_ARGS = 40;
 /** Some hosts compact a larger schema by dropping its descriptions and depth. */
@@ -13,6 +13,8 @@ export const MAX_SCHEMA_BYTES = 4000;
 
 const BARE = { clause: { ...DETAIL.clause, isBare: true }, phrase: { ...DETAIL.phrase, isBare: true } };
 const EVERY_DETAIL = [...Object.values(DETAIL), BARE.phrase];
+
+const NO_FIELDS = new Shape({ types: ['object'] }, NO_PARTS);
 
 export interface FlattenOptions extends Partial<Omit<FlattenRules, 'transliterates'>> {
   /** From edition 2, names in other scripts are transliterated. */
@@ -46,6 +48,8 @@ function publish(scope: Scope, detail: Detail): SizedSchema {
 function finish({ scope, schema, json, bytes }: SizedSchema): Flattened {
   return { scope, schema, bytes, hidesDetail: scope.bindings.some(isSketched) || json.includes(SEE_MORE) };
 }
+
+const maxBytesFor = (maxArgs: number): number => MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
 
 /** Chooses what to fold. Only bare schemas decide that, so that a hint never changes which arguments are listed. */
 function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): SizedSchema {
@@ -82,13 +86,17 @@ export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
     paths: [[]],
     shape: input,
     required: true,
-    inner: { declared, rest: input },
+    // In edition 1, a tool that declares no argument keeps its fields even so.
+    inner: { declared, rest: !keepRest && declared.length === 0 && edition >= 2 ? NO_FIELDS : input },
   };
   const root = declaredBranch(whole, undefined, { partialUpdate, keepRest, transliterates: edition >= 2 });
-  const maxBytes = MAX_SCHEMA_BYTES * Math.max(1, maxArgs / DEFAULT_MAX_ARGS);
-  const fitted = fitToBudget(root, maxArgs, maxBytes);
+  const fitted = fitToBudget(root, maxArgs, maxBytesFor(maxArgs));
   const scope = withCompanions(fitted.scope, input);
-  if (scope === fitted.scope) return finish(fitted);
+  return scope === fitted.scope ? finish(fitted) : publishWithin(scope, maxArgs);
+}
+
+/** Publishes arguments that are already chosen, in as much detail as the budget has room for. */
+export function publishWithin(scope: Scope, maxArgs = DEFAULT_MAX_ARGS): Flattened {
   const schemas = EVERY_DETAIL.map((detail) => publish(scope, detail));
-  return finish(schemas.find(({ bytes }) => bytes <= maxBytes) ?? publish(scope, DETAIL.phrase));
+  return finish(schemas.find(({ bytes }) => bytes <= maxBytesFor(maxArgs)) ?? publish(scope, DETAIL.phrase));
 }

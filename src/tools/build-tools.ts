@@ -1,3 +1,4 @@
+import type { MappedSteps, MappedTool } from '../mapping/rules.js';
 import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules.js';
 import { isPattern, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
@@ -6,10 +7,12 @@ import { Secrets } from '../model/secrets.js';
 import type { Service } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
 import { openStore } from '../store/open-store.js';
-import { checkDefaults, checkMappedTool, checkResource, overriddenCredentials } from './check-tools.js';
+import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import { connect } from './operation/connect.js';
 import type { RequestRecipe } from './operation/request-recipe.js';
+import { StepsTool } from './steps/steps-tool.js';
+import type { Tool } from './tool.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
 import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
 
@@ -17,22 +20,27 @@ import { findOperation, noMatch, type ServiceRules, type ToolSource } from './to
 export interface ServiceTools {
   source: ToolSource;
   tools: readonly ConvertedTool[];
-  resources: readonly (ResourceRule & { target: ConvertedTool })[];
+  stepsTools: readonly StepsTool[];
+  resources: readonly (ResourceRule & { target: Tool })[];
   login: RequestRecipe | undefined;
   warnings: readonly string[];
 }
 
-function mappedTools(source: ToolSource): ConvertedTool[] {
-  return source.mapping.tools.map(({ name, operation, rules }) => {
-    const fullName = withPrefix(source.prefix, name);
-    if (!TOOL_NAME.test(fullName) || BUILT_IN_NAMES.includes(fullName)) {
-      throw new SetupError(`a tool cannot be named ${fullName}`, {
-        place: rules.place,
-        remedy: `Use up to ${MAX_TOOL_NAME} letters, digits and _, prefix included, and not the name of a built-in tool.`,
-      });
-    }
-    return new ConvertedTool(fullName, findOperation(operation, source.service.operations), source, rules);
+function fullName({ prefix }: ToolSource, { name, rules }: MappedTool | MappedSteps): string {
+  const full = withPrefix(prefix, name);
+  if (TOOL_NAME.test(full) && !BUILT_IN_NAMES.includes(full)) return full;
+  throw new SetupError(`a tool cannot be named ${full}`, {
+    place: rules.place,
+    remedy: `Use up to ${MAX_TOOL_NAME} letters, digits and _, prefix included, and not the name of a built-in tool.`,
   });
+}
+
+function mappedTools(source: ToolSource): ConvertedTool[] {
+  const { mapping, service } = source;
+  return mapping.tools.map(
+    (tool) =>
+      new ConvertedTool(fullName(source, tool), findOperation(tool.operation, service.operations), source, tool.rules),
+  );
 }
 
 function selectedOperations(
@@ -63,24 +71,26 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   const { mapping, prefix } = source;
   const warnings = [...service.warnings, ...mapping.warnings];
   const mapped = mappedTools(source);
-  warnings.push(...mapped.flatMap(checkMappedTool));
+  const stepsTools = mapping.stepsTools.map((tool) => new StepsTool(fullName(source, tool), tool, source));
+  warnings.push(...mapped.flatMap(checkMappedTool), ...stepsTools.flatMap(checkStepsTool));
 
   const replaced = new Set([...mapped.map(({ operation }) => operation), login?.operation]);
   const names = automaticNames(
     service.operations,
     prefix,
-    mapped.map(({ name }) => name),
+    [...stepsTools, ...mapped].map(({ name }) => name),
   );
   const automatic = selectedOperations(source, warnings)
     .filter((operation) => !replaced.has(operation))
     .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
   const tools = [...mapped, ...automatic];
-  checkDefaults(source, tools);
+  checkDefaults(source, [...tools, ...stepsTools.flatMap(({ steps }) => steps.map((step) => step.mapped))]);
   warnings.push(...overriddenCredentials(source));
 
   const resources = mapping.resources.map((resource) => {
-    const target = tools.find(({ name }) => name === withPrefix(prefix, resource.tool));
-    const known = tools.map(({ name }) => name.slice(withPrefix(prefix, '').length));
+    const all = [...stepsTools, ...tools];
+    const target = all.find(({ name }) => name === withPrefix(prefix, resource.tool));
+    const known = all.map(({ name }) => name.slice(withPrefix(prefix, '').length));
     if (!target)
       throw new SetupError(`there is no tool ${resource.tool}`, {
         place: resource.place,
@@ -89,5 +99,12 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
     checkResource(resource, target);
     return { ...resource, target };
   });
-  return { source, tools, resources, login, warnings };
+  return { source, tools, stepsTools, resources, login, warnings };
+}
+
+/** A tool that a service offers. */
+export type ServiceTool = ConvertedTool | StepsTool;
+
+export function toolsOf({ stepsTools, tools }: ServiceTools): ServiceTool[] {
+  return [...stepsTools, ...tools];
 }

@@ -1,8 +1,10 @@
 import { SetupError, UnknownNameError } from '../model/errors.js';
 import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
+import type { ServiceTool } from './build-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import type { SearchIndex } from './search/index.js';
+import { StepsTool } from './steps/steps-tool.js';
 import type { PublishedTool } from './tool.js';
 import { estimateTokens, type Tool } from './tool.js';
 import { withHash } from './tool-names.js';
@@ -14,21 +16,23 @@ export type Discovery = (typeof DISCOVERY_MODES)[number];
 export const MAX_LISTED_TOOLS = 80;
 export const MAX_LISTED_TOKENS = 20_000;
 
+function withDistinctName(tool: ServiceTool): ServiceTool {
+  const { name, serviceName, source } = tool;
+  if (tool instanceof StepsTool) return new StepsTool(withHash(name, serviceName), tool.written, source);
+  return new ConvertedTool(
+    withHash(name, `${serviceName} ${tool.operation.id}`),
+    tool.operation,
+    source,
+    tool.ownRules,
+  );
+}
+
 /** Joins the tools of all services. A hand-written tool replaces the converted one of its name. */
-export function joinTools(converted: readonly ConvertedTool[], handWritten: readonly Tool[]): Tool[] {
+export function joinTools(converted: readonly ServiceTool[], handWritten: readonly Tool[]): Tool[] {
   const replaced = new Set(handWritten.map(({ name }) => name));
   const uses = new Map<string, number>();
   for (const { name } of converted) uses.set(name, (uses.get(name) ?? 0) + 1);
-  const distinct = converted.map((tool) =>
-    uses.get(tool.name) === 1
-      ? tool
-      : new ConvertedTool(
-          withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`),
-          tool.operation,
-          tool.source,
-          tool.ownRules,
-        ),
-  );
+  const distinct = converted.map((tool) => (uses.get(tool.name) === 1 ? tool : withDistinctName(tool)));
   return [...handWritten, ...distinct.filter(({ name }) => !replaced.has(name))];
 }
 

@@ -4,18 +4,20 @@ import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
 import { Redactor } from '../mapping/redact.js';
 import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
-import { type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
+import { allRulesOf, type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { nearest, suggest } from '../model/suggest.js';
 import type { ConvertedTool } from './converted-tool.js';
+import type { StepsTool } from './steps/steps-tool.js';
+import type { Tool } from './tool.js';
 import type { ToolSource } from './tool-source.js';
 
-function argumentNames(tool: ConvertedTool): string[] {
+function argumentNames(tool: Tool): string[] {
   return tool.flattened.scope.bindings.map(({ name }) => name);
 }
 
-function checkPlaceholders(template: string, tool: ConvertedTool, { place }: Placed): void {
+function checkPlaceholders(template: string, tool: Tool, { place }: Placed): void {
   const stray = placeholdersOf(template).find((name) => !argumentNames(tool).includes(name));
   if (stray)
     throw new SetupError(`{${stray}} is not an argument of ${tool.name}`, {
@@ -66,15 +68,36 @@ function redactWarnings({ ownRules: { result, place }, source, operation }: Conv
 
 /** Works out all of a mapped tool now, so that a stale mapping fails at load. Gives warnings. */
 export function checkMappedTool(tool: ConvertedTool): string[] {
-  const { confirm, wait, paginate } = tool.ownRules;
-  const { longRunning } = tool.operation.traits;
+  const { confirm, wait } = tool.ownRules;
   tool.publish('portable');
-  tool.waitRecipes;
   if (typeof confirm?.question === 'string') checkPlaceholders(confirm.question, tool, confirm);
   for (const { source, place } of [...tool.ownRules.fixed, ...((wait || undefined)?.poll?.with ?? [])]) {
     const name = source.kind === 'from' ? /^args\.(\w+)$/.exec(source.expression.source)?.[1] : undefined;
     if (name) checkPlaceholders(`{${name}}`, tool, { place });
   }
+  const warnings = checkFollowUps(tool);
+  if (tool.ownRules.rest === 'drop' && tool.recipe.plan.declared.length === 0 && argumentNames(tool).length > 0)
+    warnings.push(
+      `${tool.ownRules.place}: in edition 1, rest: drop has no effect without args. Set edition: 2, or use hide.`,
+    );
+  return warnings;
+}
+
+/** Like `checkMappedTool`. The tool has checked its own arguments and references. */
+export function checkStepsTool({ name, rules, readOnly, steps }: StepsTool): string[] {
+  const warnings = steps.flatMap(({ mapped }) => checkFollowUps(mapped));
+  const writer = rules.readOnly && !readOnly && steps.find(({ mapped }) => !mapped.readOnly);
+  if (writer)
+    warnings.push(
+      `${rules.place}: ${name} is not read-only, because its step ${writer.name} is not. If that step changes nothing, give it \`readOnly: true\`.`,
+    );
+  return warnings;
+}
+
+function checkFollowUps(tool: ConvertedTool): string[] {
+  const { wait, paginate } = tool.ownRules;
+  const { longRunning } = tool.operation.traits;
+  tool.waitRecipes;
   if (wait && paginate)
     throw new SetupError(`${tool.name} has both wait and paginate`, {
       place: wait.place,
@@ -89,7 +112,7 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
   return [...replyWarnings(tool), ...redactWarnings(tool)];
 }
 
-export function checkResource(resource: ResourceRule, tool: ConvertedTool): void {
+export function checkResource(resource: ResourceRule, tool: Tool): void {
   const { place, uri } = resource;
   if (!tool.readOnly)
     throw new SetupError(`${tool.name} is not read-only, so it cannot be a resource`, {
@@ -172,9 +195,7 @@ export function overriddenCredentials(source: ToolSource): string[] {
   const written = [
     ...Object.keys(settings.headers).map((name) => ({ path: ['header', name], place: settings.name })),
     ...computedHeaders,
-    ...[mapping.defaults, ...[...mapping.groups, ...mapping.tools].map(({ rules }) => rules)].flatMap(
-      ({ fixed }) => fixed,
-    ),
+    ...allRulesOf(mapping).flatMap(({ fixed }) => fixed),
   ];
   if (written.length === 0) return [];
   const keyOf = (path: FieldPath): string => pathToString(path).toLowerCase();

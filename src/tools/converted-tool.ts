@@ -2,7 +2,7 @@ import { defaultsFor } from '../mapping/merge-defaults.js';
 import type { ToolRules } from '../mapping/rules.js';
 import { type JsonObject, mapValues } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
-import { type Flattened, flatten } from '../schema/flatten.js';
+import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import { MappedOperation } from './operation/mapped-operation.js';
 import { OperationRun } from './operation/operation-run.js';
@@ -11,6 +11,7 @@ import { handOver, readJobState, waitForJob } from './operation/waiting.js';
 import type { Output } from './output.js';
 import type { SearchDocument } from './search/index.js';
 import type { Arguments, Prepared, PublishedTool, RunContext, Tool } from './tool.js';
+import { annotationsOf } from './tool.js';
 import { describeOperation } from './tool-description.js';
 import type { ToolSource } from './tool-source.js';
 
@@ -42,18 +43,15 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
     return this.source.settings.limits.valueDepth;
   }
 
+  get flattenOptions(): FlattenOptions {
+    const { maxArgs, rest } = this.rules;
+    const { partialUpdate } = this.operation.traits;
+    return { maxArgs, partialUpdate, edition: this.source.settings.edition, keepRest: rest !== 'drop' };
+  }
+
   get flattened(): Flattened {
-    if (!this.#flattened) {
-      const { offered, declared } = this.recipe.plan;
-      const { maxArgs, rest } = this.rules;
-      this.#flattened = flatten(offered, {
-        declared,
-        maxArgs,
-        edition: this.source.settings.edition,
-        keepRest: rest !== 'drop',
-        partialUpdate: this.operation.traits.partialUpdate,
-      });
-    }
+    const { offered, declared } = this.recipe.plan;
+    this.#flattened ??= flatten(offered, { declared, ...this.flattenOptions });
     return this.#flattened;
   }
 
@@ -64,9 +62,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
       name: this.name,
       description: describeOperation(this.operation, this.rules, this.#inputNote()),
       inputSchema: schemaForProfile(schema, scope, profile),
-      annotations: this.readOnly
-        ? { readOnlyHint: true }
-        : { readOnlyHint: false, destructiveHint: this.destructive, idempotentHint: this.idempotent },
+      annotations: annotationsOf(this),
     };
     if (title) published.title = title;
     if (this.output) published.outputSchema = this.output.schema;

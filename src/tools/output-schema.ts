@@ -18,11 +18,11 @@ export interface OutputSchema {
   wrapped: boolean;
 }
 
-const listOf = (items: Shape): Shape => new Shape({ types: ['array'] }, { ...NO_PARTS, items });
+export const listOf = (items: Shape): Shape => new Shape({ types: ['array'] }, { ...NO_PARTS, items });
 const itemsIn = (list: Shape): Shape => outlineOf(list).parts.items ?? ANY;
 
 /** The shape of what an expression finds, as far as that can be told without running it. */
-function shapeFound(node: ExpressionNode, shape: Shape): Shape {
+export function shapeFound(node: ExpressionNode, shape: Shape): Shape {
   switch (node.type) {
     case 'Identity':
     case 'Current':
@@ -74,8 +74,8 @@ function propertiesOf(outline: Shape, depth: number, budget: { fields: number })
   return properties;
 }
 
-/** The schema of a tool's result: the reply's, after decoding, collecting, redacting and selecting. */
-export function outputSchemaOf(reply: Shape, { result, paginate }: ToolRules, isStream: boolean): OutputSchema {
+/** The shape of a tool's result: the reply's, after decoding, collecting, redacting and selecting. */
+export function resultShapeOf(reply: Shape, { result, paginate }: ToolRules, isStream: boolean): Shape {
   const untyped = [
     ...result.decode.map(({ path }) => path),
     ...redactedPaths(result.redact ?? []).map((keys): FieldPath => [ANY_DEPTH, ...keys.slice(-1)]),
@@ -85,6 +85,10 @@ export function outputSchemaOf(reply: Shape, { result, paginate }: ToolRules, is
   else if (isStream) shape = listOf(shape);
   if (result.select && !(result.select.isDefault && (paginate || isStream)))
     shape = shapeFound(result.select.tree, shape);
+  return shape;
+}
+
+export function outputSchemaOf(shape: Shape): OutputSchema {
   const outline = outlineOf(shape);
   const budget = { fields: MAX_FIELDS };
   const wrapped = outline.facts.types !== undefined && !outline.has('object');

@@ -107,3 +107,13 @@ export class ServiceFailure extends Rpc2McpError {
     super(heading);
   }
 }
+
+/** One step of a tool failed. */
+export class StepFailure extends Rpc2McpError {
+  constructor(
+    step: string,
+    readonly fault: Rpc2McpError,
+  ) {
+    super(`Step ${step} failed`);
+  }
+}

@@ -1,6 +1,6 @@
 import type { ToolRules } from '../mapping/rules.js';
 import type { Operation } from '../model/operation.js';
-import { clip, joinSentences, plainProse } from '../schema/prose.js';
+import { clip, firstSentence, joinSentences, plainProse } from '../schema/prose.js';
 
 export const MAX_DESCRIPTION = 1024;
 /** Past their opening, definitions turn to permissions, history and pointers, which every listing would pay for. */
@@ -29,6 +29,22 @@ export function describeOperation(
       operation.deprecated && 'Deprecated.',
       definitionProse(operation, whole ? 4000 : MAX_DEFINITION_PROSE),
     ]);
+  return withExamples(prose, rules, whole, note);
+}
+
+/** Without a description of its own, a tool with steps says what each of them does. */
+export function describeSteps(
+  steps: readonly { mapped: { operation: Operation } }[],
+  rules: ToolRules,
+  whole = false,
+): string {
+  const each = steps.map(
+    ({ mapped }, index) => `${index + 1}. ${firstSentence(definitionProse(mapped.operation, MAX_DEFINITION_PROSE))}`,
+  );
+  return withExamples(rules.description?.trim() || `In one call: ${each.join(' ')}`, rules, whole);
+}
+
+function withExamples(prose: string, rules: ToolRules, whole: boolean, note?: string): string {
   const limit = whole ? Number.POSITIVE_INFINITY : MAX_DESCRIPTION;
   const examples = (rules.examples ?? []).map((example) => `\nExample: ${JSON.stringify(example)}`);
   return examples.reduce(

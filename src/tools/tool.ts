@@ -47,7 +47,7 @@ export interface Tool {
   searchDocument(): SearchDocument;
   /** Checks the arguments and sends nothing, so that a person is asked only about a call that can run. */
   prepare(args: Arguments, context: RunContext): Prepared | Handover | Promise<Prepared | Handover>;
-  /** Goes on from the state that it put in a handle. */
+  /** Goes on from the state that it put in a handle. A state with an id under `once` is resumed only once. */
   readonly resume?: ((state: JsonObject, context: RunContext) => Promise<Output>) | undefined;
 }
 
@@ -91,6 +91,7 @@ export interface RunContext {
   readonly handleAt: number;
   /** Brings `handleAt` forward to the moment when it fires. */
   readonly handOver: AbortSignal | undefined;
+  readonly handleLifetimeMs: number;
   /** A program reads the result, so pages and streams are never left incomplete for lack of time or room. */
   readonly isForProgram: boolean;
   readonly store: Store;
@@ -100,6 +101,9 @@ export interface RunContext {
   report(read: () => Progress): void;
   observe(reply: Reply, redactor: Redactor): void;
   mask(text: string): string;
+  alsoMask(secrets: { mask(text: string): string }): void;
+  /** The context of one part of the call, whose result a program reads. `place` fits its progress into the whole. */
+  part(place: (progress: Progress) => Progress): RunContext;
   /** Masks a credential that this caller brought, for the rest of the call. */
   keepSecret(value: string): void;
   /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */
@@ -116,4 +120,13 @@ export interface RunContext {
 /** About four characters of JSON make a token. */
 export function estimateTokens({ name, description, inputSchema }: PublishedTool): number {
   return Math.ceil(JSON.stringify({ name, description, inputSchema }).length / 4);
+}
+
+export function annotationsOf(tool: {
+  readOnly: boolean;
+  destructive: boolean;
+  idempotent: boolean;
+}): PublishedTool['annotations'] {
+  if (tool.readOnly) return { readOnlyHint: true };
+  return { readOnlyHint: false, destructiveHint: tool.destructive, idempotentHint: tool.idempotent };
 }

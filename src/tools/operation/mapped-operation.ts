@@ -2,7 +2,8 @@ import { mergeDefaults } from '../../mapping/merge-defaults.js';
 import { Redactor } from '../../mapping/redact.js';
 import type { ToolRules } from '../../mapping/rules.js';
 import type { Operation } from '../../model/operation.js';
-import { type OutputSchema, outputSchemaOf } from '../output-schema.js';
+import type { Shape } from '../../schema/shape.js';
+import { type OutputSchema, outputSchemaOf, resultShapeOf } from '../output-schema.js';
 import type { OperationSource } from '../tool-source.js';
 import { followUpRecipe, type RequestRecipe, recipeFor } from './request-recipe.js';
 
@@ -77,11 +78,10 @@ export class MappedOperation<Source extends OperationSource = OperationSource> {
     return this.#waitRecipes;
   }
 
-  /** The schema of the result, whether or not it is published. */
-  resultSchema(): OutputSchema {
+  resultShape(): Shape {
     const { streaming, longRunning } = this.operation.traits;
     const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
-    return outputSchemaOf(
+    return resultShapeOf(
       this.source.normaliser.shapeOf(last?.output()),
       { ...this.rules, paginate: this.recipe.plan.paginate },
       streaming === 'server' || streaming === 'both',
@@ -90,7 +90,7 @@ export class MappedOperation<Source extends OperationSource = OperationSource> {
 
   /** The schema of the result, where the rules ask for one. */
   get output(): OutputSchema | undefined {
-    if (this.rules.result.schema) this.#output ??= this.resultSchema();
+    if (this.rules.result.schema) this.#output ??= outputSchemaOf(this.resultShape());
     return this.#output;
   }
 }

@@ -16,6 +16,8 @@ import { collectPages, firstPosition, type Paging, readCursor } from './paging.j
 import { collectStream } from './streaming.js';
 import { type Running, startJob, waitForJob } from './waiting.js';
 
+export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints'>;
+
 /** A request that is built and checked, and the ways to show it and to carry it out. */
 export class ReadyRequest {
   readonly #request: Request;
@@ -25,7 +27,7 @@ export class ReadyRequest {
   /** Throws a `Refusal` for a wrong input. Nothing is sent. */
   constructor(
     private readonly run: OperationRun,
-    private readonly checks: Pick<Draft, 'scope' | 'conformer' | 'complaints'>,
+    private readonly checks: RequestChecks,
     plan: InputPlan = run.mapped.recipe.plan,
   ) {
     const { recipe, rules, idempotent } = run.mapped;
@@ -55,12 +57,19 @@ export class ReadyRequest {
     try {
       return await this.run.mapped.source.client.use(() => this.#collect());
     } catch (error) {
-      throw this.#inCallersTerms(error);
+      throw this.inCallersTerms(error);
     }
   }
 
   /** The request as it would go on the wire, with secrets masked. */
   async preview(): Promise<WirePreview> {
+    const shown = await this.tryPreview();
+    if (shown instanceof FieldError) throw this.inCallersTerms(shown);
+    return shown;
+  }
+
+  /** Like `preview`, but it gives the fault of a field that the protocol cannot carry. */
+  async tryPreview(): Promise<WirePreview | FieldError> {
     const { mapped, context } = this.run;
     const { fixed, wire } = mapped.recipe.plan;
     // These are masked where they stand, since a codec or their shortness would hide them from the usual masking.
@@ -83,7 +92,8 @@ export class ReadyRequest {
       );
       return { method, url: context.mask(url), headers: masked, body: body && context.mask(body) };
     } catch (error) {
-      throw this.#inCallersTerms(error);
+      if (error instanceof FieldError) return error;
+      throw error;
     }
   }
 
@@ -103,7 +113,7 @@ export class ReadyRequest {
   }
 
   /** An adapter names a field by its path; the caller knows it by its argument. */
-  #inCallersTerms(error: unknown): unknown {
+  inCallersTerms(error: unknown): unknown {
     if (!(error instanceof FieldError)) return error;
     const { path, reason } = error;
     if (this.run.sending.state !== 'unsent')

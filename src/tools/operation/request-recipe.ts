@@ -46,8 +46,7 @@ export function recipeFor(source: RecipeSource, operation: Operation, rules: Too
 
 /** An idempotency key belongs to the call that starts a job, and a resumed wait has no arguments. */
 export function goesWithFollowUps({ path, source }: FixedRule): boolean {
-  const isLasting =
-    source.kind === 'literal' || (source.kind === 'from' && !/\b(args|steps|item)\b/.test(source.expression.source));
+  const isLasting = source.kind === 'literal' || (source.kind === 'from' && !/\bargs\b/.test(source.expression.source));
   return isLasting && (path[0] === 'header' || path[0] === 'cookie');
 }
 

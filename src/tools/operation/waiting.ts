@@ -143,9 +143,14 @@ class JobWaiter {
   #inspect(reply: WholeReply): Answer | undefined {
     const { run, job } = this;
     const { until, failed } = this.#rules;
+    // A job that has failed is no write that went through.
+    run.sending.succeeded = reply.ok;
     const data = run.accept(reply, reply.ok ? 'While waiting for the job: ' : 'The job failed: ');
     const facts = factsOf(reply);
-    if (failed && isTruthy(failed.evaluate(data, facts))) throw run.failure('The job failed.', data, reply);
+    if (failed && isTruthy(failed.evaluate(data, facts))) {
+      run.sending.succeeded = false;
+      throw run.failure('The job failed.', data, reply);
+    }
     const isDone = until ? isTruthy(until.evaluate(data, facts)) || (job.token !== null && !reply.job) : !reply.job;
     this.#report(data, reply, isDone);
     if (job.token !== null && reply.job) job.token = reply.job.token;

@@ -1,0 +1,224 @@
+import { fieldsRead, isTruthy } from '../../mapping/expression.js';
+import { type InputPlan, planInput } from '../../mapping/input-plan.js';
+import { placeholdersOf } from '../../mapping/placeholders.js';
+import { expressionsOf } from '../../mapping/read-steps.js';
+import { Redactor } from '../../mapping/redact.js';
+import { type MappedSteps, OWN_ARGUMENTS, type ToolRules } from '../../mapping/rules.js';
+import { Refusal, SetupError } from '../../model/errors.js';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import type { StepPreview, WirePreview } from '../../model/service.js';
+import { suggest } from '../../model/suggest.js';
+import type { Scope } from '../../schema/binding.js';
+import { type Flattened, publishWithin } from '../../schema/flatten.js';
+import { type Profile, schemaForProfile } from '../../schema/profiles.js';
+import { NO_PARTS, Shape } from '../../schema/shape.js';
+import { valueAt } from '../../schema/value-paths.js';
+import { buildRequest } from '../operation/build-request.js';
+import { OperationRun } from '../operation/operation-run.js';
+import { readJobState } from '../operation/waiting.js';
+import { type Answer, NO_REDACTION, type Output, ServiceFailure, wrongArguments } from '../output.js';
+import { listOf, type OutputSchema, outputSchemaOf, shapeFound } from '../output-schema.js';
+import type { SearchDocument } from '../search/index.js';
+import {
+  type Arguments,
+  annotationsOf,
+  type Prepared,
+  type PublishedTool,
+  type RunContext,
+  type Tool,
+} from '../tool.js';
+import { describeSteps } from '../tool-description.js';
+import type { ToolSource } from '../tool-source.js';
+import { rehearse, type Step, stepOf } from './step.js';
+import { joinArguments, type StepArguments } from './step-arguments.js';
+import { bodyOf, type StepsPlan, StepsRun } from './steps-run.js';
+
+const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
+
+const objectOf = (fields: Iterable<readonly [string, Shape]>): Shape =>
+  new Shape({ types: ['object'] }, { ...NO_PARTS, fields: new Map(fields) });
+
+/** A tool that makes several calls to its service. All of it is worked out at once, so that a wrong step fails at load. */
+export class StepsTool implements Tool, StepsPlan {
+  readonly rules: ToolRules;
+  readonly steps: readonly Step[];
+  readonly flattened: Flattened;
+  readonly readOnly: boolean;
+  readonly destructive: boolean;
+  readonly idempotent: boolean;
+  readonly canWait: boolean;
+  readonly tags: readonly string[];
+  readonly scopes: readonly string[];
+  readonly confirm: string | boolean | undefined;
+  /** Of the arguments without `to`. */
+  readonly ownPlan: InputPlan;
+  readonly output: OutputSchema | undefined;
+  readonly #arguments: StepArguments;
+  readonly #redactor: Redactor;
+
+  constructor(
+    readonly name: string,
+    readonly written: MappedSteps,
+    readonly source: ToolSource,
+  ) {
+    const { rules } = written;
+    this.rules = rules;
+    this.steps = written.steps.map((step) => stepOf(name, step, source));
+    const all = this.steps.map(({ mapped }) => mapped);
+    this.readOnly = all.every(({ readOnly }) => readOnly) && rules.readOnly !== false && !rules.destructive;
+    this.destructive = !this.readOnly && (rules.destructive ?? all.some(({ destructive }) => destructive));
+    this.idempotent = rules.idempotent ?? all.every(({ idempotent }) => idempotent);
+    this.canWait = all.some(({ canWait }) => canWait);
+    this.tags = [...new Set(all.flatMap(({ tags }) => tags))];
+    this.scopes = [...new Set([this, ...all].flatMap((each) => each.rules.scopes ?? []))];
+    // A step's own question would speak of that step alone.
+    this.confirm = rules.confirm?.question ?? (all.some(({ confirm }) => confirm) || undefined);
+    this.#redactor = new Redactor(all.flatMap((mapped) => mapped.rules.result.redact ?? []));
+    this.ownPlan = planInput(source.normaliser.shapeOf(ANY_BODY), written.ownArguments, []);
+    this.#arguments = joinArguments([
+      ...this.steps.map(({ name: step, mapped }) => ({
+        name: step,
+        plan: mapped.recipe.plan,
+        options: mapped.flattenOptions,
+      })),
+      { name: OWN_ARGUMENTS, plan: this.ownPlan, options: { keepRest: false } },
+    ]);
+    this.flattened = publishWithin(this.#arguments.scope, rules.maxArgs);
+    this.output = rules.result.schema ? outputSchemaOf(this.resultShape()) : undefined;
+    this.#checkArgumentsRead();
+  }
+
+  get serviceName(): string {
+    return this.source.settings.name;
+  }
+
+  get valueDepth(): number {
+    return this.source.settings.limits.valueDepth;
+  }
+
+  resultShape(): Shape {
+    const shapes = this.steps.map(
+      ({ name, each, mapped }) => [name, each ? listOf(mapped.resultShape()) : mapped.resultShape()] as const,
+    );
+    const { select } = this.rules.result;
+    return select
+      ? shapeFound(select.tree, objectOf([['steps', objectOf(shapes)]]))
+      : (shapes.at(-1)?.[1] ?? objectOf([]));
+  }
+
+  publish(profile: Profile): PublishedTool {
+    const { schema, scope } = this.flattened;
+    const { title } = this.rules;
+    return {
+      name: this.name,
+      description: describeSteps(this.steps, this.rules),
+      inputSchema: schemaForProfile(schema, scope, profile),
+      annotations: annotationsOf(this),
+      ...(title && { title }),
+      ...(this.output && { outputSchema: this.output.schema }),
+    };
+  }
+
+  wholeDescription(): string {
+    return describeSteps(this.steps, this.rules, true);
+  }
+
+  searchDocument(): SearchDocument {
+    const { name, tags, readOnly, rules } = this;
+    return {
+      name,
+      operationId: name,
+      summary: rules.title ?? '',
+      description: this.wholeDescription(),
+      tags,
+      readOnly,
+    };
+  }
+
+  async prepare(args: Arguments, context: RunContext): Promise<Prepared> {
+    const previews = await this.#rehearse(args, context);
+    return {
+      shown: () => ({ names: this.#argumentNames(), values: this.shownArguments(args.flat) }),
+      run: () => this.source.client.use(() => StepsRun.start(this, args.flat, args.nested, context)),
+      async preview(): Promise<WirePreview> {
+        const first = previews.find(({ request }) => request)?.request;
+        return { method: '', url: '', headers: {}, ...first, steps: previews };
+      },
+    };
+  }
+
+  resume(state: JsonObject, context: RunContext): Promise<Output> {
+    return this.source.client.use(() => StepsRun.resume(this, String(state.once), readJobState(state), context));
+  }
+
+  scopeOf(step: string): Scope {
+    return this.#arguments.byStep.get(step) ?? this.#arguments.scope;
+  }
+
+  shownArguments(args: JsonObject): JsonObject {
+    const shown = this.#redactor.apply(args);
+    return isObject(shown) ? shown : {};
+  }
+
+  answerOf(roots: JsonObject, last: Answer | undefined): Answer {
+    const { select, ok, maxChars } = this.rules.result;
+    if (ok && !isTruthy(ok.evaluate(roots))) {
+      const facts = { data: roots.steps ?? null, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
+      throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);
+    }
+    const own = { kind: 'answer', status: 'OK', redactor: NO_REDACTION, maxChars, schema: this.output } as const;
+    if (!select && last) return { ...last, ...(maxChars && { maxChars }), schema: this.output };
+    const value: Json = select ? select.evaluate(roots) : null;
+    const notes = select
+      ? [`The steps succeeded, and have nothing at ${select.source.slice(0, 100)}.`]
+      : ['Every step was skipped.'];
+    return { ...own, body: bodyOf(value), notes: value === null ? notes : [] };
+  }
+
+  /** Checks every step's arguments before the first is sent, and names all faults at once. */
+  async #rehearse({ nested, flat, conformer, complaints }: Arguments, context: RunContext): Promise<StepPreview[]> {
+    const previews: StepPreview[] = [];
+    const collecting = async (
+      step: string,
+      check: (checks: Omit<Arguments, 'nested' | 'flat'>) => unknown,
+    ): Promise<void> => {
+      const checks = { scope: this.scopeOf(step), conformer, complaints: [] };
+      try {
+        await check(checks);
+      } catch (error) {
+        if (!(error instanceof Refusal) || checks.complaints.length === 0) throw error;
+        complaints.push(...checks.complaints);
+      }
+    };
+    await collecting(OWN_ARGUMENTS, (checks) =>
+      buildRequest(this.ownPlan, { ...checks, value: valueAt(nested, [OWN_ARGUMENTS]) ?? {} }, () => null),
+    );
+    for (const step of this.steps) {
+      const { name, mapped, when, each } = step;
+      const run = new OperationRun(mapped, context, { args: flat, write: name }, valueAt(nested, [name]), name);
+      await collecting(name, async (checks) => {
+        previews.push({ name, when: when?.source, each: each?.source, ...(await rehearse(step, run, checks)) });
+      });
+    }
+    if (complaints.length > 0) throw wrongArguments(complaints);
+    return previews;
+  }
+
+  #argumentNames(): string[] {
+    return this.flattened.scope.bindings.map(({ name }) => name);
+  }
+
+  #checkArgumentsRead(): void {
+    const { confirm, result } = this.rules;
+    const expressions = [...this.steps.flatMap(expressionsOf), result.select ?? [], result.ok ?? []].flat();
+    const reads = expressions.map((expression) => ({ place: expression.place, names: fieldsRead(expression, 'args') }));
+    if (typeof confirm?.question === 'string')
+      reads.push({ place: confirm.place, names: placeholdersOf(confirm.question) });
+    const known = this.#argumentNames();
+    for (const { place, names } of reads) {
+      const wrong = names.find((name) => name && !known.includes(name));
+      if (wrong)
+        throw new SetupError(`${wrong} is not an argument of ${this.name}`, { place, remedy: suggest(wrong, known) });
+    }
+  }
+}
