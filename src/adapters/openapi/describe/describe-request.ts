@@ -9,7 +9,15 @@ import { covers } from '../media-type.js';
 import type { OperationSource, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequestBody } from './request-body.js';
-import { ANY_SEGMENTS, demandsSlashes, formerNames, type PathVariable, parseKey, VARIABLE } from './route.js';
+import {
+  ANY_SEGMENTS,
+  aliasesOf,
+  demandsSlashes,
+  formerNames,
+  type PathVariable,
+  parseKey,
+  VARIABLE,
+} from './route.js';
 import type { Server } from './servers.js';
 
 /** OpenAPI says to ignore parameters of these names. */
@@ -138,9 +146,8 @@ export function inputSchema({ parameters, querystring, body }: RequestLayout): J
     if (!whole && here.length === 0) continue;
     const fields = objectSchema();
     for (const { name, schema, required } of here) addField(fields, name, schema, required);
-    // A path variable also answers to all the text between its braces.
     const renamed = here.flatMap(({ name, variable }) =>
-      variable && variable.written !== name ? formerNames(variable).map((former) => [former, name]) : [],
+      (variable ? aliasesOf(variable) : []).map((alias) => [alias, name]),
     );
     if (renamed.length > 0) fields['x-aliases'] = Object.fromEntries(renamed);
     if (whole?.kind === 'form') {

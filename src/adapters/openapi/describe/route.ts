@@ -6,7 +6,7 @@ export const VARIABLE = /\{([^{}]+)\}/g;
 
 export interface PathVariable {
   name: string;
-  /** The text between its braces, which a definition may use as the parameter's name. */
+  /** As the path has it, without braces. A definition may use this as the parameter's name. */
   written: string;
   /** Its segment is left out when it has no value. */
   isOptional?: boolean;
@@ -30,7 +30,7 @@ export const ANY_SEGMENTS = '.+';
 /** A regular expression inside the braces may have braces of its own, as in `{year:\d{4}}`. */
 const IN_BRACES = /\{((?:[^{}]|\{[^{}]*\})+)\}/;
 /** `:id`, `:id?`, `:id(\d+)` and `*rest` of Express, Rails and Gin; `<int:id>` of Flask and Django. */
-const UNBRACED = /(?<=[/.-])([:*]\w+(?:\([^()]*\))?(?:[?*+](?=\/|$))?)|<((?:\w+:)?\w+)>/;
+const UNBRACED = /(?<=[/.-])[:*]\w+(?:\([^()]*\))?(?:[?*+](?=\/|$))?|<(?:\w+:)?\w+>/;
 const PLACEHOLDER = new RegExp(`${IN_BRACES.source}|${UNBRACED.source}`, 'g');
 
 /** Whether every value that fits has a slash between its parts, as `farms/[^/]+` demands. */
@@ -80,16 +80,22 @@ function braced(written: string, declared: ReadonlySet<string>): PathVariable {
 }
 
 function unbraced(written: string): PathVariable {
-  const [, before, name = written, rule = '', after] = /^([:*]|\w+:)?(\w+)(?:\((.*)\))?([?*+])?$/.exec(written) ?? [];
+  const [, before, name = written, rule = '', after] =
+    /^<?([:*]|\w+:)?(\w+)(?:\((.*)\))?([?*+])?>?$/.exec(written) ?? [];
   const isGreedy = before === '*' || before === 'path:' || after === '*' || after === '+';
   return { name, written, isOptional: after === '?', segments: isGreedy ? ANY_SEGMENTS : segmentsOf(name, ':', rule) };
+}
+
+/** The other names that a variable answers to: its whole text, and that text as release 0.1.0 trimmed it. */
+export function aliasesOf({ name, written }: PathVariable): string[] {
+  return [...new Set([written, written.replace(/^[+*]|[+*]$/g, '')])].filter((alias) => alias !== name);
 }
 
 /** `declared` are the names of the path parameters. A form without braces is a variable only if it names one. */
 export function parseKey(key: string, declared: ReadonlySet<string>): ParsedKey {
   const variables: PathVariable[] = [];
-  const toPlain = (text: string, inside?: string, colon?: string, angled?: string): string => {
-    const variable = inside === undefined ? unbraced(colon ?? angled ?? '') : braced(inside, declared);
+  const toPlain = (text: string, inside?: string): string => {
+    const variable = inside === undefined ? unbraced(text) : braced(inside, declared);
     if (inside === undefined && (!declared.has(variable.name) || key.includes(`{${variable.name}}`))) return text;
     variables.push(variable);
     return `{${variable.name}}`;
