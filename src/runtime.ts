@@ -1,7 +1,7 @@
 // What an ejected project imports.
 export { defineTool, type ToolContext, type ToolDefinition, type ToolResult } from './library/tool.js';
 export { encode } from './runtime/encode.js';
-export type { CallOptions, ServiceOptions } from './runtime/options.js';
+export type { RequestOptions as CallOptions, ServiceOptions } from './runtime/options.js';
 export { type PreparedTool, prepareTools } from './runtime/prepare-tools.js';
 export { ifAny, merge, omit } from './runtime/request-values.js';
 export { defineService, type ServiceResult, type UpstreamService } from './runtime/service.js';

@@ -1,4 +1,4 @@
-import type { CookieJar, CredentialPlace } from '../model/credential.js';
+import type { CookieJar, CredentialPlace, Credentials } from '../model/credential.js';
 import { unlessAborted } from '../model/duration.js';
 import { UnavailableError, UnsentError } from '../model/errors.js';
 import type { FieldPath } from '../model/field-path.js';
@@ -9,7 +9,7 @@ import type { Reply } from '../model/reply.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { type Credentials, createCredentials } from '../wire/credentials.js';
+import { createCredentials } from '../wire/credentials.js';
 import type { Interceptor, Invocation, Invoke } from './invocation.js';
 import { Jars, type Login, type LoginFields, LoginSession } from './login.js';
 import { discard, readWhole } from './streams.js';

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { dirname } from 'node:path';
-import type { Exchange } from './order-gateway.js';
+import type { SeenRequest } from './order-gateway.js';
 import { heading, print } from './screen.js';
 import { type DemoServices, startServices } from './services.js';
 import { type Launch, showTour } from './tour.js';
@@ -14,7 +14,7 @@ function launchOf({ config, env }: DemoServices): Launch {
 }
 
 async function tour(): Promise<void> {
-  const exchanges: Exchange[] = [];
+  const exchanges: SeenRequest[] = [];
   const services = await startServices((exchange) => exchanges.push(exchange));
   try {
     print(

@@ -10,7 +10,7 @@ const LOGIN = '/AuthFacade/login';
 /** A token runs out by use, not by time, so that even a short visit has to log in again. */
 const REQUESTS_PER_TOKEN = 8;
 
-export interface Exchange {
+export interface SeenRequest {
   path: string;
   request: Json;
   reply: Json;
@@ -24,7 +24,7 @@ export interface OrderGateway {
 /** The order centre on loopback, as a Java gateway offers it: behind a login, and with every outcome in HTTP 200. */
 export async function startOrderGateway(
   password: string,
-  onExchange: (exchange: Exchange) => void,
+  onExchange: (exchange: SeenRequest) => void,
 ): Promise<OrderGateway> {
   const usesLeft = new Map<unknown, number>();
   const methods: Record<string, Method> = {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { packageFile } from '../model/package-file.js';
-import { type Exchange, startOrderGateway } from './order-gateway.js';
+import { type SeenRequest, startOrderGateway } from './order-gateway.js';
 import { startWarehouse } from './warehouse.js';
 
 export interface DemoServices {
@@ -11,7 +11,7 @@ export interface DemoServices {
 }
 
 /** Starts both services on free loopback ports. `onExchange` sees what the order service is sent and answers. */
-export async function startServices(onExchange: (exchange: Exchange) => void = () => {}): Promise<DemoServices> {
+export async function startServices(onExchange: (exchange: SeenRequest) => void = () => {}): Promise<DemoServices> {
   const password = randomUUID();
   const [orders, warehouse] = await Promise.all([startOrderGateway(password, onExchange), startWarehouse()]);
   return {

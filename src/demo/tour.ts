@@ -3,7 +3,7 @@ import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { ProgressLine, table } from '../cli/output.js';
 import { type JsonObject, parseExact } from '../model/json.js';
 import { VERSION } from '../model/version.js';
-import type { Exchange } from './order-gateway.js';
+import type { SeenRequest } from './order-gateway.js';
 import { heading, oneLine, print, sideBySide } from './screen.js';
 
 /** How an MCP host starts the server. */
@@ -38,7 +38,7 @@ async function showCall(client: Client, name: string, args: JsonObject): Promise
   print(oneLine(parseExact(await call(client, name, args))));
 }
 
-async function showSteps(client: Client, exchanges: readonly Exchange[]): Promise<void> {
+async function showSteps(client: Client, exchanges: readonly SeenRequest[]): Promise<void> {
   const { tools } = await client.listTools();
   await heading('1. The tools that an MCP client sees');
   print(table(tools.map(({ name, description = '' }) => [name, description.replace(/\. .*/s, '.')])));
@@ -63,7 +63,7 @@ async function showSteps(client: Client, exchanges: readonly Exchange[]): Promis
 }
 
 /** Calls the demo's tools through the official MCP client. `exchanges` grows as the order service is called. */
-export async function showTour(launch: Launch, exchanges: readonly Exchange[]): Promise<void> {
+export async function showTour(launch: Launch, exchanges: readonly SeenRequest[]): Promise<void> {
   const client = new Client({ name: 'rpc2mcp-demo', version: VERSION }, { capabilities: { elicitation: {} } });
   client.setRequestHandler('elicitation/create', ({ params }) => {
     print(`${params.message} (The demo says yes.)`);

@@ -3,11 +3,12 @@ import type { Duplex } from 'node:stream';
 import type { InlineService } from '../config/inline-service.js';
 import type { Adapter } from '../model/adapter.js';
 import type { JsonObject } from '../model/json.js';
+import type { Change, Finding } from '../model/outcomes.js';
 import type { WirePreview } from '../model/service.js';
 import type { PublishedTool } from '../tools/tool.js';
 import type { ProgressUpdate, ToolDefinition, ToolResult } from './tool.js';
 
-export type { InlineService };
+export type { Change, Finding, InlineService };
 
 export interface LogEntry {
   level: 'info' | 'warn' | 'error';
@@ -57,23 +58,6 @@ export interface HttpHandler {
   (request: IncomingMessage, response: ServerResponse): void;
   /** For a server's `upgrade` event, to serve WebSockets. */
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
-}
-
-export interface Finding {
-  rule: string;
-  level: 'error' | 'warning' | 'note';
-  place: string;
-  tool?: string | undefined;
-  reason: string;
-  remedy: string;
-}
-
-export interface Change {
-  kind: string;
-  breaking: boolean;
-  tool: string;
-  argument?: string | undefined;
-  detail: string;
 }
 
 /** Loaded services and their tools. */

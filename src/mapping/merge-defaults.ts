@@ -1,7 +1,7 @@
 import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import type { Operation } from '../model/operation.js';
 import { valueAt } from '../schema/value-paths.js';
-import { type FixedRule, type Group, type Mapping, NO_RULES, type PathRule, type ToolRules } from './rules.js';
+import { type FixedRule, type GroupRule, type Mapping, NO_RULES, type PathRule, type ToolRules } from './rules.js';
 import { selects } from './selector.js';
 
 /** `own` where it says something, else `base`. */
@@ -71,7 +71,7 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
   };
 }
 
-export function isInGroup(operation: Operation, { match }: Group): boolean {
+export function isInGroup(operation: Operation, { match }: GroupRule): boolean {
   return match.some(({ selector }) => selects(selector, operation));
 }
 

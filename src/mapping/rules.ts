@@ -147,7 +147,7 @@ export interface SelectorRule extends Placed {
 }
 
 /** Defaults for the operations that one of `match` selects. */
-export interface Group {
+export interface GroupRule {
   match: readonly SelectorRule[];
   rules: ToolRules;
 }
@@ -202,7 +202,7 @@ export interface Mapping {
   include?: readonly SelectorRule[] | undefined;
   exclude: readonly SelectorRule[];
   defaults: ToolRules;
-  groups: readonly Group[];
+  groups: readonly GroupRule[];
   tools: readonly MappedTool[];
   stepsTools: readonly MappedSteps[];
   resources: readonly ResourceRule[];

@@ -1,4 +1,4 @@
-import type { Draft } from './advice.js';
+import type { DraftDefinition } from './advice.js';
 import { getOwn, isObject, type Json } from './json.js';
 import type { LoadContext, Service } from './service.js';
 import type { Edition, ServiceSettings } from './service-settings.js';
@@ -136,7 +136,7 @@ export interface Adapter {
   /** The ids of the rules that its services' findings may have, which `check --ignore` accepts. */
   readonly checkRules?: readonly string[];
   /** A flag of `init` that writes definitions from a file of another kind. */
-  readonly drafts?: { flag: string; about: string; read(file: string): Promise<readonly Draft[]> };
+  readonly drafts?: { flag: string; about: string; read(file: string): Promise<readonly DraftDefinition[]> };
   /** A target as help and starter configs show it. */
   readonly exampleTarget?: string;
   /** For `init`: whether this file forms one service with the others of its kind, and not a service of its own. */

@@ -57,7 +57,7 @@ export interface StarterHints {
 }
 
 /** A definition that `init` writes for a service that has none. */
-export interface Draft {
+export interface DraftDefinition {
   /** Gives the service its name. */
   title: string;
   /** What follows that name in the file's, such as `.api.yaml`. */

@@ -21,3 +21,21 @@ export interface CookieJar {
   /** `lines` are the `Set-Cookie` headers of the response from `url`. */
   store(url: string, lines: readonly string[]): void;
 }
+
+export interface Credentials {
+  /** For previews. Reading it contacts nothing. */
+  readonly masked: Credential | undefined;
+  /** What to send now, or `undefined` without `auth`. It is a promise only while a token is being fetched. */
+  current(signal: AbortSignal): Credential | undefined | Promise<Credential>;
+  /** Forgets a credential that the upstream rejected. True when `current` can give another, worth one more try. */
+  invalidate(rejected: Credential | undefined): boolean;
+  /** Call it when they are no longer used. Until then, a token that was fetched stays masked. */
+  release?(): void;
+}
+
+export interface Token {
+  accessToken: string;
+  refreshToken: string | undefined;
+  /** Infinite where the server does not say. */
+  lifeMs: number;
+}

@@ -1,5 +1,4 @@
-import type { FieldPath } from './field-path.js';
-import type { Json } from './json.js';
+import type { FieldPath, Json } from './json.js';
 
 export interface ErrorDetails {
   /** Where the fault is: `FILE:LINE`, a flag, a service or an operation. */

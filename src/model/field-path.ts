@@ -1,14 +1,7 @@
 import { SetupError } from './errors.js';
+import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type Step } from './json.js';
 
-/** `[]`: every item of a list. */
-export const EACH = Symbol('[]');
-/** `**`: any number of steps, none included. */
-export const ANY_DEPTH = Symbol('**');
-/** `*` in a codec's path: every value of a map. */
-export const EVERY_VALUE = Symbol('*');
-
-export type Step = string | number | typeof EACH | typeof ANY_DEPTH | typeof EVERY_VALUE;
-export type FieldPath = readonly Step[];
+export { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type Step };
 
 /** Keeps a typo such as `body[99999999]` from allocating a huge list. */
 const MAX_INDEX = 1000;

@@ -120,3 +120,15 @@ export function nestsDeeperThan(value: unknown, limit: number): boolean {
   }
   return false;
 }
+
+// Paths into such values. field-path.ts reads and writes their text.
+
+/** `[]`: every item of a list. */
+export const EACH = Symbol('[]');
+/** `**`: any number of steps, none included. */
+export const ANY_DEPTH = Symbol('**');
+/** `*` in a codec's path: every value of a map. */
+export const EVERY_VALUE = Symbol('*');
+
+export type Step = string | number | typeof EACH | typeof ANY_DEPTH | typeof EVERY_VALUE;
+export type FieldPath = readonly Step[];

@@ -5,7 +5,7 @@ import { counted } from '../migrate/wording.js';
 import { FindingsView } from './findings-view.js';
 import { NoMatches, Overview, UnknownTool } from './overview.js';
 import { number } from './parts.js';
-import { FINDINGS, go, hrefOf, OVERVIEW, type Route, toView, useRoute, useScrollMemory } from './route.js';
+import { FINDINGS, go, hrefOf, OVERVIEW, type PageAddress, toView, useRoute, useScrollMemory } from './route.js';
 import { FILTERS, ORDERS, ToolFinder } from './tool-finder.js';
 import { ToolList } from './tool-list.js';
 import { type Tab, ToolView } from './tool-view.js';
@@ -44,9 +44,9 @@ function useWhole<Whole extends ReportedTool>({ index, load }: AppProps<Whole>, 
   return last?.name === name ? last : undefined;
 }
 
-function Controls({ route, count, onEnter }: { route: Route; count: number; onEnter(): void }) {
+function Controls({ route, count, onEnter }: { route: PageAddress; count: number; onEnter(): void }) {
   // A search shows its best match. The first key press leaves the open view behind, for Back to return to.
-  const search = (change: Partial<Route>): void => go(toView(route, '', change), route.view ? 'push' : 'replace');
+  const search = (change: Partial<PageAddress>): void => go(toView(route, '', change), route.view ? 'push' : 'replace');
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLInputElement>): void => {
     if (event.key === 'Enter') onEnter();
     else if (event.key === 'ArrowDown') focus(LIST_STOP);

@@ -3,7 +3,7 @@ import { useMemo } from 'preact/hooks';
 import type { ReportedFinding, ReportIndex } from '../migrate/report/report-format.js';
 import { counted } from '../migrate/wording.js';
 import { number, Prose, Snippet, Tag, ViewTitle } from './parts.js';
-import { go, hrefOf, type Route, toView } from './route.js';
+import { go, hrefOf, type PageAddress, toView } from './route.js';
 import type { ToolFinder } from './tool-finder.js';
 
 export const LEVELS = ['error', 'warning', 'note'] as const;
@@ -35,7 +35,7 @@ export function FindingItem({ finding, subject }: { finding: ReportedFinding; su
 interface FindingsProps {
   index: ReportIndex;
   finder: ToolFinder;
-  route: Route;
+  route: PageAddress;
 }
 
 function Group({

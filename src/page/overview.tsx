@@ -3,7 +3,7 @@ import type { ReportIndex } from '../migrate/report/report-format.js';
 import { counted } from '../migrate/wording.js';
 import { LEVELS } from './findings-view.js';
 import { Card, number, ViewTitle } from './parts.js';
-import { FINDINGS, hrefOf, type Route, toView } from './route.js';
+import { FINDINGS, hrefOf, type PageAddress, toView } from './route.js';
 import type { Row, ToolFinder } from './tool-finder.js';
 
 const MAX_COSTLIEST = 10;
@@ -11,7 +11,7 @@ const MAX_COSTLIEST = 10;
 interface ViewProps {
   index: ReportIndex;
   finder: ToolFinder;
-  route: Route;
+  route: PageAddress;
 }
 
 export function Overview({ index, finder, route }: ViewProps) {
@@ -70,7 +70,7 @@ export function Overview({ index, finder, route }: ViewProps) {
   );
 }
 
-function NearTools({ rows, route }: { rows: Row[]; route: Route }) {
+function NearTools({ rows, route }: { rows: Row[]; route: PageAddress }) {
   if (rows.length === 0) return null;
   return (
     <Card title="Near names">

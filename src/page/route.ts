@@ -8,24 +8,38 @@ export const OVERVIEW = '-overview';
 const KEYS = ['q', 'show', 'order', 'tab', 'level', 'rule', 'open', 'from'] as const;
 
 /** All that the page shows, as the address holds it: `#create_order?q=order&show=write`. Unset keys are empty. */
-export type Route = Record<(typeof KEYS)[number] | 'view', string>;
+export type PageAddress = Record<(typeof KEYS)[number] | 'view', string>;
 
-const NO_ROUTE: Route = { view: '', q: '', show: '', order: '', tab: '', level: '', rule: '', open: '', from: '' };
+const NO_ROUTE: PageAddress = {
+  view: '',
+  q: '',
+  show: '',
+  order: '',
+  tab: '',
+  level: '',
+  rule: '',
+  open: '',
+  from: '',
+};
 
-function readRoute(): Route {
+function readRoute(): PageAddress {
   const query = new URLSearchParams(`view=${location.hash.slice(1).replace('?', '&')}`);
   const route = { ...NO_ROUTE, view: query.get('view') ?? '' };
   for (const key of KEYS) route[key] = query.get(key) ?? '';
   return route;
 }
 
-export function hrefOf(route: Route): string {
+export function hrefOf(route: PageAddress): string {
   const query = new URLSearchParams(KEYS.filter((key) => route[key]).map((key) => [key, route[key]])).toString();
   return `#${encodeURIComponent(route.view)}${query && `?${query}`}`;
 }
 
 /** The route of another view. The list's filters and the tab go along, and the findings' filters stay behind. */
-export function toView({ q, show, order, tab }: Route, view: string, more: Partial<Route> = {}): Route {
+export function toView(
+  { q, show, order, tab }: PageAddress,
+  view: string,
+  more: Partial<PageAddress> = {},
+): PageAddress {
   return { ...NO_ROUTE, q, show, order, tab, view, ...more };
 }
 
@@ -38,13 +52,13 @@ function entryKey(): string {
 }
 
 /** `replace` is for small steps, such as a key press, that Back should not stop at. */
-export function go(route: Route, how: 'push' | 'replace' = 'push'): void {
+export function go(route: PageAddress, how: 'push' | 'replace' = 'push'): void {
   if (how === 'push') history.pushState(null, '', hrefOf(route));
   else history.replaceState(history.state, '', hrefOf(route));
   dispatchEvent(new Event(ROUTED));
 }
 
-export function useRoute(): Route {
+export function useRoute(): PageAddress {
   const [route, setRoute] = useState(readRoute);
   useEffect(() => {
     const update = (): void => setRoute(readRoute());

@@ -1,6 +1,6 @@
 import type { ReportedFinding, ReportIndex, ToolSummary } from '../migrate/report/report-format.js';
 import { nearest } from '../model/suggest.js';
-import type { Route } from './route.js';
+import type { PageAddress } from './route.js';
 
 export interface Row {
   tool: ToolSummary;
@@ -56,7 +56,7 @@ export class ToolFinder {
   }
 
   /** In the default order, tools that the query names come before those that only mention it. */
-  find({ q, show, order }: Pick<Route, 'q' | 'show' | 'order'>): Row[] {
+  find({ q, show, order }: Pick<PageAddress, 'q' | 'show' | 'order'>): Row[] {
     const query = q.trim().toLowerCase();
     const words = query.split(/\s+/);
     const fits = FILTERS.find(([value]) => value === show)?.[2] ?? (() => true);

@@ -2,7 +2,7 @@ import type { TargetedKeyboardEvent } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import { counted } from '../migrate/wording.js';
 import { ACCESS_LABELS, number } from './parts.js';
-import { go, hrefOf, type Route, toView, useScrollMemory } from './route.js';
+import { go, hrefOf, type PageAddress, toView, useScrollMemory } from './route.js';
 import type { Row } from './tool-finder.js';
 
 // Only the rows in view are built, so each row's height must be known beforehand. These match styles/list.css.
@@ -27,7 +27,7 @@ function topsOf(rows: readonly Row[], columns: number): number[] {
 
 interface ToolListProps {
   rows: readonly Row[];
-  route: Route;
+  route: PageAddress;
   /** The tool that the details show. */
   current: string | undefined;
   /** A word to show on some tools, such as what the last edit did to them. */

@@ -4,7 +4,7 @@ import { counted } from '../migrate/wording.js';
 import { FindingItem } from './findings-view.js';
 import { MappingView } from './mapping-view.js';
 import { ACCESS_LABELS, Card, CopyButton, JsonText, Prose, Tag, ViewTitle } from './parts.js';
-import { FINDINGS, hrefOf, type Route, toView } from './route.js';
+import { FINDINGS, hrefOf, type PageAddress, toView } from './route.js';
 import type { Row } from './tool-finder.js';
 
 export interface Tab<Whole> {
@@ -32,7 +32,7 @@ interface ToolViewProps<Whole> {
   /** Absent while it loads. */
   whole: Whole | undefined;
   tabs: readonly Tab<Whole>[];
-  route: Route;
+  route: PageAddress;
 }
 
 export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }: ToolViewProps<Whole>) {

@@ -21,11 +21,11 @@ import { handOver, type Running, readJobState, waitForJob } from '../tools/opera
 import type { Answer, Output } from '../tools/output.js';
 import type { RunContext } from '../tools/tool.js';
 import { findOperation, type OperationSource } from '../tools/tool-source.js';
-import type { CallOptions, ServiceOptions } from './options.js';
+import type { RequestOptions, ServiceOptions } from './options.js';
 import { toWire } from './request-values.js';
 import { rememberWaiter, secrets, store } from './standalone.js';
 
-type CallRules = Omit<CallOptions, 'path' | 'query' | 'header' | 'cookie' | 'body' | 'filename' | 'pageCursor'>;
+type CallRules = Omit<RequestOptions, 'path' | 'query' | 'header' | 'cookie' | 'body' | 'filename' | 'pageCursor'>;
 
 /** Rules that hold a caller's values differ with each call, and would otherwise pile up. */
 const MAX_KNOWN_RULES = 2000;
@@ -79,7 +79,7 @@ export class Backend {
   }
 
   /** `tool` and `args` are those of the handler that makes this call. */
-  async send(tool: string, args: JsonObject, options: CallOptions, context: RunContext): Promise<Output> {
+  async send(tool: string, args: JsonObject, options: RequestOptions, context: RunContext): Promise<Output> {
     const { path, query, header, cookie, body, filename, pageCursor, ...rules } = options;
     const { mapped, plan } = this.#mapped(tool, rules);
     const input = toWire({ path, query, header, cookie, body, filename, [PAGE_CURSOR.location]: pageCursor });

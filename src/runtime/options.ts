@@ -75,7 +75,7 @@ interface ProgressOptions {
 type Fields = Readonly<Record<string, unknown>>;
 
 /** One request, and what becomes of its reply. Fields that are `undefined` are not sent. */
-export interface CallOptions {
+export interface RequestOptions {
   /** Its id or its own name. */
   operation: string;
   path?: Fields;

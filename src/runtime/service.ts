@@ -7,7 +7,7 @@ import { runOf } from '../library/tool-context.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import type { Backend } from './backend.js';
-import type { CallOptions, ServiceOptions } from './options.js';
+import type { RequestOptions, ServiceOptions } from './options.js';
 import { secrets, standalonePolicy } from './standalone.js';
 
 export interface ServiceResult extends ToolResult {
@@ -17,7 +17,7 @@ export interface ServiceResult extends ToolResult {
 
 export interface UpstreamService {
   /** Checks the request against the definition, sends it, and shapes the reply. Any failure throws. */
-  call(context: ToolContext, options: CallOptions): Promise<ServiceResult>;
+  call(context: ToolContext, options: RequestOptions): Promise<ServiceResult>;
   /** Reads the settings and the definition ahead of the first call. After a failure, the next use tries again. */
   load(): Promise<void>;
   /** Lets calls in flight finish, and frees connections. */

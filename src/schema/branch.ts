@@ -121,7 +121,7 @@ export class Branch {
     return this.#isServerOwned;
   }
 
-  /** Whether its mere presence picks one of several fields, as a member of a protobuf `oneof` does. */
+  /** Whether its mere presence picks one of several fields, as with `x-exclusive`. */
   get isChoice(): boolean {
     const { parent, path, notes } = this.place;
     const isInGroup = parent?.holder.parts.groups?.some(({ fields }) => fields.some((name) => name === path.at(-1)));

@@ -57,7 +57,7 @@ type Tree<Leaf> = Leaf | Tree<Leaf>[] | { [key: string]: Tree<Leaf> };
 type Scalar = null | boolean | number | string | bigint;
 const isBranch = <Leaf extends Scalar>(value: Tree<Leaf>): value is { [key: string]: Tree<Leaf> } => isObject(value);
 
-/** A protobuf field's two spellings agree in this. */
+/** A field's spellings in snake_case and in camelCase agree in this. */
 export const snakeSpelling = (name: string): string =>
   name.replace(/(?<!^)[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 

@@ -12,7 +12,7 @@ import { callerIdentity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { Content, ToolResult } from '../tools/output.js';
 import { callOrTask, type Supervision } from './call-or-task.js';
-import { type Answer, answerIn, askDuringCall, askInResult, canAsk, cannotAsk } from './confirmation.js';
+import { answerIn, askDuringCall, askInResult, type ConfirmationAnswer, canAsk, cannotAsk } from './confirmation.js';
 import { explain, isJsonObject, toProtocolError } from './messages.js';
 import type { CallRecord } from './metrics.js';
 import { ownerOfRequest, runRequest, type ServerSetup } from './run-request.js';
@@ -62,7 +62,7 @@ async function callTool(
   }
   const subject = () => [callerIdentity(context.caller), surface.toolset ?? null, name, args];
   const ticket = era === 'modern' ? request.mcpReq.requestState() : undefined;
-  let answer: Answer | undefined;
+  let answer: ConfirmationAnswer | undefined;
   // An answer without a ticket was never asked for, and counts for nothing.
   if (ticket !== undefined) {
     record.status = 'refused';

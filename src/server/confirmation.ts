@@ -17,7 +17,7 @@ import { isObject } from '../model/json.js';
 const KEY = 'confirm';
 
 /** A yes, a no, or why there is neither. */
-export type Answer = boolean | { fault: string };
+export type ConfirmationAnswer = boolean | { fault: string };
 
 /** Some hosts cannot show a form without fields, so there is one. Accepting with it left alone is a yes. */
 function form(question: string): ElicitRequestFormParams {
@@ -48,7 +48,11 @@ export function cannotAsk(tool: string): Error {
 }
 
 /** Before 2026-07-28, the question goes to the client while its call stays open, which binds the two. */
-export async function askDuringCall(question: string, { mcpReq }: ServerContext, timeout: number): Promise<Answer> {
+export async function askDuringCall(
+  question: string,
+  { mcpReq }: ServerContext,
+  timeout: number,
+): Promise<ConfirmationAnswer> {
   try {
     return isYes(
       await mcpReq.send({ method: 'elicitation/create', params: form(question) }, { signal: mcpReq.signal, timeout }),

@@ -1,20 +1,9 @@
-import type { Credential, CredentialPlace } from '../model/credential.js';
+import type { Credential, CredentialPlace, Credentials } from '../model/credential.js';
 import { SetupError } from '../model/errors.js';
 import { MASK } from '../model/secrets.js';
 import type { LoadContext } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { clientCredentials } from './oauth2.js';
-
-export interface Credentials {
-  /** For previews. Reading it contacts nothing. */
-  readonly masked: Credential | undefined;
-  /** What to send now, or `undefined` without `auth`. It is a promise only while a token is being fetched. */
-  current(signal: AbortSignal): Credential | undefined | Promise<Credential>;
-  /** Forgets a credential that the upstream rejected. True when `current` can give another, worth one more try. */
-  invalidate(rejected: Credential | undefined): boolean;
-  /** Call it when they are no longer used. Until then, a token that was fetched stays masked. */
-  release?(): void;
-}
 
 function fixed(credential?: Credential, prefix = ''): Credentials {
   return {

@@ -1,18 +1,10 @@
-import type { Credential } from '../model/credential.js';
+import type { Credential, Credentials, Token } from '../model/credential.js';
 import { unlessAborted } from '../model/duration.js';
 import { MASK, type Secrets } from '../model/secrets.js';
 import type { ServiceSettings, UpstreamAuth } from '../model/service-settings.js';
-import type { Credentials } from './credentials.js';
 import type { TokenEndpoint } from './token-endpoint.js';
 
 type OAuth2 = Extract<UpstreamAuth, { kind: 'oauth2' }>;
-
-export interface Token {
-  accessToken: string;
-  refreshToken: string | undefined;
-  /** Infinite where the server does not say. */
-  lifeMs: number;
-}
 
 /** A token is renewed this long before it expires, or halfway through a shorter life. */
 const RENEWAL_MARGIN_MS = 30_000;

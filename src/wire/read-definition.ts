@@ -7,7 +7,7 @@ import { isUrl, type ServiceSettings } from '../model/service-settings.js';
 import { createCredentials } from './credentials.js';
 import { headerFields } from './http-authorize.js';
 
-export interface Definition {
+export interface DefinitionBytes {
   bytes: Buffer;
   /** Where it was found, after any redirects. */
   location: string;
@@ -70,7 +70,7 @@ async function readRemote(
   settings: ServiceSettings,
   context: LoadContext,
   maxBytes: number,
-): Promise<Definition | undefined> {
+): Promise<DefinitionBytes | undefined> {
   const place = displayLocation(location);
   const url = URL.parse(location);
   if (!url) throw new SetupError('this is not a valid URL', { place, remedy: 'Check its host and port.' });
@@ -111,7 +111,7 @@ export async function readDefinition(
   settings: ServiceSettings,
   context: LoadContext,
   maxBytes = settings.limits.definitionBytes,
-): Promise<Definition> {
+): Promise<DefinitionBytes> {
   const known = context.alreadyRead?.get(location);
   if (known) return known;
   const definition = isUrl(location)

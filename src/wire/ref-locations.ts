@@ -7,7 +7,7 @@ import { isUrl } from '../model/service-settings.js';
 export const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
 
 /**
- * The URL of a reference in the document that was read from `base`. In OpenAPI 3.2, references start from the
+ * The URL of a reference in the document that was read from `base`. In some formats, references start from the
  * document's `$self`; one that stays on that host is read from the same relative place beside `base`.
  */
 export function referencedUrl(reference: string, base: string, self: URL | null): URL | null {

@@ -1,11 +1,11 @@
 import * as oauth from 'oauth4webapi';
+import type { Token } from '../model/credential.js';
 import { messageOf, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type JsonObject, tryParseExact } from '../model/json.js';
 import type { Secrets } from '../model/secrets.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { decodeText } from './decode.js';
 import { HttpClient, settingsForOthers } from './http-client.js';
-import type { Token } from './oauth2.js';
 
 export interface OAuthClient {
   tokenUrl: string;

@@ -2,7 +2,7 @@ import type { Advice, FindingRule, ServiceFinding } from '../../model/advice.js'
 import type { Operation } from '../../model/operation.js';
 import { effectOf } from '../../model/verbs.js';
 import type { ClassPath } from './java/class-path.js';
-import type { MethodOperation } from './method-operation.js';
+import type { JavaOperation } from './method-operation.js';
 
 const DEFINITION_ONLY: FindingRule = {
   id: 'definition-without-jar',
@@ -23,7 +23,7 @@ function someOf(names: readonly string[]): string {
   return names.slice(0, MAX_NAMED).join(', ') + (more > 0 ? ` and ${more} more` : '');
 }
 
-function findingsFor(operations: readonly MethodOperation[], { definitions }: ClassPath): ServiceFinding[] {
+function findingsFor(operations: readonly JavaOperation[], { definitions }: ClassPath): ServiceFinding[] {
   const findings: ServiceFinding[] = [];
   const described = [...new Set(operations.map(({ method }) => method.service))].filter((name) =>
     definitions.has(name),
@@ -52,7 +52,7 @@ function findingsFor(operations: readonly MethodOperation[], { definitions }: Cl
 
 export function adviceFor(
   { classPath }: { classPath: ClassPath },
-  own: (operation: Operation) => MethodOperation,
+  own: (operation: Operation) => JavaOperation,
 ): Advice {
   return {
     findings: ({ operations }) => findingsFor(operations.map(own), classPath),

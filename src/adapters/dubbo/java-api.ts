@@ -4,7 +4,7 @@ import type { Operation, RefResolver } from '../../model/operation.js';
 import { adviceFor } from './advice.js';
 import { classType, isJdkClass, simpleName } from './java/java-class.js';
 import type { JavaDefinition } from './java/read-specs.js';
-import { MethodOperation } from './method-operation.js';
+import { JavaOperation } from './method-operation.js';
 import { methodsOf, type ServiceMethod } from './service-methods.js';
 import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf } from './types/generics.js';
@@ -54,13 +54,13 @@ function warningsOf(methods: readonly ServiceMethod[], interfaces: JavaInterface
 /** The part of a `Service` that describes Java interfaces. Dubbo and Hessian each add how to call them. */
 export class JavaApi {
   readonly title: string;
-  readonly operations: readonly MethodOperation[];
+  readonly operations: readonly JavaOperation[];
   readonly resolveRef: RefResolver;
   readonly files: readonly string[];
   readonly warnings: string[];
   readonly advice: Advice;
   protected readonly types: DataTypes;
-  readonly #byId: ReadonlyMap<string, MethodOperation>;
+  readonly #byId: ReadonlyMap<string, JavaOperation>;
 
   constructor(interfaces: JavaInterfaces) {
     const { names, types, place } = interfaces;
@@ -78,7 +78,7 @@ export class JavaApi {
             return [];
           }
           served.push(method);
-          return new MethodOperation(method, overloads, types, schemas);
+          return new JavaOperation(method, overloads, types, schemas);
         }),
       );
     });
@@ -94,7 +94,7 @@ export class JavaApi {
     this.advice = adviceFor(interfaces, (operation) => this.own(operation));
   }
 
-  protected own({ id }: Operation): MethodOperation {
+  protected own({ id }: Operation): JavaOperation {
     const operation = this.#byId.get(id);
     if (!operation) throw new Rpc2McpError(`${id} is no method of this service`);
     return operation;

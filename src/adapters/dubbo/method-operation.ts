@@ -1,13 +1,13 @@
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import { effectOf } from '../../model/verbs.js';
 import { erasureOf, isDeprecated, simpleName, typeToString } from './java/java-class.js';
-import type { Parameter, ServiceMethod } from './service-methods.js';
+import type { MethodParameter, ServiceMethod } from './service-methods.js';
 import type { DataType, Property } from './types/data-type.js';
 import type { DataTypes } from './types/data-types.js';
 import { reachedClasses } from './types/reached-classes.js';
 import { sentences, type TypeSchemas } from './types/type-schema.js';
 
-const typeOf = ({ javaType }: Parameter): string => erasureOf(javaType);
+const typeOf = ({ javaType }: MethodParameter): string => erasureOf(javaType);
 const namesOf = ({ parameters }: ServiceMethod): string => parameters.map(({ name }) => name).join(' ');
 
 /** What tells an overload from the others in a tool's name: the names of its parameters, or else their types. */
@@ -18,7 +18,7 @@ function overloadWords(method: ServiceMethod, overloads: readonly ServiceMethod[
   return ` by ${hasTwin ? types.join(' ') : namesOf(method)}`;
 }
 
-export class MethodOperation implements Operation {
+export class JavaOperation implements Operation {
   readonly id: string;
   readonly alias: string | undefined;
   readonly nameWords: string;

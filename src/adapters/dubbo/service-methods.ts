@@ -8,7 +8,7 @@ import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf, bindArguments, substitute } from './types/generics.js';
 import { FUTURES, VOIDS } from './types/jdk-classes.js';
 
-export interface Parameter extends Property {
+export interface MethodParameter extends Property {
   /** As the interface that declares the method has it. The provider finds the method by these. */
   erasure: string;
   javaType: JavaType;
@@ -20,7 +20,7 @@ export interface Parameter extends Property {
 export interface ServiceMethod {
   service: string;
   name: string;
-  parameters: readonly Parameter[];
+  parameters: readonly MethodParameter[];
   /** Of a future, its value. `undefined` for `void`. */
   result: JavaType | undefined;
   annotated: Annotated;

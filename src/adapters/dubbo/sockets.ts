@@ -31,19 +31,19 @@ export async function openSocket({ host, port }: Address, tls?: ConnectionOption
 }
 
 /** When a call must end. Finding a provider, connecting and waiting for the answer all count against it. */
-export interface Deadline {
+export interface SocketDeadline {
   signal: AbortSignal | undefined;
   timeoutMs: number;
   /** By `performance.now()`. */
   endsAt: number;
 }
 
-export function deadlineOf({ signal, timeoutMs }: { signal?: AbortSignal; timeoutMs: number }): Deadline {
+export function deadlineOf({ signal, timeoutMs }: { signal?: AbortSignal; timeoutMs: number }): SocketDeadline {
   return { signal, timeoutMs, endsAt: performance.now() + Math.min(timeoutMs, MAX_TIMER_MS) };
 }
 
 /** Stops waiting at the deadline. The work itself goes on, since other calls may share it. */
-export function waitFor<T>(work: Promise<T>, { signal, endsAt }: Deadline, timedOut: () => Error): Promise<T> {
+export function waitFor<T>(work: Promise<T>, { signal, endsAt }: SocketDeadline, timedOut: () => Error): Promise<T> {
   return new Promise((resolve, reject) => {
     const stop = (error: unknown): void => {
       clearTimeout(timer);

@@ -31,7 +31,7 @@ export interface RegistryTarget {
   login: string | undefined;
 }
 
-export type Target = DirectTarget | RegistryTarget;
+export type DubboTarget = DirectTarget | RegistryTarget;
 
 /** No URL parser takes a list of servers. */
 const TARGET = /^(dubbo|zookeeper):\/\/(?:([^/?]*)@)?([^/?@]+)(\/[^?]*)?(?:\?(.*))?$/i;
@@ -51,7 +51,7 @@ function parseServers(list: string, defaultPort: number, place: string): Address
   });
 }
 
-export function parseTarget({ name: place, target }: ServiceSettings, warnings: string[]): Target | undefined {
+export function parseTarget({ name: place, target }: ServiceSettings, warnings: string[]): DubboTarget | undefined {
   if (target === undefined) return undefined;
   const [, scheme, login, servers = '', path = '', query] = TARGET.exec(target.trim()) ?? [];
   if (scheme === undefined) {

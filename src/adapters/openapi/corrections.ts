@@ -1,7 +1,7 @@
 // What release 0.1.0 made of an operation, so that its lock files still hold. Nothing here may follow later fixes.
 import type { Corrections } from '../../model/advice.js';
 import type { FieldPath } from '../../model/field-path.js';
-import type { OperationSource } from './describe/layout.js';
+import type { OperationNode } from './describe/layout.js';
 import { declaredParameters } from './describe/parameters.js';
 import { formerNames } from './describe/route.js';
 import { asText } from './document/node.js';
@@ -14,7 +14,7 @@ const CHANGES = `${REMOVES}|create|add|update|set|send|execute|start|stop|restar
 const NAMES_READING = /(?:(?:^|[\W_])(?:get|list|read|search|find)|Get|List|Read|Search|Find)(?![a-z])/;
 const STARTS_WITH_GROUP = /^[A-Z][a-z]+[A-Z][A-Za-z]*_/;
 
-function namedAction(verbs: string, { path, operation }: OperationSource): boolean {
+function namedAction(verbs: string, { path, operation }: OperationNode): boolean {
   const verb = `(?:${verbs}|${verbs.replace(/\b\w/g, (letter) => letter.toUpperCase())})`;
   const id = asText(operation.operationId) ?? '';
   const isInId = new RegExp(`^(?:GET_|POST_)?${verb}(?:[A-Z_ ]|$)`).test(id) && !STARTS_WITH_GROUP.test(id);
@@ -22,7 +22,7 @@ function namedAction(verbs: string, { path, operation }: OperationSource): boole
   return isInId || (isInPath && !NAMES_READING.test(id));
 }
 
-function formerTraits(source: OperationSource): Corrections['formerTraits'] {
+function formerTraits(source: OperationNode): Corrections['formerTraits'] {
   const { method, path } = source;
   const isTunnel = TUNNEL.test(path);
   const readOnly = SAFE_METHOD.test(method) && !isTunnel && !namedAction(CHANGES, source);

@@ -1,6 +1,6 @@
 import type { OpenAPI } from 'openapi-types';
 import type { Adapter, KeyFormats } from '../../model/adapter.js';
-import type { Draft } from '../../model/advice.js';
+import type { DraftDefinition } from '../../model/advice.js';
 import type { Service } from '../../model/service.js';
 
 /** What a program may give as `spec` in place of a file. */
@@ -26,7 +26,7 @@ export const openapi = {
   drafts: {
     flag: '--curl <file>',
     about: 'write an OpenAPI definition from the curl commands in this file; none is run',
-    read: async (file): Promise<Draft[]> => (await import('./curl/index.js')).draftsFromCurl(file),
+    read: async (file): Promise<DraftDefinition[]> => (await import('./curl/index.js')).draftsFromCurl(file),
   },
   exampleTarget: 'http://127.0.0.1:3000',
   load: async (...args): Promise<Service> => (await import('./index.js')).loadOpenApi(...args),

@@ -5,7 +5,7 @@ import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
 import type { Edition } from '../../model/service-settings.js';
 import { HttpRoute } from './address.js';
 import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
-import type { OperationSource, RequestLayout } from './describe/layout.js';
+import type { OperationNode, RequestLayout } from './describe/layout.js';
 import { type Naming, nameOf, otherNames } from './describe/names.js';
 import { patchNote } from './describe/request-body.js';
 import { outputSchema, successContent, successHeaders, xmlSchema } from './describe/responses.js';
@@ -42,7 +42,7 @@ export class HttpOperation implements Operation {
   #traits: Traits | undefined;
 
   constructor(
-    readonly source: OperationSource,
+    readonly source: OperationNode,
     readonly api: Api,
     /** Goes before the path in the id, where another document has the same route. */
     idPrefix = '',

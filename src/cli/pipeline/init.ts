@@ -3,7 +3,7 @@ import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
 import { initProject, type ServiceSummary } from '../../migrate/init/index.js';
 import { counted } from '../../migrate/wording.js';
-import type { Draft } from '../../model/advice.js';
+import type { DraftDefinition } from '../../model/advice.js';
 import { SILENT_LOGGER } from '../../model/logger.js';
 import { print, printJson, showingProgress } from '../output.js';
 import { definitionKeys, flagValue, type ProjectFlags, readHeaderFlags, secrets } from '../project-flags.js';
@@ -21,8 +21,8 @@ function serviceLine({ mapping, tools, spelledOut, broken }: ServiceSummary): st
   return `Wrote ${mapping}: ${counted(tools, 'tool')}, ${spelledOut} spelled out${broken > 0 ? `; ${counted(broken, 'broken operation')}` : ''}.`;
 }
 
-async function readDrafts(flags: InitFlags): Promise<Draft[]> {
-  const all: Draft[] = [];
+async function readDrafts(flags: InitFlags): Promise<DraftDefinition[]> {
+  const all: DraftDefinition[] = [];
   for (const { drafts } of BUILT_IN_ADAPTERS) {
     const file = drafts && flagValue(flags, drafts.flag);
     if (drafts && typeof file === 'string') all.push(...(await drafts.read(file)));

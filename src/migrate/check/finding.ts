@@ -1,3 +1,4 @@
+import type { Finding } from '../../model/outcomes.js';
 import { isUrl } from '../../model/service-settings.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Tool } from '../../tools/tool.js';
@@ -31,18 +32,7 @@ export const RULES = {
 } as const satisfies Record<string, { level: Level; about: string }>;
 export type Rule = keyof typeof RULES;
 
-export interface Finding {
-  /** One of `RULES`, or an adapter's own. */
-  rule: string;
-  /** What the rule is about. */
-  about: string;
-  level: Level;
-  /** `FILE:LINE`; a file alone where no line is to blame; or a service's name. */
-  place: string;
-  tool?: string;
-  reason: string;
-  remedy: string;
-}
+export type { Finding };
 
 export function finding(rule: Rule, place: string, reason: string, remedy: string, tool?: string): Finding {
   return { rule, ...RULES[rule], place, ...(tool !== undefined && { tool }), reason, remedy };

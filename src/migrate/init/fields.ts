@@ -7,7 +7,7 @@ import { snakeCase } from '../../tools/tool-names.js';
 
 const MAX_FIELDS = 400;
 
-export interface Field {
+export interface FoundField {
   path: readonly string[];
   /** The last step, in snake_case. */
   word: string;
@@ -15,8 +15,8 @@ export interface Field {
 }
 
 /** The fields of an object and of the objects in it, shallowest first. A list's items count only with `intoLists`. */
-export function fieldsWithin(shape: Shape, depth: number, intoLists = false): Field[] {
-  const fields: Field[] = [{ path: [], word: '', shape: outlineOf(shape) }];
+export function fieldsWithin(shape: Shape, depth: number, intoLists = false): FoundField[] {
+  const fields: FoundField[] = [{ path: [], word: '', shape: outlineOf(shape) }];
   for (const { path, shape: outline } of fields) {
     if (path.length === depth || fields.length > MAX_FIELDS) break;
     const holder = intoLists && outline.parts.items ? outlineOf(outline.parts.items) : outline;
@@ -31,7 +31,7 @@ export function replyFields(
   { source, operation }: ConvertedTool,
   depth: number,
   intoLists = false,
-): { root: Shape; fields: Field[] } {
+): { root: Shape; fields: FoundField[] } {
   try {
     const root = outlineOf(source.normaliser.shapeOf(operation.output()));
     return { root, fields: fieldsWithin(root, depth, intoLists) };
@@ -41,6 +41,6 @@ export function replyFields(
   }
 }
 
-export function expressionOf({ path }: Field): string {
+export function expressionOf({ path }: FoundField): string {
   return path.map((step) => (/^[A-Za-z_]\w*$/.test(step) ? step : JSON.stringify(step))).join('.');
 }

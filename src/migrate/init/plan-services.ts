@@ -4,7 +4,7 @@ import { chooseAdapter } from '../../config/load-definition.js';
 import { readGivenService } from '../../config/read-service.js';
 import { checkedTarget, noDefinition, schemeOf } from '../../config/service-checks.js';
 import type { Adapter } from '../../model/adapter.js';
-import type { Draft } from '../../model/advice.js';
+import type { DraftDefinition } from '../../model/advice.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext } from '../../model/service.js';
 import { isUrl, NEWEST_EDITION, type ServiceSettings } from '../../model/service-settings.js';
@@ -21,7 +21,7 @@ const FORMAT_WORDS = BUILT_IN_ADAPTERS.flatMap(({ name, reads = '' }) => [
 
 export interface Sources {
   specs: readonly string[];
-  drafts: readonly Draft[];
+  drafts: readonly DraftDefinition[];
   /** At most one for each protocol. */
   targets: readonly string[];
   headers: Readonly<Record<string, string>>;
@@ -33,7 +33,7 @@ export interface PlannedService {
   settings: ServiceSettings;
   /** What was read of its definition to tell the protocol. */
   alreadyRead: NonNullable<LoadContext['alreadyRead']>;
-  draft?: Draft | undefined;
+  draft?: DraftDefinition | undefined;
 }
 
 interface Group extends Omit<PlannedService, 'settings'> {

@@ -7,7 +7,7 @@ import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { groupBy, namesPersonalData, namesSecret, takesSecret } from '../survey.js';
 import { counted } from '../wording.js';
-import { expressionOf, type Field, fieldsWithin, replyFields } from './fields.js';
+import { expressionOf, type FoundField, fieldsWithin, replyFields } from './fields.js';
 import { indented, list, quoted, scalar, suggestion, variable } from './yaml-text.js';
 
 const PAYLOAD = /^(data|result|payload|content|model|module)$/;
@@ -23,7 +23,7 @@ const DONE = /^(done|succe(ss|eded|ssful)|completed?|finished)$/i;
 const FAILED = /^(fail(ed|ure)?|error(ed)?|cancell?ed)$/i;
 const MAX_REDACTED = 12;
 
-const named = (fields: readonly Field[], pattern: RegExp): Field | undefined =>
+const named = (fields: readonly FoundField[], pattern: RegExp): FoundField | undefined =>
   fields.find(({ word }) => pattern.test(word));
 
 /** The shortest selector that names this operation alone, if there is one. */
@@ -145,7 +145,7 @@ function paging(tool: ConvertedTool, hints: StarterHints): Suggested {
   return { lines: pagesSuggestion(keys), paths: [into.path] };
 }
 
-function pollOf(poll: ConvertedTool, id: Field, { source }: ConvertedTool): string[] {
+function pollOf(poll: ConvertedTool, id: FoundField, { source }: ConvertedTool): string[] {
   const [binding, ...others] = poll.flattened.scope.bindings.filter(
     ({ required, paths }) => required || snakeCase(String(paths[0].at(-1))) === id.word,
   );

@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Json } from '../../model/json.js';
+import type { Change, ChangeKind } from '../../model/outcomes.js';
 
 export const LOCK_VERSION = 1;
 
@@ -95,33 +96,5 @@ export const lockFormat: z.ZodType<Lock> = z.strictObject({
   types: z.record(z.string(), fields),
 });
 
-export type ChangeKind =
-  | 'tool-added'
-  | 'tool-removed'
-  | 'tool-renamed'
-  | 'access-changed'
-  | 'confirmation-changed'
-  | 'toolset-changed'
-  | 'argument-added'
-  | 'argument-removed'
-  | 'argument-renamed'
-  | 'argument-required'
-  | 'argument-optional'
-  | 'type-narrowed'
-  | 'type-widened'
-  | 'binding-changed'
-  | 'result-changed'
-  | 'corrected';
-
-/** One difference between two locks. */
-export interface Change {
-  kind: ChangeKind;
-  /** A call that worked before may now be refused, or do something else. */
-  breaking: boolean;
-  tool: string;
-  /** Its name, and from there the path inside it: `lines[].sku`. */
-  argument?: string;
-  detail: string;
-}
-
+export type { Change, ChangeKind };
 export type ArgumentChange = Omit<Change, 'tool'>;

@@ -7,7 +7,7 @@ import { counted } from '../wording.js';
 import { changesSince } from './corrections.js';
 import { changeToString } from './diff-output.js';
 import type { Lock } from './format.js';
-import { convertedTools, type LockOptions, narrowLock, scopeOf } from './index.js';
+import { convertedTools, type LockFileOptions, narrowLock, scopeOf } from './index.js';
 import { readLock } from './lock-file.js';
 import { recordTools } from './record.js';
 
@@ -20,7 +20,7 @@ function underLockedName(tool: ConvertedTool, { tools }: Lock): ConvertedTool {
 }
 
 /** Refuses services and configs that break the lock in `path`, which is read anew each time. */
-export async function lockGuard(path: string, options: LockOptions): Promise<Guard> {
+export async function lockGuard(path: string, options: LockFileOptions): Promise<Guard> {
   await readLock(path);
   return {
     files: [path],

@@ -12,12 +12,12 @@ export { diffLocks } from './diff.js';
 export type { Change, ChangeKind, Lock } from './format.js';
 export { readLock, writeLock } from './lock-file.js';
 
-export interface LockOptions extends SurveyOptions {
+export interface LockFileOptions extends SurveyOptions {
   /** The project was opened with `readOnly`. */
   readOnly?: boolean | undefined;
 }
 
-export function scopeOf({ toolset, readOnly }: LockOptions): LockScope {
+export function scopeOf({ toolset, readOnly }: LockFileOptions): LockScope {
   return { ...(toolset !== undefined && { toolset }), ...(readOnly && { readOnly }) };
 }
 
@@ -36,7 +36,7 @@ export function narrowLock(
 }
 
 /** The tools of a loaded project and their wire bindings. */
-export async function lockProject(project: Project, options: LockOptions = {}): Promise<Lock> {
+export async function lockProject(project: Project, options: LockFileOptions = {}): Promise<Lock> {
   const { rpc2mcpLock, ...content } = await recordTools(
     await toolsOf(project, options.toolset),
     project.config,
@@ -47,7 +47,7 @@ export async function lockProject(project: Project, options: LockOptions = {}): 
 }
 
 /** How a loaded project differs from a lock, among the tools that both cover. */
-export async function diffProject(project: Project, lock: Lock, options: LockOptions = {}): Promise<Change[]> {
+export async function diffProject(project: Project, lock: Lock, options: LockFileOptions = {}): Promise<Change[]> {
   const now = await lockProject(project, options);
   return changesOf(project, narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
 }

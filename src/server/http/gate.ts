@@ -19,14 +19,14 @@ export interface Visit {
 
 export const METADATA_PATH = '/.well-known/oauth-protected-resource';
 
-export interface Route {
+export interface InboundRoute {
   readonly path: string;
   readonly kind: string;
   readonly toolset: string | undefined;
 }
 
 /** `/mcp`, `/sse` or `/ws`, with or without a toolset. Its path holds only what a URL may. */
-export function parseRoute(path: string): Route | undefined {
+export function parseRoute(path: string): InboundRoute | undefined {
   const [, kind, name] = /^\/(mcp|sse|ws)(?:\/([\w.~%!$&'()*+,;=:@-]+))?\/?$/.exec(path) ?? [];
   try {
     return kind === undefined ? undefined : { path, kind, toolset: name && decodeURIComponent(name) };
@@ -51,7 +51,7 @@ export class Gate {
   }
 
   /** The token is checked before the toolset, so that a stranger does not learn which ones exist. */
-  async admit(request: IncomingMessage, route: Route): Promise<Visit> {
+  async admit(request: IncomingMessage, route: InboundRoute): Promise<Visit> {
     this.site.check(request);
     const caller = await this.identify(request, route.path);
     const surface = this.#findSurface(route.toolset);
@@ -74,7 +74,11 @@ export class Gate {
     return `${this.site.baseUrl(request)}${METADATA_PATH}${path}`;
   }
 
-  #stepUp(request: IncomingMessage, { path }: Route, { neededScopes }: Inbound): Record<string, string> | undefined {
+  #stepUp(
+    request: IncomingMessage,
+    { path }: InboundRoute,
+    { neededScopes }: Inbound,
+  ): Record<string, string> | undefined {
     if (!neededScopes) return undefined;
     const challenge = this.tokenChecker?.stepUp(
       neededScopes,
@@ -89,7 +93,7 @@ export class Gate {
     return isServed ? this.hub.surface(name) : undefined;
   }
 
-  #notFound({ kind, toolset }: Route, caller: JsonObject | undefined): Rejection {
+  #notFound({ kind, toolset }: InboundRoute, caller: JsonObject | undefined): Rejection {
     const paths = this.toolsets()
       .filter((name) => this.hub.surface(name)?.allows(caller))
       .map((name) => `/${kind}/${name}`);

@@ -118,7 +118,7 @@ export async function listen(hub: Hub, address: string, options: ListenOptions):
   return { urls, ready: Promise.resolve(), closed: closed.opened, drain, close };
 }
 
-export interface HttpHandler {
+export interface HttpFront {
   (request: IncomingMessage, response: ServerResponse): void;
   /** For a server's `upgrade` event, to serve WebSockets. */
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
@@ -127,7 +127,7 @@ export interface HttpHandler {
 }
 
 /** Everything that `serve --http` serves, to mount in a Node HTTP server. Wrong settings throw a `SetupError`. */
-export function createHttpHandler(hub: Hub, options: ServerOptions = {}): HttpHandler {
+export function createHttpHandler(hub: Hub, options: ServerOptions = {}): HttpFront {
   const router = new Router(hub, options);
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),

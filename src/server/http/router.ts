@@ -8,7 +8,7 @@ import { InFlight, Runtime } from '../runtime.js';
 import { findSurface, type ServerOptions } from '../serving.js';
 import type { ServerSettings } from '../settings.js';
 import { readJsonBody, sendJson } from './bodies.js';
-import { Gate, parseRoute, type Route } from './gate.js';
+import { Gate, type InboundRoute, parseRoute } from './gate.js';
 import { LegacyHttp, serveSse } from './legacy-http.js';
 import { isModern, isSubscription, ModernHttp } from './modern-http.js';
 import { Sessions } from './sessions.js';
@@ -133,7 +133,7 @@ export class Router {
   async #serveMcp(
     request: IncomingMessage,
     response: ServerResponse,
-    route: Route,
+    route: InboundRoute,
     onSubscribe: () => void,
   ): Promise<void> {
     const { runtime, gate } = this;

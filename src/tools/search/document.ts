@@ -27,9 +27,9 @@ function plainText(markup: string): string {
   return markup.slice(0, MAX_TEXT).replace(MARKUP, ' ').trim();
 }
 
-export type Fields = Record<keyof typeof FIELD, string>;
+export type SearchFields = Record<keyof typeof FIELD, string>;
 
-export function fieldsOf({ name, operationId, route, summary, description, tags }: SearchDocument): Fields {
+export function fieldsOf({ name, operationId, route, summary, description, tags }: SearchDocument): SearchFields {
   const body = plainText(description);
   const text = summary === '' || summary === description ? body : `${plainText(summary)}\n\n${body}`;
   const sentenceEnd = text.search(SENTENCE_END);
@@ -47,6 +47,6 @@ export function fieldsOf({ name, operationId, route, summary, description, tags 
 const DEPRECATED_TITLE = /deprecat|\(legacy\)|已废弃|已弃用/i;
 const DEPRECATED_TEXT = /^\W*deprecat/i;
 
-export function isDeprecated({ title, text }: Fields): boolean {
+export function isDeprecated({ title, text }: SearchFields): boolean {
   return DEPRECATED_TITLE.test(title) || DEPRECATED_TEXT.test(text);
 }

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import { durationToString } from '../../../model/duration.js';
 import { UnavailableError, UnsentError } from '../../../model/errors.js';
 import { MalformedError } from '../byte-reader.js';
-import { type Deadline, socketFault, waitFor } from '../sockets.js';
+import { type SocketDeadline, socketFault, waitFor } from '../sockets.js';
 import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
 
 export interface ConnectionSettings {
@@ -19,7 +19,7 @@ const READ_ONLY_EVENT = Buffer.from('\x01R');
 const WRITABLE_EVENT = Buffer.from('\x01W');
 
 /** One connection to a provider. Any number of calls share it, and are told apart by the ids of their frames. */
-export class Connection {
+export class ProviderConnection {
   /** The provider is shutting down: it answers the calls that it has, and must get no new one. */
   isReadOnly = false;
   readonly closed: Promise<void>;
@@ -60,7 +60,7 @@ export class Connection {
   }
 
   /** Writes a request once, and gives its response. Dubbo2 has no way to cancel one, so a late response is dropped. */
-  async request(frame: Buffer, deadline: Deadline): Promise<Frame> {
+  async request(frame: Buffer, deadline: SocketDeadline): Promise<Frame> {
     deadline.signal?.throwIfAborted();
     if (!this.isOpen) throw new UnsentError('the connection closed before the call was sent', { place: this.place });
     const id = ++this.#lastId;

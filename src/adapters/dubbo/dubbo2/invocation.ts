@@ -12,7 +12,7 @@ import { type Frame, HEAD_BYTES, HESSIAN2, REQUEST, STATUS_OK, TWO_WAY, writeFra
 const PROTOCOL_VERSION = '2.0.2';
 const INVOKE_DESCRIPTOR = 'Ljava/lang/String;[Ljava/lang/String;[Ljava/lang/Object;';
 
-export interface Invocation {
+export interface GenericInvocation {
   service: string;
   method: string;
   parameterTypes: readonly string[];
@@ -35,7 +35,7 @@ export const PROTOCOL_ATTACHMENTS: ReadonlySet<string> = new Set([
 ]);
 
 export function attachmentsOf(
-  { service, attachments, wantsObjects, timeoutMs }: Invocation,
+  { service, attachments, wantsObjects, timeoutMs }: GenericInvocation,
   provider: Provider,
 ): Map<string, string> {
   const all = new Map([
@@ -53,7 +53,7 @@ export function attachmentsOf(
 }
 
 /** A provider that gets more than its `payload` drops the connection with every call on it, so that is never sent. */
-export function writeInvocation(invocation: Invocation, provider: Provider, payloadBytes: number): Buffer {
+export function writeInvocation(invocation: GenericInvocation, provider: Provider, payloadBytes: number): Buffer {
   const frame = writeFrame(REQUEST | TWO_WAY, [
     PROTOCOL_VERSION,
     provider.path,

@@ -3,9 +3,9 @@ import { Rpc2McpError, UnsentError } from '../../../model/errors.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
 import { tlsOptions } from '../../../wire/tls.js';
 import type { Provider } from '../provider.js';
-import { type Deadline, openSocket, socketFault, waitFor } from '../sockets.js';
+import { openSocket, type SocketDeadline, socketFault, waitFor } from '../sockets.js';
 import { type Address, addressToString } from '../target.js';
-import { Connection } from './connection.js';
+import { ProviderConnection } from './connection.js';
 
 /** A provider that could not be reached is tried again after this long, in the background while others serve. */
 const PROBE_AFTER_MS = 2000;
@@ -43,8 +43,8 @@ function pickByWeight(providers: readonly Provider[]): Provider | undefined {
 
 /** One connection to each provider in use, and the choice among them. */
 export class ProviderPool {
-  readonly #connections = new Map<string, Connection>();
-  readonly #opening = new Map<string, Promise<Connection>>();
+  readonly #connections = new Map<string, ProviderConnection>();
+  readonly #opening = new Map<string, Promise<ProviderConnection>>();
   /** When each provider that is down last failed to take a connection. */
   readonly #failedAt = new Map<string, number>();
 
@@ -56,8 +56,8 @@ export class ProviderPool {
   /** Passes over providers that are down or shutting down. Nothing has been sent to those, so this repeats no call. */
   async choose(
     providers: readonly Provider[],
-    deadline: Deadline,
-  ): Promise<{ provider: Provider; connection: Connection }> {
+    deadline: SocketDeadline,
+  ): Promise<{ provider: Provider; connection: ProviderConnection }> {
     let untried = providers.filter((provider) => !this.#openConnection(provider)?.isReadOnly);
     let failure: unknown;
     for (;;) {
@@ -83,7 +83,7 @@ export class ProviderPool {
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
   }
 
-  #openConnection(address: Address): Connection | undefined {
+  #openConnection(address: Address): ProviderConnection | undefined {
     const connection = this.#connections.get(addressToString(address));
     return connection?.isOpen ? connection : undefined;
   }
@@ -100,18 +100,18 @@ export class ProviderPool {
     return up;
   }
 
-  #connect(address: Address): Promise<Connection> {
+  #connect(address: Address): Promise<ProviderConnection> {
     const key = addressToString(address);
     const opening = this.#opening.get(key) ?? this.#open(address, key).finally(() => this.#opening.delete(key));
     this.#opening.set(key, opening);
     return opening;
   }
 
-  async #open(address: Address, key: string): Promise<Connection> {
+  async #open(address: Address, key: string): Promise<ProviderConnection> {
     const { tls, idleMs, limits } = this.settings;
     try {
       const socket = await openSocket(address, tls && (await tlsOptions(this.settings, address.host)));
-      const connection = new Connection(socket, providerPlace(address), {
+      const connection = new ProviderConnection(socket, providerPlace(address), {
         heartbeatMs: this.heartbeatMs,
         idleMs,
         maxReplyBytes: limits.replyBytes,

@@ -9,14 +9,14 @@ import type { ServiceSettings } from '../../../model/service-settings.js';
 import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
 import { JavaApi, type JavaInterfaces } from '../java-api.js';
-import type { MethodOperation } from '../method-operation.js';
+import type { JavaOperation } from '../method-operation.js';
 import type { Directory, Provider } from '../provider.js';
-import { type Deadline, deadlineOf, waitFor } from '../sockets.js';
+import { deadlineOf, type SocketDeadline, waitFor } from '../sockets.js';
 import { reachedClasses } from '../types/reached-classes.js';
 import { ValueReader } from '../types/read-value.js';
 import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';
 import { mergeAttachments, replyHeaders } from './attachments.js';
-import { attachmentsOf, type Invocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
+import { attachmentsOf, type GenericInvocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
 import { numberIn, type ProviderPool, providerPlace } from './provider-pool.js';
 import { refusalReply } from './refusal.js';
 
@@ -26,7 +26,7 @@ const DEFAULT_PAYLOAD_BYTES = 8 * 1024 * 1024;
 const TAG = 'dubbo.tag';
 
 /** How a service reaches its providers. */
-export interface Route {
+export interface ProviderRoute {
   /** The target without its credentials. */
   place: string;
   /** Absent where there is no target. */
@@ -46,11 +46,11 @@ function withTag(providers: readonly Provider[], tag: string | undefined): reado
 }
 
 export class DubboService extends JavaApi implements Service {
-  readonly #wantsObjects = new Map<MethodOperation, boolean>();
+  readonly #wantsObjects = new Map<JavaOperation, boolean>();
 
   constructor(
     private readonly interfaces: JavaInterfaces,
-    private readonly route: Route,
+    private readonly route: ProviderRoute,
     private readonly settings: ServiceSettings,
     private readonly secrets: Secrets,
   ) {
@@ -104,7 +104,7 @@ export class DubboService extends JavaApi implements Service {
     await this.route.pool.close();
   }
 
-  #invocationOf(operation: MethodOperation, request: Request, options: SendOptions): Invocation {
+  #invocationOf(operation: JavaOperation, request: Request, options: SendOptions): GenericInvocation {
     const { service, name, parameters } = operation.method;
     for (const path of options.locked ?? []) refuseOtherSpellings({ body: request.body ?? null }, path);
     return {
@@ -119,7 +119,7 @@ export class DubboService extends JavaApi implements Service {
   }
 
   /** A provider turns a result into maps by its getters. A record has none, so it would arrive empty. */
-  #givesRecords(operation: MethodOperation): boolean {
+  #givesRecords(operation: JavaOperation): boolean {
     const { result } = operation.method;
     const isRecord = (name: string): boolean => this.types.classPath.classes.get(name)?.kind === 'record';
     const givesRecords =
@@ -128,7 +128,10 @@ export class DubboService extends JavaApi implements Service {
     return givesRecords;
   }
 
-  async #providersFor({ service, attachments }: Invocation, deadline: Deadline): Promise<readonly Provider[]> {
+  async #providersFor(
+    { service, attachments }: GenericInvocation,
+    deadline: SocketDeadline,
+  ): Promise<readonly Provider[]> {
     const { directory, place } = this.route;
     if (!directory) {
       throw new SetupError('this service has no target', {
@@ -150,7 +153,7 @@ export class DubboService extends JavaApi implements Service {
     });
   }
 
-  #replyOf({ result }: MethodOperation, outcome: Outcome): Reply {
+  #replyOf({ result }: JavaOperation, outcome: Outcome): Reply {
     if (outcome.kind === 'refusal') return refusalReply(outcome.status, outcome.message);
     const reader = new ValueReader(this.types, this.settings.limits);
     const headers = replyHeaders(reader.read(outcome.attachments));

@@ -1,5 +1,5 @@
 // A Hessian server finds an overload by its name and a word for each parameter's type, as in `charge_long_BigDecimal`.
-import type { MethodOperation } from '../method-operation.js';
+import type { JavaOperation } from '../method-operation.js';
 
 const WORDS = new Map(
   Object.entries({
@@ -24,7 +24,7 @@ function wordFor(type: string): string {
  * The name to call each operation by. `undefined` where two overloads have the same words and so cannot be told
  * apart, as `find(int)` and `find(short)` do: the server would pick either.
  */
-export function methodNames(operations: readonly MethodOperation[]): Map<MethodOperation, string | undefined> {
+export function methodNames(operations: readonly JavaOperation[]): Map<JavaOperation, string | undefined> {
   const names = operations.map(({ method, isOverload }) =>
     [method.name, ...(isOverload ? method.parameters.map(({ erasure }) => wordFor(erasure)) : [])].join('_'),
   );

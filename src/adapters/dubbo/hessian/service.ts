@@ -13,7 +13,7 @@ import type { HttpResponse } from '../../../wire/http-response.js';
 import { MalformedError } from '../byte-reader.js';
 import { exceptionReply, textIn, withoutStack } from '../exception.js';
 import { JavaApi, type JavaInterfaces } from '../java-api.js';
-import type { MethodOperation } from '../method-operation.js';
+import type { JavaOperation } from '../method-operation.js';
 import { ValueReader } from '../types/read-value.js';
 import { writeArguments } from '../types/write-value.js';
 import { methodNames } from './method-names.js';
@@ -98,7 +98,7 @@ export class HessianService extends JavaApi implements Service {
     return this.#http.close();
   }
 
-  #callOf(operation: MethodOperation, { body = {} }: Request): { name: string; args: HessianValue[] } {
+  #callOf(operation: JavaOperation, { body = {} }: Request): { name: string; args: HessianValue[] } {
     const name = this.#names.get(operation);
     if (name === undefined)
       throw new SetupError('Hessian cannot tell this method from another overload', { place: operation.id });

@@ -6,7 +6,7 @@ import { isPrimitive } from './basic-scalars.js';
 import type { BeanMembers, BeanProperty, DataType, Property } from './data-type.js';
 import { type Ancestor, substitute, type TypeArguments } from './generics.js';
 
-export interface TypeSource {
+export interface ClassLookup {
   readonly classPath: ClassPath;
   resolve(type: JavaType): DataType;
 }
@@ -17,7 +17,7 @@ export const uncapitalised = (name: string): string => name.charAt(0).toLowerCas
 export function propertyOf(
   { type, annotations, itemAnnotations }: JavaVariable,
   given: TypeArguments,
-  types: TypeSource,
+  types: ClassLookup,
 ): Omit<Property, 'name' | 'doc'> {
   return {
     type: types.resolve(substitute(type, given)),
@@ -50,7 +50,7 @@ function genericKeysOf(
 }
 
 /** The members of the first of `ancestors`, with inherited ones first. */
-export function membersOf(ancestors: readonly Ancestor[], types: TypeSource): BeanMembers {
+export function membersOf(ancestors: readonly Ancestor[], types: ClassLookup): BeanMembers {
   const own = ancestors[0]?.declared;
   const classes = ancestors.filter(({ isSuperclass }) => isSuperclass).reverse();
   const allMethods = ancestors.flatMap(({ declared }) => declared?.methods ?? []).reverse();

@@ -6,8 +6,8 @@ import { parseJavadoc } from '../java/javadoc.js';
 import type { Annotated } from './annotations.js';
 import type { Bean, DataType, Property } from './data-type.js';
 
-export type Schema = Record<string, unknown>;
-export type Use = 'request' | 'reply';
+export type JavaSchema = Record<string, unknown>;
+export type TypeUse = 'request' | 'reply';
 
 /** Above this many constants, their comments would crowd out the rest of a tool. */
 const MAX_EXPLAINED_CONSTANTS = 12;
@@ -35,7 +35,7 @@ export function boundsToString({ lower, upper }: Annotated): string {
 }
 
 /** Adds the keywords that fit the schema's type. */
-function constrain(schema: Schema, annotated: Annotated): Schema {
+function constrain(schema: JavaSchema, annotated: Annotated): JavaSchema {
   const { lower, upper, minSize, maxSize, pattern, format, allowed, example } = annotated;
   const { type } = schema;
   const set = (keyword: string, value: unknown): void => {
@@ -69,11 +69,11 @@ function constrain(schema: Schema, annotated: Annotated): Schema {
 
 /** JSON Schemas of data types. That of a bean is built when it is first asked for, and is the same object ever after. */
 export class TypeSchemas {
-  readonly #targets = new Map<string, Schema | (() => Schema)>();
+  readonly #targets = new Map<string, JavaSchema | (() => JavaSchema)>();
 
   constructor(private readonly classPath: ClassPath) {}
 
-  readonly resolveRef = (ref: string): Schema => {
+  readonly resolveRef = (ref: string): JavaSchema => {
     const target = this.#targets.get(ref);
     if (!target) throw new SetupError(`${ref} is no class of this service`);
     const schema = typeof target === 'function' ? target() : target;
@@ -82,7 +82,7 @@ export class TypeSchemas {
   };
 
   /** A new object, which the caller may add to. */
-  of(type: DataType, use: Use): Schema {
+  of(type: DataType, use: TypeUse): JavaSchema {
     switch (type.kind) {
       case 'scalar':
         return { ...type.scalar.schema };
@@ -104,8 +104,8 @@ export class TypeSchemas {
   }
 
   /** A closed object of fields or parameters. */
-  objectOf(properties: Iterable<Property>, use: Use, isRequired: (property: Property) => boolean): Schema {
-    const schemas: Record<string, Schema> = {};
+  objectOf(properties: Iterable<Property>, use: TypeUse, isRequired: (property: Property) => boolean): JavaSchema {
+    const schemas: Record<string, JavaSchema> = {};
     const required: string[] = [];
     for (const property of properties) {
       const schema = this.#property(property, use);
@@ -120,7 +120,7 @@ export class TypeSchemas {
     };
   }
 
-  #property({ type, annotated, itemsAnnotated, doc, isPrimitive }: Property, use: Use): Schema {
+  #property({ type, annotated, itemsAnnotated, doc, isPrimitive }: Property, use: TypeUse): JavaSchema {
     const schema = this.of(type, use);
     if (use === 'request') {
       constrain(schema, annotated);
@@ -134,13 +134,13 @@ export class TypeSchemas {
     return schema;
   }
 
-  #ref(name: string, build: () => Schema): Schema {
+  #ref(name: string, build: () => JavaSchema): JavaSchema {
     const ref = `#/${name}`;
     if (!this.#targets.has(ref)) this.#targets.set(ref, build);
     return { $ref: ref };
   }
 
-  #beanRef(bean: Bean, use: Use): Schema {
+  #beanRef(bean: Bean, use: TypeUse): JavaSchema {
     return this.#ref(`${use}/${bean.key}`, () => {
       const { properties, fieldsByGetter, isOpen, description } = bean.members();
       // A closed object without fields would give no argument, yet setting such a value says something.
@@ -157,7 +157,7 @@ export class TypeSchemas {
     });
   }
 
-  #choiceRef({ key }: Bean, options: ReadonlyMap<string, Bean>): Schema {
+  #choiceRef({ key }: Bean, options: ReadonlyMap<string, Bean>): JavaSchema {
     return this.#ref(`choice/${key}`, () => ({
       type: 'object',
       properties: Object.fromEntries([...options].map(([name, bean]) => [name, this.#beanRef(bean, 'request')])),
@@ -166,7 +166,7 @@ export class TypeSchemas {
     }));
   }
 
-  #enum(name: string, constants: readonly string[]): Schema {
+  #enum(name: string, constants: readonly string[]): JavaSchema {
     const comments = constants.length <= MAX_EXPLAINED_CONSTANTS ? this.classPath.sourceOf(name)?.fields : undefined;
     const meanings = constants.map((constant) => {
       const { text } = parseJavadoc(comments?.get(constant));
@@ -176,7 +176,7 @@ export class TypeSchemas {
     return { type: 'string', enum: constants, ...(description && { description }) };
   }
 
-  #keysHint(key: DataType): Schema {
+  #keysHint(key: DataType): JavaSchema {
     if (key.kind === 'enum') return { description: `Its keys are among ${key.constants.join(', ')}.` };
     if (key.kind !== 'scalar' || key.scalar.expected === 'a string') return {};
     return { description: `Each key is ${key.scalar.schema.type === 'integer' ? 'an integer' : key.scalar.expected}.` };

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { stringify } from 'yaml';
-import type { Draft } from '../../../model/advice.js';
+import type { DraftDefinition } from '../../../model/advice.js';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { JsonObject } from '../../../model/json.js';
 import { apiKeyHint, BASIC } from '../starter.js';
@@ -61,7 +61,7 @@ function titleOf(origin: string): string {
   return labels[0] ?? 'api';
 }
 
-function draftOf(origin: string, requests: readonly CurlRequest[]): Draft {
+function draftOf(origin: string, requests: readonly CurlRequest[]): DraftDefinition {
   const title = titleOf(origin);
   const headers = sharedHeaders(requests, title);
   const usesBasic = requests.some(({ usesBasicAuth }) => usesBasicAuth);
@@ -103,7 +103,7 @@ function draftOf(origin: string, requests: readonly CurlRequest[]): Draft {
 }
 
 /** An OpenAPI definition for each origin that a file's curl commands call. */
-export async function draftsFromCurl(file: string): Promise<Draft[]> {
+export async function draftsFromCurl(file: string): Promise<DraftDefinition[]> {
   const requests = readCommands(await readText(file), file).map(readRequest);
   if (requests.length === 0)
     throw new SetupError('holds no curl command', { place: file, remedy: 'Put one in it for each operation.' });

@@ -6,7 +6,7 @@ import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
 import { covers } from '../media-type.js';
-import type { OperationSource, Parameter, RequestLayout } from './layout.js';
+import type { OperationNode, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequestBody } from './request-body.js';
 import {
@@ -68,14 +68,14 @@ function pathParameter(
 }
 
 /** springfox declares an upload as a parameter of the query, where no file can go. */
-function withFilesInBody({ method, operation }: OperationSource, declared: DeclaredParameter[]): DeclaredParameter[] {
+function withFilesInBody({ method, operation }: OperationNode, declared: DeclaredParameter[]): DeclaredParameter[] {
   const hasBody = operation.requestBody !== undefined || declared.some((parameter) => parameter.in === 'body');
   if (hasBody || (method !== 'POST' && method !== 'PUT')) return declared;
   return declared.map((each) => (each.in === 'query' && isFileParameter(each) ? { ...each, in: 'formdata' } : each));
 }
 
 function declaredBody(
-  { operation }: OperationSource,
+  { operation }: OperationNode,
   declared: readonly DeclaredParameter[],
   definition: Definition,
 ): Node | undefined {
@@ -84,13 +84,13 @@ function declaredBody(
 }
 
 /** Whether the definition lists the media type for the body, or has no body that it could conflict with. */
-export function offersMediaType(source: OperationSource, definition: Definition, mediaType: string): boolean {
+export function offersMediaType(source: OperationNode, definition: Definition, mediaType: string): boolean {
   const content = declaredBody(source, declaredParameters(source, definition), definition)?.content;
   return content === undefined || Object.keys(asNode(content)).some((declared) => covers(declared, mediaType));
 }
 
 export function describeRequest(
-  source: OperationSource,
+  source: OperationNode,
   definition: Definition,
   choice: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
 ): RequestLayout {

@@ -61,7 +61,7 @@ export interface RequestLayout {
 }
 
 /** One operation as the definition has it. */
-export interface OperationSource {
+export interface OperationNode {
   /** In the case that goes on the wire. */
   method: string;
   /** The key under `paths`. */

@@ -5,7 +5,7 @@ import { suggest } from '../../../model/suggest.js';
 import type { Definition } from '../document/definition.js';
 import { asFlag, asList, asNode, asText, type Node } from '../document/node.js';
 import { bestMediaType } from '../media-type.js';
-import type { OperationSource, Parameter, ParameterLocation, Style } from './layout.js';
+import type { OperationNode, Parameter, ParameterLocation, Style } from './layout.js';
 
 export interface DeclaredParameter {
   /** In lower case. */
@@ -27,7 +27,7 @@ const DELIMITERS = new Map([
 
 /** The path's parameters and the operation's, which replace those of the same place and name. */
 export function declaredParameters(
-  { pathItem, operation }: OperationSource,
+  { pathItem, operation }: OperationNode,
   definition: Definition,
 ): DeclaredParameter[] {
   const byKey = new Map<string, DeclaredParameter>();

@@ -3,7 +3,7 @@ import { getOwn } from '../../../model/json.js';
 import { isUrl } from '../../../model/service-settings.js';
 import type { Definition } from '../document/definition.js';
 import { asList, asNode, asText, type Node } from '../document/node.js';
-import type { OperationSource } from './layout.js';
+import type { OperationNode } from './layout.js';
 
 export interface Server {
   /** Absent when neither the target nor the definition gives one. */
@@ -69,7 +69,7 @@ export class Servers {
     return this.basePath === undefined && (this.target?.pathname ?? '/') === '/';
   }
 
-  of(source?: OperationSource): Server {
+  of(source?: OperationNode): Server {
     const key = this.definition.isSwagger ? 'schemes' : 'servers';
     const list = [source?.operation[key], source?.pathItem[key], this.definition.root[key]].find(
       (candidate) => asList(candidate).length > 0,

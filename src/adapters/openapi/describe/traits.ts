@@ -2,7 +2,7 @@ import type { Traits } from '../../../model/operation.js';
 import { type Effect, effectOf, leadingEffect, wordsOf } from '../../../model/verbs.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asText } from '../document/node.js';
-import type { OperationSource } from './layout.js';
+import type { OperationNode } from './layout.js';
 import { isStreamType, successContent } from './responses.js';
 
 const SAFE_METHODS = new Set(['GET', 'HEAD', 'OPTIONS', 'TRACE', 'QUERY', 'PROPFIND', 'REPORT', 'SEARCH']);
@@ -44,7 +44,7 @@ function opensWithReading(prose: string): boolean {
 }
 
 /** Old services use GET or POST for everything, and name the action in the id or at the end of the path. */
-function namedEffect({ path, operation }: OperationSource): Effect | undefined {
+function namedEffect({ path, operation }: OperationNode): Effect | undefined {
   const written = (asText(operation.operationId) ?? '').replace(METHOD_IN_ID, '').replace(GROUP, '');
   const id = repeatsRoute(written, path) ? '' : written;
   const ofId = effectOf(id);
@@ -57,7 +57,7 @@ function namedEffect({ path, operation }: OperationSource): Effect | undefined {
 }
 
 /** Azure answers 200 or 201 for some jobs, and tells them apart by a header. */
-function startsJob({ method, operation }: OperationSource, definition: Definition): boolean {
+function startsJob({ method, operation }: OperationNode, definition: Definition): boolean {
   const responses = asNode(operation.responses);
   if ('202' in responses || operation['x-ms-long-running-operation'] === true) return true;
   if (SAFE_METHODS.has(method) || !('201' in responses)) return false;
@@ -65,7 +65,7 @@ function startsJob({ method, operation }: OperationSource, definition: Definitio
   return headers.some((name) => /^(?:operation-location|azure-asyncoperation)$/i.test(name));
 }
 
-export function traitsOf(source: OperationSource, definition: Definition): Traits {
+export function traitsOf(source: OperationNode, definition: Definition): Traits {
   const { method, path, operation } = source;
   const isTunnel = TUNNEL.test(path);
   const overwrites = method === 'PUT' || method === 'DELETE';

@@ -1,6 +1,6 @@
 import { pathToString } from '../../../model/field-path.js';
 import { asNode, asText } from '../document/node.js';
-import type { OperationSource, ParameterLocation, RequestBody, RequestLayout, Style } from './layout.js';
+import type { OperationNode, ParameterLocation, RequestBody, RequestLayout, Style } from './layout.js';
 import { fieldStyle, styleOf } from './parameters.js';
 
 function styleToString({ style, explode, allowReserved, delimiter, innerDelimiter, mediaType }: Style): string {
@@ -18,7 +18,7 @@ function fieldFormats(location: string, { encoding }: RequestBody): [string, str
 }
 
 /** Parameters in their location's default style are left out, so that adding one changes nothing here. */
-export function wireFormatOf({ method, path }: OperationSource, layout: RequestLayout): Record<string, string> {
+export function wireFormatOf({ method, path }: OperationNode, layout: RequestLayout): Record<string, string> {
   const { parameters, querystring, body } = layout;
   const isDefault = (style: Style, location: ParameterLocation): boolean =>
     styleToString(style) === styleToString(styleOf({}, location));

@@ -11,13 +11,13 @@ interface Item {
 }
 
 /** A value with the place in its parent that it takes. */
-export interface Placed extends Item {
+export interface PlacedElement extends Item {
   place: ElementParticle | Wildcard;
 }
 
 /** Puts the values of one object into the places of its content model, from first to last. */
 class Arrangement {
-  readonly placed: Placed[] = [];
+  readonly placed: PlacedElement[] = [];
   /** What is still to be placed, last first. Values for a wildcard are under `undefined`. */
   readonly #waiting = new Map<ElementField | undefined, Item[]>();
 
@@ -114,7 +114,11 @@ class Arrangement {
 }
 
 /** The child elements of an object, in the schema's order whatever the caller's. */
-export function arrangeContent(type: ComplexType, object: WireObject, pathOf: (key: string) => FieldPath): Placed[] {
+export function arrangeContent(
+  type: ComplexType,
+  object: WireObject,
+  pathOf: (key: string) => FieldPath,
+): PlacedElement[] {
   const fields = fieldsOf(type);
   const arrangement = new Arrangement(fields, pathOf);
   for (const [key, value] of Object.entries(object)) {

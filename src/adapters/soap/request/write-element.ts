@@ -19,7 +19,7 @@ import {
   type Wildcard,
 } from '../xsd/types.js';
 import { chooseSubtype } from './choose-subtype.js';
-import { arrangeContent, type Placed } from './content-order.js';
+import { arrangeContent, type PlacedElement } from './content-order.js';
 import type { Prefixes } from './prefixes.js';
 
 /** An element without its name. Each attribute has a space before it. */
@@ -118,7 +118,7 @@ export class ElementWriter {
     return attributes;
   }
 
-  #placed({ place, key, value, path }: Placed): string {
+  #placed({ place, key, value, path }: PlacedElement): string {
     return place.kind === 'element'
       ? this.element(place.element, value, path)
       : this.#wildcard(place, key, value, path);

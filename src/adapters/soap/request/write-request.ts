@@ -18,7 +18,7 @@ import { ElementWriter } from './write-element.js';
 const ACCEPT = 'text/xml, application/soap+xml, multipart/related, application/xop+xml';
 
 /** Where and as whom a request is sent. */
-export interface Delivery {
+export interface EnvelopeDelivery {
   address: URL;
   usernameToken: UsernameToken | undefined;
 }
@@ -37,7 +37,7 @@ function addressingHeaders(namespace: string, action: string, address: URL, pref
   ].join('');
 }
 
-function writeEnvelope(operation: SoapOperation, request: Request, delivery: Delivery, wsdl: Wsdl): string {
+function writeEnvelope(operation: SoapOperation, request: Request, delivery: EnvelopeDelivery, wsdl: Wsdl): string {
   const { wrapper, headerType, encoding } = operation.request;
   const { addressing, needsTimestamp } = operation.policy;
   const prefixes = new Prefixes(operation.port.version.envelope, wsdl.roots);
@@ -89,7 +89,12 @@ function addedFields(request: Request): Credential[] {
 }
 
 /** Throws a `FieldError` for a value that cannot be sent. */
-export function writeRequest(operation: SoapOperation, request: Request, delivery: Delivery, wsdl: Wsdl): HttpRequest {
+export function writeRequest(
+  operation: SoapOperation,
+  request: Request,
+  delivery: EnvelopeDelivery,
+  wsdl: Wsdl,
+): HttpRequest {
   const { origin, pathname, search } = delivery.address;
   const body = Buffer.from(writeEnvelope(operation, request, delivery, wsdl));
   const headers = { ...httpHeaders(operation, request), 'content-length': String(body.length) };

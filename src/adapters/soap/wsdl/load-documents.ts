@@ -10,7 +10,7 @@ import { ENCODING_NAMESPACES, SOAP_VERSIONS, WSDL, XSD_NAMESPACES } from '../nam
 import type { SchemaDocument } from '../xsd/components.js';
 import { wellKnownSchema } from '../xsd/well-known-schemas.js';
 
-export interface Documents {
+export interface WsdlDocuments {
   wsdls: SchemaDocument[];
   schemas: SchemaDocument[];
   files: string[];
@@ -92,7 +92,7 @@ function notWsdl({ root, location }: Source): SetupError {
 }
 
 class DocumentLoader {
-  readonly documents: Documents = { wsdls: [], schemas: [], files: [], unread: [] };
+  readonly documents: WsdlDocuments = { wsdls: [], schemas: [], files: [], unread: [] };
   readonly #sources = new Map<string, Source>();
   /** For each root, the namespaces that it has been added under. */
   readonly #added = new Map<XmlElement, Set<string>>();
@@ -176,7 +176,7 @@ class DocumentLoader {
 }
 
 /** Reads each WSDL of a service with all that it imports. An import that fails is recorded, and the rest stays. */
-export async function loadDocuments(settings: ServiceSettings, context: LoadContext): Promise<Documents> {
+export async function loadDocuments(settings: ServiceSettings, context: LoadContext): Promise<WsdlDocuments> {
   const loader = new DocumentLoader(settings, context);
   for (const spec of settings.specs) await loader.load(spec);
   return loader.documents;

@@ -4,7 +4,7 @@ import { SECURITY_UTILITY, WSDL } from '../namespaces.js';
 import { Components, nameOf, placeOf, referenceIn, type SchemaNode } from '../xsd/components.js';
 import { Schemas } from '../xsd/schemas.js';
 import { expandedName } from '../xsd/types.js';
-import type { Documents } from './load-documents.js';
+import type { WsdlDocuments } from './load-documents.js';
 
 type PartKind = 'message' | 'portType' | 'binding' | 'service';
 
@@ -26,7 +26,7 @@ export class Wsdl {
   readonly #parts = new Map<PartKind, Map<string, SchemaNode>>();
   readonly #unread: ReadonlyMap<string, SetupError>;
 
-  constructor(readonly documents: Documents) {
+  constructor(readonly documents: WsdlDocuments) {
     this.#unread = new Map(documents.unread.map(({ namespace, error }) => [namespace, error]));
     this.roots = [...documents.wsdls, ...documents.schemas].map(({ root }) => root);
     this.schemas = new Schemas(new Components(documents.schemas, this.#unread));

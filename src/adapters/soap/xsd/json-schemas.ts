@@ -16,10 +16,10 @@ import type { Schemas } from './schemas.js';
 import {
   type Direction,
   joinProse,
-  type Schema,
   simpleSchema,
   withoutUndefined,
   writingAdvice,
+  type XsdSchema,
 } from './simple-schema.js';
 import { readSimpleValue } from './simple-values.js';
 import type {
@@ -85,10 +85,10 @@ const holdsNoElement = (type: ComplexType): boolean =>
 /** The JSON Schemas of a definition's types, each built when it is first asked for and the same object ever after. */
 export class JsonSchemas {
   readonly #refs = new Map<SchemaType, string>();
-  readonly #builders = new Map<string, () => Schema>();
-  readonly #built = new Map<string, Schema>();
+  readonly #builders = new Map<string, () => XsdSchema>();
+  readonly #built = new Map<string, XsdSchema>();
   /** Subtypes share the schemas of the fields that they inherit, so that a union holds each only once. */
-  readonly #members = new Map<ElementDeclaration | AttributeDeclaration, Map<string, Schema>>();
+  readonly #members = new Map<ElementDeclaration | AttributeDeclaration, Map<string, XsdSchema>>();
 
   constructor(
     private readonly schemas: Schemas,
@@ -96,14 +96,14 @@ export class JsonSchemas {
   ) {}
 
   /** `undefined` for a reference that some other object gave out. */
-  resolve(ref: string): Schema | undefined {
+  resolve(ref: string): XsdSchema | undefined {
     const schema = this.#built.get(ref) ?? this.#builders.get(ref)?.();
     if (schema) this.#built.set(ref, schema);
     return schema;
   }
 
   /** A type as an object of its fields, even where it would be a list or a value inside another. */
-  ofFields(type: ComplexType): Schema {
+  ofFields(type: ComplexType): XsdSchema {
     const variants = [...variantsOf(type, this.schemas)];
     const [only, second] = variants;
     if (only && !second) return this.#object(only[1], only[1] === type ? undefined : only[0]);
@@ -114,7 +114,7 @@ export class JsonSchemas {
     });
   }
 
-  ofField({ element, min, max }: ElementField): Schema {
+  ofField({ element, min, max }: ElementField): XsdSchema {
     return this.#shared(element, `${min} ${max}`, () => {
       if (max === 1) return this.#element(element, min > 0);
       const { description, ...items } = this.#element(element, true);
@@ -123,14 +123,14 @@ export class JsonSchemas {
     });
   }
 
-  #shared(member: ElementDeclaration | AttributeDeclaration, use: string, build: () => Schema): Schema {
-    const byUse = this.#members.get(member) ?? new Map<string, Schema>();
+  #shared(member: ElementDeclaration | AttributeDeclaration, use: string, build: () => XsdSchema): XsdSchema {
+    const byUse = this.#members.get(member) ?? new Map<string, XsdSchema>();
     const schema = byUse.get(use) ?? build();
     this.#members.set(member, byUse.set(use, schema));
     return schema;
   }
 
-  #element(element: ElementDeclaration, isRequired: boolean): Schema {
+  #element(element: ElementDeclaration, isRequired: boolean): XsdSchema {
     const { type } = element;
     const isMarker = type.kind === 'complex' && isEmpty(type) && this.schemas.subtypesOf(type).length === 0;
     // An object without fields would give no argument, yet sending such an element says something.
@@ -142,7 +142,7 @@ export class JsonSchemas {
     return { ...schema, nullable: true, ...(Array.isArray(schema.enum) && { enum: [...schema.enum, null] }) };
   }
 
-  #declared(declaration: Pick<ElementDeclaration, 'type' | 'documentation' | 'default' | 'fixed'>): Schema {
+  #declared(declaration: Pick<ElementDeclaration, 'type' | 'documentation' | 'default' | 'fixed'>): XsdSchema {
     const { documentation, fixed } = declaration;
     const type = (declaration.type.kind === 'complex' && loneText(declaration.type, this.schemas)) || declaration.type;
     if (type.kind !== 'simple') return withoutUndefined({ ...this.#reference(type), description: documentation });
@@ -155,7 +155,7 @@ export class JsonSchemas {
     });
   }
 
-  #reference(type: Exclude<SchemaType, { kind: 'simple' }>): Schema {
+  #reference(type: Exclude<SchemaType, { kind: 'simple' }>): XsdSchema {
     if (type.kind === 'any' || (type.kind === 'broken' && this.direction === 'reply')) return {};
     let ref = this.#refs.get(type);
     if (ref === undefined) {
@@ -172,14 +172,14 @@ export class JsonSchemas {
     return { $ref: ref };
   }
 
-  #array({ item, dimensions, documentation }: ArrayType): Schema {
+  #array({ item, dimensions, documentation }: ArrayType): XsdSchema {
     let schema = this.#element(item, true);
     for (let level = 0; level < dimensions; level++) schema = { type: 'array', items: schema };
     return withoutUndefined({ ...schema, description: documentation });
   }
 
   /** `typeName` is given for one variant among several, and for a subtype. */
-  #object(type: ComplexType, typeName: string | undefined): Schema {
+  #object(type: ComplexType, typeName: string | undefined): XsdSchema {
     const fields = fieldsOf(type);
     const schema = this.#particle(type.content, fields, [...fields.elements.keys()]);
     const { properties, required } = schema;
@@ -217,10 +217,10 @@ export class JsonSchemas {
     particle: Particle | undefined,
     fields: Fields,
     keys: readonly string[],
-  ): Schema & { properties: Record<string, Schema>; required: string[] } {
+  ): XsdSchema & { properties: Record<string, XsdSchema>; required: string[] } {
     const presence = presenceIn(this.direction === 'request' ? particle : undefined, fields);
     const inBranches = new Set(presence.unions.flatMap((union) => keysIn(union, fields)));
-    const properties: Record<string, Schema> = {};
+    const properties: Record<string, XsdSchema> = {};
     for (const key of keys) {
       const field = fields.elements.get(key);
       if (field && !inBranches.has(key)) setOwn(properties, key, this.ofField(field));

@@ -3,7 +3,7 @@ import { toJsonPattern } from './pattern.js';
 import { readSimpleValue } from './simple-values.js';
 import type { Facets, SimpleType } from './types.js';
 
-export type Schema = Record<string, unknown>;
+export type XsdSchema = Record<string, unknown>;
 
 /** A reply's schema describes what arrives, so it has no constraints and no advice on writing. */
 export type Direction = 'request' | 'reply';
@@ -20,7 +20,7 @@ const TEXT_FORMATS = new Map([
   ['base64Binary', 'byte'],
 ]);
 
-export function withoutUndefined(schema: Schema): Schema {
+export function withoutUndefined(schema: XsdSchema): XsdSchema {
   return Object.fromEntries(Object.entries(schema).filter(([, value]) => value !== undefined));
 }
 
@@ -35,18 +35,18 @@ function asLimit(written: string | undefined): number | undefined {
   return Math.abs(limit) <= Number.MAX_SAFE_INTEGER ? limit : undefined;
 }
 
-const numberBounds = (facets: Facets): Schema => ({
+const numberBounds = (facets: Facets): XsdSchema => ({
   minimum: asLimit(facets.minInclusive),
   maximum: asLimit(facets.maxInclusive),
   exclusiveMinimum: asLimit(facets.minExclusive),
   exclusiveMaximum: asLimit(facets.maxExclusive),
 });
 
-function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): Schema {
+function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): XsdSchema {
   const isUnbounded = /[iI]nteger$/.test(builtIn);
   // A reply quotes an integer beyond 2^53, which is what this format tells the readers of its schema.
   const format = isUnbounded && direction === 'reply' ? 'int64' : INTEGER_FORMATS.get(builtIn);
-  const schema: Schema = { type: 'integer', format, ...numberBounds(facets) };
+  const schema: XsdSchema = { type: 'integer', format, ...numberBounds(facets) };
   const digits = Number(facets.totalDigits);
   if (digits < 16) schema.maximum = Math.min(10 ** digits - 1, asLimit(facets.maxInclusive) ?? Number.MAX_VALUE);
   // The format already says these.
@@ -55,7 +55,7 @@ function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): S
   return schema;
 }
 
-function textSchema({ builtIn, facets }: SimpleType): Schema {
+function textSchema({ builtIn, facets }: SimpleType): XsdSchema {
   const format = TEXT_FORMATS.get(builtIn);
   if (builtIn === 'base64Binary') return { type: 'string', format };
   // No such value is empty, so a model's `""` is read as leaving it out.
@@ -70,7 +70,7 @@ function textSchema({ builtIn, facets }: SimpleType): Schema {
   };
 }
 
-function plainSchema(type: SimpleType, direction: Direction): Schema {
+function plainSchema(type: SimpleType, direction: Direction): XsdSchema {
   const { builtIn, facets, item, members } = type;
   if (item) {
     const [minItems, maxItems] = [facets.minLength, facets.maxLength].map((limit) => asLimit(limit ?? facets.length));
@@ -86,7 +86,7 @@ function plainSchema(type: SimpleType, direction: Direction): Schema {
     : { type: ['string', 'number'], minLength: 1, ...numberBounds(facets) };
 }
 
-export function simpleSchema(type: SimpleType, direction: Direction): Schema {
+export function simpleSchema(type: SimpleType, direction: Direction): XsdSchema {
   const values = type.item ? undefined : type.facets.enumeration?.map((value) => readSimpleValue(value, type));
   return withoutUndefined({ ...plainSchema(type, direction), enum: values });
 }
