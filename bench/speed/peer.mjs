@@ -120,7 +120,9 @@ async function compareOverHttp(rounds, clientOf) {
   const medians = await compare(rounds, async (contender, upstream) => {
     const port = await freePort();
     return using(contender.start(upstream.url, port), (program) =>
-      using(HttpClient.connect(port, clientOf(contender)), (client) => measureCalls(contender, program, client, upstream)),
+      using(HttpClient.connect(port, clientOf(contender)), (client) =>
+        measureCalls(contender, program, client, upstream),
+      ),
     );
   });
   return callsTable(medians);

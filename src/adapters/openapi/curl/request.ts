@@ -98,7 +98,9 @@ function optionsOf({ words: all, place }: ShellCommand): [name: string, value: s
 /** `name=value` with the value encoded, as `--data-urlencode` sends it. With `name@file`, the value is unknown. */
 function encodedPair(text: string): string {
   const [, name = '', mark, value = ''] = /^([^=@]*)([=@])(.*)$/s.exec(text) ?? [];
-  return mark ? `${name}=${mark === '=' ? encodeURIComponent(Buffer.from(value).toString()) : ''}` : encodeURIComponent(text);
+  return mark
+    ? `${name}=${mark === '=' ? encodeURIComponent(Buffer.from(value).toString()) : ''}`
+    : encodeURIComponent(text);
 }
 
 /** No URL is repeated in an error, since it may hold a secret. */

@@ -9,15 +9,7 @@ import { covers } from '../media-type.js';
 import type { OperationNode, Parameter, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequestBody } from './request-body.js';
-import {
-  ANY_SEGMENTS,
-  aliasesOf,
-  demandsSlashes,
-  formerNames,
-  type PathVariable,
-  parseKey,
-  VARIABLE,
-} from './route.js';
+import { ANY_SEGMENTS, aliasesOf, demandsSlashes, type PathVariable, parseKey, VARIABLE } from './route.js';
 import type { Server } from './servers.js';
 
 /** OpenAPI says to ignore parameters of these names. */
