@@ -38,4 +38,13 @@ if ! dpkg --status "${java_packages[@]}" >/dev/null 2>&1; then
   $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${java_packages[@]}"
 fi
 
+# The SOAP stacks, and the corpus of WSDLs.
+soap_packages=(default-jdk-headless libaxis-java libjaxws-java libmail-java libwss4j-java php-cli php-soap
+  python3-lxml python3-oslo.vmware python3-spyne)
+if ! dpkg --status "${soap_packages[@]}" >/dev/null 2>&1; then
+  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+  $sudo apt-get update -qq
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${soap_packages[@]}"
+fi
+
 npm ci --prefix test/real --no-audit --no-fund

@@ -6,8 +6,9 @@ import { ROOT } from '../support/paths.mjs';
 import { Program } from '../support/program.mjs';
 import * as openapi from './openapi/index.mjs';
 import * as protobuf from './protobuf/index.mjs';
+import * as wsdl from './wsdl/index.mjs';
 
-export const CORPORA = { openapi, protobuf };
+export const CORPORA = { openapi, protobuf, wsdl };
 
 const WORKER = fileURLToPath(new URL('worker.mjs', import.meta.url));
 const WORKERS = 2;
