@@ -73,8 +73,12 @@ export class Call implements RunContext {
     return new Call(tool, context, this.policy, this.callInner, this);
   }
 
-  part(place: (progress: Progress) => Progress): Call {
-    const part = this.inner(this.tool, { handleAfterMs: this.handleAt - Date.now() });
+  part(label: string, place: (progress: Progress) => Progress): Call {
+    const { onReply } = this.context;
+    const part = this.inner(this.tool, {
+      handleAfterMs: this.handleAt - Date.now(),
+      onReply: onReply && ((reply) => onReply(reply, label)),
+    });
     part.handOver = this.handOver;
     part.#reporter = { report: (read) => this.report(() => place(read())), end() {} };
     return part;
@@ -130,6 +134,10 @@ export class Call implements RunContext {
     if (body.kind === 'json') body = { kind: 'json', value: shown(body.value) };
     else if (body.kind === 'text') body = { kind: 'text', text: String(shown(body.text)) };
     onReply({ ok: reply.ok, status: reply.status, code: reply.code, headers: isObject(headers) ? headers : {}, body });
+  }
+
+  observeValue(value: Json): void {
+    this.context.onValue?.(maskSecrets(value, this.mask));
   }
 
   report(read: () => Progress): void {

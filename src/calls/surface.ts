@@ -33,8 +33,8 @@ export interface CallContext {
   /** The call has passed every check and confirmation, and is about to run. */
   onStart?: (() => void) | undefined;
   /** Gets each reply of the service, redacted and with secrets masked. A stream comes as one list. */
-  onReply?: ((reply: Reply) => void) | undefined;
-  /** Gets the value that `select` reads, redacted and with secrets masked. */
+  onReply?: ((reply: Reply, step?: string) => void) | undefined;
+  /** Gets the value that `select` reads, redacted and with secrets masked. Only the first one counts. */
   onValue?: ((value: Json) => void) | undefined;
   /** Hears of each call that the tool has made of another tool. */
   onInnerCall?: ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { ms: number }) => void) | undefined;

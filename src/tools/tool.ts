@@ -100,10 +100,12 @@ export interface RunContext {
   /** `read` runs only for updates that are sent. */
   report(read: () => Progress): void;
   observe(reply: Reply, redactor: Redactor): void;
+  /** For a tool that applies its `select` itself: the redacted value that it reads. */
+  observeValue(value: Json): void;
   mask(text: string): string;
   alsoMask(secrets: { mask(text: string): string }): void;
   /** The context of one part of the call, whose result a program reads. `place` fits its progress into the whole. */
-  part(place: (progress: Progress) => Progress): RunContext;
+  part(label: string, place: (progress: Progress) => Progress): RunContext;
   /** Masks a credential that this caller brought, for the rest of the call. */
   keepSecret(value: string): void;
   /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */

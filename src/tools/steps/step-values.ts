@@ -65,8 +65,9 @@ export class StepValues {
     return this.#hidden.size > 0;
   }
 
-  /** Hides passed-on values wherever they stand in a text. */
+  /** Hides a text that is a hidden value, and passed-on values wherever they stand in one. */
   mask(text: string): string {
+    if (this.#hidden.has(text)) return REDACTED;
     this.#hideQuoted ??= valueHider(this.#passedOn);
     return this.#hideQuoted(text);
   }

@@ -111,6 +111,7 @@ export class StepsRun {
       standing.items = [];
     }
     const steps = values.scrub(values.shown);
+    this.context.observeValue({ steps });
     const answer = plan.answerOf({ ...this.#roots('shown'), steps }, this.#last && this.#shownAnswer(this.#last));
     return { ...answer, notes: [...new Set([...standing.notes, ...answer.notes])] };
   }
@@ -175,7 +176,7 @@ export class StepsRun {
       total: this.plan.steps.length,
       message: message ? `${label}: ${message}` : label,
     });
-    const context = this.context.part(place);
+    const context = this.context.part(label, place);
     context.report(() => ({}));
     const more = { steps: this.values.real, item: item?.real ?? null };
     const write = item ? `${name}[${done}]` : name;
