@@ -55,7 +55,8 @@ export class Call implements RunContext {
     private readonly callInner: CallInner,
     outer?: Call,
   ) {
-    this.identity = { toolset: policy.toolset, vars: policy.vars, caller: context.caller, headers: context.headers };
+    const { caller, headers, baseUrl } = context;
+    this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl };
     this.signal = context.signal ?? NEVER_ABORTED;
     this.traceHeaders = context.traceHeaders;
     this.handleAt = this.startedAt + (context.handleAfterMs ?? policy.handleAfterMs);

@@ -20,6 +20,8 @@ export interface CallContext {
   onScopesNeeded?: ((scopes: readonly string[]) => void) | undefined;
   /** Inbound headers, with lower-case names. */
   headers?: Readonly<Record<string, string>> | undefined;
+  /** Where the caller reaches this server, without `/mcp`. Set only over HTTP. */
+  baseUrl?: string | undefined;
   /** `traceparent` and `tracestate`, passed upstream. */
   traceHeaders?: Readonly<Record<string, string>> | undefined;
   /** Updates come thinned and increasing, and none follows the result. */

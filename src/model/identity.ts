@@ -9,6 +9,8 @@ export interface Identity {
   caller: JsonObject | undefined;
   /** Inbound headers, with lower-case names. */
   headers: Readonly<Record<string, string>> | undefined;
+  /** Where the caller reaches this server, without `/mcp`. Set only over HTTP. */
+  baseUrl?: string | undefined;
 }
 
 export const ANONYMOUS: Identity = { toolset: undefined, vars: {}, caller: undefined, headers: undefined };

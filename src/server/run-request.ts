@@ -36,6 +36,8 @@ export class Inbound implements AuthInfo {
   constructor(
     readonly caller: JsonObject | undefined,
     headers: IncomingHttpHeaders,
+    /** Where the client reaches this server, without `/mcp`. */
+    readonly baseUrl: string,
   ) {
     this.scopes = caller ? scopesOf(caller) : [];
     this.headers = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
@@ -100,7 +102,7 @@ export function runRequest<T>(
   const { runtime, surface, era } = setup;
   const { mcpReq } = request;
   const inbound = inboundOf(setup, request);
-  const { caller, headers, scopes } = inbound ?? {};
+  const { caller, headers, baseUrl, scopes } = inbound ?? {};
   const { _meta } = mcpReq;
   const onScopesNeeded = (needed: readonly string[]): void => {
     if (inbound) inbound.neededScopes = needed;
@@ -116,7 +118,7 @@ export function runRequest<T>(
   return runtime.observe(record, readTraceHeaders(_meta) ?? readTraceHeaders(headers), async (traceHeaders) => {
     try {
       return await run(
-        { signal, caller, headers, scopes, traceHeaders, onScopesNeeded, onProgress: relay?.send },
+        { signal, caller, headers, baseUrl, scopes, traceHeaders, onScopesNeeded, onProgress: relay?.send },
         record,
       );
     } catch (error) {

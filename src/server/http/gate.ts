@@ -57,7 +57,7 @@ export class Gate {
     const surface = this.#findSurface(route.toolset);
     if (!surface) throw this.#notFound(route, caller);
     if (!surface.allows(caller)) throw new Rejection(403, `This caller may not use the toolset "${surface.toolset}".`);
-    const inbound = new Inbound(caller, request.headers);
+    const inbound = new Inbound(caller, request.headers, this.site.baseUrl(request));
     return { request, surface, inbound, stepUp: () => this.#stepUp(request, route, inbound) };
   }
 

@@ -146,8 +146,7 @@ export class Router {
     if (route.kind === 'ws')
       throw new Rejection(426, 'Connect with a WebSocket.', { headers: { upgrade: 'websocket' } });
     if (route.kind === 'sse') {
-      const mountedAt = 'baseUrl' in request ? String(request.baseUrl) : '';
-      const publicPath = `${gate.site.basePath || mountedAt}${route.path}`;
+      const publicPath = `${gate.site.pathPrefix(request)}${route.path}`;
       return serveSse(visit, response, { runtime, sessions: this.#sessions, publicPath });
     }
     if (!isPost) return this.#legacy.manage(visit, response);

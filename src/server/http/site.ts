@@ -61,10 +61,16 @@ export class Site {
     return this.#publicUrl?.pathname.replace(/(?:\/mcp)?\/?$/, '') ?? '';
   }
 
+  /** Like `basePath`, or else the path at which a framework has mounted the handler. */
+  pathPrefix(request: IncomingMessage): string {
+    return this.basePath || ('baseUrl' in request ? String(request.baseUrl) : '');
+  }
+
   /** For a request that has passed `check`. */
-  baseUrl({ headers }: IncomingMessage): string {
+  baseUrl(request: IncomingMessage): string {
+    const { headers } = request;
     const scheme = headers['x-forwarded-proto'] === 'https' ? 'https' : 'http';
-    return `${this.#publicUrl?.origin ?? `${scheme}://${headers.host}`}${this.basePath}`;
+    return `${this.#publicUrl?.origin ?? `${scheme}://${headers.host}`}${this.pathPrefix(request)}`;
   }
 }
 

@@ -49,7 +49,7 @@ class PostResponse {
 
 /**
  * Streamable HTTP before 2026-07-28, straight on Node's responses. The SDK's transport (2.6) is not used because
- * it never ends the response of a cancelled call, which then holds a connection for as long as the session lasts.
+ * it never ends the response of a cancelled call, and remembers that call for as long as the session lasts.
  */
 export class StreamableTransport implements Transport {
   onmessage?: Transport['onmessage'];
