@@ -31,6 +31,34 @@ test('a handler can feed one reply into the next request', async () => {
   expect(result).toEqual({ content: [{ type: 'text', text: '{"task":"T7","url":"/exports/T7"}' }] });
 });
 
+test('a handler sees all of a reply that is cut for the model', async () => {
+  const items = Array.from({ length: 3000 }, (_, id) => ({ id, name: `The item with the number ${id}` }));
+  const run = async (shop, context) => {
+    const { data, content } = await shop.call(context, { operation: 'ping' });
+    return JSON.stringify({ whole: data.length, shown: JSON.parse(content[0].text).length });
+  };
+  const { whole, shown } = resultJson((await handWritten(run, () => ({ json: items }))).result);
+  expect(whole).toBe(3000);
+  expect(shown).toBeLessThan(3000);
+});
+
+test('a bad call after two writes lists them, and each write has a key of its own', async () => {
+  const keys = [];
+  const run = async (shop, context) => {
+    for (const write of ['first', 'second']) {
+      keys.push(context.idempotencyKey(write));
+      await shop.call(context, { operation: 'startExport' });
+    }
+    keys.push(context.idempotencyKey('first'));
+    return shop.call(context, { operation: 'ping', body: { echo: { a: 1 } } });
+  };
+  const [{ text }] = (await handWritten(run)).result.content;
+  expect(text).toMatch(/body\.echo.*went through.*startExport \(2 times\)/s);
+  expect(text).not.toContain('Nothing was sent');
+  expect(keys[1]).not.toBe(keys[0]);
+  expect(keys[2]).toBe(keys[0]);
+});
+
 test('wait_for_job goes on with a job whose polls failed', async () => {
   const rules = { operation: 'getExport', with: { 'path.task': { from: 'reply.task' } }, until: 'done', every: '10ms' };
   const answer = inTurn({ json: { task: 'T7' } }, ...Array(5).fill({ status: 503, json: {} }), {

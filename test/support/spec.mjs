@@ -35,8 +35,8 @@ export function openApi(operations, schemas = {}) {
 }
 
 /**
- * Loads one service against a loopback upstream, in this process. `service` and `config` add to the config file, and
- * `tool` is short for a mapping of the one operation `run`.
+ * Loads one service against a loopback upstream, in this process. `service` and `config` add to the config file;
+ * `service` may be a function of the upstream's URL. `tool` is short for a mapping of the one operation `run`.
  */
 export async function load({
   operations,
@@ -54,7 +54,7 @@ export async function load({
     target: upstream.url,
     prefix: '',
     ...(mapping && { mapping: 'mapping.yaml' }),
-    ...service,
+    ...(typeof service === 'function' ? service(upstream.url) : service),
   };
   const folder = folderWith({
     'api.json': openApi(operations, schemas),
