@@ -1,6 +1,6 @@
-// Builds the command and the library into `dist`, as ES modules that share their chunks.
+// Builds the command and the library into `dist`, as ES modules whose optional parts load on demand.
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import { buildPage } from './build-page.mjs';
@@ -47,10 +47,31 @@ async function generateAdapterSources() {
   return used;
 }
 
+/**
+ * esbuild makes a chunk for each set of `import()` targets that share a module. That would cut the start into 60 files,
+ * whose loading takes a sixth of its time. So each target also imports `start`, and all that `start` needs stays one chunk.
+ */
+function keepTogether(start) {
+  const namespace = 'on-demand';
+  return {
+    name: 'keep-together',
+    setup(build) {
+      build.onResolve({ filter: /^\./ }, ({ kind, path, resolveDir }) =>
+        kind === 'dynamic-import' ? { path: `./${relative('.', join(resolveDir, path))}`, namespace } : undefined,
+      );
+      build.onLoad({ filter: /./, namespace }, ({ path }) => ({
+        contents: `import ${JSON.stringify(start)}; export * from ${JSON.stringify(path)};`,
+        resolveDir: '.',
+      }));
+    },
+  };
+}
+
 /** Gives the files that went into the bundle. */
-async function bundle() {
+async function bundle(entryPoints, plugins = []) {
   const { metafile } = await build({
-    entryPoints: ['src/cli.ts', 'src/index.ts', 'src/runtime.ts'],
+    entryPoints,
+    plugins,
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
     bundle: true,
@@ -78,6 +99,11 @@ async function bundle() {
 
 // Chunks are named by their content, so those of an earlier build would pile up.
 rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
-const shipped = [...(await generateAdapterSources()), ...(await bundle()), ...(await buildPage(outdir))];
+const shipped = [
+  ...(await generateAdapterSources()),
+  ...(await bundle(['src/cli.ts'], [keepTogether('./src/cli/program.js')])),
+  ...(await bundle(['src/index.ts', 'src/runtime.ts'])),
+  ...(await buildPage(outdir)),
+];
 chmodSync(join(outdir, 'cli.js'), 0o755);
 writeFileSync(join(outdir, 'THIRD_PARTY_LICENSES.txt'), packageFolders(shipped).map(licenceNotice).join('\n\n'));
