@@ -50,9 +50,20 @@ export interface Trial {
   ticket?: string | undefined;
 }
 
-export type Preview = { request: { line: string; headers: Record<string, string>; body?: string } } | { fault: string };
+export interface ShownRequest {
+  /** Such as `notify, for each of steps.find.contacts`. Only a tool with steps has it. */
+  step?: string | undefined;
+  /** Absent where the protocol cannot write the request before the earlier steps have run. */
+  wire?: { line: string; headers: Record<string, string>; body?: string | undefined } | undefined;
+  /** The expression of each field that earlier steps decide, by its path. */
+  unknown: Record<string, string>;
+}
+
+export type Preview = { requests: ShownRequest[] } | { fault: string };
 
 export interface ShownReply {
+  /** Such as `notify 2/3`. */
+  step?: string | undefined;
   status: string;
   ok: boolean;
   headers: JsonObject;

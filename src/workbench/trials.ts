@@ -6,9 +6,10 @@ import { messageOf, Refusal, Rpc2McpError, SetupError } from '../model/errors.js
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../model/json.js';
 import type { Body, Reply } from '../model/reply.js';
 import type { Secrets } from '../model/secrets.js';
+import type { StepPreview, WirePreview } from '../model/service.js';
 import { type Content, textResult } from '../tools/output.js';
 import type { Bench } from './bench.js';
-import type { CallEvent, Preview, ShownBlock, ShownReply, Trial } from './messages.js';
+import type { CallEvent, Preview, ShownBlock, ShownReply, ShownRequest, Trial } from './messages.js';
 
 /** More would only slow the page down. */
 const MAX_REPLY_CHARS = 200_000;
@@ -29,6 +30,15 @@ function argumentsOf({ args }: Trial): JsonObject {
   }
   if (isObject(value)) return value;
   throw new SetupError('The arguments must be one JSON object, such as {"id": "A1"}.');
+}
+
+function shownWire({ method, url, headers, body }: WirePreview): ShownRequest['wire'] {
+  return { line: `${method} ${url}`, headers, body };
+}
+
+function shownStep({ name, when, each, unknown, request }: StepPreview): ShownRequest {
+  const step = [name, when && `if ${when}`, each && `for each of ${each}`].filter(Boolean).join(', ');
+  return { step, wire: request && shownWire(request), unknown };
 }
 
 function textOf(body: Body): string {
@@ -91,10 +101,10 @@ export class Trials {
 
   async preview(trial: Trial): Promise<Preview> {
     try {
-      const { method, url, headers, body } = await this.bench.use((project) =>
+      const preview = await this.bench.use((project) =>
         project.endpoint(this.toolset).preview(trial.tool, argumentsOf(trial), {}),
       );
-      return { request: { line: `${method} ${url}`, headers, body } };
+      return { requests: preview.steps?.map(shownStep) ?? [{ wire: shownWire(preview), unknown: {} }] };
     } catch (error) {
       if (error instanceof Rpc2McpError) return { fault: this.secrets.mask(error.message) };
       throw error;
@@ -126,9 +136,9 @@ export class Trials {
         // No host's timeout applies here, so a job is awaited to its end.
         handleAfterMs: Number.POSITIVE_INFINITY,
         onProgress: (update) => emit({ type: 'progress', ...update }),
-        onReply: (reply) => emit({ type: 'reply', reply: shownReply(reply) }),
+        onReply: (reply, step) => emit({ type: 'reply', reply: { ...shownReply(reply), step } }),
         onValue: (found) => {
-          value = found;
+          value ??= found;
         },
       };
       pageLeft.addEventListener('abort', () => cancel.abort());

@@ -4,6 +4,8 @@ import type { ProgressRules, ResultRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Step } from '../../tools/steps/step.js';
+import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { asksFirst } from '../survey.js';
 import { counted } from '../wording.js';
 import { codecToText } from './input-tree.js';
@@ -31,7 +33,7 @@ const progressSettings = ({ progress, total, remaining, message }: ProgressRules
   message,
 });
 
-function asking(tool: ConvertedTool, config: Config): Conduct | undefined {
+function asking(tool: ConvertedTool | StepsTool, config: Config): Conduct | undefined {
   if (!asksFirst(tool, config)) return undefined;
   const question = tool.rules.confirm?.question;
   return conduct('Asks first', 'Nothing is sent until a person says yes.', {
@@ -84,8 +86,8 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
   });
 }
 
-function shaping({ ok, error, decode, redact, select, maxChars }: ResultRules): Conduct | undefined {
-  const shape = conduct('Shapes the result', 'A reply goes through these rules before a model sees it.', {
+function shaping({ ok, error, decode, redact, select, maxChars }: ResultRules, text: string): Conduct | undefined {
+  const shape = conduct('Shapes the result', text, {
     ...Object.fromEntries(decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec)])),
     ok,
     error,
@@ -96,8 +98,24 @@ function shaping({ ok, error, decode, redact, select, maxChars }: ResultRules): 
   return shape.settings.length > 0 ? shape : undefined;
 }
 
-/** What a tool does beyond sending one request and passing on the reply, in the order that it happens. */
-export function conductOf(tool: ConvertedTool, config: Config): Conduct[] {
-  const all = [asking(tool, config), paging(tool), waiting(tool), streaming(tool), shaping(tool.rules.result)];
+const following = (tool: ConvertedTool): (Conduct | undefined)[] => [paging(tool), waiting(tool), streaming(tool)];
+
+/** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
+export function conductOf(tool: ConvertedTool | StepsTool, config: Config): Conduct[] {
+  const all = [
+    asking(tool, config),
+    ...('steps' in tool ? [] : following(tool)),
+    shaping(tool.rules.result, 'The result goes through these rules before a model sees it.'),
+  ];
   return all.filter((each) => each !== undefined);
+}
+
+export function conductOfStep({ name, when, each, max, mapped }: Step): Conduct[] {
+  const all = [
+    when && conduct('May be skipped', 'It runs only if this holds.', { when }),
+    each && conduct('Repeats', `It runs once for each item, of up to ${max}.`, { each }),
+    ...following(mapped),
+    shaping(mapped.rules.result, `What is left is steps.${name}.`),
+  ];
+  return all.filter((found) => found !== undefined);
 }

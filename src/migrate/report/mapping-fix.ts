@@ -4,7 +4,9 @@ import { allBindings, type Binding } from '../../schema/binding.js';
 import { isStructure, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
-import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
+import type { Tool } from '../../tools/tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
 import type { Finding } from '../check/finding.js';
 import { indented, list, quoted, scalar, variable } from '../init/yaml-text.js';
@@ -78,25 +80,35 @@ function described({ flattened: { scope, schema } }: ConvertedTool): string[] {
   return ['args:', ...indented(lines)];
 }
 
-const FIXES: Partial<Record<string, (tool: ConvertedTool, finding: Finding) => string[]>> = {
+/** These reshape the arguments of one operation. */
+const ARGUMENT_FIXES: Partial<Record<string, (tool: ConvertedTool, finding: Finding) => string[]>> = {
   'large-schema': narrowed,
   'tool-tokens': narrowed,
   'folded-argument': unfolded,
   'secret-argument': withoutSecret,
   'undescribed-argument': described,
-  'missing-description': () => ['description: Say what it does, and when to choose it.'],
-  'duplicate-description': ({ name }) => [`description: Say when to choose ${name} over the others.`],
-  'long-description': () => ['description: Say it in a few sentences.'],
-  'unconfirmed-destructive': () => ['confirm: true'],
 };
 
+const ONE_LINE_FIXES: Partial<Record<string, string>> = {
+  'missing-description': 'description: Say what it does, and when to choose it.',
+  'duplicate-description': 'description: Say when to choose this tool over the others.',
+  'long-description': 'description: Say it in a few sentences.',
+  'unconfirmed-destructive': 'confirm: true',
+};
+
+function entryOf(tool: ConvertedTool | StepsTool, lines: readonly string[]): string {
+  const name = tool.name.slice(withPrefix(tool.source.prefix, '').length);
+  return ['tools:', ...indented([`${quoted(name)}:`, ...indented(lines)])].join('\n');
+}
+
 /** The lines of a mapping that end a finding about a tool. They keep the tool's name. */
-export function mappingFix(tool: ConvertedTool, finding: Finding): string | undefined {
+export function mappingFix(tool: Tool, finding: Finding): string | undefined {
+  const line = ONE_LINE_FIXES[finding.rule];
+  if (tool instanceof StepsTool) return line && entryOf(tool, [line]);
+  if (!(tool instanceof ConvertedTool)) return undefined;
   const operation = scalar(tool.operation.alias ?? tool.operation.id);
   if (finding.rule === 'broken-operation') return `exclude: [${operation}]`;
-  const lines = FIXES[finding.rule]?.(tool, finding) ?? [];
+  const lines = line ? [line] : (ARGUMENT_FIXES[finding.rule]?.(tool, finding) ?? []);
   if (lines.length === 0) return undefined;
-  const name = tool.name.slice(withPrefix(tool.source.prefix, '').length);
-  const entry = tool.ownRules.place ? lines : [`operation: ${operation}`, ...lines];
-  return ['tools:', ...indented([`${quoted(name)}:`, ...indented(entry)])].join('\n');
+  return entryOf(tool, tool.ownRules.place ? lines : [`operation: ${operation}`, ...lines]);
 }

@@ -1,6 +1,5 @@
 import type { EndpointState } from '../../calls/endpoint.js';
 import type { Project } from '../../config/project.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens } from '../../tools/tool.js';
 import type { Finding } from '../check/finding.js';
 import { faultOf, type SurveyOptions, withProgress } from '../survey.js';
@@ -31,7 +30,7 @@ export async function reportData(
   const byName = new Map(catalog.tools.map((tool) => [tool.name, tool]));
   const findings = found.map((finding): ReportedFinding => {
     const tool = byName.get(finding.tool ?? '');
-    const fix = tool instanceof ConvertedTool ? mappingFix(tool, finding) : undefined;
+    const fix = tool && mappingFix(tool, finding);
     return { ...finding, place: shown.paths(finding.place), reason: shown.paths(finding.reason), ...(fix && { fix }) };
   });
   const index: ReportIndex = {

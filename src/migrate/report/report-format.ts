@@ -52,6 +52,7 @@ export interface ReportedRequest {
   /** In a tool with steps, the step that sends it. The paths of its fields start with this name. */
   step?: string;
   operation: string;
+  alias?: string;
   input: InputField[];
   /** Of its step. What holds for the whole tool is in the tool's own. */
   conduct: Conduct[];
@@ -71,6 +72,7 @@ export interface ReportedFinding {
 /** What the list shows of a tool. */
 export interface ToolHeading {
   name: string;
+  /** Of a tool with steps, their operations in order. */
   operation: string;
   /** The definition's own name for the operation. */
   alias?: string;

@@ -5,9 +5,10 @@ import { LOCATIONS } from '../../model/operation.js';
 import type { Scope } from '../../schema/binding.js';
 import type { Profile } from '../../schema/profiles.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
-import { conductOf } from './conduct.js';
+import { conductOf, conductOfStep } from './conduct.js';
 import { inputTree } from './input-tree.js';
 import type { FlatArgument, ReportedRequest, ReportedTool, ToolHeading, ToolSummary } from './report-format.js';
 import type { ShownText } from './shown-text.js';
@@ -51,13 +52,30 @@ function flatArguments(scope: Scope, schema: JsonObject, prefix: string, base: F
   });
 }
 
-function requestsOf(tool: ConvertedTool, reach: readonly FieldPath[], { shown }: ReportSetting): ReportedRequest[] {
+/** `reach` is what the arguments fill. With a `step`, the paths of the fields start with its name. */
+function requestsOf(
+  tool: ConvertedTool,
+  reach: readonly FieldPath[],
+  shown: ShownText,
+  step?: string,
+): ReportedRequest[] {
   const recipes = { call: tool.recipe, ...tool.waitRecipes };
   return (['call', 'poll', 'cancel'] as const).flatMap((purpose) => {
     const recipe = recipes[purpose];
     if (!recipe) return [];
     const sent = purpose === 'call' ? reach.filter(([location]) => isLocation(location)) : [];
-    return { purpose, operation: recipe.operation.id, input: inputTree(recipe, tool.source, sent, shown), conduct: [] };
+    const input = inputTree(recipe, tool.source, sent, shown, step === undefined ? [] : [step]);
+    const { id, alias } = recipe.operation;
+    return { purpose, step, operation: id, alias, input, conduct: [] };
+  });
+}
+
+function requestsOfSteps({ steps }: StepsTool, reach: readonly FieldPath[], shown: ShownText): ReportedRequest[] {
+  return steps.flatMap((step) => {
+    const own = reach.filter(([first]) => first === step.name).map((path) => path.slice(1));
+    return requestsOf(step.mapped, own, shown, step.name).map((request) =>
+      request.purpose === 'call' ? { ...request, conduct: conductOfStep(step) } : request,
+    );
   });
 }
 
@@ -67,9 +85,10 @@ const isLocation = (step: unknown): boolean => LOCATIONS.some((location) => loca
 /** What is known of a tool without working out its arguments. */
 export function headingOf(tool: Tool): Omit<ToolHeading, 'description' | 'tokens'> {
   const operation = tool instanceof ConvertedTool ? tool.operation : undefined;
+  const ofSteps = tool instanceof StepsTool ? tool.steps.map(({ mapped }) => mapped.operation.id) : undefined;
   return {
     name: tool.name,
-    operation: operation?.id ?? 'hand-written',
+    operation: operation?.id ?? ofSteps?.join(' → ') ?? 'hand-written',
     alias: operation?.alias,
     service: tool.serviceName ?? '',
     access: accessOf(tool),
@@ -81,15 +100,18 @@ export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
   const reach = flat.flatMap((argument) => argument.reach);
   const listing = tool.publish(profile);
-  const converted = tool instanceof ConvertedTool ? tool : undefined;
+  const mapped = tool instanceof ConvertedTool || tool instanceof StepsTool ? tool : undefined;
+  const place = mapped instanceof ConvertedTool ? mapped.ownRules.place : mapped?.rules.place;
+  const requests =
+    mapped && (mapped instanceof StepsTool ? requestsOfSteps(mapped, reach, shown) : requestsOf(mapped, reach, shown));
   return {
     ...headingOf(tool),
     description: listing.description,
     tokens: estimateTokens(listing),
-    place: converted?.ownRules.place ? shown.paths(converted.ownRules.place) : undefined,
+    place: place ? shown.paths(place) : undefined,
     arguments: flat.map(({ reach: _reach, ...argument }) => argument),
-    requests: converted ? requestsOf(converted, reach, setting) : [],
-    conduct: converted ? conductOf(converted, config) : [],
+    requests: requests ?? [],
+    conduct: mapped ? conductOf(mapped, config) : [],
     listing,
   };
 }
@@ -99,6 +121,7 @@ export function summaryOf(tool: ReportedTool): ToolSummary {
   const words = new Set([
     ...tool.arguments.flatMap((argument) => [argument.name, ...argument.paths]),
     ...tool.requests.slice(1).map((request) => request.operation),
+    ...tool.requests.flatMap((request) => (request.step ? [request.step, request.alias ?? ''] : [])),
   ]);
   return { name, operation, alias, service, access, description, tokens, words: [...words].join(' ') };
 }

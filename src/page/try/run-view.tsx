@@ -33,9 +33,10 @@ function Replies({ run: { replies, replyTokens, isOver } }: { run: Run }) {
           value={at}
           onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
         >
-          {replies.map(({ nth }, place) => (
+          {replies.map(({ nth, step }, place) => (
             <option key={place} value={place}>
               {nth} of {replies.at(-1)?.nth}
+              {step && `: ${step}`}
             </option>
           ))}
         </select>

@@ -1,7 +1,7 @@
 import type { TargetedKeyboardEvent } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { isObject, tryParseExact } from '../../model/json.js';
-import type { BenchTool, Preview } from '../../workbench/messages.js';
+import type { BenchTool, Preview, ShownRequest } from '../../workbench/messages.js';
 import { Card, number } from '../parts.js';
 import { api } from './api.js';
 import { type Attempt, useAttempt } from './attempt.js';
@@ -62,6 +62,19 @@ function usePreview(tool: BenchTool, args: string): Preview | undefined {
     };
   }, [tool, args]);
   return preview;
+}
+
+function WireRequest({ step, wire, unknown }: ShownRequest) {
+  const decided = Object.entries(unknown).map(([path, source]) => `${path} ← ${source}`);
+  return (
+    <div class="wire-request">
+      {step && <p class="step">Step {step}</p>}
+      {wire && <pre class="line">{wire.line}</pre>}
+      {wire && <HeaderLines headers={wire.headers} />}
+      {wire?.body && <Body text={wire.body} />}
+      {decided.length > 0 && <pre class="sent">{decided.join('\n')}</pre>}
+    </div>
+  );
 }
 
 function Question({ attempt, question, ticket }: { attempt: Attempt; question: string; ticket: string }) {
@@ -134,25 +147,22 @@ export function TryView({ tool }: { tool: BenchTool }) {
     else return;
     event.preventDefault();
   };
-  const isSeveral = tool.requests.length > 1;
+  const hasSteps = tool.requests.some(({ step }) => step);
+  const title = tool.requests.length > 1 ? 'The first request' : 'The request';
   return (
     <>
       <form class="sides" onKeyDown={onKeyDown} onSubmit={(event) => event.preventDefault()}>
         <Arguments tool={tool} attempt={attempt} />
         <Card
           kind="request"
-          title={isSeveral ? 'The first request' : 'The request'}
+          title={hasSteps ? 'The request of each step' : title}
           aside={preview && 'fault' in preview ? 'what a model would be told' : 'secrets are masked'}
         >
           <div class="wire-text">
             {preview && 'fault' in preview && <pre class="lacking">{preview.fault}</pre>}
-            {preview && 'request' in preview && (
-              <>
-                <pre class="line">{preview.request.line}</pre>
-                <HeaderLines headers={preview.request.headers} />
-                {preview.request.body && <Body text={preview.request.body} />}
-              </>
-            )}
+            {preview &&
+              'requests' in preview &&
+              preview.requests.map((request) => <WireRequest key={request.step} {...request} />)}
           </div>
           <Sending tool={tool} attempt={attempt} />
         </Card>
