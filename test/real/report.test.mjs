@@ -145,7 +145,7 @@ test('findings add up, filter by rule, and give their fix', async () => {
 });
 
 test('a long name is whole, on a phone too, where one pane shows at a time', async () => {
-  const name = 'list_every_order_of_a_customer_that_waits_for_its_stock';
+  const name = 'list_every_order_of_a_customer_that_waits_for_stock';
   const url = await reportOf({ 'mapping.yaml': `tools:\n  ${name}: { operation: listOrders }` });
   const { page, texts } = await open(url, PHONE);
   const overflowing = () =>

@@ -86,7 +86,8 @@ function Question({ attempt, question, ticket }: { attempt: Attempt; question: s
     return () => clearTimeout(timer);
   }, []);
   return (
-    <div class="question" role="alertdialog" aria-labelledby="question">
+    // A click on its text keeps the focus inside, where Escape is heard.
+    <div class="question" role="alertdialog" aria-labelledby="question" tabIndex={-1}>
       <p id="question">{question}</p>
       <button type="button" ref={no} onClick={() => attempt.dismiss()}>
         Don't send
