@@ -1,5 +1,5 @@
 import { SetupError } from '../model/errors.js';
-import { ANY_DEPTH, EVERY_VALUE, type FieldPath, pathToString, type Step } from '../model/field-path.js';
+import { ANY_DEPTH, EVERY_VALUE, type FieldPath, type PathStep, pathToString } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
 import { nearest, suggest } from '../model/suggest.js';
 import { fieldsOf, outlineOf } from '../schema/outline.js';
@@ -43,7 +43,7 @@ class PathResolver {
     return new StalePath(`${pathToString(this.written)}: ${reason}`, { place: this.place, remedy });
   }
 
-  resolve(shape: Shape, done: readonly Step[]): FieldPath {
+  resolve(shape: Shape, done: readonly PathStep[]): FieldPath {
     const step = this.written[done.length];
     if (step === undefined) return done;
     if (step === ANY_DEPTH) return this.#search(shape, [...done, step]);
@@ -89,7 +89,7 @@ class PathResolver {
     throw this.#stale('a path starts with its location', suggest(step, LOCATIONS));
   }
 
-  #search(start: Shape, done: readonly Step[]): FieldPath {
+  #search(start: Shape, done: readonly PathStep[]): FieldPath {
     const step = this.written[done.length];
     const queue = new Set([start]);
     const origins = new Set<string>();

@@ -1,7 +1,7 @@
 import { SetupError } from './errors.js';
-import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type Step } from './json.js';
+import { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type PathStep } from './json.js';
 
-export { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type Step };
+export { ANY_DEPTH, EACH, EVERY_VALUE, type FieldPath, type PathStep };
 
 /** Keeps a typo such as `body[99999999]` from allocating a huge list. */
 const MAX_INDEX = 1000;
@@ -15,7 +15,7 @@ export function parsePath(text: string, star: '*' | typeof EVERY_VALUE = '*'): F
       remedy: 'Write it like body.lines[].sku, body[0].user or body["odd.key"].',
     });
   if (text === '') throw refuse('it is empty');
-  const steps: Step[] = [];
+  const steps: PathStep[] = [];
   for (let at = 0; at < text.length; at = STEP.lastIndex) {
     STEP.lastIndex = at;
     const match = text.startsWith('.') ? null : STEP.exec(text);

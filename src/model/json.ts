@@ -130,5 +130,5 @@ export const ANY_DEPTH = Symbol('**');
 /** `*` in a codec's path: every value of a map. */
 export const EVERY_VALUE = Symbol('*');
 
-export type Step = string | number | typeof EACH | typeof ANY_DEPTH | typeof EVERY_VALUE;
-export type FieldPath = readonly Step[];
+export type PathStep = string | number | typeof EACH | typeof ANY_DEPTH | typeof EVERY_VALUE;
+export type FieldPath = readonly PathStep[];

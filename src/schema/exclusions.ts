@@ -1,4 +1,4 @@
-import type { Step } from '../model/field-path.js';
+import type { PathStep } from '../model/field-path.js';
 import { outlineOf } from './outline.js';
 import type { Shape, Union } from './shape.js';
 
@@ -33,7 +33,7 @@ export function taggedVariantsOf(union: Union): TaggedVariants | undefined {
 }
 
 /** The variants that have a field or item, with its shape in each. `undefined` if no tag value leads to it. */
-export function variantsAt(tagged: TaggedVariants | undefined, step: Step): TaggedVariants | undefined {
+export function variantsAt(tagged: TaggedVariants | undefined, step: PathStep): TaggedVariants | undefined {
   const variants = tagged?.variants.flatMap(({ values, shape }) => {
     const { fields, items } = outlineOf(shape).parts;
     const inner = typeof step === 'string' ? fields.get(step) : items;

@@ -1,4 +1,4 @@
-import { type FieldPath, pathToString, type Step, startsWith } from '../model/field-path.js';
+import { type FieldPath, type PathStep, pathToString, startsWith } from '../model/field-path.js';
 import { stringifyExact, type WireValue } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { Binding, Complaint, Scope } from './binding.js';
@@ -25,7 +25,7 @@ export interface Verdict {
   issues: readonly Issue[];
 }
 
-export function addIssues(into: Issue[], step: Step, issues: readonly Issue[]): void {
+export function addIssues(into: Issue[], step: PathStep, issues: readonly Issue[]): void {
   for (const issue of issues) if (into.length < MAX_ISSUES) into.push({ ...issue, path: [step, ...issue.path] });
 }
 

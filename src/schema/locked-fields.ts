@@ -1,4 +1,4 @@
-import { EACH, type FieldPath, type Step } from '../model/field-path.js';
+import { EACH, type FieldPath, type PathStep } from '../model/field-path.js';
 import { isObject, tryParseWire, type WireValue } from '../model/json.js';
 import { outlineOf } from './outline.js';
 import { ANY, type Shape } from './shape.js';
@@ -22,7 +22,7 @@ function afterPathKey(key: string, rest: FieldPath): FieldPath | undefined {
   return left === rest ? undefined : left;
 }
 
-function search(value: WireValue, shape: Shape, rest: FieldPath, path: readonly Step[], found: FieldPath[]): void {
+function search(value: WireValue, shape: Shape, rest: FieldPath, path: readonly PathStep[], found: FieldPath[]): void {
   const [step, ...below] = rest;
   if (step === undefined) {
     // A list has null where no item was given.

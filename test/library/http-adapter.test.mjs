@@ -50,13 +50,16 @@ test("a custom adapter's HttpClient gets the service's headers, a renewed token 
     body: Buffer.from('pång', 'latin1'),
   }));
   const auth = { oauth2: { tokenUrl: issuer.url, clientId: 'id', clientSecret: 'top-secret' } };
-  const config = { version: 1, services: { lab: { target: url, auth, headers: { 'X-Tenant': 't' } } } };
+  const config = {
+    version: 1,
+    services: { lab: { protocol: 'ping', target: url, auth, headers: { 'X-Tenant': 't' } } },
+  };
   const gateway = await load({
     config: join(folderWith({ 'rpc2mcp.yaml': config }), 'rpc2mcp.yaml'),
     adapters: [pingAdapter],
   });
   onTestFinished(() => gateway.close());
-  expect((await gateway.call('lab_ping', {})).content).toEqual([{ type: 'text', text: 'pång' }]);
+  expect((await gateway.callTool('lab_ping', {})).content).toEqual([{ type: 'text', text: 'pång' }]);
   expect(requests.map(({ text, headers }) => [text, headers['x-tenant']])).toEqual([
     ['ping', 't'],
     ['ping', 't'],

@@ -1,4 +1,4 @@
-import { EACH, type FieldPath, type Step, startsWith } from '../../model/field-path.js';
+import { EACH, type FieldPath, type PathStep, startsWith } from '../../model/field-path.js';
 import { isObject } from '../../model/json.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { itemsOf } from '../../schema/branch.js';
@@ -24,7 +24,7 @@ export interface Filling {
 
 /** One field of a request, with the fields inside it that something fills. */
 export class Field {
-  readonly children = new Map<Step, Field>();
+  readonly children = new Map<PathStep, Field>();
   filling: Filling | undefined;
 
   constructor(readonly path: FieldPath) {}
@@ -108,7 +108,7 @@ export function addArguments(root: Field, scope: Scope, variable: string, rules:
     if (!inner) continue;
     const level = listLevel + inner.listDepth;
     const inside = {
-      root: new Field([...field.path, ...Array.from({ length: inner.listDepth }, (): Step => EACH)]),
+      root: new Field([...field.path, ...Array.from({ length: inner.listDepth }, (): PathStep => EACH)]),
       variable: inner.listDepth === 0 ? access : itemVariable(level),
       isOpen: inner.scope.dissolved[0]?.open ?? false,
     };

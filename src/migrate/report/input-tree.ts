@@ -1,6 +1,6 @@
 import type { CodecSpec } from '../../mapping/codecs.js';
 import type { FixedRule, ValueSource } from '../../mapping/rules.js';
-import { ANY_DEPTH, EACH, type FieldPath, pathToString, type Step, startsWith } from '../../model/field-path.js';
+import { ANY_DEPTH, EACH, type FieldPath, type PathStep, pathToString, startsWith } from '../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireValue } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
 import { itemsOf } from '../../schema/branch.js';
@@ -83,7 +83,7 @@ interface Holder {
   within: readonly string[];
 }
 
-const childOf = (holder: Shape, step: Step): Shape | undefined =>
+const childOf = (holder: Shape, step: PathStep): Shape | undefined =>
   typeof step === 'string'
     ? fieldsOf(holder).get(step)
     : typeof step === 'number'
@@ -101,7 +101,7 @@ export function inputTree(
   const { plan } = recipe;
   const supplies = suppliesOf(recipe, source, shown);
   const targets = [...reach, ...supplies.map(({ path }) => path)];
-  const stepsBelow = (base: FieldPath): Step[] =>
+  const stepsBelow = (base: FieldPath): PathStep[] =>
     targets.flatMap((target) => (startsWith(base, target.slice(0, base.length)) ? (target[base.length] ?? []) : []));
 
   /** A list shows the fields of its items directly, unless single positions of it are spoken of. */
@@ -110,7 +110,7 @@ export function inputTree(
     !list.parts.positions?.size &&
     !stepsBelow(path).some((step) => typeof step === 'number');
 
-  const holderAt = (parent: Holder, step: Step, implied: WireValue | undefined): Holder => {
+  const holderAt = (parent: Holder, step: PathStep, implied: WireValue | undefined): Holder => {
     const own: FieldPath = [...parent.path, step];
     let [path, outer] = [own, outlineOf(childOf(parent.outer, step) ?? ANY)];
     let wire = outlineOf(childOf(parent.wire, step) ?? outer);
@@ -165,7 +165,7 @@ export function inputTree(
     }
     // What a call adds unasked to an empty value: required constants, and the objects that hold them.
     const implied = holder.isSettled ? null : complete(positions.length > 0 ? [] : {}, outer);
-    const impliedAt = (step: Step): WireValue | undefined => {
+    const impliedAt = (step: PathStep): WireValue | undefined => {
       if (Array.isArray(implied)) return typeof step === 'number' ? implied[step] : undefined;
       return isObject(implied) ? getOwn(implied, String(step)) : undefined;
     };

@@ -1,7 +1,7 @@
 // A field's name in a request is not always its name on the wire: an exploded object spreads its keys among the
 // parameters, and servers read `a[b]`, `a.b` and `A_B` alike. So what a caller may not set is judged here once more.
 import { FieldError } from '../../../model/errors.js';
-import { ANY_DEPTH, type FieldPath, type Step } from '../../../model/field-path.js';
+import { ANY_DEPTH, type FieldPath, type PathStep } from '../../../model/field-path.js';
 import { asText, getOwn, isObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver, Request } from '../../../model/operation.js';
 import type { RequestLayout, Style } from '../describe/layout.js';
@@ -16,7 +16,7 @@ export interface WireName {
   path: readonly (string | number)[];
 }
 
-type Comparison = (step: Step, segment: string) => boolean;
+type Comparison = (step: PathStep, segment: string) => boolean;
 
 const lax = (name: string): string => name.replace(/[\s\p{P}\p{C}]/gu, '').toLowerCase();
 /** `[]` and other wildcards stand for any one segment, and an empty segment for any index. */
@@ -26,8 +26,8 @@ const laxly: Comparison = (step, segment) => exactly(step, segment) || lax(Strin
 
 /** `a[b][0]` and `a.b.0` are both `a`, `b`, `0`. */
 const segmentsOf = (key: string): string[] => key.replaceAll(']', '').split(/[[.]/);
-const splitSteps = (path: FieldPath): Step[] =>
-  path.flatMap((step): Step[] => (typeof step === 'string' ? segmentsOf(step) : [step]));
+const splitSteps = (path: FieldPath): PathStep[] =>
+  path.flatMap((step): PathStep[] => (typeof step === 'string' ? segmentsOf(step) : [step]));
 
 /** Whether `segments` name the field of `pattern`, or something inside it. */
 function reaches(pattern: FieldPath, segments: readonly string[], same: Comparison): boolean {
