@@ -1,10 +1,13 @@
 import type { Project } from '../config/project.js';
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
+import { OWN_ARGUMENTS } from '../mapping/rules.js';
+import { accessOf } from '../migrate/survey.js';
 import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
 
@@ -36,7 +39,9 @@ function argumentRows(scope: Scope, schema: Json | undefined, prefix = '', base:
     const wire =
       name === PAGE_CURSOR.name && paths[0][0] === PAGE_CURSOR.location
         ? '(paging)'
-        : paths.map((path) => pathToString([...base, ...path])).join(', ');
+        : [...base, ...paths[0]][0] === OWN_ARGUMENTS
+          ? '(read by expressions)'
+          : paths.map((path) => pathToString([...base, ...path])).join(', ');
     const row = [
       prefix + name,
       typeText(published) + (form === 'folded' ? ' (folded)' : ''),
@@ -57,15 +62,35 @@ function argumentRows(scope: Scope, schema: Json | undefined, prefix = '', base:
   });
 }
 
+function fixedRows({ recipe }: ConvertedTool, base: FieldPath = []): string[][] {
+  return recipe.plan.fixed.map(({ path, source }) => {
+    const origin = base.length > 0 && source.kind === 'from' ? `, from ${source.expression.source}` : '';
+    return ['(fixed)', '', '', pathToString([...base, ...path]) + origin];
+  });
+}
+
+function stepsTable({ steps }: StepsTool): string {
+  const rows = steps.map(({ name, mapped, when, each, max }) => [
+    name,
+    mapped.operation.id,
+    accessOf(mapped),
+    [when && `when ${when.source}`, each && `for each of ${each.source}, at most ${max}`].filter(Boolean).join('; ') ||
+      'always',
+  ]);
+  return table([['STEP', 'OPERATION', 'ACCESS', 'RUNS'], ...rows]);
+}
+
 export function toolDetails(tool: Tool): string {
   const published = tool.publish('portable');
-  const fixed =
-    tool instanceof ConvertedTool
-      ? tool.recipe.plan.fixed.map(({ path }) => ['(fixed)', '', '', pathToString(path)])
-      : [];
-  const rows = [...argumentRows(tool.flattened.scope, tool.flattened.schema), ...fixed];
+  const rows = argumentRows(tool.flattened.scope, tool.flattened.schema);
+  if (tool instanceof ConvertedTool) rows.push(...fixedRows(tool));
+  if (tool instanceof StepsTool) rows.push(...tool.steps.flatMap(({ name, mapped }) => fixedRows(mapped, [name])));
   const heading = `${tool.name}  (${tool instanceof ConvertedTool ? `${tool.operation.id}, ` : ''}about ${estimateTokens(published)} tokens)`;
-  return `${printable(`${heading}\n${published.description}`)}\n\n${rows.length > 0 ? table([['ARGUMENT', 'TYPE', 'REQUIRED', 'WIRE PATH'], ...rows]) : 'No arguments.'}`;
+  return [
+    printable(`${heading}\n${published.description}`),
+    ...(tool instanceof StepsTool ? [stepsTable(tool)] : []),
+    rows.length > 0 ? table([['ARGUMENT', 'TYPE', 'REQUIRED', 'WIRE PATH'], ...rows]) : 'No arguments.',
+  ].join('\n\n');
 }
 
 export async function showTools(

@@ -1,6 +1,5 @@
 import { SetupError } from '../model/errors.js';
-import type { ServiceTools } from '../tools/build-tools.js';
-import type { ConvertedTool } from '../tools/converted-tool.js';
+import { type ServiceTool, type ServiceTools, toolsOf } from '../tools/build-tools.js';
 import type { Config } from './config.js';
 import type { ServiceSlot } from './service-slot.js';
 
@@ -21,7 +20,7 @@ export function offeredBy({ toolsets, discovery, profile, server }: Config, slot
   };
 }
 
-function appearanceOf(tool: ConvertedTool): string {
+function appearanceOf(tool: ServiceTool): string {
   try {
     return JSON.stringify(tool.publish('portable'));
   } catch (error) {
@@ -32,17 +31,10 @@ function appearanceOf(tool: ConvertedTool): string {
 
 function looksTheSame(a: ServiceTools | undefined, b: ServiceTools | undefined): boolean {
   if (a === b) return true;
-  if (
-    !a ||
-    !b ||
-    a.source.mapping.text !== b.source.mapping.text ||
-    a.tools.length !== b.tools.length ||
-    a.tools.length > MAX_COMPARED_TOOLS
-  )
-    return false;
-  return a.tools.every(
-    (tool, index) => b.tools[index] !== undefined && appearanceOf(tool) === appearanceOf(b.tools[index]),
-  );
+  if (!a || !b || a.source.mapping.text !== b.source.mapping.text) return false;
+  const [before, now] = [toolsOf(a), toolsOf(b)];
+  if (before.length !== now.length || before.length > MAX_COMPARED_TOOLS) return false;
+  return before.every((tool, index) => now[index] !== undefined && appearanceOf(tool) === appearanceOf(now[index]));
 }
 
 export function hasChanged(before: Offered, now: Offered): boolean {

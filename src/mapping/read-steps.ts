@@ -9,7 +9,7 @@ import type { RuleReader } from './rule-reader.js';
 import { NO_RULES, OWN_ARGUMENTS, type PathRule, type Placed, type StepRules, type ToolRules } from './rules.js';
 
 const DEFAULT_MAX_ITEMS = 100;
-const STEP_NAME = /^[A-Za-z_]\w{0,29}$/;
+const STEP_NAME = /^[A-Za-z]\w{0,29}$/;
 /** These describe one request, so a tool of several cannot have them. */
 const ONLY_FOR_STEPS = ['paginate', 'wait', 'stream', 'contentType'] as const;
 
@@ -17,7 +17,10 @@ function readStep(reader: RuleReader, { name, operation, when, each, max, ...key
   if (!STEP_NAME.test(name) || name === OWN_ARGUMENTS)
     throw reader
       .at('name')
-      .error(`a step cannot be named ${name}`, 'Use up to 30 letters, digits and _, and not args.');
+      .error(
+        `a step cannot be named ${name}`,
+        'Use up to 30 letters, digits and _, starting with a letter, and not args.',
+      );
   if (max !== undefined && each === undefined)
     throw reader.at('max').error('max limits the items of `each`, which this step lacks', 'Add `each`, or remove it.');
   return {

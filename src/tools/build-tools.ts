@@ -84,7 +84,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
     .filter((operation) => !replaced.has(operation))
     .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
   const tools = [...mapped, ...automatic];
-  checkDefaults(source, [...tools, ...stepsTools.flatMap(({ steps }) => steps.map((step) => step.mapped))]);
+  checkDefaults(source, [...tools, ...stepsTools.flatMap(callsOf)]);
   warnings.push(...overriddenCredentials(source));
 
   const resources = mapping.resources.map((resource) => {
@@ -105,6 +105,16 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
 /** A tool that a service offers. */
 export type ServiceTool = ConvertedTool | StepsTool;
 
-export function toolsOf({ stepsTools, tools }: ServiceTools): ServiceTool[] {
+export function isServiceTool(tool: Tool): tool is ServiceTool {
+  return tool instanceof ConvertedTool || tool instanceof StepsTool;
+}
+
+export function toolsOf({ stepsTools, tools }: Pick<ServiceTools, 'stepsTools' | 'tools'>): ServiceTool[] {
   return [...stepsTools, ...tools];
+}
+
+/** The mapped operations that a tool calls: itself, those of its steps, or none for one that runs in this process. */
+export function callsOf(tool: Tool): ConvertedTool[] {
+  if (tool instanceof StepsTool) return tool.steps.map(({ mapped }) => mapped);
+  return tool instanceof ConvertedTool ? [tool] : [];
 }

@@ -16,15 +16,16 @@ export type Discovery = (typeof DISCOVERY_MODES)[number];
 export const MAX_LISTED_TOOLS = 80;
 export const MAX_LISTED_TOKENS = 20_000;
 
-function withDistinctName(tool: ServiceTool): ServiceTool {
-  const { name, serviceName, source } = tool;
-  if (tool instanceof StepsTool) return new StepsTool(withHash(name, serviceName), tool.written, source);
-  return new ConvertedTool(
-    withHash(name, `${serviceName} ${tool.operation.id}`),
-    tool.operation,
-    source,
-    tool.ownRules,
-  );
+/** For a tool whose name another service has too. */
+export function distinctName(tool: ServiceTool): string {
+  const { name, serviceName } = tool;
+  return withHash(name, tool instanceof StepsTool ? serviceName : `${serviceName} ${tool.operation.id}`);
+}
+
+export function withDistinctName(tool: ServiceTool): ServiceTool {
+  return tool instanceof StepsTool
+    ? new StepsTool(distinctName(tool), tool.written, tool.source)
+    : new ConvertedTool(distinctName(tool), tool.operation, tool.source, tool.ownRules);
 }
 
 /** Joins the tools of all services. A hand-written tool replaces the converted one of its name. */

@@ -2,13 +2,18 @@ import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
+import { expressionsOf } from '../mapping/read-steps.js';
 import { Redactor } from '../mapping/redact.js';
 import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { allRulesOf, type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { nearest, suggest } from '../model/suggest.js';
+import { outlineOf } from '../schema/outline.js';
+import type { Shape } from '../schema/shape.js';
 import type { ConvertedTool } from './converted-tool.js';
+import { objectOf } from './output-schema.js';
+import { type Step, shapeOfStep } from './steps/step.js';
 import type { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import type { ToolSource } from './tool-source.js';
@@ -27,6 +32,16 @@ function checkPlaceholders(template: string, tool: Tool, { place }: Placed): voi
 }
 
 /** Replies differ from their definitions so often that a path which is not declared is only a warning. */
+function undeclared(reply: Shape, path: FieldPath, place: string): string[] {
+  try {
+    resolveReplyPath(reply, path, place);
+    return [];
+  } catch (error) {
+    if (error instanceof StalePath) return [error.message];
+    throw error;
+  }
+}
+
 function replyWarnings(tool: ConvertedTool): string[] {
   if (tool.canWait) return [];
   const output = tool.source.normaliser.shapeOf(tool.operation.output());
@@ -39,13 +54,7 @@ function replyWarnings(tool: ConvertedTool): string[] {
   return [...decode, ...read].flatMap(({ path, place }) => {
     if (tool.rules.result.decode.some((other) => holdsDocument(other.codec.spec) && other.path.length < path.length))
       return [];
-    try {
-      resolveReplyPath(output, path, place);
-      return [];
-    } catch (error) {
-      if (error instanceof StalePath) return [error.message];
-      throw error;
-    }
+    return undeclared(output, path, place);
   });
 }
 
@@ -83,9 +92,31 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
   return warnings;
 }
 
+/** Works out one step alone. Gives warnings. */
+export function checkStep({ mapped }: Step): string[] {
+  mapped.recipe;
+  return checkFollowUps(mapped);
+}
+
+/** Of fields such as `steps.find.charge` that the step's result does not declare. */
+function stepReadWarnings({ steps, rules: { result } }: StepsTool): string[] {
+  // What a codec opens, and what a job or a file gives, is not in the declared reply.
+  const isDeclared = ({ mapped }: Step): boolean =>
+    !mapped.canWait && mapped.rules.result.decode.length === 0 && outlineOf(mapped.resultShape()).has('object');
+  const declared = steps.filter((step) => !step.each && isDeclared(step));
+  const shapes = objectOf([['steps', objectOf(declared.map((step) => [step.name, shapeOfStep(step)]))]]);
+  const expressions = [...steps.flatMap(expressionsOf), result.select ?? [], result.ok ?? []].flat();
+  return expressions.flatMap(({ source, place }) =>
+    [...source.matchAll(/(?<![\w.'"`])steps\.(\w+)(?:\.\w+\b(?!\())+/g)].flatMap(([path, name]) =>
+      declared.some((step) => step.name === name) ? undeclared(shapes, path.split('.'), place) : [],
+    ),
+  );
+}
+
 /** Like `checkMappedTool`. The tool has checked its own arguments and references. */
-export function checkStepsTool({ name, rules, readOnly, steps }: StepsTool): string[] {
-  const warnings = steps.flatMap(({ mapped }) => checkFollowUps(mapped));
+export function checkStepsTool(tool: StepsTool): string[] {
+  const { name, rules, readOnly, steps } = tool;
+  const warnings = [...steps.flatMap(checkStep), ...stepReadWarnings(tool)];
   const writer = rules.readOnly && !readOnly && steps.find(({ mapped }) => !mapped.readOnly);
   if (writer)
     warnings.push(

@@ -19,6 +19,8 @@ export interface OutputSchema {
 }
 
 export const listOf = (items: Shape): Shape => new Shape({ types: ['array'] }, { ...NO_PARTS, items });
+export const objectOf = (fields: Iterable<readonly [string, Shape]>): Shape =>
+  new Shape({ types: ['object'] }, { ...NO_PARTS, fields: new Map(fields) });
 const itemsIn = (list: Shape): Shape => outlineOf(list).parts.items ?? ANY;
 
 /** The shape of what an expression finds, as far as that can be told without running it. */
@@ -43,10 +45,7 @@ export function shapeFound(node: ExpressionNode, shape: Shape): Shape {
       return outlineOf(items).has('array') ? items : listOf(items);
     }
     case 'MultiSelectHash':
-      return new Shape(
-        { types: ['object'] },
-        { ...NO_PARTS, fields: new Map(node.children.map(({ name, value }) => [name, shapeFound(value, shape)])) },
-      );
+      return objectOf(node.children.map(({ name, value }) => [name, shapeFound(value, shape)]));
     default:
       return ANY;
   }

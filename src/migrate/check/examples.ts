@@ -1,37 +1,47 @@
-import { PAGE_CURSOR } from '../../mapping/input-plan.js';
+import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { Refusal } from '../../model/errors.js';
-import { isObject, type JsonObject } from '../../model/json.js';
+import { isObject, type JsonObject, type WireValue } from '../../model/json.js';
 import type { Complaint } from '../../schema/binding.js';
 import { Conformer } from '../../schema/conform.js';
 import { complaintLines } from '../../schema/explain.js';
 import { overlay } from '../../schema/overlay.js';
 import { rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
-import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { valueAt } from '../../schema/value-paths.js';
+import type { ServiceTool } from '../../tools/build-tools.js';
 import { buildRequest } from '../../tools/operation/build-request.js';
+import type { RequestChecks } from '../../tools/operation/ready-request.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { oneLine, someOf } from '../wording.js';
 import { type Finding, toolFinding } from './finding.js';
 
-/** What a call with these arguments would be refused for. Fixed values may need a caller, so any value stands in. */
-function complaintsAbout(tool: ConvertedTool, example: JsonObject): Complaint[] {
-  const { plan } = tool.recipe;
-  const { scope } = tool.flattened;
-  const conformer = new Conformer();
-  const complaints: Complaint[] = [];
-  const input = rebuild(scope, example, conformer, complaints);
+/** Adds what a request would be refused for. Fixed values may need a caller or an earlier step, so any value stands in. */
+function judge(plan: InputPlan, input: WireValue | undefined, checks: RequestChecks): void {
   const { [PAGE_CURSOR.location]: _cursor, ...value } = isObject(input) ? input : {};
   const outer = plan.fixed.reduce((shape, { path }) => overlay(shape, path, () => ANY), plan.outer);
   try {
-    buildRequest({ ...plan, outer }, { value, scope, conformer, complaints }, ({ source }) =>
+    buildRequest({ ...plan, outer }, { value, ...checks }, ({ source }) =>
       source.kind === 'literal' && !JSON.stringify(source.value).includes('${') ? source.value : null,
     );
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
   }
+}
+
+/** What a call with these arguments would be refused for. */
+function complaintsAbout(tool: ServiceTool, example: JsonObject): Complaint[] {
+  const { scope } = tool.flattened;
+  const conformer = new Conformer();
+  const complaints: Complaint[] = [];
+  const input = rebuild(scope, example, conformer, complaints);
+  if (tool instanceof StepsTool)
+    for (const { name, plan } of tool.inputs)
+      judge(plan, valueAt(input, [name]), { scope: tool.scopeOf(name), conformer, complaints });
+  else judge(tool.recipe.plan, input, { scope, conformer, complaints });
   return complaints;
 }
 
-export function* exampleFindings(tool: ConvertedTool): Generator<Finding> {
+export function* exampleFindings(tool: ServiceTool): Generator<Finding> {
   for (const [index, example] of (tool.rules.examples ?? []).entries()) {
     const complaints = complaintsAbout(tool, example);
     if (complaints.length === 0) continue;

@@ -1,6 +1,6 @@
 import type { Finding } from '../../model/outcomes.js';
 import { isUrl } from '../../model/service-settings.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
+import { isServiceTool } from '../../tools/build-tools.js';
 import type { Tool } from '../../tools/tool.js';
 
 export const LEVELS = ['error', 'warning', 'note'] as const;
@@ -45,7 +45,6 @@ export function definitionPlace({ name, specs: [spec = name] }: { name: string; 
 
 /** A finding about a tool, at its entry in the mapping or else in its definition. */
 export function toolFinding(rule: Rule, tool: Tool, reason: string, remedy: string): Finding {
-  const place =
-    tool instanceof ConvertedTool ? tool.ownRules.place || definitionPlace(tool.source.settings) : tool.name;
+  const place = isServiceTool(tool) ? tool.ownRules.place || definitionPlace(tool.source.settings) : tool.name;
   return finding(rule, place, reason, remedy, tool.name);
 }

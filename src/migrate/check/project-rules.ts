@@ -6,9 +6,9 @@ import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { nearest } from '../../model/suggest.js';
 import { allBindings } from '../../schema/binding.js';
-import type { ServiceTools } from '../../tools/build-tools.js';
+import { callsOf, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
 import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { namesTool } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
@@ -33,7 +33,7 @@ export function warningFinding(warning: string, fallback: string): Finding {
 /** What a service's adapter finds about the `working` tools. */
 export async function adapterFindings({ source }: ServiceTools, working: readonly Tool[]): Promise<Finding[]> {
   const { service, settings, computedHeaders, login } = source;
-  const own = working.filter((tool): tool is ConvertedTool => tool instanceof ConvertedTool && tool.source === source);
+  const own = working.flatMap(callsOf).filter((call) => call.source === source);
   const byOperation = groupBy(own, ({ operation }) => operation.id);
   const keyOf = (path: FieldPath): string => pathToString(path).toLowerCase();
   const ofService = [
@@ -56,8 +56,7 @@ export async function adapterFindings({ source }: ServiceTools, working: readonl
 }
 
 export function skippedDefaults(tools: readonly Tool[]): Finding[] {
-  const skips = tools.flatMap((tool) => {
-    if (!(tool instanceof ConvertedTool)) return [];
+  const skips = tools.flatMap(callsOf).flatMap((tool) => {
     const { paginate, wait, contentType } = defaultsFor(tool.source.mapping, tool.operation);
     const unfit = [
       ...(paginate && tool.rules.paginate === undefined ? [{ place: paginate.place, subject: 'paginate' }] : []),
@@ -69,11 +68,11 @@ export function skippedDefaults(tools: readonly Tool[]): Finding[] {
   });
   return [...groupBy(skips, ({ place, subject }) => `${place} ${subject}`).values()].map((same) => {
     const [{ place, subject }] = same;
-    const names = same.map(({ name }) => name).join(', ');
+    const names = [...new Set(same.map(({ name }) => name))];
     return finding(
       'skipped-default',
       place,
-      `the default for ${subject} skips ${counted(same.length, 'tool')}: ${names}`,
+      `the default for ${subject} skips ${counted(names.length, 'tool')}: ${names.join(', ')}`,
       'If one of them needs it, give that tool an entry of its own.',
     );
   });
@@ -133,7 +132,7 @@ export async function toolsetFindings(
   if (file === undefined || toolsets.size === 0) return listingFindings(project, undefined, home, maxTokens);
   const yaml = await YamlFile.read(file, { variables: {}, needsSecrets: false });
   const { offers, catalog } = await project.endpoint().state();
-  const tools = [...catalog.tools, ...offers.flatMap((offer) => offer.tools)];
+  const tools = [...catalog.tools, ...offers.flatMap(toolsOf)];
   const findings: Finding[] = [];
   for (const [name, toolset] of toolsets) {
     if (only !== undefined && name !== only) continue;

@@ -1,6 +1,7 @@
 import { StalePath } from '../../mapping/resolve-path.js';
 import {
   type ArgumentRule,
+  type MappedSteps,
   type MappedTool,
   type Mapping,
   NO_MAPPING,
@@ -12,8 +13,10 @@ import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { escapeRegExp } from '../../model/patterns.js';
 import type { Service } from '../../model/service.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
-import { checkMappedTool } from '../../tools/check-tools.js';
+import { checkMappedTool, checkStep, checkStepsTool } from '../../tools/check-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { stepOf } from '../../tools/steps/step.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { withPrefix } from '../../tools/tool-names.js';
 import { findOperation, type ServiceRules, type ToolSource } from '../../tools/tool-source.js';
 
@@ -72,6 +75,7 @@ class Pruner {
         rules: this.hasPruned ? rules : this.rules(rules),
       })),
       tools: mapping.tools.filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name)),
+      stepsTools: mapping.stepsTools.filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name)),
     };
   }
 
@@ -91,26 +95,47 @@ function attempt<T>(work: () => T): T | SetupError {
   }
 }
 
-/** Reports each stale entry of one tool. Gives the tool without them, unless nothing sound is left. */
-function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): MappedTool | undefined {
-  const name = withPrefix(source.prefix, mapped.name);
-  for (let { rules } = mapped; ; ) {
-    const outcome = attempt(() =>
-      checkMappedTool(
-        new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules),
-      ),
-    );
-    if (!(outcome instanceof SetupError)) return { ...mapped, rules };
+/** Reports each entry for which `check` throws. Gives the rules without them, unless nothing sound is left. */
+function soundRules(
+  written: ToolRules,
+  check: (rules: ToolRules) => unknown,
+  onStale: (error: SetupError) => void,
+): ToolRules | undefined {
+  for (let rules = written; ; ) {
+    const outcome = attempt(() => check(rules));
+    if (!(outcome instanceof SetupError)) return rules;
     // Taking an entry out can leave a required field or a placeholder unfilled, which is not the mapping's fault.
     const isKnockOn =
-      rules !== mapped.rules &&
-      /^\{\w+\} is not an argument|cannot be dropped$|^no argument gives/.test(outcome.reason);
-    if (outcome instanceof StalePath || !isKnockOn) onStale(outcome, name);
+      rules !== written && /^\{\w+\} is not an argument|cannot be dropped$|^no argument gives/.test(outcome.reason);
+    if (outcome instanceof StalePath || !isKnockOn) onStale(outcome);
     const pruner = new Pruner(outcome);
     const pruned = pruner.rules(rules);
     if (!pruner.hasPruned && !(isKnockOn && rules.rest !== 'keep')) return undefined;
     rules = { ...pruned, examples: undefined, ...(!pruner.hasPruned && { rest: 'keep' }) };
   }
+}
+
+function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): MappedTool | undefined {
+  const name = withPrefix(source.prefix, mapped.name);
+  const check = (rules: ToolRules): unknown =>
+    checkMappedTool(new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules));
+  const rules = soundRules(mapped.rules, check, (error) => onStale(error, name));
+  return rules && { ...mapped, rules };
+}
+
+/** Reports the stale entries of every step. Later steps depend on earlier ones, so only a wholly sound tool is kept. */
+function isSound(written: MappedSteps, source: ToolSource, onStale: OnStale): boolean {
+  const name = withPrefix(source.prefix, written.name);
+  const whole = attempt(() => checkStepsTool(new StepsTool(name, written, source)));
+  if (!(whole instanceof SetupError)) return true;
+  onStale(whole, name);
+  for (const step of written.steps)
+    soundRules(
+      step.rules,
+      (rules) => checkStep(stepOf(name, { ...step, rules }, source)),
+      (error) => onStale(error, name),
+    );
+  return false;
 }
 
 /** Like `buildTools`, but it reports every entry that does not fit and builds the rest. */
@@ -119,13 +144,15 @@ export function buildSoundTools(service: Service, rules: ServiceRules, onStale: 
   if (!(whole instanceof SetupError)) return whole;
   const bare = buildTools(service, { ...rules, login: undefined, mapping: { ...NO_MAPPING, include: [] } });
   const source = { ...bare.source, ...rules };
-  const { tools: written, resources } = rules.mapping;
+  const { tools: written, stepsTools: writtenSteps, resources } = rules.mapping;
   const tools = written.flatMap((mapped) => soundPartOf(mapped, source, onStale) ?? []);
+  const stepsTools = writtenSteps.filter((each) => isSound(each, source, onStale));
+  const kept = new Set([...tools, ...stepsTools].map((sound) => sound.rules));
   const isStale = (tool: string): boolean =>
-    written.some(({ name, rules: own }) => name === tool && !tools.some((sound) => sound.rules === own));
+    [...written, ...writtenSteps].some(({ name, rules: own }) => name === tool && !kept.has(own));
   let current: ServiceRules = {
     ...rules,
-    mapping: { ...rules.mapping, tools, resources: resources.filter(({ tool }) => !isStale(tool)) },
+    mapping: { ...rules.mapping, tools, stepsTools, resources: resources.filter(({ tool }) => !isStale(tool)) },
   };
   for (;;) {
     const outcome = attempt(() => buildTools(service, current));

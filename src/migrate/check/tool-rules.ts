@@ -3,7 +3,8 @@ import { allBindings } from '../../schema/binding.js';
 import { MAX_SCHEMA_BYTES } from '../../schema/flatten.js';
 import { outlineOf } from '../../schema/outline.js';
 import { plainProse } from '../../schema/prose.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
+import { callsOf, isServiceTool } from '../../tools/build-tools.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../../tools/tool.js';
 import { MAX_DESCRIPTION } from '../../tools/tool-description.js';
 import { asksFirst, takesSecret } from '../survey.js';
@@ -13,10 +14,12 @@ import { type Finding, toolFinding } from './finding.js';
 
 const NARROW = 'Name the arguments that matter under `args`, and add `rest: drop`.';
 
+const isUndescribed = ({ operation: { summary = '', description = '' } }: ConvertedTool): boolean =>
+  !plainProse(summary) && !plainProse(description);
+
 export function lacksDescription(tool: Tool): boolean {
-  if (!(tool instanceof ConvertedTool)) return false;
-  const { summary = '', description = '' } = tool.operation;
-  return !tool.rules.description?.trim() && !plainProse(summary) && !plainProse(description);
+  if (!isServiceTool(tool) || tool.rules.description?.trim()) return false;
+  return callsOf(tool).some(isUndescribed);
 }
 
 function* sizeFindings(tool: Tool, published: PublishedTool, maxTokens: number): Generator<Finding> {
@@ -79,13 +82,15 @@ export function* toolFindings(
 ): Generator<Finding> {
   yield* sizeFindings(tool, published, maxTokens);
   yield* argumentFindings(tool);
-  if (!(tool instanceof ConvertedTool)) return;
+  if (!isServiceTool(tool)) return;
+  const firstCall = (test: (call: ConvertedTool) => boolean): string =>
+    callsOf(tool).find(test)?.operation.id ?? tool.name;
   yield* exampleFindings(tool);
   if (lacksDescription(tool))
     yield toolFinding(
       'missing-description',
       tool,
-      `nothing says what ${tool.operation.id} does`,
+      `nothing says what ${firstCall(isUndescribed)} does`,
       'Give it a `description` in the mapping, or a summary in the definition.',
     );
   if (tool.rules.description && tool.wholeDescription() !== published.description)
@@ -100,7 +105,7 @@ export function* toolFindings(
     yield toolFinding(
       'unconfirmed-destructive',
       tool,
-      `${tool.operation.id} is destructive, and nobody is asked first`,
+      `${firstCall(({ destructive }) => destructive)} is destructive, and nobody is asked first`,
       'Give it `confirm: true`, or `false` if that is meant, or set `server.confirmDestructive`.',
     );
 }

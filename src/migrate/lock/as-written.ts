@@ -1,9 +1,11 @@
 import type { ServiceConfig } from '../../config/config.js';
 import { readMapping } from '../../mapping/read-mapping.js';
-import type { Mapping, ToolRules } from '../../mapping/rules.js';
+import type { MappedSteps, Mapping, ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../model/secrets.js';
+import { isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { faultOf } from '../survey.js';
 
@@ -43,6 +45,31 @@ function withTextOf(rules: ToolRules, { args, encode, fixed, result }: ToolRules
   return { ...rules, args, encode, fixed, result };
 }
 
+function stepsWithTextOf(tool: MappedSteps, text: MappedSteps = tool): MappedSteps {
+  const steps = tool.steps.map((step, at) => {
+    const { when, each, rules } = text.steps[at] ?? step;
+    return { ...step, when, each, rules: withTextOf(step.rules, rules) };
+  });
+  return { ...tool, steps, rules: withTextOf(tool.rules, text.rules), ownArguments: text.ownArguments };
+}
+
+function withText(tool: ServiceTool, unexpanded: Mapping): ServiceTool {
+  const { mapping } = tool.source;
+  const groups = mapping.groups.map(({ match, rules }, at) => ({
+    match,
+    rules: withTextOf(rules, unexpanded.groups[at]?.rules),
+  }));
+  const defaults = withTextOf(mapping.defaults, unexpanded.defaults);
+  const source = { ...tool.source, mapping: { ...mapping, groups, defaults } };
+  if (tool instanceof StepsTool) {
+    const text = unexpanded.stepsTools.find(({ name }) => name === tool.written.name);
+    return new StepsTool(tool.name, stepsWithTextOf(tool.written, text), source);
+  }
+  const { name } = mapping.tools.find(({ rules }) => rules === tool.ownRules) ?? {};
+  const rules = withTextOf(tool.ownRules, unexpanded.tools.find((mapped) => mapped.name === name)?.rules);
+  return new ConvertedTool(tool.name, tool.operation, source, rules);
+}
+
 /** The same tools with `${NAME}` left as it is written, so that no value from the environment reaches a lock. */
 export async function asWritten(tools: readonly Tool[], services: readonly ServiceConfig[]): Promise<Tool[]> {
   const mappings = new Map<string, Mapping>();
@@ -50,19 +77,14 @@ export async function asWritten(tools: readonly Tool[], services: readonly Servi
     if (mappingFile && mapping.text.includes('${'))
       mappings.set(settings.name, await readUnexpanded(mappingFile, mapping));
   return tools.map((tool) => {
-    const unexpanded = tool instanceof ConvertedTool && mappings.get(tool.source.settings.name);
-    if (!(tool instanceof ConvertedTool && unexpanded)) return tool;
-    const { source, ownRules } = tool;
-    const { name } = source.mapping.tools.find(({ rules }) => rules === ownRules) ?? {};
-    const groups = source.mapping.groups.map(({ match, rules }, at) => ({
-      match,
-      rules: withTextOf(rules, unexpanded.groups[at]?.rules),
-    }));
-    const mapping = { ...source.mapping, groups, defaults: withTextOf(source.mapping.defaults, unexpanded.defaults) };
-    const rules = withTextOf(ownRules, unexpanded.tools.find((mapped) => mapped.name === name)?.rules);
-    const written = new ConvertedTool(tool.name, tool.operation, { ...source, mapping }, rules);
-    const fault = faultOf(written);
-    if (fault && !faultOf(tool)) throw unrecordable(fault);
-    return written;
+    const unexpanded = mappings.get(tool.serviceName ?? '');
+    if (!unexpanded || !isServiceTool(tool) || faultOf(tool)) return tool;
+    try {
+      const written = withText(tool, unexpanded);
+      written.flattened;
+      return written;
+    } catch (error) {
+      throw error instanceof SetupError ? unrecordable(error) : error;
+    }
   });
 }

@@ -1,7 +1,7 @@
 import { getOwn } from '../../model/json.js';
 import { compareText, groupBy } from '../survey.js';
 import { compareArguments } from './compare-arguments.js';
-import type { ArgumentChange, Change, Lock, LockedTool } from './format.js';
+import type { ArgumentChange, Change, Lock, LockedCall, LockedTool } from './format.js';
 
 const ACCESS = { read: 'read-only', write: 'a write', destructive: 'destructive' } as const;
 const RISK = Object.keys(ACCESS);
@@ -18,11 +18,27 @@ function changedEntries(before: Record<string, string> = {}, after: Record<strin
     .filter((entry) => entry.before !== entry.after);
 }
 
-function* sectionChanges(before: LockedTool, after: LockedTool): Generator<ArgumentChange> {
+/** A tool's own call, or one of its steps, with the fields that arguments fill in it. */
+type Call = LockedCall & { filled: readonly string[] };
+
+function callOf(tool: LockedTool, step?: string): Call {
+  const fields = Object.values(tool.arguments).flatMap(({ to }) => to ?? []);
+  if (step === undefined) return { ...tool, filled: fields };
+  const own = fields.flatMap((to) => to.split(', ')).filter((path) => path.startsWith(`${step}.`));
+  return { ...getOwn(tool.steps ?? {}, step), filled: own.map((path) => path.slice(step.length + 1)) };
+}
+
+/** The operations that a tool calls. One that is written by hand has none. */
+function targetOf({ operation, steps }: LockedTool): string | undefined {
+  const operations = Object.values(steps ?? {}).map((step) => step.operation);
+  return steps ? `steps: ${operations.join(', ')}` : operation;
+}
+
+function* sectionChanges(before: Call, after: Call): Generator<ArgumentChange> {
   const said = (subject: string, entry: Entry): string =>
     `${subject} was ${entry.before ?? 'not set'}, now ${entry.after ?? 'not set'}`;
-  const fills = (tool: LockedTool, path: string): boolean =>
-    Object.values(tool.arguments).some(({ to }) => to === path) || Object.hasOwn(tool.fixed ?? {}, path);
+  const fills = ({ filled, fixed = {} }: Call, path: string): boolean =>
+    filled.includes(path) || Object.hasOwn(fixed, path);
   for (const entry of changedEntries(before.wire, after.wire)) {
     const isInBoth = entry.before !== undefined && entry.after !== undefined;
     // An entry that comes or goes with its field is reported as that argument.
@@ -46,6 +62,25 @@ function* sectionChanges(before: LockedTool, after: LockedTool): Generator<Argum
     };
 }
 
+/** Of the steps that both have, by name. Those that come, go or move show in what the tool calls. */
+function* stepChanges(before: LockedTool, after: LockedTool): Generator<ArgumentChange> {
+  const stepsAfter = Object.entries(after.steps ?? {});
+  const hasSameCalls = targetOf(before) === targetOf(after);
+  for (const [at, [name, old]] of Object.entries(before.steps ?? {}).entries()) {
+    // Where the operations are the same, a step is known by its place, whatever it is now named.
+    const [newName = name, now] = (hasSameCalls ? stepsAfter[at] : stepsAfter.find(([key]) => key === name)) ?? [];
+    if (!now || now.operation !== old.operation) continue;
+    const changes = [...sectionChanges(callOf(before, name), callOf(after, newName))];
+    for (const key of ['when', 'each', 'max'] as const) {
+      if (old[key] === now[key] || (key === 'max' && !(old.each && now.each))) continue;
+      const breaking = key !== 'max' || Number(now.max) < Number(old.max);
+      const detail = `\`${key}\` was ${old[key] ?? 'not set'}, now ${now[key] ?? 'not set'}`;
+      changes.push({ kind: 'binding-changed', breaking, detail });
+    }
+    for (const change of changes) yield { ...change, detail: `in step ${newName}, ${change.detail}` };
+  }
+}
+
 /** Whether a `values` codec keeps every name and code that it had. */
 function onlyAddsValues({ before = '', after = '' }: Entry): boolean {
   const pairsOf = (text: string): string[] | undefined => /^\{"values":\{(.*)\}\}$/.exec(text)?.[1]?.split(',');
@@ -53,19 +88,22 @@ function onlyAddsValues({ before = '', after = '' }: Entry): boolean {
   return pairsOf(before)?.every((pair) => now?.includes(pair)) ?? false;
 }
 
+/** Whether both call one operation, both have steps, or both are written by hand. */
+const isSameKind = (a: LockedTool, b: LockedTool): boolean => !a.operation === !b.operation && !a.steps === !b.steps;
+
 function* toolChanges(
   before: LockedTool,
   after: LockedTool,
   services: ReadonlySet<string | undefined>,
 ): Generator<ArgumentChange> {
   // A service that is gone under its old name was only renamed.
-  if (before.operation !== after.operation || (before.service !== after.service && services.has(before.service))) {
-    const target = ({ service, operation }: LockedTool): string =>
-      operation === undefined
+  if (targetOf(before) !== targetOf(after) || (before.service !== after.service && services.has(before.service))) {
+    const target = (tool: LockedTool): string =>
+      tool.service === undefined
         ? 'hand-written code'
-        : operation + (before.service === after.service ? '' : ` of ${service}`);
+        : targetOf(tool) + (before.service === after.service ? '' : ` of ${tool.service}`);
     // Replacing a converted tool with code of one's own is the aim of a migration.
-    const breaking = before.operation !== undefined && after.operation !== undefined;
+    const breaking = before.service !== undefined && after.service !== undefined;
     yield { kind: 'binding-changed', breaking, detail: `called ${target(before)}, now calls ${target(after)}` };
   }
   if (before.access !== after.access) {
@@ -82,40 +120,41 @@ function* toolChanges(
   for (const name of after.toolsets ?? [])
     if (!before.toolsets?.includes(name))
       yield { kind: 'toolset-changed', breaking: false, detail: `joined the toolset ${name}` };
-  if (before.operation !== undefined && after.operation !== undefined) yield* sectionChanges(before, after);
+  if (!isSameKind(before, after) || before.service === undefined) return;
+  yield* sectionChanges(callOf(before), callOf(after));
+  yield* stepChanges(before, after);
 }
 
 /** Every difference, the breaking ones first. A tool that calls the same operation under a new name was renamed. */
 export function diffLocks(before: Lock, after: Lock): Change[] {
   const changes: Change[] = [];
   const services = new Set(Object.values(after.tools).map(({ service }) => service));
-  const identity = ({ service, operation }: LockedTool): string => `${service} ${operation}`;
+  const identity = (tool: LockedTool): string => `${tool.service} ${targetOf(tool)}`;
   const added = groupBy(
     Object.entries(after.tools).filter(([name]) => !Object.hasOwn(before.tools, name)),
     ([, tool]) => identity(tool),
   );
   for (const [name, old] of Object.entries(before.tools)) {
     const kept = getOwn(after.tools, name);
-    const [tool = name, now = kept] = (!kept && old.operation && added.get(identity(old))?.shift()) || [];
+    const [tool = name, now = kept] = (!kept && targetOf(old) && added.get(identity(old))?.shift()) || [];
     if (!now) {
       changes.push({
         kind: 'tool-removed',
         breaking: true,
         tool,
-        detail: `removed (${old.operation ?? 'hand-written'})`,
+        detail: `removed (${targetOf(old) ?? 'hand-written'})`,
       });
       continue;
     }
     if (!kept) changes.push({ kind: 'tool-renamed', breaking: true, tool: name, detail: `renamed to ${tool}` });
-    const isSameKind = (old.operation === undefined) === (now.operation === undefined);
     const ofArguments = compareArguments(old.arguments, now.arguments, before.types, after.types);
     for (const { kind, breaking, ...rest } of toolChanges(old, now, services))
       changes.push({ kind, breaking, tool, ...rest });
     for (const { kind, breaking, ...rest } of ofArguments)
-      if (isSameKind || kind !== 'binding-changed') changes.push({ kind, breaking, tool, ...rest });
+      if (isSameKind(old, now) || kind !== 'binding-changed') changes.push({ kind, breaking, tool, ...rest });
   }
-  for (const [tool, { operation = 'hand-written' }] of [...added.values()].flat())
-    changes.push({ kind: 'tool-added', breaking: false, tool, detail: `new (${operation})` });
+  for (const [tool, locked] of [...added.values()].flat())
+    changes.push({ kind: 'tool-added', breaking: false, tool, detail: `new (${targetOf(locked) ?? 'hand-written'})` });
   return inOrder(changes);
 }
 

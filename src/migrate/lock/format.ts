@@ -27,18 +27,26 @@ export type LockedValue = {
 };
 export type LockedFields = Record<string, LockedValue>;
 
-export type LockedTool = {
-  /** Both are absent for a tool that is written by hand. */
-  service?: string;
+/** What becomes of one request and its reply. */
+export type LockedCall = {
   operation?: string;
-  access: 'read' | 'write' | 'destructive';
-  confirm?: true;
-  toolsets?: string[];
-  arguments: LockedFields;
   fixed?: Record<string, string>;
   encode?: Record<string, string>;
   wire?: Record<string, string>;
   result?: Record<string, string>;
+};
+
+export type LockedStep = LockedCall & { when?: string; each?: string; max?: number };
+
+export type LockedTool = LockedCall & {
+  /** Absent for a tool that is written by hand. Any other has an `operation` or `steps`. */
+  service?: string;
+  /** In the order in which they run. */
+  steps?: Record<string, LockedStep>;
+  access: 'read' | 'write' | 'destructive';
+  confirm?: true;
+  toolsets?: string[];
+  arguments: LockedFields;
 };
 
 export type LockScope = { toolset?: string; readOnly?: true };
@@ -74,6 +82,14 @@ const value: z.ZodType<LockedValue> = z.lazy(() =>
   }),
 );
 
+const call = { operation: z.string().optional(), fixed: texts, encode: texts, wire: texts, result: texts };
+const step = z.strictObject({
+  ...call,
+  when: z.string().optional(),
+  each: z.string().optional(),
+  max: z.number().optional(),
+});
+
 export const lockFormat: z.ZodType<Lock> = z.strictObject({
   rpc2mcpLock: z.literal(LOCK_VERSION),
   release: z.string().optional(),
@@ -82,15 +98,12 @@ export const lockFormat: z.ZodType<Lock> = z.strictObject({
     z.string(),
     z.strictObject({
       service: z.string().optional(),
-      operation: z.string().optional(),
+      ...call,
+      steps: z.record(z.string(), step).optional(),
       access: z.enum(['read', 'write', 'destructive']),
       confirm: mark,
       toolsets: z.array(z.string()).optional(),
       arguments: fields,
-      fixed: texts,
-      encode: texts,
-      wire: texts,
-      result: texts,
     }),
   ),
   types: z.record(z.string(), fields),

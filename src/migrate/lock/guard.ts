@@ -1,8 +1,7 @@
 import type { Guard } from '../../config/project.js';
 import { SetupError } from '../../model/errors.js';
-import { joinTools } from '../../tools/catalog.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
-import { withHash } from '../../tools/tool-names.js';
+import { type ServiceTool, toolsOf } from '../../tools/build-tools.js';
+import { distinctName, joinTools, withDistinctName } from '../../tools/catalog.js';
 import { counted } from '../wording.js';
 import { changesSince } from './corrections.js';
 import { changeToString } from './diff-output.js';
@@ -14,9 +13,8 @@ import { recordTools } from './record.js';
 const MAX_NAMED = 3;
 
 /** Tools of two services that share a name get a hash. While one service is not loaded, the lock tells which do. */
-function underLockedName(tool: ConvertedTool, { tools }: Lock): ConvertedTool {
-  const hashed = withHash(tool.name, `${tool.source.settings.name} ${tool.operation.id}`);
-  return Object.hasOwn(tools, hashed) ? new ConvertedTool(hashed, tool.operation, tool.source, tool.ownRules) : tool;
+function underLockedName(tool: ServiceTool, { tools }: Lock): ServiceTool {
+  return Object.hasOwn(tools, distinctName(tool)) ? withDistinctName(tool) : tool;
 }
 
 /** Refuses services and configs that break the lock in `path`, which is read anew each time. */
@@ -30,16 +28,14 @@ export async function lockGuard(path: string, options: LockFileOptions): Promise
       const pending = new Set(
         config.services.map(({ settings }) => settings.name).filter((name) => !offered.has(name)),
       );
-      const tools = offers
-        .flatMap((offer) => offer.tools)
-        .map((tool) => (pending.size > 0 ? underLockedName(tool, lock) : tool));
+      const tools = offers.flatMap(toolsOf).map((tool) => (pending.size > 0 ? underLockedName(tool, lock) : tool));
       const expected = narrowLock(
         lock,
         [scopeOf(options)],
         ({ service }) => service !== undefined && !pending.has(service),
       );
       const now = await recordTools(joinTools(tools, []), config);
-      const changes = await changesSince(expected, now, convertedTools([{ tools }]), config);
+      const changes = await changesSince(expected, now, convertedTools(tools), config);
       const broken = changes.filter(({ breaking }) => breaking);
       if (broken.length === 0) return;
       const named = broken.slice(0, MAX_NAMED).map(changeToString).join('; ');

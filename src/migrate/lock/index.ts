@@ -1,6 +1,6 @@
 import type { Project } from '../../config/project.js';
 import { VERSION } from '../../model/version.js';
-import type { ServiceTools } from '../../tools/build-tools.js';
+import { toolsOf as offeredTools, type ServiceTool } from '../../tools/build-tools.js';
 import { joinTools } from '../../tools/catalog.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { type SurveyOptions, toolsOf } from '../survey.js';
@@ -55,14 +55,10 @@ export async function diffProject(project: Project, lock: Lock, options: LockFil
 /** How `now`, which was recorded from a loaded project, differs from an earlier lock. */
 export async function changesOf(project: Project, lock: Lock, now: Lock): Promise<Change[]> {
   const { offers } = await project.endpoint().state();
-  return changesSince(lock, now, convertedTools(offers), project.config);
+  return changesSince(lock, now, convertedTools(offers.flatMap(offeredTools)), project.config);
 }
 
 /** Under the names that they are served by, whatever toolset they are in. */
-export function convertedTools(offers: readonly Pick<ServiceTools, 'tools'>[]): ConvertedTool[] {
-  const tools = joinTools(
-    offers.flatMap((offer) => offer.tools),
-    [],
-  );
-  return tools.filter((tool) => tool instanceof ConvertedTool);
+export function convertedTools(offered: readonly ServiceTool[]): ConvertedTool[] {
+  return joinTools(offered, []).filter((tool) => tool instanceof ConvertedTool);
 }

@@ -4,12 +4,15 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { ANY_DEPTH, pathToString } from '../../model/field-path.js';
 import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
+import { isServiceTool } from '../../tools/build-tools.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Step } from '../../tools/steps/step.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { isInToolset } from '../../tools/toolset.js';
 import { accessOf, asksFirst, compareText, faultOf, type OnProgress, withProgress } from '../survey.js';
 import { asWritten } from './as-written.js';
-import { LOCK_VERSION, type Lock, type LockedTool } from './format.js';
+import { LOCK_VERSION, type Lock, type LockedCall, type LockedStep, type LockedTool } from './format.js';
 import { type Overlays, sortedRecord, ValueRecorder } from './record-values.js';
 import { shareTypes } from './share-types.js';
 
@@ -58,11 +61,7 @@ function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool)
   ];
 }
 
-function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): LockedTool {
-  const toolsets = [...config.toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset) ? name : [])).sort();
-  const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
-  if (!(tool instanceof ConvertedTool))
-    return { ...shared, arguments: recorder.argumentsOf(tool.flattened.scope, { paths: [], variant: tool.name }) };
+function sectionsOf(tool: ConvertedTool): LockedCall {
   const { plan, contentType } = tool.recipe;
   const sections: Record<'fixed' | 'encode' | 'wire' | 'result', [string, string][]> = {
     fixed: plan.fixed.map((rule) => [pathToString(rule.path), fixedText(rule)]),
@@ -71,13 +70,48 @@ function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): Locked
     result: resultOf(tool),
   };
   const filled = Object.entries(sections).filter(([, entries]) => entries.length > 0);
+  return mapValues(Object.fromEntries(filled), sortedRecord);
+}
+
+function recordStep({ mapped, when, each, max }: Step): LockedStep {
   return {
-    service: tool.source.settings.name,
+    operation: mapped.operation.id,
+    ...(when && { when: when.source }),
+    ...(each && { each: each.source, max }),
+    ...sectionsOf(mapped),
+  };
+}
+
+function recordSteps(tool: StepsTool, recorder: ValueRecorder): Pick<LockedTool, 'arguments' | 'steps' | 'result'> {
+  const { steps, rules, flattened } = tool;
+  const ofSteps = steps.map(({ name, mapped }) => ({ name, ...overlaysOf(mapped) }));
+  const overlays = {
+    paths: ofSteps.flatMap(({ name, paths }) => paths.map((path) => [name, ...path])),
+    variant: ofSteps.map(({ variant }) => variant).join(),
+  };
+  const { select, ok } = rules.result;
+  return {
+    arguments: recorder.argumentsOf(flattened.scope, overlays),
+    steps: Object.fromEntries(steps.map((step) => [step.name, recordStep(step)])),
+    ...((ok || select) && { result: { ...(ok && { ok: ok.source }), ...(select && { select: select.source }) } }),
+  };
+}
+
+function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): LockedTool {
+  const toolsets = [...config.toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset) ? name : [])).sort();
+  const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
+  if (!isServiceTool(tool))
+    return { ...shared, arguments: recorder.argumentsOf(tool.flattened.scope, { paths: [], variant: tool.name }) };
+  const service = tool.serviceName;
+  const confirm: Pick<LockedTool, 'confirm'> = asksFirst(tool, config) ? { confirm: true } : {};
+  if (tool instanceof StepsTool) return { service, ...shared, ...confirm, ...recordSteps(tool, recorder) };
+  return {
+    service,
     operation: tool.operation.id,
     ...shared,
-    ...(asksFirst(tool, config) && { confirm: true }),
+    ...confirm,
     arguments: recorder.argumentsOf(tool.flattened.scope, overlaysOf(tool)),
-    ...mapValues(Object.fromEntries(filled), sortedRecord),
+    ...sectionsOf(tool),
   };
 }
 

@@ -2,7 +2,7 @@ import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { NEWEST_EDITION } from '../../model/service-settings.js';
 import type { Binding, Dissolved, Scope } from '../../schema/binding.js';
 import { type FlattenOptions, flatten } from '../../schema/flatten.js';
-import { NO_PARTS, Shape } from '../../schema/shape.js';
+import { objectOf } from '../output-schema.js';
 
 export interface StepInput {
   name: string;
@@ -53,7 +53,11 @@ export function joinArguments(inputs: readonly StepInput[]): StepArguments {
     for (const group of scope.dissolved)
       dissolved.push({ ...group, name: group.path.length === 0 ? step : group.name, path: [step, ...group.path] });
   }
-  const fields = new Map(inputs.map(({ name, plan }) => [name, plan.offered]));
-  const root = { name: '', path: [], shape: new Shape({ types: ['object'] }, { ...NO_PARTS, fields }), open: false };
+  const root = {
+    name: '',
+    path: [],
+    shape: objectOf(inputs.map(({ name, plan }) => [name, plan.offered])),
+    open: false,
+  };
   return { scope: { bindings: [...bindings.values()], dissolved: [root, ...dissolved] }, byStep };
 }

@@ -4,10 +4,12 @@ import type { FixedRule, StepRules } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { StepPreview } from '../../model/service.js';
+import type { Shape } from '../../schema/shape.js';
 import { ConvertedTool } from '../converted-tool.js';
 import type { OperationRun } from '../operation/operation-run.js';
 import { ReadyRequest, type RequestChecks } from '../operation/ready-request.js';
 import { withUnchecked } from '../operation/request-recipe.js';
+import { listOf } from '../output-schema.js';
 import { findOperation, type ToolSource } from '../tool-source.js';
 
 /** One step of a tool. */
@@ -19,6 +21,11 @@ export interface Step extends StepRules {
 export function stepOf(tool: string, rules: StepRules, source: ToolSource): Step {
   const operation = findOperation(rules.operation, source.service.operations);
   return { ...rules, mapped: new ConvertedTool(tool, operation, source, rules.rules) };
+}
+
+/** The shape of what `steps.NAME` holds. */
+export function shapeOfStep({ each, mapped }: Step): Shape {
+  return each ? listOf(mapped.resultShape()) : mapped.resultShape();
 }
 
 /** Whether a fixed value is known only once earlier steps have run. */

@@ -11,13 +11,13 @@ import { suggest } from '../../model/suggest.js';
 import type { Scope } from '../../schema/binding.js';
 import { type Flattened, publishWithin } from '../../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../../schema/profiles.js';
-import { NO_PARTS, Shape } from '../../schema/shape.js';
+import { ANY, type Shape } from '../../schema/shape.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { buildRequest } from '../operation/build-request.js';
 import { OperationRun } from '../operation/operation-run.js';
 import { readJobState } from '../operation/waiting.js';
 import { type Answer, NO_REDACTION, type Output, ServiceFailure, wrongArguments } from '../output.js';
-import { listOf, type OutputSchema, outputSchemaOf, shapeFound } from '../output-schema.js';
+import { type OutputSchema, objectOf, outputSchemaOf, shapeFound } from '../output-schema.js';
 import type { SearchDocument } from '../search/index.js';
 import {
   type Arguments,
@@ -29,14 +29,11 @@ import {
 } from '../tool.js';
 import { describeSteps } from '../tool-description.js';
 import type { ToolSource } from '../tool-source.js';
-import { rehearse, type Step, stepOf } from './step.js';
-import { joinArguments, type StepArguments } from './step-arguments.js';
+import { rehearse, type Step, shapeOfStep, stepOf } from './step.js';
+import { joinArguments, type StepArguments, type StepInput } from './step-arguments.js';
 import { bodyOf, type StepsPlan, StepsRun } from './steps-run.js';
 
 const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
-
-const objectOf = (fields: Iterable<readonly [string, Shape]>): Shape =>
-  new Shape({ types: ['object'] }, { ...NO_PARTS, fields: new Map(fields) });
 
 /** A tool that makes several calls to its service. All of it is worked out at once, so that a wrong step fails at load. */
 export class StepsTool implements Tool, StepsPlan {
@@ -52,6 +49,8 @@ export class StepsTool implements Tool, StepsPlan {
   readonly confirm: string | boolean | undefined;
   /** Of the arguments without `to`. */
   readonly ownPlan: InputPlan;
+  /** Of each step, and last of the arguments without `to`. */
+  readonly inputs: readonly StepInput[];
   readonly output: OutputSchema | undefined;
   readonly #arguments: StepArguments;
   readonly #redactor: Redactor;
@@ -75,17 +74,23 @@ export class StepsTool implements Tool, StepsPlan {
     this.confirm = rules.confirm?.question ?? (all.some(({ confirm }) => confirm) || undefined);
     this.#redactor = new Redactor(all.flatMap((mapped) => mapped.rules.result.redact ?? []));
     this.ownPlan = planInput(source.normaliser.shapeOf(ANY_BODY), written.ownArguments, []);
-    this.#arguments = joinArguments([
+    this.inputs = [
       ...this.steps.map(({ name: step, mapped }) => ({
         name: step,
         plan: mapped.recipe.plan,
         options: mapped.flattenOptions,
       })),
       { name: OWN_ARGUMENTS, plan: this.ownPlan, options: { keepRest: false } },
-    ]);
+    ];
+    this.#arguments = joinArguments(this.inputs);
     this.flattened = publishWithin(this.#arguments.scope, rules.maxArgs);
     this.output = rules.result.schema ? outputSchemaOf(this.resultShape()) : undefined;
     this.#checkArgumentsRead();
+  }
+
+  /** A mapping's `defaults` go to the steps, so all of the tool's rules are its own. */
+  get ownRules(): ToolRules {
+    return this.rules;
   }
 
   get serviceName(): string {
@@ -97,13 +102,12 @@ export class StepsTool implements Tool, StepsPlan {
   }
 
   resultShape(): Shape {
-    const shapes = this.steps.map(
-      ({ name, each, mapped }) => [name, each ? listOf(mapped.resultShape()) : mapped.resultShape()] as const,
-    );
     const { select } = this.rules.result;
-    return select
-      ? shapeFound(select.tree, objectOf([['steps', objectOf(shapes)]]))
-      : (shapes.at(-1)?.[1] ?? objectOf([]));
+    const shapes = objectOf(this.steps.map((step) => [step.name, shapeOfStep(step)]));
+    if (select) return shapeFound(select.tree, objectOf([['steps', shapes]]));
+    // If the last step is skipped, an earlier one gives the result.
+    const last = this.steps.at(-1);
+    return last && !last.when ? shapeOfStep(last) : ANY;
   }
 
   publish(profile: Profile): PublishedTool {
