@@ -6,3 +6,4 @@ export { type PreparedTool, prepareTools } from './runtime/prepare-tools.js';
 export { ifAny, merge, omit } from './runtime/request-values.js';
 export { defineService, type ServiceResult, type UpstreamService } from './runtime/service.js';
 export { env, secret } from './runtime/standalone.js';
+export type { PreparedStep, StepOptions, StepRequest, Steps, StepsResult } from './runtime/steps-api.js';

@@ -74,7 +74,7 @@ export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool
       const value = await explained(() => parsed(tool, hasInheritedName ? withoutInherited(given) : given));
       const args = asJsonObject(value);
       const handle = async (): Promise<ToolResult> =>
-        resultOf(await tool.run(value, toolContext(name, args, context, resume !== undefined)));
+        resultOf(await tool.run(value, toolContext(tool, args, context, resume !== undefined)));
       return {
         shown: () => ({ names, values: args }),
         run: async () => ({ kind: 'result', result: await explained(handle) }),

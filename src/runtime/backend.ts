@@ -9,7 +9,7 @@ import { RuleReader } from '../mapping/rule-reader.js';
 import type { ToolRules } from '../mapping/rules.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import { parsePath } from '../model/field-path.js';
-import { type JsonObject, stringifyExact } from '../model/json.js';
+import { type JsonObject, stringifyExact, type WireValue } from '../model/json.js';
 import { SILENT_LOGGER } from '../model/logger.js';
 import { withoutArguments } from '../tools/operation/build-request.js';
 import { connect } from '../tools/operation/connect.js';
@@ -19,6 +19,7 @@ import { ReadyRequest } from '../tools/operation/ready-request.js';
 import { withUnchecked } from '../tools/operation/request-recipe.js';
 import { handOver, type Running, readJobState, waitForJob } from '../tools/operation/waiting.js';
 import type { Answer, Output } from '../tools/output.js';
+import { STEP_ROOTS } from '../tools/steps/step.js';
 import type { RunContext } from '../tools/tool.js';
 import { findOperation, type OperationSource } from '../tools/tool-source.js';
 import type { RequestOptions, ServiceOptions } from './options.js';
@@ -37,10 +38,10 @@ const callFormat = mappingFormat.shape.defaults
   .omit({ args: true, rest: true, maxArgs: true, confirm: true, destructive: true });
 
 /** Options share the mapping's reader, so that they are checked alike and mean the same. */
-function readRules(place: string, key: 'defaults' | 'call', options: object): ToolRules {
+export function readRules(place: string, key: 'defaults' | 'call', options: object): ToolRules {
   const file = YamlFile.of(place, { [key]: options });
   const section = file.parse(z.object({ [key]: callFormat }))[key];
-  return readToolRules(new RuleReader(file, [], secrets, [key]), section ?? {});
+  return readToolRules(new RuleReader(file, [], secrets, [key]).withRoots(...STEP_ROOTS), section ?? {});
 }
 
 function outputOf(run: OperationRun, ended: Answer | Running): Output {
@@ -51,6 +52,13 @@ function outputOf(run: OperationRun, ended: Answer | Running): Output {
     return outputOf(resumed, await waitForJob(resumed, readJobState(state)));
   });
   return handOver(run, ended, { waiter });
+}
+
+/** A handler's request, with its operation found and its rules read. */
+export interface PlannedRequest {
+  mapped: MappedOperation;
+  plan: InputPlan;
+  input: WireValue | undefined;
 }
 
 /** A loaded service that takes whole requests. Their faults are named by field path. */
@@ -80,11 +88,15 @@ export class Backend {
 
   /** `tool` and `args` are those of the handler that makes this call. */
   async send(tool: string, args: JsonObject, options: RequestOptions, context: RunContext): Promise<Output> {
-    const { path, query, header, cookie, body, filename, pageCursor, ...rules } = options;
-    const { mapped, plan } = this.#mapped(tool, rules);
-    const input = toWire({ path, query, header, cookie, body, filename, [PAGE_CURSOR.location]: pageCursor });
-    const run = new OperationRun(mapped, context, { args }, input, rules.operation);
+    const { mapped, plan, input } = this.plan(tool, options);
+    const run = new OperationRun(mapped, context, { args }, input, options.operation);
     return outputOf(run, await new ReadyRequest(run, withoutArguments(), plan).send());
+  }
+
+  plan(tool: string, options: RequestOptions): PlannedRequest {
+    const { path, query, header, cookie, body, filename, pageCursor, ...rules } = options;
+    const input = toWire({ path, query, header, cookie, body, filename, [PAGE_CURSOR.location]: pageCursor });
+    return { ...this.#mapped(tool, rules), input };
   }
 
   close(): Promise<void> {

@@ -6,9 +6,11 @@ import type { ToolContext, ToolResult } from '../library/tool.js';
 import { runOf } from '../library/tool-context.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import type { Output } from '../tools/output.js';
 import type { Backend } from './backend.js';
 import type { RequestOptions, ServiceOptions } from './options.js';
 import { secrets, standalonePolicy } from './standalone.js';
+import type { StepsHandler } from './steps-api.js';
 
 export interface ServiceResult extends ToolResult {
   /** The whole result, for code that works on with it. Only `content` is cut to what a model can read. */
@@ -18,6 +20,11 @@ export interface ServiceResult extends ToolResult {
 export interface UpstreamService {
   /** Checks the request against the definition, sends it, and shapes the reply. Any failure throws. */
   call(context: ToolContext, options: RequestOptions): Promise<ServiceResult>;
+  /**
+   * Runs several requests as the steps of one task. Progress runs on through them, a failure names its step, and what
+   * one of them redacts is hidden in all that follow.
+   */
+  steps(context: ToolContext, handler: StepsHandler): Promise<ServiceResult>;
   /** Reads the settings and the definition ahead of the first call. After a failure, the next use tries again. */
   load(): Promise<void>;
   /** Lets calls in flight finish, and frees connections. */
@@ -34,6 +41,23 @@ function innerCall(context: ToolContext): Call {
   const call = outer.inner({ name }, { signal, caller, headers, traceHeaders, onProgress, handleAfterMs });
   call.alsoMask(secrets);
   return call;
+}
+
+async function resultOf(context: ToolContext, work: (call: Call) => Promise<Output>): Promise<ServiceResult> {
+  const call = innerCall(context);
+  try {
+    const output = await call.withProgress(() => work(call));
+    let data: Json | undefined;
+    return {
+      ...shapeResult(call, output),
+      get data(): Json {
+        data ??= programValue(call, output);
+        return data;
+      },
+    };
+  } catch (error) {
+    throw forProgram(call, error);
+  }
 }
 
 /** A service that tools call. `settings` runs on first use, so that importing a tool needs no environment. */
@@ -53,20 +77,11 @@ export function defineService(name: string, settings: () => ServiceOptions): Ups
   return {
     async call(context, options) {
       const loaded = await backend();
-      const call = innerCall(context);
-      try {
-        const output = await call.withProgress(() => loaded.send(context.tool, context.args, options, call));
-        let data: Json | undefined;
-        return {
-          ...shapeResult(call, output),
-          get data(): Json {
-            data ??= programValue(call, output);
-            return data;
-          },
-        };
-      } catch (error) {
-        throw forProgram(call, error);
-      }
+      return resultOf(context, (call) => loaded.send(context.tool, context.args, options, call));
+    },
+    async steps(context, handler) {
+      const [loaded, { HandlerSteps }] = await Promise.all([backend(), import('./handler-steps.js')]);
+      return resultOf(context, (call) => new HandlerSteps(loaded, context, call).run(handler));
     },
     async load() {
       await backend();

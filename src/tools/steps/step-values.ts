@@ -4,6 +4,9 @@ import { isObject, type Json, type JsonObject, mapValues } from '../../model/jso
 /** A value as later steps read it, and as a model may see it. */
 export type Paired = { real: Json; shown: Json };
 
+/** What a skipped step holds. */
+export const NO_VALUE: Paired = { real: null, shown: null };
+
 /** What `StepValues` needs to go on in another call. */
 export type SavedValues = { real: JsonObject; shown: JsonObject; hidden: string[]; passedOn: string[] };
 

@@ -28,12 +28,19 @@ export function shapeOfStep({ each, mapped }: Step): Shape {
   return each ? listOf(mapped.resultShape()) : mapped.resultShape();
 }
 
+/** Where a request of ejected steps finds the values that its code gives when it sends it. */
+export const LATER = 'later';
+export const STEP_ROOTS = ['steps', 'item', LATER];
+
+/** Whether a fixed value reads what only earlier steps can give. */
+export function readsSteps({ source }: FixedRule): boolean {
+  return source.kind === 'from' && STEP_ROOTS.some((root) => fieldsRead(source.expression, root).length > 0);
+}
+
 /** Whether a fixed value is known only once earlier steps have run. */
-function isDeferred({ when, each }: Step, run: OperationRun, rule: FixedRule): boolean {
-  if (rule.source.kind !== 'from') return false;
-  const { expression } = rule.source;
-  if (fieldsRead(expression, 'steps').length + fieldsRead(expression, 'item').length > 0) return true;
-  if (!when && !each) return false;
+function isDeferred(run: OperationRun, rule: FixedRule, mayBeSkipped: boolean): boolean {
+  if (readsSteps(rule)) return true;
+  if (rule.source.kind !== 'from' || !mayBeSkipped) return false;
   // A step that may be skipped can do without a value that this call lacks.
   try {
     run.resolveValue(rule);
@@ -63,9 +70,12 @@ function planAhead(plan: InputPlan, deferred: readonly FixedRule[], marked: read
 type Rehearsal = Pick<StepPreview, 'unknown' | 'request'>;
 
 /** Builds a step's request as far as it is known before the first step runs. Adds to `checks.complaints`, and throws them. */
-export async function rehearse(step: Step, run: OperationRun, checks: RequestChecks): Promise<Rehearsal> {
-  const { plan } = step.mapped.recipe;
-  const deferred = plan.fixed.filter((rule) => isDeferred(step, run, rule));
+export async function rehearse(
+  run: OperationRun,
+  checks: RequestChecks,
+  { plan, mayBeSkipped }: { plan: InputPlan; mayBeSkipped: boolean },
+): Promise<Rehearsal> {
+  const deferred = plan.fixed.filter((rule) => isDeferred(run, rule, mayBeSkipped));
   const unknown = Object.fromEntries(deferred.map((rule) => [pathToString(rule.path), sourceOf(rule)]));
   // A typed protocol refuses a mark where it wants a number, so that one field is left out and the rest is tried again.
   for (let marked = deferred; ; ) {

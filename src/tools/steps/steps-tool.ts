@@ -1,11 +1,10 @@
-import { fieldsRead, isTruthy } from '../../mapping/expression.js';
+import { fieldsRead } from '../../mapping/expression.js';
 import { type InputPlan, planInput } from '../../mapping/input-plan.js';
 import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
-import { Redactor } from '../../mapping/redact.js';
 import { type MappedSteps, OWN_ARGUMENTS, type ToolRules } from '../../mapping/rules.js';
 import { Refusal, SetupError } from '../../model/errors.js';
-import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { type JsonObject, mapValues } from '../../model/json.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
 import { suggest } from '../../model/suggest.js';
 import type { Scope } from '../../schema/binding.js';
@@ -16,7 +15,7 @@ import { valueAt } from '../../schema/value-paths.js';
 import { buildRequest } from '../operation/build-request.js';
 import { OperationRun } from '../operation/operation-run.js';
 import { readJobState } from '../operation/waiting.js';
-import { type Answer, NO_REDACTION, type Output, ServiceFailure, wrongArguments } from '../output.js';
+import { type Output, wrongArguments } from '../output.js';
 import { type OutputSchema, objectOf, outputSchemaOf, shapeFound } from '../output-schema.js';
 import type { SearchDocument } from '../search/index.js';
 import {
@@ -31,7 +30,8 @@ import { describeSteps } from '../tool-description.js';
 import type { ToolSource } from '../tool-source.js';
 import { rehearse, type Step, shapeOfStep, stepOf } from './step.js';
 import { joinArguments, type StepArguments, type StepInput } from './step-arguments.js';
-import { bodyOf, type StepsPlan, StepsRun } from './steps-run.js';
+import { redactorOf } from './step-results.js';
+import { type StepsPlan, StepsRun } from './steps-run.js';
 
 const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
 
@@ -53,7 +53,6 @@ export class StepsTool implements Tool, StepsPlan {
   readonly inputs: readonly StepInput[];
   readonly output: OutputSchema | undefined;
   readonly #arguments: StepArguments;
-  readonly #redactor: Redactor;
 
   constructor(
     readonly name: string,
@@ -72,7 +71,6 @@ export class StepsTool implements Tool, StepsPlan {
     this.scopes = [...new Set([this, ...all].flatMap((each) => each.rules.scopes ?? []))];
     // A step's own question would speak of that step alone.
     this.confirm = rules.confirm?.question ?? (all.some(({ confirm }) => confirm) || undefined);
-    this.#redactor = new Redactor(all.flatMap((mapped) => mapped.rules.result.redact ?? []));
     this.ownPlan = planInput(source.normaliser.shapeOf(ANY_BODY), written.ownArguments, []);
     this.inputs = [
       ...this.steps.map(({ name: step, mapped }) => ({
@@ -142,7 +140,10 @@ export class StepsTool implements Tool, StepsPlan {
   async prepare(args: Arguments, context: RunContext): Promise<Prepared> {
     const previews = await this.#rehearse(args, context);
     return {
-      shown: () => ({ names: this.#argumentNames(), values: this.shownArguments(args.flat) }),
+      shown: () => ({
+        names: this.#argumentNames(),
+        values: mapValues(args.flat, (value) => redactorOf(this.steps).apply(value)),
+      }),
       run: () => this.source.client.use(() => StepsRun.start(this, args.flat, args.nested, context)),
       async preview(): Promise<WirePreview> {
         const first = previews.find(({ request }) => request)?.request;
@@ -157,26 +158,6 @@ export class StepsTool implements Tool, StepsPlan {
 
   scopeOf(step: string): Scope {
     return this.#arguments.byStep.get(step) ?? this.#arguments.scope;
-  }
-
-  shownArguments(args: JsonObject): JsonObject {
-    const shown = this.#redactor.apply(args);
-    return isObject(shown) ? shown : {};
-  }
-
-  answerOf(roots: JsonObject, last: Answer | undefined): Answer {
-    const { select, ok, maxChars } = this.rules.result;
-    if (ok && !isTruthy(ok.evaluate(roots))) {
-      const facts = { data: roots.steps ?? null, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
-      throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);
-    }
-    const own = { kind: 'answer', status: 'OK', redactor: NO_REDACTION, maxChars, schema: this.output } as const;
-    if (!select && last) return { ...last, ...(maxChars && { maxChars }), schema: this.output };
-    const value: Json = select ? select.evaluate(roots) : null;
-    const notes = select
-      ? [`The steps succeeded, and have nothing at ${select.source.slice(0, 100)}.`]
-      : ['Every step was skipped.'];
-    return { ...own, body: bodyOf(value), notes: value === null ? notes : [] };
   }
 
   /** Checks every step's arguments before the first is sent, and names all faults at once. */
@@ -197,11 +178,11 @@ export class StepsTool implements Tool, StepsPlan {
     await collecting(OWN_ARGUMENTS, (checks) =>
       buildRequest(this.ownPlan, { ...checks, value: valueAt(nested, [OWN_ARGUMENTS]) ?? {} }, () => null),
     );
-    for (const step of this.steps) {
-      const { name, mapped, when, each } = step;
+    for (const { name, mapped, when, each } of this.steps) {
       const run = new OperationRun(mapped, context, { args: flat, write: name }, valueAt(nested, [name]), name);
       await collecting(name, async (checks) => {
-        previews.push({ name, when: when?.source, each: each?.source, ...(await rehearse(step, run, checks)) });
+        const known = await rehearse(run, checks, { plan: mapped.recipe.plan, mayBeSkipped: Boolean(when ?? each) });
+        previews.push({ name, when: when?.source, each: each?.source, ...known });
       });
     }
     if (complaints.length > 0) throw wrongArguments(complaints);
