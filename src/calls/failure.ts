@@ -1,5 +1,5 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { OverloadError, Refusal, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
+import { OverloadError, Refusal, Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
 import { type FailureFacts, redactedFacts, ServiceFailure, StepFailure } from '../tools/output.js';
 import type { Call } from './call.js';
@@ -46,7 +46,7 @@ export function wordFault(call: Call, error: Rpc2McpError): string {
   else if (error instanceof UnsentError && !(error instanceof OverloadError) && !hasSent)
     lines.push('Nothing was sent.');
   // Its remedy is to try again, which is wrong for a write that may have been carried out.
-  else if (error instanceof UnavailableError && hasUnknownWrite)
+  else if (error instanceof UnavailableError && !(error instanceof TimedOutError) && hasUnknownWrite)
     lines[0] = `${error.place ? `${error.place}: ` : ''}${error.reason}`;
   return call.mask(lines.filter(Boolean).join('\n'));
 }

@@ -77,6 +77,9 @@ export class UnavailableError extends Rpc2McpError {
   isPartial = false;
 }
 
+/** No answer came in time. Its remedy names the setting, and never says to try again. */
+export class TimedOutError extends UnavailableError {}
+
 /** The request provably never reached the service, as when no connection came about. Even a write may be repeated. */
 export class UnsentError extends UnavailableError {
   override name = 'UnsentError';

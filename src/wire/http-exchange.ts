@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
-import { messageOf, SetupError, UnavailableError, UnsentError } from '../model/errors.js';
+import { messageOf, SetupError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
 export interface HttpRequest {
@@ -225,12 +225,12 @@ export class Exchange implements Dispatcher.DispatchHandler {
   #timeOut(): void {
     const { origin } = this.request;
     const within = `within ${durationToString(this.deadline.timeoutMs)}`;
-    const remedy = 'Try again later, or raise timeout.';
     if (this.#mayHaveLeft) {
       const what = this.status === 0 ? 'did not answer' : 'did not finish its reply';
-      this.#fail(new UnavailableError(`${origin} ${what} ${within}`, { remedy }));
+      this.#fail(new TimedOutError(`${origin} ${what} ${within}`, { remedy: 'Raise `timeout` to wait longer.' }));
     } else {
-      this.#fail(new UnsentError(`no connection to ${origin} ${within}`, { remedy: remedy + this.connections.advice }));
+      const remedy = `Try again later, or raise timeout.${this.connections.advice}`;
+      this.#fail(new UnsentError(`no connection to ${origin} ${within}`, { remedy }));
     }
   }
 

@@ -147,6 +147,14 @@ describe('what a step redacts', () => {
   });
 });
 
+test("the tool's redact also hides a name that a step's select gave", async () => {
+  const steps = [{ ...find, result: { select: 'data[0].{id: id, ref: charge}' } }];
+  for (const result of [{ redact: ['ref'] }, { redact: ['ref'], select: 'steps.find' }]) {
+    const { call } = await loadSteps({ args: { email: args.email }, steps, result });
+    expect((await call({ email: 'e' })).json()).toEqual({ id: 'O1', ref: '[redacted]' });
+  }
+});
+
 test('steps get the defaults and groups of their operations, and the tool asks once if one would', async () => {
   const mapping = {
     defaults: { fixed: { 'header.X-Tenant': 'T' }, result: { select: 'data' } },
@@ -176,6 +184,8 @@ test.each([
   [{ steps: [find, { ...refund, fixed: {} }], args: { ...args } }, /body\.charge is required/],
   [{ args: { email: 'query.email' } }, /starts with a step's name/],
   [{ result: { select: 'args.mail' } }, /mail is not an argument of run\. Did you mean email/],
+  [{ steps: [{ ...find, name: '__proto__' }] }, /a step cannot be named __proto__/],
+  [{ steps: undefined, operation: 'listOrders', args: { b: { default: 1 } } }, /b fills no field/],
   [{ wait: false }, /wait has no effect beside steps/],
   [{ operation: 'listOrders' }, /both operation and steps/],
 ])('%j fails at load', async (tool, message) => {
@@ -215,14 +225,14 @@ describe('a job among the steps', () => {
     { name: 'tell', operation: 'sendNotice', fixed: { 'body.to': 'ops' } },
     { name: 'fetch', operation: 'getFile', fixed: { 'path.id': { from: 'steps.start.file' } } },
   ];
-  async function exporting() {
+  async function exporting(more) {
     const job = { done: false, percent: 50, file: 'F' };
     const answer = ({ url }) =>
       ({
         '/exports/R1': { json: job },
         '/files/F': { headers: { 'content-type': 'application/zip' }, body: Buffer.from([0, 255]) },
       })[url];
-    return { job, ...(await loadSteps({ args: {}, steps }, { answer })) };
+    return { job, ...(await loadSteps({ args: {}, steps, ...more }, { answer })) };
   }
   const writesOf = (requests) => urlsOf(requests.filter(({ method }) => method === 'POST'));
 
@@ -236,6 +246,12 @@ describe('a job among the steps', () => {
     for (const { result } of results)
       expect(result.content[0].resource).toMatchObject({ mimeType: 'application/zip', blob: 'AP8=' });
     expect(writesOf(requests)).toEqual(['/exports', '/notices']);
+  });
+
+  test('gives structured content with its handle, as a client demands of a tool with an output schema', async () => {
+    const { call } = await exporting({ result: { select: '{file: steps.start.file}', schema: true } });
+    const { result } = await call({}, { handleAfterMs: 1 });
+    expect(result.structuredContent).toEqual({});
   });
 
   test('reports progress through the steps, and a cancellation runs no later one', async () => {

@@ -96,7 +96,7 @@ test('examples are tried as calls, with no secret and no caller', async () => {
     examples: [{ channel: web }, { chanel: web, lines: [{}] }]`,
   }).json('check');
   const [only, ...others] = of(result, 'bad-example');
-  expect(only.reason).toMatch(/^example 2 would be refused: .*chanel.*product_sku/);
+  expect(only.reason).toMatch(/^example 2 would be refused: .*product_sku.*chanel/);
   expect(only.reason.match(/product_sku: is required/g)).toHaveLength(1);
   expect(others).toEqual([]);
 });

@@ -56,7 +56,7 @@ server: { profile: gemini, auth: { jwt: { jwks: a, issuer: b, audience: c } } }`
 
 test.each([
   [mapping, 'tools: { a: { operation: b, hidden: [c] } }'],
-  [mapping, 'tools: { a: { args: { b: { default: 1 } } } }'],
+  [mapping, 'tools: { a: { steps: [{ name: b }] } }'],
   [mapping, 'defaults: { encode: { body.a: base65 } }'],
   [config, 'services: { a: { specs: b } }'],
 ])('a slip is refused: %#', (validate, text) => {

@@ -61,7 +61,7 @@ test('export and search offer it like any tool', async () => {
 test('check passes sound steps, and judges their examples and their safety', async () => {
   expect(await findings(withSteps({ examples: [{ id: 'A1', who: 'Ann' }] }))).toEqual([]);
   expect(await findings(withSteps({ confirm: undefined, examples: [{ id: 'A1', quiet: 'often' }] }))).toEqual([
-    expect.stringMatching(/^bad-example mapping.yaml:3 example 1 would be refused: .*quiet.*who: is required/),
+    expect.stringMatching(/^bad-example mapping.yaml:3 example 1 would be refused: who: is required.*quiet: expected/),
     'unconfirmed-destructive mapping.yaml:3 DELETE /orders/{id} is destructive, and nobody is asked first',
   ]);
 });

@@ -1,6 +1,6 @@
 import { status as Code, type StatusObject } from '@grpc/grpc-js';
 import { durationToString } from '../../model/duration.js';
-import { Rpc2McpError, UnavailableError, UnsentError } from '../../model/errors.js';
+import { Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import type { Reply } from '../../model/reply.js';
 import { withoutOpenSslCodes } from '../../wire/tls.js';
@@ -78,7 +78,7 @@ export function failureOf(status: StatusObject, facts: CallFacts): Error {
     const isOwn = !wasAnswered && Object.keys(status.metadata.getMap()).length === 0;
     if (isOwn && NEVER_STARTED.test(details)) return neverConnected(facts, timeoutMs);
     const remedy = 'Raise `timeout` to wait longer.';
-    return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, { place, remedy });
+    return new TimedOutError(`no answer came within ${durationToString(timeoutMs)}`, { place, remedy });
   }
   if (Object.keys(status.metadata.getMap()).length > 0) return new StatusError(status);
   if (code === Code.RESOURCE_EXHAUSTED && TOO_LARGE.test(details)) {

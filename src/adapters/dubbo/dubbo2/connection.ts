@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import { durationToString } from '../../../model/duration.js';
-import { UnavailableError, UnsentError } from '../../../model/errors.js';
+import { TimedOutError, UnavailableError, UnsentError } from '../../../model/errors.js';
 import { MalformedError } from '../byte-reader.js';
 import { type SocketDeadline, socketFault, waitFor } from '../sockets.js';
 import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
@@ -122,7 +122,7 @@ export class ProviderConnection {
   }
 
   #timedOut(timeoutMs: number): UnavailableError {
-    return new UnavailableError(`no answer came within ${durationToString(timeoutMs)}`, {
+    return new TimedOutError(`no answer came within ${durationToString(timeoutMs)}`, {
       place: this.place,
       remedy: 'Raise `timeout` to wait longer.',
     });
