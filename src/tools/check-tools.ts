@@ -13,7 +13,7 @@ import { outlineOf } from '../schema/outline.js';
 import type { Shape } from '../schema/shape.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { objectOf } from './output-schema.js';
-import { type Step, shapeOfStep } from './steps/step.js';
+import { shapeOfStep, type ToolStep } from './steps/step.js';
 import type { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import type { ToolSource } from './tool-source.js';
@@ -93,7 +93,7 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
 }
 
 /** Works out one step alone. Gives warnings. */
-export function checkStep({ mapped }: Step): string[] {
+export function checkStep({ mapped }: ToolStep): string[] {
   mapped.recipe;
   return checkFollowUps(mapped);
 }
@@ -101,7 +101,7 @@ export function checkStep({ mapped }: Step): string[] {
 /** Of fields such as `steps.find.charge` that the step's result does not declare. */
 function stepReadWarnings({ steps, rules: { result } }: StepsTool): string[] {
   // What a codec opens, and what a job or a file gives, is not in the declared reply.
-  const isDeclared = ({ mapped }: Step): boolean =>
+  const isDeclared = ({ mapped }: ToolStep): boolean =>
     !mapped.canWait && mapped.rules.result.decode.length === 0 && outlineOf(mapped.resultShape()).has('object');
   const declared = steps.filter((step) => !step.each && isDeclared(step));
   const shapes = objectOf([['steps', objectOf(declared.map((step) => [step.name, shapeOfStep(step)]))]]);

@@ -6,7 +6,7 @@ import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
 import { isServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
-import type { Step } from '../../tools/steps/step.js';
+import type { ToolStep } from '../../tools/steps/step.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { isInToolset } from '../../tools/toolset.js';
@@ -73,7 +73,7 @@ function sectionsOf(tool: ConvertedTool): LockedCall {
   return mapValues(Object.fromEntries(filled), sortedRecord);
 }
 
-function recordStep({ mapped, when, each, max }: Step): LockedStep {
+function recordStep({ mapped, when, each, max }: ToolStep): LockedStep {
   return {
     operation: mapped.operation.id,
     ...(when && { when: when.source }),

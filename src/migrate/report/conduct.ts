@@ -4,7 +4,7 @@ import type { ProgressRules, ResultRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
-import type { Step } from '../../tools/steps/step.js';
+import type { ToolStep } from '../../tools/steps/step.js';
 import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { asksFirst } from '../survey.js';
 import { counted } from '../wording.js';
@@ -110,7 +110,7 @@ export function conductOf(tool: ConvertedTool | StepsTool, config: Config): Cond
   return all.filter((each) => each !== undefined);
 }
 
-export function conductOfStep({ name, when, each, max, mapped }: Step): Conduct[] {
+export function conductOfStep({ name, when, each, max, mapped }: ToolStep): Conduct[] {
   const all = [
     when && conduct('May be skipped', 'It runs only if this holds.', { when }),
     each && conduct('Repeats', `It runs once for each item, of up to ${max}.`, { each }),

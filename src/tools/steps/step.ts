@@ -13,18 +13,18 @@ import { listOf } from '../output-schema.js';
 import { findOperation, type ToolSource } from '../tool-source.js';
 
 /** One step of a tool. */
-export interface Step extends StepRules {
+export interface ToolStep extends StepRules {
   /** Its operation under the step's rules and the mapping's defaults. It is never listed. */
   mapped: ConvertedTool;
 }
 
-export function stepOf(tool: string, rules: StepRules, source: ToolSource): Step {
+export function stepOf(tool: string, rules: StepRules, source: ToolSource): ToolStep {
   const operation = findOperation(rules.operation, source.service.operations);
   return { ...rules, mapped: new ConvertedTool(tool, operation, source, rules.rules) };
 }
 
 /** The shape of what `steps.NAME` holds. */
-export function shapeOfStep({ each, mapped }: Step): Shape {
+export function shapeOfStep({ each, mapped }: ToolStep): Shape {
   return each ? listOf(mapped.resultShape()) : mapped.resultShape();
 }
 

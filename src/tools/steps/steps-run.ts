@@ -11,14 +11,14 @@ import { type JobState, type Running, waitForJob } from '../operation/waiting.js
 import type { Answer, Output } from '../output.js';
 import type { OutputSchema } from '../output-schema.js';
 import type { RunContext } from '../tool.js';
-import type { Step } from './step.js';
+import type { ToolStep } from './step.js';
 import { type SavedResults, StepResults, type Turn } from './step-results.js';
 import { NO_VALUE, type Paired } from './step-values.js';
 
 /** What a run needs of its tool. */
 export interface StepsPlan {
   name: string;
-  steps: readonly Step[];
+  steps: readonly ToolStep[];
   rules: ToolRules;
   output: OutputSchema | undefined;
   scopeOf(step: string): Scope;
@@ -91,7 +91,7 @@ export class StepsRun {
   }
 
   /** Gives an output only if the call must end before the step does. */
-  async #runStep({ name, mapped, when, each, max }: Step): Promise<Output | undefined> {
+  async #runStep({ name, mapped, when, each, max }: ToolStep): Promise<Output | undefined> {
     const { standing, results } = this;
     let turn: Turn = { step: name, mapped, position: standing.step };
     try {

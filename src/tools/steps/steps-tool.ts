@@ -28,7 +28,7 @@ import {
 } from '../tool.js';
 import { describeSteps } from '../tool-description.js';
 import type { ToolSource } from '../tool-source.js';
-import { rehearse, type Step, shapeOfStep, stepOf } from './step.js';
+import { rehearse, shapeOfStep, stepOf, type ToolStep } from './step.js';
 import { joinArguments, type StepArguments, type StepInput } from './step-arguments.js';
 import { redactorOf } from './step-results.js';
 import { type StepsPlan, StepsRun } from './steps-run.js';
@@ -38,7 +38,7 @@ const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
 /** A tool that makes several calls to its service. All of it is worked out at once, so that a wrong step fails at load. */
 export class StepsTool implements Tool, StepsPlan {
   readonly rules: ToolRules;
-  readonly steps: readonly Step[];
+  readonly steps: readonly ToolStep[];
   readonly flattened: Flattened;
   readonly readOnly: boolean;
   readonly destructive: boolean;
