@@ -103,6 +103,7 @@ const shipped = [
   ...(await generateAdapterSources()),
   ...(await bundle(['src/cli.ts'], [keepTogether('./src/cli/program.js')])),
   ...(await bundle(['src/index.ts', 'src/runtime.ts'])),
+  ...(await bundle([{ in: 'src/tools/code/worker.ts', out: 'code-worker' }])),
   ...(await buildPage(outdir)),
 ];
 chmodSync(join(outdir, 'cli.js'), 0o755);

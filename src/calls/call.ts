@@ -32,7 +32,7 @@ export interface CallPolicy {
 /** Runs the tools that a tool calls. The executor gives it. */
 export type CallInner = (outer: Call, ...wanted: Parameters<RunContext['call']>) => Promise<Json>;
 
-/** The state of one call. A call that a program makes shares the record and the secrets of the one that it runs in. */
+/** The state of one call. A call that a program makes adds to the record, and shares the secrets, of the one that it runs in. */
 export class Call implements RunContext {
   readonly startedAt = Date.now();
   readonly identity: Identity;
@@ -42,7 +42,6 @@ export class Call implements RunContext {
   handOver: AbortSignal | undefined;
   readonly isForProgram: boolean;
   readonly depth: number;
-  readonly ledger: Ledger;
   /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
   readonly #secrets: Set<Pick<Secrets, 'mask'>>;
   #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
@@ -54,6 +53,7 @@ export class Call implements RunContext {
     readonly policy: CallPolicy,
     private readonly callInner: CallInner,
     outer?: Call,
+    readonly ledger = new Ledger(),
   ) {
     const { caller, headers, baseUrl } = context;
     this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl };
@@ -63,15 +63,14 @@ export class Call implements RunContext {
     this.handOver = outer ? undefined : context.handOver;
     this.isForProgram = outer !== undefined;
     this.depth = outer ? outer.depth + 1 : 0;
-    this.ledger = outer?.ledger ?? new Ledger();
     this.#secrets = outer ? outer.#secrets : new Set();
   }
 
   /** A call inside this one, by the same caller. Its progress becomes this one's. */
-  inner(tool: Call['tool'], changes: CallContext): Call {
+  inner(tool: Call['tool'], changes: CallContext, ledger = this.ledger): Call {
     const onProgress: CallContext['onProgress'] = this.#reporter && ((update) => this.report(() => update));
     const context = { ...this.context, confirmed: false, onValue: undefined, onProgress, ...changes };
-    return new Call(tool, context, this.policy, this.callInner, this);
+    return new Call(tool, context, this.policy, this.callInner, this, ledger);
   }
 
   part(label: string, place: (progress: Progress) => Progress): Call {
@@ -99,6 +98,10 @@ export class Call implements RunContext {
 
   record(label: string, isWrite: boolean): Sending {
     return this.ledger.enter(label, isWrite);
+  }
+
+  doubts(): string[] {
+    return this.ledger.doubts();
   }
 
   readonly mask = (text: string): string => {

@@ -5,7 +5,9 @@ import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import type { ServiceTools } from '../tools/build-tools.js';
 import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
-import type { Catalog, Discovery } from '../tools/catalog.js';
+import type { Catalog, Discovery, ListingMode } from '../tools/catalog.js';
+import { type CodeTools, codeTools } from '../tools/code/code-tools.js';
+import type { CodeLimits } from '../tools/code/limits.js';
 import type { ResourceContent } from '../tools/output.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
@@ -22,6 +24,7 @@ export interface EndpointState {
   /** Of every configured service, loaded or not. */
   mappings: readonly Mapping[];
   discovery: Discovery;
+  codeLimits: CodeLimits;
   policy: CallPolicy;
 }
 
@@ -34,6 +37,7 @@ export interface EndpointSource {
 /** One toolset, or every tool, as the server, the CLI and the library call it. */
 export class Endpoint implements Surface {
   readonly #builtIns = new WeakMap<Catalog, BuiltInTools>();
+  readonly #codeTools = new WeakMap<Catalog, CodeTools>();
   readonly #listings = new WeakMap<Catalog, readonly PublishedTool[]>();
 
   constructor(
@@ -74,14 +78,17 @@ export class Endpoint implements Surface {
 
   async listTools(): Promise<readonly PublishedTool[]> {
     const { catalog, discovery } = await this.state();
-    const listing = this.#listings.get(catalog) ?? this.listing(catalog, catalog.usesSearch(discovery));
+    const listing = this.#listings.get(catalog) ?? this.listing(catalog, catalog.modeFor(discovery));
     this.#listings.set(catalog, listing);
     return listing;
   }
 
-  /** Every tool or the search tools, with the built-in tools that they need. */
-  listing(catalog: Catalog, usesSearch: boolean): PublishedTool[] {
+  /** Every tool, or the tools that find and call them, with the built-in tools that they need. */
+  listing(catalog: Catalog, mode: ListingMode): PublishedTool[] {
     const { search, describe, call, callRead, wait } = this.#builtInsOf(catalog);
+    if (mode === 'code')
+      return [search, ...Object.values(this.#codeToolsOf(catalog))].map((tool) => tool.publish(catalog.profile));
+    const usesSearch = mode === 'search';
     const writes = usesSearch && catalog.tools.some((tool) => !tool.readOnly);
     const helpers = usesSearch
       ? [search, describe, ...(writes ? [call] : []), callRead]
@@ -151,7 +158,17 @@ export class Endpoint implements Surface {
 
   /** Listed or not, they reach only this endpoint's tools. A host may still hold an earlier listing. */
   #builtIn(name: string): Tool | undefined {
-    return Object.values(this.#builtInsOf(this.source.current().catalog)).find((tool) => tool.name === name);
+    const { catalog, discovery } = this.source.current();
+    // Code runs only where the operator has asked for it.
+    const forCode = discovery === 'code' ? this.#codeToolsOf(catalog) : {};
+    return Object.values({ ...this.#builtInsOf(catalog), ...forCode }).find((tool) => tool.name === name);
+  }
+
+  #codeToolsOf(catalog: Catalog): CodeTools {
+    const tools =
+      this.#codeTools.get(catalog) ?? codeTools(catalog, (name) => this.find(name), this.source.current().codeLimits);
+    this.#codeTools.set(catalog, tools);
+    return tools;
   }
 
   #builtInsOf(catalog: Catalog): BuiltInTools {

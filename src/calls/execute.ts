@@ -17,7 +17,6 @@ import { rebuild } from '../schema/rebuild.js';
 import {
   type Output,
   ServiceFailure,
-  StepFailure,
   type ToolResult,
   textResult,
   valueOfAnswer,
@@ -26,7 +25,8 @@ import {
 import type { Arguments, Prepared, Tool } from '../tools/tool.js';
 import { Call, type CallInner, type CallPolicy } from './call.js';
 import { questionFor } from './confirm.js';
-import { forProgram, wordFailure } from './failure.js';
+import { forProgram, rootFault, wordFailure } from './failure.js';
+import { Ledger } from './ledger.js';
 import { resumeOnce } from './resume-once.js';
 import { shapeResult } from './shape-result.js';
 import type { CallContext, CallOutcome } from './surface.js';
@@ -101,26 +101,42 @@ export function programValue(call: Call, output: Output): Json {
   return call.mask(text) === text ? value : maskSecrets(value, call.mask);
 }
 
-const callInner: CallInner = async (outer, name, args, { inheritsConfirmation = false, signal } = {}) => {
+const callInner: CallInner = async (outer, name, args, options = {}) => {
+  const { inheritsConfirmation = false, signal = outer.signal, onProgress, onRemarks } = options;
   const confirmed = inheritsConfirmation && outer.context.confirmed;
   const call = outer.inner(
     { name },
-    { confirmed, signal: signal ?? outer.signal, handleAfterMs: Number.POSITIVE_INFINITY },
+    { confirmed, signal, handleAfterMs: Number.POSITIVE_INFINITY, ...(onProgress && { onProgress }) },
+    new Ledger(outer.ledger),
   );
   let status: CallOutcome['status'] = 'ok';
   let hasStarted = false;
   try {
     if (call.depth > MAX_CALL_DEPTH) throw new Refusal(`Tools call each other more than ${MAX_CALL_DEPTH} deep.`);
-    const { question, run } = await check(call, await call.policy.find(name, outer.tool.name), args);
-    if (question !== undefined) throw Refusal.nothingSent(`: a person must confirm ${name}. Call that tool directly.`);
+    const tool = await call.policy.find(name, outer.tool.name);
+    const { question, run } = await check(call, tool, args);
+    if (question !== undefined)
+      throw Refusal.nothingSent(`: a person must confirm ${name}, and is asked only when it is called directly.`);
     hasStarted = true;
-    return programValue(call, await call.withProgress(run));
+    const output = await call.withProgress(run);
+    const value = programValue(call, output);
+    // A hand-written tool writes by means of its own, which the record cannot see.
+    if (!tool.readOnly && call.ledger.isEmpty)
+      Object.assign(call.record(tool.name, true), { state: 'answered', succeeded: true });
+    if (output.kind === 'answer') onRemarks?.(output);
+    return value;
   } catch (error) {
     status = statusOf(call, error, hasStarted);
     throw error instanceof ScopeRefusal ? error : forProgram(call, error);
   } finally {
     const ms = Date.now() - call.startedAt;
-    outer.context.onInnerCall?.({ tool: call.tool.name, service: call.tool.serviceName, status, ms });
+    outer.context.onInnerCall?.({
+      tool: call.tool.name,
+      service: call.tool.serviceName,
+      via: outer.tool.name,
+      status,
+      ms,
+    });
   }
 };
 
@@ -132,9 +148,9 @@ function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOu
   const status = statusOf(call, error, hasStarted);
   if (status === 'cancelled') return outcomeOf(call, status, textResult(wordFailure(call, status), true));
   if (!(error instanceof Rpc2McpError)) throw error;
+  const fault = rootFault(error);
   // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
-  if (error instanceof ScopeRefusal && !call.ledger.hasSent) call.context.onScopesNeeded?.(error.needed);
-  const fault = error instanceof StepFailure ? error.fault : error;
+  if (fault instanceof ScopeRefusal && !call.ledger.hasSent) call.context.onScopesNeeded?.(fault.needed);
   const notFound = fault instanceof ServiceFailure && fault.facts.notFound;
   return { ...outcomeOf(call, status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
 }

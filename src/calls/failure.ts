@@ -1,7 +1,7 @@
 import { maskSecrets } from '../mapping/redact.js';
 import { OverloadError, Refusal, Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
-import { type FailureFacts, redactedFacts, ServiceFailure, StepFailure } from '../tools/output.js';
+import { type FailureFacts, InnerFailure, PartFailure, redactedFacts, ServiceFailure } from '../tools/output.js';
 import type { Call } from './call.js';
 import { cutToFit, head } from './cut.js';
 
@@ -38,7 +38,11 @@ function viewOf(call: Call, facts: FailureFacts): string {
 
 /** What went wrong, with secrets masked. */
 export function wordFault(call: Call, error: Rpc2McpError): string {
-  if (error instanceof StepFailure) return `${error.message}: ${wordFault(call, error.fault)}`;
+  if (error instanceof InnerFailure) return wordFault(call, error.fault);
+  if (error instanceof PartFailure)
+    return [call.mask(`${error.message}: `) + wordFault(call, error.fault), ...error.afterword.map(call.mask)].join(
+      '\n',
+    );
   const { hasSent, hasUnknownWrite } = call.ledger;
   const lines = [error.message];
   if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts));
@@ -60,6 +64,11 @@ export function wordFailure(call: Call, error: Rpc2McpError | 'cancelled'): stri
 /** The error for a program to catch. If it lets it pass, the call that it runs in adds the writes. */
 export function forProgram(call: Call, error: unknown): unknown {
   if (!(error instanceof Rpc2McpError)) return error;
-  const text = wordFault(call, error);
-  return error instanceof Refusal ? new Refusal(text) : new Rpc2McpError(text, { cause: error.cause });
+  const text = wordFailure(call, error);
+  return error instanceof Refusal ? new Refusal(text, call.mask(error.midway)) : new InnerFailure(text, error);
+}
+
+/** The error at the bottom of the steps and the calls that it has passed through. */
+export function rootFault(error: Rpc2McpError): Rpc2McpError {
+  return error instanceof PartFailure || error instanceof InnerFailure ? rootFault(error.fault) : error;
 }

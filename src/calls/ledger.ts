@@ -18,11 +18,21 @@ function listed(entries: readonly Entry[]): string {
 /** The record of what one call has sent, its inner calls included. */
 export class Ledger {
   readonly #entries: Entry[] = [];
+  #hasInnerCalls = false;
+
+  /** `outer` is the record of the call that this one runs in. */
+  constructor(private readonly outer?: Ledger) {
+    if (outer) outer.#hasInnerCalls = true;
+  }
 
   enter(label: string, isWrite: boolean): Sending {
     const entry: Entry = { label, isWrite, state: 'unsent', succeeded: false };
-    this.#entries.push(entry);
+    for (let ledger: Ledger | undefined = this; ledger; ledger = ledger.outer) ledger.#entries.push(entry);
     return entry;
+  }
+
+  get isEmpty(): boolean {
+    return this.#entries.length === 0;
   }
 
   get hasSent(): boolean {
@@ -33,17 +43,18 @@ export class Ledger {
     return this.#entries.some(({ state, isWrite }) => isWrite && state === 'unknown');
   }
 
+  /** What any result must add about writes that got no answer. `subject` stands in for their names. */
+  doubts(subject?: string): string[] {
+    const unknown = this.#entries.filter(({ state, isWrite }) => isWrite && state === 'unknown');
+    if (unknown.length === 0) return [];
+    return [`${subject ?? listed(unknown)} was sent and may have taken effect. Check before you repeat it.`];
+  }
+
   /** What a failure must add about writes. `isSaid` tells that its own words cover a lone write that succeeded. */
   remarks(isSaid: boolean): string[] {
     const isLone = this.#entries.filter(({ state }) => state !== 'unsent').length === 1;
-    const writes = this.#entries.filter(({ isWrite }) => isWrite);
-    const unknown = writes.filter(({ state }) => state === 'unknown');
-    const done = isLone && isSaid ? [] : writes.filter(({ succeeded }) => succeeded);
-    const remarks: string[] = [];
-    if (unknown.length > 0)
-      remarks.push(
-        `${isLone ? 'The request' : listed(unknown)} was sent and may have taken effect. Check before you repeat it.`,
-      );
+    const done = isLone && isSaid ? [] : this.#entries.filter(({ isWrite, succeeded }) => isWrite && succeeded);
+    const remarks = this.doubts(isLone && !this.#hasInnerCalls ? 'The request' : undefined);
     if (done.length > 0) remarks.push(`These writes went through, so do not repeat them: ${listed(done)}.`);
     return remarks;
   }

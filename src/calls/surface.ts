@@ -38,8 +38,10 @@ export interface CallContext {
   onReply?: ((reply: Reply, step?: string) => void) | undefined;
   /** Gets the value that `select` reads, redacted and with secrets masked. Only the first one counts. */
   onValue?: ((value: Json) => void) | undefined;
-  /** Hears of each call that the tool has made of another tool. */
-  onInnerCall?: ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { ms: number }) => void) | undefined;
+  /** Hears of each call that the tool has made of another tool. `via` is the tool that made it. */
+  onInnerCall?:
+    | ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { via: string; ms: number }) => void)
+    | undefined;
 }
 
 export interface CallOutcome {

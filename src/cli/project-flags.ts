@@ -81,7 +81,9 @@ export function withProjectFlags(command: Command): Command {
     .option('--toolset <name>', 'only the tools of this toolset')
     .option('--read-only', 'only tools that change nothing')
     .addOption(
-      new Option('--discovery <mode>', 'list every tool, or offer search (default: auto)').choices(DISCOVERY_MODES),
+      new Option('--discovery <mode>', 'list every tool, offer search, or offer code (default: auto)').choices(
+        DISCOVERY_MODES,
+      ),
     )
     .addOption(new Option('--profile <name>', 'schema dialect (default: portable)').choices(PROFILES))
     .optionsGroup('Options:')

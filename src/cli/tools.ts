@@ -6,12 +6,13 @@ import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
+import type { ListingMode } from '../tools/catalog.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
 
-function overview(tools: readonly PublishedTool[], usesSearch: boolean): string {
+function overview(tools: readonly PublishedTool[], mode: ListingMode): string {
   const rows = tools.map((tool) => {
     const { name, description, inputSchema, annotations } = tool;
     const access = annotations.readOnlyHint ? 'read' : annotations.destructiveHint ? 'destructive' : 'write';
@@ -24,7 +25,7 @@ function overview(tools: readonly PublishedTool[], usesSearch: boolean): string 
     ];
   });
   const tokens = tools.reduce((sum, tool) => sum + estimateTokens(tool), 0).toLocaleString('en');
-  const served = usesSearch ? ' A server offers them through search; --discovery list lists them all.' : '';
+  const served = mode === 'list' ? '' : ` A server offers them through ${mode}; --discovery list lists them all.`;
   return `${table([['TOOL', 'ACCESS', 'ARGS', 'TOKENS', 'DESCRIPTION'], ...rows])}\n\n${tools.length} tool${tools.length === 1 ? '' : 's'}, about ${tokens} tokens.${served}`;
 }
 
@@ -105,6 +106,6 @@ export async function showTools(
     return flags.json ? JSON.stringify({ tools: [tool.publish(catalog.profile)] }) : toolDetails(tool);
   }
   return flags.json
-    ? JSON.stringify({ tools: endpoint.listing(catalog, false) })
-    : overview(catalog.published, catalog.usesSearch(discovery));
+    ? JSON.stringify({ tools: endpoint.listing(catalog, 'list') })
+    : overview(catalog.published, catalog.modeFor(discovery));
 }

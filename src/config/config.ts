@@ -5,6 +5,7 @@ import type { Profile } from '../schema/profiles.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
 import type { Discovery } from '../tools/catalog.js';
+import { type CodeLimits, DEFAULT_CODE_LIMITS } from '../tools/code/limits.js';
 import type { ServiceRules } from '../tools/tool-source.js';
 import type { Toolset } from '../tools/toolset.js';
 
@@ -35,6 +36,7 @@ export interface Config {
   server: ServerSettings;
   store: StoreSettings;
   discovery: Discovery;
+  codeLimits: CodeLimits;
   profile: Profile;
   secret: string | undefined;
   confirmDestructive: boolean;
@@ -51,6 +53,7 @@ export const DEFAULT_CONFIG: Config = {
   server: DEFAULT_SERVER_SETTINGS,
   store: DEFAULT_STORE_SETTINGS,
   discovery: 'auto',
+  codeLimits: DEFAULT_CODE_LIMITS,
   profile: 'portable',
   secret: undefined,
   confirmDestructive: false,

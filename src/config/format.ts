@@ -148,6 +148,7 @@ const toolset = z.strictObject({
   include: textList.optional().describe('Globs of tool names, or tag:NAME. Default: all.'),
   exclude: textList.optional(),
   readOnly: flag.optional(),
+  discovery: z.enum(DISCOVERY_MODES).optional().describe('Default: server.discovery.'),
   vars: z.record(z.string(), z.json()).optional().describe('Values that mappings and headers read as vars.NAME.'),
   allow: z.string().optional().describe('An expression over caller that must hold.'),
 });
@@ -156,7 +157,7 @@ const server = z.strictObject({
   discovery: z
     .enum(DISCOVERY_MODES)
     .optional()
-    .describe('auto lists up to 80 tools and about 20,000 tokens, and offers search above that.'),
+    .describe('auto lists up to 80 tools and about 20,000 tokens, and offers search above that. code offers run_code.'),
   profile: z.enum(PROFILES).optional().describe('The dialect of published schemas.'),
   secret: secret.optional().describe('Seals handles and confirmations. Replicas share it. Default: random.'),
   confirmDestructive: flag.optional().describe('Ask a person before every destructive tool.'),

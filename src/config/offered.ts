@@ -12,10 +12,11 @@ export interface Offered {
   services: readonly (ServiceTools | undefined)[];
 }
 
-export function offeredBy({ toolsets, discovery, profile, server }: Config, slots: readonly ServiceSlot[]): Offered {
+export function offeredBy(config: Config, slots: readonly ServiceSlot[]): Offered {
+  const { toolsets, discovery, codeLimits, profile, server } = config;
   const sets = [...toolsets].map(([name, { allow, ...rest }]) => [name, rest, allow?.source]);
   return {
-    settings: JSON.stringify([sets, discovery, profile, server]),
+    settings: JSON.stringify([sets, discovery, codeLimits, profile, server]),
     services: slots.map(({ loaded }) => loaded?.offer),
   };
 }

@@ -251,7 +251,8 @@ export class Project implements Hub {
         this.#reportBroken(tool, error),
       ),
       mappings: config.services.map(({ mapping }) => mapping),
-      discovery: options.discovery ?? config.discovery,
+      discovery: options.discovery ?? toolset?.discovery ?? config.discovery,
+      codeLimits: config.codeLimits,
       policy: {
         toolset: name,
         vars: toolset?.vars ?? {},

@@ -4,13 +4,13 @@ import type { Toolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
 import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
 import { readService } from './read-service.js';
-import { readStoreSettings, toServerSettings } from './server-section.js';
+import { readStoreSettings, toCodeLimits, toServerSettings } from './server-section.js';
 
 function readToolset(name: string, section: ToolsetSection, reader: RuleReader): Toolset {
   if (!/^[A-Za-z0-9][\w.-]*$/.test(name))
     throw reader.error(`${name} cannot be part of a URL`, 'Name a toolset with letters, digits, dots, dashes and _.');
-  const { include, exclude = [], readOnly = false, vars = {}, allow, title, instructions } = section;
-  return { include, exclude, readOnly, vars, title, instructions, allow: reader.expression('allow', allow) };
+  const { include, exclude = [], readOnly = false, vars = {}, allow, discovery, title, instructions } = section;
+  return { include, exclude, readOnly, vars, discovery, title, instructions, allow: reader.expression('allow', allow) };
 }
 
 /** Reads a config file and its mappings. No definition is read yet. */
@@ -41,6 +41,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     server: toServerSettings(server),
     store: readStoreSettings(server, reader.at('server'), context.secrets),
     discovery: server.discovery ?? DEFAULT_CONFIG.discovery,
+    codeLimits: toCodeLimits(server),
     profile: server.profile ?? DEFAULT_CONFIG.profile,
     secret: server.secret || undefined,
     confirmDestructive: server.confirmDestructive ?? DEFAULT_CONFIG.confirmDestructive,

@@ -7,6 +7,7 @@ import type { Secrets } from '../model/secrets.js';
 import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
 import { redisUrlFault } from '../store/redis-connection.js';
+import { type CodeLimits, DEFAULT_CODE_LIMITS, MAX_CODE_MEMORY, MIN_CODE_MEMORY } from '../tools/code/limits.js';
 
 const jwt = z.strictObject({
   jwks: z.string().describe("URL of the identity provider's public keys."),
@@ -20,6 +21,20 @@ const auth = z.strictObject({
   jwt: jwt.optional().describe('Accept JSON Web Tokens that an identity provider signed.'),
 });
 
+const codeLimits = z.strictObject({
+  cpu: duration
+    .refine((ms) => ms > 0, 'expected a duration above 0')
+    .optional()
+    .describe('Time in which one run computes. Waiting for a tool does not count. Default: 5s.'),
+  memory: byteSize
+    .refine((bytes) => bytes >= MIN_CODE_MEMORY && bytes <= MAX_CODE_MEMORY, 'expected a size from 1MB to 1GB')
+    .optional()
+    .describe('Memory of one run, from 1MB to 1GB. Default: 64MB.'),
+  calls: count.optional().describe('Tool calls of one run. Default: 100.'),
+  logs: count.optional().describe('Lines that one run logs. Default: 10000.'),
+  runs: count.optional().describe('Runs at one time, of which one caller gets half. Others wait. Default: 16.'),
+});
+
 const limits = z.strictObject({
   body: byteSize.optional().describe('Size of one inbound message. Default: 16MB.'),
   depth: count.optional().describe('Nesting of one inbound message. Default: 128.'),
@@ -27,6 +42,7 @@ const limits = z.strictObject({
   sessions: count.optional().describe('Open sessions, and open subscriptions of each toolset. Default: 10000.'),
   results: byteSize.optional().describe('All kept results together; the oldest are dropped first. Default: 256MB.'),
   idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
+  code: codeLimits.optional().describe('Limits on run_code, under discovery: code.'),
 });
 
 const tracing = z.strictObject({
@@ -103,6 +119,18 @@ export function toServerSettings(section: ServerSection = {}): ServerSettings {
     metrics: section.metrics ?? DEFAULTS.metrics,
     tracing: section.tracing,
   };
+}
+
+export function toCodeLimits({ limits }: ServerSection): CodeLimits {
+  const { cpuMs, memoryBytes, ...counts } = DEFAULT_CODE_LIMITS;
+  const {
+    cpu = cpuMs,
+    memory = memoryBytes,
+    calls = counts.calls,
+    logs = counts.logs,
+    runs = counts.runs,
+  } = limits?.code ?? {};
+  return { cpuMs: cpu, memoryBytes: memory, calls, logs, runs };
 }
 
 /** Whoever holds one handle can test guesses at the secret as fast as they like. */

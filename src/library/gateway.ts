@@ -26,7 +26,7 @@ export interface LoadOptions {
   adapters?: readonly Adapter[];
   toolset?: string;
   readOnly?: boolean;
-  discovery?: 'auto' | 'list' | 'search';
+  discovery?: 'auto' | 'list' | 'search' | 'code';
   profile?: 'portable' | 'openai-strict' | 'gemini';
   /** What `${NAME}` reads. Default: `process.env`. */
   env?: Readonly<Record<string, string | undefined>>;

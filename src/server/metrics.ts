@@ -9,6 +9,8 @@ export interface CallRecord {
   service?: string | undefined;
   status: CallOutcome['status'] | 'declined' | 'unknown' | 'overloaded';
   confirmed?: true;
+  /** The tool that made this call, if no client did. */
+  via?: string;
 }
 
 const BUCKET_SECONDS = [0.005, 0.025, 0.1, 0.25, 1, 2.5, 10, 60];

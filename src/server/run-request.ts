@@ -116,9 +116,21 @@ export function runRequest<T>(
     status: 'failed',
   };
   return runtime.observe(record, readTraceHeaders(_meta) ?? readTraceHeaders(headers), async (traceHeaders) => {
+    const onInnerCall: CallContext['onInnerCall'] = ({ ms, ...inner }) =>
+      runtime.audit({ ...record, ...inner, method: 'tools/call' }, ms, traceHeaders);
     try {
       return await run(
-        { signal, caller, headers, baseUrl, scopes, traceHeaders, onScopesNeeded, onProgress: relay?.send },
+        {
+          signal,
+          caller,
+          headers,
+          baseUrl,
+          scopes,
+          traceHeaders,
+          onScopesNeeded,
+          onInnerCall,
+          onProgress: relay?.send,
+        },
         record,
       );
     } catch (error) {

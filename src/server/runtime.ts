@@ -105,22 +105,27 @@ export class Runtime {
     try {
       return await call(trace);
     } finally {
-      const elapsed = performance.now() - started;
       span?.end();
-      this.metrics.countCall(record, elapsed / 1000);
-      const { method, tool, service, toolset, caller, status, confirmed } = record;
-      this.log.write('info', method === 'tools/call' ? 'call' : 'read', {
-        tool: tool || undefined,
-        service,
-        toolset,
-        caller,
-        status,
-        confirmed,
-        durationMs: Math.round(elapsed * 10) / 10,
-        traceId: traceIdOf(trace),
-      });
+      this.audit(record, performance.now() - started, trace);
       this.calls.leave();
     }
+  }
+
+  /** Gives a call that has ended its audit line and metrics. */
+  audit(record: CallRecord, elapsedMs: number, trace: TraceHeaders | undefined): void {
+    this.metrics.countCall(record, elapsedMs / 1000);
+    const { method, tool, service, toolset, caller, status, confirmed, via } = record;
+    this.log.write('info', method === 'tools/call' ? 'call' : 'read', {
+      tool: tool || undefined,
+      via,
+      service,
+      toolset,
+      caller,
+      status,
+      confirmed,
+      durationMs: Math.round(elapsedMs * 10) / 10,
+      traceId: traceIdOf(trace),
+    });
   }
 
   /** Ends the tasks, lets aborted calls write their audit lines, and sends the last spans. */

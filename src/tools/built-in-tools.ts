@@ -20,8 +20,12 @@ export interface BuiltInHost {
 
 export type BuiltInTools = Record<'search' | 'describe' | 'call' | 'callRead' | 'wait', LocalTool>;
 
-const text = (description: string): JsonObject => ({ type: 'string', description });
-const takes = (properties: JsonObject, ...required: string[]): JsonObject => ({ type: 'object', properties, required });
+export const text = (description: string): JsonObject => ({ type: 'string', description });
+export const takes = (properties: JsonObject, ...required: string[]): JsonObject => ({
+  type: 'object',
+  properties,
+  required,
+});
 const answer = (value: Json): Prepared => ({ run: () => jsonOutput(value) });
 const READ_ONLY = { readOnlyHint: true };
 

@@ -9,8 +9,10 @@ import type { PublishedTool } from './tool.js';
 import { estimateTokens, type Tool } from './tool.js';
 import { withHash } from './tool-names.js';
 
-export const DISCOVERY_MODES = ['auto', 'list', 'search'] as const;
+export const DISCOVERY_MODES = ['auto', 'list', 'search', 'code'] as const;
 export type Discovery = (typeof DISCOVERY_MODES)[number];
+/** How tools are offered, once `auto` is decided. */
+export type ListingMode = Exclude<Discovery, 'auto'>;
 
 /** Above either, a full list crowds the model's context and its choices get worse. */
 export const MAX_LISTED_TOOLS = 80;
@@ -87,12 +89,12 @@ export class Catalog {
     return this.tools.some((tool) => tool.canWait);
   }
 
-  usesSearch(discovery: Discovery): boolean {
-    if (discovery !== 'auto') return discovery === 'search';
-    return (
+  modeFor(discovery: Discovery): ListingMode {
+    if (discovery !== 'auto') return discovery;
+    const isLarge =
       this.tools.length > MAX_LISTED_TOOLS ||
-      this.published.reduce((sum, tool) => sum + estimateTokens(tool), 0) > MAX_LISTED_TOKENS
-    );
+      this.published.reduce((sum, tool) => sum + estimateTokens(tool), 0) > MAX_LISTED_TOKENS;
+    return isLarge ? 'search' : 'list';
   }
 
   async search(query: string, limit: number): Promise<Tool[]> {

@@ -9,7 +9,7 @@ import { type Flattened, flatten } from '../schema/flatten.js';
 import { Normaliser } from '../schema/normalise.js';
 import { shapeAt } from '../schema/overlay.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import type { Shape } from '../schema/shape.js';
+import { ANY, type Shape } from '../schema/shape.js';
 import { valueAt } from '../schema/value-paths.js';
 import { wrongArguments } from './output.js';
 import type { SearchDocument } from './search/index.js';
@@ -44,6 +44,15 @@ function ownArguments(input: Shape): DeclaredArgument[] {
   }));
 }
 
+/** Follows the references inside one of a tool's schemas. */
+function normaliserOf(schema: JsonObject, tool: string, key: string): Normaliser {
+  return new Normaliser((ref) => {
+    const target = ref.startsWith('#') ? valueAt(schema, ref.split('/').slice(1).map(decodeURIComponent)) : undefined;
+    if (isObject(target)) return target;
+    throw new SetupError(`${ref} points to nothing in its ${key}`, { place: tool, remedy: 'Correct the reference.' });
+  });
+}
+
 /** A tool that runs in this process. It is flattened, repaired and validated like any other. */
 export class LocalTool implements Tool {
   readonly name: string;
@@ -59,23 +68,13 @@ export class LocalTool implements Tool {
 
   constructor(private readonly spec: LocalToolSpec) {
     const { name, inputSchema } = spec;
-    const normaliser = new Normaliser((ref) => {
-      const target = ref.startsWith('#')
-        ? valueAt(inputSchema, ref.split('/').slice(1).map(decodeURIComponent))
-        : undefined;
-      if (isObject(target)) return target;
-      throw new SetupError(`${ref} points to nothing in its inputSchema`, {
-        place: name,
-        remedy: 'Correct the reference.',
-      });
-    });
     this.name = name;
     this.readOnly = spec.annotations.readOnlyHint;
     // As in MCP, a tool that says nothing may be destructive.
     this.destructive = !this.readOnly && (spec.annotations.destructiveHint ?? true);
     this.confirm = spec.confirm;
     this.resume = spec.resume;
-    this.#input = normaliser.shapeOf({
+    this.#input = normaliserOf(inputSchema, name, 'inputSchema').shapeOf({
       type: 'object',
       required: ['body'],
       properties: { body: { additionalProperties: false, ...inputSchema } },
@@ -99,6 +98,11 @@ export class LocalTool implements Tool {
 
   wholeDescription(): string {
     return this.spec.description;
+  }
+
+  resultShape(): Shape {
+    const { outputSchema } = this.spec;
+    return outputSchema ? normaliserOf(outputSchema, this.name, 'outputSchema').shapeOf(outputSchema) : ANY;
   }
 
   searchDocument(): SearchDocument {

@@ -3,7 +3,7 @@ import type { Expression } from '../mapping/expression.js';
 import { Redactor } from '../mapping/redact.js';
 import type { ResultRules } from '../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../model/errors.js';
-import { isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
+import { getOwn, isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
 import type { Complaint } from '../schema/binding.js';
 import { complaintsToText } from '../schema/explain.js';
@@ -39,6 +39,8 @@ export interface Answer {
   notedHeaders?: readonly string[] | undefined;
   /** For joined pages: how to go on after the items that the result had room for. */
   goOn?: ((shown: number) => string | undefined) | undefined;
+  /** For joined pages that a program reads: where to go on after all of them, if more may remain. */
+  cursor?: string | undefined;
 }
 
 /** What running a tool gives. */
@@ -72,6 +74,13 @@ export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json 
   if (body.kind === 'binary' && !select) return { bytes: toBase64(body.bytes), mediaType: body.mediaType };
   const data = redactor.apply(dataOf(body));
   return select ? select.evaluate(data, redactedFacts(answer.reply, redactor)) : data;
+}
+
+/** A value as a body. One that is exactly what a program gets for a file becomes a file again. */
+export function bodyOf(value: Json): WholeBody {
+  const [bytes, mediaType] = isObject(value) ? [getOwn(value, 'bytes'), getOwn(value, 'mediaType')] : [];
+  const isFile = typeof bytes === 'string' && typeof mediaType === 'string' && Object.keys(value ?? {}).length === 2;
+  return isFile ? { kind: 'binary', bytes: Buffer.from(bytes, 'base64'), mediaType } : { kind: 'json', value };
 }
 
 /** What a program reads of a result that a tool has finished itself. */
@@ -108,12 +117,32 @@ export class ServiceFailure extends Rpc2McpError {
   }
 }
 
-/** One step of a tool failed. */
-export class StepFailure extends Rpc2McpError {
+/** A part of a tool failed. The executor words `fault` after the heading, and `afterword` on the next lines. */
+export class PartFailure extends Rpc2McpError {
   constructor(
-    step: string,
+    heading: string,
+    readonly fault: Rpc2McpError,
+    readonly afterword: readonly string[] = [],
+  ) {
+    super(heading);
+  }
+}
+
+export class StepFailure extends PartFailure {
+  constructor(step: string, fault: Rpc2McpError) {
+    super(`Step ${step} failed`, fault);
+  }
+}
+
+/**
+ * What a program catches when a tool that it called has failed. The message speaks of that call alone. If the program
+ * lets it pass, `fault` is worded anew for the whole call.
+ */
+export class InnerFailure extends Rpc2McpError {
+  constructor(
+    message: string,
     readonly fault: Rpc2McpError,
   ) {
-    super(`Step ${step} failed`);
+    super(message, { cause: fault.cause });
   }
 }

@@ -8,6 +8,7 @@ import type { Complaint, Scope } from '../schema/binding.js';
 import type { Conformer } from '../schema/conform.js';
 import type { Flattened } from '../schema/flatten.js';
 import type { Profile } from '../schema/profiles.js';
+import type { Shape } from '../schema/shape.js';
 import type { Store } from '../store/store.js';
 import type { Output } from './output.js';
 import type { ObjectSchema } from './output-schema.js';
@@ -43,6 +44,8 @@ export interface Tool {
   publish(profile: Profile): PublishedTool;
   /** The description without the cuts that a listing makes. */
   wholeDescription(): string;
+  /** The shape of its result, where that is known. */
+  resultShape?(): Shape;
   /** Costs nothing to make, so that a huge catalog can be searched without flattening it. */
   searchDocument(): SearchDocument;
   /** Checks the arguments and sends nothing, so that a person is asked only about a call that can run. */
@@ -112,11 +115,18 @@ export interface RunContext {
   seal(kind: string, state: Json, purpose?: string): string;
   open(kind: string, text: string, purpose?: string): Json;
   /** Calls another tool as this caller, and gives its whole, redacted result. A failure throws. */
-  call(
-    name: string,
-    args: JsonObject,
-    options?: { inheritsConfirmation?: boolean; signal?: AbortSignal },
-  ): Promise<Json>;
+  call(name: string, args: JsonObject, options?: InnerCallOptions): Promise<Json>;
+  /** Names the writes so far that were sent and got no answer, if there are any. */
+  doubts(): string[];
+}
+
+export interface InnerCallOptions {
+  inheritsConfirmation?: boolean;
+  signal?: AbortSignal;
+  /** Gets the call's progress, which otherwise becomes that of the tool that made it. */
+  onProgress?: (progress: Progress) => void;
+  /** Gets what a model would be told beside the value: notes, and where joined pages go on. */
+  onRemarks?: (remarks: { notes: readonly string[]; cursor?: string | undefined }) => void;
 }
 
 /** About four characters of JSON make a token. */

@@ -2,6 +2,7 @@ import type { Expression } from '../mapping/expression.js';
 import { selectsTag } from '../mapping/selector.js';
 import type { JsonObject } from '../model/json.js';
 import { matchesGlob } from '../model/patterns.js';
+import type { Discovery } from './catalog.js';
 import type { Tool } from './tool.js';
 
 export interface Toolset {
@@ -10,6 +11,8 @@ export interface Toolset {
   exclude: readonly string[];
   readOnly: boolean;
   vars: JsonObject;
+  /** Takes the place of the server's. */
+  discovery?: Discovery | undefined;
   title?: string | undefined;
   instructions?: string | undefined;
   /** Over `caller` and `vars`. */

@@ -15,10 +15,10 @@ export async function exportTools(flags: ExportFlags): Promise<void> {
     async (project) => {
       const endpoint = project.endpoint(flags.toolset);
       const { catalog } = await endpoint.state();
-      const usesSearch = catalog.usesSearch(flags.discovery ?? 'list');
+      const mode = catalog.modeFor(flags.discovery ?? 'list');
       const listing = await showingProgress('exporting', async (onProgress) => {
-        if (!usesSearch) for (const tool of withProgress(catalog.tools, onProgress)) catalog.works(tool);
-        return endpoint.listing(catalog, usesSearch);
+        if (mode === 'list') for (const tool of withProgress(catalog.tools, onProgress)) catalog.works(tool);
+        return endpoint.listing(catalog, mode);
       });
       if (flags.format.startsWith('openai') && listing.length > MAX_HOST_TOOLS)
         project.log.write(

@@ -91,7 +91,7 @@ async function listingFindings(
   const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
   const remedy = 'Narrow it with `include`, split it into toolsets, or use `discovery: search`.';
   const findings: Finding[] = [];
-  if (discovery === 'auto' && catalog.usesSearch(discovery))
+  if (discovery === 'auto' && catalog.modeFor(discovery) === 'search')
     findings.push(
       finding(
         'search-mode',

@@ -36,7 +36,7 @@ export async function reportData(
   const index: ReportIndex = {
     title: titleOf(state),
     listedTokens: (await endpoint.listTools()).reduce((sum, tool) => sum + estimateTokens(tool), 0),
-    usesSearch: catalog.usesSearch(discovery),
+    usesSearch: catalog.modeFor(discovery) !== 'list',
     tools: [],
     findings,
     rules: Object.fromEntries(found.map(({ rule, about }) => [rule, about])),

@@ -132,5 +132,7 @@ export async function collectPages(
     const isCertain = shown < pages.items.length || rules.next || rules.by === 'link';
     return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${writeCursor(run, rules, position)}"`;
   };
-  return { ...run.listOf(reply, pages.items.slice(0, rules.max)), goOn };
+  const items = pages.items.slice(0, rules.max);
+  const rest = run.context.isForProgram ? pages.after(items.length) : undefined;
+  return { ...run.listOf(reply, items), goOn, cursor: rest && writeCursor(run, rules, rest) };
 }

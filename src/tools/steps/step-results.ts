@@ -4,13 +4,21 @@ import type { InputPlan } from '../../mapping/input-plan.js';
 import { REDACTED, Redactor } from '../../mapping/redact.js';
 import type { ResultRules } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
-import { getOwn, isObject, type Json, type JsonObject, type WireValue } from '../../model/json.js';
+import { isObject, type Json, type JsonObject, type WireValue } from '../../model/json.js';
 import { dataOf, type Progress } from '../../model/reply.js';
 import type { MappedOperation } from '../operation/mapped-operation.js';
 import { OperationRun } from '../operation/operation-run.js';
 import { rootsOf } from '../operation/values.js';
 import { handOver, type Running } from '../operation/waiting.js';
-import { type Answer, NO_REDACTION, type Output, ServiceFailure, StepFailure, valueOfAnswer } from '../output.js';
+import {
+  type Answer,
+  bodyOf,
+  NO_REDACTION,
+  type Output,
+  ServiceFailure,
+  StepFailure,
+  valueOfAnswer,
+} from '../output.js';
 import type { OutputSchema } from '../output-schema.js';
 import type { RunContext } from '../tool.js';
 import { type Paired, type SavedValues, StepValues } from './step-values.js';
@@ -29,13 +37,6 @@ export type SavedResults = { values: SavedValues; writes: string[]; notes: strin
 
 /** Tells a turn from all others of its tool, as an idempotency key needs. */
 export const writeOf = ({ step, item }: Turn): string => (item ? `${step}[${item.index}]` : step);
-
-/** A value as a body. One that is exactly what a binary step holds becomes a file again. */
-function bodyOf(value: Json): WholeBody {
-  const [bytes, mediaType] = isObject(value) ? [getOwn(value, 'bytes'), getOwn(value, 'mediaType')] : [];
-  const isFile = typeof bytes === 'string' && typeof mediaType === 'string' && Object.keys(value ?? {}).length === 2;
-  return isFile ? { kind: 'binary', bytes: Buffer.from(bytes, 'base64'), mediaType } : { kind: 'json', value };
-}
 
 const answerWith = (body: WholeBody, notes: string[] = []): Answer => ({
   kind: 'answer',
