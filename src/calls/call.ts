@@ -7,6 +7,7 @@ import { Secrets } from '../model/secrets.js';
 import type { Store } from '../store/store.js';
 import type { RunContext, Sending, Tool } from '../tools/tool.js';
 import type { HandleSigner } from './handles.js';
+import type { Keeping } from './kept-results.js';
 import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
 import type { CallContext } from './surface.js';
@@ -22,6 +23,9 @@ export interface CallPolicy {
   secrets: Secrets;
   signer: HandleSigner;
   store: Store;
+  keeping: Keeping;
+  /** Whether `read_result` is the built-in tool, so that a note may send a model to it. */
+  canReadOn: boolean;
   confirmDestructive: boolean;
   /** Waiting and paging give back a handle after this long. */
   handleAfterMs: number;
@@ -69,7 +73,14 @@ export class Call implements RunContext {
   /** A call inside this one, by the same caller. Its progress becomes this one's. */
   inner(tool: Call['tool'], changes: CallContext, ledger = this.ledger): Call {
     const onProgress: CallContext['onProgress'] = this.#reporter && ((update) => this.report(() => update));
-    const context = { ...this.context, confirmed: false, onValue: undefined, onProgress, ...changes };
+    const context = {
+      ...this.context,
+      confirmed: false,
+      onValue: undefined,
+      onFile: undefined,
+      onProgress,
+      ...changes,
+    };
     return new Call(tool, context, this.policy, this.callInner, this, ledger);
   }
 

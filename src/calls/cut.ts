@@ -1,15 +1,21 @@
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject, setOwn } from '../model/json.js';
+import { READ_RESULT } from './kept-results.js';
 
 export interface Cut {
   path: FieldPath;
   unit: 'items' | 'fields' | 'characters';
   kept: number;
   total: number;
+  /** How many were skipped before those that are kept. */
+  start?: number;
 }
 
 /** Below this much room a field says nothing, so it is better to drop fields. */
 const MIN_FIELD_ROOM = 24;
+/** Keys come from the service, and may be of any length. */
+const MAX_SUGGESTED_SELECT = 500;
+const ASK_FOR_LESS = 'To see the rest, ask for less: use a filter, a smaller page or fewer fields.';
 
 const sizeOf = (value: Json): number => JSON.stringify(value).length;
 
@@ -75,12 +81,52 @@ export function cutToFit(value: Json, room: number, cuts: Cut[], path: FieldPath
   return isObject(value) ? cutObject(value, room, path, cuts) : value;
 }
 
-export function cutsToText(cuts: readonly Cut[], maxChars: number): string {
-  const said = cuts
-    .slice(0, 5)
-    .map(
-      ({ path, unit, kept, total }) => `${pathToString(path).slice(0, 100) || 'it'} shows ${kept} of ${total} ${unit}`,
-    );
+export interface Fitted {
+  value: Json;
+  text: string;
+  cuts: Cut[];
+}
+
+/** A value that is too long, cut to `maxChars`. With `isPlain`, a string is its own text, without the quotes of JSON. */
+export function cutValue(whole: Json, maxChars: number, isPlain: boolean): Fitted {
+  if (isPlain && typeof whole === 'string') {
+    const text = head(whole, maxChars);
+    return { value: text, text, cuts: [{ path: [], unit: 'characters', kept: text.length, total: whole.length }] };
+  }
+  const cuts: Cut[] = [];
+  const value = cutToFit(whole, maxChars, cuts);
+  return { value, text: JSON.stringify(value), cuts };
+}
+
+/** The outermost cut. Of several, that of the largest value, which is made last. */
+export function mainCut(cuts: readonly Cut[]): Cut | undefined {
+  const depth = cuts.reduce((least, { path }) => Math.min(least, path.length), Number.POSITIVE_INFINITY);
+  return cuts.findLast(({ path }) => path.length === depth);
+}
+
+/** A path in JMESPath. */
+export function selectFor(path: FieldPath): string {
+  const steps = path.map((step) => {
+    if (typeof step !== 'string') return `[${String(step)}]`;
+    return `.${/^[A-Za-z_]\w*$/.test(step) ? step : JSON.stringify(step)}`;
+  });
+  return steps.join('').replace(/^\./, '');
+}
+
+/** The call that gives what follows a cut. `within` is the expression that found the value that was cut. */
+export function wayOn(handle: string, cut: Cut | undefined, within?: string): string {
+  const select = [within, cut && selectFor(cut.path)].filter(Boolean).join(' | ');
+  const args = [`handle: "${handle}"`];
+  if (select && select.length <= MAX_SUGGESTED_SELECT) args.push(`select: ${JSON.stringify(select)}`);
+  if (cut && select.length <= MAX_SUGGESTED_SELECT) args.push(`offset: ${(cut.start ?? 0) + cut.kept}`);
+  return `To read on, call ${READ_RESULT} with ${args.join(', ')}.`;
+}
+
+export function cutsToText(cuts: readonly Cut[], maxChars: number, advice = ASK_FOR_LESS): string {
+  const said = cuts.slice(0, 5).map(({ path, unit, kept, total, start }) => {
+    const from = start ? `, from offset ${start}` : '';
+    return `${pathToString(path).slice(0, 100) || 'it'} shows ${kept} of ${total} ${unit}${from}`;
+  });
   const more = cuts.length > 5 ? `, and ${cuts.length - 5} more values are shortened` : '';
-  return `The result was cut to ${maxChars} characters: ${said.join('; ')}${more}. To see the rest, ask for less: use a filter, a smaller page or fewer fields.`;
+  return `The result was cut to ${maxChars} characters: ${said.join('; ')}${more}. ${advice}`;
 }

@@ -5,15 +5,18 @@ import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import type { ServiceTools } from '../tools/build-tools.js';
 import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
-import type { Catalog, Discovery, ListingMode } from '../tools/catalog.js';
+import { type Catalog, type Discovery, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
 import { type CodeTools, codeTools } from '../tools/code/code-tools.js';
 import type { CodeLimits } from '../tools/code/limits.js';
 import type { ResourceContent } from '../tools/output.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
 import type { CallPolicy } from './call.js';
-import { execute, preview } from './execute.js';
+import { execute, preview, startCall } from './execute.js';
+import { READ_RESULT } from './kept-results.js';
+import { readLink } from './link-file.js';
 import { fillPrompt, listPrompts, listResources, promptChoices, readResource, resourceChoices } from './offers.js';
+import { readResultTool } from './read-result.js';
 import type { CallContext, CallOutcome, Introduction, PromptListing, ResourceListing, Surface } from './surface.js';
 
 /** What an endpoint offers at one moment. A reload makes a new one. */
@@ -38,6 +41,7 @@ export interface EndpointSource {
 export class Endpoint implements Surface {
   readonly #builtIns = new WeakMap<Catalog, BuiltInTools>();
   readonly #codeTools = new WeakMap<Catalog, CodeTools>();
+  readonly #readers = new WeakMap<CallPolicy, Tool>();
   readonly #listings = new WeakMap<Catalog, readonly PublishedTool[]>();
 
   constructor(
@@ -63,9 +67,10 @@ export class Endpoint implements Surface {
     }
   }
 
-  offers(): { resources: boolean; prompts: boolean } {
-    const { mappings } = this.source.current();
+  offers(): { links: boolean; resources: boolean; prompts: boolean } {
+    const { mappings, policy } = this.source.current();
     return {
+      links: policy.keeping.lifetimeMs > 0,
       resources: mappings.some(({ resources }) => resources.length > 0),
       prompts: mappings.some(({ prompts }) => prompts.length > 0),
     };
@@ -78,7 +83,7 @@ export class Endpoint implements Surface {
 
   async listTools(): Promise<readonly PublishedTool[]> {
     const { catalog, discovery } = await this.state();
-    const listing = this.#listings.get(catalog) ?? this.listing(catalog, catalog.modeFor(discovery));
+    const listing = this.#listings.get(catalog) ?? this.#withReader(this.listing(catalog, catalog.modeFor(discovery)));
     this.#listings.set(catalog, listing);
     return listing;
   }
@@ -135,7 +140,8 @@ export class Endpoint implements Surface {
 
   async readResource(uri: string, context: CallContext): Promise<ResourceContent[]> {
     const state = await this.state();
-    return readResource(state, uri, (tool, args) => execute(tool, args, context, state.policy));
+    const linked = await readLink(startCall({ name: READ_RESULT }, context, state.policy), uri);
+    return linked ? [linked] : readResource(state, uri, (tool, args) => execute(tool, args, context, state.policy));
   }
 
   async choicesOf(subject: { prompt: string } | { resource: string }, argument: string): Promise<readonly string[]> {
@@ -156,8 +162,23 @@ export class Endpoint implements Surface {
     return fillPrompt(await this.state(), name, args);
   }
 
+  /** `read_result` counts toward no limit, so it stays out of a list that it alone would make too long for some hosts. */
+  #withReader(listing: PublishedTool[]): PublishedTool[] {
+    const reader = listing.length > 0 && listing.length !== MAX_HOST_TOOLS ? this.#reader() : undefined;
+    return reader ? [...listing, reader.publish(this.source.current().catalog.profile)] : listing;
+  }
+
+  #reader(): Tool | undefined {
+    const { policy } = this.source.current();
+    if (!policy.canReadOn) return undefined;
+    const reader = this.#readers.get(policy) ?? readResultTool(policy.keeping);
+    this.#readers.set(policy, reader);
+    return reader;
+  }
+
   /** Listed or not, they reach only this endpoint's tools. A host may still hold an earlier listing. */
   #builtIn(name: string): Tool | undefined {
+    if (name === READ_RESULT) return this.#reader();
     const { catalog, discovery } = this.source.current();
     // Code runs only where the operator has asked for it.
     const forCode = discovery === 'code' ? this.#codeToolsOf(catalog) : {};

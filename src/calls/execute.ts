@@ -26,6 +26,7 @@ import type { Arguments, Prepared, Tool } from '../tools/tool.js';
 import { Call, type CallInner, type CallPolicy } from './call.js';
 import { questionFor } from './confirm.js';
 import { forProgram, rootFault, wordFailure } from './failure.js';
+import { FileArguments } from './file-arguments.js';
 import { Ledger } from './ledger.js';
 import { resumeOnce } from './resume-once.js';
 import { shapeResult } from './shape-result.js';
@@ -34,15 +35,27 @@ import type { CallContext, CallOutcome } from './surface.js';
 /** Tools that call each other in a circle end here. */
 const MAX_CALL_DEPTH = 16;
 
-function repair(tool: Tool, given: JsonObject, profile: Profile): Arguments {
+function repair(tool: Tool, given: JsonObject, profile: Profile, files: FileArguments): Arguments {
   if (nestsDeeperThan(given, tool.valueDepth))
     throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
   const { scope } = tool.flattened;
-  const conformer = new Conformer();
+  const conformer = new Conformer(files);
   const complaints: Complaint[] = [];
   const settled: WireObject = {};
   const nested = rebuild(scope, argumentsFromProfile(given, scope, profile), conformer, complaints, settled);
-  return { nested, flat: mapValues(settled, quoteBigIntegers), scope, conformer, complaints };
+  const flat = mapValues(settled, quoteBigIntegers);
+  return { nested, flat, shown: flat, scope, conformer, complaints };
+}
+
+async function readArguments(call: Call, tool: Tool, given: JsonObject, profile: Profile): Promise<Arguments> {
+  const files = new FileArguments(call);
+  const withReferences = repair(tool, given, profile, files);
+  if (!files.hasReferences) return withReferences;
+  await files.load();
+  const withBytes = repair(tool, { ...given, ...files.namesFor(withReferences) }, profile, files);
+  if (files.isOverLimit(withBytes.nested, given))
+    throw Refusal.nothingSent(`: its files are over ${call.policy.keeping.argumentBytes} bytes (server.limits.files).`);
+  return { ...withBytes, shown: withReferences.flat };
 }
 
 class ScopeRefusal extends Refusal {
@@ -72,7 +85,7 @@ interface Checked extends Prepared {
 async function check(call: Call, tool: Tool, args: JsonObject, profile: Profile = 'portable'): Promise<Checked> {
   call.tool = tool;
   checkScopes(tool, call.context);
-  const prepared = await tool.prepare(repair(tool, args, profile), call);
+  const prepared = await tool.prepare(await readArguments(call, tool, args, profile), call);
   if ('args' in prepared) return check(call, prepared.tool, prepared.args);
   if ('state' in prepared) {
     const { tool: waiting, state } = prepared;
@@ -157,7 +170,7 @@ function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOu
 
 async function finish(call: Call, run: Prepared['run']): Promise<CallOutcome> {
   try {
-    const result = shapeResult(call, await run());
+    const result = await shapeResult(call, await run());
     return outcomeOf(call, result.isError ? 'failed' : 'ok', result);
   } catch (error) {
     return outcomeOfError(call, error, true);

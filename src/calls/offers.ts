@@ -45,6 +45,7 @@ export function resourceChoices(state: Reach, template: string, variable: string
 
 function asResource(block: Content, uri: string, mimeType: string | undefined): ResourceContent {
   if (block.type === 'resource') return { ...block.resource, uri, ...(mimeType && { mimeType }) };
+  if (block.type === 'resource_link') return { uri, mimeType: 'text/uri-list', text: block.uri };
   if (block.type !== 'text') return { uri, mimeType: mimeType ?? block.mimeType, blob: block.data };
   return {
     uri,

@@ -1,33 +1,53 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { asText, getOwn, isObject, type Json, mapValues } from '../model/json.js';
+import { asText, getOwn, isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
 import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
 import { looksLikeCredential } from '../model/secrets.js';
-import { type Answer, type Content, type Output, redactedFacts, type ToolResult, toBase64 } from '../tools/output.js';
+import { StoreError } from '../store/store.js';
+import {
+  type Answer,
+  type Content,
+  DEFAULT_MAX_CHARS,
+  NO_REDACTION,
+  type Output,
+  redactedFacts,
+  type ToolResult,
+  toBase64,
+} from '../tools/output.js';
 import type { OutputSchema } from '../tools/output-schema.js';
 import type { Call } from './call.js';
-import { type Cut, cutsToText, cutToFit, head } from './cut.js';
+import { type Cut, cutsToText, cutValue, head, mainCut, wayOn } from './cut.js';
+import { type KeptFacts, keepResult, newHandle } from './kept-results.js';
+import { type LargeFile, linkFile } from './link-file.js';
 import { structuredContent } from './structured.js';
 
-const DEFAULT_MAX_CHARS = 50_000;
 /** Hosts drop or refuse larger attachments, and each costs its size again as base64. */
-const MAX_BINARY_BYTES = 16 * 1024 * 1024;
+const DEFAULT_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_HEADER_CHARS = 2000;
 const STILL_RUNNING =
   'The job is still running. Do not start it again: call wait_for_job with this handle to go on waiting.';
 
+/** Blocks that already have their final size, in case a hand-written tool passes them on as its own result. */
+const shapedBlocks = new WeakSet<Content>();
+
+/** A file that is too large for the result becomes a link, which takes a turn at the store. */
+type Block = Content | { type: 'large'; file: LargeFile };
+
 interface Shown {
-  block: Content;
+  block: Block;
   value?: Json | undefined;
 }
 
 /** Turns one answer into what a model sees: it redacts, selects, masks and cuts, in that order. */
 class Shaper {
   readonly cuts: Cut[] = [];
+  /** What was cut, as it would have been shown, and the cut from which reading goes on. */
+  whole: { text: string; isJson: boolean; next: Cut | undefined } | undefined;
   readonly notes: string[];
   /** The files that the shown value mentions. */
-  readonly files: Content[] = [];
+  readonly files: Block[] = [];
   readonly maxChars: number;
+  #fileRoom: number;
 
   constructor(
     private readonly call: Call,
@@ -35,6 +55,7 @@ class Shaper {
   ) {
     this.notes = [...answer.notes];
     this.maxChars = answer.maxChars ?? DEFAULT_MAX_CHARS;
+    this.#fileRoom = Math.max(call.context.fileBytes ?? DEFAULT_FILE_BYTES, this.maxChars);
   }
 
   show(): Shown {
@@ -43,7 +64,7 @@ class Shaper {
     this.call.context.onValue?.(maskSecrets(data, this.call.mask));
     this.#noteHeaders();
     if (goOn && Array.isArray(data)) return this.#showPages(data, goOn);
-    if (body.kind === 'binary' && !select) return { block: this.#showBinary(body) };
+    if (body.kind === 'binary' && !select) return this.#showFile(body);
     if (body.kind === 'text' && !select) return this.#showText(String(data));
     if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
     const selected = this.#selected(data);
@@ -85,32 +106,47 @@ class Shaper {
     }
   }
 
+  #masked(found: Json): { value: Json; text: string } {
+    const text = JSON.stringify(found);
+    if (this.call.mask(text) === text) return { value: found, text };
+    const value = maskSecrets(found, this.call.mask);
+    return { value, text: JSON.stringify(value) };
+  }
+
   #showJson(found: Json): Shown {
-    const { call, maxChars } = this;
-    let [value, text] = [found, JSON.stringify(found)];
-    if (call.mask(text) !== text) {
-      value = maskSecrets(found, call.mask);
-      text = JSON.stringify(value);
-    }
-    if (text.length > maxChars) {
-      value = cutToFit(value, maxChars, this.cuts);
-      text = JSON.stringify(value);
-    }
-    return { block: { type: 'text', text }, value };
+    const { value, text } = this.#masked(found);
+    return text.length > this.maxChars ? this.#showCut(value, text, true) : { block: { type: 'text', text }, value };
   }
 
   #showText(found: string): Shown {
-    const whole = this.call.mask(found);
-    const text = whole.length > this.maxChars ? head(whole, this.maxChars) : whole;
-    if (text !== whole) this.cuts.push({ path: [], unit: 'characters', kept: text.length, total: whole.length });
-    return { block: { type: 'text', text }, value: text };
+    const text = this.call.mask(found);
+    return text.length > this.maxChars
+      ? this.#showCut(text, text, false)
+      : { block: { type: 'text', text }, value: text };
   }
 
-  #showBinary({ bytes, mediaType: mimeType }: Extract<Body, { kind: 'binary' }>): Content {
-    if (bytes.length > Math.max(MAX_BINARY_BYTES, this.maxChars)) {
-      const text = `The reply is ${bytes.length} bytes of ${mimeType}, too large for a result. Raise result.maxChars above that to get it.`;
-      return { type: 'text', text };
+  #showCut(whole: Json, wholeText: string, isJson: boolean): Shown {
+    const { value, text, cuts } = cutValue(whole, this.maxChars, !isJson);
+    this.cuts.push(...cuts);
+    this.whole = { text: wholeText, isJson, next: mainCut(cuts) };
+    return { block: { type: 'text', text }, value };
+  }
+
+  #showFile(body: Extract<Body, { kind: 'binary' }>): Shown {
+    const { onFile } = this.call.context;
+    const { reply, redactor } = this.answer;
+    if (!onFile) {
+      const disposition = redactedFacts(reply, redactor)?.headers['content-disposition'];
+      return { block: this.#showBinary(body, typeof disposition === 'string' ? disposition : undefined) };
     }
+    onFile(body.bytes, body.mediaType);
+    return { block: { type: 'text', text: `${body.bytes.length} bytes of ${body.mediaType}` } };
+  }
+
+  #showBinary({ bytes, mediaType: mimeType }: Extract<Body, { kind: 'binary' }>, disposition?: string): Block {
+    if (bytes.length > this.#fileRoom)
+      return { type: 'large', file: { bytes, mediaType: mimeType, disposition, maxChars: this.maxChars } };
+    this.#fileRoom -= bytes.length;
     const data = toBase64(bytes);
     const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`));
     return type
@@ -134,24 +170,90 @@ class Shaper {
     }
     const remark = goOn(shown);
     if (remark) this.notes.push(remark);
-    return this.#showJson(this.#selected(items.slice(0, shown)));
+    const view = this.#showJson(this.#selected(items.slice(0, shown)));
+    if (shown < items.length) {
+      const { value, text } = this.#masked(this.#selected(items));
+      const next: Cut | undefined =
+        Array.isArray(value) && Array.isArray(view.value)
+          ? { path: [], unit: 'items', kept: view.value.length, total: value.length }
+          : undefined;
+      this.whole = { text, isJson: true, next };
+    }
+    return view;
   }
 }
 
-function resultOf({ block, value }: Shown, notes: string[], schema: OutputSchema | undefined): ToolResult {
+/** Keeps what was cut, and says how to read on. A store that fails costs the handle, and never the result. */
+async function cutNote(call: Call, { cuts, whole, maxChars }: Shaper): Promise<string> {
+  if (!whole || !call.policy.canReadOn) return cutsToText(cuts, maxChars);
+  const handle = newHandle();
+  const facts: KeptFacts = whole.isJson
+    ? { kind: 'json', mediaType: 'application/json', maxChars }
+    : { kind: 'text', mediaType: 'text/plain', maxChars };
+  try {
+    await keepResult(call, handle, Buffer.from(whole.text), facts, call.policy.keeping.lifetimeMs);
+    return cutsToText(cuts, maxChars, wayOn(handle, whole.next));
+  } catch (error) {
+    if (!(error instanceof StoreError)) throw error;
+    return `${cutsToText(cuts, maxChars)} The whole could not be kept: ${error.message}`;
+  }
+}
+
+function resultOf(block: Content, value: Json | undefined, notes: string[], schema?: OutputSchema): ToolResult {
   const structured = schema && structuredContent(value, schema, notes);
   const content: Content[] = notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block];
   return structured ? { content, structuredContent: structured } : { content };
 }
 
-export function shapeResult(call: Call, output: Output): ToolResult {
-  if (output.kind === 'result') return output.result;
-  if (output.kind === 'pending')
-    return resultOf({ block: { type: 'text', text: JSON.stringify(output.state) } }, [STILL_RUNNING], output.schema);
-  const shaper = new Shaper(call, output);
-  const shown = shaper.show();
-  const { cuts, notes, maxChars, files } = shaper;
-  const result = resultOf(shown, cuts.length > 0 ? [cutsToText(cuts, maxChars), ...notes] : notes, output.schema);
+async function shapeAnswer(call: Call, answer: Answer): Promise<ToolResult> {
+  const shaper = new Shaper(call, answer);
+  const { block, value } = shaper.show();
+  const notes = shaper.cuts.length > 0 ? [await cutNote(call, shaper), ...shaper.notes] : shaper.notes;
+  const placed = async (shown: Block): Promise<Content> => {
+    if (shown.type !== 'large') return shown;
+    const link = await linkFile(call, shown.file);
+    if (link.note) notes.push(link.note);
+    return link.block;
+  };
+  const first = await placed(block);
+  const files: Content[] = [];
+  for (const file of shaper.files) files.push(await placed(file));
+  const result = resultOf(first, value, notes, answer.schema);
   result.content.push(...files);
+  if (call.isForProgram) for (const each of result.content) shapedBlocks.add(each);
   return result;
+}
+
+/** A block of a hand-written result as a reply's body, if it is too large to go as it is. */
+function oversizedBody(call: Call, block: Content, maxChars: number): Answer['body'] | undefined {
+  if (shapedBlocks.has(block)) return undefined;
+  if (block.type === 'text') {
+    if (block.text.length <= maxChars) return undefined;
+    const value = /^\s*[[{]/.test(block.text) ? parseInnerJson(block.text) : undefined;
+    return value === undefined ? { kind: 'text', text: block.text } : { kind: 'json', value };
+  }
+  const media = block.type === 'resource' ? block.resource : block;
+  const base64 = 'blob' in media ? media.blob : 'data' in media ? media.data : '';
+  if (Buffer.byteLength(base64, 'base64') <= Math.max(call.context.fileBytes ?? DEFAULT_FILE_BYTES, maxChars))
+    return undefined;
+  const mediaType = media.mimeType ?? 'application/octet-stream';
+  return { kind: 'binary', bytes: Buffer.from(base64, 'base64'), mediaType };
+}
+
+/** Structured content stays whole, since a part of it might not fit the schema that its author published. */
+async function shapeHandWritten(call: Call, result: ToolResult, maxChars: number): Promise<ToolResult> {
+  const content: Content[] = [];
+  for (const block of result.content) {
+    const body = oversizedBody(call, block, maxChars);
+    const plain = { kind: 'answer', status: 'OK', redactor: NO_REDACTION, maxChars } as const;
+    content.push(...(body ? (await shapeAnswer(call, { ...plain, body, notes: [] })).content : [block]));
+  }
+  return { ...result, content };
+}
+
+export async function shapeResult(call: Call, output: Output): Promise<ToolResult> {
+  if (output.kind === 'answer') return shapeAnswer(call, output);
+  if (output.kind === 'pending')
+    return resultOf({ type: 'text', text: JSON.stringify(output.state) }, undefined, [STILL_RUNNING], output.schema);
+  return output.maxChars === undefined ? output.result : shapeHandWritten(call, output.result, output.maxChars);
 }

@@ -10,6 +10,9 @@ export interface ProgressUpdate {
   message?: string;
 }
 
+/** The official clients end a stdio session at a message of 10 MiB. This much stays under it as base64, beside a text. */
+export const STDIO_FILE_BYTES = 7 * 1024 * 1024;
+
 export interface CallContext {
   signal?: AbortSignal | undefined;
   /** Verified claims. A static token gives `{sub: NAME}`. */
@@ -38,6 +41,10 @@ export interface CallContext {
   onReply?: ((reply: Reply, step?: string) => void) | undefined;
   /** Gets the value that `select` reads, redacted and with secrets masked. Only the first one counts. */
   onValue?: ((value: Json) => void) | undefined;
+  /** The bytes of files that one result can carry. Default: 16 MB. */
+  fileBytes?: number | undefined;
+  /** Takes a result that is one file, of any size. The result then only mentions it. */
+  onFile?: ((bytes: Uint8Array, mediaType: string) => void) | undefined;
   /** Hears of each call that the tool has made of another tool. `via` is the tool that made it. */
   onInnerCall?:
     | ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { via: string; ms: number }) => void)
@@ -85,8 +92,8 @@ export interface PromptListing {
 export interface Surface {
   readonly toolset: string | undefined;
   allows(caller: JsonObject | undefined): boolean;
-  /** Known before any definition has loaded, so that a handshake never waits. */
-  offers(): { resources: boolean; prompts: boolean };
+  /** Known before any definition has loaded, so that a handshake never waits. `links` are those to large files. */
+  offers(): { links: boolean; resources: boolean; prompts: boolean };
   /** The toolset's own. */
   introduction(): Introduction;
   /** The same array until the catalog changes. */

@@ -6,7 +6,6 @@ import type { Project } from '../config/project.js';
 import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { StepPreview, WirePreview } from '../model/service.js';
-import type { Content } from '../tools/output.js';
 import { ProgressLine, printable } from './output.js';
 
 export interface CallFlags {
@@ -58,20 +57,14 @@ async function askOnTerminal(question: string): Promise<boolean> {
   return /^y(es)?$/i.test(answer.trim());
 }
 
-/** Binary content goes to a pipe as its bytes. */
-function writeResult(block: Content | undefined): void {
-  const { stdout } = process;
-  if (!block) return;
-  const media =
-    block.type === 'text' ? undefined : block.type === 'resource' ? block.resource : { ...block, blob: block.data };
-  const said = block.type === 'text' ? block.text : media && 'text' in media ? media.text : undefined;
-  if (said !== undefined) stdout.write(`${stdout.isTTY ? printable(said) : said}\n`);
-  else if (media && 'blob' in media)
-    stdout.write(
-      stdout.isTTY
-        ? `The result is ${media.mimeType}. Redirect the output to save it.\n`
-        : Buffer.from(media.blob, 'base64'),
-    );
+function writeText(text: string): void {
+  process.stdout.write(`${process.stdout.isTTY ? printable(text) : text}\n`);
+}
+
+/** A file goes to a pipe as its bytes. */
+function writeFile(bytes: Uint8Array, mediaType: string): void {
+  if (process.stdout.isTTY) writeText(`The result is ${mediaType}. Redirect the output to save it.`);
+  else process.stdout.write(bytes);
 }
 
 /** Gives the exit code. The result goes to stdout; progress and notes go to stderr. */
@@ -83,7 +76,7 @@ export async function callTool(project: Project, name: string, args: JsonObject,
       return 0;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      writeResult({ type: 'text', text: error.message });
+      writeText(error.message);
       return 1;
     }
   }
@@ -91,6 +84,10 @@ export async function callTool(project: Project, name: string, args: JsonObject,
   const abort = (): void => cancel.abort();
   const progress = new ProgressLine(process.stderr);
   const context: CallContext = { signal: cancel.signal, onProgress: progress.show, confirmed: flags.yes };
+  let file: Parameters<typeof writeFile> | undefined;
+  context.onFile = (bytes, mediaType) => {
+    file = [bytes, mediaType];
+  };
   process.once('SIGINT', abort).once('SIGTERM', abort);
   let outcome = await endpoint.callTool(name, args, context);
   if (outcome.question !== undefined) {
@@ -104,7 +101,8 @@ export async function callTool(project: Project, name: string, args: JsonObject,
   }
   progress.end();
   const [first, ...notes] = outcome.result.content;
-  writeResult(first);
+  if (file) writeFile(...file);
+  else if (first?.type === 'text') writeText(first.text);
   for (const note of notes) if (note.type === 'text') process.stderr.write(`${printable(note.text)}\n`);
   return outcome.result.isError ? 1 : 0;
 }

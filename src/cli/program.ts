@@ -71,8 +71,8 @@ export function createProgram(): Command {
     .action(async (name: string, flags: ProjectFlags & CallFlags & { args?: string }) => {
       const { callTool, readArguments } = await import('./call.js');
       const args = await readArguments(flags.args);
-      // No host's timeout applies here, so a job is awaited to its end.
-      const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY };
+      // No host's timeout applies here, so a job is awaited to its end. A handle would not outlast the process.
+      const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY, keepResultsMs: 0 };
       process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
     });
 

@@ -118,7 +118,10 @@ function inlineService(flags: ProjectFlags): InlineService | undefined {
   });
 }
 
-type CommandNeeds = Pick<ProjectOptions, 'needsSecrets' | 'handleAfterMs' | 'guard' | 'adapters' | 'buildTools'> & {
+type CommandNeeds = Pick<
+  ProjectOptions,
+  'needsSecrets' | 'handleAfterMs' | 'keepResultsMs' | 'guard' | 'adapters' | 'buildTools'
+> & {
   serves?: boolean;
 };
 

@@ -1,3 +1,4 @@
+import { DEFAULT_KEEPING, type Keeping } from '../calls/kept-results.js';
 import type { Environment } from '../mapping/placeholders.js';
 import type { Adapter } from '../model/adapter.js';
 import type { Secrets } from '../model/secrets.js';
@@ -35,6 +36,7 @@ export interface Config {
   toolsets: ReadonlyMap<string, Toolset>;
   server: ServerSettings;
   store: StoreSettings;
+  keeping: Keeping;
   discovery: Discovery;
   codeLimits: CodeLimits;
   profile: Profile;
@@ -52,6 +54,7 @@ export const DEFAULT_CONFIG: Config = {
   toolsets: new Map(),
   server: DEFAULT_SERVER_SETTINGS,
   store: DEFAULT_STORE_SETTINGS,
+  keeping: DEFAULT_KEEPING,
   discovery: 'auto',
   codeLimits: DEFAULT_CODE_LIMITS,
   profile: 'portable',

@@ -13,10 +13,10 @@ export interface Offered {
 }
 
 export function offeredBy(config: Config, slots: readonly ServiceSlot[]): Offered {
-  const { toolsets, discovery, codeLimits, profile, server } = config;
+  const { toolsets, discovery, codeLimits, profile, server, keeping } = config;
   const sets = [...toolsets].map(([name, { allow, ...rest }]) => [name, rest, allow?.source]);
   return {
-    settings: JSON.stringify([sets, discovery, codeLimits, profile, server]),
+    settings: JSON.stringify([sets, discovery, codeLimits, profile, server, keeping]),
     services: slots.map(({ loaded }) => loaded?.offer),
   };
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { Endpoint, type EndpointState } from '../calls/endpoint.js';
 import { HandleSigner } from '../calls/handles.js';
+import { READ_RESULT } from '../calls/kept-results.js';
 import type { Hub, ServiceState } from '../calls/surface.js';
 import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
@@ -45,6 +46,8 @@ export interface ProjectOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Overrides `server.handleAfter`. */
   handleAfterMs?: number | undefined;
+  /** Overrides `server.keepResults`. */
+  keepResultsMs?: number | undefined;
   /** Asked before the built-in ones. */
   adapters?: readonly Adapter[] | undefined;
   localTools?: readonly Tool[] | undefined;
@@ -244,6 +247,7 @@ export class Project implements Hub {
     const isOffered = (tool: Tool): boolean =>
       toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
     const offered = joinTools(converted, options.localTools ?? []).filter(isOffered);
+    const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
     const state: EndpointState = {
       toolset,
       offers,
@@ -259,6 +263,8 @@ export class Project implements Hub {
         secrets: this.context.secrets,
         signer: new HandleSigner(this.secret, config.handleLifetimeMs),
         store: this.store,
+        keeping,
+        canReadOn: keeping.lifetimeMs > 0 && !offered.some((tool) => tool.name === READ_RESULT),
         confirmDestructive: config.confirmDestructive,
         handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
         // A hand-written tool that calls its own name means the converted tool that it replaces.

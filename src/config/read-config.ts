@@ -4,7 +4,7 @@ import type { Toolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
 import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
 import { readService } from './read-service.js';
-import { readStoreSettings, toCodeLimits, toServerSettings } from './server-section.js';
+import { readKeeping, readStoreSettings, toCodeLimits, toServerSettings } from './server-section.js';
 
 function readToolset(name: string, section: ToolsetSection, reader: RuleReader): Toolset {
   if (!/^[A-Za-z0-9][\w.-]*$/.test(name))
@@ -40,6 +40,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     ),
     server: toServerSettings(server),
     store: readStoreSettings(server, reader.at('server'), context.secrets),
+    keeping: readKeeping(server, reader.at('server'), path),
     discovery: server.discovery ?? DEFAULT_CONFIG.discovery,
     codeLimits: toCodeLimits(server),
     profile: server.profile ?? DEFAULT_CONFIG.profile,

@@ -1,6 +1,9 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve, sep } from 'node:path';
 import { unescape as unescapeQuery } from 'node:querystring';
 import * as z from 'zod';
-import { byteSize, count, duration, flag, textList } from '../mapping/format-values.js';
+import { DEFAULT_KEEPING, type Keeping } from '../calls/kept-results.js';
+import { byteSize, count, duration, durationOrOff, flag, textList } from '../mapping/format-values.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { Secrets } from '../model/secrets.js';
@@ -41,6 +44,7 @@ const limits = z.strictObject({
   calls: count.optional().describe('Calls in flight in this process. Default: 1000.'),
   sessions: count.optional().describe('Open sessions, and open subscriptions of each toolset. Default: 10000.'),
   results: byteSize.optional().describe('All kept results together; the oldest are dropped first. Default: 256MB.'),
+  files: byteSize.optional().describe('The file: and result: arguments of one call together. Default: 128MB.'),
   idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
   code: codeLimits.optional().describe('Limits on run_code, under discovery: code.'),
 });
@@ -65,6 +69,10 @@ export const serverKeys = {
     .string()
     .optional()
     .describe('redis://HOST or rediss://HOST, which replicas share. It needs server.secret. Default: embedded.'),
+  keepResults: durationOrOff
+    .optional()
+    .describe('How long a result that was cut, or a large file, can be read. false keeps none. Default: 10m.'),
+  files: z.string().optional().describe('The folder that file: arguments read from, and where large files are saved.'),
   auth: auth.optional().describe('Who may connect over HTTP.'),
   sessions: flag.optional().describe('false serves older HTTP clients without sessions, on any replica.'),
   pageSize: count.optional().describe('Entries in a page of tools/list and the other lists. Default: no paging.'),
@@ -131,6 +139,19 @@ export function toCodeLimits({ limits }: ServerSection): CodeLimits {
     runs = counts.runs,
   } = limits?.code ?? {};
   return { cpuMs: cpu, memoryBytes: memory, calls, logs, runs };
+}
+
+/** `reader` is at `server`. */
+export function readKeeping(section: ServerSection, reader: RuleReader, configFile: string): Keeping {
+  const { files, keepResults: lifetimeMs = DEFAULT_KEEPING.lifetimeMs, limits } = section;
+  const folder = files && !isUnexpanded(files) ? resolve(dirname(configFile), files) : undefined;
+  const warn = (fault: string, remedy: string): number =>
+    reader.warnings.push(reader.at('files').error(`server.files ${fault}`, remedy).message);
+  if (folder && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
+    warn(`names ${folder}, which is no folder`, 'Create it, or correct the path.');
+  else if (folder && resolve(configFile).startsWith(folder.endsWith(sep) ? folder : folder + sep))
+    warn('holds this config, so every caller can upload it and what lies beside it', 'Name a folder of its own.');
+  return { lifetimeMs, folder, argumentBytes: limits?.files ?? DEFAULT_KEEPING.argumentBytes };
 }
 
 /** Whoever holds one handle can test guesses at the secret as fast as they like. */

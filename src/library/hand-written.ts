@@ -1,7 +1,7 @@
 import { messageOf, Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../model/json.js';
 import { LocalTool } from '../tools/local-tool.js';
-import { type ToolResult, textResult, wrongArguments } from '../tools/output.js';
+import { DEFAULT_MAX_CHARS, type ToolResult, textResult, wrongArguments } from '../tools/output.js';
 import type { Tool } from '../tools/tool.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
@@ -61,7 +61,7 @@ async function explained<T>(work: () => Promise<T>): Promise<T> {
 
 /** A definition as a tool. With `resume`, a job that it waits for may end in a handle. */
 export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool {
-  const { name, title, description, output, annotations, flatten, confirm } = tool;
+  const { name, title, description, output, annotations, flatten, confirm, maxChars = DEFAULT_MAX_CHARS } = tool;
   const inputSchema = jsonSchemaOf(tool);
   const names = Object.keys(asJsonObject(inputSchema.properties ?? {}));
   const schemaText = JSON.stringify(inputSchema);
@@ -77,7 +77,7 @@ export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool
         resultOf(await tool.run(value, toolContext(tool, args, context, resume !== undefined)));
       return {
         shown: () => ({ names, values: args }),
-        run: async () => ({ kind: 'result', result: await explained(handle) }),
+        run: async () => ({ kind: 'result', result: await explained(handle), maxChars }),
       };
     },
   });

@@ -74,6 +74,8 @@ export interface ToolDefinition<Args = unknown> {
   annotations?: ToolAnnotations;
   /** Asks a person first: `true`, or a question with `{argument}` placeholders. */
   confirm?: boolean | string;
+  /** A longer text block is cut, and kept for `read_result`. Default: 50,000. */
+  maxChars?: number;
   /** Text is the result's only block. What it throws becomes a tool error. */
   run(args: Args, context: ToolContext): string | ToolResult | Promise<string | ToolResult>;
 }

@@ -24,14 +24,24 @@ function read<T>(expected: string, parse: (text: string) => T | undefined) {
 
 const numberOrText = z.union([z.number(), z.string()]);
 
+function timerDuration(text: string): number | undefined {
+  const ms = parseDuration(text);
+  return ms !== undefined && ms <= MAX_DURATION_MS ? ms : undefined;
+}
+
 export const duration = z
   .string({ error: 'expected a duration with its unit, such as 500ms, 30s or 5m' })
   .meta({ examples: ['500ms', '30s', '5m'] })
+  .transform(read('a duration up to 24d, such as 500ms, 30s or 5m', timerDuration));
+
+/** `false` gives 0. */
+export const durationOrOff = z
+  .union([z.string(), z.boolean(), z.number()])
+  .meta({ examples: ['10m', false] })
   .transform(
-    read('a duration up to 24d, such as 500ms, 30s or 5m', (text) => {
-      const ms = parseDuration(text);
-      return ms !== undefined && ms <= MAX_DURATION_MS ? ms : undefined;
-    }),
+    read('a duration with its unit, such as 10m, or false', (text) =>
+      /^(false|no|off|0)$/i.test(text) ? 0 : timerDuration(text),
+    ),
   );
 
 export const wholeNumber = numberOrText.transform(

@@ -119,6 +119,12 @@ const stream = z.strictObject({
   max: count.optional().describe('Stop after this many messages.'),
   for: duration.optional().describe("Stop after this long. Default: the tool's timeout, or 50s."),
   keep: z.enum(['all', 'last', 'none']).optional(),
+  join: expression.optional().describe('The bytes in each message. The result is then one file of them all.'),
+  mediaType: z
+    .string()
+    .regex(/^[\w.+-]+\/[\w.+-]+$/, 'expected a media type, such as application/pdf')
+    .optional()
+    .describe('Of the joined file. Default: application/octet-stream.'),
   ...progressKeys,
 });
 

@@ -190,6 +190,8 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
       max: stream.max,
       forMs: stream.for,
       keep: stream.keep,
+      join: ofStream.expression('join', stream.join),
+      mediaType: stream.mediaType,
     },
   };
 }

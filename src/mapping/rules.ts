@@ -114,6 +114,8 @@ export interface StreamRules extends ProgressRules {
   max?: number | undefined;
   forMs?: number | undefined;
   keep?: 'all' | 'last' | 'none' | undefined;
+  join?: Expression | undefined;
+  mediaType?: string | undefined;
 }
 
 export interface ToolRules extends Placed {

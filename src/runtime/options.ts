@@ -131,5 +131,7 @@ export interface RequestOptions {
     max?: Count;
     for?: Duration;
     keep?: 'all' | 'last' | 'none';
+    join?: string;
+    mediaType?: string;
   };
 }

@@ -1,4 +1,5 @@
 import { execute } from '../calls/execute.js';
+import { STDIO_FILE_BYTES } from '../calls/surface.js';
 import { checkDefinitions, handWritten } from '../library/hand-written.js';
 import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../library/tool.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
@@ -64,8 +65,11 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
         inputSchema: published(inputSchema),
         ...(outputSchema && { outputSchema: published(outputSchema) }),
       },
-      call: (args, call = {}) =>
-        execute(tool, isParsedObject(args) ? args : {}, { ...call, caller: jsonObjectOf(call.caller) }, policy),
+      call(args, call = {}) {
+        const fileBytes = call.headers ? undefined : STDIO_FILE_BYTES;
+        const context = { ...call, caller: jsonObjectOf(call.caller), fileBytes };
+        return execute(tool, isParsedObject(args) ? args : {}, context, policy);
+      },
     };
   });
 }

@@ -49,7 +49,7 @@ async function resultOf(context: ToolContext, work: (call: Call) => Promise<Outp
     const output = await call.withProgress(() => work(call));
     let data: Json | undefined;
     return {
-      ...shapeResult(call, output),
+      ...(await shapeResult(call, output)),
       get data(): Json {
         data ??= programValue(call, output);
         return data;

@@ -40,7 +40,9 @@ export function standalonePolicy(vars: JsonObject, tools: readonly Tool[] = []):
     throw new UnknownNameError(`There is no tool ${name}`, { remedy: suggest(name, names) });
   };
   const { handleAfterMs } = DEFAULT_CONFIG;
-  return { toolset: undefined, vars, secrets, signer, store, confirmDestructive: false, handleAfterMs, find };
+  const keeping = { ...DEFAULT_CONFIG.keeping, lifetimeMs: 0 };
+  const settings = { keeping, canReadOn: false, confirmDestructive: false, handleAfterMs };
+  return { toolset: undefined, vars, secrets, signer, store, find, ...settings };
 }
 
 type Resume = NonNullable<Tool['resume']>;

@@ -21,6 +21,7 @@ const BOUNDS_OF: Readonly<Record<ValueType, readonly Bound[]>> = {
 /** Formats that tell a model how to write a string. Hosts refuse some others. */
 const FORMATS = new Set(['date-time', 'date', 'time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uuid']);
 const MAX_NESTING = 5;
+export const ABOUT_BYTES = 'Base64, or text:PLAIN TEXT.';
 export const SEE_MORE = 'see describe_tool.';
 const JSON_TEXT = 'Any value, as JSON text.';
 
@@ -137,7 +138,7 @@ export class ArgumentWriter {
     if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;
     if ((type === 'integer' || type === 'number') && facts.multipleOf) schema.multipleOf = facts.multipleOf;
     if (type !== 'string') return;
-    if (outline.isBytes) this.sentences.push('Base64-encoded.');
+    if (outline.isBytes) this.sentences.push(ABOUT_BYTES);
     if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
     if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && isPortablePattern(facts.pattern))
       schema.pattern = facts.pattern;

@@ -16,6 +16,13 @@ const invalid = (got: WireValue, expected: string, listed = false): Verdict => (
   issues: [{ path: [], kind: 'invalid', expected, got, listed }],
 });
 
+/** Other ways than base64 in which a caller may give bytes. */
+export interface ByteSources {
+  base64Of(text: string): string | undefined;
+  /** What was expected in place of a text whose bytes cannot be had. */
+  expectedFor(text: string): string | undefined;
+}
+
 /**
  * Repairs and validates in one walk, visiting only the types that the value touches. A value that fits is
  * never changed. One instance serves one call.
@@ -25,6 +32,10 @@ export class Conformer {
   #unionVerdicts: Map<Shape, Map<WireValue, Verdict>> | undefined;
   #depth = 0;
   readonly #patterns = new PatternMatcher();
+  /** Only `repair` sees nothing but a caller's own values, so only it may put a file in place of its name. */
+  #takesSources = false;
+
+  constructor(private readonly sources?: ByteSources) {}
 
   /** The walk takes patterns to match and runs them afterwards. It is repeated only if one did not. */
   check(value: WireValue, shape: Shape): Verdict {
@@ -36,10 +47,11 @@ export class Conformer {
 
   /** For a value that will be checked again as part of a whole. Its patterns wait until then, unless it is blank. */
   repair(value: WireValue, shape: Shape): Verdict {
-    return isBlank(value) ? this.check(value, shape) : this.#start(value, shape);
+    return isBlank(value) ? this.check(value, shape) : this.#start(value, shape, true);
   }
 
-  #start(value: WireValue, shape: Shape): Verdict {
+  #start(value: WireValue, shape: Shape, takesSources = false): Verdict {
+    this.#takesSources = takesSources;
     this.#unionVerdicts = undefined;
     this.#depth = 0;
     return this.#visit(value, shape);
@@ -73,6 +85,12 @@ export class Conformer {
   }
 
   #visitOwn(given: WireValue, shape: Shape): Verdict {
+    if (shape.isBytes && typeof given === 'string' && this.sources) {
+      const base64 = this.#takesSources ? this.sources.base64Of(given) : undefined;
+      if (base64 !== undefined) return { value: base64, issues: NO_ISSUES };
+      const expected = this.sources.expectedFor(given);
+      if (expected) return invalid(given, expected);
+    }
     // A type that is only guessed gives way to those of the shape's variants.
     const isAdmitted = (shape.facts.guessed ? outlineOf(shape) : shape).admits(typeOf(given));
     const value = isAdmitted ? asNumberIfMeant(given, shape) : repairType(given, shape);

@@ -40,9 +40,10 @@ function refusal(text: string): ToolResult {
   return { content: [{ type: 'text', text }], isError: true };
 }
 
-/** Revision 2024-11-05 has no audio content. */
-function audioAsResource(block: Content): Content {
-  if (block.type !== 'audio') return block;
+/** Audio came with revision 2025-03-26, and links with 2025-06-18. */
+function forRevision(block: Content, revision: string | undefined): Content {
+  if (block.type === 'resource_link' && revision && revision < '2025-06-18') return { type: 'text', text: block.uri };
+  if (block.type !== 'audio' || revision !== '2024-11-05') return block;
   return { type: 'resource', resource: { uri: 'rpc2mcp://result/audio', mimeType: block.mimeType, blob: block.data } };
 }
 
@@ -107,8 +108,8 @@ async function answerCall(
   try {
     const result = await runRequest(setup, request, { method: 'tools/call', tool: params.name }, run, signal);
     if ('resultType' in result) return result;
-    const isOldest = server.getNegotiatedProtocolVersion() === '2024-11-05';
-    return { ...result, content: isOldest ? result.content.map(audioAsResource) : result.content };
+    const revision = server.getNegotiatedProtocolVersion();
+    return { ...result, content: result.content.map((block) => forRevision(block, revision)) };
   } catch (error) {
     if (signal.aborted) throw error;
     if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);

@@ -31,11 +31,11 @@ function traceProtocol(transport: Transport, surface: Surface, log: Logger): voi
 function equip(server: Server, setup: ServerSetup): Server {
   const { surface, runtime } = setup;
   const { log } = runtime;
-  const { resources, prompts } = surface.offers();
+  const { links, resources, prompts } = surface.offers();
   const list = setup.isSessionless ? {} : { listChanged: true };
   server.registerCapabilities({
     tools: list,
-    ...(resources && { resources: list }),
+    ...((resources || links) && { resources: resources ? list : {} }),
     ...(prompts && { prompts: list }),
     ...((resources || prompts) && { completions: {} }),
   });
@@ -49,7 +49,7 @@ function equip(server: Server, setup: ServerSetup): Server {
   }
   handleToolList(server, setup);
   handleToolCalls(server, setup);
-  if (resources) handleResources(server, setup);
+  if (resources || links) handleResources(server, setup);
   if (prompts) handlePrompts(server, setup);
   if (resources || prompts) handleCompletions(server, setup);
   return server;
@@ -85,7 +85,7 @@ export function announceChange(server: Server): void {
   const { resources, prompts } = server.getCapabilities();
   void Promise.allSettled([
     server.sendToolListChanged(),
-    resources && server.sendResourceListChanged(),
+    resources?.listChanged && server.sendResourceListChanged(),
     prompts && server.sendPromptListChanged(),
   ]);
 }

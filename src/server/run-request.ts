@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
-import type { CallContext, ProgressUpdate, Surface } from '../calls/surface.js';
+import { type CallContext, type ProgressUpdate, STDIO_FILE_BYTES, type Surface } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
 import { ANONYMOUS, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
@@ -103,6 +103,7 @@ export function runRequest<T>(
   const { mcpReq } = request;
   const inbound = inboundOf(setup, request);
   const { caller, headers, baseUrl, scopes } = inbound ?? {};
+  const fileBytes = inbound ? undefined : STDIO_FILE_BYTES;
   const { _meta } = mcpReq;
   const onScopesNeeded = (needed: readonly string[]): void => {
     if (inbound) inbound.neededScopes = needed;
@@ -125,6 +126,7 @@ export function runRequest<T>(
           caller,
           headers,
           baseUrl,
+          fileBytes,
           scopes,
           traceHeaders,
           onScopesNeeded,

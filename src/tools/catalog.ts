@@ -17,6 +17,8 @@ export type ListingMode = Exclude<Discovery, 'auto'>;
 /** Above either, a full list crowds the model's context and its choices get worse. */
 export const MAX_LISTED_TOOLS = 80;
 export const MAX_LISTED_TOKENS = 20_000;
+/** OpenAI, Cursor and VS Code take no more. */
+export const MAX_HOST_TOOLS = 128;
 
 /** For a tool whose name another service has too. */
 export function distinctName(tool: ServiceTool): string {

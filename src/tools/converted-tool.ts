@@ -100,7 +100,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
     return {
       shown: () => ({
         names: args.scope.bindings.map(({ name }) => name),
-        values: mapValues(args.flat, (value) => this.redactor.apply(value)),
+        values: mapValues(args.shown, (value) => this.redactor.apply(value)),
       }),
       run: async () => handOver(run, await request.send()),
       preview: () => request.preview(),

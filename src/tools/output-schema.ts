@@ -74,7 +74,8 @@ function propertiesOf(outline: Shape, depth: number, budget: { fields: number })
 }
 
 /** The shape of a tool's result: the reply's, after decoding, collecting, redacting and selecting. */
-export function resultShapeOf(reply: Shape, { result, paginate }: ToolRules, isStream: boolean): Shape {
+export function resultShapeOf(reply: Shape, { result, paginate, stream }: ToolRules, isStream: boolean): Shape {
+  if (isStream && stream?.join) return ANY;
   const untyped = [
     ...result.decode.map(({ path }) => path),
     ...redactedPaths(result.redact ?? []).map((keys): FieldPath => [ANY_DEPTH, ...keys.slice(-1)]),

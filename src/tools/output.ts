@@ -14,7 +14,8 @@ export type ResourceContent = { uri: string; mimeType?: string } & ({ text: stri
 export type Content =
   | { type: 'text'; text: string }
   | { type: 'image' | 'audio'; data: string; mimeType: string }
-  | { type: 'resource'; resource: ResourceContent };
+  | { type: 'resource'; resource: ResourceContent }
+  | { type: 'resource_link'; uri: string; name: string; mimeType?: string; size?: number };
 
 export interface ToolResult {
   content: Content[];
@@ -48,8 +49,10 @@ export type Output =
   | Answer
   /** A job that goes on. `state` holds its handle. */
   | { kind: 'pending'; state: JsonObject; schema?: OutputSchema | undefined }
-  /** A result that its tool has finished itself. */
-  | { kind: 'result'; result: ToolResult };
+  /** A result that its tool has finished itself. With `maxChars`, it is still cut to what a model can take. */
+  | { kind: 'result'; result: ToolResult; maxChars?: number };
+
+export const DEFAULT_MAX_CHARS = 50_000;
 
 export const NO_REDACTION = new Redactor([]);
 
@@ -87,6 +90,7 @@ export function bodyOf(value: Json): WholeBody {
 export function valueOfResult({ content: [first], structuredContent }: ToolResult): Json {
   if (structuredContent) return structuredContent;
   if (!first) return null;
+  if (first.type === 'resource_link') return first.uri;
   const media = first.type === 'resource' ? first.resource : first;
   if ('text' in media) return tryParseExact(media.text) ?? (media.text === 'null' ? null : media.text);
   return { bytes: 'blob' in media ? media.blob : media.data, mediaType: media.mimeType ?? null };

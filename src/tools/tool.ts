@@ -60,6 +60,8 @@ export interface Arguments {
   nested: WireValue;
   /** Under their listed names and with defaults, so that equal calls look alike. */
   flat: JsonObject;
+  /** The same for a person to read, with a `file:` or `result:` reference in place of its bytes. */
+  shown: JsonObject;
   scope: Scope;
   conformer: Conformer;
   /** What is wrong with them so far. */

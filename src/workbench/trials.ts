@@ -55,6 +55,7 @@ function shownReply({ status, ok, headers = {}, body }: Reply): ShownReply {
 
 function shownBlock(block: Content): ShownBlock {
   if (block.type === 'text') return { kind: 'text', text: block.text };
+  if (block.type === 'resource_link') return { kind: 'file', mediaType: block.mimeType ?? '' };
   if (block.type !== 'resource')
     return { kind: 'file', mediaType: block.mimeType, ...(block.type === 'image' && { image: block.data }) };
   const { resource } = block;

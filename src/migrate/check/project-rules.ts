@@ -7,16 +7,13 @@ import type { Operation } from '../../model/operation.js';
 import { nearest } from '../../model/suggest.js';
 import { allBindings } from '../../schema/binding.js';
 import { callsOf, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
-import { MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { MAX_HOST_TOOLS, MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { namesTool } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
 import { counted, someOf } from '../wording.js';
 import { definitionPlace, type Finding, finding } from './finding.js';
-
-/** OpenAI, Cursor and VS Code take no more. */
-export const MAX_HOST_TOOLS = 128;
 
 export function warningFinding(warning: string, fallback: string): Finding {
   const [, place = fallback, reason = warning] = /^(.+?:\d+|\S+): (.*)$/s.exec(warning) ?? [];
@@ -87,7 +84,7 @@ async function listingFindings(
   const endpoint = project.endpoint(toolset);
   const { catalog, discovery } = await endpoint.state();
   const subject = toolset === undefined ? 'the server' : `the toolset ${toolset}`;
-  const listing = await endpoint.listTools();
+  const listing = endpoint.listing(catalog, catalog.modeFor(discovery));
   const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
   const remedy = 'Narrow it with `include`, split it into toolsets, or use `discovery: search`.';
   const findings: Finding[] = [];

@@ -1,5 +1,6 @@
 import { jsonSchemaToZod } from 'json-schema-to-zod';
 import { getOwn, type Json, type JsonObject } from '../../model/json.js';
+import { ABOUT_BYTES } from '../../schema/argument-writer.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { itemsOf } from '../../schema/branch.js';
 import { outlineOf } from '../../schema/outline.js';
@@ -79,6 +80,7 @@ export class ZodWriter {
     const isShownOnly = applied === undefined && !this.referring.has(binding);
     Object.assign(schema.meta, picked(published, isShownOnly ? ['default', 'examples'] : ['examples']));
     let description = String(published.description ?? '').replace(ABOUT_VALUES, '');
+    description = description.replace(` ${ABOUT_BYTES}`, '').replace(ABOUT_BYTES, '');
     for (let left = this.#formSentences; left > 0; left--) description = description.replace(ABOUT_FORMS, '$1');
     return toCode(schema, ...(description.trim() ? [call('.describe', prose(description.trim()))] : []));
   }
@@ -138,6 +140,7 @@ export class ZodWriter {
     }
     const source = jsonSchemaToZod({ type, ...picked(published, CHECKED) }, { module: 'none' });
     const schema = { ...zod(...source.slice(1).split(/(?<=\))(?=\.)/)), meta: picked(published, DESCRIBED) };
+    if (type === 'string' && outline.isBytes) schema.meta.format = 'byte';
     // json-schema-to-zod would compile a pattern without the `u` flag, which changes what some mean.
     const pattern = getOwn(published, 'pattern');
     if (typeof pattern === 'string') schema.links.push(call('.regex', call('new RegExp', quote(pattern), '"u"')));

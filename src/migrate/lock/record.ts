@@ -54,6 +54,7 @@ function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool)
     pages: recipe.plan.paginate && 'joined',
     job: canWait ? 'awaited' : undefined,
     keep: stream?.keep,
+    join: stream?.join?.source,
   }).flatMap(([key, text]): [string, string][] => (text ? [[key, text]] : []));
   return [
     ...entries,

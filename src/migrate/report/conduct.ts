@@ -76,9 +76,11 @@ const KEPT = { all: 'gives them as a list', last: 'keeps the last one', none: 'k
 function streaming({ operation, rules, source }: ConvertedTool): Conduct | undefined {
   const hasRules = Object.values(rules.stream ?? {}).some((rule) => rule !== undefined);
   if (!hasRules && !['server', 'both'].includes(operation.traits.streaming)) return undefined;
-  const { where, until, max, keep = 'all', forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
-  return conduct('Reads a stream', `It reports messages as they come, and ${KEPT[keep]}.`, {
+  const { where, until, max, join, keep = 'all', forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
+  const outcome = join ? 'joins their bytes into one file' : KEPT[keep];
+  return conduct('Reads a stream', `It reports messages as they come, and ${outcome}.`, {
     where,
+    join,
     until,
     ...progressSettings(rules.stream ?? {}),
     max,

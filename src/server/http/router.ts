@@ -8,6 +8,7 @@ import { InFlight, Runtime } from '../runtime.js';
 import { findSurface, type ServerOptions } from '../serving.js';
 import type { ServerSettings } from '../settings.js';
 import { readJsonBody, sendJson } from './bodies.js';
+import { isDownload, sendDownload, withoutHandle } from './downloads.js';
 import { Gate, type InboundRoute, parseRoute } from './gate.js';
 import { LegacyHttp, serveSse } from './legacy-http.js';
 import { isModern, isSubscription, ModernHttp } from './modern-http.js';
@@ -161,6 +162,7 @@ export class Router {
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
     if (path === '/readyz') return sendReadiness(response, hub, runtime.stopping.signal.aborted);
     gate.site.check(request);
+    if (isDownload(path)) return sendDownload(request, response, path, hub.store);
     if (path === '/metrics' && runtime.settings.metrics !== 'off') {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
       return sendMetrics(response, hub, runtime, this.#sessions.size);
@@ -192,7 +194,8 @@ export class Router {
     metrics.countRefusal(status);
     // Clients probe for paths and methods as a matter of course.
     const level = status === 404 || status === 405 ? 'debug' : 'warn';
-    log.write(level, 'refused', { status, path: pathOf(request), from: request.socket.remoteAddress, reason: message });
+    const path = withoutHandle(pathOf(request));
+    log.write(level, 'refused', { status, path, from: request.socket.remoteAddress, reason: message });
     return rejection;
   }
 }

@@ -123,11 +123,15 @@ export class OperationRun {
     return { ...this.#answer(reply, body), notedHeaders: ['location', ...(declared ?? [])] };
   }
 
-  /** The answer that pages or a stream give. A `select` from `defaults` is meant for single replies. */
   listOf(reply: Reply, items: Json[]): Answer {
+    return this.gatheredAnswer(reply, { kind: 'json', value: items });
+  }
+
+  /** The answer that pages or a stream give. A `select` from `defaults` is meant for single replies. */
+  gatheredAnswer(reply: Reply, body: WholeBody): Answer {
     const { select } = this.mapped.rules.result;
-    const answer = this.#answer(reply, { kind: 'json', value: items });
-    return select && !select.isDefault ? { ...answer, select } : answer;
+    const answer = this.#answer(reply, body);
+    return select && !select.isDefault && (body.kind === 'json' || select.readsReply) ? { ...answer, select } : answer;
   }
 
   #answer(reply: Reply, body: WholeBody): Answer {

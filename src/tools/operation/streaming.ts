@@ -5,6 +5,7 @@ import { Rpc2McpError, StreamError, UnavailableError } from '../../model/errors.
 import { isObject, type Json } from '../../model/json.js';
 import { factsOf, type Reply, type ReplyFacts } from '../../model/reply.js';
 import type { Answer } from '../output.js';
+import { JoinedFile } from './joined-file.js';
 import { ProgressReader } from './measures.js';
 import type { OperationRun } from './operation-run.js';
 
@@ -20,16 +21,18 @@ function acceptMessage(run: OperationRun, raw: Json, facts: ReplyFacts): Json {
   return message;
 }
 
-/** Reads a stream into a list, reporting each message as progress. */
+/** Reads a stream into a list or a file, reporting each message as progress. */
 export async function collectStream(run: OperationRun, reply: Reply, messages: AsyncIterable<Json>): Promise<Answer> {
   const { context, notes } = run;
   const { rules, source, redactor } = run.mapped;
-  const { where, until, max, keep = 'all', forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
+  const { where, until, max, join, mediaType, forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
   const { streamMessages, replyBytes } = source.settings.limits;
+  const file = join && new JoinedFile(join, mediaType, replyBytes);
+  const keep = file ? 'none' : (rules.stream?.keep ?? 'all');
   const progress = new ProgressReader(rules.stream ?? {});
   const facts = factsOf(reply);
   const items: Json[] = [];
-  let [read, matched, keptChars] = [0, 0, 0];
+  let [read, matched, chunks, keptChars] = [0, 0, 0, 0];
   let stop: string | undefined;
   // An open stream says nothing yet about whether the service carried the request out.
   run.sending.state = 'unknown';
@@ -42,11 +45,13 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
       const message = acceptMessage(run, raw, facts);
       const number = ++read;
       const counts = !where || isTruthy(where.evaluate(message, facts));
+      if (counts && file?.add(message, facts)) chunks++;
       context.report(() => {
         const shown = redactor.apply(message);
+        const summary = file ? `${file.size} bytes` : `Message ${number}`;
         return progress.read(shown, facts, {
           progress: number,
-          message: keep === 'none' || !counts ? `Message ${number}` : JSON.stringify(shown),
+          message: keep === 'none' || !counts ? summary : JSON.stringify(shown),
         });
       });
       if (counts) matched++;
@@ -57,7 +62,9 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
       }
       if (until && isTruthy(until.evaluate(message, facts))) break;
       if (matched === max) stop = `its limit of ${counted(matched)}`;
-      else if (read >= streamMessages) stop = `the limit of ${streamMessages} messages (limits.streamMessages)`;
+      // Chunks are bounded by their size, however many they are.
+      else if (read - chunks >= streamMessages)
+        stop = `the limit of ${streamMessages} messages (limits.streamMessages)`;
       if (stop) break;
     }
   } catch (error) {
@@ -68,6 +75,17 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
   }
   context.signal.throwIfAborted();
   Object.assign(run.sending, { state: 'answered', succeeded: true });
+  if (file) {
+    if (stop && matched !== max)
+      throw new Rpc2McpError(`The file is incomplete: its stream was stopped at ${stop}, after ${file.size} bytes`, {
+        remedy: 'Raise that limit, or end the stream with stream.until or stream.max.',
+      });
+    if (stop) notes.push(`The stream was stopped at ${stop}.`);
+    if (chunks === 0 && read > 0) notes.push(`None of the stream's ${counted(read)} had bytes at ${join.source}.`);
+    const body = file.body();
+    context.observe({ ...reply, body }, redactor);
+    return run.gatheredAnswer(reply, body);
+  }
   const isOverLimit = (keep === 'all' && items.length < matched) || (read >= streamMessages && matched !== max && stop);
   if (context.isForProgram && isOverLimit) {
     throw new Rpc2McpError(`The stream has over ${streamMessages} messages or ${replyBytes} bytes`, {

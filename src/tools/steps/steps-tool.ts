@@ -142,7 +142,7 @@ export class StepsTool implements Tool, StepsPlan {
     return {
       shown: () => ({
         names: this.#argumentNames(),
-        values: mapValues(args.flat, (value) => redactorOf(this.steps).apply(value)),
+        values: mapValues(args.shown, (value) => redactorOf(this.steps).apply(value)),
       }),
       run: () => this.source.client.use(() => StepsRun.start(this, args.flat, args.nested, context)),
       async preview(): Promise<WirePreview> {
@@ -165,7 +165,7 @@ export class StepsTool implements Tool, StepsPlan {
     const previews: StepPreview[] = [];
     const collecting = async (
       step: string,
-      check: (checks: Omit<Arguments, 'nested' | 'flat'>) => unknown,
+      check: (checks: Omit<Arguments, 'nested' | 'flat' | 'shown'>) => unknown,
     ): Promise<void> => {
       const checks = { scope: this.scopeOf(step), conformer, complaints: [] };
       try {

@@ -1,0 +1,78 @@
+import { randomBytes } from 'node:crypto';
+import { type Identity, ownerOf } from '../model/identity.js';
+import type { Store, StoredValue } from '../store/store.js';
+
+/** What becomes of results and files that are too large for a message. */
+export interface Keeping {
+  /** 0 keeps nothing. */
+  lifetimeMs: number;
+  /** The absolute path of `server.files`. */
+  folder: string | undefined;
+  /** What the `file:` and `result:` arguments of one call may hold together. */
+  argumentBytes: number;
+}
+
+export const DEFAULT_KEEPING: Keeping = { lifetimeMs: 600_000, folder: undefined, argumentBytes: 128 * 1024 * 1024 };
+
+export interface KeptFacts {
+  kind: 'json' | 'text' | 'binary';
+  mediaType: string;
+  /** The limit of the tool that gave it, which reading on keeps to. */
+  maxChars: number;
+  fileName?: string | undefined;
+}
+
+export interface KeptResult extends KeptFacts {
+  bytes: Buffer;
+}
+
+type Holder = { store: Store; identity: Identity };
+
+export const READ_RESULT = 'read_result';
+export const DOWNLOADS_PATH = '/results';
+
+/** The number is the version of how a result is stored. */
+const PREFIX = 'kept:1';
+const keyOf = (identity: Identity, handle: string): string => `${PREFIX}:${handle}:${ownerOf(identity)}`;
+const factsKey = (key: string): string => `facts:${key}`;
+const downloadKey = (handle: string): string => `download:${PREFIX}:${handle}`;
+
+/** Too long to be guessed, since callers without a token share one owner, and a download's URL holds nothing else. */
+export const newHandle = (): string => `r${randomBytes(16).toString('hex')}`;
+
+/** The handle in any kind of link to a kept file: the file's name follows it. */
+export const handleInLink = (uri: string): string | undefined => /\/(r[0-9a-f]{32})\/[^/]*$/.exec(uri)?.[1];
+
+/** The content has a key of its own, so that a large file is stored without a copy. Throws a `StoreError`. */
+export async function keepResult(
+  { store, identity }: Holder,
+  handle: string,
+  content: StoredValue,
+  facts: KeptFacts,
+  lifetimeMs: number,
+): Promise<void> {
+  const key = keyOf(identity, handle);
+  await store.results.set(key, content, lifetimeMs);
+  await store.results.set(factsKey(key), JSON.stringify(facts), lifetimeMs);
+}
+
+async function resultAt({ results }: Store, key: string): Promise<KeptResult | undefined> {
+  const facts = await results.get(factsKey(key));
+  const bytes = facts && (await results.get(key));
+  return facts && bytes && { ...JSON.parse(facts.toString()), bytes };
+}
+
+/** Another caller's result looks like one that has expired. */
+export function findResult({ store, identity }: Holder, handle: string): Promise<KeptResult | undefined> {
+  return resultAt(store, keyOf(identity, handle.trim()));
+}
+
+/** Opens a kept result to whoever has its handle, as a browser has no token to show. */
+export function allowDownload({ store, identity }: Holder, handle: string, lifetimeMs: number): Promise<void> {
+  return store.results.set(downloadKey(handle), keyOf(identity, handle), lifetimeMs);
+}
+
+export async function findDownload(store: Store, handle: string): Promise<KeptResult | undefined> {
+  const key = await store.results.get(downloadKey(handle));
+  return key && resultAt(store, key.toString());
+}

@@ -1,0 +1,136 @@
+import { isUtf8 } from 'node:buffer';
+import { compileExpression, type Expression } from '../mapping/expression.js';
+import { Refusal, SetupError } from '../model/errors.js';
+import { ownerOf } from '../model/identity.js';
+import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
+import { valueAt } from '../schema/value-paths.js';
+import { LocalTool } from '../tools/local-tool.js';
+import { type Content, type ToolResult, toBase64, wrongArguments } from '../tools/output.js';
+import type { RunContext } from '../tools/tool.js';
+import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
+import { findResult, type Keeping, type KeptResult, READ_RESULT } from './kept-results.js';
+import { selectApart } from './select-apart.js';
+
+/** Fits in one message of any transport. */
+const PIECE_BYTES = 4 * 1024 * 1024;
+const MAX_SELECT_CHARS = 2000;
+
+interface Wanted {
+  handle: string;
+  select: Expression | undefined;
+  offset: number;
+}
+
+function readSelect(source: string): Expression {
+  try {
+    return compileExpression(source, 'it', '', []);
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    throw wrongArguments([{ name: 'select', text: `${error.reason}. ${error.remedy ?? ''}`.trim() }]);
+  }
+}
+
+const startOf = (offset: number, length: number): number =>
+  offset < 0 ? Math.max(0, length + offset) : Math.min(offset, length);
+
+function withNotes(block: Content, notes: readonly string[]): ToolResult {
+  return { content: notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block] };
+}
+
+/** Logs and exports are often sent as `application/octet-stream`. */
+const isText = (bytes: Buffer): boolean => !/[^\P{Cc}\s]/u.test(bytes.toString('utf8', 0, 1024)) && isUtf8(bytes);
+
+function pieceOf({ bytes, mediaType }: KeptResult, { handle, select, offset }: Wanted): ToolResult {
+  if (select) throw new Refusal(`This result is a file of ${mediaType}, which select cannot read.`);
+  const start = startOf(offset, bytes.length);
+  const end = Math.min(start + PIECE_BYTES, bytes.length);
+  const resource = {
+    uri: `rpc2mcp://results/${handle}?offset=${start}`,
+    mimeType: 'application/octet-stream',
+    blob: toBase64(bytes.subarray(start, end)),
+  };
+  const more = end < bytes.length ? ` To read on, call ${READ_RESULT} with handle: "${handle}", offset: ${end}.` : '';
+  return withNotes({ type: 'resource', resource }, [`These are bytes ${start} to ${end} of ${bytes.length}.${more}`]);
+}
+
+/** What follows an offset, which counts the characters of a text, the items of a list and the fields of an object. */
+function restOf(value: Json, offset: number): { rest: Json; start: number; total: number; unit: Cut['unit'] } {
+  if (isObject(value)) {
+    const fields = Object.entries(value);
+    const start = startOf(offset, fields.length);
+    return { rest: Object.fromEntries(fields.slice(start)), start, total: fields.length, unit: 'fields' };
+  }
+  if (typeof value !== 'string' && !Array.isArray(value)) return { rest: value, start: 0, total: 0, unit: 'items' };
+  let start = startOf(offset, value.length);
+  if (Array.isArray(value)) return { rest: value.slice(start), start, total: value.length, unit: 'items' };
+  if (/[\uDC00-\uDFFF]/.test(value.charAt(start))) start = Math.max(0, start - 1);
+  return { rest: value.slice(start), start, total: value.length, unit: 'characters' };
+}
+
+function fit(value: Json, maxChars: number): Fitted {
+  const text = typeof value === 'string' ? value : JSON.stringify(value);
+  return text.length > maxChars ? cutValue(value, maxChars, true) : { value, text, cuts: [] };
+}
+
+function windowOf(value: Json, select: string | undefined, { handle, offset }: Wanted, maxChars: number): ToolResult {
+  const { rest, start, total, unit } = restOf(value, offset);
+  const shown = fit(rest, maxChars);
+  // A cut is found in the rest, and is told as a place in the whole.
+  const cuts = shown.cuts.map((cut): Cut => {
+    const [first, ...inside] = cut.path;
+    if (first === undefined) return { ...cut, total, start };
+    return typeof first === 'number' ? { ...cut, path: [first + start, ...inside] } : cut;
+  });
+  const notes = cuts.length > 0 ? [cutsToText(cuts, maxChars, wayOn(handle, mainCut(cuts), select))] : [];
+  if (offset !== 0 && !cuts.some(({ path }) => path.length === 0))
+    notes.unshift(`These are the last ${total - start} of ${total} ${unit}${select ? ` at ${select}` : ''}.`);
+  return withNotes({ type: 'text', text: shown.text }, notes);
+}
+
+async function read(wanted: Wanted, context: RunContext): Promise<ToolResult> {
+  const { handle, select, offset } = wanted;
+  const kept = await findResult(context, handle);
+  if (!kept)
+    throw new Refusal(
+      'No result is kept under this handle: it has expired, was dropped to make room, or belongs to another caller. If its tool only reads, call that again.',
+    );
+  if (kept.kind === 'binary' && !isText(kept.bytes)) return pieceOf(kept, wanted);
+  // A file is kept as it came, so only now is it masked as text.
+  const text = kept.kind === 'binary' ? context.mask(kept.bytes.toString()) : kept.bytes.toString();
+  if (select) {
+    const json = kept.kind === 'json' ? text : JSON.stringify(text);
+    const found = await selectApart(select.tree, json, ownerOf(context.identity), context.signal);
+    return windowOf(found, select.source, wanted, kept.maxChars);
+  }
+  const whole: Json = kept.kind === 'json' ? JSON.parse(text) : text;
+  // For an envelope around one long list or text, an offset alone can only mean a place in that.
+  const path = offset !== 0 && isObject(whole) ? mainCut(fit(whole, kept.maxChars).cuts)?.path : undefined;
+  if (!path?.length) return windowOf(whole, undefined, wanted, kept.maxChars);
+  return windowOf(quoteBigIntegers(valueAt(whole, path) ?? null), selectFor(path), wanted, kept.maxChars);
+}
+
+export function readResultTool({ folder }: Keeping): LocalTool {
+  const files = folder ? ', or file:NAME for a file in the shared folder' : '';
+  return new LocalTool({
+    name: READ_RESULT,
+    description: `Read on in a result that was cut. Base64 arguments of other tools also take result:HANDLE${files}.`,
+    annotations: { readOnlyHint: true },
+    inputSchema: {
+      type: 'object',
+      properties: {
+        handle: { type: 'string' },
+        select: { type: 'string', maxLength: MAX_SELECT_CHARS, description: 'JMESPath.' },
+        offset: { type: 'integer', description: 'Items or characters to skip. Negative counts from the end.' },
+      },
+      required: ['handle'],
+    },
+    prepare({ handle, select, offset }, context) {
+      const wanted = {
+        handle: String(handle).trim(),
+        select: select ? readSelect(String(select)) : undefined,
+        offset: Number(offset ?? 0),
+      };
+      return { run: async () => ({ kind: 'result', result: await read(wanted, context) }) };
+    },
+  });
+}
