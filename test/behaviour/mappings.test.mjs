@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { resultJson } from '../support/cli.mjs';
+import { resultJson, toolsOf } from '../support/cli.mjs';
 import { ADAPTERS, errorText, GRPC, openShop } from './shop.mjs';
 
 const only = (tool, more) => ({ include: [], tools: { order: { operation: 'PlaceOrder', ...tool } }, ...more });
@@ -21,7 +21,7 @@ describe.each(ADAPTERS)('$name', (adapter) => {
       rest: 'drop',
     });
     const shop = await openShop(adapter, { mapping });
-    const { tools } = await shop.client.listTools();
+    const tools = await toolsOf(shop.client);
     expect(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)])).toEqual([
       ['order', ['who', 'items', 'speed']],
     ]);

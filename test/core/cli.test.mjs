@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { describe, expect, test } from 'vitest';
-import { CLI, folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
+import { CLI, folderWith, ROOT, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { inPath, integer, listOf, object, openApi, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
@@ -41,7 +41,7 @@ test('serve lists the tools of an OpenAPI service without any installed package'
   const client = new Client({ name: 'test', version: '1' });
   const command = { command: process.execPath, args: [join(dist, 'cli.js'), 'serve'], stderr: 'ignore' };
   await client.connect(new StdioClientTransport({ ...command, cwd: project(), env: { URL: 'http://127.0.0.1:1' } }));
-  const { tools } = await client.listTools().finally(() => client.close());
+  const tools = await toolsOf(client).finally(() => client.close());
   expect(tools.map(({ name }) => name)).toContain('shop_get');
 });
 
@@ -50,7 +50,7 @@ describe('tools', () => {
     const cwd = project(withToken);
     const { code, stdout } = await runCli(['tools', '--json'], { cwd });
     const client = await serveStdio([], { cwd, env: { SHOP_TOKEN: 'x' } });
-    expect([code, JSON.parse(stdout).tools]).toEqual([0, (await client.listTools()).tools]);
+    expect([code, JSON.parse(stdout).tools]).toEqual([0, await toolsOf(client)]);
   });
 
   test('shows each argument beside its wire path', async () => {

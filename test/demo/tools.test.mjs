@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { startServices } from '../../src/demo/services.ts';
-import { resultJson, serveStdio } from '../support/cli.mjs';
+import { resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 
 async function connect(env) {
@@ -21,7 +21,7 @@ async function connect(env) {
 const errorWith = (text) => ({ isError: true, content: [{ text: expect.stringContaining(text) }] });
 
 test("the tools are portable, and show nothing of the service's habits", async () => {
-  const { tools } = await (await connect()).client.listTools();
+  const tools = await toolsOf((await connect()).client);
   expect(tools.flatMap(portableFaults)).toEqual([]);
   expect(tools).toHaveLength(8);
   expect(JSON.stringify(tools)).not.toMatch(/login|token|appCode|pageNo|extInfo|StatusEnum|body/i);

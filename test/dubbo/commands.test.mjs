@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { resultFrame } from '../support/dubbo-wire.mjs';
 import { eventually, JAR, SOURCES } from './support.mjs';
@@ -51,7 +51,7 @@ test('the example joins pages, unwraps results and reports a failure inside one'
     ),
   );
   const client = await serveStdio(['--config', EXAMPLE], { env: { DUBBO_TARGET: provider.target } });
-  const { tools } = await client.listTools();
+  const tools = await toolsOf(client);
   expect(tools.map(({ name, annotations }) => [name, annotations?.readOnlyHint ?? false])).toEqual([
     ['get_article', true],
     ['list_articles', true],

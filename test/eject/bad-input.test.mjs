@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { folderWith, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { callEach, ejectAndBuild, PACKAGE, startEjected } from './ejected.mjs';
 import { outline } from './sample-arguments.mjs';
@@ -56,7 +56,7 @@ test('text of a definition stays text in code, identifiers and file names', asyn
   for (const file of files.filter((each) => each.startsWith('src/'))) expect(read(file)).not.toMatch(/[\u2028\u202e]/);
 
   const clients = [await serveStdio([], { cwd }), await startEjected(folder)];
-  const [served, ejected] = await Promise.all(clients.map(async (client) => (await client.listTools()).tools));
+  const [served, ejected] = await Promise.all(clients.map(async (client) => await toolsOf(client)));
   const surface = ({ name, description, inputSchema }) => [name, description, outline(inputSchema)];
   expect(ejected.map(surface)).toEqual(served.map(surface));
   const { name, inputSchema } = served.find((tool) => tool.name.includes('escape'));

@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from 'vitest';
-import { folderWith, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { MODERN } from '../support/http-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { answering, callEach, ejectAndBuild, startEjected } from './ejected.mjs';
@@ -69,7 +69,7 @@ test('an ejected server offers, sends and answers what serve does', async () => 
     await serveStdio(FLAGS, { cwd, env, ...answering('accept') }),
     await startEjected(folder, { env, ...answering('accept') }),
   ];
-  const [served, ejected] = await Promise.all(clients.map(async (client) => (await client.listTools()).tools));
+  const [served, ejected] = await Promise.all(clients.map(async (client) => await toolsOf(client)));
   const tools = served.filter(({ name }) => name !== 'describe_tool');
   const surface = ({ name, annotations, inputSchema, outputSchema }) => [
     name,

@@ -9,6 +9,7 @@ const run = { route: 'GET /run' };
 const rows = (count) =>
   Array.from({ length: count }, (_, id) => ({ id, pin: `pin-${id}-secret`, note: 'x'.repeat(30) }));
 const asText = (body) => () => ({ headers: { 'content-type': 'text/plain' }, body });
+const listed = async ({ endpoint }) => (await endpoint.listTools()).map(({ name }) => name);
 const handleIn = (note) => /handle: "([^"]+)"/.exec(note)?.[1];
 /** The arguments that a note tells a model to read on with. */
 const suggested = (note) =>
@@ -119,7 +120,7 @@ test('a handle belongs to its caller and toolset, and expires', async () => {
 test('keepResults: false leaves no handle and no tool', async () => {
   const api = await loadCut(() => ({ json: rows(40) }), {}, { config: { server: { keepResults: false } } });
   expect((await api.call()).note).toMatch(/ask for less/);
-  expect(api.tools.map(({ name }) => name)).toEqual(['run']);
+  expect(await listed(api)).toEqual(['run']);
   await expect(api.read({ handle: 'r1' })).rejects.toThrow('There is no tool read_result');
 });
 
@@ -133,7 +134,7 @@ test('a result with no room in the store is still given, cut', async () => {
 test("an operation of that name stays the service's own", async () => {
   const operations = { run, read_result: { route: 'GET /own' } };
   const api = await load({ operations, tool: { result: { maxChars: 500 } }, answer: () => ({ json: rows(40) }) });
-  expect(api.tools.map(({ name }) => name).sort()).toEqual(['read_result', 'run']);
+  expect((await listed(api)).sort()).toEqual(['read_result', 'run']);
   expect((await api.call()).note).not.toContain('read_result');
   await api.call({}, { name: 'read_result' });
   expect(api.requests.at(-1).url).toBe('/own');
@@ -143,9 +144,9 @@ test('it counts toward no limit, and is neither locked nor exported', async () =
   const many = (count) =>
     Object.fromEntries(Array.from({ length: count }, (_, n) => [`get${n}`, { route: `GET /${n}` }]));
   const eighty = await load({ operations: many(80) });
-  expect(eighty.tools).toHaveLength(81);
+  expect(await listed(eighty)).toHaveLength(81);
   const full = await load({ operations: many(128), config: { server: { discovery: 'list' } } });
-  expect(full.tools).toHaveLength(128);
+  expect(await listed(full)).toHaveLength(128);
   const cli = async (...args) => (await runCli(args, { cwd: eighty.folder })).stdout;
   expect(await cli('export', '--format', 'anthropic')).toMatch(/^(?!.*read_result).*get79/s);
   await cli('lock');

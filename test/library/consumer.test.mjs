@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { install, startEjected, tsc } from '../eject/ejected.mjs';
-import { folderWith, ROOT, resultJson } from '../support/cli.mjs';
+import { folderWith, ROOT, resultJson, toolsOf } from '../support/cli.mjs';
 import { connectHttp } from '../support/http-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
@@ -38,7 +38,7 @@ test('a program with only the package and its dependencies type-checks, and adds
   const upstream = await startUpstream(answerJsonRpc);
   const env = { TARGET: upstream.url.replace('http:', 'jsonrpc:'), MAPPING: join(folder, 'mapping.yaml') };
   const client = await startEjected(folder, { env });
-  const { tools } = await client.listTools();
+  const tools = await toolsOf(client);
   expect(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)])).toEqual([
     ['echo', ['text']],
     ['bank_transfer', ['to_id', 'memo']],

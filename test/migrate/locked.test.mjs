@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { serveStdio } from '../support/cli.mjs';
+import { serveStdio, toolsOf } from '../support/cli.mjs';
 import { config, project } from './orders.mjs';
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
@@ -18,7 +18,7 @@ test('a reload that breaks the lock keeps the last good tools until the lock acc
   const here = project({ 'mapping.yaml': 'include: [getOrder]' });
   await here.run('lock');
   const client = await serveStdio(['--locked'], { cwd: here.cwd });
-  const names = async () => (await client.listTools()).tools.map(({ name }) => name);
+  const names = async () => (await toolsOf(client)).map(({ name }) => name);
   expect(await names()).toEqual(['get_order']);
 
   here.write('mapping.yaml', 'include: [getOrder, listOrders]');
@@ -39,7 +39,7 @@ test('a reload that only narrows a toolset is refused too', async () => {
   await client.listTools();
   here.write('rpc2mcp.yaml', config('toolsets: { desk: { include: ["get_*"] } }'));
   await until(() => expect(client.stderr()).toContain('list_orders: left the toolset desk'));
-  expect((await client.listTools()).tools).toHaveLength(2);
+  expect(await toolsOf(client)).toHaveLength(2);
 });
 
 test('tools whose names collide across services are served under their locked names', async () => {
@@ -49,6 +49,6 @@ test('tools whose names collide across services are served under their locked na
     'rpc2mcp.yaml': `services: { a: ${service}, b: ${service} }`,
   });
   await here.run('lock');
-  const { tools } = await (await serveStdio(['--locked'], { cwd: here.cwd })).listTools();
+  const tools = await toolsOf(await serveStdio(['--locked'], { cwd: here.cwd }));
   expect(tools.map(({ name }) => name).sort()).toEqual(Object.keys(JSON.parse(here.read('rpc2mcp.lock.json')).tools));
 });

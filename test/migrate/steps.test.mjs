@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { stringify } from 'yaml';
-import { resultJson, serveStdio } from '../support/cli.mjs';
+import { resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { json, object, orders, project, string } from './orders.mjs';
 
 function definition() {
@@ -112,7 +112,7 @@ test('a lock holds the steps, and no value from the environment', async () => {
   });
   expect(await here.run('diff', { CHANNEL: 'other' })).toMatchObject({ code: 0 });
   const client = await serveStdio(['--locked'], { cwd: here.cwd, env: { CHANNEL: 'web' } });
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(['reorder']);
+  expect((await toolsOf(client)).map(({ name }) => name)).toEqual(['reorder']);
 });
 
 test.each([

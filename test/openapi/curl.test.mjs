@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { draftsFromCurl } from '../../src/adapters/openapi/curl/index.ts';
-import { folderWith, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
 const draftsOf = (text) => draftsFromCurl(join(folderWith({ 'calls.txt': text }), 'calls.txt'));
@@ -28,7 +28,7 @@ curl -XPOST ${url}/v1/orders -H "X-Version: 3" -b 'sid=cookie-secret' -H 'Conten
   for (const file of files) expect(readFileSync(join(cwd, file), 'utf8')).not.toMatch(/\w+-secret/);
   const env = Object.fromEntries(variables.map((name) => [name, `of-${name}`]));
   const client = await serveStdio([], { cwd, env });
-  const [read, create] = (await client.listTools()).tools.map(({ name }) => name);
+  const [read, create] = (await toolsOf(client)).map(({ name }) => name);
   await client.callTool({ name: read, arguments: { order_id: '7', expand: 'all' } });
   await client.callTool({ name: create, arguments: { customer: { name: 'Bo' }, lines: [{ sku: 'CUP', qty: 1 }] } });
   expect(requests[0].url).toBe('/v1/orders/7?expand=all&api_key=of-SHOP_API_KEY');

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
 import { applyOverlays } from '../../src/adapters/openapi/document/overlays.ts';
 import { DEFAULT_LIMITS } from '../../src/model/service-settings.ts';
-import { folderWith, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { object, openApi, refTo, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { loadSpec, sendOptions } from './support.mjs';
@@ -147,7 +147,7 @@ const adding = (operationId) => overlayOf({ target: '$.paths', update: { '/new':
 test('a change to an overlay reloads the tools', async () => {
   const cwd = folderWith({ 'api.json': API, 'fix.yaml': adding('first') });
   const client = await serveStdio(['--spec', 'api.json', '--overlay', 'fix.yaml'], { cwd });
-  const names = async () => (await client.listTools()).tools.map(({ name }) => name);
+  const names = async () => (await toolsOf(client)).map(({ name }) => name);
   expect(await names()).toContain('first');
   writeFileSync(join(cwd, 'fix.yaml'), JSON.stringify(adding('second')));
   await vi.waitFor(async () => expect(await names()).toContain('second'), 30_000);
@@ -173,7 +173,7 @@ describe('several documents', () => {
       'rpc2mcp.yaml': { services: { api: service } },
     });
     const client = await serveStdio([], { cwd });
-    const { tools } = await client.listTools();
+    const tools = await toolsOf(client);
     const own = tools.filter(({ name }) => name.startsWith('add_'));
     expect(Object.fromEntries(own.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties)]))).toEqual(
       {

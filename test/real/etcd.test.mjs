@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
-import { folderWith, ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { selfSigned } from '../upstream/certificate.mjs';
 import { startEtcd } from './etcd-server.mjs';
@@ -22,7 +22,7 @@ async function connect(args = ['--spec', etcd.spec, '--target', etcd.target, '--
 
 test('without a mapping, every method is a portable tool, and bytes are base64', async () => {
   const { client, call } = await connect(['--spec', etcd.spec, '--target', etcd.target, '--discovery', 'list']);
-  const { tools } = await client.listTools();
+  const tools = await toolsOf(client);
   expect(tools.length).toBeGreaterThan(35);
   expect(tools.flatMap(portableFaults)).toEqual([]);
   const { description, inputSchema } = tools.find(({ name }) => name === 'kv_put');
@@ -45,7 +45,7 @@ test('put, get and delete take plain text, even text that looks like base64', as
 
 test('compare-and-swap is three flat arguments', async () => {
   const { client, call } = await connect();
-  const { inputSchema } = (await client.listTools()).tools.find(({ name }) => name === 'compare_and_swap');
+  const { inputSchema } = (await toolsOf(client)).find(({ name }) => name === 'compare_and_swap');
   expect(Object.keys(inputSchema.properties)).toEqual(['key', 'expected', 'value']);
   await etcd.etcdctl('put', 'lock', 'a');
   expect(await call('compare_and_swap', { key: 'lock', expected: 'x', value: 'b' })).toEqual({

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { folderWith, ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { freePort, program, startProgram } from './programs.mjs';
 
 const CSV = 'sku,qty\nTÉ,2\n';
@@ -28,7 +28,7 @@ async function connect(mapping = { version: 1 }) {
 }
 
 test("tools have their functions' names", async () => {
-  const { tools } = await (await connect()).client.listTools();
+  const tools = await toolsOf((await connect()).client);
   expect(tools.map(({ name }) => name)).toEqual(
     expect.arrayContaining(['upload_document', 'inspect_files', 'download_document']),
   );

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { startGitea } from './gitea-server.mjs';
 
@@ -31,7 +31,7 @@ describe('without a mapping', () => {
   test('every operation is a portable tool', async () => {
     const { client } = await connect('--discovery', 'list');
     const { paths } = await (await fetch(gitea.spec)).json();
-    const tools = (await client.listTools()).tools.filter(({ name }) => !BUILT_IN.includes(name));
+    const tools = (await toolsOf(client)).filter(({ name }) => !BUILT_IN.includes(name));
     expect(tools).toHaveLength(Object.values(paths).flatMap(Object.keys).length);
     expect(tools.flatMap(portableFaults)).toEqual([]);
   });
@@ -66,7 +66,7 @@ describe('through mappings/gitea.yaml', () => {
   }
 
   test('there are twelve portable tools', async () => {
-    const { tools } = await (await connectMapped()).client.listTools();
+    const tools = await toolsOf((await connectMapped()).client);
     expect(tools).toHaveLength(12);
     expect(tools.flatMap(portableFaults)).toEqual([]);
   });

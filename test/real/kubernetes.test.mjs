@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { inTurn } from '../support/upstream.mjs';
 import { fieldsOf, serveMapped } from './mapped-service.mjs';
@@ -18,7 +19,7 @@ const running = (count) => ({ replicas: count, updatedReplicas: count, available
 const summary = (replicas) => ({ name: 'web', images: ['nginx:1.27'], replicas, available: replicas });
 
 test('the mapping fits the definition and gives portable tools', async () => {
-  const { tools } = await (await kubernetes()).client.listTools();
+  const tools = await toolsOf((await kubernetes()).client);
   expect(tools.filter(({ name }) => name !== 'wait_for_job')).toHaveLength(10);
   expect(tools.flatMap(portableFaults)).toEqual([]);
 });

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { ROOT, resultJson, runCli, serveStdio } from '../support/cli.mjs';
+import { ROOT, resultJson, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { freePort, program, startProgram } from './programs.mjs';
 
 const KEY = 'a-master-key-for-this-test';
@@ -47,7 +47,7 @@ test('an index is made, filled from CSV, searched and thinned, each job awaited'
   expect(await call('remove_documents', { indexUid, ids: [1, 3] })).toMatchObject({ deletedDocuments: 2 });
   expect(await call('indexes_stats', { indexUid })).toMatchObject({ numberOfDocuments: 1 });
 
-  const { tools } = await client.listTools();
+  const tools = await toolsOf(client);
   const destructive = tools.filter(({ annotations }) => annotations.destructiveHint).map(({ name }) => name);
   expect(destructive).toEqual(['remove_documents']);
   expect(client.stderr()).toMatch(/schemas\/attributes.* cannot be resolved/);

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { loadWsdl, schemaOf, wrapper, wsdlOf } from '../soap/support.mjs';
-import { folderWith, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { freePort, startProgram } from './programs.mjs';
 
 const run = promisify(execFile);
@@ -69,7 +69,7 @@ describe('Spyne', () => {
 
   test('an order passes its validation, and comes back exactly', async () => {
     const { call, client } = await open('/?wsdl');
-    expect((await client.listTools()).tools[0].description).toContain('Gives an order back.');
+    expect((await toolsOf(client))[0].description).toContain('Gives an order back.');
     const lines = [{ price: '12345678901234567.10', qty: 3, sku: 'A1', gift: true }];
     const order = { scan: 'AAH/', lines, speed: 'fast', due: '2026-01-31T09:30:00+00:00', note: AWKWARD, id: BIG };
     expect(await call('echo_order', { order: { ...order, payment: { number: '42', holder: 'Ann' } } })).toEqual({
@@ -157,7 +157,7 @@ describe('Axis 1', () => {
 
   test('overloads are tools of their own, and a fault has no stack', async () => {
     const { call, fault, client } = await open(WSDL);
-    const { tools } = await client.listTools();
+    const tools = await toolsOf(client);
     const [byId, byName] = ['id', 'city'].map(
       (key) => tools.find(({ inputSchema }) => key in inputSchema.properties).name,
     );

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { inTurn } from '../support/upstream.mjs';
 import { fieldsOf, serveMapped } from './mapped-service.mjs';
@@ -8,7 +9,7 @@ const stripe = (answer, more) => serveMapped({ mapping: 'stripe.yaml', spec: 'st
 const REFUND = { id: 're_1', status: 'succeeded', amount: 1250, currency: 'usd' };
 
 test('the mapping fits the definition and gives portable tools', async () => {
-  const { tools } = await (await stripe()).client.listTools();
+  const tools = await toolsOf((await stripe()).client);
   expect(tools).toHaveLength(5);
   expect(tools.flatMap(portableFaults)).toEqual([]);
 });

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test, vi } from 'vitest';
-import { ROOT, resultJson, serveStdio } from '../support/cli.mjs';
+import { ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { loadService } from '../support/grpc-service.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { startTemporal } from './temporal-server.mjs';
@@ -18,7 +18,7 @@ async function connect(args, options) {
 
 test('with reflection alone, every method is a portable tool', async () => {
   const { client } = await connect(['--discovery', 'list']);
-  const tools = (await client.listTools()).tools.filter(({ name }) => name !== 'describe_tool');
+  const tools = (await toolsOf(client)).filter(({ name }) => name !== 'describe_tool');
   const { operations, warnings } = await loadService({ target: temporal.target });
   expect(operations.length).toBeGreaterThan(100);
   expect(warnings).toEqual([]);
@@ -52,7 +52,7 @@ test('the mapping takes plain JSON and gives history with decoded payloads', asy
     prepare: (asked) =>
       asked.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { confirm: true } })),
   });
-  const { tools } = await client.listTools();
+  const tools = await toolsOf(client);
   expect(tools).toHaveLength(6);
   expect(tools.flatMap(portableFaults)).toEqual([]);
 

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { answering, install, startEjected, tsc } from '../eject/ejected.mjs';
-import { folderWith, resultJson, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startGrpcServer } from '../support/grpc-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
@@ -50,9 +50,7 @@ async function startServices() {
 async function expectReleasedBehaviour(client, { shop, stock }, asked) {
   const call = async (name, args = {}) => resultJson(await client.callTool({ name, arguments: args }));
   const sent = () => shop.requests.at(-1);
-  expect((await client.listTools()).tools.map(({ name }) => name)).toEqual(
-    expect.arrayContaining(Object.keys(lock.tools)),
-  );
+  expect((await toolsOf(client)).map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(lock.tools)));
 
   const order = { customer: 'Ada', customer_id: '9007199254740993', items: [{ sku: 'TEA', qty: 2 }], gift: true };
   expect(await call('shop_place', order)).toEqual({ id: 'A1' });
@@ -118,7 +116,7 @@ test('the config and mappings are served under their lock, and calls go out as t
 test('a toolset has its tools and its vars', async () => {
   const { shop, env } = await startServices();
   const client = await serveStdio(['--toolset', 'support', '--locked'], { cwd, env });
-  const names = (await client.listTools()).tools.map(({ name }) => name);
+  const names = (await toolsOf(client)).map(({ name }) => name);
   expect(names.filter((name) => name.startsWith('shop_')).sort()).toEqual(['shop_get', 'shop_list']);
   await client.callTool({ name: 'shop_get', arguments: { id: 'A1' } });
   expect(shop.requests.at(-1).headers['x-tenant']).toBe('HQ');

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { folderWith } from '../support/cli.mjs';
+import { folderWith, toolsOf } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
 const operation = (operationId, more) => ({
@@ -32,7 +32,7 @@ export const MAPPING = {
 
 export const TOOL_NAMES = ['delete_order', 'get_broken', 'get_chime', 'get_order', 'hold', 'read_feed'];
 
-export const toolNames = async (client) => (await client.listTools()).tools.map(({ name }) => name).sort();
+export const toolNames = async (client) => (await toolsOf(client)).map(({ name }) => name).sort();
 
 /**
  * A service on loopback, with a config for it. `hold` and `read_feed` stay open: the test gets their responses

@@ -55,6 +55,12 @@ export async function serveStdio(args, { cwd, env, clientOptions, prepare } = {}
   return Object.assign(client, { stderr: () => stderr, pid: transport.pid });
 }
 
+/** A listing without `read_result`, which ends every one. */
+export const withoutReader = (tools) => tools.filter(({ name }) => name !== 'read_result');
+
+/** What a client is offered beside `read_result`. */
+export const toolsOf = async (client) => withoutReader((await client.listTools()).tools);
+
 /** The JSON of a successful result's first block. */
 export function resultJson(result) {
   if (result.isError) throw new Error(`the tool failed: ${result.content[0].text}`);

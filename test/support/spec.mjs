@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { Project } from '../../src/config/project.ts';
-import { folderWith } from './cli.mjs';
+import { folderWith, withoutReader } from './cli.mjs';
 import { startUpstream } from './upstream.mjs';
 
 export const string = { type: 'string' };
@@ -67,7 +67,7 @@ export async function load({
   onTestFinished(() => project.close());
   await project.load();
   const endpoint = project.endpoint();
-  const tools = await endpoint.listTools();
+  const tools = withoutReader(await endpoint.listTools());
   const call = async (args = {}, { name = 'run', toolset, ...context } = {}) => {
     const { result, ...outcome } = await project.endpoint(toolset).callTool(name, args, context);
     const [text, note] = result.content.map((block) => block.text);
