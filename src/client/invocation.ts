@@ -42,7 +42,7 @@ export const attempt: Invoke = async ({ request, options, send, delivery = { sta
   try {
     const reply = await send(request, options);
     // A refusal says nothing about an earlier attempt that got no answer, nor about a request that was redirected.
-    if (reply.ok || (before !== 'unknown' && !reply.redirected)) delivery.state = 'answered';
+    if (reply.ok || (before !== 'unknown' && !reply.redirected && !reply.inDoubt)) delivery.state = 'answered';
     return reply;
   } catch (error) {
     if (error instanceof UnsentError || error instanceof FieldError || error instanceof SetupError)

@@ -42,6 +42,8 @@ export interface Reply {
   notFound?: boolean | undefined;
   /** The failure is one that passes, such as 429, 503 or UNAVAILABLE. */
   transient?: boolean | undefined;
+  /** The failure leaves open whether the request was carried out, as a gateway's 504 does. */
+  inDoubt?: boolean | undefined;
   /** This very request was turned away for its credentials, so it was not carried out and may be sent again. */
   unauthenticated?: boolean | undefined;
   /** The request itself was answered with a redirect, so a write may have been carried out whatever this reply says. */

@@ -121,6 +121,7 @@ export class HttpResponse {
     }
     if (headers['retry-after']) reply.retryAfterMs = retryAfterMs(headers['retry-after']);
     if (TRANSIENT.has(code)) reply.transient = true;
+    if (code === 502 || code === 504) reply.inDoubt = true;
     // Another origin got no credentials, so its 401 says nothing about them.
     const isTurnedAway = wantsSignIn || (code === 401 && !redirection?.leftOrigin);
     if (redirection?.mayFollowWrite) {

@@ -32,6 +32,16 @@ describe('nothing crosses between callers', () => {
     expect(requests.map(({ headers }) => headers.cookie)).toEqual([undefined, 'sid=s1', 'sid=s1', 'sid=s1; cart=c2']);
   });
 
+  test('a caller cannot set what the login sets, through an object that spreads its keys', async () => {
+    const { refusal, call } = await load({
+      operations: { run: { route: 'GET /run', parameters: [inQuery('filter', { type: 'object' })] }, signIn: {} },
+      service: { auth: { login: { operation: 'signIn', set: { 'query.sid': { from: 'reply.token' } } } } },
+      answer: () => ({ json: { token: 'own-session' } }),
+    });
+    expect((await call({ filter: { size: 'L' } })).status).toBe('ok');
+    expect(await refusal({ filter: { sid: 'other-session' } })).toMatch(/sid, which cannot be set by the caller/);
+  });
+
   test('a forwarded Authorization header beats auth, and is never replaced by it', async () => {
     const { call, requests, logged } = await load({
       operations: { run: {} },
@@ -76,6 +86,7 @@ describe('a failure says what happened', () => {
   test.each([
     ['is dropped', drop],
     ['times out', () => undefined],
+    ['a gateway gives up on', () => ({ status: 504, body: '' })],
   ])('a write that %s may have taken effect, and invites no retry', async (_, answer) => {
     const { call } = await load({ operations: { run: {} }, service: { timeout: '1s' }, answer });
     const { text } = await call();

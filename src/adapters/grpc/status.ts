@@ -118,6 +118,7 @@ export function failureReply(code: number, message: string, details: Json[]): Fa
     body: { kind: 'json', value: { code: status, message, ...(details.length > 0 && { details }) } },
     notFound: code === Code.NOT_FOUND,
     transient: isTransient(code),
+    inDoubt: code === Code.DEADLINE_EXCEEDED,
     unauthenticated: code === Code.UNAUTHENTICATED,
     retryAfterMs: retryDelayMs(details),
   };

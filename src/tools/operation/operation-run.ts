@@ -59,7 +59,8 @@ export class OperationRun {
         contentType,
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
-        locked: plan.locked,
+        // What a login sets is not the caller's either, even where the operation does not declare it.
+        locked: source.login ? [...plan.locked, ...source.login.set.map(({ path }) => path)] : plan.locked,
         ...more,
       },
     };
