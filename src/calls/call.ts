@@ -20,6 +20,8 @@ const MAX_PROGRESS_MESSAGE = 200;
 export interface CallPolicy {
   toolset: string | undefined;
   vars: JsonObject;
+  /** The key that `--account` gave. */
+  account?: string | undefined;
   secrets: Secrets;
   signer: HandleSigner;
   store: Store;
@@ -48,6 +50,7 @@ export class Call implements RunContext {
   readonly depth: number;
   /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
   readonly #secrets: Set<Pick<Secrets, 'mask'>>;
+  #ownSecrets: Secrets | undefined;
   #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
 
   constructor(
@@ -59,8 +62,8 @@ export class Call implements RunContext {
     outer?: Call,
     readonly ledger = new Ledger(),
   ) {
-    const { caller, headers, baseUrl } = context;
-    this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl };
+    const { caller, headers, baseUrl, account = policy.account } = context;
+    this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl, account };
     this.signal = context.signal ?? NEVER_ABORTED;
     this.traceHeaders = context.traceHeaders;
     this.handleAt = this.startedAt + (context.handleAfterMs ?? policy.handleAfterMs);
@@ -126,10 +129,13 @@ export class Call implements RunContext {
   }
 
   keepSecret(value: string): void {
-    if (this.mask(value) !== value) return;
-    const own = new Secrets();
-    own.addCredential(value);
-    this.alsoMask(own);
+    this.#ownSecrets ??= new Secrets();
+    this.#ownSecrets.addCredential(value);
+    this.alsoMask(this.#ownSecrets);
+  }
+
+  noteCredential(whose: string): void {
+    this.context.onCredential?.(whose);
   }
 
   seal(kind: string, state: Json, purpose?: string): string {

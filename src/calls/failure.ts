@@ -1,5 +1,5 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { OverloadError, Refusal, Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
+import { CredentialError, OverloadError, Refusal, Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
 import { type FailureFacts, InnerFailure, PartFailure, redactedFacts, ServiceFailure } from '../tools/output.js';
 import type { Call } from './call.js';
@@ -45,10 +45,11 @@ export function wordFault(call: Call, error: Rpc2McpError): string {
     );
   const { hasSent, hasUnknownWrite } = call.ledger;
   const lines = [error.message];
+  const isUnsent =
+    error instanceof CredentialError || (error instanceof UnsentError && !(error instanceof OverloadError));
   if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts));
   else if (error instanceof Refusal && hasSent) lines[0] = error.midway;
-  else if (error instanceof UnsentError && !(error instanceof OverloadError) && !hasSent)
-    lines.push('Nothing was sent.');
+  else if (isUnsent && !hasSent) lines.push('Nothing was sent.');
   // Its remedy is to try again, which is wrong for a write that may have been carried out.
   else if (error instanceof UnavailableError && !(error instanceof TimedOutError) && hasUnknownWrite)
     lines[0] = `${error.place ? `${error.place}: ` : ''}${error.reason}`;

@@ -17,6 +17,10 @@ export interface CallContext {
   signal?: AbortSignal | undefined;
   /** Verified claims. A static token gives `{sub: NAME}`. */
   caller?: JsonObject | undefined;
+  /** The key of the account to use, in place of the caller's own. */
+  account?: string | undefined;
+  /** Hears whose credential each request carries: `shared`, or `KIND:NAME`. */
+  onCredential?: ((whose: string) => void) | undefined;
   /** What the caller was granted. Default: what its claims say. Without either, no scope is asked for. */
   scopes?: readonly string[] | undefined;
   /** Hears of a tool's scopes when the call ended for lack of one, with nothing sent. */

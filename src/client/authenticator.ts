@@ -1,17 +1,20 @@
-import type { CookieJar, CredentialPlace, Credentials } from '../model/credential.js';
+import { requireAccount } from '../model/accounts.js';
+import type { CookieJar, CredentialCall, CredentialPlace, Credentials, Proof } from '../model/credential.js';
 import { unlessAborted } from '../model/duration.js';
 import { UnavailableError, UnsentError } from '../model/errors.js';
 import type { FieldPath } from '../model/field-path.js';
-import { ANONYMOUS, ownerOf } from '../model/identity.js';
+import { callerIdentity, ownerOf } from '../model/identity.js';
 import { asText } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
-import { looksLikeCredential, type Secrets } from '../model/secrets.js';
+import { looksLikeCredential } from '../model/secrets.js';
 import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { createCredentials } from '../wire/credentials.js';
-import type { Interceptor, Invocation, Invoke } from './invocation.js';
-import { Jars, type Login, type LoginFields, LoginSession } from './login.js';
+import { carrying } from '../wire/credentials.js';
+import { Held, keyFor } from '../wire/held.js';
+import { CredentialSet, credentialCall, whoseValues } from './credential-set.js';
+import type { ClientHost, Interceptor, Invocation, Invoke } from './invocation.js';
+import { Jars, type Login, type LoginFields, LoginSession, SessionSlot } from './login.js';
 import { discard, readWhole } from './streams.js';
 
 /** Whether the operator has set a field of this request. */
@@ -49,69 +52,84 @@ function withFields(invocation: Invocation, fields: LoginFields, isFixed: IsFixe
 
 /** Gives each request its credentials, login and cookies, and renews them once when the service turns it away. */
 export class Authenticator {
-  /** By the place of an API key that the definition places. */
-  readonly #credentials = new Map<string, Credentials>();
+  readonly #credentials: CredentialSet;
   readonly #jars: Jars;
-  #session: Promise<LoginSession> | undefined;
+  readonly #sharedSession = new SessionSlot();
+  readonly #ownSessions: Held<SessionSlot>;
 
   constructor(
     private readonly service: Service,
     private readonly settings: ServiceSettings,
     private readonly login: Login | undefined,
-    private readonly secrets: Secrets,
+    private readonly host: ClientHost,
   ) {
-    this.#jars = new Jars(secrets);
+    this.#credentials = new CredentialSet(service, settings, host);
+    this.#jars = new Jars(host.secrets, settings.forgetAfterMs);
+    this.#ownSessions = new Held(settings.forgetAfterMs, (slot) => slot.end());
   }
 
-  readonly intercept: Interceptor = (next) =>
-    this.settings.auth || this.login ? (invocation) => this.#authenticated(invocation, next, this.login) : next;
+  readonly intercept: Interceptor = (next) => {
+    const { authEntries, accounts } = this.settings;
+    if (authEntries.length === 0 && !accounts && !this.login) return next;
+    return (invocation) => this.#authenticated(invocation, next, this.login);
+  };
 
   /** Where `auth` puts its credentials for an operation. */
   placesFor(operation: Operation): CredentialPlace[] {
-    const masked = this.#credentialsFor(operation)?.masked;
-    return masked ? [masked] : [];
+    return this.#credentials.of(operation).flatMap(({ masked }) => masked ?? []);
   }
 
   /** The invocation as it would be sent, with masked values. Nothing is contacted. */
   masked(invocation: Invocation): Invocation {
     const isFixed = fixedIn(invocation, this.settings);
-    const masked = this.#credentialsFor(invocation.operation, isFixed)?.masked;
+    const credentials = this.#sourcesFor(invocation, isFixed).flatMap(({ masked }) => masked ?? []);
     return {
       ...invocation,
       request: this.login ? withFields(invocation, this.login.masked, isFixed) : invocation.request,
-      options: { ...invocation.options, credentials: masked ? [masked] : [] },
+      options: { ...invocation.options, credentials },
     };
   }
 
   close(): void {
-    this.#endSession(this.#session);
+    this.#sharedSession.end();
+    this.#ownSessions.clear();
     this.#jars.release();
-    for (const credentials of this.#credentials.values()) credentials.release?.();
+    this.#credentials.release();
   }
 
   async #authenticated(invocation: Invocation, next: Invoke, login: Login | undefined): Promise<Reply> {
-    const { options, idempotent } = invocation;
+    const { options, idempotent, identity, listener } = invocation;
+    requireAccount(this.settings, identity);
     const isFixed = fixedIn(invocation, this.settings);
-    const credentials = this.#credentialsFor(invocation.operation, isFixed);
+    const sources = this.#sourcesFor(invocation, isFixed);
+    const call = credentialCall(invocation, this.settings);
+    const whose = this.#whose(sources, call);
+    const slot = login && this.#sessionOf(login, call);
     for (let isRepeat = false; ; isRepeat = true) {
-      const opening = login && (this.#session ?? this.#startSession(login, next));
+      const opening = login && slot?.current(() => this.#openSession(login, invocation, next));
       const session = opening && (await unlessAborted(opening, options.signal));
       const cookies = await session?.cookiesOf(cookieOwner(invocation), this.#jars, (name) =>
         isFixed(['cookie', name]),
       );
-      const credential = await credentials?.current(options.signal);
+      const proofs = new Map<Credentials, Proof>();
+      for (const source of sources) proofs.set(source, await source.current(call));
+      const carried = carrying([...proofs.values()]);
+      // With many callers, a token may be replaced and forgotten while a reply that quotes it is on its way.
+      if (whose) for (const { value } of carried.credentials ?? []) call.keepSecret(value);
+      if (login || sources.length > 0) listener?.noteCredential(whose ?? 'shared');
       const reply = await next({
         ...invocation,
         request: session ? withFields(invocation, session.fields, isFixed) : invocation.request,
-        options: { ...options, credentials: credential ? [credential] : [], cookies: cookies ?? options.cookies },
+        options: { ...options, ...carried, cookies: cookies ?? options.cookies },
       });
       const isRejected = reply.unauthenticated || reply.asksForLogin;
       const isExpired = isRejected || login?.saysExpired(reply);
       if (!isExpired) return reply;
       if (isRepeat)
         return login ? { ...reply, ok: false, status: `${reply.status}: the service rejects a fresh login` } : reply;
-      const canRenew = isRejected && credentials?.invalidate(credential);
-      this.#endSession(opening);
+      const renewals = isRejected ? [...proofs].map(([source, proof]) => source.invalidate(proof, call)) : [];
+      const canRenew = (await Promise.all(renewals)).includes(true);
+      slot?.end(opening);
       if (!login && !canRenew) return reply;
       // The page behind a redirect may follow a write that was carried out.
       if (reply.redirected && !reply.unauthenticated && !idempotent)
@@ -120,40 +138,38 @@ export class Authenticator {
     }
   }
 
-  #credentialsFor(operation: Operation, isFixed?: IsFixed): Credentials | undefined {
-    const { settings, secrets } = this;
-    const needsPlace = settings.auth?.kind === 'apiKey' && !settings.auth.place;
-    const place = needsPlace ? this.service.keyPlaces?.(operation)[0] : undefined;
-    // An adapter that names no place reads the key from its settings.
-    if (!settings.auth || (needsPlace && !place)) return undefined;
-    const key = place ? keyOf(pathOf(place)) : '';
-    const credentials = this.#credentials.get(key) ?? createCredentials(settings, { secrets }, place);
-    this.#credentials.set(key, credentials);
-    return credentials.masked && isFixed?.(pathOf(credentials.masked)) ? undefined : credentials;
+  #sourcesFor({ operation }: Invocation, isFixed: IsFixed): Credentials[] {
+    return this.#credentials.of(operation).filter(({ masked }) => !masked || !isFixed(pathOf(masked)));
   }
 
-  #startSession(login: Login, next: Invoke): Promise<LoginSession> {
-    const opening = LoginSession.open(login, this.secrets, (cookies) => this.#logIn(login, cookies, next));
-    this.#session = opening;
-    opening.catch(() => this.#endSession(opening));
-    return opening;
+  /** `undefined` where all callers send the same. */
+  #whose(sources: readonly Credentials[], call: CredentialCall): string | undefined {
+    const values = [...this.#credentials.values, ...(this.login?.values ?? [])];
+    return sources.find(({ whose }) => whose)?.whose?.(call) ?? whoseValues(values, call.identity);
   }
 
-  /** Of many calls that find the same session expired, only the first ends it. */
-  #endSession(opening: Promise<LoginSession> | undefined): void {
-    if (!opening || this.#session !== opening) return;
-    this.#session = undefined;
-    opening.then((session) => session.end()).catch(() => {});
+  /** A session is the caller's own as soon as the login carries anything of theirs, in its fields or its credentials. */
+  #sessionOf(login: Login, call: CredentialCall): SessionSlot {
+    if (this.#whose(this.#credentials.of(login.operation), call) === undefined) return this.#sharedSession;
+    const { caller, account } = call.identity;
+    const values = [...this.#credentials.values, ...login.values].map((value) => call.read(value));
+    return this.#ownSessions.use(keyFor([callerIdentity(caller), account, ...values]), () => new SessionSlot());
   }
 
-  async #logIn({ operation, request }: Login, cookies: CookieJar, next: Invoke): Promise<Reply> {
+  #openSession(login: Login, waiting: Invocation, next: Invoke): Promise<LoginSession> {
+    return LoginSession.open(login, this.host.secrets, (cookies) => this.#logIn(login, waiting, cookies, next));
+  }
+
+  async #logIn(login: Login, { identity, listener }: Invocation, cookies: CookieJar, next: Invoke): Promise<Reply> {
     const { name, timeoutMs, limits } = this.settings;
+    const { operation } = login;
     const invocation: Invocation = {
       operation,
-      request: request(),
-      identity: ANONYMOUS,
+      request: login.request(identity),
+      identity,
+      listener,
       idempotent: false,
-      // The login is shared, so no single caller's signal may end it.
+      // Several calls may wait for the login, so no single one's signal may end it.
       options: { signal: new AbortController().signal, timeoutMs, followUp: true, cookies },
       send: (sent, options) => this.service.send(operation, sent, options),
     };

@@ -2,23 +2,15 @@ import type { CredentialPlace } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
-import type { Secrets } from '../model/secrets.js';
 import type { Service, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import type { Store } from '../store/store.js';
 import { Authenticator } from './authenticator.js';
 import { breaking } from './breaker.js';
-import { attempt, type Invocation, type Invoke, type InvokeContext } from './invocation.js';
+import { attempt, type ClientHost, type Invocation, type Invoke, type InvokeContext } from './invocation.js';
 import { limiting } from './limits.js';
 import type { Login } from './login.js';
 import { retrying } from './retry.js';
 import { readWhole, type WholeReply } from './streams.js';
-
-/** What the clients of one process share. */
-export interface ClientHost {
-  secrets: Secrets;
-  store: Store;
-}
 
 const ACCEPTED: Reply = { ok: true, status: 'OK', body: { kind: 'empty' } };
 
@@ -35,7 +27,7 @@ export class Client {
     readonly host: ClientHost,
     login?: Login,
   ) {
-    this.#authenticator = new Authenticator(service, settings, login, host.secrets);
+    this.#authenticator = new Authenticator(service, settings, login, host);
     // Credentials come before the limits, so that a call that waits for a login holds no place that the login needs.
     const chain = [retrying(settings), this.#authenticator.intercept, breaking(settings), limiting(settings)];
     this.#invoke = chain.reduceRight((next, intercept) => intercept(next), attempt);

@@ -3,12 +3,28 @@ import type { FieldPath } from '../model/field-path.js';
 import type { Identity } from '../model/identity.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
+import type { Secrets } from '../model/secrets.js';
 import type { SendOptions } from '../model/service.js';
+import type { Store } from '../store/store.js';
+
+/** What the clients of one process share. */
+export interface ClientHost {
+  secrets: Secrets;
+  store: Store;
+}
 
 /** How far a request got, over all its attempts. The client keeps it up to date. */
 export interface Delivery {
   /** `unknown`: it was sent, and no answer tells whether the service carried it out. */
   state: 'unsent' | 'unknown' | 'answered';
+}
+
+/** What the client tells a call about its credentials. */
+export interface CredentialListener {
+  /** Masks a credential of this caller, for the rest of the call. */
+  keepSecret(value: string): void;
+  /** Hears whose credential a request carries: `shared`, or `KIND:NAME`. */
+  noteCredential(whose: string): void;
 }
 
 export interface InvokeContext {
@@ -19,6 +35,7 @@ export interface InvokeContext {
   /** Whether the body has room for a field that a login sets. Default: it has none. */
   hasBodyField?: ((path: FieldPath) => boolean) | undefined;
   delivery?: Delivery | undefined;
+  listener?: CredentialListener | undefined;
 }
 
 /** One request on its way through the interceptors. */

@@ -1,9 +1,11 @@
-import type { CookieJar } from '../model/credential.js';
+import type { CallValue, CookieJar } from '../model/credential.js';
 import type { FieldPath } from '../model/field-path.js';
+import type { Identity } from '../model/identity.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { createCookieJar } from '../wire/cookies.js';
+import { Held } from '../wire/held.js';
 
 /** The fields that a login gives to every later request. */
 export interface LoginFields {
@@ -16,7 +18,9 @@ export interface LoginFields {
 /** How to log in through one of the service's own operations. */
 export interface Login {
   operation: Operation;
-  request(): Request;
+  /** Those in its `with`. With any, each caller has a session of their own. */
+  values: readonly CallValue[];
+  request(identity: Identity): Request;
   /** Throws a `Refusal` if the login failed. */
   fieldsFrom(reply: Reply): LoginFields;
   /** The fields with masked values, for previews. */
@@ -24,9 +28,6 @@ export interface Login {
   /** Whether a reply says in its body that the login has run out. */
   saysExpired(reply: Reply): boolean;
 }
-
-/** The callers whose own cookies are kept. Past that, those who called longest ago lose theirs. */
-const MAX_JARS = 10_000;
 
 const nameOf = (line: string): string => line.split('=', 1)[0]?.trim() ?? '';
 
@@ -72,31 +73,27 @@ class MaskedJar implements CookieJar {
 
 /** A jar for each owner. */
 export class Jars {
-  readonly #jars = new Map<string, MaskedJar>();
+  readonly #jars: Held<MaskedJar>;
 
-  constructor(private readonly secrets: Secrets) {}
+  constructor(
+    private readonly secrets: Secrets,
+    idleMs: number,
+  ) {
+    this.#jars = new Held(idleMs, (jar) => jar.release());
+  }
 
   async of(owner: string): Promise<MaskedJar> {
-    const jar = this.#jars.get(owner) ?? new MaskedJar(await createCookieJar(), this.secrets);
-    // Another call of this owner may have made a jar meanwhile.
-    if ((this.#jars.get(owner) ?? jar) !== jar) return this.of(owner);
-    this.#jars.delete(owner);
-    this.#jars.set(owner, jar);
-    for (const [oldest, unused] of this.#jars) {
-      if (this.#jars.size <= MAX_JARS) break;
-      this.#jars.delete(oldest);
-      unused.release();
-    }
-    return jar;
+    const jar = this.#jars.peek(owner) ?? new MaskedJar(await createCookieJar(), this.secrets);
+    // Another call of this owner may have made a jar meanwhile, which then stays.
+    return this.#jars.use(owner, () => jar);
   }
 
   release(): void {
-    for (const jar of this.#jars.values()) jar.release();
     this.#jars.clear();
   }
 }
 
-/** What one login gave. Its fields and cookies are shared; a cookie that is set later stays with whoever got it. */
+/** What one login gave. Its fields and cookies go to all who use it; a cookie that is set later stays with whoever got it. */
 export class LoginSession {
   /** New values for the login's own cookies. They end with the session, so that they cannot hide the next one's. */
   readonly #rotated: Jars;
@@ -107,7 +104,7 @@ export class LoginSession {
     private readonly shared: MaskedJar,
     secrets: Secrets,
   ) {
-    this.#rotated = new Jars(secrets);
+    this.#rotated = new Jars(secrets, Number.POSITIVE_INFINITY);
     this.#releases = fields.secrets.map((secret) => secrets.hold(secret));
   }
 
@@ -148,5 +145,25 @@ export class LoginSession {
     for (const release of this.#releases.splice(0)) release();
     this.shared.release();
     this.#rotated.release();
+  }
+}
+
+/** The current session of one caller, or of all. Calls that need a new one at the same time share one login. */
+export class SessionSlot {
+  #opening: Promise<LoginSession> | undefined;
+
+  current(open: () => Promise<LoginSession>): Promise<LoginSession> {
+    if (this.#opening) return this.#opening;
+    const opening = open();
+    this.#opening = opening;
+    opening.catch(() => this.end(opening));
+    return opening;
+  }
+
+  /** Of many calls that find the same session expired, only the first ends it. */
+  end(opening = this.#opening): void {
+    if (!opening || this.#opening !== opening) return;
+    this.#opening = undefined;
+    opening.then((session) => session.end()).catch(() => {});
   }
 }

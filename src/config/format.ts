@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
-import { valueFormat, valuesByPath } from '../mapping/format.js';
+import { valueFormat } from '../mapping/format.js';
 import {
   byteSize,
   count,
@@ -11,15 +11,12 @@ import {
   textList,
   wholeNumber,
 } from '../mapping/format-values.js';
-import type { Adapter, KeyFormat, KeyFormats } from '../model/adapter.js';
+import type { Adapter, KeyFormat } from '../model/adapter.js';
 import { mapValues } from '../model/json.js';
 import { PROFILES } from '../schema/profiles.js';
 import { DISCOVERY_MODES } from '../tools/catalog.js';
+import { accountsFormat, authFormat, callValue, secret } from './auth-format.js';
 import { introductionKeys, serverKeys } from './server-section.js';
-
-const secret = z.string({
-  error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes'),
-});
 
 const VALUE_FORMATS = {
   text: z.union([z.string(), z.number()]),
@@ -32,43 +29,16 @@ const VALUE_FORMATS = {
   paths: textList,
 };
 
-function declaredKey(key: KeyFormat): z.ZodType {
-  const value = key.type === 'section' ? z.strictObject(declaredKeys(key.keys)) : VALUE_FORMATS[key.type];
+/** `isCredential` lets the texts in a section be values, as in the common kinds of `auth`. */
+function declaredKey(key: KeyFormat, isCredential: boolean, takesValue = false): z.ZodType {
+  const plain =
+    key.type === 'section'
+      ? z.strictObject(mapValues(key.keys, (inner) => declaredKey(inner, false, isCredential)))
+      : VALUE_FORMATS[key.type];
+  const value = takesValue && (key.type === 'text' || key.type === 'secret') ? z.union([plain, callValue]) : plain;
   const format = key.required ? value : value.optional();
   return key.about ? format.describe(key.about) : format;
 }
-
-/** The formats of keys that adapters declare. Their values are read by `mapOptions`, and so have no static type. */
-function declaredKeys(keys: KeyFormats): Record<never, z.ZodType> {
-  return mapValues(keys, declaredKey);
-}
-
-const auth = z.strictObject({
-  bearer: secret.optional().describe('A token, sent as Authorization: Bearer.'),
-  basic: z.strictObject({ user: secret, password: secret }).optional(),
-  apiKey: z
-    .strictObject({
-      value: secret,
-      header: z.string().optional(),
-      query: z.string().optional(),
-      cookie: z.string().optional(),
-    })
-    .optional()
-    .describe("Its place defaults to the definition's security scheme."),
-  oauth2: z
-    .strictObject({ tokenUrl: z.string(), clientId: secret, clientSecret: secret, scopes: textList.optional() })
-    .optional()
-    .describe('Client credentials. The token is renewed before it expires.'),
-  login: z
-    .strictObject({
-      operation: z.string().describe('The operation that logs in. It is no tool.'),
-      with: valuesByPath.optional().describe('Its fields, by path.'),
-      set: valuesByPath.optional().describe("Fields of every other request, from the login's reply."),
-      expired: z.string().optional().describe('Holds for a reply that says that the login has run out.'),
-    })
-    .optional()
-    .describe('Log in through one of the operations, and keep its cookies.'),
-});
 
 const limits = z.strictObject({
   definitionBytes: byteSize.optional().describe('All files of the definition. Default: 200MB.'),
@@ -130,15 +100,27 @@ const commonKeys = z.strictObject({
 
 /** A service's section, with the keys that these adapters declare. */
 export function serviceFormat(adapters: readonly Adapter[]) {
+  // Their values are read by `mapOptions`, and so have no static type.
   const declared = (which: 'keys' | 'authKinds'): Record<never, z.ZodType> =>
-    Object.assign({}, ...adapters.map((adapter) => declaredKeys(adapter[which] ?? {})));
+    Object.assign(
+      {},
+      ...adapters.map((adapter) => mapValues(adapter[which] ?? {}, (key) => declaredKey(key, which === 'authKinds'))),
+    );
+  const auth = authFormat.extend(declared('authKinds'));
   return z.strictObject({
     protocol: z
       .enum(adapters.map(({ name }) => name))
       .optional()
       .describe("Default: told from the target and the definition's content."),
     ...commonKeys.shape,
-    auth: auth.extend(declared('authKinds')).optional().describe('One way to authenticate upstream.'),
+    auth: z
+      .union([auth, z.array(auth)])
+      .optional()
+      .describe('One way to authenticate upstream, or a list of several that are all sent.'),
+    accounts: accountsFormat.optional(),
+    forgetAfter: duration
+      .optional()
+      .describe("A caller's tokens, session and cookies are dropped after this long without a call. Default: 30m."),
     ...declared('keys'),
   });
 }
@@ -183,5 +165,4 @@ export function configFormatFor(adapters: readonly Adapter[]) {
 export const configFormat = configFormatFor(BUILT_IN_ADAPTERS);
 
 export type ServiceSection = z.output<ReturnType<typeof serviceFormat>>;
-export type AuthSection = z.output<typeof auth>;
 export type ToolsetSection = z.output<typeof toolset>;

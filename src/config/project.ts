@@ -220,7 +220,7 @@ export class Project implements Hub {
     const own = [
       this.config.file,
       this.options.guard?.files,
-      ...services.map(({ mappingFile }) => mappingFile),
+      ...services.flatMap(({ mappingFile, accountsFile }) => [mappingFile, accountsFile]),
     ].flatMap((file) => file ?? []);
     const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.offer));
     return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];

@@ -4,20 +4,18 @@ import { unescape as percentDecode } from 'node:querystring';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import { readMapping } from '../mapping/read-mapping.js';
-import { readFollowUp } from '../mapping/read-tool-rules.js';
 import { RuleReader } from '../mapping/rule-reader.js';
-import { type FixedRule, type LoginRules, NO_MAPPING } from '../mapping/rules.js';
+import { type FixedRule, loginValues, NO_MAPPING } from '../mapping/rules.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import { mapOptions } from '../model/adapter.js';
+import { callValuesIn } from '../model/auth.js';
 import { mapValues } from '../model/json.js';
-import { LOCATIONS } from '../model/operation.js';
 import { looksLikeCredential } from '../model/secrets.js';
 import {
   DEFAULT_SERVICE_SETTINGS as DEFAULTS,
   isUrl,
   type ServiceSettings,
   type TlsSettings,
-  type UpstreamAuth,
 } from '../model/service-settings.js';
 import {
   BEFORE_HOST_TIMEOUT_MS,
@@ -26,52 +24,10 @@ import {
   type ServiceConfig,
   UNVERIFIED_TLS,
 } from './config.js';
-import { type AuthSection, type ServiceSection, serviceFormat } from './format.js';
+import { type ServiceSection, serviceFormat } from './format.js';
+import { noteAccountSecrets, readAccounts } from './read-accounts.js';
+import { readAuth } from './read-auth.js';
 import { checkedTarget, checkHeader, lacksDefinition, noDefinition } from './service-checks.js';
-
-function readAuth(reader: RuleReader, section: AuthSection = {}, { secrets }: ReadContext): UpstreamAuth | undefined {
-  const { bearer, basic, apiKey, oauth2 } = section;
-  const kinds = Object.entries({ bearer, basic, apiKey, oauth2 }).flatMap(([kind, value]) =>
-    value === undefined ? [] : kind,
-  );
-  if (kinds.length > 1)
-    throw reader.error(`auth has both ${kinds.join(' and ')}`, 'Keep one, and send anything further under headers.');
-  for (const secret of [bearer, basic?.password, apiKey?.value, oauth2?.clientSecret])
-    if (secret) secrets.addCredential(secret);
-  if (bearer?.trim() === '' || apiKey?.value.trim() === '')
-    throw reader.error('the token or key is empty', 'Check the variable that it comes from.');
-  if (bearer !== undefined) {
-    checkHeader('Authorization', bearer.trim(), reader.at('bearer').placed.place);
-    return { kind: 'bearer', token: bearer.trim().replace(/^Bearer +/i, '') };
-  }
-  if (basic) return { kind: 'basic', ...basic };
-  if (oauth2) {
-    if (!isUrl(oauth2.tokenUrl) && !isUnexpanded(oauth2.tokenUrl))
-      throw reader.at('oauth2', 'tokenUrl').error('tokenUrl is not a URL', 'Start it with https://.');
-    return { kind: 'oauth2', ...oauth2, scopes: oauth2.scopes ?? [] };
-  }
-  if (!apiKey) return undefined;
-  const places = (['header', 'query', 'cookie'] as const).flatMap((where) =>
-    apiKey[where] === undefined ? [] : { in: where, name: apiKey[where] },
-  );
-  if (places.length > 1)
-    throw reader.at('apiKey').error('apiKey has several places', 'Keep one of header, query and cookie.');
-  return { kind: 'apiKey', value: apiKey.value.trim(), place: places[0] };
-}
-
-function readLogin(reader: RuleReader, section: NonNullable<AuthSection['login']>): LoginRules {
-  const set = reader.at('set').values(section.set);
-  const stray = set.find(({ path }) => path.length < 2 || !LOCATIONS.some((location) => location === path[0]));
-  if (stray)
-    throw reader
-      .at('set')
-      .error('a path under set must name a location and a field', 'Write it like header.X-Token or query.token.');
-  return {
-    ...readFollowUp(reader, section.operation, section.with),
-    set,
-    expired: reader.expression('expired', section.expired),
-  };
-}
 
 function readHeaders(
   reader: RuleReader,
@@ -143,7 +99,7 @@ export async function readService(
 ): Promise<ServiceConfig> {
   const locate = (path: string): string => (isUrl(path) || isAbsolute(path) ? path : join(dirname(file), path));
   const { adapters = BUILT_IN_ADAPTERS } = context;
-  const { spec = [], protocol, target, retry, breaker, auth } = section;
+  const { spec = [], protocol, target, retry, breaker } = section;
   if (lacksDefinition(spec, target, protocol)) throw noDefinition(reader.placed.place, adapters);
   const optionPaths: string[] = [];
   const readOption = (text: string, type: 'secret' | 'paths'): string => {
@@ -151,14 +107,25 @@ export async function readService(
     else if (!isUrl(text)) optionPaths.push(locate(text));
     return type === 'paths' ? locate(text) : text;
   };
+  const {
+    auth,
+    authEntries,
+    login,
+    options: authOptions,
+  } = readAuth(reader.at('auth'), section.auth ?? {}, { ...context, adapters }, readOption);
+  const accountsFile = typeof section.accounts === 'string' ? locate(section.accounts) : undefined;
+  const accounts =
+    section.accounts === undefined
+      ? undefined
+      : await readAccounts(reader.at('accounts'), accountsFile ?? section.accounts, context);
+  const values = [...callValuesIn(authEntries), ...(login ? loginValues(login) : [])];
+  noteAccountSecrets(accounts?.values() ?? [], values, context.secrets);
   const options: ServiceSettings['options'] = Object.assign(
     {},
     ...adapters.map(({ keys = {} }) =>
       mapOptions(keys, section, readOption, (...path) => reader.at(...path).typedNumber),
     ),
-    ...adapters.map(({ authKinds = {} }) =>
-      mapOptions(authKinds, auth ?? {}, readOption, (...path) => reader.at('auth', ...path).typedNumber),
-    ),
+    authOptions,
   );
   const prefix = section.prefix ?? name.replace(/\W+/g, '_');
   if (!/^([A-Za-z_]\w{0,29})?$/.test(prefix))
@@ -186,8 +153,11 @@ export async function readService(
       allowRefs: (section.allowRefs ?? []).map(locate),
       target: checkedTarget(target, reader.at('target').placed.place, adapters),
       headers: headers.literal,
-      auth: readAuth(reader.at('auth'), auth, context),
-      keepCookies: auth?.login !== undefined,
+      authEntries,
+      auth,
+      accounts,
+      forgetAfterMs: section.forgetAfter || DEFAULTS.forgetAfterMs,
+      keepCookies: login !== undefined,
       tls: readTls(reader.at('tls'), section.tls, locate),
       proxy: readProxy(reader.at('proxy'), section.proxy, context),
       http2: section.http2 ?? DEFAULTS.http2,
@@ -203,14 +173,15 @@ export async function readService(
     prefix,
     mapping,
     mappingFile,
+    accountsFile,
     optionPaths,
     computedHeaders: headers.computed,
-    login: auth?.login && readLogin(reader.at('auth', 'login'), auth.login),
+    login,
     streamMs: section.timeout ?? BEFORE_HOST_TIMEOUT_MS,
     preconnect: section.preconnect ?? false,
     refreshMs: section.refresh ?? DEFAULT_REFRESH_MS,
     fingerprint: createHash('sha256')
-      .update(JSON.stringify([section, mapping.text]))
+      .update(JSON.stringify([section, mapping.text, [...(accounts ?? [])]]))
       .digest('hex'),
   };
 }

@@ -1,5 +1,5 @@
 import type { ServiceState } from '../calls/surface.js';
-import type { ClientHost } from '../client/client.js';
+import type { ClientHost } from '../client/invocation.js';
 import type { Adapter } from '../model/adapter.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { LoadContext, Service } from '../model/service.js';

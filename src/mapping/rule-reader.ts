@@ -6,10 +6,11 @@ import { suggest } from '../model/suggest.js';
 import { createCodec } from './codecs.js';
 import { compileExpression, type Expression, firstField } from './expression.js';
 import type { CodecSection } from './format.js';
-import type { CodecRule, FixedRule, Measure, Placed, ValueSource } from './rules.js';
+import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
 
-const CALL_ROOTS = ['args', 'caller', 'headers', 'vars'];
+const CALLER_ROOTS = ['account', 'caller', 'headers', 'vars'];
+const CALL_ROOTS = ['args', ...CALLER_ROOTS];
 
 /** Reads the paths, expressions, values and codecs under one key of a file, each with its place. */
 export class RuleReader {
@@ -101,8 +102,7 @@ export class RuleReader {
 
   /** In a login, whatever comes from the environment is a secret unless it is the user's name. */
   noteSecret(value: Json, name: string): void {
-    const isLoginSecret =
-      this.keys.includes('login') && this.file.isExpandedAt(this.keys) && !/user|name|mail|account|login/i.test(name);
+    const isLoginSecret = this.keys.includes('login') && this.file.isExpandedAt(this.keys) && !NAMES_USER.test(name);
     if (typeof value !== 'object' && (isLoginSecret || looksLikeCredential(name)))
       this.secrets.addCredential(this.typedNumber ?? String(value));
   }
@@ -120,10 +120,10 @@ export class RuleReader {
     throw this.at(key).error(`${key}: ${source} starts with ${root}, which is not known here`, suggest(root, roots));
   }
 
-  /** A login serves all callers, and only what follows a request has a reply. */
+  /** A credential serves all of a caller's calls, and only what follows a request has a reply. */
   #roots(): readonly string[] {
     const section = this.keys.at(-2);
-    if (this.keys.includes('login') && this.keys[0] === 'services') return section === 'set' ? ['reply'] : [];
+    if (this.keys[0] === 'services' && this.keys[2] === 'auth') return section === 'set' ? ['reply'] : CALLER_ROOTS;
     return section === 'with' ? [...this.callRoots, 'reply'] : this.callRoots;
   }
 

@@ -1,5 +1,7 @@
+import type { CallValue } from '../model/credential.js';
 import type { FieldPath } from '../model/field-path.js';
-import type { Json, JsonObject } from '../model/json.js';
+import { asText, type Json, type JsonObject } from '../model/json.js';
+import { looksLikeCredential } from '../model/secrets.js';
 import type { Codec } from './codecs.js';
 import type { Expression } from './expression.js';
 
@@ -235,4 +237,27 @@ export interface LoginRules extends FollowUpRules {
 export function allRulesOf({ defaults, groups, tools, stepsTools }: Mapping): ToolRules[] {
   const steps = stepsTools.flatMap((tool) => tool.steps);
   return [defaults, ...[...groups, ...tools, ...stepsTools, ...steps].map(({ rules }) => rules)];
+}
+
+/** In a login, a field with one of these words says who logs in, and any other is taken for a secret. */
+export const NAMES_USER = /user|name|mail|account|login/i;
+
+/** The fields of a login that differ by caller. */
+export function loginValues(login: LoginRules): CallValue[] {
+  return login.with.flatMap(({ path, source, place }) => {
+    if (source.kind !== 'from' || !/\b(?:account|caller|headers|vars)\b/.test(source.expression.source)) return [];
+    const { expression } = source;
+    const name = String(path.at(-1));
+    // A field may be a whole object, where a credential takes text.
+    const evaluate: CallValue['evaluate'] = (roots) => {
+      const found = expression.evaluate(roots);
+      return found === null ? null : asText(found);
+    };
+    return {
+      source: expression.source,
+      place,
+      isSecret: looksLikeCredential(name) || !NAMES_USER.test(name),
+      evaluate,
+    };
+  });
 }

@@ -69,6 +69,11 @@ export class Refusal extends Rpc2McpError {
   }
 }
 
+/** No credential could be had, so the request that needed it was not sent. */
+export class CredentialError extends Rpc2McpError {
+  override name = 'CredentialError';
+}
+
 /** The upstream gave no usable answer: it is down, too slow or overloaded. It may have acted on the request. */
 export class UnavailableError extends Rpc2McpError {
   override name = 'UnavailableError';

@@ -11,6 +11,8 @@ export interface Identity {
   headers: Readonly<Record<string, string>> | undefined;
   /** Where the caller reaches this server, without `/mcp`. Set only over HTTP. */
   baseUrl?: string | undefined;
+  /** The key that `--account` or a program has chosen, in place of the caller's own. */
+  account?: string | undefined;
 }
 
 export const ANONYMOUS: Identity = { toolset: undefined, vars: {}, caller: undefined, headers: undefined };
@@ -20,9 +22,15 @@ export function callerIdentity(caller: JsonObject | undefined): string {
   return caller ? JSON.stringify([caller.iss ?? null, caller.sub ?? caller.client_id ?? caller.azp ?? null]) : '';
 }
 
+/** What logs call a caller. */
+export function callerName(caller: JsonObject | undefined): string | undefined {
+  const name = caller?.sub ?? caller?.client_id ?? caller?.azp;
+  return name === undefined ? undefined : String(name);
+}
+
 /** The key of whatever belongs to one caller in one toolset, such as a handle, a cookie or a kept result. */
-export function ownerOf({ toolset = '', caller }: Identity): string {
-  return `${toolset} ${callerIdentity(caller)}`;
+export function ownerOf({ toolset = '', caller, account }: Identity): string {
+  return `${toolset} ${callerIdentity(caller)}${account === undefined ? '' : JSON.stringify(account)}`;
 }
 
 /** The scopes that a token grants. Providers write them under `scope` or `scp`, as a list or separated by spaces. */

@@ -1,4 +1,5 @@
-import type { Json } from './json.js';
+import type { AuthEntry } from './auth.js';
+import type { Json, JsonObject } from './json.js';
 
 const MB = 1024 * 1024;
 
@@ -64,7 +65,14 @@ export interface ServiceSettings {
   target?: string | undefined;
   /** Configured headers with a literal value. They go to the service's own origin only. */
   headers: Readonly<Record<string, string>>;
+  /** Every credential but a login. The client applies them, and gives the adapter `options.credentials`. */
+  authEntries: readonly AuthEntry[];
+  /** For an adapter that applies it by itself: the first entry that has this form and is the same for all callers. */
   auth?: UpstreamAuth | undefined;
+  /** By an account's key. Where they are set, a caller without one is refused. */
+  accounts?: ReadonlyMap<string, JsonObject> | undefined;
+  /** A caller's token, session and cookies are dropped after this long without a call. */
+  forgetAfterMs: number;
   /** Send back the cookies that the service sets. */
   keepCookies: boolean;
   /** Sent only when the definition is fetched. They win over `headers` and `auth`. */
@@ -92,6 +100,8 @@ export const DEFAULT_SERVICE_SETTINGS: ServiceSettings = {
   imports: [],
   allowRefs: [],
   headers: {},
+  authEntries: [],
+  forgetAfterMs: 30 * 60_000,
   keepCookies: false,
   specHeaders: {},
   edition: 1,

@@ -1,5 +1,5 @@
 import type { Advice } from './advice.js';
-import type { CookieJar, Credential, CredentialPlace } from './credential.js';
+import type { AuthValues, CookieJar, Credential, CredentialPlace, Sign } from './credential.js';
 import type { SetupError } from './errors.js';
 import type { FieldPath } from './field-path.js';
 import type { Logger } from './logger.js';
@@ -16,6 +16,10 @@ export interface SendOptions {
   headers?: Readonly<Record<string, string>> | undefined;
   /** Of this caller. They win over the request's own fields. In a preview their values are masked. */
   credentials?: readonly Credential[] | undefined;
+  /** Signs an HTTP request once it is complete. `HttpClient` applies it. */
+  sign?: Sign | undefined;
+  /** This caller's values for keys of the adapter's `authKinds`. They win over those in the settings. */
+  authValues?: AuthValues | undefined;
   /** Of this caller's session, where the service has a `login`. They win over the request's own cookies. */
   cookies?: CookieJar | undefined;
   /** For `follow` and `cancelJob`, which have no request: fields that must go along, such as a tenant's header. */

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
 import { type CallContext, type ProgressUpdate, STDIO_FILE_BYTES, type Surface } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
-import { ANONYMOUS, ownerOf, scopesOf } from '../model/identity.js';
+import { ANONYMOUS, callerName, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallRecord } from './metrics.js';
 import type { Runtime } from './runtime.js';
@@ -75,11 +75,6 @@ export class ProgressRelay {
 
 /** The protocol allows no longer tool name, and a made-up one must not flood the log. */
 const MAX_NAME_LENGTH = 128;
-
-export function callerName(caller: JsonObject | undefined): string | undefined {
-  const name = caller?.sub ?? caller?.client_id ?? caller?.azp;
-  return name === undefined ? undefined : String(name);
-}
 
 /** `undefined` on stdio. */
 function inboundOf({ inbound }: ServerSetup, { http }: ServerContext): Inbound | undefined {

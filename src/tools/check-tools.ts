@@ -222,7 +222,7 @@ function checkLayer(layer: ToolRules, tools: readonly ConvertedTool[], others: r
 /** Warns of each `fixed` field and configured header that takes the place of a credential. */
 export function overriddenCredentials(source: ToolSource): string[] {
   const { settings, computedHeaders, login, mapping, service, client } = source;
-  if (!settings.auth && !login) return [];
+  if (settings.authEntries.length === 0 && !login) return [];
   const written = [
     ...Object.keys(settings.headers).map((name) => ({ path: ['header', name], place: settings.name })),
     ...computedHeaders,

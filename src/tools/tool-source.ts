@@ -1,4 +1,5 @@
-import type { Client, ClientHost } from '../client/client.js';
+import type { Client } from '../client/client.js';
+import type { ClientHost } from '../client/invocation.js';
 import type { FixedRule, LoginRules, Mapping, SelectorRule } from '../mapping/rules.js';
 import { selectorsOf, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';

@@ -113,6 +113,8 @@ export interface RunContext {
   part(label: string, place: (progress: Progress) => Progress): RunContext;
   /** Masks a credential that this caller brought, for the rest of the call. */
   keepSecret(value: string): void;
+  /** Notes for the audit line whose credential a request carries. */
+  noteCredential(whose: string): void;
   /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */
   seal(kind: string, state: Json, purpose?: string): string;
   open(kind: string, text: string, purpose?: string): Json;

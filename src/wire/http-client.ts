@@ -51,13 +51,14 @@ export class HttpClient {
     try {
       for (let count = 0; count <= MAX_REDIRECTS; count++) {
         const connections = await this.#connectionsTo(request.origin, request.origin === first.origin);
-        signal.throwIfAborted();
         // Once another origin has had a say, it must not steer a request that carries credentials.
         const isTrusted = !redirection?.leftOrigin;
         const outgoing = isTrusted ? this.#authorize(request, options) : request;
+        const signed = isTrusted && options.sign ? { ...outgoing, headers: await options.sign(outgoing) } : outgoing;
+        signal.throwIfAborted();
         const exchange = new Exchange(request, connections, deadline, count > 0, this.#release);
         this.#inFlight++;
-        exchange.start(outgoing);
+        exchange.start(signed);
         await exchange.opened;
         if (isTrusted && exchange.setCookies.length > 0) cookies?.store(urlOf(request), exchange.setCookies);
 

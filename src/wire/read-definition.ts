@@ -1,10 +1,11 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
-import type { Credential } from '../model/credential.js';
+import { type AuthEntry, callValuesIn, isSamePlace } from '../model/auth.js';
 import { messageOf, SetupError, UnavailableError } from '../model/errors.js';
+import { ANONYMOUS } from '../model/identity.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
-import { createCredentials } from './credentials.js';
+import { carrying, createCredentials } from './credentials.js';
 import { headerFields } from './http-authorize.js';
 
 export interface DefinitionBytes {
@@ -20,8 +21,10 @@ const FILE_FAULTS: Readonly<Record<string, string>> = {
   EACCES: 'permission to read it is denied',
 };
 
+const SHARED_KINDS: readonly AuthEntry['kind'][] = ['bearer', 'basic', 'oauth2', 'aws'];
+
 const CHECK_CREDENTIALS =
-  "Check the service's auth and headers; they go only to the target's origin. For another origin, set specHeaders.";
+  "Check the service's auth and headers; they go only to the target's origin, and a caller's own never. Otherwise set specHeaders.";
 
 /** A location for messages: a URL loses its user and query, which may hold secrets. */
 export function displayLocation(location: string): string {
@@ -43,25 +46,32 @@ async function readLocal(file: string, maxBytes: number): Promise<Buffer | undef
   }
 }
 
+/** A definition is the same for all, so it is fetched in no caller's name. */
+function isForDefinition(entry: AuthEntry): boolean {
+  // Where an API key goes may be written in the very definition that is being fetched.
+  const isKnown = entry.kind === 'apiKey' ? entry.place !== undefined : SHARED_KINDS.includes(entry.kind);
+  return isKnown && callValuesIn(entry).length === 0;
+}
+
 /**
  * Gives what a request for the definition carries; a later field wins. Unlike in a call, `auth` wins over `headers`,
  * since it may be there for the definition alone. Those two go only to the service itself.
  */
 export function definitionCredentials(
   settings: ServiceSettings,
-  context: Pick<LoadContext, 'secrets'>,
+  { secrets }: Pick<LoadContext, 'secrets'>,
   { isHome, isSpecOrigin } = { isHome: true, isSpecOrigin: true },
-): (signal: AbortSignal) => Promise<Credential[]> {
+): (signal: AbortSignal) => Promise<ReturnType<typeof carrying>> {
   const headers = headerFields(isHome ? settings.headers : {});
   const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {});
-  // Where an API key goes may be written in the very definition that is being fetched.
-  const canSign = isHome && !(settings.auth?.kind === 'apiKey' && !settings.auth.place);
-  const source = canSign ? createCredentials(settings, context) : undefined;
-  const isReplaced = specHeaders.some(({ name }) => name.toLowerCase() === source?.masked?.name);
+  const sources = (isHome ? settings.authEntries.filter(isForDefinition) : [])
+    .map((entry) => createCredentials(entry, settings, secrets))
+    .filter(({ masked }) => !specHeaders.some((header) => isSamePlace(header, masked)));
   return async (signal) => {
-    const credential = isReplaced ? undefined : await source?.current(signal);
-    source?.release?.();
-    return [...headers, ...(credential ? [credential] : []), ...specHeaders];
+    const call = { identity: ANONYMOUS, signal, read: String, keepSecret: () => {} };
+    const proofs = await Promise.all(sources.map((source) => source.current(call)));
+    for (const source of sources) source.release?.();
+    return carrying([...headers, ...proofs, ...specHeaders]);
   };
 }
 
@@ -83,7 +93,7 @@ async function readRemote(
   try {
     const response = await client.send(
       { method: 'GET', origin: url.origin, path: url.pathname + url.search, headers: { accept: '*/*' } },
-      { signal: context.signal, timeoutMs: settings.timeoutMs, credentials },
+      { signal: context.signal, timeoutMs: settings.timeoutMs, ...credentials },
     );
     const { status, request } = response;
     if (status < 300) {

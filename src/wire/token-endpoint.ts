@@ -1,18 +1,33 @@
 import * as oauth from 'oauth4webapi';
 import type { Token } from '../model/credential.js';
-import { messageOf, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
+import { CredentialError, messageOf, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type JsonObject, tryParseExact } from '../model/json.js';
-import type { Secrets } from '../model/secrets.js';
+import { looksLikeCredential, Secrets } from '../model/secrets.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { decodeText } from './decode.js';
 import { HttpClient, settingsForOthers } from './http-client.js';
 
 export interface OAuthClient {
-  tokenUrl: string;
   clientId: string;
+  /** Empty for a public client. */
   clientSecret: string;
-  /** Where the config sets these, for messages. */
-  setting: string;
+}
+
+/** A list repeats its field, and an empty one leaves it out. */
+export type TokenForm = Readonly<Record<string, string | readonly string[]>>;
+
+/** A token endpoint has answered, and will not give a token for this request. */
+export class TokenRefusal extends CredentialError {
+  override name = 'TokenRefusal';
+
+  /** `oauthError` is the reply's `error`, such as `invalid_grant`. */
+  constructor(
+    reason: string,
+    remedy: string,
+    readonly oauthError: string | undefined,
+  ) {
+    super(reason, { remedy });
+  }
 }
 
 interface TokenReply {
@@ -21,6 +36,22 @@ interface TokenReply {
 }
 
 const MAX_REPLY_BYTES = 1024 * 1024;
+/** With these, a server has accepted the client and refuses what it brought. */
+const ABOUT_GRANT = /^(?:invalid_grant|invalid_target|interaction_required|consent_required)$/;
+
+/** The library's own Basic also escapes `-` and `_`, which many servers do not undo. */
+function basicOf({ clientId, clientSecret }: OAuthClient): string {
+  return Buffer.from([clientId, clientSecret].map(encodeURIComponent).join(':')).toString('base64');
+}
+
+/** Servers quote what they refuse. These are masked only there, since a caller may have chosen them. */
+function secretsSent(client: OAuthClient, form: URLSearchParams): Secrets {
+  const sent = new Secrets();
+  sent.add(client.clientSecret);
+  sent.add(basicOf(client));
+  for (const [name, value] of form) if (looksLikeCredential(name) || /assertion$|^code/.test(name)) sent.add(value);
+  return sent;
+}
 
 /**
  * Servers answer with 201, leave out `token_type` or give an odd one, and send `null` or a list where text belongs.
@@ -40,54 +71,65 @@ function standardised({ status, fields }: TokenReply): Response {
 
 /** Asks one OAuth server for tokens. When that fails, nothing has been sent to the service. */
 export class TokenEndpoint {
+  /** For messages. */
+  readonly name: string;
   readonly #url: URL;
   readonly #settings: ServiceSettings;
-  readonly #byBasic: oauth.ClientAuth;
-  readonly #byForm: oauth.ClientAuth;
-  #usesBasic = true;
+  /** How the client authenticated when a token was last granted. */
+  #method: 'basic' | 'form' = 'basic';
 
+  /** `setting` is where the config has this endpoint, such as `auth.oauth2`. */
   constructor(
-    private readonly client: OAuthClient,
+    tokenUrl: string,
+    private readonly setting: string,
     settings: ServiceSettings,
     private readonly secrets: Secrets,
   ) {
-    const { tokenUrl, clientId, clientSecret } = client;
     this.#url = new URL(tokenUrl);
+    this.name = `the token endpoint ${this.#url.origin}${this.#url.pathname}`;
     const isOnService = URL.parse(settings.target ?? '')?.origin === this.#url.origin;
     this.#settings = isOnService ? { ...settings, headers: {} } : settingsForOthers(settings);
-    // The library's own Basic also escapes `-` and `_`, which many servers do not undo.
-    const basic = Buffer.from([clientId, clientSecret].map(encodeURIComponent).join(':')).toString('base64');
-    secrets.add(basic);
-    this.#byBasic = (_server, _client, _form, headers) => headers.set('authorization', `Basic ${basic}`);
-    this.#byForm = clientSecret === '' ? oauth.None() : oauth.ClientSecretPost(clientSecret);
   }
 
-  async request(grantType: string, parameters: Readonly<Record<string, string>>): Promise<Token> {
-    let [token, reply] = await this.#ask(grantType, parameters, this.#usesBasic ? this.#byBasic : this.#byForm);
-    // Servers must accept Basic, yet many read the form alone.
-    if (this.#usesBasic && reply.status >= 400 && reply.status <= 403) {
-      [token] = await this.#ask(grantType, parameters, this.#byForm);
-      this.#usesBasic = token === undefined;
+  /** Throws a `TokenRefusal`, or an `UnsentError` where trying again may help. */
+  async request(client: OAuthClient, grantType: string, fields: TokenForm): Promise<Token> {
+    const form = new URLSearchParams();
+    for (const [name, values] of Object.entries({ grant_type: grantType, ...fields }))
+      for (const value of [values].flat()) form.append(name, value);
+    const isAboutGrant = ({ fields }: TokenReply): boolean =>
+      grantType !== 'client_credentials' && ABOUT_GRANT.test(String(fields.error));
+    let method = this.#method;
+    let [token, reply] = await this.#ask(client, method, form);
+    // Servers must accept Basic, yet many read the form alone, and some decide it for each client.
+    if (reply.status >= 400 && reply.status <= 403 && !isAboutGrant(reply)) {
+      const first = reply;
+      method = method === 'basic' ? 'form' : 'basic';
+      [token, reply] = await this.#ask(client, method, form);
+      if (first.fields.error !== 'invalid_client' && !isAboutGrant(reply)) reply = first;
     }
-    if (token) return token;
-    throw this.#refusal(reply);
+    if (!token) throw this.#refusal(reply, secretsSent(client, form), isAboutGrant(reply));
+    this.#method = method;
+    return token;
   }
 
   async #ask(
-    grantType: string,
-    parameters: Readonly<Record<string, string>>,
-    authentication: oauth.ClientAuth,
+    asking: OAuthClient,
+    method: 'basic' | 'form',
+    form: URLSearchParams,
   ): Promise<[Token | undefined, TokenReply]> {
     const server = { issuer: this.#url.origin, token_endpoint: this.#url.href };
-    const client = { client_id: this.client.clientId };
+    const client = { client_id: asking.clientId };
+    const byBasic: oauth.ClientAuth = (_server, _client, _form, headers) =>
+      headers.set('authorization', `Basic ${basicOf(asking)}`);
+    const byForm = asking.clientSecret === '' ? oauth.None() : oauth.ClientSecretPost(asking.clientSecret);
     let reply: TokenReply = { status: 0, fields: {} };
     const response = await oauth
       .genericTokenEndpointRequest(
         server,
         client,
-        authentication,
-        grantType,
-        { grant_type: grantType, ...parameters },
+        method === 'basic' ? byBasic : byForm,
+        String(form.get('grant_type')),
+        form,
         {
           [oauth.allowInsecureRequests]: true,
           [oauth.customFetch]: async (_url, { headers, body }) => {
@@ -103,7 +145,8 @@ export class TokenEndpoint {
     // A token goes into a header, which cannot hold every character.
     if (!granted || !/^[ -~]+$/.test(granted.access_token)) return [undefined, reply];
     const lifeMs = (granted.expires_in ?? Number.POSITIVE_INFINITY) * 1000;
-    return [{ accessToken: granted.access_token, refreshToken: granted.refresh_token, lifeMs }, reply];
+    const idToken = typeof reply.fields.id_token === 'string' ? reply.fields.id_token : undefined;
+    return [{ accessToken: granted.access_token, refreshToken: granted.refresh_token, idToken, lifeMs }, reply];
   }
 
   async #post(
@@ -130,20 +173,23 @@ export class TokenEndpoint {
 
   #unanswered(error: unknown): Rpc2McpError {
     if (error instanceof UnavailableError) {
-      return new UnsentError(`no access token could be had: ${error.reason}`, { remedy: error.remedy });
+      const remedy = `Check tokenUrl under ${this.setting}, or try again later.`;
+      return new UnsentError(`no access token could be had from ${this.name}: ${error.reason}`, { remedy });
     }
-    if (error instanceof Rpc2McpError) return error;
-    return new Rpc2McpError(`no access token could be asked for (${messageOf(error)})`, {
-      remedy: `Check ${this.client.setting}.`,
+    const cause = error instanceof Rpc2McpError ? error.reason : messageOf(error);
+    return new CredentialError(`${this.name} could not be asked for an access token (${cause})`, {
+      remedy: `Check ${this.setting}.`,
     });
   }
 
-  #refusal({ status, fields }: TokenReply): Rpc2McpError {
+  #refusal({ status, fields }: TokenReply, sent: Secrets, isAboutGrant: boolean): Rpc2McpError {
     const details = [fields.error, fields.error_description].filter((text) => typeof text === 'string');
-    const cause = this.secrets.mask([`HTTP ${status}`, ...details].join(': ')).slice(0, 300);
-    const reason = `${this.#url.origin} gave no usable access token (${cause})`;
+    const cause = this.secrets.mask(sent.mask([`HTTP ${status}`, ...details].join(': '))).slice(0, 300);
+    const reason = `${this.name} gave no usable access token (${cause})`;
     if (status >= 500 || status === 429) return new UnsentError(reason, { remedy: 'Try again later.' });
-    const remedy = `Check tokenUrl, clientId, clientSecret and scopes under ${this.client.setting}.`;
-    return new Rpc2McpError(reason, { remedy });
+    const remedy = isAboutGrant
+      ? `The caller may lack access or need to sign in again. Otherwise check the scopes and audience under ${this.setting}.`
+      : `Check tokenUrl, clientId, clientSecret and scopes under ${this.setting}.`;
+    return new TokenRefusal(reason, remedy, typeof fields.error === 'string' ? fields.error : undefined);
   }
 }

@@ -220,7 +220,7 @@ describe('a wrong definition is named with its remedy', () => {
     [{ target: 'grpc://127.0.0.1:1/base' }, 'nothing else'],
     [{ target: 'grpc://127.0.0.1:1', tls: { ca: 'ca.pem' } }, 'Use grpcs://127.0.0.1:1'],
     [{ imports: ['no-such-folder'] }, 'no-such-folder: there is no such folder'],
-    [{ auth: { kind: 'apiKey', value: 'k' } }, 'auth.apiKey.header'],
+    [{ authEntries: [{ kind: 'apiKey', value: 'k' }] }, 'auth.apiKey.header'],
   ])('the settings %j', async (settings, message) => {
     await expect(loadProtos(KITCHEN, settings)).rejects.toThrow(message);
   });

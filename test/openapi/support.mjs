@@ -13,6 +13,7 @@ export const STRING = { type: 'string' };
 
 export const settingsWith = (settings = {}) => ({
   ...DEFAULT_SERVICE_SETTINGS,
+  authEntries: settings.auth ? [settings.auth] : [],
   ...settings,
   limits: { ...DEFAULT_LIMITS, ...settings.limits },
 });

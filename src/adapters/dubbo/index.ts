@@ -1,7 +1,9 @@
 import { optionsOf } from '../../model/adapter.js';
+import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
+import { refuseHttpOnlyAuth, unplacedKey } from '../../wire/credentials.js';
 import { displayLocation } from '../../wire/read-definition.js';
 import { readTls } from '../../wire/tls.js';
 import { DUBBO_KEYS } from './declaration.js';
@@ -40,6 +42,7 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
   const warnings: string[] = [];
   const target = parseTarget(settings, warnings);
   checkConfiguredAttachments(settings);
+  refuseHttpOnlyAuth(settings, 'Dubbo', 'an attachment');
   await readTls(settings);
   if (settings.proxy && settings.proxy !== 'env')
     warnings.push(`${settings.name}: proxy does not apply to Dubbo's own connections.`);
@@ -152,6 +155,7 @@ export async function loadHessian(settings: ServiceSettings, context: LoadContex
     });
   }
   if (specs[0] === undefined) throw noSpec(settings);
+  if (unplacedKeys(settings.authEntries).length > 0) throw unplacedKey(settings);
   const interfaces = interfacesOf(await readSpecs(settings, context), globs, displayLocation(specs[0]));
   return new HessianService(
     { ...interfaces, names: [exportedInterface(interfaces, url)] },

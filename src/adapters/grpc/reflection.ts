@@ -2,9 +2,8 @@ import { clone, type FileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { type FileDescriptorProto, FileDescriptorProtoSchema } from '@bufbuild/protobuf/wkt';
 import { status as Code } from '@grpc/grpc-js';
-import type { Credential } from '../../model/credential.js';
 import { messageOf, Rpc2McpError, SetupError, UnavailableError } from '../../model/errors.js';
-import type { LoadContext } from '../../model/service.js';
+import type { LoadContext, SendOptions } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { definitionCredentials } from '../../wire/read-definition.js';
 import type { ProtoDefinition } from './definition.js';
@@ -46,7 +45,7 @@ class ReflectionClient {
   constructor(
     private readonly transport: Transport,
     private readonly settings: ServiceSettings,
-    private readonly credentials: (signal: AbortSignal) => Promise<Credential[]>,
+    private readonly credentials: (signal: AbortSignal) => Promise<Pick<SendOptions, 'credentials'>>,
   ) {}
 
   get needsRepair(): boolean {
@@ -101,7 +100,7 @@ class ReflectionClient {
   async #ask(messages: Uint8Array[], signal: AbortSignal): Promise<Uint8Array[]> {
     const path = `/grpc.reflection.${VERSIONS[this.#version]}.ServerReflection/ServerReflectionInfo`;
     const { timeoutMs, limits } = this.settings;
-    const metadata = [credentialMetadata(await this.credentials(signal))];
+    const metadata = [credentialMetadata((await this.credentials(signal)).credentials)];
     const answers: Uint8Array[] = [];
     try {
       for await (const answer of this.transport.stream({

@@ -3,6 +3,7 @@ import type { Credential } from '../../model/credential.js';
 import { FieldError, SetupError } from '../../model/errors.js';
 import type { JsonObject, WireObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
+import { refuseHttpOnlyAuth } from '../../wire/credentials.js';
 import { proxyAdvice } from '../../wire/proxy.js';
 import { Channel, parseTarget, type Target, whenReady } from './channel.js';
 import { addReplyMetadata, mergeHeaders, toMetadata } from './metadata.js';
@@ -46,12 +47,7 @@ export class Transport {
   readonly #channel: Channel | undefined;
 
   constructor(private readonly settings: ServiceSettings) {
-    if (settings.auth?.kind === 'apiKey' && settings.auth.place?.in !== 'header') {
-      throw new SetupError('gRPC carries an API key only as metadata', {
-        place: settings.name,
-        remedy: 'Name it with auth.apiKey.header.',
-      });
-    }
+    refuseHttpOnlyAuth(settings, 'gRPC', 'metadata');
     this.target = parseTarget(settings);
     this.place = this.target?.origin ?? settings.name;
     this.#channel = this.target && new Channel(this.target, settings);

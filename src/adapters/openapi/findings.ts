@@ -1,5 +1,7 @@
 // What `check` reports about a definition: faults that only show when a call goes wrong.
+
 import type { FindingRule, ServiceFinding, ServiceUse } from '../../model/advice.js';
+import { freePlaces, isSamePlace, placeOfEntry, unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
@@ -89,15 +91,16 @@ function isSupplied(
   settings: ServiceSettings,
   use: ServiceUse,
 ): boolean {
-  const { auth, tls, keepCookies, target = '' } = settings;
+  const { authEntries, tls, keepCookies, target = '' } = settings;
   const { place } = scheme;
   if (!place) return scheme.type !== 'mutualtls' || tls?.cert !== undefined;
-  const name = place.name.toLowerCase();
   if (use.supplies(operation, [place.in, place.name])) return true;
   if (place.in === 'cookie' && (keepCookies || use.supplies(operation, ['header', 'cookie']))) return true;
   if (place.in === 'query' && URL.parse(target)?.searchParams.has(place.name)) return true;
-  if (auth?.kind !== 'apiKey') return auth !== undefined && place.in === 'header' && name === 'authorization';
-  return auth.place ? auth.place.in === place.in && auth.place.name.toLowerCase() === name : scheme.type === 'apikey';
+  if (authEntries.some((entry) => isSamePlace(place, placeOfEntry(entry)))) return true;
+  if (scheme.type !== 'apikey') return false;
+  const wanted = freePlaces(operation.api.keyPlaces.of(operation.source.operation), authEntries);
+  return wanted.slice(0, unplacedKeys(authEntries).length).some((free) => isSamePlace(place, free));
 }
 
 function missingCredentials(

@@ -25,7 +25,7 @@ export interface Api {
   servers: Servers;
   keyPlaces: KeyPlaces;
   /** Where the settings put the API key, if they say. */
-  configuredKey: CredentialPlace | undefined;
+  configuredKeys: readonly CredentialPlace[];
 }
 
 const METHOD = /^(?:get|put|post|delete|options|head|patch|trace|query)$/i;
@@ -94,9 +94,9 @@ export class HttpOperation implements Operation {
   }
 
   layout(contentType?: string, edition = this.api.edition): RequestLayout {
-    const { definition, servers, keyPlaces, configuredKey } = this.api;
+    const { definition, servers, keyPlaces, configuredKeys } = this.api;
     const { path, method, operation } = this.source;
-    const keys = configuredKey ? [configuredKey, ...keyPlaces.of(operation)] : keyPlaces.of(operation);
+    const keys = [...configuredKeys, ...keyPlaces.of(operation)];
     try {
       return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType, edition });
     } catch (error) {

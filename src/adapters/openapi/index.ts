@@ -1,4 +1,5 @@
 import { optionsOf } from '../../model/adapter.js';
+import { freePlaces, unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
@@ -17,7 +18,7 @@ import { type Api, listOperations } from './http-operation.js';
 
 /** Reads Swagger 2.0 and OpenAPI 3 definitions. The code that calls the service is loaded with the first call. */
 export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
-  const { name, edition } = settings;
+  const { name, edition, authEntries } = settings;
   const { overlays = [], basePath: writtenBasePath } = optionsOf(OPENAPI_KEYS, settings);
   const target = parseHttpTarget(settings);
   const basePath = parseBasePath(writtenBasePath, name);
@@ -32,7 +33,7 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
       edition,
       servers: new Servers(definition, target, basePath),
       keyPlaces: new KeyPlaces(definition),
-      configuredKey: settings.auth?.kind === 'apiKey' ? settings.auth.place : undefined,
+      configuredKeys: authEntries.flatMap((entry) => (entry.kind === 'apiKey' && entry.place) || []),
     };
   });
   const [api] = apis;
@@ -42,13 +43,8 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
       remedy: 'Pass --spec with its OpenAPI file or URL.',
     });
   }
-  if (
-    settings.auth?.kind === 'apiKey' &&
-    !api.configuredKey &&
-    apis.every(({ keyPlaces }) => keyPlaces.all.length === 0)
-  ) {
-    throw unplacedKey(settings);
-  }
+  const places = apis.flatMap(({ keyPlaces }) => keyPlaces.all);
+  if (unplacedKeys(authEntries).length > freePlaces(places, authEntries).length) throw unplacedKey(settings);
   const warnings: string[] = [];
   if (basePath !== undefined && target && target.pathname !== '/') {
     warnings.push(`${name}: basePath has no effect, because the target has a path of its own.`);

@@ -1,4 +1,5 @@
 import { optionsOf } from '../../model/adapter.js';
+import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
@@ -41,7 +42,7 @@ export async function loadSoap(settings: ServiceSettings, context: LoadContext):
       remedy: 'Pass --spec with its WSDL file or URL, which often ends in ?wsdl.',
     });
   }
-  if (settings.auth?.kind === 'apiKey' && !settings.auth.place) throw unplacedKey(settings);
+  if (unplacedKeys(settings.authEntries).length > 0) throw unplacedKey(settings);
   const target = parseHttpTarget(settings);
   await readTls(settings);
   const wsdl = new Wsdl(await loadDocuments(settings, context));

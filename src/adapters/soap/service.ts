@@ -85,7 +85,9 @@ export class SoapService implements Service {
 
   async send(called: Operation, request: Request, options: SendOptions): Promise<Reply> {
     const operation = this.#own(called);
-    const response = await this.#http.send(this.#write(operation, request, this.definition.usernameToken), options);
+    const { usernameToken } = this.definition;
+    const token = usernameToken && { ...usernameToken, ...options.authValues?.usernameToken };
+    const response = await this.#http.send(this.#write(operation, request, token), options);
     const { reply: message } = operation;
     return readReply(response, {
       message,

@@ -7,10 +7,10 @@ import {
   jwtVerify,
 } from 'jose';
 import { messageOf } from '../../model/errors.js';
+import { callerName } from '../../model/identity.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { isJsonObject, Rejection } from '../messages.js';
-import { callerName } from '../run-request.js';
 import type { JwtSettings } from '../settings.js';
 
 /** Gives a token's claims, or the reason why it is not good. */

@@ -1,7 +1,8 @@
-import { Client, type ClientHost } from '../../client/client.js';
+import { Client } from '../../client/client.js';
+import type { ClientHost } from '../../client/invocation.js';
 import type { Login, LoginFields } from '../../client/login.js';
 import { isTruthy } from '../../mapping/expression.js';
-import { type FixedRule, type LoginRules, NO_RULES } from '../../mapping/rules.js';
+import { type FixedRule, type LoginRules, loginValues, NO_RULES } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { ANONYMOUS } from '../../model/identity.js';
 import { asText, type Json } from '../../model/json.js';
@@ -53,7 +54,9 @@ function loginOf(source: RecipeSource, rules: LoginRules): Login & { recipe: Req
       rules.set.map((rule) => [rule, MASK]),
       [],
     ),
-    request: () => fixedRequest(recipe.plan, (rule) => resolveValue(rule, NOBODY)),
+    values: loginValues(rules),
+    request: (identity) =>
+      fixedRequest(recipe.plan, (rule) => resolveValue(rule, { ...NOBODY, identity, service: source.settings })),
     fieldsFrom(reply) {
       if (!reply.ok) throw failed(reply.status);
       const values = rules.set.map((rule) => [rule, valueIn(reply, rule)] as const);

@@ -31,13 +31,13 @@ export class OperationRun {
     readonly input: WireValue = null,
     label = mapped.name,
   ) {
-    this.values = { tool: mapped.name, identity: context.identity, ...values };
+    this.values = { tool: mapped.name, identity: context.identity, service: mapped.source.settings, ...values };
     this.sending = context.record(label, !mapped.readOnly);
   }
 
   resolveValue(rule: FixedRule, more?: Partial<ValueScope>): Json {
     const value = resolveValue(rule, more ? { ...this.values, ...more } : this.values);
-    const isForwarded = rule.source.kind === 'from' && /\b(headers|vars)\b/.test(rule.source.expression.source);
+    const isForwarded = rule.source.kind === 'from' && /\b(headers|vars|account)\b/.test(rule.source.expression.source);
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
       this.context.keepSecret(value);
     return value;
@@ -50,6 +50,7 @@ export class OperationRun {
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     return {
       identity,
+      listener: this.context,
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,
       options: {

@@ -1,0 +1,82 @@
+// The format of a service's `auth` and `accounts`.
+import * as z from 'zod';
+import { valuesByPath } from '../mapping/format.js';
+import { textList } from '../mapping/format-values.js';
+
+export const secret = z.string({
+  error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes'),
+});
+
+export const callValue = z.strictObject({
+  from: z
+    .string()
+    .describe("An expression over account, caller, headers and vars. The credential is then each caller's own."),
+});
+
+const NEITHER = 'expected text in quotes, or {from: EXPRESSION}';
+const value = z.union([z.string({ error: ({ input }) => (input === undefined ? undefined : NEITHER) }), callValue]);
+
+const tokenRequest = {
+  tokenUrl: z.string(),
+  clientId: value,
+  clientSecret: value,
+  scopes: textList.optional(),
+  audience: textList.optional().describe("The provider's name for the service."),
+  resource: textList.optional().describe("The service's URI (RFC 8707)."),
+  params: z.record(z.string(), value).optional().describe('Further fields of the token request.'),
+};
+
+export const authFormat = z.strictObject({
+  bearer: value.optional().describe('A token, sent as Authorization: Bearer.'),
+  basic: z.strictObject({ user: value, password: value }).optional(),
+  apiKey: z
+    .strictObject({
+      value,
+      header: z.string().optional(),
+      query: z.string().optional(),
+      cookie: z.string().optional(),
+    })
+    .optional()
+    .describe("Its place defaults to the definition's security scheme."),
+  oauth2: z
+    .strictObject(tokenRequest)
+    .optional()
+    .describe('Client credentials. The token is renewed before it expires.'),
+  exchange: z
+    .strictObject({
+      ...tokenRequest,
+      clientSecret: value.optional(),
+      style: z.enum(['rfc8693', 'on-behalf-of']).optional().describe('on-behalf-of is for Entra ID. Default: rfc8693.'),
+      subjectToken: value.optional().describe('The token to trade in. Default: the one that the caller came with.'),
+    })
+    .optional()
+    .describe("Trade the caller's token for one that is meant for the service."),
+  aws: z
+    .strictObject({
+      region: value,
+      service: z.string().describe('Its signing name, such as s3 or execute-api.'),
+      accessKeyId: value,
+      secretAccessKey: value,
+      sessionToken: value.optional(),
+    })
+    .optional()
+    .describe('Sign each request with AWS Signature Version 4.'),
+  login: z
+    .strictObject({
+      operation: z.string().describe('The operation that logs in. It is no tool.'),
+      with: valuesByPath.optional().describe('Its fields, by path.'),
+      set: valuesByPath.optional().describe("Fields of every other request, from the login's reply."),
+      expired: z.string().optional().describe('Holds for a reply that says that the login has run out.'),
+    })
+    .optional()
+    .describe('Log in through one of the operations, and keep its cookies.'),
+});
+
+export const accountFormat = z.record(z.string(), z.json());
+
+export const accountsFormat = z
+  .union([z.string(), z.record(z.string(), accountFormat)])
+  .describe("A file, or each caller's values by key: a JWT's sub, or token:NAME. Expressions read them as account.");
+
+export type AuthSection = z.output<typeof authFormat>;
+export type WrittenValue = z.output<typeof value>;

@@ -1,0 +1,56 @@
+import * as z from 'zod';
+import { formatVersion } from '../mapping/format-values.js';
+import { isUnexpanded } from '../mapping/placeholders.js';
+import { RuleReader } from '../mapping/rule-reader.js';
+import { YamlFile } from '../mapping/yaml-file.js';
+import type { CallValue } from '../model/credential.js';
+import { isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
+import { looksLikeCredential, type Secrets } from '../model/secrets.js';
+import { accountFormat } from './auth-format.js';
+import type { ReadContext } from './config.js';
+
+const accountsFile = z
+  .object({ $schema: z.string().optional(), version: formatVersion.optional() })
+  .catchall(accountFormat);
+
+/** A password such as `012345` is text that YAML took for a number. */
+function asTyped(reader: RuleReader, account: JsonObject): JsonObject {
+  return mapValues(account, (value, name) => {
+    const typed = typeof value === 'number' ? reader.at(name).typedNumber : undefined;
+    return typed !== undefined && typed !== String(value) ? typed : value;
+  });
+}
+
+function noteNamedSecrets(value: Json, name: string, secrets: Secrets): void {
+  if (isObject(value)) for (const [key, inner] of Object.entries(value)) noteNamedSecrets(inner, key, secrets);
+  else if (typeof value === 'string' && looksLikeCredential(name)) secrets.addCredential(value);
+}
+
+/** Masks every account's secrets for all callers: those that their name gives away, and those that `values` read. */
+export function noteAccountSecrets(
+  accounts: Iterable<JsonObject>,
+  values: readonly CallValue[],
+  secrets: Secrets,
+): void {
+  const fields = values.flatMap(
+    ({ source, isSecret }) => (isSecret && /^account\.(\w+)$/.exec(source.trim())?.[1]) || [],
+  );
+  for (const account of accounts) {
+    noteNamedSecrets(account, '', secrets);
+    for (const field of fields) if (typeof account[field] === 'string') secrets.addCredential(account[field]);
+  }
+}
+
+/** `written` is the accounts themselves, or their file. */
+export async function readAccounts(
+  reader: RuleReader,
+  written: string | Readonly<Record<string, JsonObject>>,
+  context: ReadContext,
+): Promise<Map<string, JsonObject>> {
+  if (typeof written !== 'string')
+    return new Map(Object.entries(written).map(([key, account]) => [key, asTyped(reader.at(key), account)]));
+  if (isUnexpanded(written)) return new Map();
+  const file = await YamlFile.read(written, context.environment);
+  const { $schema: _schema, version: _version, ...accounts } = file.parse(accountsFile);
+  return readAccounts(new RuleReader(file, reader.warnings, context.secrets), accounts, context);
+}
