@@ -48,6 +48,8 @@ export class Call implements RunContext {
   handOver: AbortSignal | undefined;
   readonly isForProgram: boolean;
   readonly depth: number;
+  /** Whose credentials its requests have carried. */
+  readonly credentials = new Set<string>();
   /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
   readonly #secrets: Set<Pick<Secrets, 'mask'>>;
   #ownSecrets: Secrets | undefined;
@@ -81,6 +83,7 @@ export class Call implements RunContext {
       confirmed: false,
       onValue: undefined,
       onFile: undefined,
+      onCredential: this.noteCredential,
       onProgress,
       ...changes,
     };
@@ -134,9 +137,10 @@ export class Call implements RunContext {
     this.alsoMask(this.#ownSecrets);
   }
 
-  noteCredential(whose: string): void {
+  readonly noteCredential = (whose: string): void => {
+    this.credentials.add(whose);
     this.context.onCredential?.(whose);
-  }
+  };
 
   seal(kind: string, state: Json, purpose?: string): string {
     return this.policy.signer.seal(kind, this.#holder(purpose), state);

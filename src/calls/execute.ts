@@ -147,6 +147,7 @@ const callInner: CallInner = async (outer, name, args, options = {}) => {
       tool: call.tool.name,
       service: call.tool.serviceName,
       via: outer.tool.name,
+      credentials: call.credentials,
       status,
       ms,
     });

@@ -1,5 +1,13 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { CredentialError, OverloadError, Refusal, Rpc2McpError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
+import {
+  CredentialError,
+  OverloadError,
+  Refusal,
+  Rpc2McpError,
+  TimedOutError,
+  UnavailableError,
+  UnsentError,
+} from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
 import { type FailureFacts, InnerFailure, PartFailure, redactedFacts, ServiceFailure } from '../tools/output.js';
 import type { Call } from './call.js';

@@ -51,7 +51,9 @@ export interface CallContext {
   onFile?: ((bytes: Uint8Array, mediaType: string) => void) | undefined;
   /** Hears of each call that the tool has made of another tool. `via` is the tool that made it. */
   onInnerCall?:
-    | ((call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { via: string; ms: number }) => void)
+    | ((
+        call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { via: string; ms: number; credentials: Set<string> },
+      ) => void)
     | undefined;
 }
 

@@ -3,7 +3,13 @@ import { VERSION } from '../model/version.js';
 import type { CallFlags } from './call.js';
 import type { EjectFlags } from './eject.js';
 import { addPipelineCommands } from './pipeline/commands.js';
-import { type ProjectFlags, SELF_DESCRIBING_TARGET, withProject, withProjectFlags } from './project-flags.js';
+import {
+  accountOption,
+  type ProjectFlags,
+  SELF_DESCRIBING_TARGET,
+  withProject,
+  withProjectFlags,
+} from './project-flags.js';
 import { type ServeFlags, serve } from './serve.js';
 import type { WorkbenchFlags } from './workbench.js';
 
@@ -33,6 +39,7 @@ export function createProgram(): Command {
   withProjectFlags(program.command('serve').description('serve MCP on stdio, or over HTTP'))
     .option('--http <[host:]port>', 'serve /mcp over HTTP; the host defaults to 127.0.0.1')
     .option('--allow-unauthenticated', 'listen beyond loopback without server.auth')
+    .addOption(accountOption().conflicts('http'))
     .option('--locked', 'refuse tools that break the lock file, at start and on reload')
     .option('--lock <file>', 'the same, with this lock file')
     .addHelpText(
@@ -63,6 +70,7 @@ export function createProgram(): Command {
     .argument('<name>', 'the tool')
     .option('--args <json>', 'the arguments: a JSON object, @FILE, or - for standard input')
     .option('--dry-run', 'print the request, with secrets masked, and send nothing')
+    .addOption(accountOption())
     .option('-y, --yes', 'confirm a tool that asks')
     .addHelpText(
       'after',
@@ -78,6 +86,7 @@ export function createProgram(): Command {
 
   withProjectFlags(program.command('workbench').description('try tools in a browser while you edit their mapping'))
     .option('--port <number>', 'on 127.0.0.1 (default: a free one)', portNumber)
+    .addOption(accountOption())
     .addHelpText('after', examples('workbench', 'workbench --spec api.yaml --mapping mapping.yaml'))
     .action(async (flags: WorkbenchFlags) => (await import('./workbench.js')).workbench(flags));
 

@@ -22,6 +22,7 @@ export interface ProjectFlags {
   mapping?: string;
   header?: string[];
   toolset?: string;
+  account?: string;
   discovery?: Discovery;
   profile?: Profile;
   readOnly?: boolean;
@@ -90,6 +91,10 @@ export function withProjectFlags(command: Command): Command {
     .addOption(new Option('--log-level <level>', 'on stderr').choices(LOG_LEVELS));
 }
 
+/** For the commands that make calls without a caller's token. */
+export const accountOption = (): Option =>
+  new Option('--account <key>', "call with this entry of the services' accounts");
+
 export function readHeaderFlags(flags: readonly string[] = []): Record<string, string> {
   const headers = flags.map((flag) => {
     const colon = flag.indexOf(':');
@@ -127,11 +132,12 @@ type CommandNeeds = Pick<
 
 /** The project that the flags name. Except for a server, its services are loaded. */
 export async function openProject(flags: ProjectFlags, { serves, ...needs }: CommandNeeds): Promise<Project> {
-  const { config, discovery, profile, readOnly, logLevel = serves ? 'info' : 'warn' } = flags;
+  const { config, account, discovery, profile, readOnly, logLevel = serves ? 'info' : 'warn' } = flags;
   const log = stderrLogger(logLevel, serves ? JSON_LINES : PLAIN_TEXT, secrets);
   const project = await Project.open({
     config,
     service: inlineService(flags),
+    account,
     discovery,
     profile,
     readOnly,

@@ -41,6 +41,8 @@ export interface ProjectOptions {
   discovery?: Discovery | undefined;
   profile?: Profile | undefined;
   readOnly?: boolean | undefined;
+  /** The key of the account that calls use. It must not be set where callers differ. */
+  account?: string | undefined;
   /** False for commands that call nothing, which leave an unset `${NAME}` as it is. */
   needsSecrets?: boolean | undefined;
   env?: Readonly<Record<string, string | undefined>> | undefined;
@@ -260,6 +262,7 @@ export class Project implements Hub {
       policy: {
         toolset: name,
         vars: toolset?.vars ?? {},
+        account: options.account,
         secrets: this.context.secrets,
         signer: new HandleSigner(this.secret, config.handleLifetimeMs),
         store: this.store,

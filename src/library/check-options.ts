@@ -12,6 +12,7 @@ const OPTIONS: readonly (keyof LoadOptions)[] = [
   'tools',
   'adapters',
   'toolset',
+  'account',
   'readOnly',
   'discovery',
   'profile',

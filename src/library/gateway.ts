@@ -25,6 +25,8 @@ export interface LoadOptions {
   /** Asked before the built-in adapters. */
   adapters?: readonly Adapter[];
   toolset?: string;
+  /** As `--account`: the entry of `accounts` that calls use. Such a gateway does not serve HTTP. */
+  account?: string;
   readOnly?: boolean;
   discovery?: 'auto' | 'list' | 'search' | 'code';
   profile?: 'portable' | 'openai-strict' | 'gemini';
@@ -45,6 +47,8 @@ export interface CallOptions {
   confirm?: (question: string) => boolean | Promise<boolean>;
   /** What `{from: caller.…}` reads. */
   caller?: JsonObject;
+  /** The entry of `accounts` to use. Default: that of `caller`. */
+  account?: string;
   /** What `{from: headers.…}` reads. */
   headers?: Readonly<Record<string, string>>;
 }
@@ -67,7 +71,11 @@ export interface Gateway {
   /** A failure is a result. Only an unknown name throws. */
   callTool(name: string, args?: JsonObject, options?: CallOptions): Promise<CallResult>;
   /** The first request that a call would send, with secrets masked. */
-  preview(name: string, args?: JsonObject, options?: Pick<CallOptions, 'caller' | 'headers'>): Promise<WirePreview>;
+  preview(
+    name: string,
+    args?: JsonObject,
+    options?: Pick<CallOptions, 'caller' | 'account' | 'headers'>,
+  ): Promise<WirePreview>;
   /** Everything that `serve --http` serves, with the config's `server` settings. */
   httpHandler(): Promise<HttpHandler>;
   /** Serves MCP on stdin and stdout, and resolves when stdin has closed. */

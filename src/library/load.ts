@@ -34,7 +34,7 @@ export async function load(given: LoadOptions = {}): Promise<Gateway> {
     secrets,
   });
   try {
-    const gateway = gatewayOf(project, { toolset, readOnly: options.readOnly });
+    const gateway = gatewayOf(project, { toolset, readOnly: options.readOnly, account: options.account });
     await (watch ? project.start() : project.load());
     return gateway;
   } catch (error) {

@@ -1,17 +1,17 @@
 import { dirname, join } from 'node:path';
 import type { CallContext } from '../calls/surface.js';
 import type { Project } from '../config/project.js';
-import { Rpc2McpError } from '../model/errors.js';
+import { Rpc2McpError, SetupError } from '../model/errors.js';
 import type { ServerOptions } from '../server/serving.js';
 import { textResult } from '../tools/output.js';
 import type { CallOptions, Gateway, LoadOptions } from './gateway.js';
 
-function contextOf({ signal, onProgress, caller, headers }: CallOptions): CallContext {
+function contextOf({ signal, onProgress, caller, account, headers }: CallOptions): CallContext {
   const lowered = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-  return { signal, onProgress, caller, headers: Object.fromEntries(lowered) };
+  return { signal, onProgress, caller, account, headers: Object.fromEntries(lowered) };
 }
 
-export function gatewayOf(project: Project, { toolset, readOnly }: LoadOptions): Gateway {
+export function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions): Gateway {
   const endpoint = project.endpoint(toolset);
   const stops: (() => Promise<void>)[] = [];
   let closing: Promise<void> | undefined;
@@ -40,6 +40,11 @@ export function gatewayOf(project: Project, { toolset, readOnly }: LoadOptions):
     },
     preview: (name, args = {}, options = {}) => endpoint.preview(name, args, contextOf(options)),
     async httpHandler() {
+      if (account !== undefined)
+        throw new SetupError('over HTTP each caller has their own account', {
+          place: 'account',
+          remedy: 'Leave it out.',
+        });
       const { createHttpHandler } = await import('../server/http/listen.js');
       const handler = createHttpHandler(project, serverOptions());
       stops.push(handler.close);

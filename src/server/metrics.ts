@@ -7,6 +7,8 @@ export interface CallRecord {
   readonly caller: string | undefined;
   tool: string;
   service?: string | undefined;
+  /** Whose credentials its requests carried: `shared`, or `KIND:NAME`. */
+  credentials?: Set<string> | undefined;
   status: CallOutcome['status'] | 'declined' | 'unknown' | 'overloaded';
   confirmed?: true;
   /** The tool that made this call, if no client did. */

@@ -111,6 +111,10 @@ export function runRequest<T>(
     caller: callerName(caller),
     status: 'failed',
   };
+  const onCredential = (whose: string): void => {
+    record.credentials ??= new Set();
+    record.credentials.add(whose);
+  };
   return runtime.observe(record, readTraceHeaders(_meta) ?? readTraceHeaders(headers), async (traceHeaders) => {
     const onInnerCall: CallContext['onInnerCall'] = ({ ms, ...inner }) =>
       runtime.audit({ ...record, ...inner, method: 'tools/call' }, ms, traceHeaders);
@@ -126,6 +130,7 @@ export function runRequest<T>(
           traceHeaders,
           onScopesNeeded,
           onInnerCall,
+          onCredential,
           onProgress: relay?.send,
         },
         record,

@@ -121,6 +121,7 @@ export class Runtime {
       service,
       toolset,
       caller,
+      credential: record.credentials?.size ? [...record.credentials].join(', ') : undefined,
       status,
       confirmed,
       durationMs: Math.round(elapsedMs * 10) / 10,

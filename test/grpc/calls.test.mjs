@@ -99,8 +99,8 @@ describe('metadata', () => {
       reflection: 'v1',
       onReflection: (metadata) => seen.push(metadata),
     });
-    const auth = { kind: 'bearer', token: 'sesame-42' };
-    const service = await loadService({ target: server.target, auth, specHeaders: { 'X-Spec': 'yes' } });
+    const authEntries = [{ kind: 'bearer', token: 'sesame-42' }];
+    const service = await loadService({ target: server.target, authEntries, specHeaders: { 'X-Spec': 'yes' } });
     await service.call('Echo', {});
     expect(seen[0]).toMatchObject({ authorization: 'Bearer sesame-42', 'x-spec': 'yes' });
     expect(Object.keys(server.calls[0].metadata)).toEqual(['user-agent']);

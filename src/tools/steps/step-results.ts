@@ -199,7 +199,8 @@ export class StepResults {
     const { tool, context, values } = this;
     const more = { steps: values[view], item: item?.[view] ?? null };
     const args = view === 'real' ? this.args : this.#shownArguments();
-    return rootsOf({ tool: tool.name, identity: context.identity, args, more });
+    const service = tool.steps[0]?.mapped.source.settings;
+    return rootsOf({ tool: tool.name, identity: context.identity, service, args, more });
   }
 
   #shownArguments(): JsonObject {
