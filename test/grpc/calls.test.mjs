@@ -141,6 +141,7 @@ describe('a refusal', () => {
     expect(await service.call('Echo', {})).toEqual({
       ok: false,
       status: 'RESOURCE_EXHAUSTED',
+      inDoubt: false,
       transient: true,
       unauthenticated: false,
       notFound: false,
