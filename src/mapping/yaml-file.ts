@@ -10,6 +10,10 @@ export type Keys = readonly PropertyKey[];
 
 const MAX_FILE_BYTES = 16 * 1024 * 1024;
 const MAX_DEPTH = 100;
+/** YAML counts it as a line end, but the parser does not. */
+const LONE_CR = /\r(?!\n)/g;
+/** Pasted text often ends its lines so, which would put an unseen character into a name or a path. */
+const TRAILING_NBSP = /(?<!\u00a0)\u00a0+(?= *$)/gm;
 const EXPECTED: Readonly<Record<string, string>> = {
   object: 'keys and values',
   record: 'keys and values',
@@ -66,10 +70,11 @@ export class YamlFile {
       throw new SetupError('is larger than 16 MB', { place: path, remedy: 'Check that it is the right file.' });
     let text: string;
     try {
-      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes).replace(/\r(?!\n)/g, '\n');
+      text = new TextDecoder('utf-8', { fatal: true }).decode(bytes);
     } catch {
       throw new SetupError('is not UTF-8 text', { place: path, remedy: 'Save it as UTF-8.' });
     }
+    text = text.replace(LONE_CR, '\n').replace(TRAILING_NBSP, '');
     const lines = new LineCounter();
     const document = parseDocument(text, {
       lineCounter: lines,
