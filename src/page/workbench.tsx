@@ -8,7 +8,7 @@ import './styles/page.css';
 import './styles/try.css';
 import { REPORT_TABS, type Tab } from './tool-view.js';
 import { api } from './try/api.js';
-import { renameAttempt } from './try/attempt.js';
+import { followChange } from './try/attempt.js';
 import { ChangesNotice, MistakeNotice } from './try/notices.js';
 import { TryView } from './try/try-view.js';
 
@@ -73,10 +73,9 @@ function Workbench() {
   const route = useRoute();
   const marks = useMemo(() => new Map(bench?.changes?.map(({ tool, kind }) => [tool, kind])), [bench]);
   useLayoutEffect(() => {
-    for (const { tool, formerName } of bench?.changes ?? []) {
-      if (formerName === undefined) continue;
-      renameAttempt(formerName, tool);
-      if (formerName === route.view) go({ ...route, view: tool }, 'replace');
+    for (const change of bench?.changes ?? []) {
+      followChange(change);
+      if (change.formerName === route.view) go({ ...route, view: change.tool }, 'replace');
     }
   }, [bench]);
   if (!bench) return <p class="empty">{fault ?? 'Loading…'}</p>;

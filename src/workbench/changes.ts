@@ -18,7 +18,7 @@ function* fieldParts(fields: readonly InputField[], label: string): Generator<[s
 function* conductParts(conduct: readonly Conduct[], label: string): Generator<[string, string]> {
   for (const { title, text, settings } of conduct) {
     const name = label + title.toLowerCase();
-    yield [name, text];
+    if (settings.length === 0) yield [name, text];
     for (const [key, value] of settings) yield [`${name}: ${key}`, value];
   }
 }
@@ -31,8 +31,11 @@ export function partsOf(tool: ReportedTool): ToolParts {
     ...conductParts(tool.conduct, ''),
   ]);
   for (const { name, type, required, paths, keywords, description } of tool.arguments) {
-    const facts = [type, required && 'required', `to ${paths.join(', ')}`, keywords && JSON.stringify(keywords)];
-    parts.set(`argument ${name}`, `${facts.filter(Boolean).join(', ')}${description && `. ${description}`}`);
+    // An argument goes by its field, so that a new name shows as one change.
+    const part = `argument for ${paths.join(', ')}`;
+    const facts = [type, required && 'required', keywords && JSON.stringify(keywords)];
+    parts.set(part, `${name} (${facts.filter(Boolean).join(', ')})`);
+    if (description) parts.set(`${part}: description`, description);
   }
   for (const { step, purpose, operation, input, conduct } of tool.requests) {
     const label = [step && `step ${step}, `, purpose !== 'call' && `${purpose}, `].filter(Boolean).join('');

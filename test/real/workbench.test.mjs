@@ -42,11 +42,13 @@ test('a whole round: try a tool, pick fields, save their select, make a mistake,
   const entry = `${MAPPING}  list_orders:\n    operation: listOrders\n${picked}\n`;
   shop.save('mapping.yaml', entry);
   await texts('.changes ins').toContain('data[].{status: status}');
+  await texts('.outdated').toHaveLength(1);
 
   shop.save('mapping.yaml', `${entry}    descripton: Oops.\n`);
   await texts('.mistake .where').toEqual(containing(`mapping.yaml:${entry.split('\n').length}`));
   await press('Send');
   await json('result').toEqual([{ status: 'paid' }]);
+  await texts('.outdated').toEqual([]);
   const [replyTokens, resultTokens] = (await page.locator('.tokens').allTextContents()).map(Number.parseFloat);
   expect(resultTokens).toBeLessThan(replyTokens);
 

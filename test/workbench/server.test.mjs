@@ -106,6 +106,16 @@ test('a saved definition or config is loaded, and the index says what changed', 
   );
 });
 
+test('a renamed argument is one change', async () => {
+  const shop = await startShop();
+  shop.save('mapping.yaml', MAPPING.replace('reason: refund', 'why: refund'));
+  await soon(async () => (await apiOf(shop).read('index')).changes?.[0].parts[0]).toEqual({
+    name: 'argument for refund.body.reason',
+    before: 'reason (string)',
+    after: 'why (string)',
+  });
+});
+
 test('it starts with a mistake in a file, and has tools once that is mended', async () => {
   const shop = await startShop({ 'mapping.yaml': 'version: 1\ntool: {}\n' });
   const { read } = apiOf(shop);

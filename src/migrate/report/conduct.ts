@@ -7,7 +7,6 @@ import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { ToolStep } from '../../tools/steps/step.js';
 import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { asksFirst } from '../survey.js';
-import { counted } from '../wording.js';
 import { codecToText } from './input-tree.js';
 import type { Conduct } from './report-format.js';
 
@@ -44,13 +43,14 @@ function asking(tool: ConvertedTool | StepsTool, config: Config): Conduct | unde
 function paging({ recipe }: ConvertedTool): Conduct | undefined {
   if (!recipe.plan.paginate) return undefined;
   const { by, max, items, next, into, start, total } = recipe.plan.paginate;
-  return conduct('Reads pages', `It joins pages into one list, of up to ${counted(max, 'item')} a call.`, {
+  return conduct('Reads pages', 'It joins the items of pages into one list.', {
     by,
     into: into && pathToString(into),
     start,
     items,
     next,
     total,
+    max,
   });
 }
 
@@ -84,6 +84,7 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
     until,
     ...progressSettings(rules.stream ?? {}),
     max,
+    keep,
     for: duration(forMs),
   });
 }
@@ -115,7 +116,7 @@ export function conductOf(tool: ConvertedTool | StepsTool, config: Config): Cond
 export function conductOfStep({ name, when, each, max, mapped }: ToolStep): Conduct[] {
   const all = [
     when && conduct('May be skipped', 'It runs only if this holds.', { when }),
-    each && conduct('Repeats', `It runs once for each item, of up to ${max}.`, { each }),
+    each && conduct('Repeats', 'It runs once for each item.', { each, max }),
     ...following(mapped),
     shaping(mapped.rules.result, `What is left is steps.${name}.`),
   ];

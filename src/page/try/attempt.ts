@@ -1,5 +1,5 @@
 import { useLayoutEffect, useState } from 'preact/hooks';
-import type { CallEvent, ShownOutcome, ShownReply } from '../../workbench/messages.js';
+import type { CallEvent, ShownOutcome, ShownReply, ToolChange } from '../../workbench/messages.js';
 import { api } from './api.js';
 
 type EventOf<Type> = Extract<CallEvent, { type: Type }>;
@@ -13,6 +13,8 @@ export interface Run {
   replies: (ShownReply & { nth: number })[];
   replyTokens: number;
   outcome?: ShownOutcome;
+  /** The tool has been edited since. */
+  isOutdated?: true;
   /** The workbench itself failed or refused. */
   fault?: string;
 }
@@ -99,9 +101,12 @@ export function useAttempt(tool: string): Attempt {
   return attempt;
 }
 
-export function renameAttempt(from: string, to: string): void {
-  const attempt = attempts.get(from);
+/** What was typed follows a tool to its new name, and what came back is marked as old. */
+export function followChange({ tool, formerName = tool }: ToolChange): void {
+  const attempt = attempts.get(formerName);
   if (!attempt) return;
-  attempts.delete(from);
-  attempts.set(to, Object.assign(attempt, { tool: to }));
+  attempts.delete(formerName);
+  attempts.set(tool, Object.assign(attempt, { tool }));
+  if (attempt.run) attempt.run.isOutdated = true;
+  attempt.dismiss();
 }

@@ -42,13 +42,14 @@ export function ChangesNotice({ changes }: { changes: readonly ToolChange[] }) {
   const route = useRoute();
   const [isClosed, setClosed] = useState(false);
   if (isClosed) return null;
+  const openFirst = changes.toSorted((a, b) => Number(b.tool === route.view) - Number(a.tool === route.view));
   return (
     <div class="notice changes mark" role="status">
       <button type="button" class="small" onClick={() => setClosed(true)}>
         Close
       </button>
       <ul>
-        {changes.slice(0, MAX_LISTED).map((change) => (
+        {openFirst.slice(0, MAX_LISTED).map((change) => (
           <Change key={change.tool} change={change} href={hrefOf(toView(route, change.tool))} />
         ))}
       </ul>

@@ -94,6 +94,9 @@ export function RunView({ run }: { run: Run }) {
   if (fault) return <p class="card fault">{fault}</p>;
   return (
     <>
+      {run.isOutdated && (
+        <p class="outdated">This is from before the tool changed. Send again to see what it gives now.</p>
+      )}
       <div class="sides">
         <Replies key={run.call} run={run} />
         <Result outcome={outcome} />
