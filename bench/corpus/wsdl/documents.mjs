@@ -2,13 +2,12 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { XmlBufferInputProvider, XmlDocument, XsdValidator, xmlRegisterInputProvider } from 'libxml2-wasm';
-import { xmlRegisterFsInputProviders } from 'libxml2-wasm/lib/nodejs.mjs';
 
 export const XSD = 'http://www.w3.org/2001/XMLSchema';
 
 const inMemory = new XmlBufferInputProvider({});
-xmlRegisterFsInputProviders();
 xmlRegisterInputProvider(inMemory);
+let stored = 0;
 
 /** An element as plain data. A schema's elements know it as `schema`. */
 function toNode(element, schema) {
@@ -30,11 +29,22 @@ export function expand(node, written) {
   return `{${node.prefixes[prefix] ?? ''}}${name}`;
 }
 
+/** A schema's text with every prefix that it inherits, and without its links to other files. */
+function standalone({ source, prefixes }) {
+  const declarations = Object.entries(prefixes).map(([prefix, uri]) => ` xmlns${prefix && `:${prefix}`}="${uri}"`);
+  return source
+    .replace(
+      /^(<[\w:]+)([^>]*)/,
+      (_, start, rest) => start + declarations.join('') + rest.replace(/\sxmlns(?::[\w.-]+)?="[^"]*"/g, ''),
+    )
+    .replace(/<(?:\w+:)?include\s[^>]*\/>|\sschemaLocation="[^"]*"/g, '');
+}
+
 export class Documents {
   /** Global declarations by `KIND {namespace}name`. */
   #declared = new Map();
   #read = new Set();
-  #inline = [];
+  #schemas = [];
 
   constructor(file) {
     this.#add(file);
@@ -50,27 +60,20 @@ export class Documents {
     return written === undefined ? undefined : this.#declared.get(`${kind} ${expand(node, written)}`);
   }
 
-  /** libxml2 wants one schema, so one is made that imports each of those inside the WSDLs. */
+  /** libxml2 reads only the first import of a namespace, so each is imported once, as a schema that includes all its parts. */
   validator() {
-    const store = (name, text) => {
+    const store = (text) => {
+      const name = `${++stored}.xsd`;
       inMemory.addBuffer(name, Buffer.from(text));
       return name;
     };
     const byNamespace = new Map();
-    for (const [index, { file, schema }] of this.#inline.entries()) {
-      const declarations = Object.entries(schema.prefixes).map(
-        ([prefix, uri]) => ` xmlns${prefix && `:${prefix}`}="${uri}"`,
-      );
-      const text = schema.source.replace(
-        /^(<[\w:]+)([^>]*)/,
-        (_, start, rest) => start + declarations.join('') + rest.replace(/\sxmlns(?::[\w.-]+)?="[^"]*"/g, ''),
-      );
-      const include = `<include schemaLocation="${store(`${file}.${index}.xsd`, text)}"/>`;
+    for (const schema of this.#schemas) {
+      const include = `<include schemaLocation="${store(standalone(schema))}"/>`;
       byNamespace.set(namespaceOf(schema), (byNamespace.get(namespaceOf(schema)) ?? '') + include);
     }
-    const imports = [...byNamespace].map(([namespace, includes], index) => {
-      const whole = `<schema xmlns="${XSD}" targetNamespace="${namespace}">${includes}</schema>`;
-      const location = store(`${this.#inline[0].file}.all.${index}.xsd`, whole);
+    const imports = [...byNamespace].map(([namespace, includes]) => {
+      const location = store(`<schema xmlns="${XSD}" targetNamespace="${namespace}">${includes}</schema>`);
       return namespace ? `<import namespace="${namespace}" schemaLocation="${location}"/>` : includes;
     });
     // The validator reads from this document for as long as it lives.
@@ -85,14 +88,11 @@ export class Documents {
     const root = toNode(document.root);
     document.dispose();
     const inline = childrenOf(childOf(root, 'types'), 'schema');
-    this.#inline.push(...inline.map((schema) => ({ file, schema })));
+    this.#schemas.push(...(root.tag === 'schema' ? [root] : inline));
     for (const node of [root, ...inline].flatMap(({ children }) => children)) {
       const { name, location, schemaLocation = location } = node.attributes;
-      if (name)
-        this.#declared.set(
-          `${node.tag.replace(/\w+Type/, (tag) => (tag === 'portType' ? tag : 'type'))} {${namespaceOf(node)}}${name}`,
-          node,
-        );
+      const kind = node.tag.replace(/^(?:simple|complex)Type$/, 'type');
+      if (name) this.#declared.set(`${kind} {${namespaceOf(node)}}${name}`, node);
       if (schemaLocation) this.#add(resolve(dirname(file), schemaLocation));
     }
   }
