@@ -20,7 +20,8 @@ test('all definitions publish the same tools', async () => {
   );
   const all = surfaces[ADAPTERS.indexOf(OPENAPI)];
   const { shop_build_report: _job, shop_events: _stream, wait_for_job: _wait, ...plain } = all;
-  for (const [index, { name, lacksJobs }] of ADAPTERS.entries()) {
+  for (const [index, { name, lacksJobs, lacksMaps }] of ADAPTERS.entries()) {
+    if (lacksMaps) surfaces[index].shop_place_order.properties.labels.additionalProperties = { type: 'string' };
     if (lacksJobs) expect(withoutRecursion(surfaces[index]), name).toEqual(withoutRecursion(plain));
     else expect(surfaces[index], name).toEqual(all);
   }

@@ -9,6 +9,7 @@ import { folderWith, serveStdio } from '../support/cli.mjs';
 import { grpcError, startGrpcServer, status } from '../support/grpc-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { DUBBO, HESSIAN } from './java-shop.mjs';
+import { SOAP } from './soap-shop.mjs';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 
@@ -100,7 +101,7 @@ export const GRPC = {
   select: (method) => `shop.v1.ShopService/${method}`,
   notFound: 'NOT_FOUND',
 };
-export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN];
+export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP];
 export const STREAM_KINDS = [
   { ...OPENAPI, name: 'NDJSON' },
   { ...OPENAPI, name: 'SSE', start: (handlers) => startHttp(handlers, 'text/event-stream') },
