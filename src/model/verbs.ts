@@ -1,3 +1,5 @@
+import { createRequire } from 'node:module';
+
 /** What an operation does to a service's data, as far as its name tells. */
 export type Effect = 'reads' | 'changes' | 'removes';
 
@@ -28,6 +30,13 @@ const ALSO_NOUN = new Set(
 const PREAMBLE = new Set(['batch', 'bulk', 'do', 'force', 'soft', 'hard', 'mass', 'multi']);
 
 const WORD = /[A-Z]{2,}s(?![a-z])|[A-Z]+\d[a-z\d]*|[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z\d]*|\d[a-z\d]*/g;
+
+/** A name in Latin letters. The tables of other scripts are large, so they load with the first name that needs them. */
+export function transliterate(name: string): string {
+  if (!/[^\x20-\x7e]/.test(name)) return name;
+  const library: typeof import('any-ascii') = createRequire(import.meta.url)('any-ascii');
+  return library.default(name).replace(/['`]/g, '');
+}
 
 /** The Latin words of a name in any casing, in lower case and without accents. */
 export function wordsOf(name: string): string[] {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { createRequire } from 'node:module';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
+import { transliterate } from '../model/verbs.js';
 
 const MAX_LENGTH = 64;
 const LOCATION_ORDER: readonly (string | undefined)[] = LOCATIONS;
@@ -11,17 +11,11 @@ export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }
 
-/** The tables of other scripts are large, so they load with the first name that needs them. */
-function transliterate(text: string): string {
-  const library: typeof import('any-ascii') = createRequire(import.meta.url)('any-ascii');
-  return library.default(text);
-}
-
 function spell(part: string, transliterates: boolean): string {
   if (/^\w+$/.test(part)) return part;
   const unaccented = part.normalize('NFKD').replace(/\p{M}/gu, '');
   const isOtherScript = transliterates && /(?![A-Za-z])\p{L}/u.test(unaccented);
-  const words = (isOtherScript ? transliterate(part).replace(/['`]/g, '') : unaccented).split(/\W+/).filter(Boolean);
+  const words = (isOtherScript ? transliterate(part) : unaccented).split(/\W+/).filter(Boolean);
   return words.join('_') || `field_${shortHash(part)}`;
 }
 

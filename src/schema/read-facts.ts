@@ -173,6 +173,9 @@ function readKeyword(keyword: string, value: unknown, facts: Facts): void {
     case 'x-companion-of':
       if (typeof value === 'string') facts.companionOf = value;
       break;
+    case 'x-item-name':
+      if (typeof value === 'string') facts.itemName = value;
+      break;
     case 'multipleOf':
       if ((readNumber(value) ?? 0) > 0) facts.multipleOf = readNumber(value);
       break;

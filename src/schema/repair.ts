@@ -1,4 +1,4 @@
-import { tryParseWire, type WireValue } from '../model/json.js';
+import { getOwn, isObject, tryParseWire, type WireValue } from '../model/json.js';
 import { outlineOf } from './outline.js';
 import { type Shape, typeOf } from './shape.js';
 
@@ -15,6 +15,9 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
     const text = String(value);
     const isExactInteger = typeof value === 'bigint' || Number.isSafeInteger(value);
     if (shape.facts.enum?.includes(text) || (shape.is64Bit && isExactInteger)) return text;
+  } else if (isObject(value) && shape.facts.itemName !== undefined && Object.keys(value).length === 1) {
+    const items = getOwn(value, shape.facts.itemName);
+    if (items !== undefined) return Array.isArray(items) ? items : [items];
   }
   return shape.has('array') && !Array.isArray(value) ? [value] : undefined;
 }

@@ -37,6 +37,8 @@ export type Facts = { [bound in Bound]?: number } & {
   unlisted?: boolean;
   /** The sibling field that this optional one goes with. It is listed outside the budget, and yields its name. */
   companionOf?: string;
+  /** The definition wraps this list in an object, under this key. */
+  itemName?: string;
   /** A mapping addresses single items of this list. */
   positional?: boolean;
 };

@@ -133,6 +133,20 @@ describe('rpc/encoded', () => {
     expect(json()).toEqual([line, line]);
   });
 
+  test('a shared value may come before the result', async () => {
+    const body =
+      '<multiRef id="1" enc:root="0"><sku>a</sku><qty>3</qty></multiRef><t:runResponse><r href="#1"/></t:runResponse>';
+    expect((await (await returning('t:Line')).answered(envelope(body))).json()).toEqual({ sku: 'a', qty: 3 });
+  });
+
+  test("PHP's xsd:struct and xsd:Array are SOAP encoding's", async () => {
+    const input = '<w:part name="options" type="xsd:struct"/><w:part name="ids" type="xsd:Array"/>';
+    const { request } = await loadWsdl(wsdlOf('', { run: { input, output: '' } }, { style: 'rpc', use: 'encoded' }));
+    expect(bodyIn((await request({ options: { fast: true }, ids: [7] })).text)).toMatch(
+      /<options><fast xsi:type="xsd:boolean">true<.*<ids xsi:type="soapenc:Array".*<item xsi:type="xsd:int">7</,
+    );
+  });
+
   test('an untyped result is typed by what it says of itself', async () => {
     const result =
       '<return xsi:type="enc:Struct"><ids xsi:type="enc:Array" enc:arrayType="xsd:int[1]"><i>1</i></ids></return>';
@@ -172,6 +186,18 @@ describe('headers', () => {
       header: '<t:Quota><t:left>9</t:left></t:Quota>',
     });
     expect((await answered(reply)).json()).toEqual({ n: 1, left: 9, status: 200 });
+  });
+
+  test("a result's note leaves out a reply header that holds a credential", async () => {
+    const schema = schemaOf(
+      wrapper('run') +
+        wrapper('Account', sequence(element('Password'))) +
+        wrapper('Quota', sequence(element('left', 'int'))) +
+        wrapper('runResponse'),
+    );
+    const { answered } = await loadWsdl(wsdlOf(schema, { run: { outputHeaders: ['Account', 'Quota'] } }));
+    const header = '<t:Account><t:Password>pw</t:Password></t:Account><t:Quota><t:left>9</t:left></t:Quota>';
+    expect((await answered(envelope('<t:runResponse/>', { header }))).note).toBe('quota: {"left":9}');
   });
 
   test.each([
@@ -214,6 +240,14 @@ describe('policies', () => {
     expect([textOf(first, 'Action'), textOf(first, 'To')]).toEqual(['urn:do/run', `${upstream.url}/Shop`]);
     expect(textOf(first, 'MessageID')).not.toBe(textOf(second, 'MessageID'));
     expect((await (await loadWsdl(wsdlOf(PLAIN))).request({})).text).not.toContain('addressing');
+  });
+
+  test.each([
+    ['an optional assertion', policyOf('<a:Addressing xmlns:a="urn:a" p:Optional="true"/>')],
+    ['an extension that is not required', { policy: '<a:UsingAddressing xmlns:a="urn:a" w:required="false"/>' }],
+  ])('%s adds no header', async (_name, options) => {
+    const { request } = await loadWsdl(wsdlOf(PLAIN, { run: {} }, options));
+    expect((await request({})).text).not.toContain('Header');
   });
 
   test('what cannot be met is named at load, unless an alternative can be', async () => {

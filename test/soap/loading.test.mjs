@@ -80,6 +80,14 @@ describe('imports', () => {
     expect(logged.join()).toMatch(/o\.xsd.*outside.*allowRefs/);
   });
 
+  test('a copy in `spec` stands in for an import that is out of reach', async () => {
+    const web = await startUpstream();
+    const cwd = folderWith({ 'api.wsdl': wsdlOf(importing(`${web.url}/Shop?xsd=1`)), 'copy.xsd': OTHER });
+    const { stdout, stderr } = await runCli(['tools', '--json', '--spec', 'api.wsdl', '--spec', 'copy.xsd'], { cwd });
+    const names = Object.keys(JSON.parse(stdout).tools[0].inputSchema.properties);
+    expect([names, stderr, web.requests]).toEqual([['a_x', 'a_y'], '', []]);
+  });
+
   test('well-known schemas are not fetched', async () => {
     const web = await startUpstream();
     const imports = ['http://www.w3.org/XML/1998/namespace', 'http://www.w3.org/2005/05/xmlmime']
@@ -164,4 +172,15 @@ test('overloads of one name are told apart by their inputs', async () => {
   const { tools, request } = await loadWsdl(wsdl);
   expect(tools.map(({ name }) => name)).toEqual(['find', 'find1']);
   expect(bodyIn((await request({ name: 'x' }, { name: 'find1' })).text)).toBe('<ns1:find><name>x</name></ns1:find>');
+});
+
+test('a name in another script is transliterated', async () => {
+  const parts = { input: '', output: '' };
+  const { tools } = await loadWsdl(wsdlOf('', { ПолучитьЗаказ: parts, 查询订单: parts, größePrüfen: parts }));
+  expect(tools.map(({ name }) => name).sort()).toEqual(['cha_xun_ding_dan', 'grosse_prufen', 'poluchit_zakaz']);
+});
+
+test("an operation without documentation has its element's", async () => {
+  const run = '<element name="run"><annotation><documentation>Runs it.</documentation></annotation></element>';
+  expect((await loadWsdl(wsdlOf(schemaOf(run)))).tools[0].description).toBe('Runs it.');
 });

@@ -10,6 +10,7 @@ import {
   responseOf,
   SOAP_12,
   sequence,
+  wrapper,
   xmlReply,
 } from './support.mjs';
 
@@ -54,6 +55,22 @@ describe('values', () => {
     expect([await read('<return>1</return>'), await read('')]).toEqual([[1], []]);
   });
 
+  test('an empty element has its default', async () => {
+    const { read } = await loadTypes({ output: sequence(element('n', 'int', 'default="5"')) });
+    expect(await read('<n/>')).toBe(5);
+  });
+
+  test('a .NET DataSet is its tables, typed by the schema that it brings', async () => {
+    const output = sequence(wrapper('result', sequence('<element ref="xsd:schema"/><any/>')));
+    const table = wrapper('Order', sequence(optional('id', 'int'), optional('total', 'decimal')));
+    const dataSet = `<result xmlns:m="urn:schemas-microsoft-com:xml-msdata" xmlns:d="urn:schemas-microsoft-com:xml-diffgram-v1">
+      <schema xmlns="http://www.w3.org/2001/XMLSchema"><element name="Set" m:IsDataSet="true"><complexType>
+        <choice minOccurs="0" maxOccurs="unbounded">${table}</choice></complexType></element></schema>
+      <d:diffgram><Set xmlns=""><Order d:id="Order1" m:rowOrder="0"><id>7</id><total>1.10</total></Order></Set></d:diffgram>
+    </result>`;
+    expect(await (await loadTypes({ output })).read(dataSet)).toEqual({ Order: [{ id: 7, total: '1.10' }] });
+  });
+
   test('several results keep their names', async () => {
     const { read } = await loadTypes({ output: sequence(element('a', 'int'), repeated('b')) });
     expect(await read('<a>1</a><b>x&#x1;&#13;</b>')).toEqual({ a: 1, b: ['x\u0001\r'] });
@@ -96,6 +113,12 @@ describe('a reply that strays from its schema is still shown', () => {
     expect(await (await returning('t:Line')).read(content)).toEqual(expected);
   });
 
+  test('another element in place of the wrapper keeps its name', async () => {
+    const { answered } = await loadTypes({ output: sequence(element('n', 'int')) });
+    expect((await answered(responseOf('denied', 'Error'))).json()).toEqual({ Error: 'denied' });
+    expect((await answered(responseOf('<n>1</n>', 'runResult'))).json()).toBe(1);
+  });
+
   test('what is no envelope comes as text, and an HTML page is an error', async () => {
     const { answered } = await returning('int');
     expect(await answered(xmlReply('<ok>1'))).toMatchObject({
@@ -119,6 +142,12 @@ describe('faults', () => {
       true,
       { code: 'Client', message: 'Too few', detail: { Short: { sku: 'a', qty: 3 } } },
     ]);
+  });
+
+  test('one that is not well-formed is an error too', async () => {
+    const fault = envelope('<e:Fault><faultstring>AT&T said no</faultstring></e:Fault>');
+    const { result, text } = await (await loadTypes({})).answered(fault);
+    expect([result.isError, text]).toEqual([true, expect.stringContaining('AT&T said no')]);
   });
 
   test('SOAP 1.2', async () => {

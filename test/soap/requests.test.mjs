@@ -87,6 +87,21 @@ describe('content models', () => {
     expect(await sent({ v: [] })).toBe('<v/>');
   });
 
+  test('such a list may also be given as the schema spells it', async () => {
+    const types = [
+      complexType('Ids', sequence(repeated('id', 'int'))),
+      complexType('Lines', sequence(repeated('line', 't:Line'))),
+      complexType('Line', sequence(element('sku'))),
+      complexType('Notes', sequence(repeated('note', 't:Note'))),
+      complexType('Note', sequence(element('note'))),
+    ].join('');
+    const input = sequence(optional('ids', 't:Ids'), optional('lines', 't:Lines'), optional('notes', 't:Notes'));
+    const { sent } = await loadTypes({ types, input });
+    expect(await sent({ ids: { id: [1, 2] }, lines: { line: { sku: 'a' } }, notes: { note: 'n' } })).toBe(
+      '<ids><id>1</id><id>2</id></ids><lines><line><sku>a</sku></line></lines><notes><note><note>n</note></note></notes>',
+    );
+  });
+
   test('null is nil, and absent is absent unless the element must be there', async () => {
     const nillable = 'nillable="true"';
     const { sent } = await loadTypes({
@@ -280,6 +295,24 @@ describe('simple values', () => {
     const { request, refusal } = await one('t:P', simpleType('P', 'string', { pattern }));
     expect((await request({ v: good })).text).toContain(`>${good}<`);
     expect(await refusal({ v: bad })).toContain('matches');
+  });
+
+  test.each([
+    ['date', { minInclusive: '2000-01-01' }, '2000-01-01', '1999-12-31'],
+    ['dateTime', { maxExclusive: '2030-01-01T00:00:00Z' }, '2030-01-01T00:30:00+01:00', '2030-01-01T00:00:00Z'],
+    ['time', { pattern: '[0-9:]{8}' }, '09:30:00', '09:30:00Z'],
+    ['decimal', { pattern: '[0-9]+\\.[0-9]{2}' }, '1.50', '1.5'],
+  ])('a %s is held to %j', async (base, facets, good, bad) => {
+    const { sent, refusal } = await one('t:T', simpleType('T', base, facets));
+    expect(await sent({ v: good })).toBe(`<v>${good}</v>`);
+    expect(await refusal({ v: bad })).toContain('- v: expected');
+  });
+
+  test('the documentation of listed values carries over', async () => {
+    const value = (name, about) =>
+      `<enumeration value="${name}"><annotation><documentation>${about}</documentation></annotation></enumeration>`;
+    const type = `<simpleType name="T"><restriction base="string">${value('A', 'Active')}${value('X', 'Cancelled')}</restriction></simpleType>`;
+    expect((await one('t:T', type)).schema.properties.v.description).toMatch(/A.*Active.*X.*Cancelled/);
   });
 
   test('a union takes each member', async () => {

@@ -1,6 +1,7 @@
 import { SetupError } from '../../model/errors.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import { effectOf, wordsOf } from '../../model/verbs.js';
+import { looksLikeCredential } from '../../model/secrets.js';
+import { effectOf, transliterate, wordsOf } from '../../model/verbs.js';
 import { withoutPrefix, type XmlElement } from '../../wire/xml.js';
 import { SECURITY } from './namespaces.js';
 import { headerType, type Message, readMessage } from './wsdl/messages.js';
@@ -11,7 +12,7 @@ import { documentationOf, nameOf, placeOf, type SchemaNode } from './xsd/compone
 import { fieldsOf, loneField, loneText } from './xsd/fields.js';
 import type { JsonSchemas } from './xsd/json-schemas.js';
 import { reachableTypes } from './xsd/reachable-types.js';
-import { type ComplexType, expandedName } from './xsd/types.js';
+import { type ComplexType, type ElementDeclaration, expandedName } from './xsd/types.js';
 
 /** What all operations of a service share. */
 export interface SoapApi {
@@ -40,12 +41,11 @@ const idOf = ({ port, abstract, overload }: OperationSource): string =>
   `${nameOf(port.portType).name}/${nameOf(abstract).name}${overload === undefined ? '' : `(${overload})`}`;
 
 const wordsFor = ({ abstract, overload }: OperationSource): string =>
-  overload === undefined ? nameOf(abstract).name : overload.replace(/Request(?=\d*$)/, '');
+  transliterate(overload === undefined ? nameOf(abstract).name : overload.replace(/Request(?=\d*$)/, ''));
 
 /** Everything past the name is worked out on use, so that loading costs next to nothing per operation. */
 export class SoapOperation implements Operation {
   readonly alias: string;
-  readonly description: string | undefined;
   readonly tags: readonly string[];
   readonly traits: Traits;
   readonly port: Port;
@@ -53,6 +53,7 @@ export class SoapOperation implements Operation {
   #reply: { message: Message | undefined } | undefined;
   #policy: Policy | undefined;
   #input: JsonSchema | undefined;
+  #replyHeaders: string[] | undefined;
 
   constructor(
     readonly id: string,
@@ -60,10 +61,9 @@ export class SoapOperation implements Operation {
     private readonly source: OperationSource,
     private readonly api: SoapApi,
   ) {
-    const { port, abstract, bound } = source;
+    const { port, abstract } = source;
     this.port = port;
     this.alias = nameOf(abstract).name;
-    this.description = documentationOf(abstract.node) ?? documentationOf(bound.node);
     this.tags = [nameOf(port.portType).name];
     // A WSDL does not say what is safe to repeat, and a name is too weak a ground for it.
     this.traits = {
@@ -74,6 +74,17 @@ export class SoapOperation implements Operation {
       streaming: 'none',
       longRunning: false,
     };
+  }
+
+  /** A WSDL that was written schema first often describes only the request's element. */
+  get description(): string | undefined {
+    const { abstract, bound } = this.source;
+    try {
+      return documentationOf(abstract.node) ?? documentationOf(bound.node) ?? this.request.wrapper.documentation;
+    } catch (error) {
+      if (error instanceof SetupError) return undefined;
+      throw error;
+    }
   }
 
   get place(): string {
@@ -143,8 +154,18 @@ export class SoapOperation implements Operation {
     return field ? replies.ofField(field) : replies.ofFields(type);
   }
 
+  /** Without those that hold a credential, as when a service sends the caller's own login back. */
   replyHeaders(): readonly string[] {
-    return this.reply?.headers.map(({ name }) => name.toLowerCase()) ?? [];
+    const holdsCredential = ({ type }: ElementDeclaration): boolean =>
+      [...reachableTypes({ type }, this.api.wsdl.schemas).keys()].some(
+        (each) =>
+          each.kind === 'complex' &&
+          [...fieldsOf(each).elements.keys(), ...fieldsOf(each).attributes.keys()].some(looksLikeCredential),
+      );
+    this.#replyHeaders ??= this.reply?.headers.flatMap((each) =>
+      holdsCredential(each) ? [] : each.name.toLowerCase(),
+    );
+    return this.#replyHeaders ?? [];
   }
 
   wireFormat(): Record<string, string> {
@@ -252,7 +273,7 @@ export function listOperations(ports: readonly Port[], api: SoapApi, warnings: s
     const portType = nameOf(source.port.portType);
     // Two port types can have one name, in different namespaces.
     const id = withSameId(source) > 1 ? `{${portType.namespace}}${idOf(source)}` : idOf(source);
-    const words = withSameWords(source) > 1 ? `${portType.name} ${wordsFor(source)}` : wordsFor(source);
+    const words = withSameWords(source) > 1 ? `${transliterate(portType.name)} ${wordsFor(source)}` : wordsFor(source);
     return new SoapOperation(id, words, source, api);
   });
 }

@@ -8,10 +8,22 @@ import { isTrue } from '../xsd/components.js';
 import { type ElementField, fieldsOf, listField, loneText, TEXT_KEY, TYPE_KEY } from '../xsd/fields.js';
 import type { Schemas } from '../xsd/schemas.js';
 import { readSimpleValue } from '../xsd/simple-values.js';
-import { ANY_TYPE, type ArrayType, type ComplexType, NO_FIELDS, type SchemaType } from '../xsd/types.js';
+import {
+  ANY_TYPE,
+  type ArrayType,
+  type ComplexType,
+  type ElementDeclaration,
+  NO_FIELDS,
+  type SchemaType,
+} from '../xsd/types.js';
+import { DATA_SET_NAMESPACES, findDataSet } from './data-set.js';
 import type { References } from './references.js';
 
-const PROTOCOL_NAMESPACES = new Set([...ENCODING_NAMESPACES, ...SOAP_VERSIONS.map(({ envelope }) => envelope)]);
+const PROTOCOL_NAMESPACES = new Set([
+  ...ENCODING_NAMESPACES,
+  ...DATA_SET_NAMESPACES,
+  ...SOAP_VERSIONS.map(({ envelope }) => envelope),
+]);
 
 /** An element's attributes, parted into those that say how to read it and those that are data. */
 interface Marks {
@@ -114,7 +126,7 @@ export class ElementReader {
         continue;
       }
       const key = field?.key ?? child.name;
-      const value = field ? this.read(child, field.element.type) : this.readStray(child);
+      const value = field ? this.#declared(child, field.element) : this.readStray(child);
       const list = lists.get(key);
       const earlier = list ? undefined : getOwn(object, key);
       if (list) list.push(value);
@@ -136,10 +148,21 @@ export class ElementReader {
     return object;
   }
 
+  /** An empty element has its declared default. */
+  #declared(written: XmlElement, { type, default: usual }: ElementDeclaration): Json {
+    const isEmpty = usual !== undefined && written.text === '' && written.children.length === 0;
+    if (isEmpty && type.kind === 'simple' && Object.keys(written.attributes).every(isNamespaceDeclaration))
+      return readSimpleValue(usual, type);
+    return this.read(written, type);
+  }
+
   #value(element: XmlElement, declared: SchemaType): Json {
     const marks = marksOf(element, this.references.isEncoded);
     if (marks.isNil) return null;
     const type = this.#actualType(declared, marks);
+    const dataSet = findDataSet(element);
+    if (dataSet)
+      return new ElementReader(dataSet.schemas, this.references, this.limits).readFields(dataSet.rows, dataSet.type);
     const hasChildren = element.children.length > 0;
     if (type.kind === 'array') return this.#array(element, type, marks);
     if (type.kind === 'simple' && !hasChildren) return readSimpleValue(element.text, type);

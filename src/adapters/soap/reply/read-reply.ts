@@ -9,7 +9,7 @@ import { SECURITY, SOAP_VERSIONS } from '../namespaces.js';
 import type { Message } from '../wsdl/messages.js';
 import { type ElementField, fieldsOf, loneField, loneText, TEXT_KEY } from '../xsd/fields.js';
 import type { Schemas } from '../xsd/schemas.js';
-import { NO_FIELDS } from '../xsd/types.js';
+import { type ComplexType, NO_FIELDS } from '../xsd/types.js';
 import { type MimePart, readMimeMessage } from './attachments.js';
 import { ElementReader } from './read-element.js';
 import { readFault } from './read-fault.js';
@@ -41,9 +41,13 @@ function parseEnvelope(text: string, limits: Limits): XmlElement | undefined {
   }
 }
 
+const asFault = (reply: Reply): Reply => ({ ...reply, ok: false, status: `SOAP fault (${reply.status})` });
+
+/** For a reply that is no envelope, or one that is not well-formed. */
 function withoutEnvelope(response: HttpResponse, text: string): Reply {
   if (text.trim() === '') return response.reply({ kind: 'empty' });
   const reply = response.reply({ kind: 'text', text });
+  if (/<(?:[\w-]{1,40}:)?Body[^<>]{0,2000}>\s*<(?:[\w-]{1,40}:)?Fault[\s>]/.test(text)) return asFault(reply);
   // A page comes from a gateway, a sign-in or a wrong address, and never from the operation.
   if (reply.ok && /^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
     return { ...reply, ok: false, status: `${reply.status} with an HTML page in place of a SOAP reply` };
@@ -57,16 +61,18 @@ function unwrapped(value: Json, field: ElementField | undefined): Json {
   return getOwn(value, field.key) ?? (field.max > 1 ? [] : null);
 }
 
+const hasFieldOf = ({ children }: XmlElement, type: ComplexType): boolean =>
+  children.some(({ name }) => fieldsOf(type).byName.has(name));
+
 /** `undefined` for a reply that holds nothing and was not meant to. */
 function readResult(
   body: XmlElement,
   { message, isEncoded, schemas }: Expected,
   reader: ElementReader,
 ): Json | undefined {
-  // Under SOAP encoding, the elements after the first are values that it refers to.
-  const entries = isEncoded
-    ? body.children.filter((child, index) => index === 0 || !child.attribute('id'))
-    : body.children;
+  // Under SOAP encoding, elements with an id are values that the result refers to, unless there are no others.
+  const roots = isEncoded ? body.children.filter((child) => !child.attribute('id')) : body.children;
+  const entries = roots.length > 0 ? roots : body.children.slice(0, 1);
   const [first, second] = entries;
   if (!first) return undefined;
   if (!message) return second ? reader.readFields(entries, NO_FIELDS) : reader.readStray(first);
@@ -74,7 +80,9 @@ function readResult(
   const { type } = wrapper;
   const field = loneField(type, schemas);
   if (wrapper.isGroup) return unwrapped(reader.readFields(entries, type), field);
-  if (second) return reader.readFields(entries, NO_FIELDS);
+  // The name of some other element, such as `Error`, may be all that tells it from the result.
+  const isOther = !message.isRpc && first.name !== wrapper.name && !hasFieldOf(first, type);
+  if (second || isOther) return reader.readFields(entries, NO_FIELDS);
 
   const parts = first.children.filter((child) => child.name !== 'result' || child.namespace !== RPC_NAMESPACE);
   const [onlyPart, secondPart] = parts;
@@ -131,5 +139,5 @@ export async function readReply(response: HttpResponse, expected: Expected): Pro
   );
   const header = envelope.child('Header');
   if (header) reply.headers = { ...reply.headers, ...readHeaders(header, expected, reader) };
-  return fault ? { ...reply, ok: false, status: `SOAP fault (${reply.status})` } : reply;
+  return fault ? asFault(reply) : reply;
 }

@@ -96,6 +96,8 @@ class DocumentLoader {
   readonly #sources = new Map<string, Source>();
   /** For each root, the namespaces that it has been added under. */
   readonly #added = new Map<XmlElement, Set<string>>();
+  /** The documents in `spec`, by how it names them. */
+  readonly #listed = new Map<string, Source>();
   #imports: Import[] = [];
   #bytesLeft: number;
 
@@ -106,9 +108,16 @@ class DocumentLoader {
     this.#bytesLeft = settings.limits.definitionBytes;
   }
 
-  async load(spec: string): Promise<void> {
-    const source = await this.#read(spec);
-    if (!isWsdl(source.root)) throw notWsdl(source);
+  async load(specs: readonly string[]): Promise<void> {
+    for (const spec of specs) this.#listed.set(spec, await this.#read(spec));
+    const hasWsdl = [...this.#listed.values()].some(({ root }) => isWsdl(root));
+    for (const [spec, source] of this.#listed) {
+      if (!isWsdl(source.root) && !(hasWsdl && isSchema(source.root))) throw notWsdl(source);
+      await this.#loadImports(spec, source);
+    }
+  }
+
+  async #loadImports(spec: string, source: Source): Promise<void> {
     this.#imports = [];
     this.#add(source.root, source);
     const allowed = isUrl(spec) ? [source.location, ...this.settings.allowRefs] : this.settings.allowRefs;
@@ -129,7 +138,7 @@ class DocumentLoader {
       this.#add(source.root, source, node.name === 'import' ? '' : namespace);
     } catch (error) {
       if (!(error instanceof SetupError) || error instanceof DefinitionSizeError) throw error;
-      if (node.name === 'import' && wellKnownSchema(namespace) !== undefined) return;
+      if (node.name === 'import' && this.#hasStandIn(namespace, node, from)) return;
       const line = /:\d+$/.exec(error.place ?? '')?.[0] ?? '';
       const unread = new SetupError(`${shownLocation(written)}${line} cannot be imported: ${error.reason}`, {
         place: `${shownLocation(from.location)}:${node.line}`,
@@ -137,6 +146,13 @@ class DocumentLoader {
       });
       this.documents.unread.push({ namespace, error: unread });
     }
+  }
+
+  /** An import that cannot be read is not missed if its schema is well known, or `spec` lists a copy of it. */
+  #hasStandIn(namespace: string, node: XmlElement, from: Source): boolean {
+    const isCopy = ({ root }: Source): boolean =>
+      root !== from.root && root.name === node.parent?.name && (root.attribute('targetNamespace') ?? '') === namespace;
+    return wellKnownSchema(namespace) !== undefined || [...this.#listed.values()].some(isCopy);
   }
 
   async #read(location: string): Promise<Source> {
@@ -178,6 +194,6 @@ class DocumentLoader {
 /** Reads each WSDL of a service with all that it imports. An import that fails is recorded, and the rest stays. */
 export async function loadDocuments(settings: ServiceSettings, context: LoadContext): Promise<WsdlDocuments> {
   const loader = new DocumentLoader(settings, context);
-  for (const spec of settings.specs) await loader.load(spec);
+  await loader.load(settings.specs);
   return loader.documents;
 }

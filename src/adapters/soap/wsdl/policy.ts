@@ -39,8 +39,11 @@ const ADDRESSING_ASSERTIONS = ['UsingAddressing', 'Addressing'];
 const unmetIn = (assertions: Iterable<XmlElement>): XmlElement[] =>
   [...assertions].filter(({ name }) => UNMET.has(name));
 
+/** What a service only offers is left out, since a header that it does not expect can get the call refused. */
 function isOptional(assertion: XmlElement): boolean {
-  return Object.entries(assertion.attributes).some(([name, value]) => name.endsWith(':Optional') && isTrue(value));
+  return Object.entries(assertion.attributes).some(([name, value]) =>
+    isTrue(value) ? name.endsWith(':Optional') : name.endsWith(':required'),
+  );
 }
 
 /** Finds the assertions that apply. Among alternatives it takes the first that asks for the least that cannot be done. */
@@ -71,11 +74,11 @@ class AssertionFinder {
   }
 
   #read(node: XmlElement): XmlElement[] {
+    if (isOptional(node)) return [];
     if (node.name === 'PolicyReference') return this.#named(node.attribute('URI') ?? '');
     const inner = node.children.map((child) => this.#read(child));
     if (node.name === 'ExactlyOne') return inner.toSorted((a, b) => unmetIn(a).length - unmetIn(b).length)[0] ?? [];
-    const assertions = [node, ...inner.flat()];
-    return isOptional(node) && unmetIn(assertions).length > 0 ? [] : assertions;
+    return [node, ...inner.flat()];
   }
 }
 

@@ -88,14 +88,14 @@ export const ANY_ARRAY: ArrayType = {
   dimensions: 1,
 };
 
+/** By lower-case name. PHP's generators also put these in XML Schema's namespace, as `xsd:struct` and `xsd:Array`. */
 const ENCODED = new Map<string, SchemaType>([
-  ['Array', ANY_ARRAY],
-  ['Struct', ANY_TYPE],
+  ['array', ANY_ARRAY],
+  ['struct', ANY_TYPE],
 ]);
 
 /** A type that needs no schema: one of XML Schema's own, or of SOAP encoding, which repeats them. */
 export function findBuiltIn({ namespace, name }: XmlName): SchemaType | undefined {
-  const isEncoding = ENCODING_NAMESPACES.includes(namespace);
-  if (!isEncoding && !XSD_NAMESPACES.includes(namespace)) return undefined;
-  return BUILT_IN.get(OTHER_NAMES.get(name) ?? name) ?? (isEncoding ? ENCODED.get(name) : undefined);
+  if (!ENCODING_NAMESPACES.includes(namespace) && !XSD_NAMESPACES.includes(namespace)) return undefined;
+  return BUILT_IN.get(OTHER_NAMES.get(name) ?? name) ?? ENCODED.get(name.toLowerCase());
 }

@@ -2,6 +2,7 @@ import { SetupError } from '../../../model/errors.js';
 import { setOwn } from '../../../model/json.js';
 import {
   canBeEmpty,
+  declaresKey,
   type ElementField,
   elementsIn,
   type Fields,
@@ -166,7 +167,11 @@ export class JsonSchemas {
         if (type.kind === 'array') return this.#array(type);
         const list = listField(type, this.schemas);
         if (!list) return this.ofFields(type);
-        return withoutUndefined({ ...this.ofField(list), description: type.documentation });
+        // Where an item has a field of its own name, such an object is one item.
+        const item = list.element.type;
+        const isAmbiguous = item.kind === 'any' || (item.kind === 'complex' && declaresKey(item, list.key));
+        const itemName = isAmbiguous || this.direction === 'reply' ? undefined : list.key;
+        return withoutUndefined({ ...this.ofField(list), description: type.documentation, 'x-item-name': itemName });
       });
     }
     return { $ref: ref };

@@ -29,7 +29,10 @@ export function restrict(base: SimpleType, restriction: XmlElement): SimpleType 
     if (limit !== undefined) facets[facet] = limit.trim();
   }
   const enumeration = valuesOf(restriction, 'enumeration');
-  if (enumeration.length > 0) facets.enumeration = enumeration;
+  if (enumeration.length > 0) {
+    facets.enumeration = enumeration;
+    facets.meanings = restriction.childrenNamed('enumeration').map(documentationOf);
+  }
   const patterns = valuesOf(restriction, 'pattern');
   if (patterns.length > 0) facets.patterns = [patterns, ...(facets.patterns ?? [])];
   return { ...base, facets };

@@ -55,18 +55,22 @@ function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): X
   return schema;
 }
 
+function patternsOf({ patterns = [] }: Facets): XsdSchema {
+  const [pattern, ...others] = patterns.flatMap((each) => toJsonPattern(each) ?? []);
+  return { pattern, allOf: others.length > 0 ? others.map((each) => ({ pattern: each })) : undefined };
+}
+
 function textSchema({ builtIn, facets }: SimpleType): XsdSchema {
   const format = TEXT_FORMATS.get(builtIn);
   if (builtIn === 'base64Binary') return { type: 'string', format };
   // No such value is empty, so a model's `""` is read as leaving it out.
-  if (TEXT_FORMS.has(builtIn)) return { type: 'string', format, minLength: format ? undefined : 1 };
-  const [pattern, ...others] = (facets.patterns ?? []).flatMap((each) => toJsonPattern(each) ?? []);
+  if (TEXT_FORMS.has(builtIn))
+    return { type: 'string', format, minLength: format ? undefined : 1, ...patternsOf(facets) };
   return {
     type: 'string',
     minLength: asLimit(facets.minLength ?? facets.length),
     maxLength: asLimit(facets.maxLength ?? facets.length),
-    pattern,
-    allOf: others.length > 0 ? others.map((each) => ({ pattern: each })) : undefined,
+    ...patternsOf(facets),
   };
 }
 
@@ -83,12 +87,13 @@ function plainSchema(type: SimpleType, direction: Direction): XsdSchema {
   if (builtIn !== 'decimal') return textSchema(type);
   return direction === 'reply'
     ? { type: 'string' }
-    : { type: ['string', 'number'], minLength: 1, ...numberBounds(facets) };
+    : { type: ['string', 'number'], minLength: 1, ...numberBounds(facets), ...patternsOf(facets) };
 }
 
 export function simpleSchema(type: SimpleType, direction: Direction): XsdSchema {
   const values = type.item ? undefined : type.facets.enumeration?.map((value) => readSimpleValue(value, type));
-  return withoutUndefined({ ...plainSchema(type, direction), enum: values });
+  const meanings = values && type.facets.meanings?.some(Boolean) ? type.facets.meanings : undefined;
+  return withoutUndefined({ ...plainSchema(type, direction), enum: values, 'x-enum-descriptions': meanings });
 }
 
 /** How to write a value whose schema does not show it. */

@@ -67,13 +67,26 @@ const BOUNDS: readonly [keyof Facets, string, (order: number) => boolean][] = [
 /** Far beyond any amount, and short enough to compare at once. */
 const MAX_DIGITS = 1000;
 
-function decimalFault(text: string, facets: Facets): string | undefined {
-  if (text.length > MAX_DIGITS) return `at most ${MAX_DIGITS} digits`;
+/** `orderTo` is below zero if the value is less than a bound, and NaN if they cannot be compared. */
+function boundFault(facets: Facets, orderTo: (bound: string) => number): string | undefined {
   for (const [facet, words, holds] of BOUNDS) {
     const bound = facets[facet];
-    const isComparable = typeof bound === 'string' && DECIMAL.test(bound);
-    if (isComparable && !holds(compareDecimals(text, bound))) return `${words} ${bound}`;
+    const order = typeof bound === 'string' ? orderTo(bound) : Number.NaN;
+    if (!Number.isNaN(order) && !holds(order)) return `${words} ${bound}`;
   }
+  return undefined;
+}
+
+/** A date or a dateTime in milliseconds. One without a zone counts as UTC. */
+function instantOf(text: string): number {
+  const [, day, time = 'T00:00:00', zone = 'Z'] = /^(\d{4}-\d\d-\d\d)(T[\d:.]+)?(.+)?$/.exec(text) ?? [];
+  return day ? Date.parse(day + time + zone) : Number.NaN;
+}
+
+function decimalFault(text: string, facets: Facets): string | undefined {
+  if (text.length > MAX_DIGITS) return `at most ${MAX_DIGITS} digits`;
+  const fault = boundFault(facets, (bound) => (DECIMAL.test(bound) ? compareDecimals(text, bound) : Number.NaN));
+  if (fault) return fault;
   const [whole = '', written = ''] = text.replace(/^[+-]?0*/, '').split('.');
   const fraction = written.replace(/0+$/, '');
   if (fraction.length > Number(facets.fractionDigits)) return `at most ${facets.fractionDigits} digits after the point`;
@@ -105,7 +118,8 @@ function textFault(text: string, type: SimpleType): string | undefined {
   const isHex = builtIn === 'hexBinary';
   const fits = form.pattern.test(text) && (isHex ? text.length % 2 === 0 : hasRealDay(text));
   if (!fits) return `a ${builtIn}, such as ${form.example}`;
-  return isHex ? byteCountFault(text.length / 2, facets) : undefined;
+  if (isHex) return byteCountFault(text.length / 2, facets);
+  return boundFault(facets, (bound) => instantOf(text) - instantOf(bound));
 }
 
 /** The text of a value, not yet escaped. Throws a `FieldError` for one that the type cannot hold. */

@@ -19,6 +19,8 @@ export const LIMIT_FACETS = [
 /** Limits are kept as written, since a bound may be a date or have more digits than a number holds. */
 export type Facets = { [facet in (typeof LIMIT_FACETS)[number]]?: string } & {
   enumeration?: readonly string[];
+  /** The documentation of each value of `enumeration`. */
+  meanings?: readonly (string | undefined)[];
   /** For each restriction that has patterns, its patterns. A value matches one of each. */
   patterns?: readonly (readonly string[])[];
 };
