@@ -1,5 +1,4 @@
 import type { FieldPath } from './field-path.js';
-import type { JsonObject } from './json.js';
 import type { Operation, Traits } from './operation.js';
 
 // What a loaded service can tell `check`, `init`, `eject` and `diff`. Serving needs none of it.
@@ -48,10 +47,6 @@ export interface StarterHints {
   auth?: AuthHint | undefined;
   /** Whether the definition says where calls go, so that `target` is optional. */
   hasAddress?: boolean | undefined;
-  /** The `ok`, `error` and `select` of `result`, where this operation's reply is an envelope. */
-  envelope?(operation: Operation): { ok: string; error?: string; select?: string } | undefined;
-  /** The keys of `paginate`. */
-  pages?(operation: Operation): JsonObject | undefined;
   /** It seems to change nothing, though its traits do not say so. */
   seemsReadOnly?(operation: Operation): boolean;
 }

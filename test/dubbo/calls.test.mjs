@@ -57,7 +57,7 @@ describe.each(RECORDED)('with frames of Dubbo $release', ({ calls, failures, att
     const { ok, body, transient = false } = await service.call('ping', {});
     expect([ok, transient]).toEqual([false, name === 'thread pool exhausted']);
     expect(body.value.remedy).toMatch(remedy);
-    expect(body.value.message).not.toMatch(/\tat |not-the-token|open-sesame/);
+    expect(body.value.cause).not.toMatch(/\tat |not-the-token|open-sesame/);
   });
 
   test("the provider's attachments are the reply's headers", async () => {

@@ -1,8 +1,10 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { project } from '../migrate/orders.mjs';
 import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
-import { resultFrame } from '../support/dubbo-wire.mjs';
+import { resultFrame, statusFrame } from '../support/dubbo-wire.mjs';
 import { eventually, JAR, SOURCES } from './support.mjs';
 
 async function serve(service, mapping) {
@@ -62,4 +64,32 @@ test('the example joins pages, unwraps results and reports a failure inside one'
   const { isError, content } = await client.callTool({ name: 'reserve_stock', arguments: { sku: 'TEA', quantity: 2 } });
   expect([isError, content[0].text]).toEqual([true, expect.stringContaining('SOLD_OUT')]);
   expect(provider.calls.at(-1)).toMatchObject({ version: '1.0.0', args: [{ channel: 'assistant' }] });
+});
+
+test('every guess of init works once its # is removed, whether a method returns Result<T> or not', async () => {
+  const provider = await startProvider(({ method, args: [first] }) => {
+    if (method === 'listOrders')
+      return resultFrame({ success: true, data: { records: first.pageNo < 3 ? [{ id: first.pageNo }] : [] } });
+    if (method === 'countAsync') return statusFrame(60, 'it is gone');
+    return resultFrame(method === 'pay' ? { success: false, code: 'DECLINED' } : { id: 5 });
+  });
+  const here = project({}, { bare: true });
+  expect((await here.run(`init --spec ${JAR} --spec ${SOURCES} --target ${provider.target}`)).code).toBe(0);
+  here.write('mappings/orders.yaml', here.read('mappings/orders.yaml').replace(/^( *)# (?!yaml-)/gm, '$1'));
+  const client = await serveStdio([], { cwd: here.cwd });
+  const call = (name, args = {}) => client.callTool({ name, arguments: args });
+  expect(resultJson(await call('order_list_orders'))).toEqual([{ id: 1 }, { id: 2 }]);
+  expect(resultJson(await call('order_find_by_id', { id: 5 }))).toEqual({ id: 5 });
+  const declined = await call('order_pay', { id: 5 });
+  expect([declined.isError, declined.content[0].text]).toEqual([true, expect.stringContaining('DECLINED')]);
+  expect((await call('order_count_async')).content[0].text).toContain('dubbo.version');
+  const { tools } = await client.listTools();
+  expect(tools.find(({ name }) => name === 'customer_get').annotations.readOnlyHint).toBe(true);
+});
+
+test('init keeps a folder of sources with its jar for Hessian too', async () => {
+  const here = project({}, { bare: true });
+  await here.run(`init --spec ${JAR} --spec ${SOURCES} --target http://127.0.0.1:1/remoting/billing`);
+  expect(Object.values(parse(here.read('rpc2mcp.yaml')).services)).toMatchObject([{ spec: { length: 2 } }]);
+  expect((await here.run('tools')).stdout).toContain('billing_charge_by_account_amount');
 });

@@ -71,6 +71,16 @@ test('every suggestion works once its # is removed', async () => {
   expect((await here.json('check')).errors).toBe(0);
 });
 
+test('an operation without the common envelope is exempted from it', async () => {
+  const spec = legacy();
+  spec.paths['/health'] = { get: { operationId: 'health', responses: { 200: json(object({ up: string() })) } } };
+  const here = empty({ 'shop.json': spec });
+  await here.run('init --spec shop.json');
+  const { defaults, groups } = parse(here.read('mappings/shop.yaml').replace(/^( *)# (?!yaml-)/gm, '$1'));
+  expect(defaults.result.ok).toBe('success');
+  expect(groups).toEqual([{ match: ['GET /health'], result: { ok: null, error: null, select: null } }]);
+});
+
 test('secrets on the command line become references', async () => {
   const here = empty({ 'orders.json': orders() });
   const { stdout } = await here.run(

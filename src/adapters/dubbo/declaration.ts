@@ -23,16 +23,16 @@ export const DUBBO_KEYS = {
 
 const JAVA_FILE = /\.(?:jar|class|java)$/i;
 
-function holdsClasses(folder: string): boolean {
+function holdsJava(folder: string): boolean {
   try {
-    return readdirSync(folder, { recursive: true, encoding: 'utf8' }).some((name) => /\.(?:class|jar)$/i.test(name));
+    return readdirSync(folder, { recursive: true, encoding: 'utf8' }).some((name) => JAVA_FILE.test(name));
   } catch {
     return false;
   }
 }
 
 function recognises({ location, isFolder, head, bytes }: DefinitionSample): boolean {
-  if (isFolder) return holdsClasses(location);
+  if (isFolder) return holdsJava(location);
   if (head.startsWith('PK\x03\x04')) return bytes.includes('.class');
   return /^[[{]/.test(head) && /"canonicalName"\s*:\s*"/.test(head) && bytes.includes('"parameterTypes"');
 }
@@ -60,7 +60,7 @@ export const hessian = {
   ...SHARED,
   name: 'hessian',
   reads: 'the same as dubbo',
-  accepts: ({ target = '', specs }) => isUrl(target) && specs.some((spec) => JAVA_FILE.test(spec)),
+  accepts: ({ target = '', specs }) => isUrl(target) && specs.some((spec) => JAVA_FILE.test(spec) || holdsJava(spec)),
   exampleTarget: 'http://127.0.0.1:8080/remoting/Billing',
   load: async (...args): Promise<Service> => (await import('./index.js')).loadHessian(...args),
 } satisfies Adapter;

@@ -25,5 +25,6 @@ export function exceptionReply(thrown: HessianValue | undefined, fallbackMessage
     ? textIn(thrown, 'exceptionMessage')
     : (textIn(thrown, 'detailMessage') ?? textIn(thrown, 'message') ?? fallbackMessage);
   const value: JsonObject = { exception, message: message === undefined ? null : withoutStack(message) };
-  return { ok: false, status: 'The service threw an exception', code: exception, body: { kind: 'json', value } };
+  // A mapping's `error` may show only the message, so the status names the class too.
+  return { ok: false, status: `The service threw ${exception}`, code: exception, body: { kind: 'json', value } };
 }

@@ -5,7 +5,7 @@ import { withPrefix } from '../../tools/tool-names.js';
 import { groupBy } from '../survey.js';
 import { counted } from '../wording.js';
 import { shortArguments } from './short-arguments.js';
-import { defaultSuggestions, readOnlyGroup, selectorFor, toolSuggestions } from './suggestions.js';
+import { defaultSuggestions, groupSuggestions, selectorFor, toolSuggestions } from './suggestions.js';
 import { indented, list, quoted, remark, scalar, suggestion } from './yaml-text.js';
 
 /** More than this is no longer a file that a person reads through. */
@@ -24,12 +24,12 @@ function mostTellingFirst(tools: readonly ConvertedTool[]): ConvertedTool[] {
     .map(({ tool }) => tool);
 }
 
-function entryOf(tool: ConvertedTool, tools: readonly ConvertedTool[], hints: StarterHints): string[] | undefined {
+function entryOf(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[] | undefined {
   const { operation, source } = tool;
   const selector = selectorFor(operation, source.service.operations);
   if (selector === undefined) return undefined;
   const about = clip(firstSentence(plainProse(operation.summary || operation.description || '')), 90);
-  const suggested = toolSuggestions(tool, tools, hints);
+  const suggested = toolSuggestions(tool, tools);
   const keys = [
     `operation: ${scalar(selector)}`,
     ...(about ? [] : suggestion('Nothing says what it does:', ['description: ""'])),
@@ -51,7 +51,7 @@ export function starterMapping(
   let lineCount = 0;
   for (const tool of mostTellingFirst(tools)) {
     if (entries.size === MAX_TOOLS || lineCount > MAX_LINES) break;
-    const entry = entryOf(tool, tools, hints);
+    const entry = entryOf(tool, tools);
     if (entry) entries.set(tool, entry);
     lineCount += entry?.length ?? 0;
   }
@@ -67,7 +67,7 @@ export function starterMapping(
     others > 0
       ? `${counted(others, 'other operation')} ${others === 1 ? 'keeps its automatic tool' : 'keep their automatic tools'}. To offer only the tools below:`
       : 'An operation that you delete below keeps its automatic tool. To offer only the tools below:';
-  const defaults = defaultSuggestions(tools, hints);
+  const shared = [defaultSuggestions(tools), groupSuggestions(tools, hints)];
   const lines = [
     `# yaml-language-server: $schema=${schemaPath}`,
     remark(`Tools of ${clip(title, 80)}. Rename what reads badly, and run \`rpc2mcp check\`.`),
@@ -77,8 +77,7 @@ export function starterMapping(
     '',
     ...suggestion(selection, ['include: []']),
     ...(others > 0 && byTag.length > 1 ? [remark(`That list also takes tags, such as ${list(byTag)}.`)] : []),
-    ...readOnlyGroup(tools, hints),
-    ...(defaults.length > 0 ? ['', ...defaults] : []),
+    ...shared.flatMap((block) => (block.length > 0 ? ['', ...block] : [])),
     '',
     'tools:',
     ...indented(tools.flatMap((tool) => (entries.has(tool) ? [...(entries.get(tool) ?? []), ''] : []))),

@@ -1,14 +1,15 @@
 import { selects } from '../../mapping/selector.js';
 import type { StarterHints } from '../../model/advice.js';
-import { type FieldPath, parsePath, pathToString } from '../../model/field-path.js';
+import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { allBindings } from '../../schema/binding.js';
+import { ANY } from '../../schema/shape.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { groupBy, namesPersonalData, namesSecret, takesSecret } from '../survey.js';
 import { counted } from '../wording.js';
 import { expressionOf, type FoundField, fieldsWithin, replyFields } from './fields.js';
-import { indented, list, quoted, scalar, suggestion, variable } from './yaml-text.js';
+import { indented, list, quoted, remark, scalar, suggestion, variable } from './yaml-text.js';
 
 const PAYLOAD = /^(data|result|payload|content|model|module)$/;
 const SUCCESS = /^((is_)?success(ful)?|succeeded|ok)$/;
@@ -16,7 +17,7 @@ const CODE = /^((err(or)?|ret|result|status|biz)_?)?code$|^errno$/;
 const MESSAGE = /^((err(or)?|ret|result)_?)?(msg|message)$|^error$/;
 const CURSOR = /^((next_)?page_token|next_token|(next_|start_)?cursor|after|marker|continue|continuation_token)$/;
 const NEXT = /^(next(_page)?_?(token|cursor|marker)|(end_)?cursor|continue|continuation_token|marker)$/;
-const PAGE = /^(page(_?(no|num|number|index))?|current_page)$/;
+const PAGE = /^(page(_?(no|num|number|index))?|cur(rent|r)?_page|current)$/;
 const OFFSET = /^(offset|skip|start_index|start_at)$/;
 const JOB_ID = /^(job|task|operation|export|batch)_id$/;
 const DONE = /^(done|succe(ss|eded|ssful)|completed?|finished)$/i;
@@ -35,9 +36,10 @@ export function selectorFor(operation: Operation, operations: readonly Operation
   });
 }
 
-function envelopeOf(tool: ConvertedTool, hints: StarterHints): string[] {
-  const hinted = hints.envelope?.(tool.operation);
-  if (hinted) return Object.entries(hinted).flatMap(([key, text]) => (text ? `${key}: ${scalar(text)}` : []));
+/** The keys of `result` that open an envelope. `null` switches off what `defaults` says. */
+type Envelope = Partial<Record<'ok' | 'error' | 'select', string | null>>;
+
+function envelopeOf(tool: ConvertedTool): Envelope | undefined {
   const { fields } = replyFields(tool, 1);
   const [payload, code, message] = [PAYLOAD, CODE, MESSAGE].map((pattern) => named(fields, pattern));
   const success = named(
@@ -47,29 +49,37 @@ function envelopeOf(tool: ConvertedTool, hints: StarterHints): string[] {
   const ok = success
     ? expressionOf(success)
     : code && payload && `contains(['0', '200'], to_string(${expressionOf(code)}))`;
-  if (!ok) return [];
+  if (!ok) return undefined;
   const shown = [code && `code: ${expressionOf(code)}`, message && `message: ${expressionOf(message)}`].filter(Boolean);
-  return [
-    `ok: ${scalar(ok)}`,
-    ...(shown.length > 0 ? [`error: ${scalar(`{${shown.join(', ')}}`)}`] : []),
-    ...(payload ? [`select: ${scalar(expressionOf(payload))}`] : []),
-  ];
+  return {
+    ok,
+    ...(shown.length > 0 && { error: `{${shown.join(', ')}}` }),
+    ...(payload && { select: expressionOf(payload) }),
+  };
+}
+
+const envelopeLines = (envelope: Envelope = {}): string[] =>
+  Object.entries(envelope).map(([key, text]) => `${key}: ${text === null ? 'null' : scalar(text)}`);
+
+const largestGroup = <T>(items: readonly T[], keyOf: (item: T) => string): T[] =>
+  [...groupBy(items, keyOf).values()].sort((a, b) => b.length - a.length)[0] ?? [];
+
+const declaresReply = (tool: ConvertedTool): boolean => replyFields(tool, 0).root !== ANY;
+
+/** The envelope of at least half of the replies, which thus belongs under `defaults`. */
+function commonEnvelope(tools: readonly ConvertedTool[]): { envelope?: Envelope | undefined; count: number } {
+  const answering = tools.filter(declaresReply);
+  const common = largestGroup(
+    answering.flatMap((tool) => envelopeOf(tool) ?? []),
+    ({ ok }) => ok ?? '',
+  );
+  const [envelope] = largestGroup(common, (each) => envelopeLines(each).join());
+  return common.length * 2 >= answering.length ? { envelope, count: common.length } : { count: 0 };
 }
 
 /** The envelope that most replies share, and the reply fields that look private. */
-export function defaultSuggestions(tools: readonly ConvertedTool[], hints: StarterHints): string[] {
-  const envelopes = tools
-    .filter((tool) => replyFields(tool, 1).fields.length > 0)
-    .map((tool) => envelopeOf(tool, hints));
-  const groups = [
-    ...groupBy(
-      envelopes.filter((lines) => lines.length > 0),
-      (lines) => lines[0] ?? '',
-    ).values(),
-  ];
-  const [common = []] = groups.sort((a, b) => b.length - a.length);
-  const [variant = []] = [...groupBy(common, (lines) => lines.join()).values()].sort((a, b) => b.length - a.length);
-  const envelope = common.length * 2 >= envelopes.length ? (variant[0] ?? []) : [];
+export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
+  const { envelope, count } = commonEnvelope(tools);
   const keys = tools.flatMap((tool) =>
     replyFields(tool, 3, true).fields.flatMap(({ path, word, shape }) =>
       !shape.has('boolean') && (namesSecret(word) || namesPersonalData(word)) ? path.slice(-1) : [],
@@ -80,30 +90,43 @@ export function defaultSuggestions(tools: readonly ConvertedTool[], hints: Start
     .map(([key]) => key);
   const redact = keys.length > 0 ? [`redact: ${list(frequentFirst.slice(0, MAX_REDACTED))}`] : [];
   const reasons = [
-    ...(envelope.length > 0
-      ? [`An envelope that may hold a failure is in ${counted(common.length, 'operation')}.`]
-      : []),
+    ...(envelope ? [`An envelope that may hold a failure is in ${counted(count, 'operation')}.`] : []),
     ...(redact.length > 0 ? ['Some reply fields look private.'] : []),
   ];
+  const result = [...envelopeLines(envelope), ...redact];
   return reasons.length > 0
-    ? suggestion(reasons.join(' '), ['defaults:', '  result:', ...indented(indented([...envelope, ...redact]))])
+    ? suggestion(reasons.join(' '), ['defaults:', '  result:', ...indented(indented(result))])
     : [];
 }
 
-/** A group for the operations that seem to change nothing, though their definition does not say so. */
-export function readOnlyGroup(tools: readonly ConvertedTool[], hints: StarterHints): string[] {
+function groupOf(why: string, key: string, tools: readonly ConvertedTool[]): string[] {
+  const match = tools.map(({ operation }) => `    - ${scalar(operation.id)}`);
+  return tools.length > 0 ? [remark(why), `- ${key}`, '  match:', ...match] : [];
+}
+
+/** For the replies that `defaults` does not fit. Its `ok` would turn each of their successes into an error. */
+function envelopeGroups(tools: readonly ConvertedTool[]): string[] {
+  const { envelope: common } = commonEnvelope(tools);
+  const keysFor = (tool: ConvertedTool): string => {
+    const own = envelopeOf(tool);
+    // Among bare replies, a lone `success` is more likely data than an envelope.
+    if (!common) return own?.select ? envelopeLines(own).join(', ') : '';
+    const fits = own?.ok === common.ok && own?.select === common.select;
+    return fits ? '' : envelopeLines({ ok: null, error: null, select: null, ...own }).join(', ');
+  };
+  return [...groupBy(tools.filter(declaresReply), keysFor)].flatMap(([keys, group]) => {
+    const why = common
+      ? 'These lack the envelope under `defaults`.'
+      : 'These answer in an envelope that may hold a failure.';
+    return keys ? groupOf(why, `result: { ${keys} }`, group) : [];
+  });
+}
+
+/** Groups for the operations that seem to change nothing, and for those with an envelope of their own. */
+export function groupSuggestions(tools: readonly ConvertedTool[], hints: StarterHints): string[] {
   const reading = tools.filter(({ readOnly, operation }) => !readOnly && hints.seemsReadOnly?.(operation));
-  if (reading.length === 0) return [];
-  const match = reading.map(({ operation }) => `      - ${scalar(operation.id)}`);
-  return [
-    '',
-    ...suggestion('These seem to change nothing. To mark them so:', [
-      'groups:',
-      '  - readOnly: true',
-      '    match:',
-      ...match,
-    ]),
-  ];
+  const groups = [...groupOf('These seem to change nothing.', 'readOnly: true', reading), ...envelopeGroups(tools)];
+  return groups.length > 0 ? suggestion('Keys that several operations share:', ['groups:', ...indented(groups)]) : [];
 }
 
 /** Commented keys, and the fields that they would take over from arguments. */
@@ -114,19 +137,10 @@ export interface Suggested {
 
 const NOTHING: Suggested = { lines: [], paths: [] };
 
-const pagesSuggestion = (keys: readonly string[]): string[] =>
-  suggestion('It seems to come in pages. To gather them:', [`paginate: { ${keys.join(', ')} }`]);
-
-function paging(tool: ConvertedTool, hints: StarterHints): Suggested {
-  const hinted = hints.pages?.(tool.operation);
-  if (hinted) {
-    const keys = Object.entries(hinted).map(
-      ([key, value]) => `${key}: ${typeof value === 'string' ? scalar(value) : JSON.stringify(value)}`,
-    );
-    return { lines: pagesSuggestion(keys), paths: typeof hinted.into === 'string' ? [parsePath(hinted.into)] : [] };
-  }
-  const inputs = fieldsWithin(tool.recipe.plan.wire, 2).filter(
-    ({ path, shape }) => path.length === 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
+function paging(tool: ConvertedTool): Suggested {
+  // An RPC method has its page number one level down, in its query object.
+  const inputs = fieldsWithin(tool.recipe.plan.wire, 3).filter(
+    ({ path, shape }) => path.length >= 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),
   );
   const { root, fields } = replyFields(tool, 2);
   const items = fields.find(
@@ -142,7 +156,8 @@ function paging(tool: ConvertedTool, hints: StarterHints): Suggested {
     next ? `next: ${scalar(expressionOf(next))}` : `by: ${page ? 'page' : 'offset'}`,
     `into: ${scalar(pathToString(into.path))}`,
   ];
-  return { lines: pagesSuggestion(keys), paths: [into.path] };
+  const lines = suggestion('It seems to come in pages. To gather them:', [`paginate: { ${keys.join(', ')} }`]);
+  return { lines, paths: [into.path] };
 }
 
 function pollOf(poll: ConvertedTool, id: FoundField, { source }: ConvertedTool): string[] {
@@ -191,7 +206,7 @@ function waiting(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[]
 }
 
 /** Comments under one tool, each a key that the definition hints at. */
-export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[], hints: StarterHints): Suggested {
+export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[]): Suggested {
   const secrets = [...allBindings(tool.flattened.scope)].filter(
     ([name, binding]) => name === binding.name && takesSecret(binding),
   );
@@ -199,7 +214,7 @@ export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTo
     ([name, { paths }]) => `${quoted(pathToString(paths[0]))}: ${variable(tool.source.settings.name, snakeCase(name))}`,
   );
   const wait = waiting(tool, tools);
-  const pages = wait.length > 0 ? NOTHING : paging(tool, hints);
+  const pages = wait.length > 0 ? NOTHING : paging(tool);
   const lines = [
     ...wait,
     ...pages.lines,

@@ -85,7 +85,8 @@ export function refusalReply(code: number, text: string): Reply {
     ok: false,
     status,
     code,
-    body: { kind: 'json', value: { message, ...(cause && { remedy: cause.remedy }) } },
+    // Under `message`, an `error` that was written for the service's own envelope would pick it and drop the remedy.
+    body: { kind: 'json', value: { cause: message, ...(cause && { remedy: cause.remedy }) } },
     transient: cause?.isTransient,
   };
 }
