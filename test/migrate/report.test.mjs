@@ -114,3 +114,29 @@ test.each([
   expect(findings.filter((finding) => isIt(finding) || finding.level === 'error')).toEqual([]);
   expect(tools.map((tool) => tool.name)).toContain(name);
 });
+
+test('a default select is told only where it applies', async () => {
+  const mapping = `defaults: { result: { select: data } }
+tools:
+  list_orders: { paginate: { items: data, by: offset, into: query.limit } }
+  get_order: { scopes: [orders] }`;
+  const { tools } = await project({ 'mapping.yaml': mapping }).json('report');
+  const titlesOf = (name) => tools.find((tool) => tool.name === name).conduct.map(({ title }) => title);
+  expect(['list_orders', 'get_order'].map(titlesOf)).toEqual([['Reads pages'], ['Needs scopes', 'Shapes the result']]);
+});
+
+test('a tool with steps has the request and the rules of each', async () => {
+  const mapping = `tools:
+  drop_all:
+    args: { state: find.query.state, really: { default: false } }
+    steps:
+      - { name: find, operation: listOrders, result: { select: data } }
+      - { name: drop, operation: deleteOrder, when: args.really, each: steps.find, fixed: { path.id: { from: item.id } } }`;
+  const { tools } = await project({ 'mapping.yaml': mapping }).json('report');
+  const { operation, place, arguments: args, requests } = tools.find(({ name }) => name === 'drop_all');
+  expect([operation, place]).toEqual(['GET /orders → DELETE /orders/{id}', 'mapping.yaml:2']);
+  expect(args.map(({ paths }) => paths)).toEqual([['find.query.state'], ['args.really']]);
+  expect(fieldsOf(requests[0].input)['find.query.limit'].fate).toBe('not offered');
+  expect(fieldsOf(requests[1].input)['drop.path.id']).toMatchObject({ fate: 'fixed', sent: 'from item.id' });
+  expect(conductOf(requests[1], 'Repeats')).toEqual({ each: 'steps.find', max: '100' });
+});

@@ -1,6 +1,6 @@
 import type { Config } from '../../config/config.js';
 import type { Expression } from '../../mapping/expression.js';
-import type { ProgressRules, ResultRules } from '../../mapping/rules.js';
+import type { ProgressRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -84,18 +84,21 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
     until,
     ...progressSettings(rules.stream ?? {}),
     max,
-    keep,
+    keep: join ? undefined : keep,
     for: duration(forMs),
   });
 }
 
-function shaping({ ok, error, decode, redact, select, maxChars }: ResultRules, text: string): Conduct | undefined {
+function shaping(tool: ConvertedTool | StepsTool, text: string): Conduct | undefined {
+  const { ok, error, decode, redact, select, maxChars } = tool.rules.result;
+  // A default `select` is written for one reply, so the items of pages and streams skip it.
+  const skipsSelect = select?.isDefault && !('steps' in tool) && (paging(tool) ?? streaming(tool));
   const shape = conduct('Shapes the result', text, {
     ...Object.fromEntries(decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec)])),
     ok,
     error,
     redact: redact?.join(', ') || undefined,
-    select,
+    select: skipsSelect ? undefined : select,
     maxChars,
   });
   return shape.settings.length > 0 ? shape : undefined;
@@ -106,9 +109,12 @@ const following = (tool: ConvertedTool): (Conduct | undefined)[] => [paging(tool
 /** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
 export function conductOf(tool: ConvertedTool | StepsTool, config: Config): Conduct[] {
   const all = [
+    tool.scopes?.length
+      ? conduct('Needs scopes', 'Over HTTP, a caller needs all of these.', { scopes: tool.scopes.join(', ') })
+      : undefined,
     asking(tool, config),
     ...('steps' in tool ? [] : following(tool)),
-    shaping(tool.rules.result, 'The result goes through these rules before a model sees it.'),
+    shaping(tool, 'The result goes through these rules before a model sees it.'),
   ];
   return all.filter((each) => each !== undefined);
 }
@@ -118,7 +124,7 @@ export function conductOfStep({ name, when, each, max, mapped }: ToolStep): Cond
     when && conduct('May be skipped', 'It runs only if this holds.', { when }),
     each && conduct('Repeats', 'It runs once for each item.', { each, max }),
     ...following(mapped),
-    shaping(mapped.rules.result, `What is left is steps.${name}.`),
+    shaping(mapped, `Later steps read it as steps.${name}, with nothing redacted.`),
   ];
   return all.filter((found) => found !== undefined);
 }

@@ -1,4 +1,5 @@
 import type { Config } from '../../config/config.js';
+import { OWN_ARGUMENTS } from '../../mapping/rules.js';
 import { EACH, type FieldPath, pathToString } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
@@ -39,7 +40,8 @@ function flatArguments(scope: Scope, schema: JsonObject, prefix: string, base: F
       type: `${[item.type ?? 'any'].flat().join(' | ')}${pathToString(levels)}`,
       required,
       folded: form === 'folded',
-      paths: filled.map(pathToString),
+      // No request has a field for an argument that only expressions read.
+      paths: filled.map((path) => pathToString(path[0] === OWN_ARGUMENTS ? path.toSpliced(1, 1) : path)),
       description: String(published.description ?? ''),
       ...(keywords.length > 0 && { keywords: Object.fromEntries(keywords) }),
       // Where the inside is spelled out, only what is spelled out is filled.

@@ -21,6 +21,16 @@ export function HeaderLines({ headers }: { headers: Readonly<Record<string, unkn
   );
 }
 
+export function FoldedHeaders({ headers }: { headers: Readonly<Record<string, unknown>> }) {
+  if (Object.keys(headers).length === 0) return null;
+  return (
+    <details class="folded-headers">
+      <summary class="soft">Headers</summary>
+      <HeaderLines headers={headers} />
+    </details>
+  );
+}
+
 function Replies({ run: { replies, replyTokens, isOver } }: { run: Run }) {
   const [chosen, choose] = useState<number>();
   const at = Math.min(chosen ?? replies.length, replies.length - 1);
@@ -51,12 +61,7 @@ function Replies({ run: { replies, replyTokens, isOver } }: { run: Run }) {
   return (
     <Card kind="reply" title="The service's reply" aside={aside}>
       {!reply && <p class="soft">{isOver ? 'None came.' : 'Waiting…'}</p>}
-      {reply && Object.keys(reply.headers).length > 0 && (
-        <details>
-          <summary class="soft">Headers</summary>
-          <HeaderLines headers={reply.headers} />
-        </details>
-      )}
+      {reply && <FoldedHeaders headers={reply.headers} />}
       {reply && <Body text={reply.text} />}
       {reply?.isCut && <p class="soft">Only the first {number(reply.text.length)} characters are shown.</p>}
     </Card>

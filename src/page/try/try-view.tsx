@@ -6,7 +6,7 @@ import { Card, number } from '../parts.js';
 import { api } from './api.js';
 import { type Attempt, useAttempt } from './attempt.js';
 import { Fields } from './form.js';
-import { Body, HeaderLines, RunView } from './run-view.js';
+import { Body, FoldedHeaders, HeaderLines, RunView } from './run-view.js';
 
 const PREVIEW_DELAY_MS = 80;
 /** The second half of a double click must not count as a yes. */
@@ -65,12 +65,14 @@ function usePreview(tool: BenchTool, args: string): Preview | undefined {
 }
 
 function WireRequest({ step, wire, unknown }: ShownRequest) {
-  const decided = Object.entries(unknown).map(([path, source]) => `${path} ← ${source}`);
+  // Most such values stand in the body already, as `<EXPRESSION>`.
+  const unmarked = Object.entries(unknown).filter(([, source]) => !wire?.body?.includes(`<${source}>`));
+  const decided = unmarked.map(([path, source]) => `${path} ← ${source}`);
   return (
     <div class="wire-request">
       {step && <p class="step">Step {step}</p>}
       {wire && <pre class="line">{wire.line}</pre>}
-      {wire && <HeaderLines headers={wire.headers} />}
+      {wire && (step ? <FoldedHeaders headers={wire.headers} /> : <HeaderLines headers={wire.headers} />)}
       {wire?.body && <Body text={wire.body} />}
       {decided.length > 0 && <pre class="sent">{decided.join('\n')}</pre>}
     </div>
