@@ -182,7 +182,9 @@ export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): 
     const [fault = ''] = message.split('\n');
     // Hand-written documents often hold a URL with a bare `&` in an attribute.
     const isBareAmpersand = isInStartTag && fault === 'Invalid character in entity name';
-    if (fault !== 'Invalid character entity' && !isBareAmpersand) {
+    // A comment may hold `--`. After a third dash the parser could miss the comment's end.
+    const isInComment = fault === 'Malformed comment' && source[parser.position - 1] !== '-';
+    if (fault !== 'Invalid character entity' && !isBareAmpersand && !isInComment) {
       throw new XmlSyntaxError(fault.charAt(0).toLowerCase() + fault.slice(1).replace(/\.$/, ''), line());
     }
     parser.resume();

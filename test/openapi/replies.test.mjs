@@ -32,6 +32,7 @@ describe('bodies', () => {
     ],
     ['text/xml', Buffer.from('<?xml version="1.0" encoding="ISO-8859-1"?><a>å</a>', 'latin1'), json({ a: 'å' })],
     ['text/xml', '<!DOCTYPE a [<!ENTITY x "xx">]><a>&x;</a>', json({ a: '&x;' })],
+    ['text/xml', '<a><!-- x -- y -->1</a>', json({ a: '1' })],
     ['text/xml', '<a><b></a>', text('<a><b></a>')],
   ])('%s: %s', async (type, body, expected) => {
     expect((await replyTo(typed(type, body))).body).toEqual(expected);

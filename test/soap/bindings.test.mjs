@@ -188,6 +188,24 @@ describe('headers', () => {
     expect((await answered(reply)).json()).toEqual({ n: 1, left: 9, status: 200 });
   });
 
+  test('an object is a SOAP header even if the binding forgets it, and only a mapping can set one', async () => {
+    const schema = schemaOf(wrapper('run') + wrapper('Session', sequence(element('id'))));
+    const fixed = { 'header.Session.id': 's1', 'header.Trace': { '@xmlns': 'urn:o', level: 2 } };
+    const { request, refusal } = await loadWsdl(wsdlOf(schema), { tool: { fixed } });
+    const { text, headers } = await request({});
+    expect(text).toContain(
+      '<ns1:Session><ns1:id>s1</ns1:id></ns1:Session><Trace xmlns="urn:o"><level>2</level></Trace>',
+    );
+    expect(headers).not.toHaveProperty('session');
+    expect(await refusal({ header: { Other: { a: 1 } } })).toContain('not an argument');
+  });
+
+  test('a caller cannot add to the declared headers', async () => {
+    const { refusal } = await loadWsdl(wsdl);
+    for (const args of [{ Security: { a: 1 } }, { header: { Security: { a: 1 } } }, { header_Security: 'x' }])
+      expect(await refusal(args)).toContain('not an argument');
+  });
+
   test("a result's note leaves out a reply header that holds a credential", async () => {
     const schema = schemaOf(
       wrapper('run') +

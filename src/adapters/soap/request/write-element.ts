@@ -16,7 +16,6 @@ import {
   type ElementDeclaration,
   type SchemaType,
   type SimpleType,
-  type Wildcard,
 } from '../xsd/types.js';
 import { chooseSubtype } from './choose-subtype.js';
 import { arrangeContent, type PlacedElement } from './content-order.js';
@@ -121,11 +120,11 @@ export class ElementWriter {
   #placed({ place, key, value, path }: PlacedElement): string {
     return place.kind === 'element'
       ? this.element(place.element, value, path)
-      : this.#wildcard(place, key, value, path);
+      : this.undeclared(key, value, path, place.usualNamespace);
   }
 
   /** An element that the schema leaves open is typed if the definition declares one of its name. */
-  #wildcard({ usualNamespace }: Wildcard, name: string, value: WireValue, path: FieldPath): string {
+  undeclared(name: string, value: WireValue, path: FieldPath, usualNamespace?: string): string {
     const hasNamespace = isObject(value) && '@xmlns' in value;
     const declared = hasNamespace
       ? undefined

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Credential } from '../../../model/credential.js';
 import { FieldError } from '../../../model/errors.js';
-import { asText, getOwn } from '../../../model/json.js';
+import { asText, getOwn, isObject } from '../../../model/json.js';
 import type { Request } from '../../../model/operation.js';
 import { headerFault, TRANSPORT_HEADER, withFields } from '../../../wire/http-authorize.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
@@ -51,6 +51,11 @@ function writeEnvelope(operation: SoapOperation, request: Request, delivery: Env
     const value = getOwn(request.header ?? {}, key) ?? null;
     if (value !== null) headers += writer.element(element, value, ['header', key]);
   }
+  // Many WSDLs leave a header out of the binding. An object can only be meant for SOAP.
+  for (const [name, value] of Object.entries(request.header ?? {})) {
+    if (isObject(value) && !fieldsOf(headerType).elements.has(name))
+      headers += writer.undeclared(name, value, ['header', name]);
+  }
   return [
     `<?xml version="1.0" encoding="UTF-8"?>\n<soap:Envelope${prefixes.declarations}>`,
     headers && `<soap:Header>${headers}</soap:Header>`,
@@ -68,7 +73,7 @@ function httpHeaders(operation: SoapOperation, request: Request): Record<string,
   headers.accept = ACCEPT;
   const declared = fieldsOf(operation.request.headerType).elements;
   for (const [name, value] of Object.entries(request.header ?? {})) {
-    if (declared.has(name) || value === null) continue;
+    if (declared.has(name) || value === null || isObject(value)) continue;
     const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, asText(value));
     if (fault) throw new FieldError(['header', name], fault);
     headers[name.toLowerCase()] = asText(value);

@@ -55,11 +55,22 @@ function shownLocation(location: string): string {
 function parseDocument(bytes: Buffer, location: string, { limits }: ServiceSettings): XmlElement {
   const text = decodeXml(bytes);
   const place = shownLocation(location);
-  if (/^\s*(?:<\?xml[^>]*>\s*)?<(?:!doctype\s+html|html|head|body|h1)\b/i.test(text)) {
+  if (text.trim() === '')
+    throw new SetupError('this is empty', { place, remedy: 'Get the WSDL from the service again.' });
+  if (/^\s*(?:<(?:\?xml|!--)[^>]*>\s*){0,9}<(?:!doctype\s+html|html|head|body|h1)\b/i.test(text)) {
     throw new SetupError('this is an HTML page, not a WSDL', {
       place,
       remedy:
         'Give the address of the WSDL itself, which often ends in ?wsdl. If it is behind a sign-in, set specHeaders.',
+    });
+  }
+  // An entity stays as it is written, and in a name or a namespace that would make every reference to it fail.
+  const entity =
+    text.includes('<!ENTITY') && /(?:xmlns[\w:]{0,40}|[nN]amespace|type)=["'](&(?!amp;)[\w.-]{1,40};)/.exec(text)?.[1];
+  if (entity) {
+    throw new SetupError(`it uses ${entity} from its DTD, and no DTD is ever read`, {
+      place,
+      remedy: 'Write the entities out, as `xmllint --noent` does.',
     });
   }
   try {
