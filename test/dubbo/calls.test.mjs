@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { FieldError, UnavailableError, UnsentError } from '../../src/model/errors.js';
 import { folderWith } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
-import { decode, eventFrame, frame, resultFrame } from '../support/dubbo-wire.mjs';
+import { decode, eventFrame, frame, resultFrame, statusFrame } from '../support/dubbo-wire.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { selfSigned } from '../upstream/certificate.mjs';
 import { SAMPLES, withoutNullFields } from './samples.mjs';
@@ -78,6 +78,14 @@ describe.each(RECORDED)('with frames of Dubbo $release', ({ calls, failures, att
     provider.broadcast(eventFrame('W'));
     await eventually(() => service.call('ping', {}));
   });
+});
+
+test.each([
+  'Trigger the safety barrier! Catch not allowed serialize class. Class name: com.acme.Note',
+  '[Serialization Security] Serialized class com.acme.Note has not implement Serializable interface.',
+])('a refusal by the class check says what to do: %s', async (message) => {
+  const { service } = await start(() => statusFrame(70, message));
+  expect((await service.call('ping', {})).body.value.remedy).toContain('Make it Serializable');
 });
 
 describe('a request', () => {

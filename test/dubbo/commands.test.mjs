@@ -5,7 +5,7 @@ import { project } from '../migrate/orders.mjs';
 import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { resultFrame, statusFrame } from '../support/dubbo-wire.mjs';
-import { eventually, JAR, SOURCES } from './support.mjs';
+import { definitionIn, eventually, JAR, RECORDED, SOURCES } from './support.mjs';
 
 async function serve(service, mapping) {
   const orders = { spec: [JAR, SOURCES], prefix: '', ...service, ...(mapping && { mapping: 'mapping.yaml' }) };
@@ -92,4 +92,10 @@ test('init keeps a folder of sources with its jar for Hessian too', async () => 
   await here.run(`init --spec ${JAR} --spec ${SOURCES} --target http://127.0.0.1:1/remoting/billing`);
   expect(Object.values(parse(here.read('rpc2mcp.yaml')).services)).toMatchObject([{ spec: { length: 2 } }]);
   expect((await here.run('tools')).stdout).toContain('billing_charge_by_account_amount');
+});
+
+test('a service definition is recognised with its keys in any order', async () => {
+  const { canonicalName, ...rest } = JSON.parse(definitionIn(RECORDED[1]));
+  const here = project({ 'orders.json': { ...rest, canonicalName } }, { bare: true });
+  expect((await here.run('tools --spec orders.json')).stdout).toContain('order_create');
 });

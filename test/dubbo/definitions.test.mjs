@@ -386,6 +386,13 @@ describe.each(RECORDED)('the service definition of Dubbo $release', (recorded) =
     expect(headers).not.toHaveProperty('token');
   });
 
+  test("takes any name for an enum that is listed by its constants' labels", async () => {
+    const labelled = definitionIn(recorded).replaceAll('"OPEN"', '"Status.OPEN(code=1)"');
+    const service = await openDubbo({ specs: [fileWith('orders.json', labelled)] });
+    expect(service.bean('create').properties.status).not.toHaveProperty('enum');
+    expect(service.warnings).toEqual([expect.stringContaining('com.acme.model.Status')]);
+  });
+
   test('yields to a jar', async () => {
     const service = await open(JAR);
     expect(service.open(service.operation('create').output()).properties.data.$ref).toContain('Order');

@@ -11,7 +11,10 @@ export const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, impor
 export const JAR = fixture('orders-api.jar');
 export const SOURCES = fixture('orders');
 
-/** What Apache Dubbo 2.7.23 and 3.1.11 sent and stored when they served the fixtures. Frames are in base64. */
+/**
+ * What Apache Dubbo 2.7.23 and 3.1.11 sent and stored when they served test/real/java/Services.java. Frames are in
+ * base64. A call's `request` is the body that this adapter sent, and its `response` is the provider's whole frame.
+ */
 export const RECORDED = ['2.7', '3.1'].map((release) => ({
   release,
   ...JSON.parse(readFileSync(fixture(`recorded/dubbo-${release}.json`), 'utf8')),

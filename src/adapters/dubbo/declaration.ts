@@ -34,7 +34,14 @@ function holdsJava(folder: string): boolean {
 function recognises({ location, isFolder, head, bytes }: DefinitionSample): boolean {
   if (isFolder) return holdsJava(location);
   if (head.startsWith('PK\x03\x04')) return bytes.includes('.class');
-  return /^[[{]/.test(head) && /"canonicalName"\s*:\s*"/.test(head) && bytes.includes('"parameterTypes"');
+  // A schema that was generated from Java may have fields of these names, but no text directly under them.
+  const has = (key: RegExp): boolean => key.test(bytes.toString('latin1'));
+  return (
+    /^[[{]/.test(head) &&
+    /"(?:canonicalName|parameterTypes|codeSource|methods|types)"/.test(head) &&
+    has(/"canonicalName"\s*:\s*"/) &&
+    has(/"returnType"\s*:\s*"/)
+  );
 }
 
 const SHARED = {

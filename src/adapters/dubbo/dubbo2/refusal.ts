@@ -46,6 +46,10 @@ const CAUSES: readonly Cause[] = [
   },
   { message: /Invalid token!/, remedy: "The call did not run. Set dubbo.token to the provider's token." },
   {
+    message: /\[Serialization Security\]|Trigger the safety barrier/,
+    remedy: "The provider's class check refused a class. Make it Serializable, or add it to the provider's allow list.",
+  },
+  {
     message: /Data length too large/,
     remedy:
       "A message was larger than the provider's payload limit. If it was the reply, the call did run: ask for less, or raise that limit.",

@@ -32,6 +32,10 @@ const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? val
 const textOf = (value: Json | undefined): string => (typeof value === 'string' ? value : '');
 const constantsOf = (type: JsonObject): string[] => textsOf(type.enums ?? type.enum);
 
+/** Dubbo lists an enum's constants by `toString()`, which may give labels, though it takes only their names. */
+const areNames = (constants: readonly string[]): boolean =>
+  new Set(constants).size === constants.length && constants.every((constant) => /^[A-Za-z_$][\w$]*$/.test(constant));
+
 function emptyClass(name: string, kind: JavaClass['kind']): JavaClass {
   const members = { fields: [], constants: [], methods: undefined, annotations: [] };
   return { name, kind, isPublic: true, typeParameters: [], supertypes: [], ...members };
@@ -61,7 +65,7 @@ class DefinitionReader {
     return [...this.#described].flatMap(([written, type]): JavaClass[] => {
       const name = this.#binaryName(written);
       const constants = constantsOf(type);
-      if (constants.length > 0) return [{ ...emptyClass(name, 'enum'), constants }];
+      if (constants.length > 0) return areNames(constants) ? [{ ...emptyClass(name, 'enum'), constants }] : [];
       const fields = Object.entries(objectOf(type.properties))
         .filter(([field]) => !field.startsWith('this$'))
         .map(([field, property]) => ({

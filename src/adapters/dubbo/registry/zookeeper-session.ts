@@ -1,4 +1,5 @@
 // The reading half of ZooKeeper's client protocol. Each packet is a length and then big-endian fields.
+// node-zookeeper-client is no choice: it throws outside any call, ending the process, if the port is not ZooKeeper's.
 import type { Socket } from 'node:net';
 import { ByteReader, MalformedError } from '../byte-reader.js';
 import { openSocket, socketFault } from '../sockets.js';
