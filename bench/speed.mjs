@@ -1,5 +1,6 @@
 // Usage: npm run bench -- [PART...] [--rounds N] [--write]
 import { parseArgs } from 'node:util';
+import { code } from './speed/code.mjs';
 import { dubbo } from './speed/dubbo.mjs';
 import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
@@ -9,7 +10,7 @@ import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
 
-const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, largest, page, growth };
+const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, largest, code, page, growth };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

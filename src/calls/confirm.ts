@@ -2,7 +2,7 @@ import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, MASK } from '../model/secrets.js';
 import { clip } from '../schema/prose.js';
-import type { Prepared, Tool } from '../tools/tool.js';
+import { confirmationOf, type Prepared, type Tool } from '../tools/tool.js';
 
 const MAX_VALUE_CHARS = 500;
 
@@ -14,7 +14,7 @@ function withoutCredentials(value: Json, name: string): Json {
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
 export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: boolean): string | undefined {
-  const question = tool.confirm ?? (confirmDestructive && tool.destructive);
+  const question = confirmationOf(tool, confirmDestructive);
   if (question === false) return undefined;
   const { names, values } = prepared.shown?.() ?? { names: [], values: {} };
   // A value is quoted if it could pass for a line of the question itself.

@@ -186,8 +186,10 @@ export class Endpoint implements Surface {
   }
 
   #codeToolsOf(catalog: Catalog): CodeTools {
+    const { codeLimits, policy } = this.source.current();
     const tools =
-      this.#codeTools.get(catalog) ?? codeTools(catalog, (name) => this.find(name), this.source.current().codeLimits);
+      this.#codeTools.get(catalog) ??
+      codeTools(catalog, (name) => this.find(name), codeLimits, policy.confirmDestructive);
     this.#codeTools.set(catalog, tools);
     return tools;
   }

@@ -133,6 +133,11 @@ export interface InnerCallOptions {
   onRemarks?: (remarks: { notes: readonly string[]; cursor?: string | undefined }) => void;
 }
 
+/** The question that a person must say yes to, `true` for a general one, or `false` where nobody is asked. */
+export function confirmationOf(tool: Tool, confirmDestructive: boolean): string | boolean {
+  return tool.confirm ?? (confirmDestructive && tool.destructive);
+}
+
 /** About four characters of JSON make a token. */
 export function estimateTokens({ name, description, inputSchema }: PublishedTool): number {
   return Math.ceil(JSON.stringify({ name, description, inputSchema }).length / 4);

@@ -26,6 +26,7 @@ export const RULES = {
   'bad-definition-example': { level: 'warning', about: "A definition's example does not fit its own field." },
   'secret-argument': { level: 'warning', about: 'A secret has to pass through the model.' },
   'unconfirmed-destructive': { level: 'warning', about: 'A destructive tool runs without asking a person.' },
+  'confirmation-in-code': { level: 'warning', about: 'A tool asks a person first, so code cannot call it.' },
   'undescribed-argument': { level: 'note', about: 'A required argument has no description.' },
   'skipped-default': { level: 'note', about: 'A default does not fit some operations.' },
   'search-mode': { level: 'note', about: 'Tools are offered through search, not listed.' },

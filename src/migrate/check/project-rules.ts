@@ -9,7 +9,7 @@ import { allBindings } from '../../schema/binding.js';
 import { callsOf, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
 import { MAX_HOST_TOOLS, MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
-import { estimateTokens, type Tool } from '../../tools/tool.js';
+import { confirmationOf, estimateTokens, type Tool } from '../../tools/tool.js';
 import { namesTool } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
 import { counted, someOf } from '../wording.js';
@@ -82,7 +82,7 @@ async function listingFindings(
   maxTokens: number,
 ): Promise<Finding[]> {
   const endpoint = project.endpoint(toolset);
-  const { catalog, discovery } = await endpoint.state();
+  const { catalog, discovery, policy } = await endpoint.state();
   const subject = toolset === undefined ? 'the server' : `the toolset ${toolset}`;
   const listing = endpoint.listing(catalog, catalog.modeFor(discovery));
   const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
@@ -95,6 +95,19 @@ async function listingFindings(
         place,
         `${subject} offers its ${counted(catalog.tools.length, 'tool')} through search`,
         `To list them, keep to ${MAX_LISTED_TOOLS} tools and ${counted(MAX_LISTED_TOKENS, 'token')}.`,
+      ),
+    );
+  const asking =
+    discovery === 'code'
+      ? catalog.tools.filter((tool) => confirmationOf(tool, policy.confirmDestructive) !== false)
+      : [];
+  if (asking.length > 0)
+    findings.push(
+      finding(
+        'confirmation-in-code',
+        place,
+        `${subject} offers its tools through code, which cannot call those that ask a person: ${someOf(asking.map(({ name }) => name))}`,
+        'Exclude them, and offer them in a toolset with `discovery: list`.',
       ),
     );
   if (listing.length > MAX_HOST_TOOLS)

@@ -18,7 +18,12 @@ function describeRun({ cpuMs, calls }: CodeLimits): string {
   ].join('\n');
 }
 
-export function codeTools(catalog: Catalog, find: BuiltInHost['find'], limits: CodeLimits): CodeTools {
+export function codeTools(
+  catalog: Catalog,
+  find: BuiltInHost['find'],
+  limits: CodeLimits,
+  confirmDestructive: boolean,
+): CodeTools {
   // A service's own tool keeps the name.
   let name = 'run_code';
   while (catalog.get(name)) name += '_js';
@@ -38,7 +43,7 @@ export function codeTools(catalog: Catalog, find: BuiltInHost['find'], limits: C
       ),
       async prepare({ name, argument = '', result = '' }) {
         const [tool, { declare }] = await Promise.all([find(String(name)), import('./declare.js')]);
-        const declared = declare(tool, String(argument), String(result));
+        const declared = declare(tool, String(argument), String(result), confirmDestructive);
         return { run: () => ({ kind: 'result', result: textResult(declared) }) };
       },
     }),

@@ -7,7 +7,7 @@ import { joinSentences } from '../../schema/prose.js';
 import { ANY, type Shape } from '../../schema/shape.js';
 import { structureWithin } from '../../schema/sketch.js';
 import { describeArgument, describeTool } from '../describe.js';
-import type { Tool } from '../tool.js';
+import { confirmationOf, type Tool } from '../tool.js';
 import { argumentType, commentOf } from './argument-type.js';
 import { ResultType } from './result-type.js';
 import { docComment } from './typescript.js';
@@ -34,7 +34,7 @@ function afterResult({ aliases, isPartial }: ResultType, path: string): string[]
   return [...aliases, ...(isPartial ? [`// To see inside an \`object\`, pass its path: result: "${example}".`] : [])];
 }
 
-function declareTool(tool: Tool): string[] {
+function declareTool(tool: Tool, confirmDestructive: boolean): string[] {
   const { inputSchema } = describeTool(tool);
   const shape = tool.resultShape?.() ?? ANY;
   const result = new ResultType(shape);
@@ -45,7 +45,7 @@ function declareTool(tool: Tool): string[] {
   const about = joinSentences([
     tool.wholeDescription(),
     tool.readOnly ? 'Read-only.' : tool.destructive ? 'Destructive.' : 'Writes.',
-    Boolean(tool.confirm) && 'A person must confirm it, so it throws in code.',
+    confirmationOf(tool, confirmDestructive) !== false && 'A person must confirm it, so it throws in code.',
   ]);
   const returned = shape.isBytes ? BINARY : result.text + cursor;
   return [
@@ -72,7 +72,7 @@ function declareResult(tool: Tool, path: string): string[] {
 }
 
 /** A tool in TypeScript, as code calls it. With a path in its arguments or its result, only what is there. */
-export function declare(tool: Tool, argument: string, result: string): string {
+export function declare(tool: Tool, argument: string, result: string, confirmDestructive: boolean): string {
   const parts = [...(argument ? declareArgument(tool, argument) : []), ...(result ? declareResult(tool, result) : [])];
-  return (parts.length > 0 ? parts : declareTool(tool)).join('\n');
+  return (parts.length > 0 ? parts : declareTool(tool, confirmDestructive)).join('\n');
 }
