@@ -20,7 +20,8 @@ export {
 } from './library/tool.js';
 export { type Adapter, type DefinitionSample, type KeyFormats, optionsOf } from './model/adapter.js';
 export type { Advice } from './model/advice.js';
-export type { Cookie, CookieJar, Credential, CredentialPlace } from './model/credential.js';
+export type { AuthEntry } from './model/auth.js';
+export type { AuthValues, Cookie, CookieJar, Credential, CredentialPlace, Sign } from './model/credential.js';
 export {
   FieldError,
   Rpc2McpError,

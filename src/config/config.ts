@@ -20,7 +20,6 @@ export const UNVERIFIED_TLS =
 
 export interface ServiceConfig extends ServiceRules {
   mappingFile: string | undefined;
-  accountsFile?: string | undefined;
   /** Local files and folders that the adapters' keys name. */
   optionPaths: readonly string[];
   preconnect: boolean;

@@ -56,15 +56,20 @@ interface GivenTypes {
   paths: string | readonly string[];
 }
 
-type GivenValues<Keys extends KeyFormats> = {
+/** `Value` is what a text or a secret may be besides. */
+type GivenValues<Keys extends KeyFormats, Value> = {
   [Name in keyof Keys]?: Keys[Name] extends { keys: infer Inner extends KeyFormats }
-    ? GivenValues<Inner>
-    : GivenTypes[Exclude<Keys[Name]['type'], 'section'>];
+    ? GivenValues<Inner, Value>
+    :
+        | GivenTypes[Exclude<Keys[Name]['type'], 'section'>]
+        | (Keys[Name]['type'] extends 'text' | 'secret' ? Value : never);
 };
 
 /** What code may give for the `keys` or `authKinds` of all these adapters. */
 export type GivenKeys<Adapters, Which extends string> = Adapters extends readonly [infer First, ...infer Others]
-  ? (First extends Record<Which, infer Keys extends KeyFormats> ? GivenValues<Keys> : unknown) &
+  ? (First extends Record<Which, infer Keys extends KeyFormats>
+      ? GivenValues<Keys, Which extends 'authKinds' ? { from: string } : never>
+      : unknown) &
       GivenKeys<Others, Which>
   : unknown;
 
@@ -129,7 +134,10 @@ export interface Adapter {
   readonly isFallback?: boolean;
   /** Its own keys in a service's section. Their values arrive in `settings.options`; see `optionsOf`. */
   readonly keys?: KeyFormats;
-  /** Its own keys under `auth`, which may stand beside a common kind. They arrive in `settings.options` too. */
+  /**
+   * Its own keys under `auth`, which may stand beside a common kind. They arrive in `settings.options` too. A text or
+   * secret in a section may be `{from: …}`: it is then a mask there, and each call has it in `options.authValues`.
+   */
   readonly authKinds?: KeyFormats;
   /** Its services have at least this edition. A new protocol gives `NEWEST_EDITION`. */
   readonly edition?: Edition;

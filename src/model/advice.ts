@@ -39,12 +39,16 @@ export interface AuthHint {
   /** The key under `auth`. */
   kind: string;
   value: HintedVariable | { fields: Readonly<Record<string, string | boolean | HintedVariable>> };
+  /** What the operator must still add, as a comment. */
+  note?: string;
 }
 
 /** For `init`. Where a hint is absent, it guesses envelopes and pages from the names of reply fields. */
 export interface StarterHints {
   /** The credential that the definition asks for. */
   auth?: AuthHint | undefined;
+  /** Those that it asks for together with `auth`. */
+  moreAuth?: readonly AuthHint[] | undefined;
   /** Whether the definition says where calls go, so that `target` is optional. */
   hasAddress?: boolean | undefined;
   /** It seems to change nothing, though its traits do not say so. */

@@ -68,9 +68,15 @@ export class Backend {
   private constructor(
     private readonly source: OperationSource,
     private readonly defaults: ToolRules,
+    /** For calls that have no caller. */
+    readonly account: string | undefined,
   ) {}
 
-  static async load(name: string, { add, result, ...keys }: ServiceOptions, signal: AbortSignal): Promise<Backend> {
+  static async load(
+    name: string,
+    { add, result, account, ...keys }: ServiceOptions,
+    signal: AbortSignal,
+  ): Promise<Backend> {
     const place = `service ${name}`;
     const defaults = readRules(place, 'defaults', { add, result });
     const environment = { variables: {}, needsSecrets: true };
@@ -79,7 +85,11 @@ export class Backend {
     const context = { log: SILENT_LOGGER, secrets, signal };
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
-      return new Backend(connect(service, { ...config, settings }, { secrets, store }).source, defaults);
+      return new Backend(
+        connect(service, { ...config, settings }, { secrets, store }).source,
+        defaults,
+        account || undefined,
+      );
     } catch (error) {
       await service.close();
       throw error;

@@ -36,6 +36,35 @@ export interface ResultOptions {
   schema?: Flag;
 }
 
+/** With `from`, each caller has their own. It reads `account`, `caller`, `headers` and `vars`. */
+type AuthText = string | { from: Expression };
+
+interface TokenOptions {
+  tokenUrl: string;
+  clientId: AuthText;
+  clientSecret?: AuthText;
+  scopes?: Texts;
+  audience?: Texts;
+  resource?: Texts;
+  params?: Readonly<Record<string, AuthText>>;
+}
+
+export type AuthOptions = DeclaredAuth & {
+  bearer?: AuthText;
+  basic?: { user: AuthText; password: AuthText };
+  apiKey?: { value: AuthText; header?: string; query?: string; cookie?: string };
+  oauth2?: TokenOptions & { clientSecret: AuthText };
+  exchange?: TokenOptions & { style?: 'rfc8693' | 'on-behalf-of'; subjectToken?: AuthText };
+  aws?: {
+    region: AuthText;
+    service: string;
+    accessKeyId: AuthText;
+    secretAccessKey: AuthText;
+    sessionToken?: AuthText;
+  };
+  login?: { operation: string; with?: Values; set?: Values; expired?: Expression };
+};
+
 export interface ServiceOptions extends DeclaredKeys {
   protocol?: string;
   edition?: Count;
@@ -47,13 +76,12 @@ export interface ServiceOptions extends DeclaredKeys {
   tls?: { ca?: string; cert?: string; key?: string; serverName?: string; verify?: Flag };
   proxy?: string | false;
   http2?: Flag;
-  auth?: DeclaredAuth & {
-    bearer?: string;
-    basic?: { user: string; password: string };
-    apiKey?: { value: string; header?: string; query?: string; cookie?: string };
-    oauth2?: { tokenUrl: string; clientId: string; clientSecret: string; scopes?: Texts };
-    login?: { operation: string; with?: Values; set?: Values; expired?: Expression };
-  };
+  auth?: AuthOptions | readonly AuthOptions[];
+  /** A file, or each caller's values by key. */
+  accounts?: string | Readonly<Record<string, JsonObject>>;
+  /** The key of the account for calls that have no caller. */
+  account?: string;
+  forgetAfter?: Duration;
   timeout?: Duration;
   idle?: Duration;
   retry?: Count | { attempts?: Count; backoff?: Duration };

@@ -32,19 +32,24 @@ export interface UpstreamService {
 }
 
 /** One request of a handler is a call inside the handler's own, so that a later failure can list it. */
-function innerCall(context: ToolContext): Call {
+function innerCall(context: ToolContext, backend: Backend): Call {
   const { tool: name, signal, caller, headers, traceHeaders, progress, vars, canResume } = context;
   const run = runOf(context);
   const outer = run instanceof Call ? run : startCall({ name }, { onProgress: progress }, standalonePolicy(vars));
   const handleAfterMs = canResume ? outer.context.handleAfterMs : Number.POSITIVE_INFINITY;
   const onProgress = outer.context.onProgress && progress;
-  const call = outer.inner({ name }, { signal, caller, headers, traceHeaders, onProgress, handleAfterMs });
+  const account = outer.identity.account ?? (caller ? undefined : backend.account);
+  const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, onProgress, handleAfterMs });
   call.alsoMask(secrets);
   return call;
 }
 
-async function resultOf(context: ToolContext, work: (call: Call) => Promise<Output>): Promise<ServiceResult> {
-  const call = innerCall(context);
+async function resultOf(
+  context: ToolContext,
+  backend: Backend,
+  work: (call: Call) => Promise<Output>,
+): Promise<ServiceResult> {
+  const call = innerCall(context, backend);
   try {
     const output = await call.withProgress(() => work(call));
     let data: Json | undefined;
@@ -77,11 +82,11 @@ export function defineService(name: string, settings: () => ServiceOptions): Ups
   return {
     async call(context, options) {
       const loaded = await backend();
-      return resultOf(context, (call) => loaded.send(context.tool, context.args, options, call));
+      return resultOf(context, loaded, (call) => loaded.send(context.tool, context.args, options, call));
     },
     async steps(context, handler) {
       const [loaded, { HandlerSteps }] = await Promise.all([backend(), import('./handler-steps.js')]);
-      return resultOf(context, (call) => new HandlerSteps(loaded, context, call).run(handler));
+      return resultOf(context, loaded, (call) => new HandlerSteps(loaded, context, call).run(handler));
     },
     async load() {
       await backend();

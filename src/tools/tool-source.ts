@@ -24,6 +24,7 @@ export interface CallingRules {
 export interface ServiceRules extends CallingRules {
   prefix: string;
   mapping: Mapping;
+  accountsFile?: string | undefined;
   /** Absent where tools are only looked at. */
   host?: ClientHost | undefined;
 }

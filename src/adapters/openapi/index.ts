@@ -72,7 +72,11 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
     advice: {
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
-      starter: async () => (await import('./starter.js')).starterHints(api),
+      starter: async () =>
+        (await import('./starter.js')).starterHints(
+          api.definition,
+          operations.filter((each) => each.api === api),
+        ),
       async corrections({ id }) {
         const own = operations.find((each) => each.id === id);
         return own ? (await import('./corrections.js')).correctionsOf(own) : {};

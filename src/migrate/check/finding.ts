@@ -13,6 +13,8 @@ export const RULES = {
   'broken-operation': { level: 'warning', about: 'An operation cannot be read, and gives no tool.' },
   'unreachable-definition': { level: 'warning', about: 'A remote definition is out of reach, and was not checked.' },
   'unverified-tls': { level: 'warning', about: "A service's certificate is not checked." },
+  'forwarded-token': { level: 'warning', about: "A caller's token for this server is passed on to a service." },
+  'unknown-caller': { level: 'warning', about: 'A credential needs something of the caller that no call has.' },
   'load-warning': { level: 'warning', about: 'Something was wrong or lost in reading a file.' },
   'unmatched-glob': { level: 'warning', about: "A toolset's glob matches no tool." },
   'large-schema': { level: 'warning', about: 'A schema is larger than some hosts keep whole.' },

@@ -4,6 +4,7 @@ import type { Tool } from '../../tools/tool.js';
 import { compareText, faultOf, groupBy, type SurveyOptions, withProgress } from '../survey.js';
 import { someOf } from '../wording.js';
 import { definitionPlace, type Finding, LEVELS, RULES, toolFinding } from './finding.js';
+import { identityFindings } from './identity-rules.js';
 import {
   adapterFindings,
   instructionFindings,
@@ -73,6 +74,7 @@ export async function checkProject(project: Project, options: CheckOptions = {})
       offer.warnings.map((warning) => warningFinding(warning, definitionPlace(offer.source.settings))),
     ),
     ...(await Promise.all(offers.map((offer) => adapterFindings(offer, working)))).flat(),
+    ...offers.flatMap((offer) => identityFindings(offer, working, config)),
     ...ofTools,
     ...duplicates(described),
     ...skippedDefaults(working),

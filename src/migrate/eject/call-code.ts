@@ -1,3 +1,4 @@
+import { fieldsRead } from '../../mapping/expression.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { codecPathToString, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
@@ -97,7 +98,9 @@ export class CallWriter {
     const { tool, values, written } = this;
     // Where the service announces a job, its polls carry the headers under `fixed`.
     const goesWithPolls = rule.path[0] === 'header' && tool.canWait && !tool.waitRecipes.poll;
-    const field = goesWithPolls ? undefined : this.#root.reach(rule.path);
+    // An account belongs to the service, so the handler's context cannot read it.
+    const readsAccount = rule.source.kind === 'from' && fieldsRead(rule.source.expression, 'account').length > 0;
+    const field = goesWithPolls || readsAccount ? undefined : this.#root.reach(rule.path);
     if (field) field.filling = this.#fixedFilling(rule);
     else this.#setLater.push({ path: rule.path, code: values.rule(rule, written.fixed) });
   }

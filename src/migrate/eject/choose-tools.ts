@@ -38,6 +38,11 @@ export function caveats(
       `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,
     reads(/\b(caller|headers)\b/) &&
       'Some tools read the caller or its headers. Headers need --http, and a caller needs the library.',
+    sources.some(({ settings }) => settings.accounts) &&
+      'Accounts are not copied. The variable that ends in _ACCOUNTS names their file, and the one in _ACCOUNT picks one.',
+    sources.some(({ settings }) =>
+      settings.authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken),
+    ) && "auth.exchange needs a caller's verified token. Serve the tools through the library, or set its subjectToken.",
     reads(/\bvars\b/) &&
       Object.keys(toolset?.vars ?? {}).length === 0 &&
       'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',

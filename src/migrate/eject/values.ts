@@ -145,3 +145,22 @@ export class ValueWriter {
     return ['`', parts, '`'];
   }
 }
+
+/** Whether a URL, as it was written, spells out a password or a credential in its query. */
+function holdsSecret(written: string): boolean {
+  const plain = written.replace(/\$\{\w+\}/g, '');
+  const query = new URLSearchParams(plain.split('?')[1]);
+  return /^\w+:\/\/[^/@]*[^/@:]@/.test(plain) || [...query].some(([key, value]) => value && looksLikeCredential(key));
+}
+
+export function urlCode(
+  values: ValueWriter,
+  about: string,
+  url: string | undefined,
+  written: Json | undefined,
+): Code | undefined {
+  const text = typeof written === 'string' ? written : url;
+  if (text === undefined) return undefined;
+  if (holdsSecret(text)) return values.replace(text, about);
+  return hasReference(written) ? values.text(text) : quote(url ?? text);
+}

@@ -83,7 +83,12 @@ function serviceLines(
   ];
   const isAuthenticated = secretHeaders.length > 0 || given.some(([header]) => looksLikeCredential(header));
   const auth = knownAuth ?? hints.auth;
-  const authLines = ['auth:', `  ${authLine(auth ?? { kind: 'bearer', value: { variable: 'token' } }, name)}`];
+  const all = [auth ?? { kind: 'bearer', value: { variable: 'token' } }, ...((!knownAuth && hints.moreAuth) || [])];
+  const items = all.flatMap((hint) => [
+    ...(hint.note ? [remark(hint.note)] : []),
+    `${all.length > 1 ? '- ' : ''}${authLine(hint, name)}`,
+  ]);
+  const authLines = ['auth:', ...indented(items)];
   const noTarget = suggestion(
     hints.hasAddress ? "Calls go to the definition's own server. To send them elsewhere:" : 'Calls need an address:',
     [`target: ${adapter?.exampleTarget ?? '""'}`],
