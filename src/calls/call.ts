@@ -20,7 +20,7 @@ const MAX_PROGRESS_MESSAGE = 200;
 export interface CallPolicy {
   toolset: string | undefined;
   vars: JsonObject;
-  /** The key that `--account` gave. */
+  /** The key that `--account` gave, for calls that have no caller. */
   account?: string | undefined;
   secrets: Secrets;
   signer: HandleSigner;
@@ -64,7 +64,7 @@ export class Call implements RunContext {
     outer?: Call,
     readonly ledger = new Ledger(),
   ) {
-    const { caller, headers, baseUrl, account = policy.account } = context;
+    const { caller, headers, baseUrl, account = caller ? undefined : policy.account } = context;
     this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl, account };
     this.signal = context.signal ?? NEVER_ABORTED;
     this.traceHeaders = context.traceHeaders;

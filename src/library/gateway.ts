@@ -25,7 +25,7 @@ export interface LoadOptions {
   /** Asked before the built-in adapters. */
   adapters?: readonly Adapter[];
   toolset?: string;
-  /** As `--account`: the entry of `accounts` that calls use. Such a gateway does not serve HTTP. */
+  /** As `--account`: the entry of `accounts` for calls without a `caller`. Such a gateway does not serve HTTP. */
   account?: string;
   readOnly?: boolean;
   discovery?: 'auto' | 'list' | 'search' | 'code';

@@ -65,6 +65,7 @@ interface Grant {
   /** The token that is traded in, if there is one. */
   subject?(call: CredentialCall): string;
   form?(subject: string): TokenForm;
+  prefersForm?: boolean;
 }
 
 /** Tokens from one endpoint: one for all, or one for each caller and set of values. */
@@ -86,7 +87,7 @@ function grantedTokens(auth: TokenRequest, grant: Grant, settings: ServiceSettin
     const { TokenEndpoint } = await import('./token-endpoint.js');
     endpoint ??= new TokenEndpoint(auth.tokenUrl, grant.setting, settings, secrets);
     const subject = grant.subject?.(call) ?? '';
-    const client = { clientId: call.read(auth.clientId), clientSecret: call.read(auth.clientSecret) };
+    const client = { clientId: call.read(auth.clientId), clientSecret: call.read(auth.clientSecret), prefersForm: grant.prefersForm };
     const token = await endpoint.request(client, grant.type, {
       ...grant.form?.(subject),
       scope: auth.scopes.length > 0 ? auth.scopes.join(' ') : [],
@@ -117,7 +118,7 @@ export function clientCredentials(auth: TokenRequest, settings: ServiceSettings,
   return grantedTokens(auth, { type: 'client_credentials', setting: 'auth.oauth2' }, settings, secrets);
 }
 
-const EXCHANGES: Record<ExchangeAuth['style'], Pick<Grant, 'type' | 'form'>> = {
+const EXCHANGES: Record<ExchangeAuth['style'], Pick<Grant, 'type' | 'form' | 'prefersForm'>> = {
   rfc8693: {
     type: 'urn:ietf:params:oauth:grant-type:token-exchange',
     form: (subject) => ({
@@ -127,6 +128,7 @@ const EXCHANGES: Record<ExchangeAuth['style'], Pick<Grant, 'type' | 'form'>> = {
   },
   'on-behalf-of': {
     type: 'urn:ietf:params:oauth:grant-type:jwt-bearer',
+    prefersForm: true,
     form: (subject) => ({ assertion: subject, requested_token_use: 'on_behalf_of' }),
   },
 };

@@ -11,6 +11,8 @@ export interface OAuthClient {
   clientId: string;
   /** Empty for a public client. */
   clientSecret: string;
+  /** Try the form before Basic. */
+  prefersForm?: boolean | undefined;
 }
 
 /** A list repeats its field, and an empty one leaves it out. */
@@ -38,6 +40,8 @@ interface TokenReply {
 const MAX_REPLY_BYTES = 1024 * 1024;
 /** With these, a server has accepted the client and refuses what it brought. */
 const ABOUT_GRANT = /^(?:invalid_grant|invalid_target|interaction_required|consent_required)$/;
+
+const isAboutClient = ({ status, fields }: TokenReply): boolean => status === 401 || fields.error === 'invalid_client';
 
 /** The library's own Basic also escapes `-` and `_`, which many servers do not undo. */
 function basicOf({ clientId, clientSecret }: OAuthClient): string {
@@ -76,7 +80,7 @@ export class TokenEndpoint {
   readonly #url: URL;
   readonly #settings: ServiceSettings;
   /** How the client authenticated when a token was last granted. */
-  #method: 'basic' | 'form' = 'basic';
+  #method: 'basic' | 'form' | undefined;
 
   /** `setting` is where the config has this endpoint, such as `auth.oauth2`. */
   constructor(
@@ -98,16 +102,19 @@ export class TokenEndpoint {
       for (const value of [values].flat()) form.append(name, value);
     const isAboutGrant = ({ fields }: TokenReply): boolean =>
       grantType !== 'client_credentials' && ABOUT_GRANT.test(String(fields.error));
-    let method = this.#method;
+    let method = this.#method ?? (client.prefersForm ? 'form' : 'basic');
     let [token, reply] = await this.#ask(client, method, form);
     // Servers must accept Basic, yet many read the form alone, and some decide it for each client.
-    if (reply.status >= 400 && reply.status <= 403 && !isAboutGrant(reply)) {
+    const doubtsMethod = this.#method ? isAboutClient(reply) : reply.status >= 400 && reply.status <= 403;
+    if (doubtsMethod && !isAboutGrant(reply)) {
       const first = reply;
       method = method === 'basic' ? 'form' : 'basic';
       [token, reply] = await this.#ask(client, method, form);
-      if (first.fields.error !== 'invalid_client' && !isAboutGrant(reply)) reply = first;
+      if (!isAboutClient(first) && !isAboutGrant(reply)) reply = first;
     }
-    if (!token) throw this.#refusal(reply, secretsSent(client, form), isAboutGrant(reply));
+    // RFC 8693 calls a subject token that is not accepted an invalid request.
+    const blamesCaller = isAboutGrant(reply) || (form.has('subject_token') && reply.fields.error === 'invalid_request');
+    if (!token) throw this.#refusal(reply, secretsSent(client, form), blamesCaller);
     this.#method = method;
     return token;
   }
@@ -182,12 +189,12 @@ export class TokenEndpoint {
     });
   }
 
-  #refusal({ status, fields }: TokenReply, sent: Secrets, isAboutGrant: boolean): Rpc2McpError {
+  #refusal({ status, fields }: TokenReply, sent: Secrets, blamesCaller: boolean): Rpc2McpError {
     const details = [fields.error, fields.error_description].filter((text) => typeof text === 'string');
     const cause = this.secrets.mask(sent.mask([`HTTP ${status}`, ...details].join(': '))).slice(0, 300);
     const reason = `${this.name} gave no usable access token (${cause})`;
     if (status >= 500 || status === 429) return new UnsentError(reason, { remedy: 'Try again later.' });
-    const remedy = isAboutGrant
+    const remedy = blamesCaller
       ? `The caller may lack access or need to sign in again. Otherwise check the scopes and audience under ${this.setting}.`
       : `Check tokenUrl, clientId, clientSecret and scopes under ${this.setting}.`;
     return new TokenRefusal(reason, remedy, typeof fields.error === 'string' ? fields.error : undefined);
