@@ -12,7 +12,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { carrying } from '../wire/credentials.js';
 import { Held, keyFor } from '../wire/held.js';
-import { CredentialSet, credentialCall, whoseValues } from './credential-set.js';
+import { CredentialSet, credentialCall, SHARED, whoseValues } from './credential-set.js';
 import type { ClientHost, Interceptor, Invocation, Invoke } from './invocation.js';
 import { Jars, type Login, type LoginFields, LoginSession, SessionSlot } from './login.js';
 import { discard, readWhole } from './streams.js';
@@ -98,7 +98,7 @@ export class Authenticator {
   }
 
   async #authenticated(invocation: Invocation, next: Invoke, login: Login | undefined): Promise<Reply> {
-    const { options, idempotent, identity, listener } = invocation;
+    const { options, idempotent, identity } = invocation;
     requireAccount(this.settings, identity);
     const isFixed = fixedIn(invocation, this.settings);
     const sources = this.#sourcesFor(invocation, isFixed);
@@ -116,10 +116,10 @@ export class Authenticator {
       const carried = carrying([...proofs.values()]);
       // With many callers, a token may be replaced and forgotten while a reply that quotes it is on its way.
       if (whose) for (const { value } of carried.credentials ?? []) call.keepSecret(value);
-      if (login || sources.length > 0) listener?.noteCredential(whose ?? 'shared');
       const reply = await next({
         ...invocation,
         request: session ? withFields(invocation, session.fields, isFixed) : invocation.request,
+        whose: whose ?? invocation.whose ?? (login || sources.length > 0 ? SHARED : undefined),
         options: { ...options, ...carried, cookies: cookies ?? options.cookies },
       });
       const isRejected = reply.unauthenticated || reply.asksForLogin;

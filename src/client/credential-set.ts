@@ -20,8 +20,11 @@ function credentialsOf(
   return createCredentials(entry, settings, host.secrets, keyPlace);
 }
 
+/** What the audit line calls a credential that is the same for all callers. */
+export const SHARED = 'shared';
+
 /** For the audit line: whose credential these values give. `undefined` if there are none, so that it is shared. */
-export function whoseValues(values: readonly CallValue[], identity: Identity): string | undefined {
+export function whoseValues(values: readonly Pick<CallValue, 'source'>[], identity: Identity): string | undefined {
   const reads = (roots: RegExp): boolean => values.some(({ source }) => roots.test(source));
   if (reads(/\baccount\b/)) return `account:${accountKeyOf(identity) ?? ''}`;
   if (reads(/\b(?:caller|headers)\b/)) return `caller:${callerName(identity.caller) ?? ''}`;

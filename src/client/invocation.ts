@@ -36,6 +36,8 @@ export interface InvokeContext {
   hasBodyField?: ((path: FieldPath) => boolean) | undefined;
   delivery?: Delivery | undefined;
   listener?: CredentialListener | undefined;
+  /** Whose credential the request carries, if it has one. */
+  whose?: string | undefined;
 }
 
 /** One request on its way through the interceptors. */
@@ -52,8 +54,9 @@ export type Invoke = (invocation: Invocation) => Promise<Reply>;
 export type Interceptor = (next: Invoke) => Invoke;
 
 /** The end of every chain: one attempt, and the record of how far it got. */
-export const attempt: Invoke = async ({ request, options, send, delivery = { state: 'unsent' } }) => {
+export const attempt: Invoke = async ({ request, options, send, listener, whose, delivery = { state: 'unsent' } }) => {
   options.signal.throwIfAborted();
+  if (whose) listener?.noteCredential(whose);
   const before = delivery.state;
   delivery.state = 'unknown';
   try {

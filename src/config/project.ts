@@ -126,7 +126,12 @@ export class Project implements Hub {
       secrets: options.secrets ?? new Secrets(),
       adapters: options.adapters && [...options.adapters, ...BUILT_IN_ADAPTERS],
     };
-    return new Project(await read(options, context), options, context, openedAt);
+    const config = await read(options, context);
+    if (options.account !== undefined && !config.services.some(({ settings }) => settings.accounts))
+      throw new SetupError('an account is chosen, and no service has accounts', {
+        remedy: 'Add `accounts` to a service, or leave out --account.',
+      });
+    return new Project(config, options, context, openedAt);
   }
 
   get server(): ServerSettings {

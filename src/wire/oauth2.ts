@@ -87,7 +87,11 @@ function grantedTokens(auth: TokenRequest, grant: Grant, settings: ServiceSettin
     const { TokenEndpoint } = await import('./token-endpoint.js');
     endpoint ??= new TokenEndpoint(auth.tokenUrl, grant.setting, settings, secrets);
     const subject = grant.subject?.(call) ?? '';
-    const client = { clientId: call.read(auth.clientId), clientSecret: call.read(auth.clientSecret), prefersForm: grant.prefersForm };
+    const client = {
+      clientId: call.read(auth.clientId),
+      clientSecret: call.read(auth.clientSecret),
+      prefersForm: grant.prefersForm,
+    };
     const token = await endpoint.request(client, grant.type, {
       ...grant.form?.(subject),
       scope: auth.scopes.length > 0 ? auth.scopes.join(' ') : [],

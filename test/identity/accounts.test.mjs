@@ -16,12 +16,18 @@ const byStaticToken = (sub) => ({ caller: { sub } });
 
 test.each([
   [{ bearer: key }, (secret) => ({ headers: { authorization: `Bearer ${secret}` } })],
-  [{ basic: { user: 'u', password: key } }, (secret) => ({ headers: { authorization: `Basic ${btoa(`u:${secret}`)}` } })],
+  [
+    { basic: { user: 'u', password: key } },
+    (secret) => ({ headers: { authorization: `Basic ${btoa(`u:${secret}`)}` } }),
+  ],
   [{ apiKey: { value: key, header: 'X-Key' } }, (secret) => ({ headers: { 'x-key': secret } })],
   [{ apiKey: { value: key, cookie: 'k' } }, (secret) => ({ headers: { cookie: `k=${secret}` } })],
   [{ apiKey: { value: key, query: 'k' } }, (secret) => ({ url: `/run?k=${secret}` })],
 ])('%j sends each caller their own, and masks it', async (auth, wire) => {
-  const { call, requests } = await loadWith({ accounts, auth }, { answer: ({ url, headers }) => ({ json: [url, headers] }) });
+  const { call, requests } = await loadWith(
+    { accounts, auth },
+    { answer: ({ url, headers }) => ({ json: [url, headers] }) },
+  );
   const results = [await call({}, as('ada')), await call({}, as('bob'))];
   expect(requests).toMatchObject([wire('first-of-ada'), wire('first-of-bob')]);
   for (const { text } of results) expect(text).not.toMatch(new RegExp(`first-of|${btoa('u:first-o')}`));
@@ -83,7 +89,9 @@ test('mappings, steps and headers read the account', async () => {
           run: { operation: 'run', fixed: { 'body.tenant': tenant } },
           both: {
             description: 'Runs it in the north.',
-            steps: [{ name: 'only', operation: 'run', when: "account.tenant == 'north'", fixed: { 'body.tenant': tenant } }],
+            steps: [
+              { name: 'only', operation: 'run', when: "account.tenant == 'north'", fixed: { 'body.tenant': tenant } },
+            ],
           },
         },
       },
@@ -112,7 +120,8 @@ describe('a file of accounts', () => {
   };
 
   test('is read as people save it', async () => {
-    const text = '\ufeffversion: 1\r\nada: { key: "${ADA}" }\r\n007: { key: 0123456 }\r\n42: { key: 123456789012345678901 }\r\n';
+    const text =
+      '\ufeffversion: 1\r\nada: { key: "${ADA}" }\r\n007: { key: 0123456 }\r\n42: { key: 123456789012345678901 }\r\n';
     const { sentAs } = await open(text, { ADA: 'from-the-environment\n' });
     const sent = [];
     for (const name of ['ada', '007', '42']) sent.push((await sentAs(as(name))).authorization.slice(7));
@@ -145,13 +154,18 @@ describe('a file of accounts', () => {
 
 describe('a login', () => {
   const operations = { run: {}, logIn: { body: object({ user: string, password: string }) } };
-  const login = { operation: 'logIn', with: { 'body.user': user, 'body.password': key }, set: { 'header.X-Csrf': { from: 'reply.csrf' } } };
+  const login = {
+    operation: 'logIn',
+    with: { 'body.user': user, 'body.password': key },
+    set: { 'header.X-Csrf': { from: 'reply.csrf' } },
+  };
 
   /** A service whose sessions are named after their user. */
   async function start(auth, sessions = new Set()) {
     let count = 0;
     const answer = ({ url, text, headers }) => {
-      if (url === '/run') return sessions.has(headers.cookie) ? { json: { seen: headers.cookie } } : { status: 401, json: {} };
+      if (url === '/run')
+        return sessions.has(headers.cookie) ? { json: { seen: headers.cookie } } : { status: 401, json: {} };
       const given = JSON.parse(text || '{}');
       if (given.user === 'job') return { status: 403, json: { wrong: given.password } };
       const cookie = `sid=session-${++count}-of-${given.user ?? headers.authorization.slice(-3)}`;
@@ -166,7 +180,11 @@ describe('a login', () => {
     const results = await Promise.all(['ada', 'bob', 'ada', 'bob', 'ada'].map((name) => call({}, as(name))));
     expect(results.map((result) => result.json())).toEqual(Array(5).fill({ seen: 'sid=***' }));
     const [logins, runs] = ['/logIn', '/run'].map((path) => requests.filter(({ url }) => url === path));
-    expect(logins.map(({ text, headers }) => [JSON.parse(text), headers.cookie]).sort((a, b) => a[0].user.localeCompare(b[0].user))).toEqual([
+    expect(
+      logins
+        .map(({ text, headers }) => [JSON.parse(text), headers.cookie])
+        .sort((a, b) => a[0].user.localeCompare(b[0].user)),
+    ).toEqual([
       [{ user: 'ada', password: 'first-of-ada' }, undefined],
       [{ user: 'bob', password: 'first-of-bob' }, undefined],
     ]);

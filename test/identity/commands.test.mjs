@@ -24,7 +24,11 @@ async function project(service, { mapping = {}, ...config } = {}) {
       ...config,
     },
   });
-  return { cwd, requests: upstream.requests, tokens: () => upstream.requests.map(({ headers }) => headers.authorization) };
+  return {
+    cwd,
+    requests: upstream.requests,
+    tokens: () => upstream.requests.map(({ headers }) => headers.authorization),
+  };
 }
 
 const auditOf = (server) =>
@@ -81,7 +85,9 @@ test.each([
   ['shared', () => ({ headers: { 'X-Api-Key': 'key-of-all' } })],
   [undefined, () => ({})],
 ])('the audit line has the credential %s, and no secret', async (credential, service) => {
-  const { cwd } = await project(service(await startTokenEndpoint()), { server: { auth: { tokens: { job: 'inbound-of-job' } } } });
+  const { cwd } = await project(service(await startTokenEndpoint()), {
+    server: { auth: { tokens: { job: 'inbound-of-job' } } },
+  });
   const server = await serveHttp(['--log-level', 'debug'], { cwd });
   const client = await connectHttp(`${server.url}/mcp`, { token: 'inbound-of-job' });
   await client.callTool({ name: 'run', arguments: {} });
@@ -113,9 +119,16 @@ test.each([
   [
     { a: inHeader('X-App-Id'), b: inHeader('X-App-Key') },
     [{ a: [], b: [] }],
-    [{ apiKey: { value: '${API_APP_ID}', header: 'X-App-Id' } }, { apiKey: { value: '${API_APP_KEY}', header: 'X-App-Key' } }],
+    [
+      { apiKey: { value: '${API_APP_ID}', header: 'X-App-Id' } },
+      { apiKey: { value: '${API_APP_KEY}', header: 'X-App-Key' } },
+    ],
   ],
-  [{ a: inHeader('X-A'), b: inHeader('X-B') }, [{ a: [] }, { b: [] }], { apiKey: { value: '${API_API_KEY}', header: 'X-A' } }],
+  [
+    { a: inHeader('X-A'), b: inHeader('X-B') },
+    [{ a: [] }, { b: [] }],
+    { apiKey: { value: '${API_API_KEY}', header: 'X-A' } },
+  ],
   [
     { a: inHeader('X-A'), b: { type: 'http', scheme: 'bearer' } },
     [{ a: [], b: [] }],
@@ -124,16 +137,32 @@ test.each([
   [
     { a: inHeader('Authorization', { 'x-amazon-apigateway-authtype': 'awsSigv4' }) },
     [{ a: [] }],
-    { aws: { region: '${API_REGION}', service: 'execute-api', accessKeyId: '${API_ACCESS_KEY_ID}', secretAccessKey: '${API_SECRET_ACCESS_KEY}' } },
+    {
+      aws: {
+        region: '${API_REGION}',
+        service: 'execute-api',
+        accessKeyId: '${API_ACCESS_KEY_ID}',
+        secretAccessKey: '${API_SECRET_ACCESS_KEY}',
+      },
+    },
   ],
-  [{ a: { type: 'oauth2', flows: { authorizationCode: { ...endpoints, scopes: {} } } } }, [{ a: [] }], { signIn: { ...endpoints, ...client } }],
+  [
+    { a: { type: 'oauth2', flows: { authorizationCode: { ...endpoints, scopes: {} } } } },
+    [{ a: [] }],
+    { signIn: { ...endpoints, ...client } },
+  ],
   [
     { a: { type: 'openIdConnect', openIdConnectUrl: 'https://id.example/r/.well-known/openid-configuration' } },
     [{ a: [] }],
     { signIn: { issuer: 'https://id.example/r', ...client } },
   ],
 ])('init proposes for %j and %j an auth that check accepts', async (securitySchemes, security, auth) => {
-  const api = { ...openApi({ run: {} }), info: { title: 'api', version: '1' }, security, components: { securitySchemes } };
+  const api = {
+    ...openApi({ run: {} }),
+    info: { title: 'api', version: '1' },
+    security,
+    components: { securitySchemes },
+  };
   const cwd = folderWith({ 'api.json': api });
   expect((await runCli(['init', '--spec', 'api.json', '--target', 'http://127.0.0.1:1'], { cwd })).code).toBe(0);
   expect(parse(readFileSync(join(cwd, 'rpc2mcp.yaml'), 'utf8')).services.api.auth).toEqual(auth);
@@ -151,7 +180,8 @@ test('an ejected server keeps a list, values and accounts, and its code has no s
   const { cwd, requests } = await project({ accounts: 'accounts.yaml', auth }, { mapping });
   const { folder } = await ejectAndBuild([], { cwd });
   const written = readdirSync(join(folder, 'src'), { recursive: true }).filter((file) => file.endsWith('.ts'));
-  for (const file of written) expect(readFileSync(join(folder, 'src', file), 'utf8')).not.toMatch(/key-of|inbound-of|client-secret/);
+  for (const file of written)
+    expect(readFileSync(join(folder, 'src', file), 'utf8')).not.toMatch(/key-of|inbound-of|client-secret/);
   const env = { API_ACCOUNT: 'ada', API_CLIENT_SECRET: 's', API_SUBJECT_TOKEN: 'inbound-of-you', API_ACTOR_TOKEN: 'a' };
   await (await startEjected(folder, { env })).callTool({ name: 'run', arguments: {} });
   expect(requests).toMatchObject([

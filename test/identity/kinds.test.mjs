@@ -68,8 +68,14 @@ describe('a list under auth', () => {
 });
 
 describe('aws', () => {
-  const aws = { region: 'eu-west-1', service: 'execute-api', accessKeyId: 'AKIDEXAMPLE', secretAccessKey: 'secret/key+1' };
-  const escaped = (text) => encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
+  const aws = {
+    region: 'eu-west-1',
+    service: 'execute-api',
+    accessKeyId: 'AKIDEXAMPLE',
+    secretAccessKey: 'secret/key+1',
+  };
+  const escaped = (text) =>
+    encodeURIComponent(text).replace(/[!'()*]/g, (c) => `%${c.charCodeAt(0).toString(16).toUpperCase()}`);
   const sha256 = (data) => createHash('sha256').update(data).digest('hex');
 
   /** What a server works out from the bytes that it got, by the steps of AWS's specification. */
@@ -79,7 +85,10 @@ describe('aws', () => {
     const pairs = [...new URLSearchParams(query)].map((pair) => pair.map(escaped).join('\0')).sort();
     const canonical = [
       method,
-      path.split('/').map((part) => escaped(service === 's3' ? decodeURIComponent(part) : part)).join('/'),
+      path
+        .split('/')
+        .map((part) => escaped(service === 's3' ? decodeURIComponent(part) : part))
+        .join('/'),
       pairs.join('&').replaceAll('\0', '='),
       ...names.split(';').map((name) => `${name}:${headers[name].trim().replace(/ +/g, ' ')}`),
       '',
@@ -88,7 +97,10 @@ describe('aws', () => {
     ].join('\n');
     const scope = [headers['x-amz-date'].slice(0, 8), region, service, 'aws4_request'];
     const toSign = ['AWS4-HMAC-SHA256', headers['x-amz-date'], scope.join('/'), sha256(canonical)].join('\n');
-    const signature = [...scope, toSign].reduce((key, part) => createHmac('sha256', key).update(part).digest(), `AWS4${secretAccessKey}`);
+    const signature = [...scope, toSign].reduce(
+      (key, part) => createHmac('sha256', key).update(part).digest(),
+      `AWS4${secretAccessKey}`,
+    );
     return `AWS4-HMAC-SHA256 Credential=${accessKeyId}/${scope.join('/')}, SignedHeaders=${names}, Signature=${signature.toString('hex')}`;
   }
 
@@ -109,7 +121,11 @@ describe('aws', () => {
 
   test("signs with each caller's keys, anew after a redirect, and never for another origin", async () => {
     const elsewhere = await startUpstream();
-    const answer = ({ url }) => ({ status: 307, headers: { location: url === '/run' ? '/moved' : elsewhere.url }, json: {} });
+    const answer = ({ url }) => ({
+      status: 307,
+      headers: { location: url === '/run' ? '/moved' : elsewhere.url },
+      json: {},
+    });
     const { sentAs, requests } = await loadWith(
       {
         accounts: { ada: { id: 'AKIDADA', key: 'key-of-ada' } },

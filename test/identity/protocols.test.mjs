@@ -11,14 +11,23 @@ import { as, loadWith, startTokenEndpoint } from './support.mjs';
 
 const accounts = { ada: { user: 'ada', key: 'key<of>ada' }, bob: { user: 'bob', key: 'key<of>bob' } };
 const key = { from: 'account.key' };
-const aws = { region: 'eu-west-1', service: 'execute-api', accessKeyId: { from: 'account.user' }, secretAccessKey: key };
+const aws = {
+  region: 'eu-west-1',
+  service: 'execute-api',
+  accessKeyId: { from: 'account.user' },
+  secretAccessKey: key,
+};
 
 /** Each starts a server, and gives the service's keys, a call that it takes, and the headers of what it got. */
 const PROTOCOLS = {
   async grpc() {
     const protos = { 'a.proto': 'syntax = "proto3"; service A { rpc Run(M) returns (M); } message M {}' };
     const { target, folder, calls } = await startGrpcServer({ protos, handlers: { Run: () => ({}) } });
-    return { keys: { spec: join(folder, 'a.proto'), target }, operation: 'A/Run', seen: () => calls.map(({ metadata }) => metadata) };
+    return {
+      keys: { spec: join(folder, 'a.proto'), target },
+      operation: 'A/Run',
+      seen: () => calls.map(({ metadata }) => metadata),
+    };
   },
   async soap() {
     const { url, requests } = await startUpstream(() => xmlReply(responseOf('')));
@@ -89,7 +98,9 @@ test("a UsernameToken is each caller's own", async () => {
   const digested = await start('soap', [{ usernameToken: { ...usernameToken, user: 'all', digest: true } }]);
   await digested.callBoth();
   const { text } = digested.server.requests[1];
-  const digest = createHash('sha1').update(textOf(text, 'Nonce'), 'base64').update(`${textOf(text, 'Created')}key<of>bob`);
+  const digest = createHash('sha1')
+    .update(textOf(text, 'Nonce'), 'base64')
+    .update(`${textOf(text, 'Created')}key<of>bob`);
   expect([textOf(text, 'Username'), textOf(text, 'Password')]).toEqual(['all', digest.digest('base64')]);
   await expect(start('grpc', { usernameToken })).rejects.toThrow('usernameToken has no effect');
 });

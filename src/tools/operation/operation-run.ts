@@ -1,9 +1,11 @@
+import { SHARED, whoseValues } from '../../client/credential-set.js';
 import type { InvokeContext } from '../../client/invocation.js';
 import type { WholeBody, WholeReply } from '../../client/streams.js';
 import { outermostFirst } from '../../mapping/codecs.js';
 import { isTruthy } from '../../mapping/expression.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { pathToString } from '../../model/field-path.js';
+import type { Identity } from '../../model/identity.js';
 import { asText, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import { looksLikeCredential } from '../../model/secrets.js';
@@ -12,9 +14,20 @@ import { shapeAt } from '../../schema/overlay.js';
 import { changeAt, snakeSpelling } from '../../schema/value-paths.js';
 import { type Answer, ServiceFailure } from '../output.js';
 import type { RunContext, Sending } from '../tool.js';
+import type { CallingRules } from '../tool-source.js';
 import type { MappedOperation } from './mapped-operation.js';
 import type { RequestRecipe } from './request-recipe.js';
 import { resolveValue, type ValueScope } from './values.js';
+
+/** For the audit line: whose credential is among a service's `headers`, if there is one. */
+function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Identity): string | undefined {
+  const values = computedHeaders.flatMap(({ path, source }) =>
+    source.kind === 'from' && looksLikeCredential(String(path[1])) ? source.expression : [],
+  );
+  return (
+    whoseValues(values, identity) ?? (Object.keys(settings.headers).some(looksLikeCredential) ? SHARED : undefined)
+  );
+}
 
 /** One mapped operation as it is carried out in one call: what its request, pages, polls and stream share. */
 export class OperationRun {
@@ -51,6 +64,7 @@ export class OperationRun {
     return {
       identity,
       listener: this.context,
+      whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,
       options: {
