@@ -1,5 +1,5 @@
 import { maskSecrets } from '../mapping/redact.js';
-import { Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
+import { FaultAfterWrites, Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
 import { scopesOf } from '../model/identity.js';
 import {
   type Json,
@@ -120,7 +120,7 @@ const callInner: CallInner = async (outer, name, args, options = {}) => {
   const call = outer.inner(
     { name },
     { confirmed, signal, handleAfterMs: Number.POSITIVE_INFINITY, ...(onProgress && { onProgress }) },
-    new Ledger(outer.ledger),
+    new Ledger({ outer: outer.ledger, tool: name }),
   );
   let status: CallOutcome['status'] = 'ok';
   let hasStarted = false;
@@ -161,7 +161,10 @@ function outcomeOf({ tool }: Call, status: CallOutcome['status'], result: ToolRe
 function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOutcome {
   const status = statusOf(call, error, hasStarted);
   if (status === 'cancelled') return outcomeOf(call, status, textResult(wordFailure(call, status), true));
-  if (!(error instanceof Rpc2McpError)) throw error;
+  if (!(error instanceof Rpc2McpError)) {
+    const remarks = call.ledger.remarks(false);
+    throw remarks.length > 0 ? new FaultAfterWrites(remarks, error) : error;
+  }
   const fault = rootFault(error);
   // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
   if (fault instanceof ScopeRefusal && !call.ledger.hasSent) call.context.onScopesNeeded?.(fault.needed);

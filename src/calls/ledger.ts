@@ -20,14 +20,16 @@ export class Ledger {
   readonly #entries: Entry[] = [];
   #hasInnerCalls = false;
 
-  /** `outer` is the record of the call that this one runs in. */
-  constructor(private readonly outer?: Ledger) {
-    if (outer) outer.#hasInnerCalls = true;
+  /** For a call of `tool` that another tool makes, `outer` is that tool's record. */
+  constructor(private readonly within?: { outer: Ledger; tool: string }) {
+    if (within) within.outer.#hasInnerCalls = true;
   }
 
-  enter(label: string, isWrite: boolean): Sending {
+  enter(part: string, isWrite: boolean): Sending {
+    // A step's name means nothing without its tool's.
+    const label = this.within && this.within.tool !== part ? `${part} in ${this.within.tool}` : part;
     const entry: Entry = { label, isWrite, state: 'unsent', succeeded: false };
-    for (let ledger: Ledger | undefined = this; ledger; ledger = ledger.outer) ledger.#entries.push(entry);
+    for (let ledger: Ledger | undefined = this; ledger; ledger = ledger.within?.outer) ledger.#entries.push(entry);
     return entry;
   }
 
@@ -37,6 +39,10 @@ export class Ledger {
 
   get hasSent(): boolean {
     return this.#entries.some(({ state }) => state !== 'unsent');
+  }
+
+  get hasWritten(): boolean {
+    return this.#entries.some(({ isWrite, succeeded }) => isWrite && succeeded);
   }
 
   get hasUnknownWrite(): boolean {

@@ -1,4 +1,5 @@
 import { maskSecrets } from '../mapping/redact.js';
+import { Rpc2McpError } from '../model/errors.js';
 import { asText, getOwn, isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
 import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
@@ -58,7 +59,18 @@ class Shaper {
     this.#fileRoom = Math.max(call.context.fileBytes ?? DEFAULT_FILE_BYTES, this.maxChars);
   }
 
+  /** A `select` that fails must not make a write that went through look like one to repeat. */
   show(): Shown {
+    try {
+      return this.#showBody();
+    } catch (error) {
+      if (!(error instanceof Rpc2McpError) || !this.call.ledger.hasWritten) throw error;
+      this.notes.push(this.call.mask(`The call succeeded, and its reply cannot be shown. ${error.message}`));
+      return { block: { type: 'text', text: this.answer.status } };
+    }
+  }
+
+  #showBody(): Shown {
     const { body, select, status, redactor, goOn } = this.answer;
     const data = redactor.apply(dataOf(body));
     this.call.context.onValue?.(maskSecrets(data, this.call.mask));

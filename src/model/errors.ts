@@ -116,6 +116,15 @@ export class UnknownNameError extends Rpc2McpError {
   override readonly code = 'UNKNOWN_NAME';
 }
 
+/** An unexpected fault, which is `cause`, in a call that had sent writes. The message says what became of them. */
+export class FaultAfterWrites extends Error {
+  override name = 'FaultAfterWrites';
+
+  constructor(remarks: readonly string[], cause: unknown) {
+    super(remarks.join('\n'), { cause });
+  }
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -9,7 +9,7 @@ import {
   parseJSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/server';
-import { messageOf, Rpc2McpError, UnknownNameError } from '../model/errors.js';
+import { FaultAfterWrites, messageOf, Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { Logger } from '../model/logger.js';
 import type { InboundLimits } from './settings.js';
@@ -124,6 +124,7 @@ export function methodOf(message: JSONRPCMessage): string | undefined {
 /** The text of a fault for the client. An unexpected one may hold anything, so only the log gets that. */
 export function explain(error: unknown, log: Logger): string {
   if (error instanceof Rpc2McpError) return error.message;
+  if (error instanceof FaultAfterWrites) return `${explain(error.cause, log)}\n${error.message}`;
   log.write('error', 'unexpected fault', { error: (error instanceof Error && error.stack) || messageOf(error) });
   return "rpc2mcp met an unexpected fault. The server's log has the details.";
 }

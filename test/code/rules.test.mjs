@@ -93,6 +93,17 @@ test('code cannot see what a step redacts', async () => {
   expect((await run('return [...(await tools.card({id: "O1"})).ref].reverse().join("")')).text).toBe(']detcader[');
 });
 
+test("a failure names a step's write with its tool", async () => {
+  const steps = [
+    { name: 'pay', operation: 'refund' },
+    { name: 'tell', operation: 'drop' },
+  ];
+  const { run } = await serveShop({ tools: { settle: { args: { order: 'pay.body.order' }, steps } } });
+  expect((await run('await tools.settle({order: "O1"})')).text).toMatch(
+    /settle: Step tell failed.*\ntell in settle was sent and may.*\nThese writes went through.*: pay in settle\.$/,
+  );
+});
+
 test("a service's own run_code keeps its name", async () => {
   const { client } = await serveShop({ tools: { run_code: { operation: 'whoami' } } });
   expect(await listed(client)).toEqual(['search_tools', 'describe_tool', 'run_code_js']);

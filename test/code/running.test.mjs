@@ -99,6 +99,7 @@ test('an error gives the line of the code', async () => {
   expect(await errorOf('\nawait tools.get_ordr({id: "O1"})')).toMatch(/line 2.*Did you mean get_order\?/);
   expect(await errorOf('await tools.get_order("O1")')).toMatch(/line 1.*takes one object of arguments/);
   expect(await errorOf('await tools.refund({})')).toMatch(/: refund: Nothing was sent, because.*\n.*order/);
+  expect(await errorOf('await tools.list_orders({page: 1 + undefined})')).toMatch(/line 1.*the argument page is NaN/);
   expect(requests).toEqual([]);
 });
 

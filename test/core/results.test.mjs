@@ -31,10 +31,20 @@ describe('shaping', () => {
   });
 
   test('an expression that fails names its key', async () => {
-    const { call } = await replying({ select: 'length(n)' }, { json: { n: 1 } });
+    const tool = { readOnly: true, result: { select: 'length(n)' } };
+    const { call } = await load({ operations: { run: {} }, tool, answer: () => ({ json: { n: 1 } }) });
     expect(await call()).toMatchObject({
       status: 'failed',
       text: expect.stringContaining("The mapping's result.select failed"),
+    });
+  });
+
+  test('a select that fails does not turn a write that went through into a failure', async () => {
+    const { call } = await replying({ select: 'length(n)' }, { json: { n: 1 } });
+    expect(await call()).toMatchObject({
+      status: 'ok',
+      text: 'HTTP 200 OK',
+      note: expect.stringMatching(/^The call succeeded, and its reply cannot be shown.*result\.select failed/),
     });
   });
 

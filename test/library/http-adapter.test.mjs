@@ -1,7 +1,10 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { HttpClient, load } from '../../src/index.ts';
 import { folderWith } from '../support/cli.mjs';
+import { connectHttp } from '../support/http-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
 const PING = {
@@ -63,5 +66,26 @@ test("a custom adapter's HttpClient gets the service's headers, a renewed token 
   expect(requests.map(({ text, headers }) => [text, headers['x-tenant']])).toEqual([
     ['ping', 't'],
     ['ping', 't'],
+  ]);
+});
+
+test('a fault in an adapter that has sent a write still says that it may have taken effect', async () => {
+  const send = () => Promise.reject(new TypeError('inner detail'));
+  const faulty = { ...pingAdapter, load: async (...given) => ({ ...(await pingAdapter.load(...given)), send }) };
+  const { url } = await startUpstream();
+  const config = { version: 1, services: { lab: { protocol: 'ping', target: url } } };
+  const gateway = await load({
+    config: join(folderWith({ 'rpc2mcp.yaml': config }), 'rpc2mcp.yaml'),
+    adapters: [faulty],
+  });
+  onTestFinished(() => gateway.close());
+  const server = createServer(await gateway.httpHandler());
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => server.close().closeAllConnections());
+  const client = await connectHttp(`http://127.0.0.1:${server.address().port}/mcp`);
+  const { content } = await client.callTool({ name: 'ping' });
+  expect(content[0].text.split('\n')).toEqual([
+    "rpc2mcp met an unexpected fault. The server's log has the details.",
+    'The request was sent and may have taken effect. Check before you repeat it.',
   ]);
 });

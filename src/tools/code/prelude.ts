@@ -19,6 +19,11 @@ export const PRELUDE = `(host) => {
     if (value instanceof Set) return [...value];
     return value instanceof Error ? { name: value.name, message: value.message } : value;
   };
+  // As null, a sum that went wrong would be taken for an argument that was left out.
+  const argument = (key, value) => {
+    if (typeof value === 'number' && !Number.isFinite(value)) throw new TypeError('the argument ' + key + ' is ' + value);
+    return plain(key, value);
+  };
   const asText = (value) => {
     if (typeof value !== 'object' || value instanceof Error) return String(value);
     try {
@@ -32,7 +37,7 @@ export const PRELUDE = `(host) => {
     new Promise((resolve, reject) => {
       // Made now, while the stack still has the line of the call.
       const error = new Error();
-      const json = stringify(args ?? {}, plain);
+      const json = stringify(args ?? {}, argument);
       if (json?.[0] !== '{') throw new TypeError('tools.' + name + ' takes one object of arguments');
       waiting.set(host.call(name, json, error.stack), { resolve, reject, error, name });
     });
