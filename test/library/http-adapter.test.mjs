@@ -83,7 +83,7 @@ test('a fault in an adapter that has sent a write still says that it may have ta
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => server.close().closeAllConnections());
   const client = await connectHttp(`http://127.0.0.1:${server.address().port}/mcp`);
-  const { content } = await client.callTool({ name: 'ping' });
+  const { content } = await client.callTool({ name: 'lab_ping' });
   expect(content[0].text.split('\n')).toEqual([
     "rpc2mcp met an unexpected fault. The server's log has the details.",
     'The request was sent and may have taken effect. Check before you repeat it.',
