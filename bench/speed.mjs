@@ -1,6 +1,7 @@
 // Usage: npm run bench -- [PART...] [--rounds N] [--write]
 import { parseArgs } from 'node:util';
 import { code } from './speed/code.mjs';
+import { download } from './speed/download.mjs';
 import { dubbo } from './speed/dubbo.mjs';
 import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
@@ -10,7 +11,7 @@ import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
 
-const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, largest, code, page, growth };
+const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, largest, code, page, download, growth };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
