@@ -57,7 +57,7 @@ describe('toolsets', () => {
     const { project, call, requests } = await load({ operations, config, mapping });
     const support = project.endpoint('support');
     const inside = (name, args) => call(args, { name, toolset: 'support' });
-    expect(namesOf(await support.listTools())).toEqual(['get_order']);
+    expect(namesOf(await support.listTools())).toEqual(['get_order', 'read_result']);
     expect(namesOf((await inside('search_tools', { query: 'refund order' })).json().tools)).toEqual(['get_order']);
     for (const name of ['describe_tool', 'call_tool'])
       expect((await inside(name, { name: 'refund_order' })).text).toMatch(/^There is no tool refund_order/);

@@ -1,7 +1,7 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
-import { folderWith, resultJson, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, serveStdio, withoutReader } from '../support/cli.mjs';
 import { openApi } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 
@@ -12,7 +12,8 @@ async function serve(services, files) {
   let changes = 0;
   const prepare = (client) => client.setNotificationHandler('notifications/tools/list_changed', () => void changes++);
   const client = await serveStdio([], { cwd, prepare });
-  const names = async () => (await client.request({ method: 'tools/list', params: {} })).tools.map(({ name }) => name);
+  const names = async () =>
+    withoutReader((await client.request({ method: 'tools/list', params: {} })).tools).map(({ name }) => name);
   const write = (name, content) =>
     writeFileSync(join(cwd, name), typeof content === 'string' ? content : JSON.stringify(content));
   return { client, names, write, cwd, changes: () => changes };

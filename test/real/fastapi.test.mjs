@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
@@ -22,9 +23,11 @@ beforeAll(async () => {
 afterAll(() => server?.stop());
 
 async function connect(mapping = { version: 1 }) {
-  const cwd = folderWith({ 'mapping.yaml': mapping });
-  const client = await serveStdio(['--spec', spec, '--edition', '2', '--mapping', 'mapping.yaml'], { cwd });
-  return { client, raw: (name, args) => client.callTool({ name, arguments: args }) };
+  const services = { documents: { spec, edition: 2, mapping: 'mapping.yaml', prefix: '' } };
+  const config = { services, server: { files: 'share' } };
+  const cwd = folderWith({ 'mapping.yaml': mapping, 'rpc2mcp.yaml': config, 'share/.keep': '' });
+  const client = await serveStdio([], { cwd });
+  return { client, share: join(cwd, 'share'), raw: (name, args) => client.callTool({ name, arguments: args }) };
 }
 
 test("tools have their functions' names", async () => {
@@ -42,16 +45,19 @@ test('a text file is uploaded by name, found by its Location, and read back', as
   expect((await raw('download_document', { key })).content[0]).toEqual({ type: 'text', text: CSV });
 });
 
-test('a large binary is uploaded, and comes back whole', async () => {
+test('a large binary is uploaded, and comes back whole in a file', async () => {
   const select = '{url: $reply.headers.location, status: $reply.status}';
-  const { client, raw } = await connect({ tools: { upload_document: { result: { select } } } });
-  const bytes = randomBytes(6e6);
-  const created = await raw('upload_document', { file: base64(bytes), file_filename: 'a.zip', folder: 'big' });
+  const { raw, share } = await connect({ tools: { upload_document: { result: { select } } } });
+  const bytes = randomBytes(9e6);
+  writeFileSync(join(share, 'a.zip'), bytes);
+  const created = await raw('upload_document', { file: 'file:a.zip', folder: 'big' });
   expect(resultJson(created)).toEqual({ url: '/api/documents/big/a.zip', status: 201 });
   const { content } = await raw('download_document', { key: 'big/a.zip' });
-  const { resource, uri } = content.find(({ type }) => type.startsWith('resource'));
-  const { blob } = resource ?? (await client.readResource({ uri })).contents[0];
-  expect(Buffer.from(blob, 'base64').equals(bytes)).toBe(true);
+  expect(readFileSync(new URL(content[0].uri)).equals(bytes)).toBe(true);
+  const file = /result:\w+/.exec(content[1].text)[0];
+  expect(resultJson(await raw('inspect_files', { files: [file] }))).toEqual([
+    { name: 'download_document.zip', type: 'application/zip', size: 9e6 },
+  ]);
 });
 
 test('each of several files has its own name and type', async () => {

@@ -33,7 +33,7 @@ test.for([
     return JSON.parse(stdout);
   };
   const { tools } = await inspect('--method', 'tools/list', '--strict');
-  expect(tools.map(({ name }) => name).sort()).toEqual(TOOL_NAMES);
+  expect(tools.map(({ name }) => name).sort()).toEqual([...TOOL_NAMES, 'read_result']);
   const result = await inspect('--method', 'tools/call', '--tool-name', 'get_order', '--tool-arg', 'id=A7');
   expect(resultJson(result).id).toBe('A7');
   expect(shop.requests).toMatchObject([{ url: '/orders/A7' }]);

@@ -47,7 +47,7 @@ test('a cursor is good on any replica, until the list changes', async () => {
   const { result: second } = await list(two, first.nextCursor);
   expect(first.tools).toHaveLength(4);
   expect(second.nextCursor).toBeUndefined();
-  expect([...first.tools, ...second.tools].map(({ name }) => name).sort()).toEqual(TOOL_NAMES);
+  expect([...first.tools, ...second.tools].map(({ name }) => name).sort()).toEqual([...TOOL_NAMES, 'read_result']);
   expect((await list(one, 'made-up')).error.code).toBe(-32602);
 
   writeFileSync(join(shop.folder, 'mapping.json'), JSON.stringify({ ...MAPPING, exclude: ['hold'] }));

@@ -77,7 +77,7 @@ test('closing the stream of HTTP+SSE aborts its calls', async () => {
 test('without sessions, an older client keeps calls and progress, and loses what needs a session', async () => {
   const { shop, url, mcp, count } = await start({ sessions: false });
   const client = await connectHttp(mcp, { clientOptions: { capabilities: { elicitation: {} } } });
-  expect(client.getServerCapabilities()).toEqual({ tools: {} });
+  expect(client.getServerCapabilities()).toEqual({ tools: {}, resources: {} });
   const onprogress = () => shop.held[0]?.end();
   const feed = client.callTool({ name: 'read_feed' }, { onprogress });
   await expect.poll(() => shop.held, SOON).toHaveLength(1);

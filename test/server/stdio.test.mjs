@@ -42,7 +42,7 @@ test('requests piped in before the end get their answers, whatever the line endi
   server.send(`\uFEFF${JSON.stringify(initialize())}\r`, '', { jsonrpc: '2.0', id: 1, method: 'tools/list' });
   expect(await server.finish(JSON.stringify(toolCall(2, 'get_order', { id: 'é' })))).toBe(0);
   expect(server.answerTo('hello').result.serverInfo.name).toBe('rpc2mcp');
-  expect(server.answerTo(1).result.tools).toHaveLength(TOOL_NAMES.length);
+  expect(server.answerTo(1).result.tools).toHaveLength([...TOOL_NAMES, 'read_result'].length);
   expect(server.answerTo(2).result.content[0].text).toContain('%C3%A9');
 });
 
@@ -121,7 +121,7 @@ test('a later request with an unknown revision gets -32022, and the next is serv
     code: -32022,
     data: { supported: ['2026-07-28'], requested: '2099-01-01' },
   });
-  expect(server.answerTo(3).result.tools).toHaveLength(TOOL_NAMES.length);
+  expect(server.answerTo(3).result.tools).toHaveLength([...TOOL_NAMES, 'read_result'].length);
 });
 
 test('SIGTERM ends the process even though stdout is never read', async () => {

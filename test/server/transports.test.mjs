@@ -73,7 +73,7 @@ const PAIRINGS = {
 
 const BEHAVIOURS = {
   async 'lists and calls'({ client, call }) {
-    expect(client.getServerCapabilities()).toEqual({ tools: { listChanged: true } });
+    expect(client.getServerCapabilities()).toEqual({ tools: { listChanged: true }, resources: {} });
     expect(await toolNames(client)).toEqual(TOOL_NAMES);
     expect(resultJson(await call({ name: 'get_order', arguments: { id: '7' } })).id).toBe('7');
   },
