@@ -8,10 +8,11 @@ import { grpc } from './speed/grpc.mjs';
 import { largest } from './speed/largest.mjs';
 import { page } from './speed/page.mjs';
 import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
+import { soap } from './speed/soap.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
 
-const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, largest, code, page, download, growth };
+const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, soap, largest, code, page, download, growth };
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
