@@ -13,6 +13,7 @@ const CHOSEN = [
   'digitalocean.com.json',
   'amazonaws.com/cloudfront.json',
   'google/firestore/v1',
+  '7.0/pbm.wsdl',
 ];
 
 test('a sample of public definitions fails only where it is known to', { timeout: 900_000 }, async () => {
@@ -32,6 +33,7 @@ test.each([
   ['multipart', 'openapi', 'openai.com.json', 'POST /images/edits'],
   ['XML', 'openapi', 'amazonaws.com/route53.json', 'POST /2013-04-01/hostedzone'],
   ['protobuf', 'protobuf', 'google/pubsub/v1', 'google.pubsub.v1.Subscriber/CreateSubscription'],
+  ['SOAP', 'wsdl', '7.0/pbm.wsdl', 'PbmPortType/PbmCreate'],
 ])('the judge misses no argument that is left out of %s', async (_, corpus, name, id) => {
   const { filesOf, listen, read } = CORPORA[corpus];
   const { target, arrivals, server } = await listen();
@@ -56,7 +58,8 @@ test.each([
 
   expect(await verdictOn(args)).toBe('ok');
   const verdicts = [];
-  for (const left of Object.keys(args))
+  // The other fields can imply a subtype.
+  for (const left of Object.keys(args).filter((key) => !key.endsWith('xsi_type')))
     verdicts.push(await verdictOn(Object.fromEntries(Object.entries(args).filter(([key]) => key !== left))));
   expect(verdicts.filter((verdict) => !/^refused$|^A value is/.test(verdict))).toEqual([]);
   expect(verdicts).toContain('A value is lost');

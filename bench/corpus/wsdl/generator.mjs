@@ -132,6 +132,7 @@ export class Generator {
     const { particles, attributes, hasText } = this.#membersOf(type);
     const made = { given: {}, leaves: [], places: [] };
     if (family.length > 1) made.given.xsi_type = type.attributes.name;
+    if (type !== declared) made.leaves.push(`${path}/@xsi:type=${type.attributes.name}`);
     for (const particle of particles) this.#particle(particle, made, path, depth, false);
     const add = (key, { given, leaves }) => {
       made.given[key] = given;

@@ -37,18 +37,27 @@ function leavesOf(element, parentPath) {
   const path = `${parentPath}/${element.name}`;
   const children = element.find('*');
   const attributes = element.attrs.filter(({ prefix }) => prefix !== 'xsi');
+  // A value of `anyType` also states a type, one of XML Schema's own.
+  const subtype = /^ns\d+:(.+)/.exec(element.attr('type', 'xsi')?.value)?.[1];
   return [
     ...children.flatMap((child) => leavesOf(child, path)),
     ...(children.length === 0 && element.content !== '' ? [`${path}=${element.content}`] : []),
+    ...(subtype ? [`${path}/@xsi:type=${subtype}`] : []),
     ...attributes.map(({ name, value }) => `${path}/@${name}=${value}`),
   ];
+}
+
+function countsOf(leaves) {
+  const counts = {};
+  for (const leaf of leaves) counts[leaf] = (counts[leaf] ?? 0) + 1;
+  return counts;
 }
 
 function judge(bytes, leaves, validator) {
   const document = XmlDocument.fromBuffer(bytes);
   try {
     const element = document.get('/*/*[local-name()="Body"]/*');
-    assertSame(leaves.toSorted(), leavesOf(element, '').sort(), 'leaves');
+    assertSame(countsOf(leaves), countsOf(leavesOf(element, '')), 'leaves');
     try {
       validator().validate(element);
     } catch (error) {

@@ -150,10 +150,11 @@ class DocumentLoader {
     } catch (error) {
       if (!(error instanceof SetupError) || error instanceof DefinitionSizeError) throw error;
       if (node.name === 'import' && this.#hasStandIn(namespace, node, from)) return;
+      const isElsewhere = node.name === 'import' && isUrl(written);
       const line = /:\d+$/.exec(error.place ?? '')?.[0] ?? '';
       const unread = new SetupError(`${shownLocation(written)}${line} cannot be imported: ${error.reason}`, {
         place: `${shownLocation(from.location)}:${node.line}`,
-        remedy: error.remedy,
+        remedy: [error.remedy, isElsewhere && 'Or list a copy of it in spec.'].filter(Boolean).join(' '),
       });
       this.documents.unread.push({ namespace, error: unread });
     }
