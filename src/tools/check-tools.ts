@@ -2,7 +2,6 @@ import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
-import { expressionsOf } from '../mapping/read-steps.js';
 import { Redactor } from '../mapping/redact.js';
 import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { allRulesOf, type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
@@ -99,13 +98,12 @@ export function checkStep({ mapped }: ToolStep): string[] {
 }
 
 /** Of fields such as `steps.find.charge` that the step's result does not declare. */
-function stepReadWarnings({ steps, rules: { result } }: StepsTool): string[] {
+function stepReadWarnings({ steps, expressions }: StepsTool): string[] {
   // What a codec opens, and what a job or a file gives, is not in the declared reply.
   const isDeclared = ({ mapped }: ToolStep): boolean =>
     !mapped.canWait && mapped.rules.result.decode.length === 0 && outlineOf(mapped.resultShape()).has('object');
   const declared = steps.filter((step) => !step.each && isDeclared(step));
   const shapes = objectOf([['steps', objectOf(declared.map((step) => [step.name, shapeOfStep(step)]))]]);
-  const expressions = [...steps.flatMap(expressionsOf), result.select ?? [], result.ok ?? []].flat();
   return expressions.flatMap(({ source, place }) =>
     [...source.matchAll(/(?<![\w.'"`])steps\.(\w+)(?:\.\w+\b(?!\())+/g)].flatMap(([path, name]) =>
       declared.some((step) => step.name === name) ? undeclared(shapes, path.split('.'), place) : [],

@@ -1,7 +1,7 @@
 import { fieldsRead } from '../../mapping/expression.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
-import { codecPathToString, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, type JsonObject, parseExact } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
 import type { Binding } from '../../schema/binding.js';
@@ -9,6 +9,7 @@ import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { RequestRecipe } from '../../tools/operation/request-recipe.js';
+import { readsSteps, type ToolStep } from '../../tools/steps/step.js';
 import type { Code } from './code.js';
 import { inlineCodecs } from './inline-codecs.js';
 import { overriddenFields } from './overrides.js';
@@ -24,6 +25,9 @@ const paths = (all: readonly FieldPath[]): Code | undefined =>
 /** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */
 export class CallWriter {
   usesUuid = false;
+  /** What a step's `send` is given, by path. `write` fills it. */
+  readonly later: Entry[] = [];
+  readonly #laterPaths: FieldPath[] = [];
   readonly #root = new Field([]);
   /** Values that the runtime puts in, by path. */
   readonly #setLater: { path: FieldPath; code: Code }[] = [];
@@ -32,29 +36,20 @@ export class CallWriter {
     private readonly tool: ConvertedTool,
     private readonly written: WrittenRules,
     private readonly values: ValueWriter,
+    /** For a step. `request` is the variable whose `send` is called. */
+    private readonly asStep?: { step: ToolStep; request: string },
   ) {}
-
-  /** The default that Zod applies. One in a list's item, or from the environment, is applied by the handler. */
-  readonly schemaDefault = (binding: Binding): Code | undefined => {
-    const isPlain =
-      this.tool.flattened.scope.bindings.includes(binding) && !this.written.referringDefaults.has(binding);
-    return binding.default !== undefined && isPlain && !binding.inner ? literal(binding.default) : undefined;
-  };
 
   write(): Code {
     const { tool, written, values } = this;
     const { plan, contentType } = tool.recipe;
-    addArguments(this.#root, tool.flattened.scope, 'args', {
+    addArguments(this.#root, written.scope, 'args', {
       valueOf: (binding, access) => this.#argument(binding, access),
       setLater: (path, access) => this.#setLater.push({ path, code: object([['value', access]]) }),
     });
     for (const rule of plan.fixed) this.#addFixed(rule);
     addConstants(this.#root, plan.outer, plan.locked);
-    const codecs = inlineCodecs(
-      this.#root,
-      plan,
-      this.#setLater.map(({ path }) => path),
-    );
+    const codecs = inlineCodecs(this.#root, plan, [...this.#setLater.map(({ path }) => path), ...this.#laterPaths]);
     const request = new RequestWriter(plan.outer, codecs ?? new Map(), values);
     const left = plan.encode.filter(({ codec }) => !codecs || codec.spec === 'slashes').toReversed();
     const { paginate, wait, stream } = this.#longWork();
@@ -64,6 +59,7 @@ export class CallWriter {
         const field = this.#root.children.get(name);
         return [name, field && request.location(field)];
       }),
+      ['later', paths(this.#laterPaths)],
       ['pageCursor', this.#root.children.get(PAGE_CURSOR.location)?.filling?.code],
       ['contentType', contentType && quote(contentType)],
       [
@@ -77,6 +73,7 @@ export class CallWriter {
       ['add', values.written(written.own.add)],
       ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
       ['timeout', values.written(written.value('timeout'))],
+      ['readOnly', tool.readOnly === tool.operation.traits.readOnly ? undefined : String(tool.readOnly)],
       ['idempotent', this.#idempotent()],
       ['paginate', paginate],
       ['wait', wait],
@@ -87,7 +84,7 @@ export class CallWriter {
   }
 
   #argument(binding: Binding, access: string): Code {
-    if (binding.default === undefined || this.schemaDefault(binding)) return access;
+    if (binding.default === undefined || this.written.schemaDefault(binding)) return access;
     const fallback = this.values.written(this.written.referringDefaults.get(binding)) ?? literal(binding.default);
     return outlineOf(binding.shape).facts.nullable
       ? choice(`${access} === undefined`, fallback, access)
@@ -96,26 +93,56 @@ export class CallWriter {
 
   #addFixed(rule: FixedRule): void {
     const { tool, values, written } = this;
-    // Where the service announces a job, its polls carry the headers under `fixed`.
-    const goesWithPolls = rule.path[0] === 'header' && tool.canWait && !tool.waitRecipes.poll;
+    const { path, source } = rule;
+    const sender = this.#laterSenderOf(rule);
+    // The runtime sends a job's polls with the headers under `fixed`. A poll that is written out lists its own.
+    const mayGoWithPolls = (path[0] === 'header' || path[0] === 'cookie') && tool.canWait;
+    const goesWithPolls = mayGoWithPolls && (sender !== undefined || !tool.waitRecipes.poll);
+    // Each page has a key of its own, and each item of a list its own UUID.
+    const isMany =
+      source.kind === 'hash' ? tool.recipe.plan.paginate : source.kind === 'uuid' && sender && path.includes(EACH);
     // An account belongs to the service, so the handler's context cannot read it.
-    const readsAccount = rule.source.kind === 'from' && fieldsRead(rule.source.expression, 'account').length > 0;
-    const field = goesWithPolls || readsAccount ? undefined : this.#root.reach(rule.path);
+    const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
+    const isForRuntime = goesWithPolls || isMany || readsAccount;
+    if (sender && !isForRuntime) {
+      this.later.push([pathToString(path), this.#found(rule, sender)]);
+      this.#laterPaths.push(path);
+      return;
+    }
+    const field = isForRuntime ? undefined : this.#root.reach(path);
     if (field) field.filling = this.#fixedFilling(rule);
-    else this.#setLater.push({ path: rule.path, code: values.rule(rule, written.fixed) });
+    else this.#setLater.push({ path, code: values.rule(rule, written.fixed) });
   }
 
-  #fixedFilling({ path, source }: FixedRule): Filling {
-    const written = writtenFor(path, this.written.fixed);
-    const filling = (code: Code, isOpaque = false): Filling => ({ code, isAlwaysThere: true, isOpaque });
-    if (source.kind === 'literal')
-      return filling(this.values.field(String(path.at(-1)), source.value, written), typeof source.value === 'object');
-    if (source.kind !== 'from') {
-      this.usesUuid ||= source.kind === 'uuid';
-      return filling(source.kind === 'uuid' ? 'randomUUID()' : call('context.idempotencyKey', quote(this.tool.name)));
+  /** The request that gives a value as it is sent. Such a value is not known, or not needed, before its step's turn. */
+  #laterSenderOf(rule: FixedRule): string | undefined {
+    const { step, request } = this.asStep ?? {};
+    const { kind } = rule.source;
+    const isLater = kind === 'from' ? readsSteps(rule) || step?.when || step?.each : kind !== 'literal' && step?.each;
+    return isLater ? request : undefined;
+  }
+
+  /** The code that finds or generates a fixed value. */
+  #found({ path, source }: FixedRule, request?: string): Code {
+    if (source.kind === 'from') {
+      const written = writtenFor(path, this.written.fixed);
+      const text = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
+      return call(`${request ?? 'context'}.from`, text ?? quote(source.expression.source));
     }
-    const expression = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
-    const found = call('context.from', expression ?? quote(source.expression.source));
+    this.usesUuid ||= source.kind === 'uuid';
+    if (source.kind === 'uuid') return 'randomUUID()';
+    return call('context.idempotencyKey', request ? `${request}.name` : quote((this.asStep?.step ?? this.tool).name));
+  }
+
+  #fixedFilling(rule: FixedRule): Filling {
+    const { path, source } = rule;
+    const filling = (code: Code, isOpaque = false): Filling => ({ code, isAlwaysThere: true, isOpaque });
+    if (source.kind === 'literal') {
+      const code = this.values.field(String(path.at(-1)), source.value, writtenFor(path, this.written.fixed));
+      return filling(code, typeof source.value === 'object');
+    }
+    const found = this.#found(rule);
+    if (source.kind !== 'from') return filling(found);
     const shape = shapeAt(this.tool.recipe.plan.outer, path);
     const types = shape && outlineOf(shape).facts.types;
     // A claim or variable may be a number where the field wants text.
@@ -149,8 +176,8 @@ export class CallWriter {
       Object.keys(sectionOf(written.own, 'stream')).length > 0 || tool.operation.traits.streaming !== 'none';
     const isOff = tool.rules.wait === false && tool.operation.traits.longRunning;
     return {
-      paginate: tool.recipe.plan.paginate && values.written(written.section('paginate')),
-      wait: isOff ? 'false' : tool.rules.wait && tool.canWait ? this.#wait(written.section('wait')) : undefined,
+      paginate: tool.recipe.plan.paginate && values.written(written.keysOf('paginate')),
+      wait: isOff ? 'false' : tool.rules.wait && tool.canWait ? this.#wait(written.keysOf('wait')) : undefined,
       stream: mayStream && Object.keys(stream).length > 0 ? values.written(stream) : undefined,
     };
   }

@@ -1,13 +1,14 @@
 import type { EndpointState } from '../../calls/endpoint.js';
 import { SetupError } from '../../model/errors.js';
 import { suggest } from '../../model/suggest.js';
+import { callsOf, isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
 import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { namesTool } from '../../tools/toolset.js';
 
 /** The tools that some globs name, or all without any. A broken one is left out, unless it is named in full. */
-export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): ConvertedTool[] {
-  const all = catalog.tools.filter((tool) => tool instanceof ConvertedTool);
+export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): ServiceTool[] {
+  const all = catalog.tools.filter(isServiceTool);
   const stray = globs.find((glob) => !all.some((tool) => namesTool(glob, tool)));
   if (stray !== undefined) {
     const names = all.map(({ name }) => name);
@@ -21,18 +22,17 @@ export function chooseTools({ catalog }: EndpointState, globs: readonly string[]
 }
 
 /** What the ejected server will do differently from `serve`. */
-export function caveats(
-  { toolset }: EndpointState,
-  tools: readonly ConvertedTool[],
-  hasInboundAuth: boolean,
-): string[] {
+export function caveats({ toolset }: EndpointState, tools: readonly ServiceTool[], hasInboundAuth: boolean): string[] {
   const sources = [...new Set(tools.map(({ source }) => source))];
   const values = [
     ...sources.flatMap(({ computedHeaders }) => computedHeaders),
-    ...tools.flatMap(({ recipe }) => recipe.plan.fixed),
+    ...tools.flatMap(callsOf).flatMap(({ recipe }) => recipe.plan.fixed),
   ];
-  const reads = (root: RegExp): boolean =>
-    values.some(({ source }) => source.kind === 'from' && root.test(source.expression.source));
+  const expressions = [
+    ...values.flatMap(({ source }) => (source.kind === 'from' ? source.expression : [])),
+    ...tools.flatMap((tool) => (tool instanceof StepsTool ? tool.expressions : [])),
+  ];
+  const reads = (root: RegExp): boolean => expressions.some(({ source }) => root.test(source));
   return [
     tools.length > MAX_LISTED_TOOLS &&
       `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,

@@ -56,7 +56,8 @@ export function print(whole: Code): string {
       steps.push([code.group, depth, staysFlat]);
     } else for (const part of partsOf(step)) steps.push(part);
   }
-  return text;
+  // An empty line inside a block has been indented like any other.
+  return text.replace(/^ +$/gm, '');
 }
 
 export const join = (items: readonly Code[], separator: Code): Code[] =>

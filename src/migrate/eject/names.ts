@@ -3,7 +3,7 @@ const RESERVED_WORDS = `arguments await break case catch class const continue de
   protected public return static super switch this throw true try typeof undefined var void while with yield`;
 /** What generated files import or declare themselves. */
 const OWN_WORDS = `args context defineService defineTool encode env ifAny int64 item item2 item3 item4 join merge omit
-  randomUUID secret services specs tools z`;
+  randomUUID secret services specs steps tools z`;
 /** Windows keeps these for devices. */
 const RESERVED_FILES = /^(?:index|con|prn|aux|nul|com\d|lpt\d)$/i;
 

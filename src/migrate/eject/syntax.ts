@@ -59,6 +59,9 @@ export const choice = (condition: Code, yes: Code, no: Code): Code => ({
   group: [condition, { indent: [SPACE_OR_BREAK, '? ', { indent: yes }, SPACE_OR_BREAK, ': ', { indent: no }] }],
 });
 
+/** Statements in braces, on lines of their own. */
+export const block = (statements: Code): Code => ['{', { indent: ['\n', statements] }, '\n', '}'];
+
 export const member = (holder: string, key: string): string =>
   IDENTIFIER.test(key) ? `${holder}.${key}` : `${holder}[${quote(key)}]`;
 

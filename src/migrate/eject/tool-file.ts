@@ -1,7 +1,9 @@
 import type { JsonObject } from '../../model/json.js';
-import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { ServiceTool } from '../../tools/build-tools.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
+import { StepsWriter } from './steps-code.js';
 import { callAround, importFrom, literal, object, prose, quote } from './syntax.js';
 import { hasReference, type ValueWriter } from './values.js';
 import { WrittenRules } from './written-rules.js';
@@ -15,24 +17,39 @@ export interface ToolPlace {
   confirmDestructive: boolean;
 }
 
+function handlerOf(
+  tool: ServiceTool,
+  written: WrittenRules,
+  { service, mapping }: ToolPlace,
+  values: ValueWriter,
+): { code: Code; usesArguments: boolean; usesUuid: boolean } {
+  if (tool instanceof StepsTool) {
+    const writer = new StepsWriter(tool, written, mapping, values);
+    const code = writer.write(service);
+    return { code, usesArguments: writer.usesArguments, usesUuid: writer.usesUuid };
+  }
+  const writer = new CallWriter(tool, written, values);
+  const code = callAround(`${service}.call`, 'context', writer.write());
+  return { code, usesArguments: written.scope.bindings.length > 0, usesUuid: writer.usesUuid };
+}
+
 /** The source of one tool. Throws a `SetupError` for a tool that cannot be ejected. */
 export function toolFile(
-  tool: ConvertedTool,
+  tool: ServiceTool,
   place: ToolPlace,
   values: ValueWriter,
 ): { text: string; usesInt64: boolean } {
   const { name, title, description, inputSchema, outputSchema, annotations } = tool.publish('portable');
   const { scope } = tool.flattened;
-  const written = new WrittenRules(tool, place.mapping);
+  const written = WrittenRules.ofTool(tool, place.mapping);
   const text = (key: string, value: string): Code => {
     const original = written.value(key);
     return (hasReference(original) ? values.written(original) : undefined) ?? prose(value);
   };
-  const callWriter = new CallWriter(tool, written, values);
-  const zod = new ZodWriter(callWriter.schemaDefault, written.referringDefaults);
-  const question = tool.rules.confirm?.question ?? (place.confirmDestructive && tool.destructive);
-  const parameters = scope.bindings.length > 0 ? 'args, context' : '_args, context';
-  const handler = callAround(`${place.service}.call`, 'context', callWriter.write());
+  const zod = new ZodWriter(written.schemaDefault, written.referringDefaults);
+  const question = tool.confirm ?? (place.confirmDestructive && tool.destructive);
+  const handler = handlerOf(tool, written, place, values);
+  const parameters = handler.usesArguments ? 'args, context' : '_args, context';
   const definition = object(
     [
       ['name', quote(name)],
@@ -43,12 +60,12 @@ export function toolFile(
       ['flatten', hasObjectArgument(scope) ? 'false' : undefined],
       ['output', outputSchema && literal(outputSchema)],
       ['confirm', question === false ? undefined : question === true ? 'true' : text('confirm', question)],
-      ['run', [`(${parameters}) =>`, { indent: ['\n', handler] }]],
+      ['run', [`(${parameters}) =>`, { indent: ['\n', handler.code] }]],
     ],
     true,
   );
   const imports = [
-    ...importFrom('node:crypto', callWriter.usesUuid ? ['randomUUID'] : []),
+    ...importFrom('node:crypto', handler.usesUuid ? ['randomUUID'] : []),
     ...importFrom('rpc2mcp/runtime', ['defineTool', ...values.helpers]),
     'import * as z from "zod";',
     ...importFrom('../int64.js', zod.usesInt64 ? ['int64'] : []),

@@ -1,8 +1,8 @@
-import { fieldsRead } from '../../mapping/expression.js';
+import { type Expression, fieldsRead } from '../../mapping/expression.js';
 import { type InputPlan, planInput } from '../../mapping/input-plan.js';
 import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
-import { type MappedSteps, OWN_ARGUMENTS, type ToolRules } from '../../mapping/rules.js';
+import { type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
 import { Refusal, SetupError } from '../../model/errors.js';
 import { type JsonObject, mapValues } from '../../model/json.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
@@ -93,6 +93,12 @@ export class StepsTool implements Tool, StepsPlan {
 
   get serviceName(): string {
     return this.source.settings.name;
+  }
+
+  /** All that may read `args` or `steps`. */
+  get expressions(): (Expression & Placed)[] {
+    const { select, ok } = this.rules.result;
+    return [...this.steps.flatMap(expressionsOf), select ?? [], ok ?? []].flat();
   }
 
   get valueDepth(): number {
@@ -194,9 +200,11 @@ export class StepsTool implements Tool, StepsPlan {
   }
 
   #checkArgumentsRead(): void {
-    const { confirm, result } = this.rules;
-    const expressions = [...this.steps.flatMap(expressionsOf), result.select ?? [], result.ok ?? []].flat();
-    const reads = expressions.map((expression) => ({ place: expression.place, names: fieldsRead(expression, 'args') }));
+    const { confirm } = this.rules;
+    const reads = this.expressions.map((expression) => ({
+      place: expression.place,
+      names: fieldsRead(expression, 'args'),
+    }));
     if (typeof confirm?.question === 'string')
       reads.push({ place: confirm.place, names: placeholdersOf(confirm.question) });
     const known = this.#argumentNames();
