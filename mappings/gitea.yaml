@@ -1,4 +1,4 @@
-# Gitea's repositories, files and issues: 12 tools in place of more than 450 operations.
+# Gitea's repositories, files, pull requests and issues: 13 tools in place of more than 450 operations.
 #
 #   rpc2mcp serve --spec http://127.0.0.1:3000/swagger.v1.json --target http://127.0.0.1:3000 \
 #     --mapping mappings/gitea.yaml --header "Authorization: Bearer $GITEA_TOKEN"
@@ -76,6 +76,45 @@ tools:
       <<: *file
       sha: { to: body.sha, required: true, description: The sha that read_file gave for the version being replaced. }
     result: *commit
+
+  propose_change:
+    description: Propose a new or changed text file for review. It makes a branch, commits the file and opens a pull request.
+    examples: [{ owner: ada, repo: notes, branch: intro, path: docs/intro.md, content: "# Intro", title: Add an intro }]
+    args:
+      branch:
+        to: [branch.body.new_branch_name, add.body.branch, change.body.branch, pull.body.head]
+        description: A name for the new branch.
+      path:
+        to: [add.path.filepath, change.path.filepath]
+        description: From the repository's root. Missing folders are created.
+      content: { to: [add.body.content, change.body.content], description: The whole text of the file. }
+      sha: { description: "To change a file that exists, the sha that read_file gave for it." }
+      title:
+        to: [pull.body.title, add.body.message, change.body.message]
+        required: true
+        description: One line for the pull request and its commit.
+      body: { to: pull.body.body, description: "Why the change is needed, in Markdown." }
+      base: { description: "The branch to start from and merge into. Default: the default branch." }
+    steps:
+      - name: repository
+        operation: repoGet
+        when: "!(args.base)"
+      - name: branch
+        operation: repoCreateBranch
+        fixed: { body.old_ref_name: &base { from: args.base || steps.repository.default_branch } }
+      - name: add
+        operation: repoCreateFile
+        when: "!(args.sha)"
+      - name: change
+        operation: repoUpdateFile
+        when: args.sha
+        destructive: false # Only the new branch changes.
+        fixed: { body.sha: { from: args.sha } }
+      - name: pull
+        operation: repoCreatePullRequest
+        fixed: { body.base: *base }
+    result:
+      select: "steps.pull.{number: number, branch: head.ref, base: base.ref, commit: head.sha, url: html_url}"
 
   list_issues:
     operation: issueListIssues

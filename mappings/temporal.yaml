@@ -100,3 +100,41 @@ tools:
     fixed: { body.identity: rpc2mcp }
     result:
       select: "{terminated: `true`}"
+
+  restart_workflow:
+    description: Run a workflow again from its start, with the same type, queue and input. A run that is still going is terminated first.
+    confirm: "Restart the workflow {workflow_id}? A run that is still going is terminated."
+    args:
+      workflow_id:
+        to:
+          - latest.body.execution.workflow_id
+          - started.body.execution.workflow_id
+          - stop.body.workflow_execution.workflow_id
+          - start.body.workflow_id
+        required: true
+        description: The id that it was started with.
+      reason: { to: stop.body.reason, required: true, description: Why. It is recorded if a run is terminated. }
+    steps:
+      - name: latest
+        operation: temporal.api.workflowservice.v1.WorkflowService/DescribeWorkflowExecution
+        result: { select: workflow_execution_info }
+      - name: started
+        operation: temporal.api.workflowservice.v1.WorkflowService/GetWorkflowExecutionHistory
+        fixed: { body.execution.run_id: &run { from: steps.latest.execution.run_id }, body.maximum_page_size: 1 }
+        result: { select: "history.events[0].workflow_execution_started_event_attributes" }
+      - name: stop
+        operation: temporal.api.workflowservice.v1.WorkflowService/TerminateWorkflowExecution
+        when: "steps.latest.status == 'WORKFLOW_EXECUTION_STATUS_RUNNING'"
+        fixed: { body.workflow_execution.run_id: *run, body.identity: rpc2mcp }
+      - name: start
+        operation: temporal.api.workflowservice.v1.WorkflowService/StartWorkflowExecution
+        fixed:
+          body.workflow_type: { from: steps.started.workflow_type }
+          body.task_queue: { from: steps.started.task_queue }
+          body.input: { from: "steps.started.input || `{}`" }
+          body.workflow_execution_timeout: { from: "steps.started.workflow_execution_timeout || '0s'" }
+          body.identity: rpc2mcp
+          body.request_id: { generate: uuid }
+    result:
+      select: >-
+        {run_id: steps.start.run_id, former_run_id: steps.latest.execution.run_id, terminated: steps.stop != `null`}

@@ -70,6 +70,25 @@ tools:
     args: *order
     confirm: Cancel order {id}?
 
+  repeat_order:
+    description: Place an earlier order again, for the same customer.
+    args:
+      id: { to: "earlier.body[1]", required: true, description: "The earlier order's id, such as SO1001." }
+      shipping: { to: "place.body[1].shipType", default: standard, description: How fast to deliver. }
+    steps:
+      - name: earlier
+        operation: getOrder
+        readOnly: true
+        result: { select: data }
+      - name: place
+        operation: createOrder
+        encode: { "body[1].shipType": *shipping }
+        fixed:
+          body[1].buyer: { from: steps.earlier.buyer }
+          body[1].lines: { from: steps.earlier.lines }
+    result:
+      select: "{id: steps.place.id, customer: steps.earlier.buyer.name, phone: steps.earlier.buyer.contact.mobile}"
+
   export_orders:
     operation: submitTask
     description: Write orders to a spreadsheet, and wait for it.

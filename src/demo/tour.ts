@@ -38,7 +38,7 @@ async function showCall(client: Client, name: string, args: JsonObject): Promise
   print(oneLine(parseExact(await call(client, name, args))));
 }
 
-async function showSteps(client: Client, exchanges: readonly SeenRequest[]): Promise<void> {
+async function showScenes(client: Client, exchanges: readonly SeenRequest[]): Promise<void> {
   const { tools } = await client.listTools();
   await heading('1. The tools that an MCP client sees');
   print(table(tools.map(({ name, description = '' }) => [name, description.replace(/\. .*/s, '.')])));
@@ -60,6 +60,12 @@ async function showSteps(client: Client, exchanges: readonly SeenRequest[]): Pro
 
   await heading('5. A gRPC stream is progress too');
   await showCall(client, 'count_stock', { sku: 'TEA' });
+
+  await heading('6. One tool makes two calls, and passes on a number that it never shows');
+  const before = exchanges.length;
+  await showCall(client, 'repeat_order', { id: 'SO1002' });
+  const methods = exchanges.slice(before).flatMap(({ path }) => /^\/OrderFacade\/(.+)/.exec(path)?.[1] ?? []);
+  print(`The service got ${[...new Set(methods)].join(', then ')}.`);
 }
 
 /** Calls the demo's tools through the official MCP client. `exchanges` grows as the order service is called. */
@@ -71,7 +77,7 @@ export async function showTour(launch: Launch, exchanges: readonly SeenRequest[]
   });
   try {
     await client.connect(new StdioClientTransport({ ...launch, args: [...launch.args, '--log-level', 'warn'] }));
-    await showSteps(client, exchanges);
+    await showScenes(client, exchanges);
   } finally {
     await client.close();
   }

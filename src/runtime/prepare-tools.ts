@@ -32,6 +32,8 @@ export interface PreparedTool {
 export interface PrepareOptions {
   /** Adds `wait_for_job`, and ends a wait with a handle for it after 50 s, before hosts give up. */
   waitForJob?: boolean;
+  /** In place of those 50 s. */
+  handleAfterMs?: number;
   /** What tools read as `vars`. */
   vars?: JsonObject;
 }
@@ -53,7 +55,7 @@ function jsonObjectOf(value: unknown): JsonObject | undefined {
 /** Gives tools the schema dialect that every host accepts, and one way to be called. */
 export function prepareTools(tools: readonly ToolDefinition[], options: PrepareOptions = {}): PreparedTool[] {
   checkDefinitions(tools);
-  const { waitForJob: canResume = false, vars = {} } = options;
+  const { waitForJob: canResume = false, handleAfterMs, vars = {} } = options;
   const own = tools.map((definition) => handWritten(definition, canResume ? resumeWaiter : undefined));
   const policy = standalonePolicy(vars, own);
   return [...own, ...(canResume ? [waitTool((name) => policy.find(name, ''))] : [])].map((tool) => {
@@ -67,7 +69,7 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
       },
       call(args, call = {}) {
         const fileBytes = call.headers ? undefined : STDIO_FILE_BYTES;
-        const context = { ...call, caller: jsonObjectOf(call.caller), fileBytes };
+        const context = { ...call, handleAfterMs, caller: jsonObjectOf(call.caller), fileBytes };
         return execute(tool, isParsedObject(args) ? args : {}, context, policy);
       },
     };

@@ -15,6 +15,8 @@ test('the tour runs from any folder, and is plain text of 80 columns in a pipe',
   expect(stdout).toContain("{ file: '/exports/orders-1.xlsx', orders: 40 }");
   expect(stdout).toMatch(/^\[#+-+\] \d+% Shelf A\d$/m);
   expect(stdout).toContain("{ sku: 'TEA', units: 96, shelves: 8 }");
+  expect(stdout).toContain("{ id: 'SO1047', customer: 'Amara Obi', phone: '[redacted]' }");
+  expect(stdout).toContain('The service got getOrder, then createOrder.');
   expect(stdout).not.toMatch(/[^\P{Cc}\n]/u);
   expect(stdout.split('\n').filter((line) => line.length > 80 && !line.includes('examples/demo'))).toEqual([]);
 });

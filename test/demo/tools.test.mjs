@@ -23,7 +23,7 @@ const errorWith = (text) => ({ isError: true, content: [{ text: expect.stringCon
 test("the tools are portable, and show nothing of the service's habits", async () => {
   const tools = await toolsOf((await connect()).client);
   expect(tools.flatMap(portableFaults)).toEqual([]);
-  expect(tools).toHaveLength(8);
+  expect(tools).toHaveLength(9);
   expect(JSON.stringify(tools)).not.toMatch(/login|token|appCode|pageNo|extInfo|StatusEnum|body/i);
 });
 
@@ -49,6 +49,15 @@ test('an order is placed, read back and cancelled in plain terms', async () => {
   expect(JSON.stringify(read)).not.toContain('555-0199');
   expect(await call('cancel_order', { id })).toEqual({ id, status: 'cancelled' });
   expect(await call('list_orders', { status: 'cancelled' })).toMatchObject([{ id, customer: '李娜' }]);
+});
+
+test('an order is repeated with a phone number that the result hides', async () => {
+  const { call, sentTo } = await connect();
+  const repeated = await call('repeat_order', { id: 'SO1002', shipping: 'express' });
+  expect(repeated).toEqual({ id: 'SO1046', customer: 'Amara Obi', phone: '[redacted]' });
+  expect(sentTo('createOrder')).toMatchObject([
+    [{ appCode: 'ASSISTANT' }, { buyer: { contact: { mobile: '555-0101' } }, lines: [{ num: 2 }], shipType: 2 }],
+  ]);
 });
 
 test('orders are gathered across pages, and filtered by an ISO date', async () => {

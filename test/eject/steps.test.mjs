@@ -1,5 +1,5 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { expect, test, vi } from 'vitest';
 import { folderWith, resultJson, runCli, serveStdio } from '../support/cli.mjs';
 import { inPath, inQuery, integer, object, openApi, string } from '../support/spec.mjs';
@@ -166,24 +166,27 @@ test('progress runs on through ejected steps, and a cancellation runs no later o
 });
 
 test('a handle lets ejected steps go on, once', async () => {
-  const { posts, job, env, folder } = await ejectSteps();
-  for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
-  const inProject = (path) => import(pathToFileURL(join(folder, path)).href);
-  const { prepareTools } = await inProject('node_modules/rpc2mcp/dist/runtime.js');
-  const [{ tools }, { shop }] = await Promise.all(['dist/tools/index.js', 'dist/services.js'].map(inProject));
-  const prepared = prepareTools(tools, { waitForJob: true });
-  const call = async (name, args, more) => (await prepared.find((tool) => tool.name === name).call(args, more)).result;
+  const { posts, job, env, folder, read } = await ejectSteps();
+  const server = read('dist/server.js').replace('waitForJob: true', 'waitForJob: true, handleAfterMs: 300');
+  writeFileSync(join(folder, 'dist/server.js'), server);
+  const client = await startEjected(folder, { env });
+  const resume = (handle) => client.callTool({ name: 'wait_for_job', arguments: { handle } });
+  const finish = async (handle) => {
+    const { content } = await resume(handle);
+    if (content[0].resource) return content[0].resource;
+    // On a slow machine, this use of the handle may itself end before the job is seen to be done.
+    return finish(
+      /"handle":"(.+?)"/.exec(content[0].text)?.[1] ?? (content[0].text.startsWith('Another call') && handle),
+    );
+  };
 
-  const first = resultJson(await call('export', {}, { handleAfterMs: 1 }));
-  const { handle } = resultJson(await call('wait_for_job', { handle: first.handle }, { handleAfterMs: 1 }));
+  const first = resultJson(await client.callTool({ name: 'export', arguments: {} }));
+  const { handle } = resultJson(await resume(first.handle));
   expect(posts()).toHaveLength(1);
   job.done = true;
-  const resume = () => call('wait_for_job', { handle });
-  for (const { content } of [...(await Promise.all([resume(), resume()])), await resume()])
-    expect(content[0].resource).toMatchObject({ blob: 'AP8=' });
+  const files = [...(await Promise.all([finish(handle), finish(handle)])), await finish(first.handle)];
+  expect(files).toMatchObject(Array(3).fill({ blob: 'AP8=' }));
   expect(posts().map(({ url }) => url)).toEqual(['/exports', '/notices/ops', '/notices/ops']);
-  await shop.close();
-  vi.unstubAllEnvs();
 });
 
 test('a default from the environment that an expression reads is refused', async () => {

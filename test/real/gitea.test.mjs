@@ -65,9 +65,9 @@ describe('through mappings/gitea.yaml', () => {
     return { ...session, repo: { owner, repo } };
   }
 
-  test('there are twelve portable tools', async () => {
+  test('there are thirteen portable tools', async () => {
     const tools = await toolsOf((await connectMapped()).client);
-    expect(tools).toHaveLength(12);
+    expect(tools).toHaveLength(13);
     expect(tools.flatMap(portableFaults)).toEqual([]);
   });
 
@@ -94,6 +94,42 @@ describe('through mappings/gitea.yaml', () => {
     const stale = await raw('update_file', { ...file, sha, content: 'third' });
     expect(stale).toMatchObject({ isError: true, content: [{ text: expect.stringContaining('sha does not match') }] });
     expect(await call('read_file', file)).toMatchObject({ content: 'second' });
+  });
+
+  test('propose_change makes a branch, commits a file and opens a pull request', async () => {
+    const { call, raw, repo } = await withRepository('reviews');
+    const change = { ...repo, branch: 'docs/intro', path: 'docs/a b.md', content: TEXT, title: 'Add an intro' };
+    const progress = [];
+    const pull = resultJson(
+      await raw('propose_change', { ...change, body: 'Why.' }, { onprogress: (update) => progress.push(update) }),
+    );
+    const ask = async (path) => (await fetchDirectly(`/repos/ada/reviews${path}`)).json();
+    expect(await ask(`/pulls/${pull.number}`)).toMatchObject({
+      title: 'Add an intro',
+      body: 'Why.',
+      state: 'open',
+      head: { ref: 'docs/intro', sha: pull.commit },
+      base: { ref: 'main' },
+    });
+    expect(await call('read_file', { ...repo, path: change.path, ref: change.branch })).toMatchObject({
+      content: TEXT,
+    });
+    expect((await call('list_files', repo)).map(({ path }) => path)).toEqual(['README.md']);
+    expect(progress).toContainEqual({ progress: 4, total: 5, message: 'pull' });
+
+    const { sha } = await call('read_file', { ...repo, path: change.path, ref: change.branch });
+    const second = { ...change, base: change.branch, branch: 'shorter', content: 'Short.', sha };
+    expect(await call('propose_change', second)).toMatchObject({ branch: 'shorter', base: 'docs/intro' });
+    expect(await call('read_file', { ...repo, path: change.path, ref: 'shorter' })).toMatchObject({
+      content: 'Short.',
+    });
+
+    const { isError, content } = await raw('propose_change', { ...change, branch: 'clash', path: 'README.md' });
+    expect([isError, content[0].text]).toEqual([
+      true,
+      expect.stringMatching(/^Step add failed: HTTP 422.*already exists.*went through.*: branch\.$/s),
+    ]);
+    expect(await ask('/pulls')).toHaveLength(2);
   });
 
   test('an issue is opened, discussed and closed', async () => {

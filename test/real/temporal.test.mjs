@@ -46,14 +46,42 @@ test('a workflow starts from flat arguments, and a second start fails with decod
   );
 });
 
-test('the mapping takes plain JSON and gives history with decoded payloads', async () => {
-  const { client, call } = await connect(['--mapping', join(ROOT, 'mappings/temporal.yaml')], {
+const connectMapped = () =>
+  connect(['--mapping', join(ROOT, 'mappings/temporal.yaml')], {
     clientOptions: { capabilities: { elicitation: {} } },
     prepare: (asked) =>
       asked.setRequestHandler('elicitation/create', () => ({ action: 'accept', content: { confirm: true } })),
   });
+
+test('restart_workflow ends a run that is going, and starts another like it', async () => {
+  const { call } = await connectMapped();
+  const workflow = { workflow_id: 'again', workflow_type: 'Ship', task_queue: 'shipping' };
+  const first = await call('start_workflow', { ...workflow, input: { order: 7 }, timeout: '2h' });
+  const second = await call('restart_workflow', { workflow_id: 'again', reason: 'stuck' });
+  expect(second).toMatchObject({ former_run_id: first.run_id, terminated: true });
+  const ended = await call('get_workflow_history', { workflow_id: 'again', ...first });
+  expect(ended.at(-1)).toMatchObject({ type: 'EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED', reason: 'stuck' });
+  expect(await temporal.cli('workflow', 'describe', '-w', 'again')).toMatchObject({
+    executionConfig: { taskQueue: { name: 'shipping' }, workflowExecutionTimeout: '7200s' },
+    workflowExecutionInfo: { execution: { runId: second.run_id }, status: 'WORKFLOW_EXECUTION_STATUS_RUNNING' },
+  });
+  const [started] = await call('get_workflow_history', { workflow_id: 'again' });
+  expect(started).toMatchObject({ name: 'Ship', payloads: [{ order: 7 }] });
+
+  await call('start_workflow', { ...workflow, workflow_id: 'bare' });
+  await call('terminate_workflow', { workflow_id: 'bare', reason: 'done' });
+  expect(await call('restart_workflow', { workflow_id: 'bare', reason: 'once more' })).toMatchObject({
+    terminated: false,
+  });
+  await expect(call('restart_workflow', { workflow_id: 'none', reason: 'x' })).rejects.toThrow(
+    /Step latest failed: NOT_FOUND/,
+  );
+});
+
+test('the mapping takes plain JSON and gives history with decoded payloads', async () => {
+  const { client, call } = await connectMapped();
   const tools = await toolsOf(client);
-  expect(tools).toHaveLength(6);
+  expect(tools).toHaveLength(7);
   expect(tools.flatMap(portableFaults)).toEqual([]);
 
   const workflow_id = 'order-1';

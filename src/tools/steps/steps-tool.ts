@@ -185,7 +185,9 @@ export class StepsTool implements Tool, StepsPlan {
       buildRequest(this.ownPlan, { ...checks, value: valueAt(nested, [OWN_ARGUMENTS]) ?? {} }, () => null),
     );
     for (const { name, mapped, when, each } of this.steps) {
-      const run = new OperationRun(mapped, context, { args: flat, write: name }, valueAt(nested, [name]), name);
+      // A step with `each` is shown as its first item would go.
+      const write = each ? `${name}[0]` : name;
+      const run = new OperationRun(mapped, context, { args: flat, write }, valueAt(nested, [name]), name);
       await collecting(name, async (checks) => {
         const known = await rehearse(run, checks, { plan: mapped.recipe.plan, mayBeSkipped: Boolean(when ?? each) });
         previews.push({ name, when: when?.source, each: each?.source, ...known });
