@@ -124,6 +124,7 @@ export async function openShop(adapter, { handlers = {}, mapping = {}, service, 
   const call = (name, args = {}, options = {}) => client.callTool({ name, arguments: args }, options);
   return {
     client,
+    cwd,
     call,
     stopUpstream: upstream.close,
     calls: (method) => upstream.calls().filter((made) => method === undefined || made.method === method),
