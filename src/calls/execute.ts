@@ -161,6 +161,7 @@ function outcomeOf({ tool }: Call, status: CallOutcome['status'], result: ToolRe
 function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOutcome {
   const status = statusOf(call, error, hasStarted);
   if (status === 'cancelled') return outcomeOf(call, status, textResult(wordFailure(call, status), true));
+  if (error instanceof FaultAfterWrites) throw error;
   if (!(error instanceof Rpc2McpError)) {
     const remarks = call.ledger.remarks(false);
     throw remarks.length > 0 ? new FaultAfterWrites(remarks, error) : error;

@@ -29,6 +29,7 @@ test('code that computes without end is stopped, however it does so', async () =
       'return Array.prototype.indexOf.call({ length: 2 ** 53 - 1 }, 1)',
     ].map((code) => [code, limit]),
   );
+  await expectErrors(run, [['await 0;\nwhile (true) { Math.random(); }', /stopped near line 2/]]);
 });
 
 test('time spent waiting for a tool is not computing', async () => {

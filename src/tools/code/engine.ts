@@ -22,20 +22,20 @@ const compiled = readFile(load.resolve('@jitl/quickjs-wasmfile-release-sync/wasm
   WebAssembly.compile(bytes),
 );
 
-/**
- * QuickJS's own memory limit counts blocks and not bytes in this build, so the limit is the size of its memory. The
- * system provides a page only when it is first used.
- */
-class FixedMemory extends WebAssembly.Memory {
+/** QuickJS's own memory limit counts blocks and not bytes in this build, so the limit is how far its memory can grow. */
+class BoundedMemory extends WebAssembly.Memory {
+  /** The last attempt to grow failed. A failed one is followed by a few smaller ones. */
   isExhausted = false;
 
-  constructor(pages: number) {
-    super({ initial: pages, maximum: pages });
+  constructor(maximum: number) {
+    super({ initial: MIN_PAGES, maximum });
   }
 
   override grow(pages: number): number {
     this.isExhausted = true;
-    return super.grow(pages);
+    const before = super.grow(pages);
+    this.isExhausted = false;
+    return before;
   }
 }
 
@@ -47,7 +47,7 @@ export interface Engine {
 
 export async function newEngine(memoryBytes: number): Promise<Engine> {
   const pages = Math.ceil((memoryBytes + OWN_BYTES) / PAGE_BYTES);
-  const memory = new FixedMemory(Math.max(pages, MIN_PAGES));
+  const memory = new BoundedMemory(Math.max(pages, MIN_PAGES));
   const module = await newQuickJSWASMModuleFromVariant(
     newVariant(variant, { wasmModule: await compiled, wasmMemory: memory }),
   );

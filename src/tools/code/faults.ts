@@ -28,8 +28,9 @@ export function faultToText({ cause, line, message }: CodeFault, code: string, l
       return `${stopped}: it awaits a promise that can never settle, since no tool call is under way. It would have outlasted any limit (server.limits.code).`;
     case 'stack':
       return `${stopped}: stack overflow. Its calls or data nest deeper than the stack allows, which is the one limit that server.limits.code cannot raise. Use a loop.`;
+    // QuickJS knows only the last line that could have thrown, which may come before the loop.
     case 'cpu':
-      return `${stopped}: it computed for more than ${durationToString(limits.cpuMs)} (server.limits.code.cpu). Look for a loop that does not end.`;
+      return `The code was stopped${line === undefined ? '' : ` near line ${line}`}: it computed for more than ${durationToString(limits.cpuMs)} (server.limits.code.cpu). Look for a loop that does not end.`;
     case 'memory':
       return `${stopped}: it needs more than ${Math.round(limits.memoryBytes / 2 ** 20)} MB of memory (server.limits.code.memory). Ask for less, or keep only the fields that you need.`;
     case 'calls':

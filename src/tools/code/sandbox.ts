@@ -9,6 +9,7 @@ const FILE_NAME = 'code.js';
 const MAX_NAME_CHARS = 128;
 /** Promise jobs that run between two looks at the limits. */
 const JOBS_AT_ONCE = 1000;
+const JOBS_AFTER_FAULT = 20;
 
 /** The innermost line of the code in a stack trace. */
 function lineIn(stack: string): number | undefined {
@@ -78,6 +79,8 @@ export class Sandbox {
         const { error } = context.runtime.executePendingJobs(JOBS_AT_ONCE);
         if (error) this.#failWith(error, 'thrown');
       }
+      // The error that stopped the code has its line, and reaches the prelude by a few more jobs. They can call nothing.
+      if (this.#fault) context.runtime.executePendingJobs(JOBS_AFTER_FAULT);
     } catch (error) {
       // Some recursion inside QuickJS, as in its parser, uses up the thread's stack before its own.
       if (error instanceof RangeError) this.#fault ??= { kind: 'fault', cause: 'stack' };
