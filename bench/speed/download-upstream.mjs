@@ -8,7 +8,7 @@ import { script } from './load.mjs';
 
 const CHUNK_BYTES = 64 * 1024;
 const [kind, size] = process.argv.slice(2);
-const file = randomBytes(Number(size));
+const file = kind === 'text' ? Buffer.alloc(Number(size), 'one line of a long log\n') : randomBytes(Number(size));
 process.on('disconnect', () => process.exit());
 
 function* chunks() {
@@ -27,7 +27,8 @@ if (kind === 'grpc') {
   server.bindAsync('127.0.0.1:0', grpc.ServerCredentials.createInsecure(), (_, port) => process.send(port));
 } else {
   const server = createServer((_request, response) => {
-    response.writeHead(200, { 'content-type': 'application/zip', ...(kind === 'sized' && { 'content-length': size }) });
+    const type = kind === 'text' ? 'text/plain' : 'application/zip';
+    response.writeHead(200, { 'content-type': type, ...(kind !== 'chunked' && { 'content-length': size }) });
     Readable.from(chunks()).pipe(response);
   }).listen(0, '127.0.0.1', () => process.send(server.address().port));
 }

@@ -18,6 +18,7 @@ const CASES = [
   ['HTTP', { kind: 'sized' }],
   ['HTTP, of unknown length', { kind: 'chunked' }],
   ['HTTP, saved under `server.files`', { kind: 'sized', server: { files: '.' } }],
+  ['HTTP, a log as text', { kind: 'text' }],
   ['gRPC, joined from chunks of 64 KB', { kind: 'grpc' }],
 ];
 
@@ -32,7 +33,7 @@ function measure(folder, { kind, server }) {
     return using(serve('--config', config), async (program) => {
       const client = await new StdioClient(program).initialize();
       const { content } = await client.request('tools/call', { name: 'download', arguments: {} });
-      assert.equal(content[0].size, FILE_BYTES, content[0].text);
+      assert.match(content.at(-1).text, new RegExp(`${FILE_BYTES} .*handle: `, 's'));
       return { peakMb: program.peakMb };
     });
   });

@@ -203,7 +203,7 @@ async function cutNote(call: Call, { cuts, whole, maxChars }: Shaper): Promise<s
     ? { kind: 'json', mediaType: 'application/json', maxChars }
     : { kind: 'text', mediaType: 'text/plain', maxChars };
   try {
-    await keepResult(call, handle, Buffer.from(whole.text), facts, call.policy.keeping.lifetimeMs);
+    await keepResult(call, handle, whole.text, facts, call.policy.keeping.lifetimeMs);
     return cutsToText(cuts, maxChars, wayOn(handle, whole.next));
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;

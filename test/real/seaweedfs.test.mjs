@@ -1,8 +1,9 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { randomBytes } from 'node:crypto';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { resultJson, runCli, serveStdio } from '../support/cli.mjs';
+import { folderWith, resultJson, runCli, serveStdio } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { freePort, program, startProgram } from './programs.mjs';
 
@@ -48,4 +49,19 @@ test('a file that a tool creates is listed by a stream, and served by the filer'
     { entry: { name: 'a.txt' } },
   ]);
   expect(await (await fetch(`http://127.0.0.1:${ports['filer.port']}/notes/a.txt`)).text()).toBe('hello');
+});
+
+test("a volume's data file comes whole from the chunks of a stream", async () => {
+  const content = randomBytes(5e6);
+  const { fid, url } = await (await fetch(`http://127.0.0.1:${ports['master.port']}/dir/assign`)).json();
+  const body = new FormData();
+  body.set('file', new Blob([content]), 'a.bin');
+  expect((await fetch(`http://${url}/${fid}`, { method: 'POST', body })).ok).toBe(true);
+  const copy = { operation: 'volume_server_pb.VolumeServer/CopyFile', stream: { join: 'file_content' } };
+  const cwd = folderWith({ 'mapping.yaml': { tools: { copy } } });
+  const client = await serveStdio(['--target', targetOf('volume'), '--mapping', 'mapping.yaml'], { cwd });
+  const volume = Number.parseInt(fid, 10);
+  const given = { volume_id: volume, ext: '.dat', compaction_revision: 2 ** 32 - 1, stop_offset: 2 ** 40 };
+  const { resource } = (await client.callTool({ name: 'copy', arguments: given })).content[0];
+  expect(Buffer.from(resource.blob, 'base64').equals(readFileSync(join(folder, `${volume}.dat`)))).toBe(true);
 });

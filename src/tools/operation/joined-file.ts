@@ -6,10 +6,14 @@ import { type Json, parseInnerJson } from '../../model/json.js';
 import type { ReplyFacts } from '../../model/reply.js';
 import { isBase64 } from '../../schema/constraints.js';
 
+/** Room that is never written to takes no memory, so it can grow in large steps. */
+const GROWTH = 8;
+
 /** The chunks of a byte stream, as one file. */
 export class JoinedFile {
   size = 0;
-  #chunks: Buffer[] = [];
+  /** Chunks are decoded straight into it, since joining them at the end would hold the file twice. */
+  #room = Buffer.alloc(0);
 
   constructor(
     private readonly join: Expression,
@@ -26,18 +30,22 @@ export class JoinedFile {
         remedy: 'Name a field of bytes that no codec decodes.',
       });
     }
-    const chunk = Buffer.from(found, 'base64');
-    this.size += chunk.length;
-    if (this.size > this.maxBytes)
+    const needed = this.size + Buffer.byteLength(found, 'base64');
+    if (needed > this.maxBytes)
       throw new Rpc2McpError(`The file is larger than ${this.maxBytes} bytes`, { remedy: 'Raise limits.replyBytes.' });
-    this.#chunks.push(chunk);
+    if (needed > this.#room.length) {
+      const larger = Buffer.alloc(Math.min(needed * GROWTH, this.maxBytes));
+      this.#room.copy(larger, 0, 0, this.size);
+      this.#room = larger;
+    }
+    this.size += this.#room.write(found, this.size, 'base64');
     return true;
   }
 
   /** Text and JSON become what a model can read, and so are redacted and cut like any other reply. */
   body(): WholeBody {
     const { mediaType } = this;
-    const bytes = Buffer.concat(this.#chunks.splice(0));
+    const bytes = this.#room.subarray(0, this.size);
     const isJson = /[/+]json$/i.test(mediaType);
     if (!(isJson || /^text\//i.test(mediaType)) || !isUtf8(bytes)) return { kind: 'binary', bytes, mediaType };
     const text = bytes.toString();
