@@ -4,12 +4,19 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { folderWith } from '../support/cli.mjs';
-import { serveHttp } from '../support/http-server.mjs';
+import { connectHttp, serveHttp } from '../support/http-server.mjs';
+import { inQuery, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { EXPECTED_FAILURES } from './conformance/expected-failures.mjs';
 import { packageFile, program } from './programs.mjs';
 
 const bytes = (type, body) => () => ({ headers: { 'content-type': type }, body });
+const queryOf = ({ url }) => new URLSearchParams(url.split('?')[1]);
+const PARAMETERS = {
+  record: [inQuery('id', string, { required: true })],
+  greet: [inQuery('name')],
+  compute: [inQuery('seconds', { type: 'number' }), inQuery('label')],
+};
 
 async function startFixtures() {
   const answers = {
@@ -18,7 +25,10 @@ async function startFixtures() {
     audio: bytes('audio/wav', 'RIFF'),
     document: bytes('application/pdf', Buffer.from('255044462dff', 'hex')),
     failure: () => ({ status: 500, json: { error: 'This tool fails on purpose.' } }),
-    record: ({ url }) => ({ json: { id: new URL(url, upstream.url).searchParams.get('id') } }),
+    record: (request) => ({ json: { id: queryOf(request).get('id') } }),
+    greet: (request) => bytes('text/plain', `Hello, ${queryOf(request).get('name')}!`)(),
+    compute: (request) => sleep(queryOf(request).get('seconds') * 1000, { json: { done: true } }, { ref: false }),
+    slowFailure: () => sleep(1000, answers.failure()),
     async steps(_request, response) {
       response.setHeader('content-type', 'application/x-ndjson');
       for (const percent of [0, 50, 100]) {
@@ -36,9 +46,8 @@ async function startFixtures() {
     },
   };
   const upstream = await startUpstream((request, ...rest) => answers[/\w+/.exec(request.url)[0]](request, ...rest));
-  const id = { name: 'id', in: 'query', required: true, schema: { type: 'string' } };
   const paths = Object.keys(answers).map((name) => {
-    const parameters = name === 'record' ? [id] : [];
+    const parameters = PARAMETERS[name] ?? [];
     const get = {
       operationId: name,
       summary: `The ${name} fixture.`,
@@ -50,10 +59,15 @@ async function startFixtures() {
   const folder = folderWith({
     'spec.json': { openapi: '3.0.3', info: { title: 'Fixtures', version: '1' }, paths: Object.fromEntries(paths) },
     'mapping.yaml': readFileSync(new URL('conformance/mapping.yaml', import.meta.url)),
+    'rpc2mcp.yaml': {
+      services: { fixtures: { spec: 'spec.json', mapping: 'mapping.yaml', target: upstream.url, prefix: '' } },
+      // The suite expects a task of a call that takes one second.
+      server: { taskAfter: '500ms' },
+    },
   });
-  const server = await serveHttp(['--spec', 'spec.json', '--mapping', 'mapping.yaml', '--target', upstream.url], {
-    cwd: folder,
-  });
+  const server = await serveHttp([], { cwd: folder });
+  // The first call loads the HTTP client, which on a busy machine takes longer than some checks wait.
+  await (await connectHttp(`${server.url}/mcp`)).callTool({ name: 'test_simple_text' });
   return `${server.url}/mcp`;
 }
 
@@ -80,12 +94,23 @@ async function runSuite(name, args) {
   );
 }
 
+/** The extension's other scenarios need a task that asks for input, or a tool that runs only as a task. */
+const TASK_SCENARIOS = [
+  'tasks-lifecycle',
+  'tasks-capability-negotiation',
+  'tasks-wire-fields',
+  'tasks-request-state-removal',
+  'tasks-request-headers',
+  'tasks-dispatch-and-envelope',
+];
+
 test.for([
   ['2025', '@modelcontextprotocol/conformance', [], 19],
   ['2025-11-25', 'conformance-2026', ['--spec-version', '2025-11-25'], 53],
   ['2026-07-28', 'conformance-2026', ['--spec-version', '2026-07-28'], 115],
-])('revision %s, by %s: only the listed checks fail', async ([, suite, args, leastPassed]) => {
-  const checks = await runSuite(suite, ['--suite', 'all', ...args]);
+  ...TASK_SCENARIOS.map((name) => [name, 'conformance-2026', ['--scenario', name], 1]),
+])('%s, by %s: only the listed checks fail', async ([, suite, args, leastPassed]) => {
+  const checks = await runSuite(suite, args.includes('--scenario') ? args : ['--suite', 'all', ...args]);
   const isFailure = ({ status }) => status === 'FAILURE' || status === 'WARNING';
   const entryOf = ({ scenario, id }) => [`${scenario}:${id}`, scenario].find((key) => key in EXPECTED_FAILURES);
   const failures = checks.filter(isFailure);

@@ -7,7 +7,6 @@ const NO_REQUIRED_CAPABILITY =
   'The only capability that a mapping can demand is elicitation, so the fixture tool does not exist.';
 
 export const EXPECTED_FAILURES = {
-  'completion-complete': NO_CAPABILITY('completions'),
   'logging-set-level': NO_CAPABILITY('logging'),
   'tools-call-with-logging': NO_CAPABILITY('logging'),
   'resources-subscribe': NO_CAPABILITY('resource subscriptions'),
@@ -28,6 +27,10 @@ export const EXPECTED_FAILURES = {
     'The suite answers user_name without a ticket. An answer that nobody asked for confirms nothing. (A warning.)',
   'server-stateless:sep-2575-server-rejects-undeclared-capability': NO_REQUIRED_CAPABILITY,
   'server-stateless:sep-2575-missing-capability-http-400': NO_REQUIRED_CAPABILITY,
+
+  'tasks-lifecycle:sep-2663-tasks-get-status-failed': 'No mapping can make a call end in a protocol error.',
+  'tasks-dispatch-and-envelope:tasks-result-type-complete-on-non-task-responses':
+    'It needs a task that asks for input, and rpc2mcp asks before a call becomes a task.',
 
   'prompts-get-embedded-resource': TEXT_PROMPTS,
   'prompts-get-with-image': TEXT_PROMPTS,

@@ -18,6 +18,9 @@ tools:
   test_input_required_result_elicitation: { operation: text, confirm: true }
   test_input_required_result_request_state: { operation: text, confirm: true }
   test_input_required_result_tampered_state: { operation: text, confirm: true }
+  greet: { operation: greet }
+  slow_compute: { operation: compute }
+  failing_job: { operation: slowFailure }
 resources:
   "test://static-text": test_simple_text
   "test://static-binary": test_image_content
