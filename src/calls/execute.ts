@@ -10,6 +10,7 @@ import {
   type WireObject,
 } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
+import { SignInNeeded } from '../model/sign-in.js';
 import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
@@ -140,7 +141,9 @@ const callInner: CallInner = async (outer, name, args, options = {}) => {
     return value;
   } catch (error) {
     status = statusOf(call, error, hasStarted);
-    throw error instanceof ScopeRefusal ? error : forProgram(call, error);
+    // A hand-written tool may have acted in ways that no ledger knows, so it is not repeated after a sign-in.
+    const mayRepeat = error instanceof ScopeRefusal || (error instanceof SignInNeeded && !inheritsConfirmation);
+    throw mayRepeat ? error : forProgram(call, error);
   } finally {
     const ms = Date.now() - call.startedAt;
     outer.context.onInnerCall?.({
@@ -170,7 +173,9 @@ function outcomeOfError(call: Call, error: unknown, hasStarted: boolean): CallOu
   // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
   if (fault instanceof ScopeRefusal && !call.ledger.hasSent) call.context.onScopesNeeded?.(fault.needed);
   const notFound = fault instanceof ServiceFailure && fault.facts.notFound;
-  return { ...outcomeOf(call, status, textResult(wordFailure(call, error), true)), ...(notFound && { notFound }) };
+  const signIn = fault instanceof SignInNeeded && !call.ledger.mayHaveWritten && fault.link;
+  const outcome = outcomeOf(call, status, textResult(wordFailure(call, error), true));
+  return { ...outcome, ...(notFound && { notFound }), ...(signIn && { signIn }) };
 }
 
 async function finish(call: Call, run: Prepared['run']): Promise<CallOutcome> {

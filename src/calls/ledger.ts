@@ -56,6 +56,10 @@ export class Ledger {
     return [`${subject ?? listed(unknown)} was sent and may have taken effect. Check before you repeat it.`];
   }
 
+  get mayHaveWritten(): boolean {
+    return this.hasUnknownWrite || this.#entries.some(({ succeeded, isWrite }) => isWrite && succeeded);
+  }
+
   /** What a failure must add about writes. `isSaid` tells that its own words cover a lone write that succeeded. */
   remarks(isSaid: boolean): string[] {
     const isLone = this.#entries.filter(({ state }) => state !== 'unsent').length === 1;

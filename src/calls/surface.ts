@@ -1,5 +1,6 @@
 import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
+import type { CallbackPage, SignInLink } from '../model/sign-in.js';
 import type { Store } from '../store/store.js';
 import type { ResourceContent, ToolResult } from '../tools/output.js';
 import type { PublishedTool } from '../tools/tool.js';
@@ -67,6 +68,8 @@ export interface CallOutcome {
   result: ToolResult;
   /** What to ask the person. After a yes, call again with `confirmed`. */
   question?: string | undefined;
+  /** The call ended for lack of a sign-in, and wrote nothing. It can be repeated once the person has used this link. */
+  signIn?: SignInLink | undefined;
   /** The service said that there is no such thing. */
   notFound?: boolean | undefined;
 }
@@ -126,4 +129,6 @@ export interface Hub {
   /** Fires after tools, resources or prompts have changed. Returns the means to stop listening. */
   onChange(listener: () => void): () => void;
   serviceStates(): Readonly<Record<string, ServiceState>>;
+  /** Ends a sign-in, given the query with which its provider sent the browser back. */
+  finishSignIn(query: URLSearchParams): Promise<CallbackPage>;
 }

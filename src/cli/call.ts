@@ -100,6 +100,14 @@ export async function callTool(project: Project, name: string, args: JsonObject,
     outcome = await endpoint.callTool(name, args, { ...context, confirmed: true });
   }
   progress.end();
+  // The link in the result would die with this process.
+  if (outcome.signIn) {
+    const { service } = outcome.signIn;
+    process.stdout.write(
+      `${service} needs a sign-in, so the call was not made. Run \`rpc2mcp login ${service}\` first.\n`,
+    );
+    return 1;
+  }
   const [first, ...notes] = outcome.result.content;
   if (file) writeFile(...file);
   else if (first?.type === 'text') writeText(first.text);

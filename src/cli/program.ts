@@ -1,4 +1,5 @@
 import { Command, InvalidArgumentError } from 'commander';
+import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import { VERSION } from '../model/version.js';
 import type { CallFlags } from './call.js';
 import type { EjectFlags } from './eject.js';
@@ -83,6 +84,22 @@ export function createProgram(): Command {
       const needs = { needsSecrets: !flags.dryRun, handleAfterMs: Number.POSITIVE_INFINITY, keepResultsMs: 0 };
       process.exitCode = await withProject(flags, needs, (project) => callTool(project, name, args, flags));
     });
+
+  const signInCommands = [
+    ['login', 'sign in to a service with auth.signIn, for `serve` on stdio and for `call`'],
+    ['logout', 'forget that sign-in, and ask its provider to end it'],
+  ] as const;
+  for (const [name, description] of signInCommands)
+    program
+      .command(name)
+      .description(description)
+      .argument('[service]', 'its name in the config (default: the only one with auth.signIn)')
+      .option('-c, --config <file>', `config file (default: ${DEFAULT_CONFIG_FILE})`)
+      .addHelpText('after', examples(`${name} crm`))
+      .action(async (service: string | undefined, flags: ProjectFlags) => {
+        const run = (await import('./sign-in.js'))[name];
+        process.exitCode = await withProject(flags, { needsDefinitions: false }, (project) => run(project, service));
+      });
 
   withProjectFlags(program.command('workbench').description('try tools in a browser while you edit their mapping'))
     .option('--port <number>', 'on 127.0.0.1 (default: a free one)', portNumber)

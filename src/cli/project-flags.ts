@@ -128,10 +128,15 @@ type CommandNeeds = Pick<
   'needsSecrets' | 'handleAfterMs' | 'keepResultsMs' | 'guard' | 'adapters' | 'buildTools'
 > & {
   serves?: boolean;
+  /** Default: true, except for a server, which loads them by itself. */
+  needsDefinitions?: boolean;
 };
 
-/** The project that the flags name. Except for a server, its services are loaded. */
-export async function openProject(flags: ProjectFlags, { serves, ...needs }: CommandNeeds): Promise<Project> {
+/** The project that the flags name. */
+export async function openProject(
+  flags: ProjectFlags,
+  { serves, needsDefinitions = !serves, ...needs }: CommandNeeds,
+): Promise<Project> {
   const { config, account, discovery, profile, readOnly, logLevel = serves ? 'info' : 'warn' } = flags;
   const log = stderrLogger(logLevel, serves ? JSON_LINES : PLAIN_TEXT, secrets);
   const project = await Project.open({
@@ -147,7 +152,7 @@ export async function openProject(flags: ProjectFlags, { serves, ...needs }: Com
   });
   try {
     project.endpoint(flags.toolset);
-    if (!serves) await project.load();
+    if (needsDefinitions) await project.load();
     return project;
   } catch (error) {
     await project.close();

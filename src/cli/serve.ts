@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Config } from '../config/config.js';
 import type { Project } from '../config/project.js';
-import { messageOf } from '../model/errors.js';
+import { signInOf } from '../model/auth.js';
+import { messageOf, SetupError } from '../model/errors.js';
 import type { Serving } from '../server/serving.js';
 import { serveStdio } from '../server/stdio.js';
 
@@ -13,9 +15,28 @@ export interface ServeFlags {
   allowUnauthenticated?: boolean | undefined;
 }
 
+/** Over HTTP, a grant is kept only if the person in the browser is the caller, and that takes both settings. */
+function checkSignIns({ services, server }: Config): void {
+  for (const { settings } of services) {
+    const auth = signInOf(settings);
+    const place = `services.${settings.name}.auth.signIn`;
+    if (auth && !auth.match)
+      throw new SetupError('over HTTP, a sign-in needs `match`, or anyone could be led to sign in for another caller', {
+        place,
+        remedy: 'Name the claims that must be equal, as in match: { user: email, caller: email }.',
+      });
+    if (auth && !server.auth)
+      throw new SetupError('over HTTP, a sign-in needs callers that can be told apart', {
+        place,
+        remedy: 'Set server.auth, or serve on stdio.',
+      });
+  }
+}
+
 async function startServing(project: Project, flags: ServeFlags): Promise<Serving> {
   const options = { settings: project.server, secret: project.secret, log: project.log, toolset: flags.toolset };
   if (flags.http === undefined) return serveStdio(project, options);
+  checkSignIns(project.config);
   const { listen } = await import('../server/http/listen.js');
   const listener = await listen(project, flags.http, {
     ...options,

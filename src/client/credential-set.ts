@@ -9,6 +9,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { createCredentials } from '../wire/credentials.js';
 import type { ClientHost, InvokeContext } from './invocation.js';
+import { signInCredentials } from './sign-in/credentials.js';
 
 /** The credentials of one entry under `auth`. A kind that needs the store is made here, and the others in `wire`. */
 function credentialsOf(
@@ -17,6 +18,7 @@ function credentialsOf(
   host: ClientHost,
   keyPlace: CredentialPlace | undefined,
 ): Credentials {
+  if (entry.kind === 'signIn') return signInCredentials(entry, settings, host);
   return createCredentials(entry, settings, host.secrets, keyPlace);
 }
 

@@ -1,7 +1,7 @@
 // The format of a service's `auth` and `accounts`.
 import * as z from 'zod';
 import { valuesByPath } from '../mapping/format.js';
-import { textList } from '../mapping/format-values.js';
+import { count, textList } from '../mapping/format-values.js';
 
 export const secret = z.string({
   error: ({ input }) => (input === undefined ? undefined : 'expected text; put it in quotes'),
@@ -51,6 +51,27 @@ export const authFormat = z.strictObject({
     })
     .optional()
     .describe("Trade the caller's token for one that is meant for the service."),
+  signIn: z
+    .strictObject({
+      issuer: z.string().optional().describe('The provider, whose endpoints are then discovered.'),
+      authorizationUrl: z.string().optional(),
+      tokenUrl: z.string().optional(),
+      userinfoUrl: z.string().optional(),
+      clientId: secret,
+      clientSecret: secret.optional().describe('A public client has none.'),
+      scopes: textList.optional(),
+      params: z.record(z.string(), secret).optional().describe('Further parameters of the link.'),
+      match: z
+        .strictObject({
+          user: z.string().describe('A claim of the person in the browser, such as email.'),
+          caller: z.string().describe('The claim of the caller that it must equal.'),
+        })
+        .optional()
+        .describe('Proves that the person who signs in is the caller. Required over HTTP.'),
+      callbackPort: count.optional().describe('Of the callback on 127.0.0.1, on stdio. Default: a free one.'),
+    })
+    .optional()
+    .describe('Each person signs in with a browser: the authorization-code flow with PKCE.'),
   aws: z
     .strictObject({
       region: value,

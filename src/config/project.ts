@@ -4,10 +4,13 @@ import { Endpoint, type EndpointState } from '../calls/endpoint.js';
 import { HandleSigner } from '../calls/handles.js';
 import { READ_RESULT } from '../calls/kept-results.js';
 import type { Hub, ServiceState } from '../calls/surface.js';
+import type { SignIn } from '../client/sign-in/sign-in.js';
 import type { Adapter } from '../model/adapter.js';
+import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import { Secrets } from '../model/secrets.js';
+import type { CallbackPage } from '../model/sign-in.js';
 import { suggest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import type { ServerSettings } from '../server/settings.js';
@@ -219,6 +222,23 @@ export class Project implements Hub {
 
   serviceStates(): Readonly<Record<string, ServiceState>> {
     return Object.fromEntries(this.#services.slots.map(({ config, state }) => [config.settings.name, state]));
+  }
+
+  /** By the name of each service with `auth.signIn`. They work without its definition. */
+  async signIns(): Promise<Map<string, SignIn>> {
+    const { SignIn } = await import('../client/sign-in/sign-in.js');
+    const host = { secrets: this.context.secrets, store: this.store };
+    return new Map(
+      this.config.services.flatMap(({ settings }) => {
+        const auth = signInOf(settings);
+        return auth ? [[settings.name, new SignIn(auth, settings, host)]] : [];
+      }),
+    );
+  }
+
+  async finishSignIn(query: URLSearchParams): Promise<CallbackPage> {
+    const { SignIn } = await import('../client/sign-in/sign-in.js');
+    return SignIn.answerCallback(query, this.store, await this.signIns());
   }
 
   /** Every file whose change starts a reload. */

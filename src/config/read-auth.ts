@@ -13,7 +13,9 @@ import type { AuthSection, WrittenValue } from './auth-format.js';
 import { checkHeader } from './service-checks.js';
 
 /** Of these, one item of `auth` has at most one. A login and an adapter's own kind may stand beside it. */
-const KINDS = ['bearer', 'basic', 'apiKey', 'oauth2', 'exchange', 'aws'] as const;
+const KINDS = ['bearer', 'basic', 'apiKey', 'oauth2', 'exchange', 'signIn', 'aws'] as const;
+
+const FLOW_PARAMETER = /^(?:response_type|response_mode|client_id|redirect_uri|scope|state|code_challenge.*)$/;
 
 /** Reads the values under one key of `auth`. */
 class ValueReader {
@@ -40,6 +42,11 @@ class ValueReader {
     return written;
   }
 
+  checkUrl(key: string, written: string | undefined): void {
+    if (written === undefined || isUnexpanded(written) || (isUrl(written) && URL.canParse(written))) return;
+    throw this.reader.at(key).error(`${key} is not a URL`, 'Start it with https://.');
+  }
+
   /** A secret that is all there is to a credential, and so cannot be empty. */
   token(key: string, written: WrittenValue): AuthValue {
     if (typeof written !== 'string') return this.secret(key, written);
@@ -51,8 +58,7 @@ class ValueReader {
 
 function readTokenRequest(values: ValueReader, section: NonNullable<AuthSection['exchange']>): TokenRequest {
   const { tokenUrl, clientId, clientSecret = '', scopes = [], audience, resource, params } = section;
-  if (!(isUrl(tokenUrl) && URL.canParse(tokenUrl)) && !isUnexpanded(tokenUrl))
-    throw values.reader.at('tokenUrl').error('tokenUrl is not a URL', 'Start it with https://.');
+  values.checkUrl('tokenUrl', tokenUrl);
   const param = (written: WrittenValue, name: string): AuthValue =>
     values.at('params')[looksLikeCredential(name) || name.endsWith('assertion') ? 'secret' : 'text'](name, written);
   return {
@@ -75,6 +81,29 @@ function readExchange(values: ValueReader, section: NonNullable<AuthSection['exc
     ...readTokenRequest(values, section),
     style,
     subjectToken: subjectToken && values.token('subjectToken', subjectToken),
+  };
+}
+
+function readSignIn(values: ValueReader, section: NonNullable<AuthSection['signIn']>): AuthEntry {
+  const { issuer, authorizationUrl, tokenUrl, clientSecret = '', scopes = [], params = {}, callbackPort = 0 } = section;
+  const { reader } = values;
+  if (issuer === undefined && (authorizationUrl === undefined || tokenUrl === undefined))
+    throw reader.error(
+      'signIn needs an `issuer`, or both `authorizationUrl` and `tokenUrl`',
+      "Copy them from the provider's settings.",
+    );
+  for (const key of ['issuer', 'authorizationUrl', 'tokenUrl', 'userinfoUrl'] as const)
+    values.checkUrl(key, section[key]);
+  const taken = Object.keys(params).find((name) => FLOW_PARAMETER.test(name));
+  if (taken) throw reader.at('params').at(taken).error(`the sign-in sets ${taken} itself`, 'Remove it from params.');
+  if (callbackPort > 65_535) throw reader.at('callbackPort').error('this is no port', 'Give one up to 65535.');
+  values.secret('clientSecret', clientSecret);
+  return {
+    kind: 'signIn',
+    ...section,
+    clientSecret,
+    scopes: scopes.flatMap((scope) => scope.match(/\S+/g) ?? []),
+    params,
   };
 }
 
@@ -110,7 +139,7 @@ function readEntry(values: ValueReader, section: AuthSection): AuthEntry | undef
   const kinds = KINDS.filter((kind) => section[kind] !== undefined);
   if (kinds.length > 1)
     throw values.reader.error(`auth has both ${kinds.join(' and ')}`, 'Keep one, or make auth a list of several.');
-  const { bearer, basic, apiKey, oauth2, exchange, aws } = section;
+  const { bearer, basic, apiKey, oauth2, exchange, signIn, aws } = section;
   if (bearer !== undefined) {
     if (typeof bearer !== 'string') return { kind: 'bearer', token: values.token('bearer', bearer) };
     checkHeader('Authorization', bearer.trim(), values.reader.at('bearer').placed.place);
@@ -126,6 +155,7 @@ function readEntry(values: ValueReader, section: AuthSection): AuthEntry | undef
   }
   if (oauth2) return { kind: 'oauth2', ...readTokenRequest(values.at('oauth2'), oauth2) };
   if (exchange) return readExchange(values.at('exchange'), exchange);
+  if (signIn) return readSignIn(values.at('signIn'), signIn);
   if (aws) return readAws(values.at('aws'), aws);
   return apiKey && readApiKey(values.at('apiKey'), apiKey);
 }

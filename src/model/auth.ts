@@ -1,5 +1,6 @@
 // What a service's `auth` says, once the config is read.
 import type { AuthValue, CallValue, CredentialPlace } from './credential.js';
+import type { SignInSettings } from './sign-in.js';
 
 /** Who asks a token endpoint, and for what. */
 export interface TokenRequest {
@@ -37,6 +38,7 @@ export type AuthEntry =
   | { kind: 'apiKey'; value: AuthValue; place?: CredentialPlace | undefined }
   | ({ kind: 'oauth2' } & TokenRequest)
   | ExchangeAuth
+  | ({ kind: 'signIn' } & SignInSettings)
   | AwsAuth
   /** One of an adapter's `authKinds`. Only its values are here, by key; the rest is in the settings' `options`. */
   | { kind: 'declared'; name: string; values: Readonly<Record<string, CallValue>> };
@@ -47,6 +49,10 @@ const isCallValue = (value: object): value is CallValue => 'evaluate' in value &
 export function callValuesIn(part: unknown): CallValue[] {
   if (typeof part !== 'object' || part === null) return [];
   return isCallValue(part) ? [part] : Object.values(part).flatMap(callValuesIn);
+}
+
+export function signInOf({ authEntries }: { authEntries: readonly AuthEntry[] }): SignInSettings | undefined {
+  return authEntries.find((entry) => entry.kind === 'signIn');
 }
 
 export const AUTHORIZATION: CredentialPlace = { in: 'header', name: 'authorization' };

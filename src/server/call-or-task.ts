@@ -7,6 +7,8 @@ export interface Supervision {
   /** Stands in for the request's own, which the call may outlive. */
   signal: AbortSignal;
   adjust(context: CallContext): CallContext;
+  /** Keeps the call from becoming a task, which cannot ask for input. False if it is too late for that. */
+  keepAsCall(): boolean;
 }
 
 interface TaskTerms {
@@ -36,14 +38,22 @@ export async function callOrTask(
   const isSlow = latch();
   let timer: NodeJS.Timeout | undefined;
   let latest: ProgressUpdate | undefined;
+  let isDue = false;
   let isTask = false;
+  const keepAsCall = (): boolean => {
+    clearTimeout(timer);
+    return !isDue;
+  };
   const adjust = (context: CallContext): CallContext => ({
     ...context,
     handleAfterMs: Number.POSITIVE_INFINITY,
     handOver: handOver.signal,
     // Checks and confirmations come before this, so they are never part of a task.
     onStart: () => {
-      timer ??= setTimeout(isSlow.open, terms.afterMs);
+      timer ??= setTimeout(() => {
+        isDue = true;
+        isSlow.open();
+      }, terms.afterMs);
     },
     onProgress: (update) => {
       latest = update;
@@ -54,7 +64,7 @@ export async function callOrTask(
   terms.signal.addEventListener('abort', onCancelled);
   terms.stopping.addEventListener('abort', onStopping);
   if (terms.stopping.aborted) onStopping();
-  const result = answer({ signal: abort.signal, adjust }).finally(() => {
+  const result = answer({ signal: abort.signal, adjust, keepAsCall }).finally(() => {
     clearTimeout(timer);
     terms.stopping.removeEventListener('abort', onStopping);
   });

@@ -31,12 +31,14 @@ function isYes({ action, content }: { action: string; content?: Record<string, u
   return action === 'accept' && (content?.[KEY] ?? true) === true;
 }
 
-/** Whether the client can show a form. A capability that names no mode means forms. */
-export function canAsk(server: Server, { mcpReq }: ServerContext): boolean {
+/** Whether the client can show a form, or open a link. A capability that names no mode means forms. */
+export function canElicit(mode: 'form' | 'url', server: Server, { mcpReq }: ServerContext): boolean {
   const envelope: Readonly<Record<string, unknown>> | undefined = mcpReq.envelope;
   const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();
   const elicitation = isObject(capabilities) ? capabilities.elicitation : undefined;
-  return isObject(elicitation) && (elicitation.form !== undefined || elicitation.url === undefined);
+  return (
+    isObject(elicitation) && (elicitation[mode] !== undefined || (mode === 'form' && elicitation.url === undefined))
+  );
 }
 
 /** Since 2026-07-28, a capability that a call needs and the client lacks must be this error, not a result. */

@@ -78,7 +78,7 @@ const authorization = (value: string): Credential => ({ ...AUTHORIZATION, value 
 
 /** `keyPlace` is where the definition wants an API key; a place in the entry wins over it. */
 export function createCredentials(
-  entry: AuthEntry,
+  entry: Exclude<AuthEntry, { kind: 'signIn' }>,
   settings: ServiceSettings,
   secrets: Secrets,
   keyPlace?: CredentialPlace,

@@ -47,7 +47,7 @@ async function readLocal(file: string, maxBytes: number): Promise<Buffer | undef
 }
 
 /** A definition is the same for all, so it is fetched in no caller's name. */
-function isForDefinition(entry: AuthEntry): boolean {
+function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 'signIn' }> {
   // Where an API key goes may be written in the very definition that is being fetched.
   const isKnown = entry.kind === 'apiKey' ? entry.place !== undefined : SHARED_KINDS.includes(entry.kind);
   return isKnown && callValuesIn(entry).length === 0;

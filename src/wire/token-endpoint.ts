@@ -6,6 +6,7 @@ import { looksLikeCredential, Secrets } from '../model/secrets.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { decodeText } from './decode.js';
 import { HttpClient, settingsForOthers } from './http-client.js';
+import type { HttpRequest } from './http-exchange.js';
 
 export interface OAuthClient {
   clientId: string;
@@ -32,7 +33,7 @@ export class TokenRefusal extends CredentialError {
   }
 }
 
-interface TokenReply {
+export interface OAuthReply {
   status: number;
   fields: JsonObject;
 }
@@ -41,7 +42,7 @@ const MAX_REPLY_BYTES = 1024 * 1024;
 /** With these, a server has accepted the client and refuses what it brought. */
 const ABOUT_GRANT = /^(?:invalid_grant|invalid_target|interaction_required|consent_required)$/;
 
-const isAboutClient = ({ status, fields }: TokenReply): boolean => status === 401 || fields.error === 'invalid_client';
+const isAboutClient = ({ status, fields }: OAuthReply): boolean => status === 401 || fields.error === 'invalid_client';
 
 /** The library's own Basic also escapes `-` and `_`, which many servers do not undo. */
 function basicOf({ clientId, clientSecret }: OAuthClient): string {
@@ -61,7 +62,7 @@ function secretsSent(client: OAuthClient, form: URLSearchParams): Secrets {
  * Servers answer with 201, leave out `token_type` or give an odd one, and send `null` or a list where text belongs.
  * The library refuses all of that, so it is shown only the fields that are used, in their standard form.
  */
-function standardised({ status, fields }: TokenReply): Response {
+function standardised({ status, fields }: OAuthReply): Response {
   const { access_token, refresh_token, expires_in } = fields;
   const seconds = Number(expires_in);
   const token = {
@@ -73,12 +74,34 @@ function standardised({ status, fields }: TokenReply): Response {
   return status < 300 ? Response.json(token) : Response.json(fields, { status: 400 });
 }
 
+/** One request to any endpoint of an OAuth server. A reply that is no JSON object has no `fields`. */
+export async function askOAuthServer(
+  { origin, pathname, search }: URL,
+  request: Pick<HttpRequest, 'method' | 'headers' | 'body'>,
+  settings: ServiceSettings,
+  secrets: Secrets,
+): Promise<OAuthReply> {
+  const isOnService = URL.parse(settings.target ?? '')?.origin === origin;
+  const http = new HttpClient(isOnService ? { ...settings, headers: {} } : settingsForOthers(settings), { secrets });
+  try {
+    const response = await http.send(
+      { ...request, origin, path: pathname + search },
+      // A renewal is shared, so no single caller's signal may end it.
+      { signal: new AbortController().signal, timeoutMs: settings.timeoutMs },
+    );
+    const bytes = await response.read(MAX_REPLY_BYTES);
+    const fields = bytes && tryParseExact(decodeText(bytes, undefined));
+    return { status: response.status, fields: isObject(fields) ? fields : {} };
+  } finally {
+    await http.close();
+  }
+}
+
 /** Asks one OAuth server for tokens. When that fails, nothing has been sent to the service. */
 export class TokenEndpoint {
   /** For messages. */
   readonly name: string;
   readonly #url: URL;
-  readonly #settings: ServiceSettings;
   /** How the client authenticated when a token was last granted. */
   #method: 'basic' | 'form' | undefined;
 
@@ -86,13 +109,11 @@ export class TokenEndpoint {
   constructor(
     tokenUrl: string,
     private readonly setting: string,
-    settings: ServiceSettings,
+    private readonly settings: ServiceSettings,
     private readonly secrets: Secrets,
   ) {
     this.#url = new URL(tokenUrl);
     this.name = `the token endpoint ${this.#url.origin}${this.#url.pathname}`;
-    const isOnService = URL.parse(settings.target ?? '')?.origin === this.#url.origin;
-    this.#settings = isOnService ? { ...settings, headers: {} } : settingsForOthers(settings);
   }
 
   /** Throws a `TokenRefusal`, or an `UnsentError` where trying again may help. */
@@ -100,7 +121,7 @@ export class TokenEndpoint {
     const form = new URLSearchParams();
     for (const [name, values] of Object.entries({ grant_type: grantType, ...fields }))
       for (const value of [values].flat()) form.append(name, value);
-    const isAboutGrant = ({ fields }: TokenReply): boolean =>
+    const isAboutGrant = ({ fields }: OAuthReply): boolean =>
       grantType !== 'client_credentials' && ABOUT_GRANT.test(String(fields.error));
     let method = this.#method ?? (client.prefersForm ? 'form' : 'basic');
     let [token, reply] = await this.#ask(client, method, form);
@@ -119,17 +140,31 @@ export class TokenEndpoint {
     return token;
   }
 
+  /** Asks the server to end a token (RFC 7009), and gives the status of its answer. */
+  async revoke(client: OAuthClient, url: URL, token: string): Promise<number> {
+    const { clientId, clientSecret } = client;
+    const byBasic = { authorization: `Basic ${basicOf(client)}` };
+    const status = clientSecret ? (await this.#post(url, byBasic, new URLSearchParams({ token }))).status : 401;
+    if (status < 400 || status > 403) return status;
+    const form = new URLSearchParams({
+      token,
+      client_id: clientId,
+      ...(clientSecret && { client_secret: clientSecret }),
+    });
+    return (await this.#post(url, {}, form)).status;
+  }
+
   async #ask(
     asking: OAuthClient,
     method: 'basic' | 'form',
     form: URLSearchParams,
-  ): Promise<[Token | undefined, TokenReply]> {
+  ): Promise<[Token | undefined, OAuthReply]> {
     const server = { issuer: this.#url.origin, token_endpoint: this.#url.href };
     const client = { client_id: asking.clientId };
     const byBasic: oauth.ClientAuth = (_server, _client, _form, headers) =>
       headers.set('authorization', `Basic ${basicOf(asking)}`);
     const byForm = asking.clientSecret === '' ? oauth.None() : oauth.ClientSecretPost(asking.clientSecret);
-    let reply: TokenReply = { status: 0, fields: {} };
+    let reply: OAuthReply = { status: 0, fields: {} };
     const response = await oauth
       .genericTokenEndpointRequest(
         server,
@@ -139,8 +174,8 @@ export class TokenEndpoint {
         form,
         {
           [oauth.allowInsecureRequests]: true,
-          [oauth.customFetch]: async (_url, { headers, body }) => {
-            reply = await this.#post(headers, body);
+          [oauth.customFetch]: async (_url, { headers: { 'user-agent': _ofLibrary, ...headers }, body }) => {
+            reply = await this.#post(this.#url, headers, body);
             return standardised(reply);
           },
         },
@@ -156,26 +191,11 @@ export class TokenEndpoint {
     return [{ accessToken: granted.access_token, refreshToken: granted.refresh_token, idToken, lifeMs }, reply];
   }
 
-  async #post(
-    { 'user-agent': _ofLibrary, ...headers }: Record<string, string>,
-    form: URLSearchParams,
-  ): Promise<TokenReply> {
-    const { origin, pathname, search } = this.#url;
-    const http = new HttpClient(this.#settings, { secrets: this.secrets });
+  #post(url: URL, headers: Record<string, string>, form: URLSearchParams): Promise<OAuthReply> {
     // Some servers compare the whole media type, and refuse the charset that the library adds.
-    headers['content-type'] = 'application/x-www-form-urlencoded';
-    try {
-      const response = await http.send(
-        { method: 'POST', origin, path: pathname + search, headers, body: Buffer.from(form.toString()) },
-        // A renewal is shared, so no single caller's signal may end it.
-        { signal: new AbortController().signal, timeoutMs: this.#settings.timeoutMs },
-      );
-      const bytes = await response.read(MAX_REPLY_BYTES);
-      const fields = bytes && tryParseExact(decodeText(bytes, undefined));
-      return { status: response.status, fields: isObject(fields) ? fields : {} };
-    } finally {
-      await http.close();
-    }
+    const typed = { ...headers, 'content-type': 'application/x-www-form-urlencoded' };
+    const request = { method: 'POST', headers: typed, body: Buffer.from(form.toString()) };
+    return askOAuthServer(url, request, this.settings, this.secrets);
   }
 
   #unanswered(error: unknown): Rpc2McpError {
@@ -189,7 +209,7 @@ export class TokenEndpoint {
     });
   }
 
-  #refusal({ status, fields }: TokenReply, sent: Secrets, blamesCaller: boolean): Rpc2McpError {
+  #refusal({ status, fields }: OAuthReply, sent: Secrets, blamesCaller: boolean): Rpc2McpError {
     const details = [fields.error, fields.error_description].filter((text) => typeof text === 'string');
     const cause = this.secrets.mask(sent.mask([`HTTP ${status}`, ...details].join(': '))).slice(0, 300);
     const reason = `${this.name} gave no usable access token (${cause})`;

@@ -13,14 +13,16 @@ export function withChromium() {
   });
   afterAll(() => browser?.close());
 
-  /** A test fails on any error in the page, and on any request that goes elsewhere. */
-  return async (url, options) => {
+  /** A test fails on any error in the page, and on any request that goes elsewhere than `homes`. */
+  return async (url, options, homes = [url.replace(/[?#].*/, '')]) => {
     const page = await browser.newPage(options);
-    const home = url.replace(/[?#].*/, '');
     const troubles = [];
     page.on('pageerror', (error) => troubles.push(error.message));
     page.on('console', (message) => troubles.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(home) || troubles.push(request.url()));
+    page.on(
+      'request',
+      (request) => homes.some((home) => request.url().startsWith(home)) || troubles.push(request.url()),
+    );
     onTestFinished(async () => {
       await page.close();
       expect(troubles).toEqual([]);

@@ -73,7 +73,12 @@ const PAIRINGS = {
 
 const BEHAVIOURS = {
   async 'lists and calls'({ client, call }) {
-    expect(client.getServerCapabilities()).toEqual({ tools: { listChanged: true }, resources: {} });
+    const hasTasks = client.getNegotiatedProtocolVersion?.() === '2026-07-28';
+    expect(client.getServerCapabilities()).toEqual({
+      tools: { listChanged: true },
+      resources: {},
+      ...(hasTasks && { extensions: { 'io.modelcontextprotocol/tasks': {} } }),
+    });
     expect(await toolNames(client)).toEqual(TOOL_NAMES);
     expect(resultJson(await call({ name: 'get_order', arguments: { id: '7' } })).id).toBe('7');
   },

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
 import type { Hub } from '../../calls/surface.js';
 import { messageOf } from '../../model/errors.js';
+import { CALLBACK_PATH } from '../../model/sign-in.js';
 import { explain, Rejection } from '../messages.js';
 import { InFlight, Runtime } from '../runtime.js';
 import { findSurface, type ServerOptions } from '../serving.js';
@@ -14,7 +15,7 @@ import { LegacyHttp, serveSse } from './legacy-http.js';
 import { isModern, isSubscription, ModernHttp } from './modern-http.js';
 import { Sessions } from './sessions.js';
 import { applyCors } from './site.js';
-import { resourceMetadata, sendMetrics, sendReadiness } from './status-pages.js';
+import { resourceMetadata, sendCallbackPage, sendMetrics, sendReadiness } from './status-pages.js';
 
 export interface RouterOptions extends ServerOptions {
   /** Where settings come from after a reload. `check` throws for those that may not be used. */
@@ -167,6 +168,7 @@ export class Router {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
       return sendMetrics(response, hub, runtime, this.#sessions.size);
     }
+    if (path === CALLBACK_PATH) return sendCallbackPage(request, response, hub);
     const metadata = resourceMetadata(request, path, gate);
     if (!metadata) throw notFound();
     sendJson(response, 200, metadata);

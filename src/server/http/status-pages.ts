@@ -1,6 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Hub, ServiceState } from '../../calls/surface.js';
 import type { JsonObject } from '../../model/json.js';
+import { Rejection } from '../messages.js';
 import { family, type Sample } from '../metrics.js';
 import type { Runtime } from '../runtime.js';
 import { sendJson } from './bodies.js';
@@ -36,6 +37,13 @@ export function sendMetrics(response: ServerResponse, hub: Hub, runtime: Runtime
       single('process_cpu_seconds_total', 'counter', 'User and system CPU time.', (user + system) / 1e6),
     ].join(''),
   );
+}
+
+/** A browser brings no token. What lets it in is the `state` of the link that it was sent off with. */
+export async function sendCallbackPage(request: IncomingMessage, response: ServerResponse, hub: Hub): Promise<void> {
+  if (request.method !== 'GET') throw new Rejection(405, 'Open this page in a browser.', { headers: { allow: 'GET' } });
+  const { status, headers, html } = await hub.finishSignIn(new URL(request.url ?? '', 'http://localhost').searchParams);
+  response.writeHead(status, headers).end(html);
 }
 
 /** The protected-resource metadata (RFC 9728) at this path, if there is any. */
