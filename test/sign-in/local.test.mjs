@@ -87,6 +87,38 @@ test.for([
   expect(crm.requests).toHaveLength(1);
 });
 
+test('code is run again after a sign-in, but steps that have written are not', async () => {
+  const steps = [
+    { name: 'write', operation: 'note' },
+    { name: 'read', operation: 'whoami' },
+  ];
+  const mapping = { tools: { both: { description: 'Both.', steps } }, resources: { 'crm://me': 'whoami' } };
+  const { provider, crm, place } = await startSetting({ mapping });
+  let asked = 0;
+  const client = await serveStdio(['--discovery', 'code'], {
+    ...place,
+    clientOptions: OPENS_LINKS,
+    prepare: (each) =>
+      each.setRequestHandler('elicitation/create', async ({ params }) => {
+        asked++;
+        await provider.signIn(params.url, 'ada');
+        return { action: 'accept' };
+      }),
+  });
+  await expect(client.readResource({ uri: 'crm://me' })).rejects.toThrow(`${provider.url}/authorize?`);
+  const code = 'return await tools.whoami({})';
+  expect(resultJson(await client.callTool({ name: 'run_code', arguments: { code } })).you).toBe('ada');
+
+  crm.server.prependListener('request', ({ method }) => {
+    if (method === 'GET') for (const tokens of [provider.accessTokens, provider.refreshTokens]) tokens.clear();
+  });
+  const result = await client.callTool({ name: 'both' });
+  linkIn(result);
+  expect(textOf(result)).toMatch(/These writes went through.*write/);
+  expect(textOf(result)).not.toContain('Nothing was sent');
+  expect([asked, crm.requests.map(({ method }) => method)]).toEqual([1, ['GET', 'POST', 'GET']]);
+});
+
 test('a rejected token is refreshed once for all processes, and a revoked grant asks again', async () => {
   const { provider, client, place } = await signedIn();
   const other = await serveStdio([], place);
