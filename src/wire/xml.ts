@@ -15,10 +15,14 @@ export const withoutPrefix = (written: string): string => written.slice(written.
 export const isNamespaceDeclaration = (attribute: string): boolean =>
   attribute === 'xmlns' || attribute.startsWith('xmlns:');
 
+// Most elements of a large reply have neither, so they share these.
+const NO_CHILDREN: readonly XmlElement[] = [];
+const NO_ATTRIBUTES: Readonly<Record<string, string>> = {};
+
 export class XmlElement implements XmlName {
   /** Without its prefix. */
   readonly name: string;
-  readonly children: XmlElement[] = [];
+  children = NO_CHILDREN;
   /** The text directly inside it, CDATA included. */
   text = '';
   /** How much of the parent's text comes before this element. */
@@ -135,7 +139,8 @@ export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): 
   const line = (): number => parser.line + 1;
   let root: XmlElement | undefined;
   let open: XmlElement | undefined;
-  let depth = 0;
+  /** The children so far of each element that is open. */
+  const unclosed: XmlElement[][] = [];
   let isInStartTag = false;
   let run = '';
   let runStart = 0;
@@ -161,21 +166,20 @@ export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): 
   parser.onopentag = ({ name, attributes }: Sax.Tag) => {
     isInStartTag = false;
     if (root && !open) throw new XmlSyntaxError('there is a second root element', line());
-    if (++depth > maxDepth) throw new XmlDepthError(`elements nest deeper than ${maxDepth} levels`, line());
+    if (unclosed.length >= maxDepth) throw new XmlDepthError(`elements nest deeper than ${maxDepth} levels`, line());
     endRun();
-    const element = new XmlElement(
-      name,
-      trim ? mapValues(attributes, (value) => value.trim()) : attributes,
-      open,
-      line(),
-    );
-    open?.children.push(element);
+    const given = trim ? mapValues(attributes, (value) => value.trim()) : attributes;
+    const element = new XmlElement(name, Object.keys(given).length > 0 ? given : NO_ATTRIBUTES, open, line());
+    unclosed.at(-1)?.push(element);
+    unclosed.push([]);
     root ??= element;
     open = element;
   };
   parser.onclosetag = () => {
     endRun();
-    depth--;
+    const children = unclosed.pop();
+    // A copy has none of the spare room of a list that has grown.
+    if (open && children?.length) open.children = children.slice();
     open = open?.parent;
   };
   parser.onerror = ({ message }) => {
