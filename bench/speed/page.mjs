@@ -39,7 +39,7 @@ async function visit(browser, url) {
   const openMs = await timed(() => page.goto(url).then(() => page.waitForSelector('#list a')));
   const { metrics } = await session.send('Performance.getMetrics');
   const keys = await page.evaluate(typeQuery, QUERY);
-  await page.waitForSelector('h2:has-text("send_mail")');
+  await page.waitForSelector('h2:has-text("send_mail")', { timeout: 60_000 });
   await page.close();
   const cpuMs = metrics.find(({ name }) => name === 'ProcessTime').value * 1000;
   return { openMs, cpuMs, keyMs: median(keys), slowestKeyMs: Math.max(...keys) };

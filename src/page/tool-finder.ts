@@ -55,7 +55,7 @@ export class ToolFinder {
     return this.#rows.get(name);
   }
 
-  /** In the default order, tools that the query names come before those that only mention it. */
+  /** In the default order, tools that the query names come before those that only mention it, shortest first. */
   find({ q, show, order }: Pick<PageAddress, 'q' | 'show' | 'order'>): Row[] {
     const query = q.trim().toLowerCase();
     const words = query.split(/\s+/);
@@ -71,6 +71,7 @@ export class ToolFinder {
       else if (words.every((word) => names[0]?.includes(word))) named.push(row);
       else others.push(row);
     }
+    named.sort((a, b) => a.tool.name.length - b.tool.name.length);
     return exact.concat(named, others);
   }
 

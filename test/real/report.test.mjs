@@ -58,6 +58,8 @@ test('a search shows its results whatever was open, and its address opens the sa
   const { page, texts } = await open(`${await reportOf({})}#get_order`);
   await page.fill('#search', 'zipcode');
   await texts('#list code, h2').toEqual(['create_order', 'create_order']);
+  await page.fill('#search', 'order');
+  await texts('h2').toEqual(['get_order']);
   await page.fill('#search', 'no such thing');
   await texts('h2').toEqual(['Nothing matches']);
   await page.fill('#search', 'listOrders');
