@@ -1,4 +1,4 @@
-import type { FieldPath } from '../model/field-path.js';
+import { type FieldPath, startsWith } from '../model/field-path.js';
 import { flatName } from './argument-names.js';
 import type { DeclaredArgument } from './binding.js';
 import { exclusionNotes, type TaggedVariants, taggedVariantsOf, variantsAt, whenTagIs } from './exclusions.js';
@@ -212,8 +212,17 @@ export class Branch {
     return tagged && { ...tagged, tag: this.#flatNameOf(tagged.tag) };
   }
 
+  /** The argument that gives one of its fields, under the mapping's name for it if it has one. */
   #flatNameOf(field: string): string {
-    return flatName(this.#base.nameParts.concat(field), this.rules.transliterates);
+    const { path, nameParts } = this.#base;
+    const own = [...path, field];
+    const renamed = this.#declaredInScope.find(({ paths: [at] }) => at.length === own.length && startsWith(at, own));
+    return renamed?.name ?? flatName(nameParts.concat(field), this.rules.transliterates);
+  }
+
+  get #declaredInScope(): readonly DeclaredArgument[] {
+    const { parent } = this.place;
+    return this.#base === NEW_SCOPE || !parent ? (this.declared?.inner?.declared ?? []) : parent.#declaredInScope;
   }
 
   #exclusionNotes(fields: ReadonlyMap<string, Shape>): Map<string, string> | undefined {

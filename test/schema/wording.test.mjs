@@ -83,6 +83,14 @@ test("a variant's fields name their tag, in descriptions and errors", async () =
   expect(text).toContain('config_bic: cannot be given here, only when kind is bank');
 });
 
+test('a tag that the mapping renames goes by its new name', async () => {
+  const variants = [object({ 'kind!': tag('card'), last4: string }), object({ 'kind!': tag('bank'), iban: string })];
+  const { schema } = await loadBody(object({ pay: { oneOf: variants } }), {
+    tool: { args: { method: 'body.pay.kind' } },
+  });
+  expect(schema.properties.pay_iban.description).toBe('Only when method is bank.');
+});
+
 test('a sketch shows maps and lists as they nest, required fields first, with short enums', async () => {
   const port = object({ protocol: { enum: ['TCP', 'UDP'] }, 'number!': integer });
   const spec = object({ labels: mapOf(string), byHost: mapOf(listOf(port)), a: string, b: string });
