@@ -91,9 +91,11 @@ const ABOUT_KEYWORDS = ['x-enum-descriptions', 'x-enumDescriptions', 'enumDescri
 const lettersOf = (text: string): string => text.replace(/[^\p{L}\d]/gu, '').toLowerCase();
 
 function readMeanings(schema: Keywords, listed: readonly unknown[], facts: Facts): void {
-  const { 'x-ms-enum': microsoft, 'x-apifox-enum': apifox } = schema;
+  const { 'x-ms-enum': microsoft, 'x-apifox-enum': apifox, 'x-apifox': olderApifox } = schema;
   const records = listOf(isObject(microsoft) ? microsoft.values : apifox).filter((record) => isObject(record));
-  const [names, abouts] = [NAME_KEYWORDS, ABOUT_KEYWORDS].map((keys) => keys.map((key) => schema[key]).find(Boolean));
+  const [names, abouts] = [NAME_KEYWORDS, ABOUT_KEYWORDS].map((keys) =>
+    keys.map((key) => schema[key] ?? (isObject(olderApifox) ? olderApifox[key] : undefined)).find(Boolean),
+  );
   const isTitled = listed.length === 1;
   if (!names && !abouts && records.length === 0 && !isTitled) return;
   const meanings = new Map<Json, string>();

@@ -23,6 +23,8 @@ const PUBLIC_HEADERS = /^(?:accept(?:-\w+)?|content-(?:type|length)|user-agent|r
 const SIGN_IN_PATH =
   /[/_.-](?:(?:log|sign)[-_]?[io]n|sso|saml2?|auth|authori[sz]e|authenticate|sessions?\/new)(?:\.\w+)?\/?$|\/(?:log|sign)[-_]?in\//i;
 const SIGN_OUT_PATH = /(?:log|sign)[-_]?(?:out|off)/i;
+/** Single sign-on often asks for the name alone at first, or draws its form by script. */
+const SIGN_IN_HEADING = /<(?:title|h1|form)\b[^<>]{0,500}>\s{0,200}(?:please )?(?:(?:sign|log)[ -]?[io]n\b|登录)/i;
 const PASSWORD_INPUT = /<input\b[^<>]{0,500}\btype\s*=\s*["']?password/gi;
 
 export const isSafeMethod = (method: string): boolean => SAFE_METHODS.has(method);
@@ -64,5 +66,5 @@ export function isSignInPage({ request, status, headers }: ResponseHead, body: B
   if (SIGN_IN_PATH.test(pathOf(request))) return true;
   // A page that was asked for may have a sign-in form in a corner, and one that changes a password has several inputs.
   if (body.kind !== 'text' || /html/i.test(first.headers.accept ?? '')) return false;
-  return body.text.match(PASSWORD_INPUT)?.length === 1;
+  return SIGN_IN_HEADING.test(body.text) || body.text.match(PASSWORD_INPUT)?.length === 1;
 }

@@ -8,6 +8,7 @@ const tag = (value) => ({ ...string, enum: [value] });
 test.each([
   { enum: [0, 1], 'x-enumNames': ['Draft', 'Paid'] },
   { enum: [0, 1], 'x-enum-varnames': ['Draft', 'Paid'] },
+  { enum: [0, 1], 'x-apifox': { enumDescriptions: { 0: 'Draft', 1: 'Paid' } } },
   { enum: [0, 1], 'x-enumDescriptions': { 1: 'Paid', 0: 'Draft' } },
   {
     enum: [0, 1],

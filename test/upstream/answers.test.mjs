@@ -137,6 +137,7 @@ describe('a redirect to a web page', () => {
     ['GET /orders', '/Account/SignIn.aspx', '<p>Hello</p>', true],
     ['GET /orders', '/realms/acme/protocol/openid-connect/auth?state=1', '<p>Hello</p>', true],
     ['GET /orders', '/', form, true],
+    ['GET /orders', '/portal', '<title>Sign in to Acme</title><div id="app"></div>', true],
   ])('fails %s when it leads to %s', async (route, to, html, unauthenticated) => {
     const { send } = await serviceWith({ route }, inTurn(redirect(302, to), page(html)));
     const reply = await send();
@@ -146,6 +147,7 @@ describe('a redirect to a web page', () => {
 
   test.each([
     ['POST /orders', '/orders/7', page('<p>Thank you</p>')],
+    ['POST /orders', '/orders/8', page('<title>Order 8</title><a href="/login">Sign in</a>')],
     ['POST /authors', '/authors/logan', page('<p>Logan</p>')],
     ['POST /profile', '/settings', page(form + form)],
     ['POST /logout', '/login', page(form)],
