@@ -33,7 +33,7 @@ export interface SendOptions {
   locked?: readonly FieldPath[] | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
   idempotent?: boolean | undefined;
-  /** A later page or a poll of a call that is under way. It waits for the rate limit and is not refused by it. */
+  /** A later page, poll or step of a call that is under way. It waits for the rate limit and is not refused by it. */
   followUp?: boolean | undefined;
 }
 

@@ -5,7 +5,6 @@ import { messageOf, Refusal, Rpc2McpError, SetupError } from '../model/errors.js
 import { type Json, quoteBigIntegers } from '../model/json.js';
 import { withoutArguments } from '../tools/operation/build-request.js';
 import { OperationRun } from '../tools/operation/operation-run.js';
-import { ReadyRequest } from '../tools/operation/ready-request.js';
 import { type Running, waitForJob } from '../tools/operation/waiting.js';
 import type { Output } from '../tools/output.js';
 import type { OutputSchema } from '../tools/output-schema.js';
@@ -127,9 +126,8 @@ export class HandlerSteps implements Steps {
     const { name, plan, input, later, items } = planned;
     try {
       const more = { [LATER]: laterValues(later, given) };
-      results.noteFixed(plan, turn);
       let run = results.runOf(turn, input, more);
-      let ended = await new ReadyRequest(run, withoutArguments(), plan).send();
+      let ended = await results.send(turn, run, plan, withoutArguments().scope);
       while (ended.kind === 'running') {
         await this.#park(turn, run, ended);
         run = results.runOf(turn, input, more);

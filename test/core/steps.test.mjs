@@ -116,6 +116,11 @@ test('a failure names its step and the writes that went through', async () => {
   ]);
 });
 
+test('later requests wait for the rate limit, so that it leaves no task half done', async () => {
+  const { call, requests } = await loadSteps({}, { service: { limits: { rate: 2 } } });
+  expect([(await call({ email: 'e' })).status, requests.length]).toEqual(['ok', 4]);
+});
+
 test('too many items fail before the first of them', async () => {
   const { call, requests } = await loadSteps({ steps: [find, refund, { ...notify, max: 1 }] });
   expect((await call({ email: 'e' })).text).toMatch(/notify.*2 items.*max of 1.*went through.*refund/s);
@@ -144,6 +149,13 @@ describe('what a step redacts', () => {
     expect(requests[1].text).toBe('{"charge":"CH-4417"}');
     expect(text).toContain('{"source":"[redacted]","said":"about [redacted]."}');
     expect(text).not.toContain('CH-4417');
+  });
+
+  test('stays hidden in the form that a codec gave it', async () => {
+    const encoding = [steps[0], { ...steps[1], encode: { 'body.charge': 'base64' } }];
+    const { call, requests } = await loadSteps({ steps: encoding }, { answer: echo(200) });
+    expect((await call({ email: 'e' })).json()).toEqual({ source: '[redacted]', said: 'about [redacted].' });
+    expect(requests[1].text).toBe('{"charge":"Q0gtNDQxNw=="}');
   });
 });
 

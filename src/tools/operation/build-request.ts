@@ -27,13 +27,15 @@ export interface Draft {
   complaints: Complaint[];
   /** Keys whose values an error must not repeat. */
   redact?: readonly string[] | undefined;
+  /** Hears what each codec has made of a field. */
+  onEncoded?: ((field: WireValue, wire: WireValue) => void) | undefined;
   /** The page to ask for. One that the service itself gave is not judged. */
   page?: { path: FieldPath; value: Json; isTrusted: boolean } | undefined;
 }
 
 const nameOf = (scope: Scope, path: FieldPath): string => argumentNameAt(scope, path) ?? pathToString(path);
 
-function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, complaints }: Draft): WireValue {
+function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, complaints, onEncoded }: Draft): WireValue {
   const done = new Set<string>();
   return encode.reduce((value, { path: pattern, codec }) => {
     return changeAt(value, pattern, (field, path) => {
@@ -43,7 +45,9 @@ function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, compl
       done.add(place);
       const target = shapeAt(wire, path);
       try {
-        return toFieldType(codec.encode(field, target !== undefined && outlineOf(target).isBytes), target);
+        const sent = toFieldType(codec.encode(field, target !== undefined && outlineOf(target).isBytes), target);
+        onEncoded?.(field, sent);
+        return sent;
       } catch (error) {
         if (!(error instanceof Rpc2McpError)) throw error;
         complaints.push({

@@ -5,7 +5,7 @@ import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { asText, isObject, type Json, mapValues } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import { looksLikeCredential, MASK } from '../../model/secrets.js';
-import type { WirePreview } from '../../model/service.js';
+import type { SendOptions, WirePreview } from '../../model/service.js';
 import { argumentNameAt } from '../../schema/explain.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { valueAt } from '../../schema/value-paths.js';
@@ -16,7 +16,8 @@ import { collectPages, firstPosition, type Paging, readCursor } from './paging.j
 import { collectStream } from './streaming.js';
 import { type Running, startJob, waitForJob } from './waiting.js';
 
-export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints'>;
+export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints' | 'onEncoded'> &
+  Pick<SendOptions, 'followUp'>;
 
 /** A request that is built and checked, and the ways to show it and to carry it out. */
 export class ReadyRequest {
@@ -31,9 +32,9 @@ export class ReadyRequest {
     plan: InputPlan = run.mapped.recipe.plan,
   ) {
     const { recipe, rules, idempotent } = run.mapped;
-    const { scope, conformer, complaints } = checks;
+    const { scope, conformer, complaints, onEncoded, followUp } = checks;
     const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(run.input) ? run.input : {};
-    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact };
+    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded };
     const { paginate } = plan;
     const build = (page: Json, isTrusted: boolean): Request => {
       const path = page === null || paginate?.by === 'link' ? undefined : paginate?.into;
@@ -48,7 +49,7 @@ export class ReadyRequest {
       paginate &&
       (cursor === undefined ? firstPosition(plan, paginate, value) : readCursor(run, paginate, asText(cursor)));
     this.#request = build(start?.[0] ?? null, cursor === undefined);
-    this.#context = { ...run.invokeContext(recipe, { idempotent }), delivery: run.sending };
+    this.#context = { ...run.invokeContext(recipe, { idempotent, followUp }), delivery: run.sending };
     this.#paging = paginate && start && { rules: paginate, start, requestFor: (page) => build(page, true) };
   }
 

@@ -4,10 +4,13 @@ import type { InputPlan } from '../../mapping/input-plan.js';
 import { REDACTED, Redactor } from '../../mapping/redact.js';
 import type { ResultRules } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
-import { isObject, type Json, type JsonObject, type WireValue } from '../../model/json.js';
+import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import { dataOf, type Progress } from '../../model/reply.js';
+import type { Scope } from '../../schema/binding.js';
+import { Conformer } from '../../schema/conform.js';
 import type { MappedOperation } from '../operation/mapped-operation.js';
 import { OperationRun } from '../operation/operation-run.js';
+import { ReadyRequest, type RequestChecks } from '../operation/ready-request.js';
 import { rootsOf } from '../operation/values.js';
 import { handOver, type Running } from '../operation/waiting.js';
 import {
@@ -52,6 +55,7 @@ export class StepResults {
   readonly #writes: string[];
   readonly #notes: string[];
   #last: Answer | undefined;
+  #hasSent = false;
 
   /** `steps` may still grow until the first is sent. */
   constructor(
@@ -107,10 +111,20 @@ export class StepResults {
     return value.real;
   }
 
-  /** Does `passOn` for the fixed values that a request is about to find itself. */
-  noteFixed({ fixed }: InputPlan, turn: Turn): void {
-    for (const { source } of this.values.hidesAnything ? fixed : [])
+  /** Builds a turn's request and sends it. */
+  send(turn: Turn, run: OperationRun, plan: InputPlan, scope: Scope): Promise<Answer | Running> {
+    const { values } = this;
+    for (const { source } of values.hidesAnything ? plan.fixed : [])
       if (source.kind === 'from') this.passOn(source.expression, turn);
+    const checks: RequestChecks = {
+      scope,
+      conformer: new Conformer(),
+      complaints: [],
+      // A rate limit that refused a later request would leave the task half done.
+      followUp: this.#hasSent,
+      onEncoded: (field, wire) => values.noteEncoded(quoteBigIntegers(field), quoteBigIntegers(wire)),
+    };
+    return new ReadyRequest(run, checks, plan).send();
   }
 
   /** `more` adds to what the request's expressions read. */
@@ -138,6 +152,7 @@ export class StepResults {
     if (body.kind === 'json' && Array.isArray(body.value) && goOn?.(body.value.length))
       this.#notes.push(`Step ${step} stopped at ${body.value.length} items (paginate.max), and more may remain.`);
     this.#last = answer;
+    this.#hasSent = true;
     const real = valueOfAnswer(answer, NO_REDACTION);
     return { real, shown: redactor.isEmpty ? real : valueOfAnswer(answer) };
   }

@@ -64,6 +64,13 @@ export class StepValues {
     }
   }
 
+  /** Notes the form that a codec has given to a passed-on value, since an answer may quote that too. */
+  noteEncoded(field: Json, wire: Json): void {
+    const isHidden = (text: string): boolean => this.mask(text) !== text;
+    if (leavesOf(field).some(isHidden) && !leavesOf(wire).some(isHidden))
+      this.notePassedOn({ real: wire, shown: null });
+  }
+
   get hidesAnything(): boolean {
     return this.#hidden.size > 0;
   }

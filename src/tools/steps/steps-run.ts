@@ -3,10 +3,8 @@ import type { ToolRules } from '../../mapping/rules.js';
 import { Refusal } from '../../model/errors.js';
 import { type JsonObject, stringifyExact, tryParseWire, type WireValue } from '../../model/json.js';
 import type { Scope } from '../../schema/binding.js';
-import { Conformer } from '../../schema/conform.js';
 import { valueAt } from '../../schema/value-paths.js';
 import type { OperationRun } from '../operation/operation-run.js';
-import { ReadyRequest } from '../operation/ready-request.js';
 import { type JobState, type Running, waitForJob } from '../operation/waiting.js';
 import type { Answer, Output } from '../output.js';
 import type { OutputSchema } from '../output-schema.js';
@@ -116,9 +114,7 @@ export class StepsRun {
     const { job } = this;
     this.job = undefined;
     if (job) return waitForJob(run, job);
-    this.results.noteFixed(turn.mapped.recipe.plan, turn);
-    const checks = { scope: this.plan.scopeOf(turn.step), conformer: new Conformer(), complaints: [] };
-    return new ReadyRequest(run, checks).send();
+    return this.results.send(turn, run, turn.mapped.recipe.plan, this.plan.scopeOf(turn.step));
   }
 
   async #park(run: OperationRun, running: Running): Promise<Output> {
