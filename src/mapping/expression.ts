@@ -139,3 +139,8 @@ function readsOf(node: unknown): (readonly [unknown, unknown])[] {
 export function fieldsRead({ tree }: Expression, root: string): string[] {
   return readsOf(tree).flatMap(([first, second]) => (first === root ? String(second) : []));
 }
+
+/** The fields at the top that an expression reads, as `steps` and `args` in `[steps.find, args.id]`. */
+export function rootsRead({ tree }: Expression): string[] {
+  return readsOf(tree).map(([first]) => String(first));
+}

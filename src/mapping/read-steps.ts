@@ -106,7 +106,10 @@ function checkStepsRead(expression: Expression & Placed, earlier: readonly strin
     });
   throw new SetupError(`${source} reads steps.${wrong}, which has not run by then`, {
     place,
-    remedy: `Move ${wrong} above the step that reads it.`,
+    remedy:
+      wrong === all[earlier.length]
+        ? 'A step reads only those above it.'
+        : `Move ${wrong} above the step that reads it.`,
   });
 }
 

@@ -4,7 +4,7 @@ import { isObject, type Json, mapValues } from '../model/json.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
 import { createCodec } from './codecs.js';
-import { compileExpression, type Expression, firstField } from './expression.js';
+import { compileExpression, type Expression, firstField, rootsRead } from './expression.js';
 import type { CodecSection } from './format.js';
 import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
@@ -114,10 +114,15 @@ export class RuleReader {
       key,
       source.replace(/\bheaders\.(?:"[^"]*"|\w+)/g, (header) => header.toLowerCase()),
     );
-    const root = firstField(expression.tree);
     const roots = this.#roots();
-    if (root === undefined || roots.includes(root)) return expression;
-    throw this.at(key).error(`${key}: ${source} starts with ${root}, which is not known here`, suggest(root, roots));
+    // Mappings without steps have always been judged by an expression's start alone.
+    const read = roots.includes('steps') ? rootsRead(expression) : [firstField(expression.tree)];
+    const root = read.find((name) => name !== undefined && !roots.includes(name));
+    if (root === undefined) return expression;
+    throw this.at(key).error(
+      `${key}: ${source} ${source.startsWith(root) ? 'starts with' : 'reads'} ${root}, which is not known here`,
+      suggest(root, roots),
+    );
   }
 
   /** A credential serves all of a caller's calls, and only what follows a request has a reply. */

@@ -94,6 +94,47 @@ test('an argument may go to several steps, or to none', async () => {
   expect(await refusal({ email: 'e', quiet: 'perhaps' })).toMatch(/quiet: expected/);
 });
 
+test('an argument takes the type of each field that it fills', async () => {
+  const { call, requests } = await loadSteps({
+    args: { email: args.email, n: { to: ['find.query.limit', 'notify.body.reason'] } },
+    steps: [{ ...find, fixed: {} }, notify],
+  });
+  await call({ email: 'e', n: 5 });
+  expect([requests[0].url, requests[1].text]).toEqual(['/orders?email=e&limit=5', '{"reason":"5","to":"a"}']);
+});
+
+test('items that are arguments are checked before the first step', async () => {
+  const drop = {
+    name: 'drop',
+    operation: 'dropOrder',
+    each: 'args.ids',
+    max: 2,
+    fixed: { 'path.id': { from: 'item' } },
+  };
+  const { refusal, call, requests } = await loadSteps({
+    args: { ids: { type: 'array' } },
+    steps: [{ name: 'start', operation: 'startExport' }, drop],
+    confirm: false,
+  });
+  expect(await refusal({ ids: ['a', 'b', 'c'] })).toMatch(/^Step drop cannot run.*3 items.*max of 2/);
+  expect(await refusal({ ids: ['a', '..'] })).toMatch(/^Item 2 of step drop cannot run. Nothing was sent.*path\.id/s);
+  await call({ ids: ['a', 7] });
+  expect(urlsOf(requests)).toEqual(['/exports', '/orders/a', '/orders/7']);
+});
+
+test('the result tells of a step whose pages stopped early', async () => {
+  const paged = { ...find, fixed: {}, paginate: { items: 'data', by: 'page', into: 'query.limit' }, result: {} };
+  const { call } = await loadSteps({
+    args: { email: args.email },
+    steps: [paged],
+    result: { select: 'steps.find[].id' },
+  });
+  expect(await call({ email: 'e' })).toMatchObject({
+    text: '["O1"]',
+    note: 'Step find: Paging stopped, because the service repeated a page.',
+  });
+});
+
 test('with rest: keep, fields become arguments and a twin gets its step in front', async () => {
   const { schema, call, requests } = await loadSteps({ args: {}, rest: 'keep' });
   expect(Object.keys(schema.properties)).toEqual(['email', 'reason', 'notify_reason']);
@@ -198,6 +239,7 @@ test.each([
   [{ result: { select: 'args.mail' } }, /mail is not an argument of run\. Did you mean email/],
   [{ steps: [{ ...find, name: '__proto__' }] }, /a step cannot be named __proto__/],
   [{ steps: undefined, operation: 'listOrders', args: { b: { default: 1 } } }, /b fills no field/],
+  [{ result: { select: '{order: find.id}' } }, /mapping\.yaml:\d+: .*reads find, which is not known here/],
   [{ wait: false }, /wait has no effect beside steps/],
   [{ operation: 'listOrders' }, /both operation and steps/],
 ])('%j fails at load', async (tool, message) => {

@@ -7,7 +7,10 @@ import { startUpstream } from '../support/upstream.mjs';
 import { answering, callEach, ejectAndBuild, startEjected } from './ejected.mjs';
 
 const API = openApi({
-  listOrders: { route: 'GET /orders', parameters: [inQuery('email'), inQuery('limit', integer)] },
+  listOrders: {
+    route: 'GET /orders',
+    parameters: [inQuery('email'), inQuery('limit', integer), inQuery('depth', integer)],
+  },
   createRefund: {
     route: 'POST /refunds',
     body: object({ 'charge!': string, reason: string, count: integer, memo: string, channel: string }),
@@ -28,6 +31,7 @@ tools:
       reason: refund.body.reason
       desk: { to: notify.path.desk, default: main }
       quiet: { default: false }
+      depth: { to: [find.query.depth, notify.body.id] }
     fixed: { refund.body.channel: "\${CHANNEL}" }
     confirm: Refund the latest order of {email}?
     steps:
@@ -123,7 +127,8 @@ test('ejected steps are awaits that send and answer what the mapping did', async
     expect(own).toEqual(mapped);
     return { ...own, text: own.content[0].text };
   };
-  const paid = await alike({ email: 'paid', reason: 'late' });
+  const paid = await alike({ email: 'paid', reason: 'late', depth: 3 });
+  expect(paid.sent[2].body).toEqual({ to: 'a', id: '3' });
   expect(paid.sent[1].body).toEqual({ charge: 'CH-4417', count: 2, memo: 'TzE=', reason: 'L', channel: 'chat' });
   expect(paid.structuredContent).toEqual({
     order: 'O1',

@@ -4,7 +4,7 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, type JsonObject, parseExact } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
-import type { Binding } from '../../schema/binding.js';
+import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -36,15 +36,15 @@ export class CallWriter {
     private readonly tool: ConvertedTool,
     private readonly written: WrittenRules,
     private readonly values: ValueWriter,
-    /** For a step. `request` is the variable whose `send` is called. */
-    private readonly asStep?: { step: ToolStep; request: string },
+    /** For a step. `request` is the variable whose `send` is called, and `offered` has the whole tool's arguments. */
+    private readonly asStep?: { step: ToolStep; request: string; offered: Scope },
   ) {}
 
   write(): Code {
     const { tool, written, values } = this;
     const { plan, contentType } = tool.recipe;
     addArguments(this.#root, written.scope, 'args', {
-      valueOf: (binding, access) => this.#argument(binding, access),
+      valueOf: (binding, access, field) => this.#asTextIfNeeded(this.#argument(binding, access), binding, field),
       setLater: (path, access) => this.#setLater.push({ path, code: object([['value', access]]) }),
     });
     for (const rule of plan.fixed) this.#addFixed(rule);
@@ -89,6 +89,17 @@ export class CallWriter {
     return outlineOf(binding.shape).facts.nullable
       ? choice(`${access} === undefined`, fallback, access)
       : [access, ' ?? ', fallback];
+  }
+
+  /** An argument has the type of the first field that it fills, and another may want that number as text. */
+  #asTextIfNeeded(value: Code, binding: Binding, field: FieldPath): Code {
+    const isOutermost = this.written.scope.bindings.includes(binding);
+    const offered = isOutermost && this.asStep?.offered.bindings.find(({ name }) => name === binding.name);
+    const { types } = outlineOf((offered || binding).shape).facts;
+    const wanted = shapeAt(this.tool.recipe.plan.outer, field);
+    const isFigure = types?.every((type) => type === 'integer' || type === 'number' || type === 'boolean');
+    if (!isFigure || !wanted || outlineOf(wanted).facts.types?.join() !== 'string') return value;
+    return [typeof value === 'string' ? value : ['(', value, ')'], '?.toString()'];
   }
 
   #addFixed(rule: FixedRule): void {

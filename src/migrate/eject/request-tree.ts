@@ -80,8 +80,8 @@ export function mayHoldObjects(shape: Shape, depth = 0): boolean {
 }
 
 export interface TreeRules {
-  /** The argument's value, with any default that Zod does not apply. */
-  valueOf(binding: Binding, access: string): Code;
+  /** The argument's value, as `field` takes it, with any default that Zod does not apply. */
+  valueOf(binding: Binding, access: string, field: FieldPath): Code;
   /** Takes an argument that no plain code can put in its place. */
   setLater(path: FieldPath, access: string): void;
 }
@@ -100,7 +100,7 @@ export function addArguments(root: Field, scope: Scope, variable: string, rules:
     }
     const { inner, required, shape } = binding;
     field.filling = {
-      code: rules.valueOf(binding, access),
+      code: rules.valueOf(binding, access, field.path),
       isAlwaysThere: required || binding.default !== undefined,
       isOpaque: !inner && mayHoldObjects(shape),
       argument: { binding, access },

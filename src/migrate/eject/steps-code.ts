@@ -67,7 +67,7 @@ export class StepsWriter {
     const { tool, values } = this;
     const written = WrittenRules.ofStep(tool, step, this.mapping);
     const request = each ? ITEM : variable;
-    const writer = new CallWriter(mapped, written, values, { step, request });
+    const writer = new CallWriter(mapped, written, values, { step, request, offered: tool.flattened.scope });
     this.#calls.push(writer);
     const options = writer.write();
     const given = (key: string): Json | undefined => written.section[key];

@@ -151,7 +151,8 @@ export class StepResults {
     this.values.noteHidden([dataOf(body), reply?.headers ?? null], redactor);
     if (body.kind === 'json' && Array.isArray(body.value) && goOn?.(body.value.length))
       this.#notes.push(`Step ${step} stopped at ${body.value.length} items (paginate.max), and more may remain.`);
-    this.#last = answer;
+    this.#notes.push(...answer.notes.map((note) => `Step ${step}: ${note}`));
+    this.#last = { ...answer, notes: [] };
     this.#hasSent = true;
     const real = valueOfAnswer(answer, NO_REDACTION);
     return { real, shown: redactor.isEmpty ? real : valueOfAnswer(answer) };

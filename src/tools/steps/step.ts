@@ -1,8 +1,9 @@
-import { fieldsRead } from '../../mapping/expression.js';
+import { rootsRead } from '../../mapping/expression.js';
 import type { InputPlan } from '../../mapping/input-plan.js';
 import type { FixedRule, StepRules } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import type { JsonObject } from '../../model/json.js';
 import type { StepPreview } from '../../model/service.js';
 import type { Shape } from '../../schema/shape.js';
 import { ConvertedTool } from '../converted-tool.js';
@@ -32,14 +33,16 @@ export function shapeOfStep({ each, mapped }: ToolStep): Shape {
 export const LATER = 'later';
 export const STEP_ROOTS = ['steps', 'item', LATER];
 
-/** Whether a fixed value reads what only earlier steps can give. */
-export function readsSteps({ source }: FixedRule): boolean {
-  return source.kind === 'from' && STEP_ROOTS.some((root) => fieldsRead(source.expression, root).length > 0);
+/** Whether a fixed value reads what only a step's turn can give, apart from what is `known` ahead. */
+export function readsSteps({ source }: FixedRule, known: JsonObject = {}): boolean {
+  return (
+    source.kind === 'from' && rootsRead(source.expression).some((root) => STEP_ROOTS.includes(root) && !(root in known))
+  );
 }
 
 /** Whether a fixed value is known only once earlier steps have run. */
 function isDeferred(run: OperationRun, rule: FixedRule, mayBeSkipped: boolean): boolean {
-  if (readsSteps(rule)) return true;
+  if (readsSteps(rule, run.values.more)) return true;
   if (rule.source.kind !== 'from' || !mayBeSkipped) return false;
   // A step that may be skipped can do without a value that this call lacks.
   try {

@@ -4,14 +4,16 @@ import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
 import { type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
 import { Refusal, SetupError } from '../../model/errors.js';
-import { type JsonObject, mapValues } from '../../model/json.js';
+import { type JsonObject, mapValues, type WireValue } from '../../model/json.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
 import { suggest } from '../../model/suggest.js';
 import type { Scope } from '../../schema/binding.js';
 import { type Flattened, publishWithin } from '../../schema/flatten.js';
+import { shapeAt } from '../../schema/overlay.js';
 import { type Profile, schemaForProfile } from '../../schema/profiles.js';
+import { toFieldType } from '../../schema/repair.js';
 import { ANY, type Shape } from '../../schema/shape.js';
-import { valueAt } from '../../schema/value-paths.js';
+import { changeAt, valueAt } from '../../schema/value-paths.js';
 import { buildRequest } from '../operation/build-request.js';
 import { OperationRun } from '../operation/operation-run.js';
 import { readJobState } from '../operation/waiting.js';
@@ -30,7 +32,7 @@ import { describeSteps } from '../tool-description.js';
 import type { ToolSource } from '../tool-source.js';
 import { rehearse, shapeOfStep, stepOf, type ToolStep } from './step.js';
 import { joinArguments, type StepArguments, type StepInput } from './step-arguments.js';
-import { redactorOf } from './step-results.js';
+import { redactorOf, StepResults } from './step-results.js';
 import { type StepsPlan, StepsRun } from './steps-run.js';
 
 const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
@@ -143,8 +145,10 @@ export class StepsTool implements Tool, StepsPlan {
     };
   }
 
-  async prepare(args: Arguments, context: RunContext): Promise<Prepared> {
+  async prepare(given: Arguments, context: RunContext): Promise<Prepared> {
+    const args = { ...given, nested: this.#inFieldTypes(given.nested) };
     const previews = await this.#rehearse(args, context);
+    await this.#rehearseItems(args, context);
     return {
       shown: () => ({
         names: this.#argumentNames(),
@@ -164,6 +168,15 @@ export class StepsTool implements Tool, StepsPlan {
 
   scopeOf(step: string): Scope {
     return this.#arguments.byStep.get(step) ?? this.#arguments.scope;
+  }
+
+  /** An argument has the type of the first field that it fills. A later step may want a number as text, or the reverse. */
+  #inFieldTypes(nested: WireValue): WireValue {
+    const copies = this.flattened.scope.bindings.flatMap(({ paths }) => paths.slice(1));
+    return copies.reduce((input, path) => {
+      const plan = this.inputs.find(({ name }) => name === path[0])?.plan;
+      return changeAt(input, path, (copy) => toFieldType(copy, plan && shapeAt(plan.outer, path.slice(1))));
+    }, nested);
   }
 
   /** Checks every step's arguments before the first is sent, and names all faults at once. */
@@ -195,6 +208,25 @@ export class StepsTool implements Tool, StepsPlan {
     }
     if (complaints.length > 0) throw wrongArguments(complaints);
     return previews;
+  }
+
+  /** Items that no step gives are as good as arguments, so they too are checked before the first step. */
+  async #rehearseItems({ nested, flat: args, conformer }: Arguments, context: RunContext): Promise<void> {
+    const results = new StepResults(this, args, context);
+    for (const { name, mapped, when, each, max } of this.steps) {
+      if (!each || [when, each].some((read) => read && fieldsRead(read, 'steps').length > 0)) continue;
+      let subject = `Step ${name}`;
+      try {
+        for (const { value, index } of when && !results.holds(when) ? [] : results.itemsOf(each, max)) {
+          subject = `Item ${index + 1} of step ${name}`;
+          const run = new OperationRun(mapped, context, { args, more: { item: value.real } }, valueAt(nested, [name]));
+          const checks = { scope: this.scopeOf(name), conformer, complaints: [] };
+          await rehearse(run, checks, { plan: mapped.recipe.plan, mayBeSkipped: false });
+        }
+      } catch (error) {
+        throw error instanceof Refusal ? new Refusal(`${subject} cannot run. ${error.message}`) : error;
+      }
+    }
   }
 
   #argumentNames(): string[] {
