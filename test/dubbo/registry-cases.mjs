@@ -43,11 +43,11 @@ export function registryCases(startRegistry) {
     });
 
     test('share calls by weight, unless disabled, tagged, warming up or unreadable', async () => {
-      const [heavy, light, idle] = [await named('heavy'), await named('light'), await named('idle')];
-      const unused = ['weight=0', 'enabled=false', 'dubbo.tag=grey', 'serialization=kryo'].map((query) =>
-        providerNode(idle, query),
-      );
-      const warming = providerNode(light, `weight=90000&warmup=999999999&timestamp=${Date.now()}`);
+      const [heavy, light] = [await named('heavy'), await named('light')];
+      const unused = [];
+      for (const query of ['weight=0', 'enabled=false', 'dubbo.tag=grey', 'serialization=kryo'])
+        unused.push(providerNode(await named('idle'), query));
+      const warming = providerNode(await named('new'), `weight=90000&warmup=999999999&timestamp=${Date.now()}`);
       const nodes = [
         providerNode(heavy, 'weight=900'),
         providerNode(light),
@@ -56,8 +56,8 @@ export function registryCases(startRegistry) {
         `/dubbo/${ORDERS}/providers/%zz`,
       ];
       const { service } = await start(nodes);
-      await answers(service, 500);
-      expect([heavy.calls.length > 350, light.calls.length > 10, idle.calls.length]).toEqual([true, true, 0]);
+      expect(await answers(service, 500)).not.toContain('idle');
+      expect([heavy.calls.length > 350, light.calls.length > 10]).toEqual([true, true]);
       expect((await service.call('ping', {}, { headers: { 'dubbo.tag': 'grey' } })).body.value).toBe('idle');
     });
 
@@ -76,6 +76,14 @@ export function registryCases(startRegistry) {
       await service.call('ping', {});
       expect(provider.calls[0].attachments).toMatchObject({ version: '2.0', group: 'retail', token: 'open-sesame' });
       expect(service.registered.mask('open-sesame')).toBe('***');
+    });
+
+    test('that have restarted are not called with the token that their dead session still lists', async () => {
+      const provider = await named('a');
+      const queries = ['token=old&timestamp=9', 'token=new&timestamp=10', 'token=older&timestamp=8'];
+      const { service } = await start(queries.map((query) => providerNode(provider, query)));
+      await answers(service);
+      expect(new Set(provider.calls.map(({ attachments }) => attachments.token))).toEqual(new Set(['new']));
     });
 
     test('of several versions must be chosen among', async () => {

@@ -17,6 +17,11 @@ export interface Provider extends Address, Variant {
   parameters: ReadonlyMap<string, string>;
 }
 
+export function numberIn({ parameters }: Provider, name: string): number | undefined {
+  const number = Number(parameters.get(name) || Number.NaN);
+  return Number.isFinite(number) ? number : undefined;
+}
+
 /** Tells where an interface is served. */
 export interface Directory {
   /** At least one. Throws `UnsentError` if there is none. */

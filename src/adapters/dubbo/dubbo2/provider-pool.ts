@@ -2,7 +2,7 @@ import { durationToString } from '../../../model/duration.js';
 import { Rpc2McpError, UnsentError } from '../../../model/errors.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
 import { tlsOptions } from '../../../wire/tls.js';
-import type { Provider } from '../provider.js';
+import { numberIn, type Provider } from '../provider.js';
 import { openSocket, type SocketDeadline, socketFault, waitFor } from '../sockets.js';
 import { type Address, addressToString } from '../target.js';
 import { ProviderConnection } from './connection.js';
@@ -15,11 +15,6 @@ const DEFAULT_WEIGHT = 100;
 const DEFAULT_WARMUP_MS = 600_000;
 
 export const providerPlace = (address: Address): string => `dubbo://${addressToString(address)}`;
-
-export function numberIn({ parameters }: Provider, name: string): number | undefined {
-  const number = Number(parameters.get(name) || Number.NaN);
-  return Number.isFinite(number) ? number : undefined;
-}
 
 /** A provider that has just started gets a share that grows while its JVM warms up. */
 function weightOf(provider: Provider): number {

@@ -44,7 +44,11 @@ const CAUSES: readonly Cause[] = [
     remedy:
       'The provider has no such method, so the call did not run. Check that the definition is of the release that it runs.',
   },
-  { message: /Invalid token!/, remedy: "The call did not run. Set dubbo.token to the provider's token." },
+  {
+    message: /Invalid token!/,
+    remedy:
+      "The call did not run. Set dubbo.token to the provider's token. With a registry, which gives it, the provider may just have restarted: try again.",
+  },
   {
     message: /\[Serialization Security\]|Trigger the safety barrier/,
     remedy: "The provider's class check refused a class. Make it Serializable, or add it to the provider's allow list.",

@@ -10,14 +10,14 @@ import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
 import { JavaApi, type JavaInterfaces } from '../java-api.js';
 import type { JavaOperation } from '../method-operation.js';
-import type { Directory, Provider } from '../provider.js';
+import { type Directory, numberIn, type Provider } from '../provider.js';
 import { deadlineOf, type SocketDeadline, waitFor } from '../sockets.js';
 import { reachedClasses } from '../types/reached-classes.js';
 import { ValueReader } from '../types/read-value.js';
 import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';
 import { mergeAttachments, replyHeaders } from './attachments.js';
 import { attachmentsOf, type GenericInvocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
-import { numberIn, type ProviderPool, providerPlace } from './provider-pool.js';
+import { type ProviderPool, providerPlace } from './provider-pool.js';
 import { refusalReply } from './refusal.js';
 
 /** Dubbo's default. */

@@ -3,6 +3,7 @@ import type { LoadContext } from '../../../model/service.js';
 import {
   type Directory,
   isWanted,
+  numberIn,
   type Provider,
   settleVariant,
   variantsToString,
@@ -41,6 +42,15 @@ function obstacleOf({ protocol, parameters }: Registration): string | undefined 
   const serialization = parameters.get('serialization') ?? 'hessian2';
   const taken = [serialization, ...(parameters.get('prefer.serialization')?.split(',') ?? [])];
   return taken.includes('hessian2') ? undefined : `the serialization ${serialization}`;
+}
+
+/** A provider that was killed stays listed until its session ends, with its old token, beside its own successor. */
+function newestOfEach(registrations: readonly Registration[]): Registration[] {
+  const startOf = (registration: Registration): number => numberIn(registration, 'timestamp') ?? 0;
+  const keyOf = ({ protocol, host, port, path, version, group }: Registration): string =>
+    [protocol, host, port, path, version, group].join(' ');
+  const oldestFirst = registrations.toSorted((a, b) => startOf(a) - startOf(b));
+  return [...new Map(oldestFirst.map((registration) => [keyOf(registration), registration])).values()];
 }
 
 /** The providers in a ZooKeeper registry. An interface is watched from when it is first asked for. */
@@ -116,7 +126,7 @@ export class RegistryDirectory implements Directory {
       `${this.root}/${encodeURIComponent(service)}/providers`,
       listing.watcher,
     );
-    const byInterface = nodes.flatMap((node) => parseProviderUrl(node, service) ?? []);
+    const byInterface = newestOfEach(nodes.flatMap((node) => parseProviderUrl(node, service) ?? []));
     const known = new Set(byInterface.map(addressToString));
     const found = [...byInterface, ...(await this.applications.registrationsOf(service, known, listing.watcher))];
     for (const { parameters } of found) this.context.secrets.add(parameters.get('token') ?? '');
