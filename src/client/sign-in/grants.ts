@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Token } from '../../model/credential.js';
 import { type Shelf, withLock } from '../../store/store.js';
 import { renewalTime } from '../../wire/oauth2.js';
-import type { Provider } from './provider.js';
+import type { SignInProvider } from './provider.js';
 
 /** A grant that is not used for this long is forgotten. */
 const IDLE_LIFETIME_MS = 90 * 86_400_000;
@@ -33,7 +33,7 @@ export class Grants {
 
   constructor(
     private readonly shelf: Shelf,
-    private readonly provider: Provider,
+    private readonly provider: SignInProvider,
     timeoutMs: number,
   ) {
     // A refresh may be asked for twice: with the client's secret in the header, and then in the form.

@@ -45,7 +45,7 @@ const urlIn = (value: unknown): string | undefined =>
 const withoutLastSlash = (url: string): string => url.replace(/\/$/, '');
 
 /** One client's side of the authorization-code flow, at one OAuth or OpenID provider. */
-export class Provider {
+export class SignInProvider {
   readonly #client: OAuthClient;
   #endpoints: Promise<Endpoints> | undefined;
 

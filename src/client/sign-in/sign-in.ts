@@ -17,7 +17,7 @@ import { type Store, StoreError } from '../../store/store.js';
 import { type Grant, Grants } from './grants.js';
 import { receiveCallback } from './loopback.js';
 import { failurePage, signedInPage, stalePage } from './page.js';
-import { type Challenge, Provider } from './provider.js';
+import { type Challenge, SignInProvider } from './provider.js';
 
 const LINK_LIFETIME_MS = 15 * 60_000;
 /** A caller is given the same link again while most of its life is left, so calls cannot fill the store with links. */
@@ -59,7 +59,7 @@ async function readPending({ claims }: Store, state: string): Promise<Pending | 
 
 /** The sign-ins to one service. All their state is in the store, so any replica can take any step. */
 export class SignIn {
-  readonly #provider: Provider;
+  readonly #provider: SignInProvider;
   readonly #grants: Grants;
   /** A change of provider, client, scopes or `match` leaves earlier grants behind. */
   readonly #keyPrefix: string;
@@ -69,7 +69,7 @@ export class SignIn {
     private readonly settings: ServiceSettings,
     private readonly host: { secrets: Secrets; store: Store },
   ) {
-    this.#provider = new Provider(auth, settings, host.secrets);
+    this.#provider = new SignInProvider(auth, settings, host.secrets);
     this.#grants = new Grants(host.store.durable, this.#provider, settings.timeoutMs);
     const terms = [settings.name, auth.issuer, auth.tokenUrl, auth.clientId, [...auth.scopes].sort(), auth.match];
     this.#keyPrefix = `sign-in ${createHash('sha256').update(JSON.stringify(terms)).digest('base64url')} `;
