@@ -1,17 +1,31 @@
 // Usage: npm run bench:soak -- [--calls N] [--write]
+
 import { parseArgs } from 'node:util';
+import { startRedis } from '../test/real/redis-server.mjs';
+import { soakCallers } from './soak/callers.mjs';
 import { soak } from './soak/run.mjs';
 import { figure, table } from './support/figures.mjs';
+import { using } from './support/program.mjs';
 import { record } from './support/record.mjs';
 
 const FAULTS = {
   unended: 'Calls that never ended',
   repeatedReplies: 'Second replies',
   misdelivered: "Replies that were another caller's, or incomplete",
+  crossed: "Requests with the other tenant's header or cookie",
   repeatedWrites: 'Writes that arrived twice',
   lostWrites: 'Writes that succeeded and never arrived',
   failedWithoutCause: 'Healthy calls that failed',
   leaks: 'Failures to return to the baseline',
+};
+
+const CALLER_FAULTS = {
+  asAnother: 'Calls made as another caller or tenant, or with their cookie',
+  misnamed: 'Audit lines that name the wrong credential',
+  forwarded: "Requests that carried a caller's own token",
+  spentTwice: 'Refresh tokens that were spent twice',
+  secrets: 'Log lines and results with a secret',
+  failedWithoutCause: 'Healthy calls that failed',
 };
 
 const { values } = parseArgs({ options: { calls: { type: 'string', default: '100000' }, write: { type: 'boolean' } } });
@@ -28,6 +42,7 @@ const rows = [
   ...Object.keys(runs[0].endings).map((ending) => [`Ended as ${ending}`, (run) => run.endings[ending]]),
   ['Reloads', (run) => run.events.reloads],
   ['Upstream restarts', (run) => run.events.restarts],
+  ['Logins', (run) => run.events.logins],
   ['Heap at rest, MB', change('heapMb')],
   ['Sockets held', change('sockets')],
   ['Timers held', change('timers')],
@@ -43,7 +58,24 @@ record(
   values.write,
 );
 
-for (const [kind, details] of runs.flatMap(({ faults }) => Object.entries(faults))) {
+const many = await using(startRedis(), ({ url }) => soakCallers(1000, Math.max(4000, calls), url));
+record(
+  'callers',
+  table(
+    ['Measure', 'Two replicas'],
+    [
+      ['Callers', many.events.callers],
+      ...Object.entries(many.endings).map(([ending, count]) => [`Calls that ended as ${ending}`, count]),
+      ['Exchanges', many.events.exchanges],
+      ['Refreshed sign-ins', many.events.refreshes],
+      ['Logins', many.events.logins],
+      ...Object.entries(CALLER_FAULTS).map(([key, label]) => [label, many.faults[key].length]),
+    ],
+  ),
+  values.write,
+);
+
+for (const [kind, details] of [...runs, many].flatMap(({ faults }) => Object.entries(faults))) {
   for (const detail of details.slice(0, 5)) console.error(`${kind}: ${detail}`);
   if (details.length > 0) process.exitCode = 1;
 }

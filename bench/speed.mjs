@@ -1,10 +1,12 @@
 // Usage: npm run bench -- [PART...] [--rounds N] [--write]
+
 import { parseArgs } from 'node:util';
 import { code } from './speed/code.mjs';
 import { download } from './speed/download.mjs';
 import { dubbo } from './speed/dubbo.mjs';
 import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
+import { identity } from './speed/identity.mjs';
 import { largest } from './speed/largest.mjs';
 import { page } from './speed/page.mjs';
 import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
@@ -12,7 +14,22 @@ import { soap } from './speed/soap.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
 
-const PARTS = { start, tokens, stdio, http, modern, grpc, dubbo, soap, largest, code, page, download, growth };
+const PARTS = {
+  start,
+  tokens,
+  stdio,
+  http,
+  modern,
+  grpc,
+  dubbo,
+  identity,
+  soap,
+  largest,
+  code,
+  page,
+  download,
+  growth,
+};
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

@@ -17,5 +17,6 @@ process.on('message', async () => {
   const sockets = held(made.TCPWRAP).filter(({ fd }) => fd >= 0).length;
   await new Promise(setImmediate);
   globalThis.gc();
-  process.send({ sockets, timers: delays.length, delays, heapMb: process.memoryUsage().heapUsed / 2 ** 20 });
+  const { heapUsed, rss } = process.memoryUsage();
+  process.send({ sockets, timers: delays.length, delays, heapMb: heapUsed / 2 ** 20, residentMb: rss / 2 ** 20 });
 });

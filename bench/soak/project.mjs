@@ -5,10 +5,13 @@ export const TOOLS = ['web', 'rpc'].flatMap((service) =>
   ['read', 'write', 'stream'].map((name) => `${service}_echo_${name}`),
 );
 
+export const TENANTS = ['north', 'south'];
+
 function openapi(revision) {
-  const parameters = ['token', 'fault'].map((name) => ({ name, in: 'query', schema: { type: 'string' } }));
+  const parameters = ['token', 'fault', 'tenant'].map((name) => ({ name, in: 'query', schema: { type: 'string' } }));
   const operation = (operationId) => ({ operationId, summary: `Revision ${revision}`, parameters, responses: {} });
   const paths = {
+    '/login': { post: operation('logIn') },
     '/read': { get: operation('echoRead') },
     '/write': { post: operation('echoWrite') },
     '/stream': { get: operation('echoStream') },
@@ -44,11 +47,17 @@ export function writeConfig(folder, web, rpc) {
     retry: { attempts: 2, backoff: '5ms' },
     breaker: { cooldown: '50ms' },
   };
+  const identity = {
+    auth: { login: { operation: 'logIn' } },
+    headers: { 'X-Tenant': { from: 'vars.tenant' } },
+    forgetAfter: '1s',
+  };
+  const toolsets = Object.fromEntries(TENANTS.map((tenant) => [tenant, { vars: { tenant } }]));
   const services = {
-    web: { spec: 'echo.json', target: `http://127.0.0.1:${web.port}`, ...settings },
+    web: { spec: 'echo.json', target: `http://127.0.0.1:${web.port}`, ...settings, ...identity },
     rpc: { spec: 'echo.proto', target: `grpc://127.0.0.1:${rpc.port}`, ...settings },
   };
   const file = join(folder, 'rpc2mcp.json');
-  writeFileSync(file, JSON.stringify({ version: 1, services, server: { limits: { idle: '1s' } } }));
+  writeFileSync(file, JSON.stringify({ version: 1, services, toolsets, server: { limits: { idle: '1s' } } }));
   return file;
 }

@@ -3,7 +3,7 @@ import { freePort } from '../../test/real/programs.mjs';
 import { HttpClient, StdioClient } from '../support/clients.mjs';
 import { CLI, withFolder } from '../support/paths.mjs';
 import { Program, using } from '../support/program.mjs';
-import { writeConfig, writeDefinitions } from './project.mjs';
+import { TENANTS, writeConfig, writeDefinitions } from './project.mjs';
 import { Traffic } from './traffic.mjs';
 import { startGrpcUpstream, startHttpUpstream } from './upstreams.mjs';
 
@@ -55,11 +55,12 @@ async function exercise({ server, traffic, upstreams, folder, calls }) {
   const faults = {
     ...traffic.faults,
     repeatedReplies: traffic.everyClient.flatMap(({ strays }) => strays.map((stray) => JSON.stringify(stray))),
+    crossed: upstreams[0].crossed,
     repeatedWrites: [...writes].filter(([, count]) => count > 1).map(([token]) => token),
     lostWrites: traffic.acknowledgedWrites.filter((token) => !writes.has(token)),
     leaks: isIdle(baseline) && isIdle(end) && isBack(end) ? [] : [JSON.stringify({ baseline, end })],
   };
-  return { endings: traffic.endings, events, baseline, end, faults };
+  return { endings: traffic.endings, events: { ...events, logins: upstreams[0].logins }, baseline, end, faults };
 }
 
 /** Runs a server on `stdio` or `http` through mixed calls and faults. Each list in `faults` should be empty. */
@@ -73,11 +74,12 @@ export const soak = (transport, calls) =>
       'serve',
       '--config',
       writeConfig(folder, ...upstreams),
-      ...(port ? ['--http', String(port)] : []),
+      ...(port ? ['--http', String(port)] : ['--toolset', TENANTS[0]]),
     ];
     try {
       return await using(new Program(args, { ipc: true, execArgv: ['--expose-gc', '--import', PROBE] }), (server) => {
-        const connect = () => (port ? HttpClient.connect(port) : new StdioClient(server).initialize());
+        const connect = (tenant) =>
+          port ? HttpClient.connect(port, HttpClient, `/mcp/${tenant}`) : new StdioClient(server).initialize();
         return exercise({ server, traffic: new Traffic(connect, Boolean(port)), upstreams, folder, calls });
       });
     } finally {

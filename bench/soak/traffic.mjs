@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { repeat } from '../speed/load.mjs';
 import { Random } from '../support/random.mjs';
-import { TOOLS } from './project.mjs';
+import { TENANTS, TOOLS } from './project.mjs';
 import { FAULTS } from './upstreams.mjs';
 
 const IN_FLIGHT = 48;
@@ -10,6 +10,9 @@ const NEVER_ENDS_MS = 30_000;
 const DROP_EVERY = 250;
 /** The breaker and calls that were under way may still fail for this long after a restart. */
 const RECOVERY_MS = 1500;
+
+/** The tenant that a call to the HTTP upstream says it is from. */
+const claimOf = (name, { tenant }) => (name.startsWith('web') ? { tenant } : {});
 
 /** Mixed calls, with cancellations and dropped clients. It tallies how they end. */
 export class Traffic {
@@ -50,13 +53,14 @@ export class Traffic {
   async #closeBreakers() {
     const client = await this.#client(0);
     for (const name of TOOLS.filter((tool) => tool.endsWith('read')))
-      await client.request('tools/call', { name, arguments: { token: '<0>' } });
+      await client.request('tools/call', { name, arguments: { token: '<0>', ...claimOf(name, client) } });
   }
 
   async #client(slot) {
-    this.#clients[slot] ??= this.connect().then((client) => {
+    const tenant = TENANTS[slot % TENANTS.length];
+    this.#clients[slot] ??= this.connect(tenant).then((client) => {
       this.everyClient.push(client);
-      return client;
+      return Object.assign(client, { tenant });
     });
     const client = await this.#clients[slot];
     return client.isDropped ? this.#client(slot) : client;
@@ -80,7 +84,7 @@ export class Traffic {
     const isWrong = chance(1);
     const isCancelled = chance(3) || (fault === 'stall' && name === 'rpc_echo_stream');
     const startedAt = performance.now();
-    const params = { name, arguments: { token, fault, ...(isWrong && { unknown: 1 }) } };
+    const params = { name, arguments: { token, fault, ...claimOf(name, client), ...(isWrong && { unknown: 1 }) } };
     const reply = client
       .request('tools/call', { ...params, _meta: chance(10) ? { progressToken: token } : undefined })
       .then(
@@ -117,9 +121,12 @@ export class Traffic {
     if (!isError && name.endsWith('write')) this.acknowledgedWrites.push(token);
     if (!isError) return 'ok';
     if (isWrong) return 'refused';
-    // On a busy machine a healthy call can outlast the short timeout.
+    // On a busy machine a healthy call can outlast the short timeout, and so can a login that began before it.
     const hasCause =
-      (fault && fault !== 'drip') || startedAt < this.#disturbedUntil || performance.now() - startedAt > 950;
+      (fault && fault !== 'drip') ||
+      startedAt < this.#disturbedUntil ||
+      performance.now() - startedAt > 950 ||
+      /logging in.* within /.test(text);
     return hasCause ? 'failed' : this.#note('failedWithoutCause', `${name}: ${text}`);
   }
 }

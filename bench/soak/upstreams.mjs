@@ -6,6 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 
 export const FAULTS = ['reset', 'stall', 'drip', 'cut', 'busy'];
 
+/** A session ends after this many calls, far more than are in flight at once. */
+const CALLS_PER_SESSION = 200;
+
 async function answer(fault, bytes, wire) {
   if (fault === 'stall') return;
   if (fault === 'reset') return wire.reset();
@@ -23,6 +26,9 @@ async function answer(fault, bytes, wire) {
 class Upstream {
   /** How often each write arrived, by its token. */
   writes = new Map();
+  /** Requests that had another tenant's header or cookie. */
+  crossed = [];
+  logins = 0;
   sockets = new Set();
   port = 0;
 
@@ -54,10 +60,23 @@ class Upstream {
   }
 }
 
+/** It wants a login, and gives each tenant a cookie that the other must never send. */
 export function startHttpUpstream() {
+  const sessions = new Map();
   const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
     const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
     const token = searchParams.get('token');
+    if (pathname === '/login') {
+      sessions.set(String(++upstream.logins), CALLS_PER_SESSION);
+      return response.writeHead(204, { 'set-cookie': `sid=${upstream.logins}` }).end();
+    }
+    const { cookie = '', 'x-tenant': tenant } = request.headers;
+    const { sid, shop = tenant } = Object.fromEntries(cookie.split('; ').map((pair) => pair.split('=')));
+    if (shop !== tenant || searchParams.get('tenant') !== tenant)
+      upstream.crossed.push(`${request.url} as ${tenant}: ${cookie}`);
+    if (!(sessions.get(sid) > 0)) return response.writeHead(401).end();
+    sessions.set(sid, sessions.get(sid) - 1);
+    response.setHeader('set-cookie', `shop=${tenant}`);
     if (request.method === 'POST') upstream.countWrite(token);
     const isStream = pathname === '/stream';
     void answer(searchParams.get('fault'), Buffer.from(`${JSON.stringify({ token })}\n`.repeat(isStream ? 3 : 1)), {

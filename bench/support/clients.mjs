@@ -70,9 +70,9 @@ export class HttpClient extends Client {
   #agent = new Agent({ keepAlive: true });
   #headers = { 'content-type': 'application/json', accept: 'application/json, text/event-stream' };
 
-  constructor(port) {
+  constructor(port, path = '/mcp') {
     super();
-    this.port = port;
+    Object.assign(this, { port, path });
   }
 
   /** Opens a session with its GET stream. */
@@ -83,10 +83,10 @@ export class HttpClient extends Client {
   }
 
   /** Waits for the server to listen. */
-  static async connect(port, Kind = HttpClient) {
+  static async connect(port, Kind = HttpClient, path = undefined) {
     for (let attempt = 0; ; attempt++) {
       try {
-        const client = new Kind(port);
+        const client = new Kind(port, path);
         await client.open();
         return client;
       } catch (error) {
@@ -103,7 +103,7 @@ export class HttpClient extends Client {
   /** Resolves when the response's headers have come, or the request has failed. */
   exchange(method, message, moreHeaders) {
     const headers = { ...this.#headers, ...moreHeaders };
-    const options = { host: '127.0.0.1', port: this.port, path: '/mcp', agent: this.#agent, headers };
+    const options = { host: '127.0.0.1', port: this.port, path: this.path, agent: this.#agent, headers };
     return new Promise((resolve) => {
       const onError = (error) => resolve(this.fail(error, [message?.id]));
       request({ ...options, method }, (response) => {

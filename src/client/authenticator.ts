@@ -54,6 +54,8 @@ function withFields(invocation: Invocation, fields: LoginFields, isFixed: IsFixe
 export class Authenticator {
   readonly #credentials: CredentialSet;
   readonly #jars: Jars;
+  /** Without verified callers there is usually one person, whose cookies last however long they pause. */
+  readonly #anonymousJars: Jars;
   readonly #sharedSession = new SessionSlot();
   readonly #ownSessions: Held<SessionSlot>;
 
@@ -65,6 +67,7 @@ export class Authenticator {
   ) {
     this.#credentials = new CredentialSet(service, settings, host);
     this.#jars = new Jars(host.secrets, settings.forgetAfterMs);
+    this.#anonymousJars = new Jars(host.secrets, Number.POSITIVE_INFINITY);
     this.#ownSessions = new Held(settings.forgetAfterMs, (slot) => slot.end());
   }
 
@@ -94,6 +97,7 @@ export class Authenticator {
     this.#sharedSession.end();
     this.#ownSessions.clear();
     this.#jars.release();
+    this.#anonymousJars.release();
     this.#credentials.release();
   }
 
@@ -105,12 +109,11 @@ export class Authenticator {
     const call = credentialCall(invocation, this.settings);
     const whose = this.#whose(sources, call);
     const slot = login && this.#sessionOf(login, call);
+    const jars = identity.caller ? this.#jars : this.#anonymousJars;
     for (let isRepeat = false; ; isRepeat = true) {
-      const opening = login && slot?.current(() => this.#openSession(login, invocation, next));
+      const opening = login && slot?.current(() => this.#openSession(login, slot, invocation, next));
       const session = opening && (await unlessAborted(opening, options.signal));
-      const cookies = await session?.cookiesOf(cookieOwner(invocation), this.#jars, (name) =>
-        isFixed(['cookie', name]),
-      );
+      const cookies = await session?.cookiesOf(cookieOwner(invocation), jars, (name) => isFixed(['cookie', name]));
       const proofs = new Map<Credentials, Proof>();
       for (const source of sources) proofs.set(source, await source.current(call));
       const carried = carrying([...proofs.values()]);
@@ -156,8 +159,10 @@ export class Authenticator {
     return this.#ownSessions.use(keyFor([callerIdentity(caller), account, ...values]), () => new SessionSlot());
   }
 
-  #openSession(login: Login, waiting: Invocation, next: Invoke): Promise<LoginSession> {
-    return LoginSession.open(login, this.host.secrets, (cookies) => this.#logIn(login, waiting, cookies, next));
+  #openSession(login: Login, slot: SessionSlot, waiting: Invocation, next: Invoke): Promise<LoginSession> {
+    // A caller's own session is forgotten as a whole.
+    const idleMs = slot === this.#sharedSession ? this.settings.forgetAfterMs : Number.POSITIVE_INFINITY;
+    return LoginSession.open(login, this.host.secrets, idleMs, (cookies) => this.#logIn(login, waiting, cookies, next));
   }
 
   async #logIn(login: Login, { identity, listener }: Invocation, cookies: CookieJar, next: Invoke): Promise<Reply> {

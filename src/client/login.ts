@@ -103,16 +103,22 @@ export class LoginSession {
     readonly fields: LoginFields,
     private readonly shared: MaskedJar,
     secrets: Secrets,
+    idleMs: number,
   ) {
-    this.#rotated = new Jars(secrets, Number.POSITIVE_INFINITY);
+    this.#rotated = new Jars(secrets, idleMs);
     this.#releases = fields.secrets.map((secret) => secrets.hold(secret));
   }
 
-  /** `send` makes the login's request with these cookies. */
-  static async open(login: Login, secrets: Secrets, send: (jar: CookieJar) => Promise<Reply>): Promise<LoginSession> {
+  /** `send` makes the login's request with these cookies. An owner's new values for them go after `idleMs` unused. */
+  static async open(
+    login: Login,
+    secrets: Secrets,
+    idleMs: number,
+    send: (jar: CookieJar) => Promise<Reply>,
+  ): Promise<LoginSession> {
     const shared = new MaskedJar(await createCookieJar(), secrets);
     try {
-      return new LoginSession(login.fieldsFrom(await send(shared)), shared, secrets);
+      return new LoginSession(login.fieldsFrom(await send(shared)), shared, secrets, idleMs);
     } catch (error) {
       shared.release();
       throw error;

@@ -62,6 +62,18 @@ export type AuthOptions = DeclaredAuth & {
     secretAccessKey: AuthText;
     sessionToken?: AuthText;
   };
+  signIn?: {
+    issuer?: string;
+    authorizationUrl?: string;
+    tokenUrl?: string;
+    userinfoUrl?: string;
+    clientId: string;
+    clientSecret?: string;
+    scopes?: Texts;
+    params?: Readonly<Record<string, string>>;
+    match?: { user: string; caller: string };
+    callbackPort?: Count;
+  };
   login?: { operation: string; with?: Values; set?: Values; expired?: Expression };
 };
 
