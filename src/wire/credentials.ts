@@ -90,7 +90,10 @@ export function createCredentials(
       );
     case 'basic':
       return written(entry, authorization(`Basic ${MASK}`), (call) => {
-        const pair = Buffer.from(`${call.read(entry.user)}:${call.read(entry.password)}`).toString('base64');
+        const user = call.read(entry.user);
+        if (typeof entry.user !== 'string' && user.includes(':'))
+          throw Refusal.nothingSent(`: the user from ${entry.user.source} has a colon, which Basic cannot carry.`);
+        const pair = Buffer.from(`${user}:${call.read(entry.password)}`).toString('base64');
         if (callValuesIn(entry).length > 0) call.keepSecret(pair);
         else secrets.add(pair);
         return authorization(`Basic ${pair}`);
@@ -112,7 +115,7 @@ export function createCredentials(
     case 'aws':
       return written(entry, authorization(`AWS4-HMAC-SHA256 ${MASK}`), (call) => {
         const signer = {
-          region: call.read(entry.region).trim(),
+          region: readFor(AUTHORIZATION, entry.region, call),
           service: entry.service,
           accessKeyId: readFor(AUTHORIZATION, entry.accessKeyId, call),
           secretAccessKey: call.read(entry.secretAccessKey).trim(),

@@ -78,6 +78,11 @@ test.each([
   expect(await refusal({}, as('ada'))).toContain(message);
 });
 
+test("a caller's name cannot reach into a Basic password", async () => {
+  const { refusal } = await loadWith({ auth: { basic: { user: { from: 'caller.sub' }, password: '' } } });
+  expect(await refusal({}, as('admin:guess'))).toContain('has a colon');
+});
+
 test('mappings, steps and headers read the account', async () => {
   const tenant = { from: 'account.tenant' };
   const { sent, call, requests } = await loadWith(
