@@ -1,5 +1,17 @@
 import { readFile } from 'node:fs/promises';
-import { Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
+import {
+  Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Pair,
+  parseDocument,
+  visit,
+  type YAMLMap,
+} from 'yaml';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../model/errors.js';
 import { nestsDeeperThan } from '../model/json.js';
@@ -52,6 +64,8 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 
 /** A config or mapping file, which can name the line of any of its keys. */
 export class YamlFile {
+  readonly #pairs = new Map<YAMLMap, ReadonlyMap<unknown, Pair>>();
+
   private constructor(
     readonly path: string,
     readonly text: string,
@@ -215,14 +229,20 @@ export class YamlFile {
     let offset = 0;
     for (const key of keys) {
       const parent = isAlias(node) ? node.resolve(this.document) : node;
-      const pair = isMap(parent)
-        ? parent.items.find((item) => isScalar(item.key) && item.key.value === key)
-        : undefined;
+      const pair = isMap(parent) ? this.#pairsOf(parent).get(key) : undefined;
       node = isSeq(parent) ? parent.items[Number(key)] : pair?.value;
       const anchor = pair?.key ?? node;
       if (isNode(anchor)) offset = anchor.range?.[0] ?? offset;
     }
     return { node, offset };
+  }
+
+  /** A file of accounts has thousands of keys in one map, and each is looked up. */
+  #pairsOf(map: YAMLMap): ReadonlyMap<unknown, Pair> {
+    const pairs =
+      this.#pairs.get(map) ?? new Map(map.items.map((pair) => [isScalar(pair.key) && pair.key.value, pair]));
+    this.#pairs.set(map, pairs);
+    return pairs;
   }
 
   #placeAt(offset: number): string {

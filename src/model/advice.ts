@@ -41,6 +41,8 @@ export interface AuthHint {
   value: HintedVariable | { fields: Readonly<Record<string, string | boolean | HintedVariable>> };
   /** What the operator must still add, as a comment. */
   note?: string;
+  /** Headers that it sets although operations declare them, in lower case. */
+  fills?: readonly string[];
 }
 
 /** For `init`. Where a hint is absent, it guesses envelopes and pages from the names of reply fields. */

@@ -57,6 +57,17 @@ export function signInOf({ authEntries }: { authEntries: readonly AuthEntry[] })
 
 export const AUTHORIZATION: CredentialPlace = { in: 'header', name: 'authorization' };
 
+/** AWS's definitions declare these for every operation. A signature sets those that it needs. */
+export const AWS_HEADERS = [
+  'algorithm',
+  'content-sha256',
+  'credential',
+  'date',
+  'security-token',
+  'signature',
+  'signedheaders',
+].map((name) => `x-amz-${name}`);
+
 /** Where an entry goes in a request. An adapter's own kind has no such place, and an API key may not know its yet. */
 export function placeOfEntry(entry: AuthEntry): CredentialPlace | undefined {
   if (entry.kind === 'declared') return undefined;

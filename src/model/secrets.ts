@@ -45,7 +45,7 @@ export class Secrets {
   /** How many holders each form has. */
   readonly #forms = new Map<string, number>();
   /** Tokens often start alike, so they are told apart by how they end. */
-  readonly #byEnding = new Map<number, string[]>();
+  readonly #byEnding = new Map<number, Set<string>>();
   #sorted: string[] | undefined;
 
   /** Remembers a configured secret for good. */
@@ -104,7 +104,7 @@ export class Secrets {
       this.#forms.set(form, holders + 1);
       if (holders > 0) continue;
       const ending = endingOf(form);
-      this.#byEnding.set(ending, [...(this.#byEnding.get(ending) ?? []), form]);
+      this.#byEnding.set(ending, (this.#byEnding.get(ending) ?? new Set<string>()).add(form));
       this.#sorted = undefined;
     }
   }
@@ -116,9 +116,8 @@ export class Secrets {
       this.#forms.set(form, holders - 1);
       if (holders > 1) continue;
       const ending = endingOf(form);
-      const others = this.#byEnding.get(ending)?.filter((other) => other !== form) ?? [];
-      if (others.length > 0) this.#byEnding.set(ending, others);
-      else this.#byEnding.delete(ending);
+      const alike = this.#byEnding.get(ending);
+      if (alike?.delete(form) && alike.size === 0) this.#byEnding.delete(ending);
       this.#forms.delete(form);
       this.#sorted = undefined;
     }

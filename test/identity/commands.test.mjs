@@ -170,6 +170,24 @@ test.each([
   expect([checked.code, checked.stderr, checked.stdout.includes('credential')]).toEqual([0, '', false]);
 });
 
+test("the headers that an AWS definition declares for a signature are neither arguments nor init's headers", async () => {
+  const parameters = ['X-Amz-Date', 'X-Amz-Signature', 'X-Amz-Security-Token'].map((name) => ({
+    in: 'header',
+    name,
+    schema: string,
+  }));
+  const hmac = inHeader('Authorization', { 'x-amazon-apigateway-authtype': 'awsSigv4' });
+  const servers = [{ url: 'https://lambda.{region}.amazonaws.com', variables: { region: { default: 'us-east-1' } } }];
+  const cwd = folderWith({
+    'api.json': { ...openApi({ run: { parameters } }), servers, components: { securitySchemes: { hmac } } },
+  });
+  await runCli(['init', '--spec', 'api.json', '--target', 'http://127.0.0.1:1'], { cwd });
+  const [{ auth, headers }] = Object.values(parse(readFileSync(join(cwd, 'rpc2mcp.yaml'), 'utf8')).services);
+  expect([auth.aws.service, headers]).toEqual(['lambda', undefined]);
+  const { tools } = JSON.parse((await runCli(['tools', '--json'], { cwd })).stdout);
+  expect(tools[0].inputSchema.properties).toEqual({});
+});
+
 test('an ejected server keeps a list, values and accounts, and its code has no secret', async () => {
   const { client } = await startTokenEndpoint();
   const auth = [

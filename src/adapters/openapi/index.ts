@@ -1,5 +1,6 @@
 import { optionsOf } from '../../model/adapter.js';
-import { freePlaces, unplacedKeys } from '../../model/auth.js';
+import { type AuthEntry, AWS_HEADERS, freePlaces, unplacedKeys } from '../../model/auth.js';
+import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
 import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
@@ -15,6 +16,12 @@ import { Definition } from './document/definition.js';
 import { loadDocuments, specIndexOf } from './document/load-documents.js';
 import { asNode, asText } from './document/node.js';
 import { type Api, listOperations } from './http-operation.js';
+
+/** The parameters that a credential fills whatever the security schemes say, and that are therefore no arguments. */
+function filledBy(entry: AuthEntry): CredentialPlace[] {
+  if (entry.kind === 'aws') return AWS_HEADERS.map((name) => ({ in: 'header', name }));
+  return entry.kind === 'apiKey' && entry.place ? [entry.place] : [];
+}
 
 /** Reads Swagger 2.0 and OpenAPI 3 definitions. The code that calls the service is loaded with the first call. */
 export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
@@ -33,7 +40,7 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
       edition,
       servers: new Servers(definition, target, basePath),
       keyPlaces: new KeyPlaces(definition),
-      configuredKeys: authEntries.flatMap((entry) => (entry.kind === 'apiKey' && entry.place) || []),
+      configuredKeys: authEntries.flatMap(filledBy),
     };
   });
   const [api] = apis;

@@ -1,4 +1,5 @@
 import type { AuthHint, StarterHints } from '../../model/advice.js';
+import { AWS_HEADERS } from '../../model/auth.js';
 import { isUrl } from '../../model/service-settings.js';
 import type { Definition } from './document/definition.js';
 import { asList, asNode, asText, type Node } from './document/node.js';
@@ -31,7 +32,7 @@ function awsHint(root: Node): AuthHint {
   const named = asText(asNode(root.info)['x-serviceName']);
   const service = named ?? /(?:^|\/\/)([a-z0-9-]+)\.(?:[\w{}-]+\.)?amazonaws\.com/.exec(address)?.[1] ?? 'execute-api';
   const keys = { accessKeyId: { variable: 'access_key_id' }, secretAccessKey: { variable: 'secret_access_key' } };
-  return { kind: 'aws', value: { fields: { region: { variable: 'region' }, service, ...keys } } };
+  return { kind: 'aws', value: { fields: { region: { variable: 'region' }, service, ...keys } }, fills: AWS_HEADERS };
 }
 
 function urlOf(value: unknown): string | undefined {
@@ -53,22 +54,22 @@ function oauthChoice(scheme: Node): Omit<Choice, 'id'> {
   const issuer = /^(.+)\/\.well-known\/openid-configuration$/.exec(urlOf(scheme.openIdConnectUrl) ?? '')?.[1];
   const [authorizationUrl, codeUrl] = [urlOf(code.authorizationUrl), urlOf(code.tokenUrl)];
   if (issuer) return signInAt({ issuer });
-  return authorizationUrl && codeUrl ? signInAt({ authorizationUrl, tokenUrl: codeUrl }) : { rank: 4, auth: BEARER };
+  return authorizationUrl && codeUrl ? signInAt({ authorizationUrl, tokenUrl: codeUrl }) : { rank: 5, auth: BEARER };
 }
 
 function choiceOf(scheme: Node, root: Node): Omit<Choice, 'id'> | undefined {
   const [type, kind, place] = [scheme.type, scheme.scheme, scheme.in].map((value) => asText(value)?.toLowerCase());
   const name = asText(scheme.name);
-  if (/^aws_?sigv4$/i.test(asText(scheme['x-amazon-apigateway-authtype']) ?? '') || kind === 'aws4-hmac-sha256')
+  if (/^aws_?(?:sigv4|s3)$/i.test(asText(scheme['x-amazon-apigateway-authtype']) ?? '') || kind === 'aws4-hmac-sha256')
     return { rank: 0, auth: awsHint(root) };
   if (type === 'http' && kind === 'bearer') return { rank: 0, auth: BEARER };
   if (type === 'apikey' && name && (place === 'header' || place === 'query' || place === 'cookie')) {
     const auth = apiKeyHint(place, name);
     if (place === 'header' && /^authorization$/i.test(name)) return { rank: 1, auth };
-    return { rank: place === 'header' ? 2 : 6, auth, key: { place, name } };
+    return { rank: place === 'header' ? 2 : 7, auth, key: { place, name } };
   }
   if (type === 'oauth2' || type === 'openidconnect') return oauthChoice(scheme);
-  return type === 'basic' || kind === 'basic' ? { rank: 5, auth: BASIC } : undefined;
+  return type === 'basic' || kind === 'basic' ? { rank: 6, auth: BASIC } : undefined;
 }
 
 /** The schemes that most operations require together with `best`, itself included. */

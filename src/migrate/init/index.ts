@@ -97,9 +97,12 @@ export async function initProject(options: InitOptions, context: LoadContext): P
       if (draft) for (const spec of specs) files[spec] = draft.text;
       const prefix = planned.length === 1 ? '' : name;
       const automatic = workingTools(service, settings, prefix, onProgress);
-      const secret = secretHeaders(automatic);
-      const headers = { ...settings.headers, ...Object.fromEntries(secret.map((header) => [header, ''])) };
-      const tools = secret.length > 0 ? workingTools(service, { ...settings, headers }, prefix, onProgress) : automatic;
+      const filled = hints.auth?.fills ?? [];
+      const secret = secretHeaders(automatic).filter((header) => !filled.includes(header.toLowerCase()));
+      const supplied = [...secret, ...filled];
+      const headers = { ...settings.headers, ...Object.fromEntries(supplied.map((header) => [header, ''])) };
+      const tools =
+        supplied.length > 0 ? workingTools(service, { ...settings, headers }, prefix, onProgress) : automatic;
       const { text, spelledOut } = starterMapping(
         title || name,
         tools,
