@@ -2,6 +2,10 @@ import { getOwn, isObject, tryParseWire, type WireValue } from '../model/json.js
 import { outlineOf } from './outline.js';
 import { type Shape, typeOf } from './shape.js';
 
+/** A JSON number of more than 15 digits may have been rounded on its way here. */
+const isExactDecimal = (text: string): boolean =>
+  /^-?\d+(?:\.\d+)?$/.test(text) && text.replace(/\D/g, '').length <= 15;
+
 /** For a value of a type that the shape refuses: what it certainly meant, if anything. */
 export function repairType(value: WireValue, shape: Shape): WireValue | undefined {
   if (value === null || value === '') return undefined;
@@ -15,6 +19,7 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
     const text = String(value);
     const isExactInteger = typeof value === 'bigint' || Number.isSafeInteger(value);
     if (shape.facts.enum?.includes(text) || (shape.is64Bit && isExactInteger)) return text;
+    if (shape.facts.format === 'decimal' && isExactDecimal(text)) return text;
   } else if (isObject(value) && shape.facts.itemName !== undefined && Object.keys(value).length === 1) {
     const items = getOwn(value, shape.facts.itemName);
     if (items !== undefined) return Array.isArray(items) ? items : [items];

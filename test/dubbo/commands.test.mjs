@@ -37,6 +37,14 @@ test('an API key keeps the case of its name, as attachments need', async () => {
   expect(provider.calls[0].attachments.appKey).toBe('open-sesame');
 });
 
+test('a decimal may be given as a number, unless that may have been rounded', async () => {
+  const provider = await startProvider();
+  const call = await serve({ target: provider.target });
+  await call('billing_charge_by_email_amount', { amount: 19.9 });
+  expect((await call('billing_charge_by_email_amount', { amount: 0.1 + 0.2 })).isError).toBe(true);
+  expect(provider.calls.map(({ args }) => args[1])).toEqual(['19.9']);
+});
+
 const EXAMPLE = join(ROOT, 'examples/dubbo-jar/rpc2mcp.yaml');
 
 test('the example joins pages, unwraps results and reports a failure inside one', async () => {

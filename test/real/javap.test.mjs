@@ -106,5 +106,5 @@ test('all their interfaces become tools', async () => {
   const specs = JARS.map(debianJar);
   const { operations } = await openDubbo({ specs });
   const { code, stdout } = await runCli(['tools', ...specs.flatMap((spec) => ['--spec', spec])]);
-  expect([code, stdout]).toEqual([0, expect.stringContaining(`${operations.length.toLocaleString('en-US')} tools`)]);
+  expect([code, stdout]).toEqual([0, expect.stringContaining(`${operations.length} tools`)]);
 });
