@@ -2,6 +2,7 @@ version: 1
 services:
   orders:
     spec: orders.openapi.yaml
+    edition: 2
     target: ${ORDERS_URL}
     mapping: orders.mapping.yaml
 server:

@@ -3,6 +3,7 @@ version: 1
 services:
   orders:
     spec: orders.openapi.yaml
+    edition: 2
     mapping: orders.mapping.yaml
     target: ${ORDERS_TARGET}
     prefix: ""
@@ -14,6 +15,7 @@ services:
         expired: errorCode == 'NOT_LOGGED_IN'
   warehouse:
     spec: warehouse.proto
+    edition: 2
     mapping: warehouse.mapping.yaml
     target: ${WAREHOUSE_TARGET}
     prefix: ""

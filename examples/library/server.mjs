@@ -21,7 +21,11 @@ const sumTotals = defineTool({
 });
 
 const gateway = await load({
-  service: { spec: fileURLToPath(new URL('orders.openapi.yaml', import.meta.url)), target: process.env.ORDERS_URL },
+  service: {
+    spec: fileURLToPath(new URL('orders.openapi.yaml', import.meta.url)),
+    target: process.env.ORDERS_URL,
+    edition: 2,
+  },
   tools: [sumTotals],
 });
 const mcp = await gateway.httpHandler();
