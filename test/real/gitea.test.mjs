@@ -1,10 +1,12 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
+import { ejectAndBuild, startEjected } from '../eject/ejected.mjs';
+import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { startGitea } from './gitea-server.mjs';
 
 const TEXT = '# Grüße 你好\n\nPlain text, with a + and a /.\n';
+const MAPPING = join(ROOT, 'mappings/gitea.yaml');
 const BUILT_IN = ['describe_tool', 'wait_for_job'];
 
 let gitea;
@@ -57,7 +59,7 @@ describe('without a mapping', () => {
 });
 
 describe('through mappings/gitea.yaml', () => {
-  const connectMapped = () => connect('--mapping', join(ROOT, 'mappings/gitea.yaml'));
+  const connectMapped = () => connect('--mapping', MAPPING);
 
   async function withRepository(name) {
     const session = await connectMapped();
@@ -130,6 +132,18 @@ describe('through mappings/gitea.yaml', () => {
       expect.stringMatching(/^Step add failed: HTTP 422.*already exists.*went through.*: branch\.$/s),
     ]);
     expect(await ask('/pulls')).toHaveLength(2);
+  });
+
+  test('propose_change does the same once it is ejected', async () => {
+    const { repo } = await withRepository('ejected');
+    const header = `Authorization: Bearer ${gitea.token}`;
+    const service = ['--spec', gitea.spec, '--target', gitea.url, '--header', header, '--mapping', MAPPING];
+    const { folder, variables } = await ejectAndBuild([...service, 'propose_change'], { cwd: folderWith() });
+    const client = await startEjected(folder, { env: { [variables[0]]: `Bearer ${gitea.token}` } });
+    const change = { ...repo, branch: 'intro', path: 'docs/a b.md', content: TEXT, title: 'Add an intro' };
+    const pull = resultJson(await client.callTool({ name: 'propose_change', arguments: change }));
+    expect(pull).toMatchObject({ number: 1, branch: 'intro', base: 'main' });
+    expect(await (await fetchDirectly('/repos/ada/ejected/raw/docs/a%20b.md?ref=intro')).text()).toBe(TEXT);
   });
 
   test('an issue is opened, discussed and closed', async () => {
