@@ -52,7 +52,9 @@ test.for([
   expect(model.bindTools.mock.lastCall[0].map(({ name }) => name).sort()).toEqual([
     'changes_orders_add_note',
     'changes_orders_cancel_order',
+    'changes_read_result',
     'lookup_orders_get_order',
+    'lookup_read_result',
   ]);
   expect(confirm.mock.calls).toEqual([[expect.stringContaining('Cancel order A7?')]]);
   expect(messages.map(({ text }) => text)).toEqual([
