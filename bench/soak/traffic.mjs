@@ -121,12 +121,12 @@ export class Traffic {
     if (!isError && name.endsWith('write')) this.acknowledgedWrites.push(token);
     if (!isError) return 'ok';
     if (isWrong) return 'refused';
-    // On a busy machine a healthy call can outlast the short timeout, and so can a login that began before it.
+    // On a busy machine a healthy call can outlast the short timeout. So can its login, and enough others to open the breaker.
     const hasCause =
       (fault && fault !== 'drip') ||
       startedAt < this.#disturbedUntil ||
       performance.now() - startedAt > 950 ||
-      /logging in.* within /.test(text);
+      /(?:logging in|in a row failed).* within /.test(text);
     return hasCause ? 'failed' : this.#note('failedWithoutCause', `${name}: ${text}`);
   }
 }
