@@ -85,7 +85,7 @@ export async function soakCallers(callers, calls, store) {
   }
 
   const failsNow = () => random.int(1, 50) === 1;
-  return using(startWorld({ lifetimeMs: LIFETIME_MS, failsNow }), (world) =>
+  return using(startWorld({ lifetimeMs: LIFETIME_MS, quotes: true, failsNow }), (world) =>
     withFolder((folder) => {
       const config = world.writeConfig(folder, WAYS, names, {
         service: { headers: { 'X-Tenant': { from: 'vars.tenant' } }, forgetAfter: '10s' },

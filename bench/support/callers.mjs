@@ -12,6 +12,7 @@ import { ModernHttpClient } from './clients.mjs';
 export const SECRET_MARK = 'S3CR3T';
 /** About the size of an identity provider's JWT. */
 const TOKEN_BYTES = 1000;
+const PLAIN_TEXT = 'An ordinary line of a reply. '.repeat(35);
 
 export const callerNames = (count) => Array.from({ length: count }, (_, index) => `caller-${index}`);
 const passwordOf = (name) => `${SECRET_MARK}-password-of-${name}`;
@@ -64,10 +65,10 @@ class Grants {
 }
 
 /**
- * The service answers with whom it takes a request for, and quotes the credential. `failsNow()` makes the token
+ * The service answers with whom it takes a request for, and with the credential if it `quotes`. `failsNow()` makes the token
  * endpoint refuse, and quote the caller's token.
  */
-export async function startWorld({ lifetimeMs, failsNow = () => false }) {
+export async function startWorld({ lifetimeMs, quotes = false, failsNow = () => false }) {
   const [tokens, sessions] = [new Grants(lifetimeMs, TOKEN_BYTES), new Grants(lifetimeMs, 32)];
   const singleUse = new Grants(Number.POSITIVE_INFINITY, 32);
   const signIns = { refreshes: 0, spentTwice: [] };
@@ -111,7 +112,7 @@ export async function startWorld({ lifetimeMs, failsNow = () => false }) {
     if (pathname === '/userinfo') return answer(200, { sub: user });
     answer(
       200,
-      { user, tenant, seen, quoted: sid ?? authorization },
+      { user, tenant, seen, text: quotes ? (sid ?? authorization) : PLAIN_TEXT },
       sid && { 'set-cookie': `seen=${user}@${tenant}` },
     );
   });

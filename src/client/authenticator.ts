@@ -160,9 +160,9 @@ export class Authenticator {
   }
 
   #openSession(login: Login, slot: SessionSlot, waiting: Invocation, next: Invoke): Promise<LoginSession> {
-    // A caller's own session is forgotten as a whole.
-    const idleMs = slot === this.#sharedSession ? this.settings.forgetAfterMs : Number.POSITIVE_INFINITY;
-    return LoginSession.open(login, this.host.secrets, idleMs, (cookies) => this.#logIn(login, waiting, cookies, next));
+    const { secrets } = this.host;
+    const rotated = slot === this.#sharedSession ? new Jars(secrets, this.settings.forgetAfterMs) : undefined;
+    return LoginSession.open(login, secrets, rotated, (cookies) => this.#logIn(login, waiting, cookies, next));
   }
 
   async #logIn(login: Login, { identity, listener }: Invocation, cookies: CookieJar, next: Invoke): Promise<Reply> {

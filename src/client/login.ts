@@ -95,30 +95,28 @@ export class Jars {
 
 /** What one login gave. Its fields and cookies go to all who use it; a cookie that is set later stays with whoever got it. */
 export class LoginSession {
-  /** New values for the login's own cookies. They end with the session, so that they cannot hide the next one's. */
-  readonly #rotated: Jars;
   readonly #releases: (() => void)[];
 
   private constructor(
     readonly fields: LoginFields,
     private readonly shared: MaskedJar,
+    /** New values for the login's own cookies. They end with the session, so that they cannot hide the next one's. */
+    private readonly rotated: Jars | undefined,
     secrets: Secrets,
-    idleMs: number,
   ) {
-    this.#rotated = new Jars(secrets, idleMs);
     this.#releases = fields.secrets.map((secret) => secrets.hold(secret));
   }
 
-  /** `send` makes the login's request with these cookies. An owner's new values for them go after `idleMs` unused. */
+  /** `send` makes the login's request with these cookies. A session that one caller has alone needs no `rotated`. */
   static async open(
     login: Login,
     secrets: Secrets,
-    idleMs: number,
+    rotated: Jars | undefined,
     send: (jar: CookieJar) => Promise<Reply>,
   ): Promise<LoginSession> {
     const shared = new MaskedJar(await createCookieJar(), secrets);
     try {
-      return new LoginSession(login.fieldsFrom(await send(shared)), shared, secrets, idleMs);
+      return new LoginSession(login.fieldsFrom(await send(shared)), shared, rotated, secrets);
     } catch (error) {
       shared.release();
       throw error;
@@ -128,12 +126,12 @@ export class LoginSession {
   /** The cookies of one owner, whose other cookies are in `lasting`. Those that `isFixed` names are never sent. */
   async cookiesOf(owner: string, lasting: Jars, isFixed: (name: string) => boolean): Promise<CookieJar> {
     const { shared } = this;
-    const [own, rotated] = [await lasting.of(owner), await this.#rotated.of(owner)];
+    const [own, rotated] = [await lasting.of(owner), (await this.rotated?.of(owner)) ?? shared];
     const isLogins = (line: string): boolean => shared.names.has(nameOf(line));
     return {
       cookiesFor: (url) =>
         [
-          ...shared.cookiesFor(url).filter(({ name }) => !rotated.names.has(name)),
+          ...(rotated === shared ? [] : shared.cookiesFor(url).filter(({ name }) => !rotated.names.has(name))),
           ...rotated.cookiesFor(url),
           ...own.cookiesFor(url).filter(({ name }) => !shared.names.has(name)),
         ].filter(({ name }) => !isFixed(name)),
@@ -150,7 +148,7 @@ export class LoginSession {
   end(): void {
     for (const release of this.#releases.splice(0)) release();
     this.shared.release();
-    this.#rotated.release();
+    this.rotated?.release();
   }
 }
 

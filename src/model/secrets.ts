@@ -17,7 +17,8 @@ export function looksLikeCredential(name: string): boolean {
 }
 
 /** A secret as it is, inside a JSON string, inside a URL and inside markup. */
-function formsOf(secret: string): Set<string> {
+function formsOf(secret: string): Iterable<string> {
+  if (!/[^\w.~-]/.test(secret)) return [secret];
   const inMarkup = secret.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('>', '&gt;');
   return new Set([
     secret,
@@ -36,6 +37,10 @@ function endingOf(form: string): number {
   return ending;
 }
 
+/** Spreads endings over 2^18 slots. With 10,000 tokens, 4% of those are taken. */
+const SLOT_BITS = 18;
+const slotOf = (ending: number): number => Math.imul(ending, 0x9e3779b1) >>> (32 - SLOT_BITS);
+
 const longestFirst = (forms: Iterable<string>): string[] => [...forms].sort((a, b) => b.length - a.length);
 
 /** The values that must not appear in any log, error or result. */
@@ -46,6 +51,8 @@ export class Secrets {
   readonly #forms = new Map<string, number>();
   /** Tokens often start alike, so they are told apart by how they end. */
   readonly #byEnding = new Map<number, Set<string>>();
+  /** How many endings each slot has. Asking it is far quicker than asking the map at every character. */
+  #slots: Uint16Array | undefined;
   #sorted: string[] | undefined;
 
   /** Remembers a configured secret for good. */
@@ -88,13 +95,23 @@ export class Secrets {
       this.#sorted ??= longestFirst(this.#forms.keys());
       return this.#sorted;
     }
+    if (!this.#slots) {
+      this.#slots = new Uint16Array(2 ** SLOT_BITS);
+      for (const ending of this.#byEnding.keys()) this.#count(ending, 1);
+    }
+    const slots = this.#slots;
     const found = new Set<string>();
     for (let at = 0, ending = 0; at < text.length; at++) {
       ending = nextEnding(ending, text.charCodeAt(at));
-      const forms = this.#byEnding.get(ending);
+      const forms = slots[slotOf(ending)] ? this.#byEnding.get(ending) : undefined;
       if (forms) for (const form of forms) if (text.endsWith(form, at + 1)) found.add(form);
     }
     return longestFirst(found);
+  }
+
+  #count(ending: number, change: number): void {
+    const slot = slotOf(ending);
+    if (this.#slots) this.#slots[slot] = (this.#slots[slot] ?? 0) + change;
   }
 
   #remember(secret: string): void {
@@ -104,6 +121,7 @@ export class Secrets {
       this.#forms.set(form, holders + 1);
       if (holders > 0) continue;
       const ending = endingOf(form);
+      if (!this.#byEnding.has(ending)) this.#count(ending, 1);
       this.#byEnding.set(ending, (this.#byEnding.get(ending) ?? new Set<string>()).add(form));
       this.#sorted = undefined;
     }
@@ -117,7 +135,10 @@ export class Secrets {
       if (holders > 1) continue;
       const ending = endingOf(form);
       const alike = this.#byEnding.get(ending);
-      if (alike?.delete(form) && alike.size === 0) this.#byEnding.delete(ending);
+      if (alike?.delete(form) && alike.size === 0) {
+        this.#byEnding.delete(ending);
+        this.#count(ending, -1);
+      }
       this.#forms.delete(form);
       this.#sorted = undefined;
     }

@@ -73,7 +73,7 @@ export async function signedHeaders(signer: AwsSigner, request: UnsignedRequest)
     // Proxies change these on the way.
     { unsignableHeaders: new Set(['accept-encoding', 'traceparent', 'tracestate']) },
   );
-  // The connection writes the same `Host` by itself, and one given here would replace `tls.serverName`.
+  // The connection writes the same `Host` by itself, and undici can take one given here for the TLS name.
   const { host: _host, ...added } = signed.headers;
   return { ...request.headers, ...added };
 }

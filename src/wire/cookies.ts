@@ -9,12 +9,17 @@ const MAX_COOKIES = 180;
  */
 export async function createCookieJar(): Promise<CookieJar> {
   const { Cookie, CookieJar: Jar, MemoryCookieStore } = await import('tough-cookie');
-  const jar = new Jar(new MemoryCookieStore(), { rejectPublicSuffixes: false, prefixSecurity: 'unsafe-disabled' });
+  // Each caller has several jars, most of which stay empty.
+  let filled: InstanceType<typeof Jar> | undefined;
   /** Oldest first, each as the means to remove it. */
   const held = new Map<string, () => void>();
   return {
-    cookiesFor: (url) => jar.getCookiesSync(url, { sort: true }).map(({ key, value }) => ({ name: key, value })),
+    cookiesFor: (url) =>
+      filled?.getCookiesSync(url, { sort: true }).map(({ key, value }) => ({ name: key, value })) ?? [],
     store(url, lines) {
+      if (lines.length === 0) return;
+      filled ??= new Jar(new MemoryCookieStore(), { rejectPublicSuffixes: false, prefixSecurity: 'unsafe-disabled' });
+      const jar = filled;
       for (const line of lines) {
         const cookie = Cookie.parse(line);
         if (!cookie) continue;

@@ -39,6 +39,8 @@ export interface OAuthReply {
 }
 
 const MAX_REPLY_BYTES = 1024 * 1024;
+/** Long enough for many callers to share connections, and too short for a server to drop one under a request. */
+const IDLE_MS = 500;
 /** With these, a server has accepted the client and refuses what it brought. */
 const ABOUT_GRANT = /^(?:invalid_grant|invalid_target|interaction_required|consent_required)$/;
 
@@ -74,26 +76,34 @@ function standardised({ status, fields }: OAuthReply): Response {
   return status < 300 ? Response.json(token) : Response.json(fields, { status: 400 });
 }
 
-/** One request to any endpoint of an OAuth server. A reply that is no JSON object has no `fields`. */
-export async function askOAuthServer(
-  { origin, pathname, search }: URL,
-  request: Pick<HttpRequest, 'method' | 'headers' | 'body'>,
-  settings: ServiceSettings,
-  secrets: Secrets,
-): Promise<OAuthReply> {
-  const isOnService = URL.parse(settings.target ?? '')?.origin === origin;
-  const http = new HttpClient(isOnService ? { ...settings, headers: {} } : settingsForOthers(settings), { secrets });
-  try {
-    const response = await http.send(
+/** HTTP to the endpoints of an OAuth server. It needs no closing, since its connections end soon after their last use. */
+export class OAuthHttp {
+  readonly #onService: HttpClient;
+  readonly #elsewhere: HttpClient;
+
+  constructor(
+    private readonly settings: ServiceSettings,
+    secrets: Secrets,
+  ) {
+    const brief = { ...settings, headers: {}, idleMs: IDLE_MS };
+    this.#onService = new HttpClient(brief, { secrets });
+    this.#elsewhere = new HttpClient(settingsForOthers(brief), { secrets });
+  }
+
+  /** A reply that is no JSON object has no `fields`. */
+  async ask(
+    { origin, pathname, search }: URL,
+    request: Pick<HttpRequest, 'method' | 'headers' | 'body'>,
+  ): Promise<OAuthReply> {
+    const { target = '', timeoutMs } = this.settings;
+    const response = await (URL.parse(target)?.origin === origin ? this.#onService : this.#elsewhere).send(
       { ...request, origin, path: pathname + search },
       // A renewal is shared, so no single caller's signal may end it.
-      { signal: new AbortController().signal, timeoutMs: settings.timeoutMs },
+      { signal: new AbortController().signal, timeoutMs },
     );
     const bytes = await response.read(MAX_REPLY_BYTES);
     const fields = bytes && tryParseExact(decodeText(bytes, undefined));
     return { status: response.status, fields: isObject(fields) ? fields : {} };
-  } finally {
-    await http.close();
   }
 }
 
@@ -102,6 +112,7 @@ export class TokenEndpoint {
   /** For messages. */
   readonly name: string;
   readonly #url: URL;
+  readonly #http: OAuthHttp;
   /** How the client authenticated when a token was last granted. */
   #method: 'basic' | 'form' | undefined;
 
@@ -109,10 +120,11 @@ export class TokenEndpoint {
   constructor(
     tokenUrl: string,
     private readonly setting: string,
-    private readonly settings: ServiceSettings,
+    settings: ServiceSettings,
     private readonly secrets: Secrets,
   ) {
     this.#url = new URL(tokenUrl);
+    this.#http = new OAuthHttp(settings, secrets);
     this.name = `the token endpoint ${this.#url.origin}${this.#url.pathname}`;
   }
 
@@ -195,7 +207,7 @@ export class TokenEndpoint {
     // Some servers compare the whole media type, and refuse the charset that the library adds.
     const typed = { ...headers, 'content-type': 'application/x-www-form-urlencoded' };
     const request = { method: 'POST', headers: typed, body: Buffer.from(form.toString()) };
-    return askOAuthServer(url, request, this.settings, this.secrets);
+    return this.#http.ask(url, request);
   }
 
   #unanswered(error: unknown): Rpc2McpError {

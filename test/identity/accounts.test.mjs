@@ -215,6 +215,24 @@ describe('a login', () => {
     expect((await sentAs(as('bob'))).cookie).toBe('sid=session-2-of-bob');
   });
 
+  test("keeps a caller's renewed session cookie in all of their toolsets", async () => {
+    const answer = (_request, _response, count) => ({
+      headers: { 'set-cookie': `sid=value-${count}` },
+      json: { csrf: 'c' },
+    });
+    const config = { toolsets: { one: {}, two: {} } };
+    const { sentAs } = await loadWith({ accounts, auth: { login } }, { operations, answer, config });
+    const sent = [];
+    for (const [name, toolset] of [
+      ['ada', 'one'],
+      ['bob', 'one'],
+      ['ada', 'two'],
+      ['ada', 'one'],
+    ])
+      sent.push((await sentAs({ ...as(name), toolset })).cookie);
+    expect(sent).toEqual(['sid=value-1', 'sid=value-3', 'sid=value-2', 'sid=value-5']);
+  });
+
   test('without values stays shared', async () => {
     const { sentAs } = await start({ login: { operation: 'logIn', with: { 'body.user': 'all' } } });
     expect((await sentAs(as('ada'))).cookie).toBe((await sentAs(as('bob'))).cookie);

@@ -7,8 +7,8 @@ import type { Secrets } from '../../model/secrets.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import type { SignInSettings } from '../../model/sign-in.js';
 import {
-  askOAuthServer,
   type OAuthClient,
+  OAuthHttp,
   type OAuthReply,
   TokenEndpoint,
   TokenRefusal,
@@ -46,6 +46,7 @@ const withoutLastSlash = (url: string): string => url.replace(/\/$/, '');
 
 /** One client's side of the authorization-code flow, at one OAuth or OpenID provider. */
 export class SignInProvider {
+  #http: OAuthHttp | undefined;
   readonly #client: OAuthClient;
   #endpoints: Promise<Endpoints> | undefined;
 
@@ -202,7 +203,8 @@ export class SignInProvider {
 
   async #get(url: string, headers: Record<string, string> = {}): Promise<OAuthReply> {
     const request = { method: 'GET', headers: { accept: 'application/json', ...headers } };
-    return askOAuthServer(new URL(url), request, this.settings, this.secrets).catch((error: unknown) => {
+    this.#http ??= new OAuthHttp(this.settings, this.secrets);
+    return this.#http.ask(new URL(url), request).catch((error: unknown) => {
       if (!(error instanceof UnavailableError)) throw error;
       throw new UnsentError(`the sign-in provider cannot be reached: ${error.reason}`, { remedy: error.remedy });
     });
