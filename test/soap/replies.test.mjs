@@ -128,6 +128,13 @@ describe('a reply that strays from its schema is still shown', () => {
     const page = await answered(xmlReply('<!DOCTYPE html><html><body>Welcome</body></html>'));
     expect([page.result.isError, page.text]).toEqual([true, expect.stringContaining('HTML page')]);
   });
+
+  test('an envelope that breaks off is an error, and leaves a write in doubt', async () => {
+    const { answered } = await returning('string');
+    const [start] = envelope('<t:r>Half|</t:r>').split('|');
+    const { result, text } = await answered(xmlReply(start));
+    expect([result.isError, text]).toEqual([true, expect.stringMatching(/breaks off.*Half.*may have taken effect/s)]);
+  });
 });
 
 describe('faults', () => {
@@ -136,7 +143,9 @@ describe('faults', () => {
   const shown = ({ result, text }) => [result.isError, JSON.parse(text.split('\n')[1])];
 
   test.each([500, 200])('SOAP 1.1 under HTTP %i', async (status) => {
-    const stack = '<a:stackTrace xmlns:a="http://xml.apache.org/axis/">at Main</a:stackTrace>';
+    const stack = ['http://xml.apache.org/axis/', 'http://cxf.apache.org/fault']
+      .map((namespace) => `<stackTrace xmlns="${namespace}">at Main</stackTrace>`)
+      .join('');
     const fault = `<e:Fault><faultcode>e:Client</faultcode><faultstring>Too few</faultstring><detail>${detail}${stack}</detail></e:Fault>`;
     expect(shown(await (await returning('int', declared)).answered(xmlReply(envelope(fault), status)))).toEqual([
       true,

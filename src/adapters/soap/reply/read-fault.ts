@@ -3,8 +3,8 @@ import { withoutPrefix, type XmlElement } from '../../../wire/xml.js';
 import { NO_FIELDS } from '../xsd/types.js';
 import type { ElementReader } from './read-element.js';
 
-/** Axis and JAX-WS add their own stack and host to a fault's detail, which would crowd out what the service said. */
-const STACK_NAMESPACES = ['http://xml.apache.org/axis/', 'http://jax-ws.dev.java.net/'];
+/** Axis, CXF and JAX-WS add their own stack and host to a fault's detail, which would crowd out what the service said. */
+const STACK_NAMESPACES = ['http://xml.apache.org/axis/', 'http://cxf.apache.org/fault', 'http://jax-ws.dev.java.net/'];
 
 function detailOf(detail: XmlElement | undefined, reader: ElementReader): Json | undefined {
   if (!detail) return undefined;

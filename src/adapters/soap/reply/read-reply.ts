@@ -18,6 +18,8 @@ import { References } from './references.js';
 /** The envelope, its body and the wrapper are no part of the value whose depth is limited. */
 const ENVELOPE_DEPTH = 3;
 const RPC_NAMESPACE = 'http://www.w3.org/2003/05/soap-rpc';
+const ENVELOPE_START = /<(?:[\w-]{1,40}:)?Envelope\s/;
+const ENVELOPE_END = /<\/(?:[\w-]{1,40}:)?Envelope\s*>/;
 
 /** What reading a reply needs to know of its operation. */
 export interface Expected {
@@ -32,7 +34,7 @@ function parseEnvelope(text: string, limits: Limits): XmlElement | undefined {
   try {
     let root = tryParseXml(text, options);
     // PHP prints its warnings before or after the envelope.
-    const start = root ? -1 : text.search(/<(?:[\w-]{1,40}:)?Envelope\s/);
+    const start = root ? -1 : text.search(ENVELOPE_START);
     if (start !== -1)
       root = tryParseXml(text.slice(start, text.lastIndexOf('Envelope>') + 'Envelope>'.length), options);
     return root?.name === 'Envelope' && root.child('Body') ? root : undefined;
@@ -51,6 +53,10 @@ function withoutEnvelope(response: HttpResponse, text: string): Reply {
   // A page comes from a gateway, a sign-in or a wrong address, and never from the operation.
   if (reply.ok && /^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
     return { ...reply, ok: false, status: `${reply.status} with an HTML page in place of a SOAP reply` };
+  }
+  // A server that fails while it writes a reply has already sent its status.
+  if (reply.ok && ENVELOPE_START.test(text) && !ENVELOPE_END.test(text)) {
+    return { ...reply, ok: false, inDoubt: true, status: `${reply.status} with a SOAP reply that breaks off` };
   }
   return reply;
 }
