@@ -101,6 +101,10 @@ export class Call implements RunContext {
     return part;
   }
 
+  get canResume(): boolean {
+    return this.context.canResume ?? true;
+  }
+
   get handleLifetimeMs(): number {
     return this.policy.signer.lifetimeMs;
   }

@@ -120,7 +120,7 @@ const callInner: CallInner = async (outer, name, args, options = {}) => {
   const confirmed = inheritsConfirmation && outer.context.confirmed;
   const call = outer.inner(
     { name },
-    { confirmed, signal, handleAfterMs: Number.POSITIVE_INFINITY, ...(onProgress && { onProgress }) },
+    { confirmed, signal, handleAfterMs: Number.POSITIVE_INFINITY, canResume: false, ...(onProgress && { onProgress }) },
     new Ledger({ outer: outer.ledger, tool: name }),
   );
   let status: CallOutcome['status'] = 'ok';

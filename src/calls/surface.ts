@@ -38,6 +38,8 @@ export interface CallContext {
   confirmed?: boolean | undefined;
   /** Overrides `server.handleAfter`. Infinity waits for a job to its end. */
   handleAfterMs?: number | undefined;
+  /** `false` where the caller has no `wait_for_job`, so that no error sends it there. */
+  canResume?: boolean | undefined;
   /** Once it fires, waiting for a job ends with a handle, and the job goes on. */
   handOver?: AbortSignal | undefined;
   /** The call has passed every check and confirmation, and is about to run. */

@@ -39,7 +39,8 @@ function innerCall(context: ToolContext, backend: Backend): Call {
   const handleAfterMs = canResume ? outer.context.handleAfterMs : Number.POSITIVE_INFINITY;
   const onProgress = outer.context.onProgress && progress;
   const account = outer.identity.account ?? (caller ? undefined : backend.account);
-  const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, onProgress, handleAfterMs });
+  const waiting = { handleAfterMs, canResume: canResume && outer.canResume };
+  const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, onProgress, ...waiting });
   call.alsoMask(secrets);
   return call;
 }

@@ -97,6 +97,8 @@ export interface RunContext {
   /** Brings `handleAt` forward to the moment when it fires. */
   readonly handOver: AbortSignal | undefined;
   readonly handleLifetimeMs: number;
+  /** Whether whoever reads this call's error can pass a handle to `wait_for_job`. */
+  readonly canResume: boolean;
   /** A program reads the result, so pages and streams are never left incomplete for lack of time or room. */
   readonly isForProgram: boolean;
   readonly store: Store;

@@ -19,6 +19,25 @@ test('what the code returns is the result', async () => {
   expect(await textOf('return [tools.whoami()]')).toMatch(/a promise is no value: await it/);
 });
 
+test('a Markdown fence around the code is dropped, and lines keep their numbers', async () => {
+  const { run } = await serveShop();
+  expect((await run('```js\nreturn `a`\n```\n')).text).toBe('a');
+  expect((await run('\n```\nnull.x\n```')).text).toContain('at line 3 (null.x)');
+});
+
+test('the note of a call that the code caught gives its cause', async () => {
+  const { run } = await serveShop();
+  expect((await run('return tools.refund({}).catch(() => 0)')).note).toMatch(/1 of 1 .* order: is required/);
+});
+
+test('a job whose polls fail gives no handle, since code mode lists no tool that takes one', async () => {
+  const wait = { operation: 'getOrder', with: { 'path.id': { from: 'reply.refunded' } }, until: 'id', every: '100ms' };
+  const { run } = await serveShop({ tools: { refund: { wait } } });
+  const { text } = await run('return tools.refund({order: "lost"})');
+  expect(text).toContain('do not start it again. It may still be running.\n5 polls in a row failed: HTTP 404');
+  expect(text).not.toContain('wait_for_job');
+});
+
 test('code has nothing of the host, and nothing of an earlier run', async () => {
   const { run } = await serveShop();
   await run('globalThis.left = 1; Array.prototype.left = 1; return 0');
@@ -136,7 +155,10 @@ test('calls that the code does not await are seen through', async () => {
   const { text, note } = await run(
     '["O1", "x"].forEach(async (id) => tools.refund({order: (await tools.get_order({id})).id})); return "sent"',
   );
-  expect([text, note]).toEqual(['sent', '1 of 3 tool calls failed. The first: get_order: HTTP 404 Not Found']);
+  expect([text, note]).toEqual([
+    'sent',
+    '1 of 3 tool calls failed. The first: get_order: HTTP 404 Not Found {"error":"no such order","card":"[redacted]"}',
+  ]);
   expect(requests.at(-1).text).toBe('{"order":"O1"}');
 });
 

@@ -149,7 +149,7 @@ export class CodeRun {
   #failureNote(): string[] {
     const [first] = this.#failures.values();
     if (!first) return [];
-    const said = first.error.message.split('\n')[0]?.slice(0, 200);
+    const said = first.error.message.split('\n', 2).join(' ').slice(0, 200);
     return [`${this.#failures.size} of ${this.#calls.length} tool calls failed. The first: ${first.name}: ${said}`];
   }
 }

@@ -18,6 +18,13 @@ function describeRun({ cpuMs, calls }: CodeLimits): string {
   ].join('\n');
 }
 
+/** Models wrap code in Markdown, whose fences would run as template strings. Lines keep their numbers. */
+function withoutFence(code: string): string {
+  const text = code.trimEnd();
+  const opening = /^(\s*)```\w*(?=\s)/;
+  return opening.test(text) && text.endsWith('```') ? text.slice(0, -'```'.length).replace(opening, '$1') : code;
+}
+
 export function codeTools(
   catalog: Catalog,
   find: BuiltInHost['find'],
@@ -56,7 +63,7 @@ export function codeTools(
       inputSchema: takes({ code: text('The body of an async JavaScript function. End it with return.') }, 'code'),
       async prepare({ code }, context) {
         const { CodeRun } = await import('./code-run.js');
-        return { run: () => new CodeRun(String(code), limits, context).run() };
+        return { run: () => new CodeRun(withoutFence(String(code)), limits, context).run() };
       },
     }),
   };

@@ -58,7 +58,10 @@ export function handOver(run: OperationRun, ended: Answer | Running, state?: Jso
   const handle = run.context.seal(HANDLE, { ...job, ...state, tool: run.mapped.name });
   if (lastPoll) {
     const isReply = !(lastPoll instanceof UnavailableError);
-    const heading = `The job was started, so do not start it again. To check on it, call wait_for_job with handle: "${handle}"\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? lastPoll.status : lastPoll.message}`;
+    const wayOn = run.context.canResume
+      ? `To check on it, call wait_for_job with handle: "${handle}"`
+      : 'It may still be running.';
+    const heading = `The job was started, so do not start it again. ${wayOn}\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? lastPoll.status : lastPoll.message}`;
     throw run.failure(heading, isReply ? run.decode(dataOf(lastPoll.body)) : null);
   }
   const { progress: done, total, message } = progress;
