@@ -19,7 +19,10 @@ export const ANONYMOUS: Identity = { toolset: undefined, vars: {}, caller: undef
 
 /** Equal for two sets of claims only if they name the same caller. */
 export function callerIdentity(caller: JsonObject | undefined): string {
-  return caller ? JSON.stringify([caller.iss ?? null, caller.sub ?? caller.client_id ?? caller.azp ?? null]) : '';
+  if (!caller) return '';
+  const { iss = null, sub = null } = caller;
+  // Clients and people are named apart, so a client may have the same name as a person.
+  return JSON.stringify(sub === null ? [iss, null, caller.client_id ?? caller.azp ?? null] : [iss, sub]);
 }
 
 /** What logs call a caller. */

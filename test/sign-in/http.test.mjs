@@ -40,6 +40,8 @@ test('each caller signs in for themselves, and a link is good once', async () =>
   expect(results.map((result) => resultJson(result).you)).toEqual(['ada', 'bob', 'ada', 'bob']);
   // The same address under another subject is another caller.
   linkIn(await (await as('ada', { sub: 'someone-else' })).callTool(WHOAMI));
+  // So is a client whose id is the same text as her subject.
+  linkIn(await (await as('ada', { sub: undefined, client_id: 'id-ada' })).callTool(WHOAMI));
   for (const secret of provider.issued) expect(stderr() + JSON.stringify(results)).not.toContain(secret);
 
   provider.accessTokens.clear();
