@@ -29,6 +29,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     ...Object.values(server.tracing?.headers ?? {}),
   ];
   for (const secret of secrets) if (secret) context.secrets.addCredential(secret);
+  const accountsFiles = services.flatMap(({ accountsFile }) => accountsFile ?? []);
   return {
     file: path,
     services,
@@ -40,7 +41,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     ),
     server: toServerSettings(server),
     store: readStoreSettings(server, reader.at('server'), context.secrets),
-    keeping: readKeeping(server, reader.at('server'), path),
+    keeping: readKeeping(server, reader.at('server'), path, accountsFiles),
     discovery: server.discovery ?? DEFAULT_CONFIG.discovery,
     codeLimits: toCodeLimits(server),
     profile: server.profile ?? DEFAULT_CONFIG.profile,

@@ -1,5 +1,5 @@
 import { statSync } from 'node:fs';
-import { dirname, resolve, sep } from 'node:path';
+import { dirname, join, resolve, sep } from 'node:path';
 import { unescape as unescapeQuery } from 'node:querystring';
 import * as z from 'zod';
 import { DEFAULT_KEEPING, type Keeping } from '../calls/kept-results.js';
@@ -142,15 +142,24 @@ export function toCodeLimits({ limits }: ServerSection): CodeLimits {
 }
 
 /** `reader` is at `server`. */
-export function readKeeping(section: ServerSection, reader: RuleReader, configFile: string): Keeping {
+export function readKeeping(
+  section: ServerSection,
+  reader: RuleReader,
+  configFile: string,
+  accountsFiles: readonly string[],
+): Keeping {
   const { files, keepResults: lifetimeMs = DEFAULT_KEEPING.lifetimeMs, limits } = section;
   const folder = files && !isUnexpanded(files) ? resolve(dirname(configFile), files) : undefined;
   const warn = (fault: string, remedy: string): number =>
     reader.warnings.push(reader.at('files').error(`server.files ${fault}`, remedy).message);
+  const isShared = (file: string): boolean => folder !== undefined && resolve(file).startsWith(join(folder, sep));
+  const sharedAccounts = accountsFiles.find(isShared);
   if (folder && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
     warn(`names ${folder}, which is no folder`, 'Create it, or correct the path.');
-  else if (folder && resolve(configFile).startsWith(folder.endsWith(sep) ? folder : folder + sep))
+  else if (isShared(configFile))
     warn('holds this config, so every caller can upload it and what lies beside it', 'Name a folder of its own.');
+  else if (sharedAccounts)
+    warn(`holds ${sharedAccounts}, so every caller can upload the accounts of all`, 'Move that file out of it.');
   return { lifetimeMs, folder, argumentBytes: limits?.files ?? DEFAULT_KEEPING.argumentBytes };
 }
 
