@@ -220,6 +220,13 @@ test.for([
   expect((await runCli(['call', 'whoami'], place)).stdout).toMatch(cause);
 });
 
+test('a provider that cannot be reached is not taken for the service', async () => {
+  const gone = await startUpstream();
+  await gone.close();
+  const { place } = await startSetting({ signIn: { issuer: gone.url } });
+  expect((await runCli(['call', 'whoami'], place)).stdout).toMatch(/cannot be reached.*URLs under auth\.signIn/);
+});
+
 test('a public client at a plain OAuth server sends no secret, and its link has the given parameters', async () => {
   const answer = ({ url }, routes) => {
     if (url.endsWith('openid-configuration')) return { status: 404, json: {} };

@@ -206,7 +206,9 @@ export class SignInProvider {
     this.#http ??= new OAuthHttp(this.settings, this.secrets);
     return this.#http.ask(new URL(url), request).catch((error: unknown) => {
       if (!(error instanceof UnavailableError)) throw error;
-      throw new UnsentError(`the sign-in provider cannot be reached: ${error.reason}`, { remedy: error.remedy });
+      throw new UnsentError(`the sign-in provider cannot be reached: ${error.reason}`, {
+        remedy: `Check the URLs under ${SETTING}, or try again later.`,
+      });
     });
   }
 }
