@@ -3,6 +3,7 @@ import { formatVersion } from '../mapping/format-values.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import { RuleReader } from '../mapping/rule-reader.js';
 import { YamlFile } from '../mapping/yaml-file.js';
+import { accountFieldOf } from '../model/accounts.js';
 import type { CallValue } from '../model/credential.js';
 import { isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
 import { looksLikeCredential, type Secrets } from '../model/secrets.js';
@@ -23,6 +24,7 @@ function asTyped(reader: RuleReader, account: JsonObject): JsonObject {
 
 function noteNamedSecrets(value: Json, name: string, secrets: Secrets): void {
   if (isObject(value)) for (const [key, inner] of Object.entries(value)) noteNamedSecrets(inner, key, secrets);
+  else if (Array.isArray(value)) for (const item of value) noteNamedSecrets(item, name, secrets);
   else if (typeof value === 'string' && looksLikeCredential(name)) secrets.addCredential(value);
 }
 
@@ -32,12 +34,13 @@ export function noteAccountSecrets(
   values: readonly CallValue[],
   secrets: Secrets,
 ): void {
-  const fields = values.flatMap(
-    ({ source, isSecret }) => (isSecret && /^account\.(\w+)$/.exec(source.trim())?.[1]) || [],
-  );
+  const secretFields = values.filter(({ source, isSecret }) => isSecret && accountFieldOf(source) !== undefined);
   for (const account of accounts) {
     noteNamedSecrets(account, '', secrets);
-    for (const field of fields) if (typeof account[field] === 'string') secrets.addCredential(account[field]);
+    for (const field of secretFields) {
+      const secret = field.evaluate({ account });
+      if (typeof secret === 'string' || typeof secret === 'number') secrets.addCredential(String(secret));
+    }
   }
 }
 

@@ -16,6 +16,11 @@ export function accountKeyOf({ account, caller }: Identity): string | undefined 
   return subject.startsWith(STATIC_TOKEN) ? undefined : subject;
 }
 
+/** The account's field in an expression that is only a path, such as `keys` in `account.keys."crm-api"`. */
+export function accountFieldOf(expression: string): string | undefined {
+  return /^account\.(\w+|"[^"\\]+")(?:\.\w+|\."[^"\\]+"|\[\d+\])*$/.exec(expression.trim())?.[1]?.replaceAll('"', '');
+}
+
 export function findAccount({ accounts }: AccountHolder, identity: Identity): JsonObject | undefined {
   const key = accounts && accountKeyOf(identity);
   return key === undefined ? undefined : accounts?.get(key);

@@ -38,6 +38,18 @@ test("one caller's secret is masked for the others too", async () => {
   expect((await call({}, as('ada'))).json()).toEqual(['***']);
 });
 
+test.each([
+  ['account.code', (name) => ({ code: name === 'bob' ? 55512345 : 1 })],
+  ['account.keys."crm-api"', (name) => ({ keys: { 'crm-api': name === 'bob' ? '55512345' : 'a' } })],
+  ['account.id', (name) => ({ id: name, password: name === 'bob' ? ['55512345'] : [] })],
+])('a secret that is a number, nested or in a list is masked for the others too: %s', async (from, entry) => {
+  const { call } = await loadWith(
+    { accounts: { ada: entry('ada'), bob: entry('bob') }, auth: { bearer: { from } } },
+    { answer: () => ({ json: ['55512345'] }) },
+  );
+  expect((await call({}, as('ada'))).json()).toEqual(['***']);
+});
+
 test('a credential that a caller brings masks nothing for the others', async () => {
   const { call } = await loadWith(
     { auth: { bearer: { from: 'headers."X-Key"' } } },

@@ -105,11 +105,26 @@ test.each([
   [{ auth: { exchange: { ...exchange, subjectToken: { from: 'headers.authorization' } } } }, {}, []],
   [{ auth: { exchange } }, {}, ['unknown-caller']],
   [{ auth: byAccount.auth }, {}, ['unknown-caller']],
+  [{ ...byAccount, auth: { bearer: { from: 'account.kye' } } }, {}, ['unknown-caller']],
+  [{ ...byAccount, auth: { bearer: { from: 'account.other || account.key' } } }, {}, []],
   [byAccount, {}, []],
 ])('check of %j %j finds %j', async (service, mapping, rules) => {
   const { stdout } = await runCli(['check', '--format', 'json'], await project(service, { mapping }));
   const found = JSON.parse(stdout).findings.filter(({ rule }) => /forwarded|caller/.test(rule));
   expect(found.map(({ rule }) => rule)).toEqual(rules);
+});
+
+test('check warns of a sign-in that serving over HTTP would refuse', async () => {
+  const auth = { signIn: { issuer: 'http://127.0.0.1:1', clientId: 'mcp' } };
+  const server = { auth: { tokens: { job: 'token-of-the-nightly-job' } } };
+  expect((await runCli(['check'], await project({ auth }, { server }))).stdout).toContain('has no `match`');
+  expect((await runCli(['check'], await project({ auth }))).stdout).not.toContain('`match`');
+});
+
+test('check warns of an accounts file that callers could upload', async () => {
+  const files = folderWith({ 'accounts.yaml': accounts });
+  const place = await project({ ...byAccount, accounts: join(files, 'accounts.yaml') }, { server: { files } });
+  expect((await runCli(['check'], place)).stdout).toMatch(/server\.files holds .*accounts\.yaml, so every caller/);
 });
 
 const inHeader = (name, more) => ({ type: 'apiKey', in: 'header', name, ...more });

@@ -1,6 +1,7 @@
 import type { Config } from '../../config/config.js';
 import { type FixedRule, loginValues } from '../../mapping/rules.js';
-import { callValuesIn } from '../../model/auth.js';
+import { type AccountHolder, accountFieldOf } from '../../model/accounts.js';
+import { callValuesIn, signInOf } from '../../model/auth.js';
 import type { CallValue } from '../../model/credential.js';
 import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
 import type { Tool } from '../../tools/tool.js';
@@ -12,6 +13,7 @@ type Reading = Pick<CallValue, 'source' | 'place'>;
 /** The inbound `Authorization`, or all inbound headers at once. */
 const INBOUND_TOKEN = /(?<![\w.'"])headers(?:\s*\.\s*(?:"?authorization\b(?!-)|\*)|\b(?!\s*\.))/i;
 const ACCOUNT = /(?<![\w.'"])account\b/;
+const MAX_FIELDS_NAMED = 20;
 
 const readingsOf = (rules: readonly FixedRule[]): Reading[] =>
   rules.flatMap(({ source, place }) => (source.kind === 'from' ? { source: source.expression.source, place } : []));
@@ -28,6 +30,17 @@ function sentValues({ source }: ServiceTools, tools: readonly Tool[]): Reading[]
   return [...groupBy(all, ({ place, source: text }) => `${place} ${text}`).values()].map(([first]) => first);
 }
 
+/** Some accounts may lack a field on purpose. One that all lack is a typo. */
+function unknownFields(values: readonly Reading[], { name, accounts }: AccountHolder): Finding[] {
+  const known = new Set([...(accounts?.values() ?? [])].flatMap((account) => Object.keys(account)));
+  return values.flatMap(({ place, source }) => {
+    const field = accountFieldOf(source);
+    if (field === undefined || known.size === 0 || known.has(field)) return [];
+    const remedy = `Add it, or use one of: ${[...known].slice(0, MAX_FIELDS_NAMED).join(', ')}.`;
+    return finding('unknown-caller', place, `no account of ${name} has the field ${field}`, remedy);
+  });
+}
+
 /** How a service learns who calls. */
 export function identityFindings(offer: ServiceTools, tools: readonly Tool[], config: Config): Finding[] {
   const { name, accounts, authEntries } = offer.source.settings;
@@ -36,6 +49,8 @@ export function identityFindings(offer: ServiceTools, tools: readonly Tool[], co
   const unfounded = accounts ? [] : values.filter(({ source }) => ACCOUNT.test(source));
   const lacksToken =
     !config.server.auth && authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken);
+  const signIn = signInOf(offer.source.settings);
+  const lacksMatch = config.server.auth && signIn && !signIn.match;
   return [
     ...forwarded.map(({ place }) =>
       finding(
@@ -53,6 +68,17 @@ export function identityFindings(offer: ServiceTools, tools: readonly Tool[], co
         'Add `accounts` to the service.',
       ),
     ),
+    ...unknownFields(values, offer.source.settings),
+    ...(lacksMatch
+      ? [
+          finding(
+            'unknown-caller',
+            config.file ?? name,
+            `the sign-in to ${name} has no \`match\`, so it cannot be served over HTTP`,
+            'Name the claims that must be equal, as in `match: { user: email, caller: email }`.',
+          ),
+        ]
+      : []),
     ...(lacksToken
       ? [
           finding(
