@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 
 /** Past this many, what was used longest ago is dropped early. It can be had again, at the cost of a request. */
 const MAX_HELD = 50_000;
@@ -7,7 +7,7 @@ const MAX_SWEEP_MS = 60_000;
 
 /** A key that stands for long or secret texts without holding them. */
 export function keyFor(parts: readonly unknown[]): string {
-  return createHash('sha256').update(JSON.stringify(parts)).digest('base64');
+  return hash('sha256', JSON.stringify(parts), 'base64');
 }
 
 /** What is kept in memory for each caller, such as a token or a session, until that caller has been idle for long. */

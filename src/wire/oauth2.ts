@@ -50,10 +50,12 @@ class RenewingToken {
   async #renew(obtain: () => Promise<Token>): Promise<Credential> {
     const token = await obtain();
     this.#unmask?.();
-    this.#unmask = this.secrets.hold(token.accessToken);
+    const credential = bearer(token.accessToken);
+    // A slice shares the header's memory, so that thousands of tokens are not each kept twice.
+    this.#unmask = this.secrets.hold(credential.value.slice(-token.accessToken.length));
     if (this.#isReleased) this.release();
-    this.#held = { credential: bearer(token.accessToken), renewAt: renewalTime(token) };
-    return this.#held.credential;
+    this.#held = { credential, renewAt: renewalTime(token) };
+    return credential;
   }
 }
 
