@@ -39,9 +39,11 @@ const MAX_QUEUED_BYTES = 64 * 1024;
 /** A server that repeats one of these, as stacked middleware does, means the first. */
 const SINGLE_HEADERS = new Set(['content-type', 'content-length', 'location', 'retry-after', 'etag']);
 
+const codeOf = (error: unknown): string => (error instanceof Error && 'code' in error ? String(error.code) : '');
+
 /** Messages name the origin alone, since the query may hold an API key. */
 export function connectionFailure(error: unknown, origin: string, advice: string, mayHaveLeft: boolean): Error {
-  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  const code = codeOf(error);
   const cause = messageOf(error).trim() || code;
   const Failure = mayHaveLeft ? UnavailableError : UnsentError;
   if (!mayHaveLeft && /^UND_ERR_(?:INVALID_ARG|NOT_SUPPORTED)$/.test(code)) {
@@ -75,6 +77,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #timer: NodeJS.Timeout;
   /** Set from the moment when the request is written. */
   #controller: Dispatcher.DispatchController | undefined;
+  #outgoing: HttpRequest | undefined;
+  #hasRedialled = false;
   #state: 'open' | 'whole' | 'failed' = 'open';
   #failure: unknown;
   #queue: Buffer[] = [];
@@ -101,6 +105,7 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   /** `outgoing` is the request with its credentials. */
   start(outgoing: HttpRequest): void {
+    this.#outgoing = outgoing;
     try {
       this.connections.dispatch(outgoing, this);
     } catch (error) {
@@ -172,6 +177,13 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   onResponseError(_controller: unknown, error: unknown): void {
     if (this.#state !== 'open') return;
+    // A kept connection may be reset while a request still waits to be written on it. A new one is tried, once.
+    if (!this.#controller && this.#outgoing && !this.#hasRedialled && codeOf(error) === 'ECONNRESET') {
+      this.#hasRedialled = true;
+      const outgoing = this.#outgoing;
+      setImmediate(() => this.start(outgoing));
+      return;
+    }
     const { request, connections } = this;
     if (this.status !== 0) this.#fail(this.#damaged(error));
     else this.#fail(connectionFailure(error, request.origin, connections.advice, this.#mayHaveLeft));

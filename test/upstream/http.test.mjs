@@ -94,6 +94,17 @@ describe('faults', () => {
     await expect(send()).rejects.toMatchObject({ code: 'UNAVAILABLE' });
     expect(requests).toHaveLength(2);
   });
+
+  test('a request that waits on a connection that was reset goes out on a new one', async () => {
+    const sockets = [];
+    const keep = (_request, { socket }) => sockets.push(socket) && OK;
+    const { send, requests } = await serviceWith({ route: 'POST /a' }, keep);
+    await send();
+    await nextTurn();
+    sockets[0].resetAndDestroy();
+    expect(await send()).toMatchObject({ ok: true });
+    expect(requests).toHaveLength(2);
+  });
 });
 
 describe('connections', () => {
