@@ -101,7 +101,7 @@ function grantedTokens(auth: TokenRequest, grant: Grant, settings: ServiceSettin
       resource: auth.resource ?? [],
       ...mapValues(auth.params ?? {}, (value) => call.read(value)),
     });
-    if (token.accessToken !== subject) return token;
+    if (!subject || token.accessToken.replace(/^Bearer /i, '') !== subject) return token;
     throw new CredentialError(`${endpoint.name} gave the caller's own token back, which must not reach the service`, {
       remedy: `Check audience, resource and scopes under ${grant.setting}.`,
     });

@@ -128,6 +128,11 @@ test.each([
     /invalid_grant.*may lack access/,
   ],
   ['hands the token back', ({ form }) => ({ json: { access_token: form.get('subject_token') } }), /own token back/],
+  [
+    'hands it back with its scheme',
+    ({ form }) => ({ json: { access_token: `Bearer ${form.get('subject_token')}` } }),
+    /own token back/,
+  ],
 ])('an endpoint that %s is named with the cause, and nothing is sent', async (what, tokenAnswer, cause) => {
   const service = what === 'is slow' ? { timeout: '200ms' } : {};
   const { call, tokens, requests } = await start({ tokenAnswer, service });
