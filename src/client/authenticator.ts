@@ -123,7 +123,7 @@ export class Authenticator {
         ...invocation,
         request: session ? withFields(invocation, session.fields, isFixed) : invocation.request,
         whose: whose ?? invocation.whose ?? (login || sources.length > 0 ? SHARED : undefined),
-        options: { ...options, ...carried, cookies: cookies ?? options.cookies },
+        options: Object.assign({}, options, carried, { cookies: cookies ?? options.cookies }),
       });
       const isRejected = reply.unauthenticated || reply.asksForLogin;
       const isExpired = isRejected || login?.saysExpired(reply);

@@ -98,11 +98,11 @@ export class Client {
 
   #sending(operation: Operation, request: Request, context: InvokeContext): Invocation {
     return {
-      ...context,
       operation,
       request,
       idempotent: context.options.idempotent ?? operation.traits.idempotent,
       send: (sent, options) => this.service.send(operation, sent, options),
+      ...context,
     };
   }
 

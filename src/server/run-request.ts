@@ -122,6 +122,7 @@ export function runRequest<T>(
       return await run(
         {
           signal,
+          confirmed: false,
           caller,
           headers,
           baseUrl,

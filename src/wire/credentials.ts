@@ -74,7 +74,7 @@ function readFor(place: CredentialPlace, value: AuthValue, call: CredentialCall)
   return text;
 }
 
-const authorization = (value: string): Credential => ({ ...AUTHORIZATION, value });
+const authorization = (value: string): Credential => ({ value, ...AUTHORIZATION });
 
 /** `keyPlace` is where the definition wants an API key; a place in the entry wins over it. */
 export function createCredentials(

@@ -142,5 +142,5 @@ export class HttpClient {
 const urlOf = ({ origin, path }: HttpRequest): string => origin + path;
 
 function withDefaults(request: HttpRequest): HttpRequest {
-  return { ...request, headers: { ...DEFAULT_HEADERS, ...request.headers } };
+  return { ...request, headers: Object.assign({}, DEFAULT_HEADERS, request.headers) };
 }

@@ -12,7 +12,7 @@ import type { TokenEndpoint, TokenForm } from './token-endpoint.js';
 /** A token is renewed this long before it expires, or halfway through a shorter life. */
 const RENEWAL_MARGIN_MS = 30_000;
 
-export const bearer = (token: string): Credential => ({ ...AUTHORIZATION, value: `Bearer ${token}` });
+export const bearer = (token: string): Credential => ({ value: `Bearer ${token}`, ...AUTHORIZATION });
 
 /** When a token that has just been granted is due for renewal. */
 export function renewalTime({ lifeMs }: Token): number {

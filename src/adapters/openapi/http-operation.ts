@@ -40,6 +40,7 @@ export class HttpOperation implements Operation {
   readonly deprecated: boolean | undefined;
   readonly #idPrefix: string;
   #traits: Traits | undefined;
+  #replyHeaders: readonly string[] | undefined;
 
   constructor(
     readonly source: OperationNode,
@@ -121,7 +122,8 @@ export class HttpOperation implements Operation {
   }
 
   replyHeaders(): readonly string[] {
-    return successHeaders(this.source.operation, this.api.definition);
+    this.#replyHeaders ??= successHeaders(this.source.operation, this.api.definition);
+    return this.#replyHeaders;
   }
 
   extension(name: string): unknown {

@@ -136,7 +136,7 @@ export class OperationRun {
         : reply.body;
     if (select && (body.kind === 'json' || select.readsReply)) return { ...this.#answer(reply, body), select };
     const declared = reply.headers && this.mapped.operation.replyHeaders?.();
-    return { ...this.#answer(reply, body), notedHeaders: ['location', ...(declared ?? [])] };
+    return { notedHeaders: ['location', ...(declared ?? [])], ...this.#answer(reply, body) };
   }
 
   listOf(reply: Reply, items: Json[]): Answer {

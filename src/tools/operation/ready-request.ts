@@ -49,7 +49,7 @@ export class ReadyRequest {
       paginate &&
       (cursor === undefined ? firstPosition(plan, paginate, value) : readCursor(run, paginate, asText(cursor)));
     this.#request = build(start?.[0] ?? null, cursor === undefined);
-    this.#context = { ...run.invokeContext(recipe, { idempotent, followUp }), delivery: run.sending };
+    this.#context = { delivery: run.sending, ...run.invokeContext(recipe, { idempotent, followUp }) };
     this.#paging = paginate && start && { rules: paginate, start, requestFor: (page) => build(page, true) };
   }
 
