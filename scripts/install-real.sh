@@ -22,29 +22,27 @@ conda_environment seaweedfs weed seaweedfs
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 
-if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v tinyproxy && command -v chromium; } >/dev/null; then
+apt_install() {
+  local sudo
   sudo=$([ "$(id -u)" = 0 ] || echo sudo)
   $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq nginx-light tinyproxy-bin chromium
+  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@"
+}
+debian_packages() {
+  dpkg --status "$@" >/dev/null 2>&1 || apt_install --no-install-recommends "$@"
+}
+
+if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v tinyproxy && command -v chromium; } >/dev/null; then
+  apt_install nginx-light tinyproxy-bin chromium
 fi
 
 # ZooKeeper, Caucho's Hessian, and jars to hold the class reader to javap.
-java_packages=(default-jdk-headless libzookeeper-java libdropwizard-metrics-java libsnappy-java libslf4j-java
-  libhessian-java libgeronimo-validation-1.1-spec-java libjakarta-validation-api-java libcommons-io-java
-  libcommons-lang3-java libgoogle-gson-java libguava-java libjackson2-databind-java)
-if ! dpkg --status "${java_packages[@]}" >/dev/null 2>&1; then
-  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
-  $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${java_packages[@]}"
-fi
+debian_packages default-jdk-headless libzookeeper-java libdropwizard-metrics-java libsnappy-java libslf4j-java \
+  libhessian-java libgeronimo-validation-1.1-spec-java libjakarta-validation-api-java libcommons-io-java \
+  libcommons-lang3-java libgoogle-gson-java libguava-java libjackson2-databind-java
 
 # The SOAP stacks, and the corpus of WSDLs.
-soap_packages=(default-jdk-headless libaxis-java libjaxws-java libmail-java libwss4j-java php-cli php-soap
-  python3-lxml python3-oslo.vmware python3-spyne)
-if ! dpkg --status "${soap_packages[@]}" >/dev/null 2>&1; then
-  sudo=$([ "$(id -u)" = 0 ] || echo sudo)
-  $sudo apt-get update -qq
-  $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${soap_packages[@]}"
-fi
+debian_packages default-jdk-headless libaxis-java libjaxws-java libmail-java libwss4j-java php-cli php-soap \
+  python3-lxml python3-oslo.vmware python3-spyne
 
 npm ci --prefix test/real --no-audit --no-fund

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { constants, mkdir, open, realpath, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { isInside } from '../model/folder.js';
 import { type Identity, ownerOf } from '../model/identity.js';
 
 // The folder of `server.files`. Every caller may name what the operator puts there, and only its own saved results.
@@ -10,11 +11,6 @@ const SAVED = 'rpc2mcp-results';
 
 const ownFolder = (identity: Identity): string =>
   join(SAVED, createHash('sha256').update(ownerOf(identity)).digest('hex').slice(0, 24));
-
-function isInside(folder: string, path: string): boolean {
-  const way = relative(folder, path);
-  return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
-}
 
 /** The path without symbolic links, or `undefined` if it leads out of the folder or to another caller's results. */
 async function permittedPath(folder: string, name: string, identity: Identity): Promise<string | undefined> {

@@ -57,7 +57,7 @@ export class Ledger {
   }
 
   get mayHaveWritten(): boolean {
-    return this.hasUnknownWrite || this.#entries.some(({ succeeded, isWrite }) => isWrite && succeeded);
+    return this.hasUnknownWrite || this.hasWritten;
   }
 
   /** What a failure must add about writes. `isSaid` tells that its own words cover a lone write that succeeded. */

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { durationToString } from '../model/duration.js';
-import { messageOf, Rpc2McpError } from '../model/errors.js';
+import { codeOf, messageOf, Rpc2McpError } from '../model/errors.js';
 import { type Content, type ResourceContent, toBase64 } from '../tools/output.js';
 import type { Call } from './call.js';
 import { saveFile } from './files-folder.js';
@@ -76,8 +76,8 @@ export async function linkFile(call: Call, file: LargeFile): Promise<{ block: Co
       said.push(`It is saved${downloadsUrl ? '' : ` at ${path}`}, and a file argument takes it as file:${name}`);
     }
   } catch (error) {
-    const code = error instanceof Error && 'code' in error ? ` (${String(error.code)})` : '';
-    said.push(`It could not be saved under server.files${code}.`);
+    const code = codeOf(error);
+    said.push(`It could not be saved under server.files${code && ` (${code})`}.`);
   }
   if (said.length === 1) said.push('To get it, raise result.maxChars above that, or set server.files.');
   const note = said.join('\n');

@@ -3,11 +3,18 @@ import { readFollowUp } from '../mapping/read-tool-rules.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { LoginRules } from '../mapping/rules.js';
 import { type Adapter, type KeyFormats, mapOptions } from '../model/adapter.js';
-import { type AuthEntry, callValuesIn, isSamePlace, placeOfEntry, type TokenRequest } from '../model/auth.js';
+import {
+  type AuthEntry,
+  callValuesIn,
+  isSamePlace,
+  isSecretParam,
+  placeOfEntry,
+  type TokenRequest,
+} from '../model/auth.js';
 import type { AuthValue, CallValue } from '../model/credential.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { looksLikeCredential, MASK, type Secrets } from '../model/secrets.js';
+import { MASK, type Secrets } from '../model/secrets.js';
 import { isUrl, type UpstreamAuth } from '../model/service-settings.js';
 import type { AuthSection, WrittenValue } from './auth-format.js';
 import { checkHeader } from './service-checks.js';
@@ -60,7 +67,7 @@ function readTokenRequest(values: ValueReader, section: NonNullable<AuthSection[
   const { tokenUrl, clientId, clientSecret = '', scopes = [], audience, resource, params } = section;
   values.checkUrl('tokenUrl', tokenUrl);
   const param = (written: WrittenValue, name: string): AuthValue =>
-    values.at('params')[looksLikeCredential(name) || name.endsWith('assertion') ? 'secret' : 'text'](name, written);
+    values.at('params')[isSecretParam(name) ? 'secret' : 'text'](name, written);
   return {
     tokenUrl,
     clientId: values.text('clientId', clientId),

@@ -3,7 +3,7 @@ import type { Project } from '../config/project.js';
 import { SetupError } from '../model/errors.js';
 import type { Binding } from '../schema/binding.js';
 import { outlineOf } from '../schema/outline.js';
-import type { Tool } from '../tools/tool.js';
+import { confirmationOf, type Tool } from '../tools/tool.js';
 import { snakeCase } from '../tools/tool-names.js';
 
 /** Told of each tool that a long command reaches. */
@@ -60,7 +60,7 @@ export function accessOf(tool: Tool): 'read' | 'write' | 'destructive' {
 
 /** Whether a person is asked before the tool runs. */
 export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
-  return (tool.confirm ?? (confirmDestructive && tool.destructive)) !== false;
+  return confirmationOf(tool, confirmDestructive) !== false;
 }
 
 const SECRET =

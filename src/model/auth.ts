@@ -1,5 +1,7 @@
 // What a service's `auth` says, once the config is read.
+
 import type { AuthValue, CallValue, CredentialPlace } from './credential.js';
+import { looksLikeCredential } from './secrets.js';
 import type { SignInSettings } from './sign-in.js';
 
 /** Who asks a token endpoint, and for what. */
@@ -50,6 +52,9 @@ export function callValuesIn(part: unknown): CallValue[] {
   if (typeof part !== 'object' || part === null) return [];
   return isCallValue(part) ? [part] : Object.values(part).flatMap(callValuesIn);
 }
+
+/** Whether a field under a token request's `params` holds a secret. */
+export const isSecretParam = (name: string): boolean => looksLikeCredential(name) || name.endsWith('assertion');
 
 export function signInOf({ authEntries }: { authEntries: readonly AuthEntry[] }): SignInSettings | undefined {
   return authEntries.find((entry) => entry.kind === 'signIn');

@@ -125,6 +125,11 @@ export class FaultAfterWrites extends Error {
   }
 }
 
+/** An error's `code`, such as `ENOENT`. Empty if it has none. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

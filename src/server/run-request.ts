@@ -122,6 +122,7 @@ export function runRequest<T>(
       return await run(
         {
           signal,
+          // `callTool` sets it for each run, and replacing a key is faster than adding one.
           confirmed: false,
           caller,
           headers,

@@ -2,7 +2,7 @@ import { createHash, randomUUID } from 'node:crypto';
 import { chmod, mkdir, readdir, readFile, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../model/errors.js';
+import { codeOf, messageOf } from '../model/errors.js';
 import { isObject } from '../model/json.js';
 import { type Shelf, type StoredValue, StoreError, toBuffer } from './store.js';
 
@@ -12,9 +12,6 @@ const FILE_NAME = /^[0-9a-f]{64}\.json$/;
 const ABANDONED_GUARD_MS = 10_000;
 const GUARD_RETRY_MS = 5;
 const SWEEP_MS = 3_600_000;
-
-const hasCode = (error: unknown, code: string): boolean =>
-  error instanceof Error && 'code' in error && error.code === code;
 
 function parseRecord(text: string): unknown {
   try {
@@ -28,7 +25,7 @@ function parseRecord(text: string): unknown {
 /** `undefined` if the file is absent or its value has expired. */
 async function readValue(file: string): Promise<Buffer | undefined> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
-    if (hasCode(error, 'ENOENT')) return undefined;
+    if (codeOf(error) === 'ENOENT') return undefined;
     throw error;
   });
   if (text === undefined) return undefined;
@@ -62,7 +59,7 @@ async function guarded<T>(file: string, change: () => Promise<T>): Promise<T> {
       await mkdir(guard, { mode: 0o700 });
       break;
     } catch (error) {
-      if (!hasCode(error, 'EEXIST')) throw error;
+      if (codeOf(error) !== 'EEXIST') throw error;
     }
     const held = await stat(guard).catch(() => undefined);
     if (held && Math.abs(Date.now() - held.mtimeMs) > ABANDONED_GUARD_MS)

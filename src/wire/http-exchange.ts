@@ -1,7 +1,7 @@
 import { pipeline, Readable } from 'node:stream';
 import type { Dispatcher } from 'undici';
 import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
-import { messageOf, SetupError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
+import { codeOf, messageOf, SetupError, TimedOutError, UnavailableError, UnsentError } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
 export interface HttpRequest {
@@ -39,8 +39,6 @@ const MAX_QUEUED_BYTES = 64 * 1024;
 /** A server that repeats one of these, as stacked middleware does, means the first. */
 const SINGLE_HEADERS = new Set(['content-type', 'content-length', 'location', 'retry-after', 'etag']);
 
-const codeOf = (error: unknown): string => (error instanceof Error && 'code' in error ? String(error.code) : '');
-
 /** Messages name the origin alone, since the query may hold an API key. */
 export function connectionFailure(error: unknown, origin: string, advice: string, mayHaveLeft: boolean): Error {
   const code = codeOf(error);
@@ -77,8 +75,8 @@ export class Exchange implements Dispatcher.DispatchHandler {
   readonly #timer: NodeJS.Timeout;
   /** Set from the moment when the request is written. */
   #controller: Dispatcher.DispatchController | undefined;
-  #outgoing: HttpRequest | undefined;
-  #hasRedialled = false;
+  /** The request, for as long as it may be tried on a second connection. */
+  #spare: HttpRequest | undefined;
   #state: 'open' | 'whole' | 'failed' = 'open';
   #failure: unknown;
   #queue: Buffer[] = [];
@@ -105,7 +103,11 @@ export class Exchange implements Dispatcher.DispatchHandler {
 
   /** `outgoing` is the request with its credentials. */
   start(outgoing: HttpRequest): void {
-    this.#outgoing = outgoing;
+    this.#spare = outgoing;
+    this.#dispatch(outgoing);
+  }
+
+  #dispatch(outgoing: HttpRequest): void {
     try {
       this.connections.dispatch(outgoing, this);
     } catch (error) {
@@ -178,10 +180,10 @@ export class Exchange implements Dispatcher.DispatchHandler {
   onResponseError(_controller: unknown, error: unknown): void {
     if (this.#state !== 'open') return;
     // A kept connection may be reset while a request still waits to be written on it. A new one is tried, once.
-    if (!this.#controller && this.#outgoing && !this.#hasRedialled && codeOf(error) === 'ECONNRESET') {
-      this.#hasRedialled = true;
-      const outgoing = this.#outgoing;
-      setImmediate(() => this.start(outgoing));
+    const spare = this.#spare;
+    if (!this.#controller && spare && codeOf(error) === 'ECONNRESET') {
+      this.#spare = undefined;
+      setImmediate(() => this.#dispatch(spare));
       return;
     }
     const { request, connections } = this;

@@ -1,13 +1,13 @@
 import type { Socket } from 'node:net';
 import type { buildConnector } from 'undici';
+import { codeOf } from '../model/errors.js';
 
 type WriteCallback = (error?: Error | null) => void;
 
 const CONTINUE = /^HTTP\/1\.[01] 100/;
 const CONTINUE_LENGTH = 'HTTP/1.1 100'.length;
 
-const isHangUp = (error: Error | null | undefined): boolean =>
-  error instanceof Error && 'code' in error && (error.code === 'EPIPE' || error.code === 'ECONNRESET');
+const isHangUp = (error: Error | null | undefined): boolean => ['EPIPE', 'ECONNRESET'].includes(codeOf(error));
 
 /**
  * Keeps two kinds of complete answer from being lost, for which neither Node nor undici has an option.

@@ -1,7 +1,7 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { type AuthEntry, callValuesIn, isSamePlace } from '../model/auth.js';
-import { messageOf, SetupError, UnavailableError } from '../model/errors.js';
+import { codeOf, messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import { ANONYMOUS } from '../model/identity.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
@@ -41,7 +41,7 @@ async function readLocal(file: string, maxBytes: number): Promise<Buffer | undef
     const bytes = Buffer.concat(await createReadStream(file, { end: maxBytes }).toArray());
     return bytes.length > maxBytes ? undefined : bytes;
   } catch (error) {
-    const known = error instanceof Error && 'code' in error ? FILE_FAULTS[String(error.code)] : undefined;
+    const known = FILE_FAULTS[codeOf(error)];
     throw new SetupError(known ?? messageOf(error), { place: file, remedy: 'Check the path of the definition.' });
   }
 }

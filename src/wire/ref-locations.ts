@@ -1,7 +1,8 @@
 import { realpath } from 'node:fs/promises';
-import { basename, dirname, isAbsolute, join, posix, relative, sep } from 'node:path';
+import { basename, dirname, join, posix } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { SetupError } from '../model/errors.js';
+import { isInside } from '../model/folder.js';
 import { isUrl } from '../model/service-settings.js';
 
 export const toUrl = (location: string): URL => (isUrl(location) ? new URL(location) : pathToFileURL(location));
@@ -24,11 +25,6 @@ export function relativeName(url: URL, root: URL): string {
   if (url.protocol !== root.protocol || url.host !== root.host) return url.href;
   if (url.pathname === root.pathname && (url.search === root.search || url.search === '')) return '';
   return posix.relative(posix.dirname(root.pathname), url.pathname) + url.search;
-}
-
-function isInside(folder: string, file: string): boolean {
-  const path = relative(folder, file);
-  return !isAbsolute(path) && path.split(sep)[0] !== '..';
 }
 
 /** The path with its symbolic links resolved, as far as it exists. */

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { durationToString, MAX_TIMER_MS } from '../../model/duration.js';
-import { messageOf } from '../../model/errors.js';
+import { codeOf, messageOf } from '../../model/errors.js';
 import { withoutOpenSslCodes } from '../../wire/tls.js';
 import type { Address } from './target.js';
 
@@ -12,7 +12,7 @@ const CONNECT_TIMEOUT_MS = 3000;
 
 /** The cause of a socket's error in a few words. Trying several addresses gives an error with a code and no message. */
 export function socketFault(error: unknown): string {
-  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
+  const code = codeOf(error);
   return /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_') ? code : withoutOpenSslCodes(messageOf(error));
 }
 

@@ -1,10 +1,11 @@
 // The `auth` and `accounts` of an ejected service. No secret is copied into code.
+
 import { resolve } from 'node:path';
 import { adapterOf } from '../../adapters/index.js';
 import type { FixedRule } from '../../mapping/rules.js';
+import { isSecretParam } from '../../model/auth.js';
 import { pathToString } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { looksLikeCredential } from '../../model/secrets.js';
 import type { ServiceTools } from '../../tools/build-tools.js';
 import type { Code } from './code.js';
 import { type Entry, list, object, objectIfAny, quote } from './syntax.js';
@@ -41,8 +42,8 @@ function itemCode({ source, login }: ServiceTools, item: JsonObject, values: Val
   const fieldCode = (kind: string, key: string, value: Json): Code | undefined => {
     const declared = authKinds[kind];
     const type = declared?.type === 'section' ? declared.keys[key]?.type : declared?.type;
-    const isSecretParam = kind === 'params' && (looksLikeCredential(key) || key.endsWith('assertion'));
-    const about = SECRETS[`${kind}.${key}`] ?? SECRETS[key] ?? (type === 'secret' || isSecretParam ? key : undefined);
+    const isSecret = type === 'secret' || (kind === 'params' && isSecretParam(key));
+    const about = SECRETS[`${kind}.${key}`] ?? SECRETS[key] ?? (isSecret ? key : undefined);
     if (key === 'params' && isObject(value)) return sectionCode(key, value);
     if (typeof value === 'string' && about) return values.secret(value, about);
     if (typeof value === 'string' && key.endsWith('Url'))

@@ -14,21 +14,21 @@ const NEWLINE = '\n';
 export const SPACE_OR_BREAK: Code = { flat: ' ', broken: NEWLINE };
 export const NOTHING_OR_BREAK: Code = { flat: '', broken: NEWLINE };
 
-type PathStep = readonly [code: Code, depth: number, isFlat: boolean];
+type Step = readonly [code: Code, depth: number, isFlat: boolean];
 
 const isList = (code: Code): code is readonly Code[] => Array.isArray(code);
 
 /** What is inside a step, the last part first. */
-function partsOf([code, depth, isFlat]: PathStep): PathStep[] {
+function partsOf([code, depth, isFlat]: Step): Step[] {
   if (typeof code === 'string') return [];
-  if (isList(code)) return code.map((part): PathStep => [part, depth, isFlat]).reverse();
+  if (isList(code)) return code.map((part): Step => [part, depth, isFlat]).reverse();
   if ('indent' in code) return [[code.indent, depth + 1, isFlat]];
   if ('group' in code) return [[code.group, depth, isFlat && !code.isBroken]];
   return [[isFlat ? code.flat : code.broken, depth, isFlat]];
 }
 
 /** Whether a group on one line, and what follows it up to the next break, fit in `room`. */
-function fits(group: PathStep, following: readonly PathStep[], room: number): boolean {
+function fits(group: Step, following: readonly Step[], room: number): boolean {
   const steps = [group];
   for (let next = following.length, left = room; left >= 0; ) {
     const step = steps.pop() ?? following[--next];
@@ -42,7 +42,7 @@ function fits(group: PathStep, following: readonly PathStep[], room: number): bo
 }
 
 export function print(whole: Code): string {
-  const steps: PathStep[] = [[whole, 0, false]];
+  const steps: Step[] = [[whole, 0, false]];
   let text = '';
   let column = 0;
   for (let step = steps.pop(); step; step = steps.pop()) {

@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../model/json.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
+import { confirmationOf } from '../../tools/tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
 import { StepsWriter } from './steps-code.js';
@@ -47,7 +48,7 @@ export function toolFile(
     return (hasReference(original) ? values.written(original) : undefined) ?? prose(value);
   };
   const zod = new ZodWriter(written.schemaDefault, written.referringDefaults);
-  const question = tool.confirm ?? (place.confirmDestructive && tool.destructive);
+  const question = confirmationOf(tool, place.confirmDestructive);
   const handler = handlerOf(tool, written, place, values);
   const parameters = handler.usesArguments ? 'args, context' : '_args, context';
   const definition = object(

@@ -1,3 +1,4 @@
+import { selectFor } from '../../calls/cut.js';
 import { SetupError } from '../../model/errors.js';
 import { outlineOf } from '../../schema/outline.js';
 import type { Shape } from '../../schema/shape.js';
@@ -42,5 +43,5 @@ export function replyFields(
 }
 
 export function expressionOf({ path }: FoundField): string {
-  return path.map((step) => (/^[A-Za-z_]\w*$/.test(step) ? step : JSON.stringify(step))).join('.');
+  return selectFor(path);
 }

@@ -3,9 +3,9 @@ import type { Expression } from '../../mapping/expression.js';
 import type { ProgressRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
+import type { ServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { ToolStep } from '../../tools/steps/step.js';
-import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { asksFirst } from '../survey.js';
 import { codecToText } from './input-tree.js';
 import type { Conduct } from './report-format.js';
@@ -32,7 +32,7 @@ const progressSettings = ({ progress, total, remaining, message }: ProgressRules
   message,
 });
 
-function asking(tool: ConvertedTool | StepsTool, config: Config): Conduct | undefined {
+function asking(tool: ServiceTool, config: Config): Conduct | undefined {
   if (!asksFirst(tool, config)) return undefined;
   const question = tool.rules.confirm?.question;
   return conduct('Asks first', 'Nothing is sent until a person says yes.', {
@@ -89,7 +89,7 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
   });
 }
 
-function shaping(tool: ConvertedTool | StepsTool, text: string): Conduct | undefined {
+function shaping(tool: ServiceTool, text: string): Conduct | undefined {
   const { ok, error, decode, redact, select, maxChars } = tool.rules.result;
   // A default `select` is written for one reply, so the items of pages and streams skip it.
   const skipsSelect = select?.isDefault && !('steps' in tool) && (paging(tool) ?? streaming(tool));
@@ -107,7 +107,7 @@ function shaping(tool: ConvertedTool | StepsTool, text: string): Conduct | undef
 const following = (tool: ConvertedTool): (Conduct | undefined)[] => [paging(tool), waiting(tool), streaming(tool)];
 
 /** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
-export function conductOf(tool: ConvertedTool | StepsTool, config: Config): Conduct[] {
+export function conductOf(tool: ServiceTool, config: Config): Conduct[] {
   const all = [
     tool.scopes?.length
       ? conduct('Needs scopes', 'Over HTTP, a caller needs all of these.', { scopes: tool.scopes.join(', ') })

@@ -4,6 +4,7 @@ import { allBindings, type Binding } from '../../schema/binding.js';
 import { isStructure, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
+import type { ServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
@@ -96,7 +97,7 @@ const ONE_LINE_FIXES: Partial<Record<string, string>> = {
   'unconfirmed-destructive': 'confirm: true',
 };
 
-function entryOf(tool: ConvertedTool | StepsTool, lines: readonly string[]): string {
+function entryOf(tool: ServiceTool, lines: readonly string[]): string {
   const name = tool.name.slice(withPrefix(tool.source.prefix, '').length);
   return ['tools:', ...indented([`${quoted(name)}:`, ...indented(lines)])].join('\n');
 }

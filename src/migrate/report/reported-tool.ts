@@ -5,6 +5,7 @@ import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
 import type { Scope } from '../../schema/binding.js';
 import type { Profile } from '../../schema/profiles.js';
+import { isServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
@@ -102,8 +103,8 @@ export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
   const reach = flat.flatMap((argument) => argument.reach);
   const listing = tool.publish(profile);
-  const mapped = tool instanceof ConvertedTool || tool instanceof StepsTool ? tool : undefined;
-  const place = mapped instanceof ConvertedTool ? mapped.ownRules.place : mapped?.rules.place;
+  const mapped = isServiceTool(tool) ? tool : undefined;
+  const place = mapped?.ownRules.place;
   const requests =
     mapped && (mapped instanceof StepsTool ? requestsOfSteps(mapped, reach, shown) : requestsOf(mapped, reach, shown));
   return {
