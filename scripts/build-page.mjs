@@ -5,9 +5,9 @@ import { build } from 'esbuild';
 /** Writes a script and a style sheet for each page, and gives the files that went into them. */
 export async function buildPage(outdir) {
   const { metafile } = await build({
-    entryPoints: { report: 'src/page/report.tsx', workbench: 'src/page/workbench.tsx' },
+    entryPoints: { report: 'src/ui/page/report.tsx', workbench: 'src/ui/page/workbench.tsx' },
     outdir: join(outdir, 'page'),
-    tsconfig: 'src/page/tsconfig.json',
+    tsconfig: 'src/ui/page/tsconfig.json',
     bundle: true,
     minify: true,
     target: ['chrome111', 'firefox121', 'safari17'],

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 const { outputFiles } = await build({
-  entryPoints: ['src/migrate/json-schemas.ts'],
+  entryPoints: ['src/commands/json-schemas.ts'],
   bundle: true,
   format: 'esm',
   platform: 'node',

@@ -8,8 +8,8 @@ export type {
   InlineService,
   LoadOptions,
   LogEntry,
-} from './library/gateway.js';
-export { load } from './library/load.js';
+} from './app/library/gateway.js';
+export { load } from './app/library/load.js';
 export {
   type Content,
   defineTool,
@@ -17,7 +17,7 @@ export {
   type ToolContext,
   type ToolDefinition,
   type ToolResult,
-} from './library/tool.js';
+} from './app/library/tool.js';
 export { type Adapter, type DefinitionSample, type KeyFormats, optionsOf } from './model/adapter.js';
 export type { Advice } from './model/advice.js';
 export type { AuthEntry } from './model/auth.js';

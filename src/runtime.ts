@@ -1,5 +1,5 @@
 // What an ejected project imports.
-export { defineTool, type ToolContext, type ToolDefinition, type ToolResult } from './library/tool.js';
+export { defineTool, type ToolContext, type ToolDefinition, type ToolResult } from './app/library/tool.js';
 export { encode } from './runtime/encode.js';
 export type { RequestOptions as CallOptions, ServiceOptions } from './runtime/options.js';
 export { type PreparedTool, prepareTools } from './runtime/prepare-tools.js';

@@ -9,7 +9,7 @@ import { filesOf } from './openapi/index.mjs';
 const EXPORTS = `
   export { loadOpenApi } from './src/adapters/openapi/index.ts';
   export { SILENT_LOGGER } from './src/model/logger.ts';
-  export { Secrets } from './src/model/secrets.ts';
+  export { Secrets } from './src/privacy/secrets.ts';
   export { DEFAULT_SERVICE_SETTINGS } from './src/model/service-settings.ts';
   export { automaticNames } from './src/tools/tool-names.ts';`;
 

@@ -38,7 +38,7 @@ export async function runCorpus(jobs, onDone = () => {}) {
   mkdirSync(join(ROOT, '.cache'), { recursive: true });
   const folder = mkdtempSync(join(ROOT, '.cache/corpus-'));
   const outfile = join(folder, 'project.mjs');
-  const entryPoints = [join(ROOT, 'src/config/project.ts')];
+  const entryPoints = [join(ROOT, 'src/app/project.ts')];
   const sizeOf = ({ corpus, name }) =>
     CORPORA[corpus].filesOf(name).reduce((sum, file) => sum + statSync(file).size, 0);
   const waiting = jobs.map((job) => [job, sizeOf(job)]).sort(([, a], [, b]) => a - b);

@@ -1,13 +1,13 @@
 import { setMaxListeners } from 'node:events';
-import { maskSecrets, type Redactor } from '../mapping/redact.js';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
-import { Secrets } from '../model/secrets.js';
+import { maskSecrets, type Redactor } from '../privacy/redact.js';
+import { Secrets } from '../privacy/secrets.js';
+import type { Keeping } from '../results/kept-results.js';
 import type { Store } from '../store/store.js';
 import type { RunContext, Sending, Tool } from '../tools/tool.js';
 import type { HandleSigner } from './handles.js';
-import type { Keeping } from './kept-results.js';
 import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
 import type { CallContext } from './surface.js';

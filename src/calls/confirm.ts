@@ -1,6 +1,6 @@
 import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
-import { looksLikeCredential, MASK } from '../model/secrets.js';
+import { looksLikeCredential, MASK } from '../privacy/secrets.js';
 import { clip } from '../schema/prose.js';
 import { confirmationOf, type Prepared, type Tool } from '../tools/tool.js';
 

@@ -1,8 +1,11 @@
 import { isTruthy } from '../mapping/expression.js';
-import { maskSecrets, Redactor } from '../mapping/redact.js';
 import { allRulesOf, type Mapping } from '../mapping/rules.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
+import { maskSecrets, Redactor } from '../privacy/redact.js';
+import { READ_RESULT } from '../results/kept-results.js';
+import { readLink } from '../results/link-file.js';
+import { readResultTool } from '../results/read-result.js';
 import type { ServiceTools } from '../tools/build-tools.js';
 import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
 import { type Catalog, type Discovery, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
@@ -13,10 +16,7 @@ import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
 import type { CallPolicy } from './call.js';
 import { execute, preview, startCall } from './execute.js';
-import { READ_RESULT } from './kept-results.js';
-import { readLink } from './link-file.js';
 import { fillPrompt, listPrompts, listResources, promptChoices, readResource, resourceChoices } from './offers.js';
-import { readResultTool } from './read-result.js';
 import type { CallContext, CallOutcome, Introduction, PromptListing, ResourceListing, Surface } from './surface.js';
 
 /** What an endpoint offers at one moment. A reload makes a new one. */

@@ -1,4 +1,3 @@
-import { maskSecrets } from '../mapping/redact.js';
 import { FaultAfterWrites, Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
 import { scopesOf } from '../model/identity.js';
 import {
@@ -11,6 +10,8 @@ import {
 } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import { SignInNeeded } from '../model/sign-in.js';
+import { maskSecrets } from '../privacy/redact.js';
+import { shapeResult } from '../results/shape-result.js';
 import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
@@ -30,7 +31,6 @@ import { forProgram, rootFault, wordFailure } from './failure.js';
 import { FileArguments } from './file-arguments.js';
 import { Ledger } from './ledger.js';
 import { resumeOnce } from './resume-once.js';
-import { shapeResult } from './shape-result.js';
 import type { CallContext, CallOutcome } from './surface.js';
 
 /** Tools that call each other in a circle end here. */

@@ -1,4 +1,3 @@
-import { maskSecrets } from '../mapping/redact.js';
 import {
   CredentialError,
   OverloadError,
@@ -9,9 +8,10 @@ import {
   UnsentError,
 } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
+import { maskSecrets } from '../privacy/redact.js';
+import { cutToFit, head } from '../results/cut.js';
 import { type FailureFacts, InnerFailure, PartFailure, redactedFacts, ServiceFailure } from '../tools/output.js';
 import type { Call } from './call.js';
-import { cutToFit, head } from './cut.js';
 
 const MAX_ERROR_CHARS = 4000;
 

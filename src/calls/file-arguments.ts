@@ -1,11 +1,11 @@
 import { pathToString } from '../model/field-path.js';
 import { getOwn, type Json, type JsonObject, type WireValue } from '../model/json.js';
+import { readNamedFile } from '../results/files-folder.js';
+import { findResult } from '../results/kept-results.js';
 import type { ByteSources } from '../schema/conform.js';
 import { toBase64 } from '../tools/output.js';
 import type { Arguments } from '../tools/tool.js';
 import type { Call } from './call.js';
-import { readNamedFile } from './files-folder.js';
-import { findResult } from './kept-results.js';
 
 type Source = { base64: string; fileName?: string | undefined } | { expected: string };
 

@@ -1,8 +1,8 @@
 import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
+import type { Project } from '../app/project.js';
 import type { CallContext } from '../calls/surface.js';
-import type { Project } from '../config/project.js';
 import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { StepPreview, WirePreview } from '../model/service.js';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import type { Project } from '../config/project.js';
-import { eject } from '../migrate/eject/index.js';
-import { writeFiles } from '../migrate/write-files.js';
+import type { Project } from '../app/project.js';
+import { eject } from '../commands/eject/index.js';
+import { writeFiles } from '../commands/write-files.js';
 import { packageFile } from '../model/package-file.js';
 import { printable, showingProgress } from './output.js';
 

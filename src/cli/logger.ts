@@ -1,5 +1,5 @@
 import { LOG_LEVELS, type LogFields, type Logger, type LogLevel } from '../model/logger.js';
-import type { Secrets } from '../model/secrets.js';
+import type { Secrets } from '../privacy/secrets.js';
 import { printable } from './output.js';
 
 type Format = (level: LogLevel, message: string, fields: LogFields | undefined) => string;

@@ -1,5 +1,5 @@
 import type { ProgressUpdate } from '../calls/surface.js';
-import type { OnProgress } from '../migrate/survey.js';
+import type { OnProgress } from '../commands/survey.js';
 
 /** Text from a definition or an upstream, without the control characters that could steer a terminal. */
 export function printable(text: string): string {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
+import { Project, type ProjectOptions } from '../app/project.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
 import type { InlineService } from '../config/inline-service.js';
-import { Project, type ProjectOptions } from '../config/project.js';
 import { schemeOf } from '../config/service-checks.js';
 import { SetupError } from '../model/errors.js';
 import { LOG_LEVELS, type LogLevel } from '../model/logger.js';
-import { Secrets } from '../model/secrets.js';
+import { Secrets } from '../privacy/secrets.js';
 import { PROFILES, type Profile } from '../schema/profiles.js';
 import { DISCOVERY_MODES, type Discovery } from '../tools/catalog.js';
 import { JSON_LINES, PLAIN_TEXT, stderrLogger } from './logger.js';

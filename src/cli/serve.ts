@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Project } from '../app/project.js';
 import type { Config } from '../config/config.js';
-import type { Project } from '../config/project.js';
 import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Serving } from '../server/serving.js';

@@ -1,5 +1,5 @@
-import type { SignIn } from '../client/sign-in/sign-in.js';
-import type { Project } from '../config/project.js';
+import type { Project } from '../app/project.js';
+import type { SignIn } from '../auth/sign-in/sign-in.js';
 import { SetupError } from '../model/errors.js';
 import { ANONYMOUS } from '../model/identity.js';
 import { suggest } from '../model/suggest.js';

@@ -1,14 +1,14 @@
-import type { Project } from '../config/project.js';
+import type { Project } from '../app/project.js';
+import { StepsTool } from '../calls/steps/steps-tool.js';
+import { accessOf } from '../commands/survey.js';
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import { OWN_ARGUMENTS } from '../mapping/rules.js';
-import { accessOf } from '../migrate/survey.js';
 import { EACH, type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json } from '../model/json.js';
 import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import type { ListingMode } from '../tools/catalog.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
-import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
 

@@ -1,10 +1,10 @@
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
+import { counted } from '../commands/wording.js';
 import { DEFAULT_CONFIG_FILE } from '../config/config.js';
-import { counted } from '../migrate/wording.js';
 import { SetupError } from '../model/errors.js';
-import { Bench, fileOf } from '../workbench/bench.js';
-import { serveBench } from '../workbench/server.js';
+import { Bench, fileOf } from '../ui/workbench/bench.js';
+import { serveBench } from '../ui/workbench/server.js';
 import { printable } from './output.js';
 import { openProject, type ProjectFlags, secrets } from './project-flags.js';
 

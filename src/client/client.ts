@@ -1,14 +1,14 @@
+import { Authenticator } from '../auth/authenticator.js';
+import type { Login } from '../auth/login.js';
 import type { CredentialPlace } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { Service, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { Authenticator } from './authenticator.js';
 import { breaking } from './breaker.js';
 import { attempt, type ClientHost, type Invocation, type Invoke, type InvokeContext } from './invocation.js';
 import { limiting } from './limits.js';
-import type { Login } from './login.js';
 import { retrying } from './retry.js';
 import { readWhole, type WholeReply } from './streams.js';
 

@@ -3,8 +3,8 @@ import type { FieldPath } from '../model/field-path.js';
 import type { Identity } from '../model/identity.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
-import type { Secrets } from '../model/secrets.js';
 import type { SendOptions } from '../model/service.js';
+import type { Secrets } from '../privacy/secrets.js';
 import type { Store } from '../store/store.js';
 
 /** What the clients of one process share. */

@@ -1,7 +1,7 @@
-import { DEFAULT_KEEPING, type Keeping } from '../calls/kept-results.js';
 import type { Environment } from '../mapping/placeholders.js';
 import type { Adapter } from '../model/adapter.js';
-import type { Secrets } from '../model/secrets.js';
+import type { Secrets } from '../privacy/secrets.js';
+import { DEFAULT_KEEPING, type Keeping } from '../results/kept-results.js';
 import type { Profile } from '../schema/profiles.js';
 import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';

@@ -1,12 +1,12 @@
 import * as z from 'zod';
+import { accountFieldOf } from '../auth/accounts.js';
 import { formatVersion } from '../mapping/format-values.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import { RuleReader } from '../mapping/rule-reader.js';
 import { YamlFile } from '../mapping/yaml-file.js';
-import { accountFieldOf } from '../model/accounts.js';
 import type { CallValue } from '../model/credential.js';
 import { isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
-import { looksLikeCredential, type Secrets } from '../model/secrets.js';
+import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { accountFormat } from './auth-format.js';
 import type { ReadContext } from './config.js';
 

@@ -14,8 +14,8 @@ import {
 import type { AuthValue, CallValue } from '../model/credential.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { MASK, type Secrets } from '../model/secrets.js';
 import { isUrl, type UpstreamAuth } from '../model/service-settings.js';
+import { MASK, type Secrets } from '../privacy/secrets.js';
 import type { AuthSection, WrittenValue } from './auth-format.js';
 import { checkHeader } from './service-checks.js';
 

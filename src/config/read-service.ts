@@ -10,13 +10,13 @@ import { YamlFile } from '../mapping/yaml-file.js';
 import { mapOptions } from '../model/adapter.js';
 import { callValuesIn } from '../model/auth.js';
 import { mapValues } from '../model/json.js';
-import { looksLikeCredential } from '../model/secrets.js';
 import {
   DEFAULT_SERVICE_SETTINGS as DEFAULTS,
   isUrl,
   type ServiceSettings,
   type TlsSettings,
 } from '../model/service-settings.js';
+import { looksLikeCredential } from '../privacy/secrets.js';
 import {
   BEFORE_HOST_TIMEOUT_MS,
   DEFAULT_REFRESH_MS,

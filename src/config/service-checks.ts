@@ -1,8 +1,8 @@
 import { isUnexpanded } from '../mapping/placeholders.js';
 import type { Adapter } from '../model/adapter.js';
 import { SetupError } from '../model/errors.js';
-import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { isUrl } from '../model/service-settings.js';
+import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 
 /** In lower case and without `://`; empty where there is none. */
 export function schemeOf(target = ''): string {

@@ -1,5 +1,5 @@
-import type { Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
+import type { Secrets } from '../privacy/secrets.js';
 import { type MappingSection, mappingFormat } from './format.js';
 import type { Environment } from './placeholders.js';
 import { placeholdersOf } from './placeholders.js';

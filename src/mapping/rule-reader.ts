@@ -1,8 +1,8 @@
 import { SetupError } from '../model/errors.js';
 import { ANY_DEPTH, EVERY_VALUE, type FieldPath, parsePath } from '../model/field-path.js';
 import { isObject, type Json, mapValues } from '../model/json.js';
-import { looksLikeCredential, type Secrets } from '../model/secrets.js';
 import { suggest } from '../model/suggest.js';
+import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { createCodec } from './codecs.js';
 import { compileExpression, type Expression, firstField, rootsRead } from './expression.js';
 import type { CodecSection } from './format.js';

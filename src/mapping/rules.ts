@@ -1,7 +1,7 @@
 import type { CallValue } from '../model/credential.js';
 import type { FieldPath } from '../model/field-path.js';
 import { asText, type Json, type JsonObject } from '../model/json.js';
-import { looksLikeCredential } from '../model/secrets.js';
+import { looksLikeCredential } from '../privacy/secrets.js';
 import type { Codec } from './codecs.js';
 import type { Expression } from './expression.js';
 

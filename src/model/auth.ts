@@ -1,7 +1,7 @@
 // What a service's `auth` says, once the config is read.
 
+import { looksLikeCredential } from '../privacy/secrets.js';
 import type { AuthValue, CallValue, CredentialPlace } from './credential.js';
-import { looksLikeCredential } from './secrets.js';
 import type { SignInSettings } from './sign-in.js';
 
 /** Who asks a token endpoint, and for what. */

@@ -1,3 +1,4 @@
+import type { Secrets } from '../privacy/secrets.js';
 import type { Advice } from './advice.js';
 import type { AuthValues, CookieJar, Credential, CredentialPlace, Sign } from './credential.js';
 import type { SetupError } from './errors.js';
@@ -5,7 +6,6 @@ import type { FieldPath } from './field-path.js';
 import type { Logger } from './logger.js';
 import type { Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
-import type { Secrets } from './secrets.js';
 
 export interface SendOptions {
   /** Aborts the request, and the stream of a reply that is still open. */

@@ -1,7 +1,7 @@
+import { checkDefinitions, handWritten } from '../app/library/hand-written.js';
+import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../app/library/tool.js';
 import { execute } from '../calls/execute.js';
 import { STDIO_FILE_BYTES } from '../calls/surface.js';
-import { checkDefinitions, handWritten } from '../library/hand-written.js';
-import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../library/tool.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import { waitTool } from '../tools/built-in-tools.js';
 import { resumeWaiter, standalonePolicy } from './standalone.js';

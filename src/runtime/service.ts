@@ -1,11 +1,11 @@
+import type { ToolContext, ToolResult } from '../app/library/tool.js';
+import { runOf } from '../app/library/tool-context.js';
 import { Call } from '../calls/call.js';
 import { programValue, startCall } from '../calls/execute.js';
 import { forProgram } from '../calls/failure.js';
-import { shapeResult } from '../calls/shape-result.js';
-import type { ToolContext, ToolResult } from '../library/tool.js';
-import { runOf } from '../library/tool-context.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import { shapeResult } from '../results/shape-result.js';
 import type { Output } from '../tools/output.js';
 import type { Backend } from './backend.js';
 import type { RequestOptions, ServiceOptions } from './options.js';

@@ -1,6 +1,6 @@
 import { startsWith } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
-import { looksLikeCredential } from '../model/secrets.js';
+import { looksLikeCredential } from '../privacy/secrets.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf } from './branch.js';

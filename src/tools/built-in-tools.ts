@@ -1,8 +1,8 @@
+import { HANDLE } from '../calls/operation/waiting.js';
 import { Refusal } from '../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { describeArgument, describeTool, searchHit } from './describe.js';
 import { LocalTool, type LocalToolSpec } from './local-tool.js';
-import { HANDLE } from './operation/waiting.js';
 import { jsonOutput } from './output.js';
 import type { Prepared, Tool } from './tool.js';
 

@@ -1,19 +1,19 @@
+import { shapeOfStep, type ToolStep } from '../calls/steps/step.js';
+import type { StepsTool } from '../calls/steps/steps-tool.js';
 import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
-import { Redactor } from '../mapping/redact.js';
 import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-path.js';
 import { allRulesOf, type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { nearest, suggest } from '../model/suggest.js';
+import { Redactor } from '../privacy/redact.js';
 import { outlineOf } from '../schema/outline.js';
 import type { Shape } from '../schema/shape.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { objectOf } from './output-schema.js';
-import { shapeOfStep, type ToolStep } from './steps/step.js';
-import type { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import type { ToolSource } from './tool-source.js';
 

@@ -1,13 +1,13 @@
+import { MappedOperation } from '../calls/operation/mapped-operation.js';
+import { OperationRun } from '../calls/operation/operation-run.js';
+import { ReadyRequest } from '../calls/operation/ready-request.js';
+import { handOver, readJobState, waitForJob } from '../calls/operation/waiting.js';
 import { defaultsFor } from '../mapping/merge-defaults.js';
 import type { ToolRules } from '../mapping/rules.js';
 import { type JsonObject, mapValues } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import { MappedOperation } from './operation/mapped-operation.js';
-import { OperationRun } from './operation/operation-run.js';
-import { ReadyRequest } from './operation/ready-request.js';
-import { handOver, readJobState, waitForJob } from './operation/waiting.js';
 import type { Output } from './output.js';
 import type { SearchDocument } from './search/index.js';
 import type { Arguments, Prepared, PublishedTool, RunContext, Tool } from './tool.js';

@@ -1,10 +1,10 @@
 import type { WholeBody } from '../client/streams.js';
 import type { Expression } from '../mapping/expression.js';
-import { Redactor } from '../mapping/redact.js';
 import type { ResultRules } from '../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../model/errors.js';
 import { getOwn, isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
+import { Redactor } from '../privacy/redact.js';
 import type { Complaint } from '../schema/binding.js';
 import { complaintsToText } from '../schema/explain.js';
 import type { OutputSchema } from './output-schema.js';

@@ -1,9 +1,9 @@
 import type { Delivery } from '../client/invocation.js';
-import type { Redactor } from '../mapping/redact.js';
 import type { Identity } from '../model/identity.js';
 import type { Json, JsonObject, WireValue } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
 import type { WirePreview } from '../model/service.js';
+import type { Redactor } from '../privacy/redact.js';
 import type { Complaint, Scope } from '../schema/binding.js';
 import type { Conformer } from '../schema/conform.js';
 import type { Flattened } from '../schema/flatten.js';

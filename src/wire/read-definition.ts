@@ -1,11 +1,11 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { carrying, createCredentials } from '../auth/credentials.js';
 import { type AuthEntry, callValuesIn, isSamePlace } from '../model/auth.js';
 import { codeOf, messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import { ANONYMOUS } from '../model/identity.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
-import { carrying, createCredentials } from './credentials.js';
 import { headerFields } from './http-authorize.js';
 
 export interface DefinitionBytes {

@@ -3,7 +3,7 @@ import { flatArguments } from '../../bench/corpus/flat-arguments.mjs';
 import { asRow, failuresOf, readKnownFailures } from '../../bench/corpus/known-failures.mjs';
 import { CORPORA, everyDefinition, runCorpus } from '../../bench/corpus/run.mjs';
 import { Random } from '../../bench/support/random.mjs';
-import { Project } from '../../src/config/project.js';
+import { Project } from '../../src/app/project.js';
 
 /** Every 25th definition, and these for their unions, forms, XML, recursion and streams. */
 const STRIDE = 25;

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest';
 import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
-import { selfSigned } from '../upstream/certificate.mjs';
+import { selfSigned } from '../wire/certificate.mjs';
 import { startEtcd } from './etcd-server.mjs';
 
 const MAPPING = join(ROOT, 'mappings/etcd.yaml');

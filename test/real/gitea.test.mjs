@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { ejectAndBuild, startEjected } from '../eject/ejected.mjs';
+import { ejectAndBuild, startEjected } from '../commands/eject/ejected.mjs';
 import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { portableFaults } from '../support/portable.mjs';
 import { startGitea } from './gitea-server.mjs';

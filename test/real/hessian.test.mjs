@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { LINE, SAMPLES, TIMES, withoutNullFields } from '../dubbo/samples.mjs';
-import { JAR, openHessian, SOURCES } from '../dubbo/support.mjs';
+import { LINE, SAMPLES, TIMES, withoutNullFields } from '../adapters/dubbo/samples.mjs';
+import { JAR, openHessian, SOURCES } from '../adapters/dubbo/support.mjs';
 import { resultJson, serveStdio } from '../support/cli.mjs';
 import { startHessian } from './java.mjs';
 

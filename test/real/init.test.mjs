@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { project } from '../migrate/orders.mjs';
+import { project } from '../commands/orders.mjs';
 import { packageFile } from './programs.mjs';
 
 /** Every Nth definition of the directory is tried. INIT_STRIDE=1 tries them all. */

@@ -5,8 +5,8 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import { startEjected } from '../eject/ejected.mjs';
-import { orders } from '../migrate/orders.mjs';
+import { startEjected } from '../commands/eject/ejected.mjs';
+import { orders } from '../commands/orders.mjs';
 import { folderWith, ROOT } from '../support/cli.mjs';
 
 const QUIET = ['--no-audit', '--no-fund', '--prefer-offline'];

@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
 import { onTestFinished } from 'vitest';
-import { fixture, JAR } from '../dubbo/support.mjs';
+import { fixture, JAR } from '../adapters/dubbo/support.mjs';
 import { folderWith } from '../support/cli.mjs';
 import { freePort, startProgram } from './programs.mjs';
 
@@ -38,7 +38,7 @@ export async function startHessian(folder) {
   return { url: `http://127.0.0.1:${/^\d+$/m.exec(output())[0]}/remoting`, stop };
 }
 
-/** ZooKeeper for one test, with the means that test/dubbo/zookeeper.mjs has. An independent client writes to it. */
+/** ZooKeeper for one test, with the means that test/adapters/dubbo/zookeeper.mjs has. An independent client writes to it. */
 export async function startZooKeeper({ login } = {}) {
   const port = await freePort();
   const classPath = [

@@ -5,7 +5,7 @@ import { unzipSync } from 'fflate';
 import { expect, test } from 'vitest';
 import { readClassFile } from '../../src/adapters/dubbo/java/class-file.js';
 import { isDeprecated, typeToString } from '../../src/adapters/dubbo/java/java-class.js';
-import { openDubbo } from '../dubbo/support.mjs';
+import { openDubbo } from '../adapters/dubbo/support.mjs';
 import { runCli } from '../support/cli.mjs';
 import { debianJar } from './java.mjs';
 

@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Agent, fetch } from 'undici';
-import { selfSigned } from '../upstream/certificate.mjs';
+import { selfSigned } from '../wire/certificate.mjs';
 import { startEtcd } from './etcd-server.mjs';
 import { freePort, program, startProgram } from './programs.mjs';
 

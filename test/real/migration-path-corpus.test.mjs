@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { answering, callEach, ejectAndBuild, startEjected } from '../eject/ejected.mjs';
-import { outline, sampleOf, seeded } from '../eject/sample-arguments.mjs';
+import { answering, callEach, ejectAndBuild, startEjected } from '../commands/eject/ejected.mjs';
+import { outline, sampleOf, seeded } from '../commands/eject/sample-arguments.mjs';
 import { folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { recordGrpc } from './migration-path-proxies.mjs';

@@ -2,7 +2,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { parseDocument } from 'yaml';
-import { answering, comparable, ejectAndBuild, startEjected } from '../eject/ejected.mjs';
+import { answering, comparable, ejectAndBuild, startEjected } from '../commands/eject/ejected.mjs';
 import { folderWith, resultJson, runCli, serveStdio } from '../support/cli.mjs';
 import { startEtcd } from './etcd-server.mjs';
 import { startGitea } from './gitea-server.mjs';

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { expect, test } from 'vitest';
-import { loadSpec, sendOptions } from '../openapi/support.mjs';
+import { loadSpec, sendOptions } from '../adapters/openapi/support.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { packageFile } from './programs.mjs';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { folderWith, resultJson, serveStdio } from '../support/cli.mjs';
-import { selfSigned } from '../upstream/certificate.mjs';
+import { selfSigned } from '../wire/certificate.mjs';
 import { startEtcd } from './etcd-server.mjs';
 import { freePort, startProgram } from './programs.mjs';
 

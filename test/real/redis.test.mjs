@@ -8,7 +8,7 @@ import { taskClient } from '../server/task-client.mjs';
 import { storeSuite } from '../store/store-suite.mjs';
 import { folderWith } from '../support/cli.mjs';
 import { serveHttp } from '../support/http-server.mjs';
-import { selfSigned } from '../upstream/certificate.mjs';
+import { selfSigned } from '../wire/certificate.mjs';
 import { startRedis } from './redis-server.mjs';
 
 const YES = { confirm: { action: 'accept', content: { confirm: true } } };

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { json, object, orders, project } from '../migrate/orders.mjs';
+import { json, object, orders, project } from '../commands/orders.mjs';
 import { ROOT } from '../support/cli.mjs';
 import { PHONE, withChromium } from './browser.mjs';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import Ajv from 'ajv';
 import { expect, test } from 'vitest';
-import { project } from '../migrate/orders.mjs';
+import { project } from '../commands/orders.mjs';
 import { packageFile } from './programs.mjs';
 
 const schema = JSON.parse(

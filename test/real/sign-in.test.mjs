@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import Provider from 'oidc-provider';
 import { expect, onTestFinished, test } from 'vitest';
-import { CLIENT, crmConfig, linkIn, OPENS_LINKS, textOf, WHOAMI } from '../sign-in/setting.mjs';
+import { CLIENT, crmConfig, linkIn, OPENS_LINKS, textOf, WHOAMI } from '../auth/sign-in/setting.mjs';
 import { resultJson, runCli, serveStdio } from '../support/cli.mjs';
 import { connectHttp, MODERN, serveHttp } from '../support/http-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { loadWsdl, schemaOf, wrapper, wsdlOf } from '../soap/support.mjs';
+import { loadWsdl, schemaOf, wrapper, wsdlOf } from '../adapters/soap/support.mjs';
 import { folderWith, resultJson, serveStdio, toolsOf } from '../support/cli.mjs';
 import { freePort, startProgram } from './programs.mjs';
 

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { element, responseOf, schemaOf, sequence, wrapper, wsdlOf, xmlReply } from '../soap/support.mjs';
+import { element, responseOf, schemaOf, sequence, wrapper, wsdlOf, xmlReply } from '../adapters/soap/support.mjs';
 import { folderWith, ROOT } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { resultFrame } from '../support/dubbo-wire.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { startDemoServices, startWorkbench } from '../support/workbench.mjs';
-import { CARD, MAPPING, startShop, TOKEN } from '../workbench/shop.mjs';
+import { CARD, MAPPING, startShop, TOKEN } from '../ui/workbench/shop.mjs';
 import { PHONE, withChromium } from './browser.mjs';
 
 const open = withChromium();

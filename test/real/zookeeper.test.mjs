@@ -1,4 +1,4 @@
-import { registryCases } from '../dubbo/registry-cases.mjs';
+import { registryCases } from '../adapters/dubbo/registry-cases.mjs';
 import { startZooKeeper } from './java.mjs';
 
 registryCases(startZooKeeper);

@@ -4,7 +4,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { answering, install, startEjected, tsc } from '../eject/ejected.mjs';
+import { answering, install, startEjected, tsc } from '../commands/eject/ejected.mjs';
 import { folderWith, resultJson, runCli, serveStdio, toolsOf } from '../support/cli.mjs';
 import { startGrpcServer } from '../support/grpc-server.mjs';
 import { startUpstream } from '../support/upstream.mjs';

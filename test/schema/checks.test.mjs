@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { createCodec } from '../../src/mapping/codecs.ts';
 import { readMapping } from '../../src/mapping/read-mapping.ts';
-import { Secrets } from '../../src/model/secrets.ts';
+import { Secrets } from '../../src/privacy/secrets.ts';
 import { lockedFieldsIn } from '../../src/schema/locked-fields.ts';
 import { ANY } from '../../src/schema/shape.ts';
 import { folderWith } from '../support/cli.mjs';

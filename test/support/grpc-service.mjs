@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadGrpc } from '../../src/adapters/grpc/index.js';
 import { SILENT_LOGGER } from '../../src/model/logger.js';
-import { Secrets } from '../../src/model/secrets.js';
 import { DEFAULT_LIMITS, DEFAULT_SERVICE_SETTINGS } from '../../src/model/service-settings.js';
+import { Secrets } from '../../src/privacy/secrets.js';
 import { folderWith } from './cli.mjs';
 
 /** The gRPC adapter alone, for one test, with shorthands that take a method's bare name. */

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { Project } from '../../src/config/project.ts';
+import { Project } from '../../src/app/project.ts';
 import { folderWith, withoutReader } from './cli.mjs';
 import { startUpstream } from './upstream.mjs';
 

@@ -1,9 +1,9 @@
+import { refuseHttpOnlyAuth, unplacedKey } from '../../auth/credentials.js';
 import { optionsOf } from '../../model/adapter.js';
 import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { refuseHttpOnlyAuth, unplacedKey } from '../../wire/credentials.js';
 import { displayLocation } from '../../wire/read-definition.js';
 import { readTls } from '../../wire/tls.js';
 import { DUBBO_KEYS } from './declaration.js';

@@ -1,9 +1,9 @@
 import type { Client, ClientUnaryCall, Metadata, ServiceError, StatusObject } from '@grpc/grpc-js';
+import { refuseHttpOnlyAuth } from '../../auth/credentials.js';
 import type { Credential } from '../../model/credential.js';
 import { FieldError, SetupError } from '../../model/errors.js';
 import type { JsonObject, WireObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { refuseHttpOnlyAuth } from '../../wire/credentials.js';
 import { proxyAdvice } from '../../wire/proxy.js';
 import { Channel, parseTarget, type Target, whenReady } from './channel.js';
 import { addReplyMetadata, mergeHeaders, toMetadata } from './metadata.js';

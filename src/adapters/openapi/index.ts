@@ -1,3 +1,4 @@
+import { unplacedKey } from '../../auth/credentials.js';
 import { optionsOf } from '../../model/adapter.js';
 import { type AuthEntry, AWS_HEADERS, freePlaces, unplacedKeys } from '../../model/auth.js';
 import type { CredentialPlace } from '../../model/credential.js';
@@ -5,7 +6,6 @@ import { SetupError } from '../../model/errors.js';
 import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { unplacedKey } from '../../wire/credentials.js';
 import { parseHttpTarget } from '../../wire/http-target.js';
 import { readTls } from '../../wire/tls.js';
 import type { Caller } from './caller.js';

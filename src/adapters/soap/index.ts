@@ -1,9 +1,9 @@
+import { unplacedKey } from '../../auth/credentials.js';
 import { optionsOf } from '../../model/adapter.js';
 import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { unplacedKey } from '../../wire/credentials.js';
 import { parseHttpTarget } from '../../wire/http-target.js';
 import { displayLocation } from '../../wire/read-definition.js';
 import { readTls } from '../../wire/tls.js';

@@ -1,7 +1,7 @@
 import { SetupError } from '../../model/errors.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import { looksLikeCredential } from '../../model/secrets.js';
 import { effectOf, transliterate, wordsOf } from '../../model/verbs.js';
+import { looksLikeCredential } from '../../privacy/secrets.js';
 import { withoutPrefix, type XmlElement } from '../../wire/xml.js';
 import { SECURITY } from './namespaces.js';
 import { headerType, type Message, readMessage } from './wsdl/messages.js';

@@ -1,8 +1,8 @@
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
-import type { Project } from '../../config/project.js';
-import { CHECK_OUTPUTS, countOf } from '../../migrate/check/check-output.js';
-import { RULES } from '../../migrate/check/finding.js';
-import { checkProject, type Finding, lenientLoading } from '../../migrate/check/index.js';
+import type { Project } from '../../app/project.js';
+import { CHECK_OUTPUTS, countOf } from '../../commands/check/check-output.js';
+import { RULES } from '../../commands/check/finding.js';
+import { checkProject, type Finding, lenientLoading } from '../../commands/check/index.js';
 import { SetupError } from '../../model/errors.js';
 import { suggest } from '../../model/suggest.js';
 import { print, showingProgress } from '../output.js';

@@ -1,6 +1,6 @@
-import { EXPORT_FORMATS, type ExportFormatName } from '../../migrate/export.js';
-import { withProgress } from '../../migrate/survey.js';
-import { writeFiles } from '../../migrate/write-files.js';
+import { EXPORT_FORMATS, type ExportFormatName } from '../../commands/export.js';
+import { withProgress } from '../../commands/survey.js';
+import { writeFiles } from '../../commands/write-files.js';
 import { MAX_HOST_TOOLS } from '../../tools/catalog.js';
 import { showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';

@@ -1,8 +1,8 @@
 import { isAbsolute, join, resolve } from 'node:path';
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
+import { initProject, type ServiceSummary } from '../../commands/init/index.js';
+import { counted } from '../../commands/wording.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
-import { initProject, type ServiceSummary } from '../../migrate/init/index.js';
-import { counted } from '../../migrate/wording.js';
 import type { DraftDefinition } from '../../model/advice.js';
 import { SILENT_LOGGER } from '../../model/logger.js';
 import { print, printJson, showingProgress } from '../output.js';

@@ -1,9 +1,9 @@
 import { dirname, join } from 'node:path';
-import type { Guard } from '../../config/project.js';
-import { DIFF_OUTPUTS, diffSummary } from '../../migrate/lock/diff-output.js';
-import { lockGuard } from '../../migrate/lock/guard.js';
-import { changesOf, diffProject, lockProject, readLock, writeLock } from '../../migrate/lock/index.js';
-import { counted } from '../../migrate/wording.js';
+import type { Guard } from '../../app/project.js';
+import { DIFF_OUTPUTS, diffSummary } from '../../commands/lock/diff-output.js';
+import { lockGuard } from '../../commands/lock/guard.js';
+import { changesOf, diffProject, lockProject, readLock, writeLock } from '../../commands/lock/index.js';
+import { counted } from '../../commands/wording.js';
 import { print, printJson, showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
 

@@ -1,8 +1,8 @@
-import { ReportFile } from '../../migrate/report/page.js';
-import { reportData } from '../../migrate/report/report-data.js';
-import type { InputField, ReportedTool } from '../../migrate/report/report-format.js';
-import { counted } from '../../migrate/wording.js';
-import { writeFiles } from '../../migrate/write-files.js';
+import { ReportFile } from '../../commands/report/page.js';
+import { reportData } from '../../commands/report/report-data.js';
+import type { InputField, ReportedTool } from '../../commands/report/report-format.js';
+import { counted } from '../../commands/wording.js';
+import { writeFiles } from '../../commands/write-files.js';
 import { print, printJson, showingProgress } from '../output.js';
 import type { ProjectFlags } from '../project-flags.js';
 import { withFindings } from './check.js';

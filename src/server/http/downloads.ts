@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { DOWNLOADS_PATH, findDownload, handleInLink } from '../../calls/kept-results.js';
+import { DOWNLOADS_PATH, findDownload, handleInLink } from '../../results/kept-results.js';
 import type { Store } from '../../store/store.js';
 import { Rejection } from '../messages.js';
 

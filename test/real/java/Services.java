@@ -5,7 +5,7 @@ import java.math.BigDecimal;
 import java.util.*;
 import java.util.concurrent.CompletableFuture;
 
-/** The services of test/dubbo/fixtures/orders. Most give back what they were sent. */
+/** The services of test/adapters/dubbo/fixtures/orders. Most give back what they were sent. */
 public class Services {
   public static class Orders implements OrderService {
     public Result<Order> create(Order order) {

@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
 import { durationToString } from '../../../model/duration.js';
 import { TimedOutError, UnavailableError, UnsentError } from '../../../model/errors.js';
-import { MalformedError } from '../byte-reader.js';
-import { type SocketDeadline, socketFault, waitFor } from '../sockets.js';
+import { MalformedError } from '../../../wire/byte-reader.js';
+import { type SocketDeadline, socketFault, waitFor } from '../../../wire/sockets.js';
 import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
 
 export interface ConnectionSettings {

@@ -1,5 +1,5 @@
 // A Dubbo2 frame is a head of 16 bytes and a body: magic (2), flags (1), status (1), id (8) and the body's length (4).
-import { MalformedError } from '../byte-reader.js';
+import { MalformedError } from '../../../wire/byte-reader.js';
 import type { HessianValue } from '../hessian/values.js';
 import { writeHessian } from '../hessian/writer.js';
 

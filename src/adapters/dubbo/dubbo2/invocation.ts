@@ -1,8 +1,8 @@
 // The bodies of a generic invocation and of its response.
 import { FieldError, Rpc2McpError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
+import { MalformedError } from '../../../wire/byte-reader.js';
 import { tooLarge } from '../../../wire/decode.js';
-import { MalformedError } from '../byte-reader.js';
 import { HessianReader } from '../hessian/reader.js';
 import { HessianList, HessianMap, type HessianValue } from '../hessian/values.js';
 import { NO_VERSION, type Provider } from '../provider.js';

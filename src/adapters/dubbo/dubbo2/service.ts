@@ -3,15 +3,15 @@ import { SetupError, UnavailableError, UnsentError } from '../../../model/errors
 import { stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
-import { looksLikeCredential, MASK, type Secrets } from '../../../model/secrets.js';
 import type { SendOptions, Service, WirePreview } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
+import { looksLikeCredential, MASK, type Secrets } from '../../../privacy/secrets.js';
+import { deadlineOf, type SocketDeadline, waitFor } from '../../../wire/sockets.js';
 import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
 import { JavaApi, type JavaInterfaces } from '../java-api.js';
 import type { JavaOperation } from '../method-operation.js';
 import { type Directory, numberIn, type Provider } from '../provider.js';
-import { deadlineOf, type SocketDeadline, waitFor } from '../sockets.js';
 import { reachedClasses } from '../types/reached-classes.js';
 import { ValueReader } from '../types/read-value.js';
 import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';

@@ -1,7 +1,7 @@
 // Reads the Hessian 2.0 serialization protocol. A class name stays text: nothing is looked up or run because of it.
 import type { Limits } from '../../../model/service-settings.js';
+import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 import { tooDeep } from '../../../wire/decode.js';
-import { ByteReader, MalformedError } from '../byte-reader.js';
 import { HessianList, HessianMap, HessianObject, type HessianValue } from './values.js';
 
 const END = 'Z'.charCodeAt(0);

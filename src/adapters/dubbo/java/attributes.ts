@@ -1,5 +1,5 @@
 // The attributes of a class, field or method, as in section 4.7 of the JVM specification.
-import { ByteReader, MalformedError } from '../byte-reader.js';
+import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 import type { ConstantPool } from './constant-pool.js';
 import { type Annotation, type AnnotationValue, DEPRECATED, erasureOf } from './java-class.js';
 import { parseFieldSignature } from './signature.js';

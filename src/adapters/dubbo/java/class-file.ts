@@ -1,5 +1,5 @@
 // Reads the declarations of a class file, as in chapter 4 of the JVM specification. Its code is passed over.
-import { ByteReader, MalformedError } from '../byte-reader.js';
+import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 import { Attributes, times } from './attributes.js';
 import { ConstantPool } from './constant-pool.js';
 import { classType, erasureOf, type JavaClass, type JavaField, type JavaMethod } from './java-class.js';

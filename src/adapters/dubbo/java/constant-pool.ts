@@ -1,4 +1,4 @@
-import { ByteReader, MalformedError } from '../byte-reader.js';
+import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 
 const TAGS = { text: 1, int: 3, float: 4, long: 5, double: 6, class: 7 };
 

@@ -1,5 +1,5 @@
 // Descriptors and generic signatures, as in sections 4.3 and 4.7.9.1 of the JVM specification.
-import { MalformedError } from '../byte-reader.js';
+import { MalformedError } from '../../../wire/byte-reader.js';
 import { type ClassType, classType, type JavaType, OBJECT, type TypeParameter } from './java-class.js';
 
 const PRIMITIVES = new Map(

@@ -1,8 +1,8 @@
 // The reading half of ZooKeeper's client protocol. Each packet is a length and then big-endian fields.
 // node-zookeeper-client is no choice: it throws outside any call, ending the process, if the port is not ZooKeeper's.
 import type { Socket } from 'node:net';
-import { ByteReader, MalformedError } from '../byte-reader.js';
-import { openSocket, socketFault } from '../sockets.js';
+import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
+import { openSocket, socketFault } from '../../../wire/sockets.js';
 import type { Address } from '../target.js';
 
 const OPERATIONS = { exists: 3, getData: 4, ping: 11, getChildren: 12, auth: 100, close: -11 };

@@ -1,6 +1,6 @@
 import { SetupError, UnsentError } from '../../../model/errors.js';
 import type { Logger } from '../../../model/logger.js';
-import { socketFault } from '../sockets.js';
+import { socketFault } from '../../../wire/sockets.js';
 import { addressToString, type RegistryTarget } from '../target.js';
 import { PermissionError, ZooKeeperSession } from './zookeeper-session.js';
 

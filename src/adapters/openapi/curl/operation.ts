@@ -7,7 +7,7 @@ import {
   nestsDeeperThan,
   tryParseExact,
 } from '../../../model/json.js';
-import { looksLikeCredential } from '../../../model/secrets.js';
+import { looksLikeCredential } from '../../../privacy/secrets.js';
 import type { CurlRequest } from './request.js';
 
 const MAX_DEPTH = 100;

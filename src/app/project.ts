@@ -1,0 +1,316 @@
+import { randomBytes } from 'node:crypto';
+import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
+import type { SignIn } from '../auth/sign-in/sign-in.js';
+import { Endpoint, type EndpointState } from '../calls/endpoint.js';
+import { HandleSigner } from '../calls/handles.js';
+import type { Hub, ServiceState } from '../calls/surface.js';
+import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from '../config/config.js';
+import { inlineConfig } from '../config/inline-config.js';
+import type { InlineService } from '../config/inline-service.js';
+import type { Adapter } from '../model/adapter.js';
+import { signInOf } from '../model/auth.js';
+import { messageOf, SetupError } from '../model/errors.js';
+import { type Logger, SILENT_LOGGER } from '../model/logger.js';
+import type { CallbackPage } from '../model/sign-in.js';
+import { suggest } from '../model/suggest.js';
+import { Secrets } from '../privacy/secrets.js';
+import { READ_RESULT } from '../results/kept-results.js';
+import type { Profile } from '../schema/profiles.js';
+import type { ServerSettings } from '../server/settings.js';
+import { openStore } from '../store/open-store.js';
+import type { Store } from '../store/store.js';
+import { type buildTools, type ServiceTools, toolsOf } from '../tools/build-tools.js';
+import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
+import type { Tool } from '../tools/tool.js';
+import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
+import { watchFiles } from './file-stamps.js';
+import type { loadDefinition } from './load-definition.js';
+import { hasChanged, type Offered, offeredBy } from './offered.js';
+import { filesOf } from './service-slot.js';
+import { Services } from './services.js';
+
+/** Has the last word on what is served, at start and on every reload. */
+export interface Guard {
+  /** A change to one of them starts a reload. */
+  files: readonly string[];
+  /** Throws a `SetupError` to refuse. A configured service without an offer is asked about once it has loaded. */
+  admit(config: Config, offers: readonly ServiceTools[]): Promise<void>;
+}
+
+export interface ProjectOptions {
+  /** Ignored when `service` is given. */
+  config?: string | undefined;
+  service?: InlineService | undefined;
+  discovery?: Discovery | undefined;
+  profile?: Profile | undefined;
+  readOnly?: boolean | undefined;
+  /** The key of the account that calls use. It must not be set where callers differ. */
+  account?: string | undefined;
+  /** False for commands that call nothing, which leave an unset `${NAME}` as it is. */
+  needsSecrets?: boolean | undefined;
+  env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** Overrides `server.handleAfter`. */
+  handleAfterMs?: number | undefined;
+  /** Overrides `server.keepResults`. */
+  keepResultsMs?: number | undefined;
+  /** Asked before the built-in ones. */
+  adapters?: readonly Adapter[] | undefined;
+  localTools?: readonly Tool[] | undefined;
+  guard?: Guard | undefined;
+  /** Takes the place of the step that reads a definition. */
+  loadDefinition?: typeof loadDefinition | undefined;
+  /** Takes the place of the step that joins a definition and its mapping. */
+  buildTools?: typeof buildTools | undefined;
+  log?: Logger | undefined;
+  /** The registry that `log` masks with. */
+  secrets?: Secrets | undefined;
+}
+
+async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, context: ReadContext): Promise<Config> {
+  return service
+    ? inlineConfig(service, context)
+    : (await import('../config/read-config.js')).readConfig(config, context);
+}
+
+/** A config at work: its services, its endpoints, and reloading. */
+export class Project implements Hub {
+  readonly log: Logger;
+  readonly secret: string;
+  /** Opened once, so a change to `server.store` takes a restart. */
+  readonly store: Store;
+  readonly #services: Services;
+  readonly #ending = new AbortController();
+  readonly #listeners = new Set<() => void>();
+  readonly #endpoints = new Map<string | undefined, Endpoint>();
+  readonly #states = new Map<string | undefined, EndpointState>();
+  readonly #reported = new Set<string>();
+  #begin: (loading: Promise<unknown>) => void = () => {};
+  /** A failed start ends the process, so whoever waits here is left waiting. */
+  readonly #loaded = new Promise<void>((resolve) => {
+    this.#begin = (loading) =>
+      void loading.then(
+        () => resolve(),
+        () => {},
+      );
+  });
+  #offered: Offered | undefined;
+  #reloading: Promise<void> = Promise.resolve();
+  #stopWatching: (() => void) | undefined;
+  /** Files of an edit that failed, which are watched until it is mended. */
+  #attempted: Config | undefined;
+
+  private constructor(
+    public config: Config,
+    private readonly options: ProjectOptions,
+    private readonly context: ReadContext,
+    private readonly openedAt: number,
+  ) {
+    this.log = options.log ?? SILENT_LOGGER;
+    this.secret = config.secret ?? randomBytes(32).toString('hex');
+    this.store = openStore(config.store, this.log);
+    const adapters = [...(options.adapters ?? []), ...BUILT_IN_ADAPTERS];
+    this.#services = new Services(config.services, {
+      adapters,
+      log: this.log,
+      secrets: context.secrets,
+      store: this.store,
+      signal: this.#ending.signal,
+      loadDefinition: options.loadDefinition,
+      buildTools: options.buildTools,
+      admit: (offer) => options.guard?.admit(this.config, [offer]),
+      onChange: () => this.#changed(),
+    });
+    for (const warning of config.warnings) this.log.write('warn', warning);
+  }
+
+  /** Reads the config and its mappings. Definitions wait for `load` or `start`. */
+  static async open(options: ProjectOptions): Promise<Project> {
+    const openedAt = Date.now();
+    const context = {
+      environment: { variables: options.env ?? process.env, needsSecrets: options.needsSecrets ?? true },
+      secrets: options.secrets ?? new Secrets(),
+      adapters: options.adapters && [...options.adapters, ...BUILT_IN_ADAPTERS],
+    };
+    const config = await read(options, context);
+    if (options.account !== undefined && !config.services.some(({ settings }) => settings.accounts))
+      throw new SetupError('an account is chosen, and no service has accounts', {
+        remedy: 'Add `accounts` to a service, or leave out --account.',
+      });
+    return new Project(config, options, context, openedAt);
+  }
+
+  get server(): ServerSettings {
+    return this.config.server;
+  }
+
+  /** Loads every service once. Any failure is thrown. */
+  async load(): Promise<void> {
+    const loading = this.#services.loadAll();
+    this.#begin(loading);
+    await loading;
+  }
+
+  /** Loads for serving: services that are out of reach join later, and files are watched. */
+  async start(): Promise<void> {
+    const { prompt, checked } = this.#services.start();
+    this.#begin(prompt);
+    checked.catch(() => {});
+    await prompt;
+    this.#offered = offeredBy(this.config, this.#services.slots);
+    if (this.config.watch && !this.#ending.signal.aborted)
+      this.#stopWatching = watchFiles(
+        () => this.files(),
+        this.openedAt,
+        () => void this.reload(false),
+      );
+    await checked;
+  }
+
+  /** A bad edit is logged and changes nothing. `refetch` also reads remote definitions again. */
+  reload(refetch = true): Promise<void> {
+    this.#reloading = this.#reloading.then(async () => {
+      try {
+        const config = await read(this.options, this.context);
+        this.#attempted = config;
+        const admit = (offers: readonly ServiceTools[]): Promise<void> | undefined =>
+          this.options.guard?.admit(config, offers);
+        await this.#services.update(config.services, refetch, admit, () => {
+          [this.config, this.#attempted] = [config, undefined];
+          this.#changed();
+        });
+        this.log.write('info', 'reloaded');
+      } catch (error) {
+        if (!this.#ending.signal.aborted)
+          this.log.write('error', 'reload failed; the last good catalog stays', { error: messageOf(error) });
+      }
+    });
+    return this.#reloading;
+  }
+
+  async close(): Promise<void> {
+    this.#ending.abort();
+    this.#stopWatching?.();
+    await this.#services.close();
+    await this.store.close();
+  }
+
+  toolsetNames(): readonly string[] {
+    return [...this.config.toolsets.keys()];
+  }
+
+  surface(toolset?: string): Endpoint | undefined {
+    if (toolset !== undefined && !this.config.toolsets.has(toolset)) return undefined;
+    const endpoint =
+      this.#endpoints.get(toolset) ??
+      new Endpoint(toolset, { current: () => this.#stateOf(toolset), loaded: () => this.#loaded });
+    this.#endpoints.set(toolset, endpoint);
+    return endpoint;
+  }
+
+  /** Like `surface`, and an unknown toolset is an error. */
+  endpoint(toolset?: string): Endpoint {
+    const endpoint = this.surface(toolset);
+    if (endpoint) return endpoint;
+    const names = this.toolsetNames();
+    throw new SetupError(`there is no toolset ${toolset}`, {
+      remedy: names.length > 0 ? suggest(toolset ?? '', names) : 'Define it under `toolsets` in the config.',
+    });
+  }
+
+  onChange(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => this.#listeners.delete(listener);
+  }
+
+  serviceStates(): Readonly<Record<string, ServiceState>> {
+    return Object.fromEntries(this.#services.slots.map(({ config, state }) => [config.settings.name, state]));
+  }
+
+  /** By the name of each service with `auth.signIn`. They work without its definition. */
+  async signIns(): Promise<Map<string, SignIn>> {
+    const { SignIn } = await import('../auth/sign-in/sign-in.js');
+    const host = { secrets: this.context.secrets, store: this.store };
+    return new Map(
+      this.config.services.flatMap(({ settings }) => {
+        const auth = signInOf(settings);
+        return auth ? [[settings.name, new SignIn(auth, settings, host)]] : [];
+      }),
+    );
+  }
+
+  async finishSignIn(query: URLSearchParams): Promise<CallbackPage> {
+    const { SignIn } = await import('../auth/sign-in/sign-in.js');
+    return SignIn.answerCallback(query, this.store, await this.signIns());
+  }
+
+  /** Every file whose change starts a reload. */
+  files(): string[] {
+    const services = [...this.config.services, ...(this.#attempted?.services ?? [])];
+    const own = [
+      this.config.file,
+      this.options.guard?.files,
+      ...services.flatMap(({ mappingFile, accountsFile }) => [mappingFile, accountsFile]),
+    ].flatMap((file) => file ?? []);
+    const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.offer));
+    return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];
+  }
+
+  #changed(): void {
+    this.#states.clear();
+    // Changes that come in one turn are told once.
+    queueMicrotask(() => {
+      const [before, now] = [this.#offered, offeredBy(this.config, this.#services.slots)];
+      if (!before) return;
+      this.#offered = now;
+      if (hasChanged(before, now)) for (const listener of this.#listeners) listener();
+    });
+  }
+
+  #stateOf(name: string | undefined): EndpointState {
+    const known = this.#states.get(name);
+    if (known) return known;
+    const { config, options } = this;
+    const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
+    const offers = this.#services.slots.flatMap(({ loaded }) => loaded?.offer ?? []);
+    const converted = offers.flatMap(toolsOf);
+    const isOffered = (tool: Tool): boolean =>
+      toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
+    const offered = joinTools(converted, options.localTools ?? []).filter(isOffered);
+    const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
+    const state: EndpointState = {
+      toolset,
+      offers,
+      catalog: new Catalog(offered, options.profile ?? config.profile, (tool, error) =>
+        this.#reportBroken(tool, error),
+      ),
+      mappings: config.services.map(({ mapping }) => mapping),
+      discovery: options.discovery ?? toolset?.discovery ?? config.discovery,
+      codeLimits: config.codeLimits,
+      policy: {
+        toolset: name,
+        vars: toolset?.vars ?? {},
+        account: options.account,
+        secrets: this.context.secrets,
+        signer: new HandleSigner(this.secret, config.handleLifetimeMs),
+        store: this.store,
+        keeping,
+        canReadOn: keeping.lifetimeMs > 0 && !offered.some((tool) => tool.name === READ_RESULT),
+        confirmDestructive: config.confirmDestructive,
+        handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
+        // A hand-written tool that calls its own name means the converted tool that it replaces.
+        find: async (wanted, asker) =>
+          (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) ||
+          this.endpoint(name).find(wanted),
+      },
+    };
+    this.#states.set(name, state);
+    return state;
+  }
+
+  #reportBroken({ name }: Tool, { message }: SetupError): void {
+    const report = `${name} is left out: ${message}`;
+    if (this.#reported.has(report)) return;
+    this.#reported.add(report);
+    this.log.write('warn', report);
+  }
+}

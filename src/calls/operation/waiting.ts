@@ -1,0 +1,231 @@
+import type { InvokeContext } from '../../client/invocation.js';
+import { MAX_FAILED_POLLS, pollJob } from '../../client/jobs.js';
+import type { WholeReply } from '../../client/streams.js';
+import { isTruthy } from '../../mapping/expression.js';
+import type { FixedRule, WaitRules } from '../../mapping/rules.js';
+import { durationToString } from '../../model/duration.js';
+import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
+import { pathToString } from '../../model/field-path.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
+import { dataOf, factsOf, type Progress } from '../../model/reply.js';
+import type { SendOptions } from '../../model/service.js';
+import type { Answer, Output } from '../../tools/output.js';
+import { fixedRequest, withField } from './build-request.js';
+import { ProgressReader } from './measures.js';
+import type { OperationRun } from './operation-run.js';
+import { goesWithFollowUps, type RequestRecipe } from './request-recipe.js';
+
+export const HANDLE = 'handle';
+const DEFAULT_EVERY_MS = 1000;
+const DEFAULT_FOR_MS = 30 * 60_000;
+/** A quick job should not cost a whole interval. */
+const FIRST_POLL_MS = 250;
+/** A handle that is used after its job's time limit still gets one look at the job. */
+const LAST_LOOK_MS = 5000;
+const CANCEL_TIMEOUT_MS = 5000;
+
+/** All that a replica needs to go on waiting. */
+export type JobState = {
+  deadline: number;
+  /** For a job that the adapter polls. */
+  token: string | null;
+  /** What `from` found for the poll and the cancellation, by `poll PATH` or `cancel PATH`. */
+  found: JsonObject;
+};
+
+export function readJobState({ deadline, token, found }: JsonObject): JobState {
+  return {
+    deadline: Number(deadline),
+    token: typeof token === 'string' ? token : null,
+    found: isObject(found) ? found : {},
+  };
+}
+
+/** A job that has not ended, and that this call no longer waits for. */
+export interface Running {
+  kind: 'running';
+  job: JobState;
+  progress: Progress;
+  /** Set when the wait ended because polls failed. */
+  lastPoll?: WholeReply | UnavailableError | undefined;
+}
+
+/** An answer as it is, or the handle of a running job: as a result, or inside an error if polls failed. */
+export function handOver(run: OperationRun, ended: Answer | Running, state?: JsonObject): Output {
+  if (ended.kind === 'answer') return ended;
+  const { job, progress, lastPoll } = ended;
+  const handle = run.context.seal(HANDLE, { ...job, ...state, tool: run.mapped.name });
+  if (lastPoll) {
+    const isReply = !(lastPoll instanceof UnavailableError);
+    const wayOn = run.context.canResume
+      ? `To check on it, call wait_for_job with handle: "${handle}"`
+      : 'It may still be running.';
+    const heading = `The job was started, so do not start it again. ${wayOn}\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? lastPoll.status : lastPoll.message}`;
+    throw run.failure(heading, isReply ? run.decode(dataOf(lastPoll.body)) : null);
+  }
+  const { progress: done, total, message } = progress;
+  const measured: JsonObject = done !== undefined && total !== undefined ? { progress: done, total } : {};
+  return {
+    kind: 'pending',
+    state: { status: 'running', handle, ...measured, ...(message && { message }) },
+    schema: run.mapped.output,
+  };
+}
+
+type Purpose = 'poll' | 'cancel';
+const keyOf = (purpose: Purpose, { path }: FixedRule): string => `${purpose} ${pathToString(path)}`;
+const needsFirstCall = ({ source }: FixedRule): boolean =>
+  source.kind === 'from' && /\b(reply|args|steps|item)\b/.test(source.expression.source);
+
+/** A `wait` from `defaults` does not apply to a reply that names no job. */
+export function startJob(run: OperationRun, reply: WholeReply, data: Json): JobState | undefined {
+  const { rules, waitRecipes } = run.mapped;
+  const { isDefault, forMs = DEFAULT_FOR_MS } = rules.wait || {};
+  const found: JsonObject = {};
+  for (const purpose of ['poll', 'cancel'] as const) {
+    for (const rule of waitRecipes[purpose]?.plan.fixed.filter(needsFirstCall) ?? []) {
+      try {
+        found[keyOf(purpose, rule)] = run.resolveValue(rule, { after: { reply, data } });
+      } catch (error) {
+        if (!(error instanceof Rpc2McpError)) throw error;
+        if (isDefault) return undefined;
+        throw run.failure(`The call was accepted, but its job cannot be followed: ${error.message}`, data, reply);
+      }
+    }
+  }
+  return { deadline: Date.now() + forMs, token: waitRecipes.poll ? null : (reply.job?.token ?? null), found };
+}
+
+/** Waits until a job ends or the call must give a handle. `first` is the reply that started it; a resumed wait has none. */
+export function waitForJob(run: OperationRun, job: JobState, first?: WholeReply): Promise<Answer | Running> {
+  Object.assign(run.sending, { state: 'answered', succeeded: true });
+  return run.mapped.source.client.use(() => new JobWaiter(run, job).wait(first));
+}
+
+/** Applies a mapping's `wait` to the polls of one job. */
+class JobWaiter {
+  readonly #rules: Partial<WaitRules>;
+  readonly #progress: ProgressReader;
+  #polls = 0;
+  #stood: { data: Json; progress: Progress } = { data: null, progress: {} };
+
+  constructor(
+    private readonly run: OperationRun,
+    private readonly job: JobState,
+  ) {
+    this.#rules = run.mapped.rules.wait || {};
+    this.#progress = new ProgressReader(this.#rules);
+  }
+
+  async wait(first: WholeReply | undefined): Promise<Answer | Running> {
+    const { run, job } = this;
+    const { signal, handleAt, handOver: stopSignal } = run.context;
+    const { everyMs = DEFAULT_EVERY_MS } = this.#rules;
+    const stopAt = Math.min(handleAt, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
+    const polled = await pollJob({
+      firstPauseMs: first ? (first.retryAfterMs ?? Math.min(everyMs, FIRST_POLL_MS)) : 0,
+      everyMs,
+      stopAt,
+      stopSignal,
+      signal,
+      poll: (ending) => this.#poll(ending),
+      // For a job that the adapter follows, a lasting refusal is the job's own failure.
+      isFailedPoll: (reply) => reply.transient === true || job.token === null,
+      inspect: (reply) => this.#inspect(reply),
+    }).catch(async (error: unknown) => {
+      if (signal.aborted) await this.#cancel();
+      throw error;
+    });
+    if (polled.kind === 'done') return polled.result;
+    if (polled.kind === 'stopped' && stopAt >= job.deadline && !stopSignal?.aborted) throw this.#timeUp();
+    const lastPoll = polled.kind === 'unreachable' ? polled.last : undefined;
+    return { kind: 'running', job, progress: this.#stood.progress, lastPoll };
+  }
+
+  #inspect(reply: WholeReply): Answer | undefined {
+    const { run, job } = this;
+    const { until, failed } = this.#rules;
+    // A job that has failed is no write that went through.
+    run.sending.succeeded = reply.ok;
+    const data = run.accept(reply, reply.ok ? 'While waiting for the job: ' : 'The job failed: ');
+    const facts = factsOf(reply);
+    if (failed && isTruthy(failed.evaluate(data, facts))) {
+      run.sending.succeeded = false;
+      throw run.failure('The job failed.', data, reply);
+    }
+    const isDone = until ? isTruthy(until.evaluate(data, facts)) || (job.token !== null && !reply.job) : !reply.job;
+    this.#report(data, reply, isDone);
+    if (job.token !== null && reply.job) job.token = reply.job.token;
+    return isDone ? run.answerOf(reply, data) : undefined;
+  }
+
+  #report(data: Json, reply: WholeReply, isDone: boolean): void {
+    const { context, mapped } = this.run;
+    const polls = ++this.#polls;
+    const measured = this.#progress.read(mapped.redactor.apply(data), factsOf(reply), reply.job ?? {});
+    if (isDone && measured.progress === undefined) return;
+    const said = measured.message && context.mask(mapped.redactor.tracer([data])(measured.message));
+    // A poll without a figure keeps the last one, so that a percentage that comes later is still above it.
+    const message = said ?? (measured.progress === undefined ? `Waiting for the job (poll ${polls})` : undefined);
+    const progress = { ...(measured.progress === undefined ? this.#stood.progress : measured), message };
+    this.#stood = { data, progress };
+    context.report(() => progress);
+  }
+
+  #poll(signal: AbortSignal): Promise<WholeReply> {
+    const { waitRecipes, source, operation } = this.run.mapped;
+    if (waitRecipes.poll) return this.#invoke('poll', waitRecipes.poll, { signal });
+    return source.client.follow(operation, this.job.token ?? '', ...this.#following({ signal }));
+  }
+
+  /** Nobody is left to tell if this fails. */
+  async #cancel(): Promise<void> {
+    const { waitRecipes, source, operation } = this.run.mapped;
+    const { token } = this.job;
+    const options = { signal: new AbortController().signal, timeoutMs: CANCEL_TIMEOUT_MS };
+    try {
+      if (waitRecipes.cancel) await this.#invoke('cancel', waitRecipes.cancel, options);
+      else if (token !== null) await source.client.cancelJob(operation, token, ...this.#following(options));
+    } catch (error) {
+      if (!(error instanceof Rpc2McpError)) throw error;
+    }
+  }
+
+  #invoke(purpose: Purpose, recipe: RequestRecipe, more: Partial<SendOptions>): Promise<WholeReply> {
+    const { run, job } = this;
+    const request = fixedRequest(
+      recipe.plan,
+      (rule) => getOwn(job.found, keyOf(purpose, rule)) ?? run.resolveValue(rule),
+    );
+    return run.mapped.source.client.invoke(
+      recipe.operation,
+      request,
+      run.invokeContext(recipe, { ...more, followUp: true }),
+    );
+  }
+
+  /** The tool's fixed headers and cookies, such as a tenant's, go with the requests that the adapter makes. */
+  #following(more: Partial<SendOptions>): [carried: Request, context: InvokeContext] {
+    const { run } = this;
+    const { recipe } = run.mapped;
+    const lasting = recipe.plan.fixed.filter(goesWithFollowUps);
+    const carried = lasting.reduce<Request>((request, rule) => {
+      const value = run.resolveValue(rule);
+      const codec = recipe.plan.encode.find(({ path }) => pathToString(path) === pathToString(rule.path))?.codec;
+      return withField(request, rule.path, codec ? codec.encode(value, false) : value);
+    }, {});
+    const context = run.invokeContext(recipe, { ...more, followUp: true });
+    return [carried, { ...context, fixed: lasting.map(({ path }) => path), hasBodyField: undefined }];
+  }
+
+  #timeUp(): Rpc2McpError {
+    const { progress, total } = this.#stood.progress;
+    const at = total === undefined ? '' : ` It stood at ${progress} of ${total}.`;
+    const limit = durationToString(this.#rules.forMs ?? DEFAULT_FOR_MS);
+    return this.run.failure(
+      `The job did not end within its time limit of ${limit} (wait.for), and may still be running.${at}`,
+      this.#stood.data,
+    );
+  }
+}

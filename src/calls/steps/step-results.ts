@@ -1,0 +1,241 @@
+import type { WholeBody } from '../../client/streams.js';
+import { type Expression, isTruthy } from '../../mapping/expression.js';
+import type { InputPlan } from '../../mapping/input-plan.js';
+import type { ResultRules } from '../../mapping/rules.js';
+import { Refusal, Rpc2McpError } from '../../model/errors.js';
+import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { dataOf, type Progress } from '../../model/reply.js';
+import { REDACTED, Redactor } from '../../privacy/redact.js';
+import type { Scope } from '../../schema/binding.js';
+import { Conformer } from '../../schema/conform.js';
+import {
+  type Answer,
+  bodyOf,
+  NO_REDACTION,
+  type Output,
+  ServiceFailure,
+  StepFailure,
+  valueOfAnswer,
+} from '../../tools/output.js';
+import type { OutputSchema } from '../../tools/output-schema.js';
+import type { RunContext } from '../../tools/tool.js';
+import type { MappedOperation } from '../operation/mapped-operation.js';
+import { OperationRun } from '../operation/operation-run.js';
+import { ReadyRequest, type RequestChecks } from '../operation/ready-request.js';
+import { rootsOf } from '../operation/values.js';
+import { handOver, type Running } from '../operation/waiting.js';
+import { type Paired, type SavedValues, StepValues } from './step-values.js';
+
+/** One request of a step: its only one, or that of one item. */
+export interface Turn {
+  step: string;
+  mapped: MappedOperation;
+  /** The step's place among all, from 0. */
+  position: number;
+  item?: { value: Paired; index: number; count: number } | undefined;
+}
+
+/** What `StepResults` needs to go on in another process. */
+export type SavedResults = { values: SavedValues; writes: string[]; notes: string[] };
+
+/** Tells a turn from all others of its tool, as an idempotency key needs. */
+export const writeOf = ({ step, item }: Turn): string => (item ? `${step}[${item.index}]` : step);
+
+const answerWith = (body: WholeBody, notes: string[] = []): Answer => ({
+  kind: 'answer',
+  body,
+  status: 'OK',
+  redactor: NO_REDACTION,
+  notes,
+});
+
+/** What the steps of one call have given so far. A mapping's steps and ejected ones both keep it here. */
+export class StepResults {
+  readonly values: StepValues;
+  readonly #writes: string[];
+  readonly #notes: string[];
+  #last: Answer | undefined;
+  #hasSent = false;
+
+  /** `steps` may still grow until the first is sent. */
+  constructor(
+    private readonly tool: { name: string; steps: readonly { mapped: MappedOperation }[] },
+    private readonly args: JsonObject,
+    public context: RunContext,
+    saved?: SavedResults,
+  ) {
+    this.values = new StepValues(saved?.values);
+    this.#writes = saved?.writes ?? [];
+    this.#notes = saved?.notes ?? [];
+    this.goOnIn(context);
+  }
+
+  save(): SavedResults {
+    return { values: this.values.save(), writes: this.#writes, notes: this.#notes };
+  }
+
+  /** Moves to the call that resumes the steps. Its failure must still list the earlier writes. */
+  goOnIn(context: RunContext): void {
+    this.context = context;
+    context.alsoMask(this.values);
+    for (const label of this.#writes)
+      Object.assign(context.record(label, true), { state: 'answered', succeeded: true });
+  }
+
+  holds(condition: Expression): boolean {
+    return isTruthy(condition.evaluate(this.#roots('real')));
+  }
+
+  itemsOf(each: Expression, max: number): NonNullable<Turn['item']>[] {
+    const { real, shown } = this.#evaluate(each);
+    if (real === null) return [];
+    if (!Array.isArray(real))
+      throw new Refusal(
+        `each (${each.source}) found no list. If a lone item stands for one, write to_array(${each.source}).`,
+      );
+    if (real.length > max)
+      throw new Refusal(
+        `each (${each.source}) found ${real.length} items, more than its max of ${max}. None was sent.`,
+      );
+    const isAligned = Array.isArray(shown) && shown.length === real.length;
+    return real.map((item, index) => {
+      const value = { real: item, shown: isAligned ? (shown[index] ?? null) : REDACTED };
+      return { value, index, count: real.length };
+    });
+  }
+
+  /** A real value for a request. What a model may not see of it stays hidden when an answer quotes it. */
+  passOn(expression: Expression, { item }: Turn): Json {
+    const value = this.#evaluate(expression, item?.value);
+    if (this.values.hidesAnything) this.values.notePassedOn(value);
+    return value.real;
+  }
+
+  /** Builds a turn's request and sends it. */
+  send(turn: Turn, run: OperationRun, plan: InputPlan, scope: Scope): Promise<Answer | Running> {
+    const { values } = this;
+    for (const { source } of values.hidesAnything ? plan.fixed : [])
+      if (source.kind === 'from') this.passOn(source.expression, turn);
+    const checks: RequestChecks = {
+      scope,
+      conformer: new Conformer(),
+      complaints: [],
+      // A rate limit that refused a later request would leave the task half done.
+      followUp: this.#hasSent,
+      onEncoded: (field, wire) => values.noteEncoded(quoteBigIntegers(field), quoteBigIntegers(wire)),
+    };
+    return new ReadyRequest(run, checks, plan).send();
+  }
+
+  /** `more` adds to what the request's expressions read. */
+  runOf(turn: Turn, input: WireValue | undefined, more?: JsonObject): OperationRun {
+    const { step, mapped, position, item } = turn;
+    const { index = 0, count = 1 } = item ?? {};
+    const label = item ? `${step} ${index + 1}/${count}` : step;
+    // Each step is one unit of the tool's progress, and each of its items an equal share of that.
+    const place = ({ progress = 0, total, message }: Progress): Progress => ({
+      progress: position + (index + (total ? Math.min(progress / total, 1) : 0)) / count,
+      total: this.tool.steps.length,
+      message: message ? `${label}: ${message}` : label,
+    });
+    const context = this.context.part(label, place);
+    context.report(() => ({}));
+    const roots = { ...more, steps: this.values.real, item: item?.value.real ?? null };
+    return new OperationRun(mapped, context, { args: this.args, write: writeOf(turn), more: roots }, input, step);
+  }
+
+  /** Notes the answer that a turn has ended with, and gives its value. */
+  take({ step, mapped }: Turn, answer: Answer): Paired {
+    const { body, reply, redactor, goOn } = answer;
+    if (!mapped.readOnly) this.#writes.push(step);
+    this.values.noteHidden([dataOf(body), reply?.headers ?? null], redactor);
+    if (body.kind === 'json' && Array.isArray(body.value) && goOn?.(body.value.length))
+      this.#notes.push(`Step ${step} stopped at ${body.value.length} items (paginate.max), and more may remain.`);
+    this.#notes.push(...answer.notes.map((note) => `Step ${step}: ${note}`));
+    this.#last = { ...answer, notes: [] };
+    this.#hasSent = true;
+    const real = valueOfAnswer(answer, NO_REDACTION);
+    return { real, shown: redactor.isEmpty ? real : valueOfAnswer(answer) };
+  }
+
+  /** The error to throw for a turn's fault. A cancellation is no step's fault. */
+  blame({ step, item }: Turn, error: unknown): unknown {
+    if (!(error instanceof Rpc2McpError) || this.context.signal.aborted) return error;
+    return new StepFailure(item ? `${step} (item ${item.index + 1})` : step, error);
+  }
+
+  /** The handle of a step's job, as a result of the whole tool. */
+  handOver(run: OperationRun, running: Running, state: JsonObject, schema: OutputSchema | undefined): Output {
+    const { message } = running.progress;
+    const progress = { ...running.progress, message: message && this.values.mask(message) };
+    const output = handOver(run, { ...running, progress }, state);
+    return output.kind === 'pending' ? { ...output, schema } : output;
+  }
+
+  /** Sets what a step with `each` holds. */
+  setList(step: string, items: readonly Paired[]): void {
+    const shown = items.map((item) => item.shown);
+    this.values.set(step, { real: items.map(({ real }) => real), shown });
+    this.#last = answerWith({ kind: 'json', value: shown });
+  }
+
+  /** The tool's own answer. Without a `select`, it is that of the last step that ran. */
+  answer({ select, ok, redact = [], maxChars }: ResultRules, schema: OutputSchema | undefined): Answer {
+    // The steps have applied these too, but a step's `select` may have given a field one of these names since.
+    const redactor = new Redactor(redact);
+    const steps = redactor.apply(this.values.scrub(this.values.shown));
+    const roots = { ...this.#roots('shown'), steps };
+    this.context.observeValue({ steps });
+    if (ok && !isTruthy(ok.evaluate(roots))) {
+      const facts = { data: steps, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
+      throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);
+    }
+    const answer = select ? this.#selected(select, roots) : this.#shownLast(redactor);
+    const notes = [...new Set([...this.#notes, ...answer.notes])];
+    return { ...answer, ...(maxChars && { maxChars }), schema, notes };
+  }
+
+  #selected(select: Expression, roots: JsonObject): Answer {
+    const value = select.evaluate(roots);
+    const notes = value === null ? [`The steps succeeded, and have nothing at ${select.source.slice(0, 100)}.`] : [];
+    return answerWith(bodyOf(value), notes);
+  }
+
+  /** The last answer after its own `redact` and `select`, without what any step hides. */
+  #shownLast(redactor: Redactor): Answer {
+    const last = this.#last;
+    if (!last) return answerWith({ kind: 'json', value: null }, ['Every step was skipped.']);
+    if (!last.select && last.body.kind !== 'json') return { ...last, goOn: undefined };
+    const value = redactor.apply(this.values.scrub(valueOfAnswer(last)));
+    const body: WholeBody = last.body.kind === 'json' ? { ...last.body, value } : { kind: 'json', value };
+    return { ...last, body, select: undefined, goOn: undefined };
+  }
+
+  #roots(view: keyof Paired, item?: Paired): JsonObject {
+    const { tool, context, values } = this;
+    const more = { steps: values[view], item: item?.[view] ?? null };
+    const args = view === 'real' ? this.args : this.#shownArguments();
+    const service = tool.steps[0]?.mapped.source.settings;
+    return rootsOf({ tool: tool.name, identity: context.identity, service, args, more });
+  }
+
+  #shownArguments(): JsonObject {
+    const shown = redactorOf(this.tool.steps).apply(this.args);
+    return isObject(shown) ? shown : {};
+  }
+
+  #evaluate(expression: Expression, item?: Paired): Paired {
+    const real = expression.evaluate(this.#roots('real', item));
+    try {
+      return { real, shown: this.values.hidesAnything ? expression.evaluate(this.#roots('shown', item)) : real };
+    } catch {
+      // It fails only because it reads a hidden value, so all that it gives is hidden too.
+      return { real, shown: REDACTED };
+    }
+  }
+}
+
+/** Hides what any of some steps redacts. */
+export function redactorOf(steps: readonly { mapped: MappedOperation }[]): Redactor {
+  return new Redactor(steps.flatMap(({ mapped }) => mapped.rules.result.redact ?? []));
+}

@@ -1,0 +1,93 @@
+import { type AccountHolder, accountFieldOf } from '../../auth/accounts.js';
+import type { Config } from '../../config/config.js';
+import { type FixedRule, loginValues } from '../../mapping/rules.js';
+import { callValuesIn, signInOf } from '../../model/auth.js';
+import type { CallValue } from '../../model/credential.js';
+import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
+import type { Tool } from '../../tools/tool.js';
+import { groupBy } from '../survey.js';
+import { type Finding, finding } from './finding.js';
+
+type Reading = Pick<CallValue, 'source' | 'place'>;
+
+/** The inbound `Authorization`, or all inbound headers at once. */
+const INBOUND_TOKEN = /(?<![\w.'"])headers(?:\s*\.\s*(?:"?authorization\b(?!-)|\*)|\b(?!\s*\.))/i;
+const ACCOUNT = /(?<![\w.'"])account\b/;
+const MAX_FIELDS_NAMED = 20;
+
+const readingsOf = (rules: readonly FixedRule[]): Reading[] =>
+  rules.flatMap(({ source, place }) => (source.kind === 'from' ? { source: source.expression.source, place } : []));
+
+/** Every expression whose value is sent to the service. What an exchange reads goes to the token endpoint. */
+function sentValues({ source }: ServiceTools, tools: readonly Tool[]): Reading[] {
+  const { settings, computedHeaders, login } = source;
+  const own = tools.flatMap(callsOf).filter((call) => call.source === source);
+  const all = [
+    ...callValuesIn(settings.authEntries.filter(({ kind }) => kind !== 'exchange' && kind !== 'oauth2')),
+    ...(login ? loginValues(login) : []),
+    ...readingsOf([...computedHeaders, ...own.flatMap(({ recipe }) => recipe.plan.fixed)]),
+  ];
+  return [...groupBy(all, ({ place, source: text }) => `${place} ${text}`).values()].map(([first]) => first);
+}
+
+/** Some accounts may lack a field on purpose. One that all lack is a typo. */
+function unknownFields(values: readonly Reading[], { name, accounts }: AccountHolder): Finding[] {
+  const known = new Set([...(accounts?.values() ?? [])].flatMap((account) => Object.keys(account)));
+  return values.flatMap(({ place, source }) => {
+    const field = accountFieldOf(source);
+    if (field === undefined || known.size === 0 || known.has(field)) return [];
+    const remedy = `Add it, or use one of: ${[...known].slice(0, MAX_FIELDS_NAMED).join(', ')}.`;
+    return finding('unknown-caller', place, `no account of ${name} has the field ${field}`, remedy);
+  });
+}
+
+/** How a service learns who calls. */
+export function identityFindings(offer: ServiceTools, tools: readonly Tool[], config: Config): Finding[] {
+  const { name, accounts, authEntries } = offer.source.settings;
+  const values = sentValues(offer, tools);
+  const forwarded = values.filter(({ source }) => INBOUND_TOKEN.test(source));
+  const unfounded = accounts ? [] : values.filter(({ source }) => ACCOUNT.test(source));
+  const lacksToken =
+    !config.server.auth && authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken);
+  const signIn = signInOf(offer.source.settings);
+  const lacksMatch = config.server.auth && signIn && !signIn.match;
+  return [
+    ...forwarded.map(({ place }) =>
+      finding(
+        'forwarded-token',
+        place,
+        `the caller's token for this server is passed on to ${name}, which MCP forbids`,
+        'Give the service a token of its own with `auth.exchange`, `auth.signIn` or `accounts`.',
+      ),
+    ),
+    ...unfounded.map(({ place, source }) =>
+      finding(
+        'unknown-caller',
+        place,
+        `${source} reads an account, and ${name} has none`,
+        'Add `accounts` to the service.',
+      ),
+    ),
+    ...unknownFields(values, offer.source.settings),
+    ...(lacksMatch
+      ? [
+          finding(
+            'unknown-caller',
+            config.file ?? name,
+            `the sign-in to ${name} has no \`match\`, so it cannot be served over HTTP`,
+            'Name the claims that must be equal, as in `match: { user: email, caller: email }`.',
+          ),
+        ]
+      : []),
+    ...(lacksToken
+      ? [
+          finding(
+            'unknown-caller',
+            config.file ?? name,
+            `${name} exchanges the caller's token, and without server.auth no caller has one`,
+            'Set `server.auth.jwt`, or `subjectToken` under `auth.exchange`.',
+          ),
+        ]
+      : []),
+  ];
+}

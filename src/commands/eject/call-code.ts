@@ -1,0 +1,209 @@
+import type { RequestRecipe } from '../../calls/operation/request-recipe.js';
+import { readsSteps, type ToolStep } from '../../calls/steps/step.js';
+import { fieldsRead } from '../../mapping/expression.js';
+import { PAGE_CURSOR } from '../../mapping/input-plan.js';
+import type { FixedRule } from '../../mapping/rules.js';
+import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
+import { isObject, type JsonObject, parseExact } from '../../model/json.js';
+import { LOCATIONS } from '../../model/operation.js';
+import type { Binding, Scope } from '../../schema/binding.js';
+import { outlineOf } from '../../schema/outline.js';
+import { shapeAt } from '../../schema/overlay.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Code } from './code.js';
+import { inlineCodecs } from './inline-codecs.js';
+import { overriddenFields } from './overrides.js';
+import { RequestWriter } from './request-code.js';
+import { addArguments, addConstants, Field, type Filling } from './request-tree.js';
+import { call, choice, type Entry, literal, object, objectIfAny, quote } from './syntax.js';
+import { hasReference, sectionOf, type ValueWriter, writtenFor } from './values.js';
+import type { WrittenRules } from './written-rules.js';
+
+const paths = (all: readonly FieldPath[]): Code | undefined =>
+  all.length > 0 ? literal([...new Set(all.map(pathToString))]) : undefined;
+
+/** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */
+export class CallWriter {
+  usesUuid = false;
+  /** What a step's `send` is given, by path. `write` fills it. */
+  readonly later: Entry[] = [];
+  readonly #laterPaths: FieldPath[] = [];
+  readonly #root = new Field([]);
+  /** Values that the runtime puts in, by path. */
+  readonly #setLater: { path: FieldPath; code: Code }[] = [];
+
+  constructor(
+    private readonly tool: ConvertedTool,
+    private readonly written: WrittenRules,
+    private readonly values: ValueWriter,
+    /** For a step. `request` is the variable whose `send` is called, and `offered` has the whole tool's arguments. */
+    private readonly asStep?: { step: ToolStep; request: string; offered: Scope },
+  ) {}
+
+  write(): Code {
+    const { tool, written, values } = this;
+    const { plan, contentType } = tool.recipe;
+    addArguments(this.#root, written.scope, 'args', {
+      valueOf: (binding, access, field) => this.#asTextIfNeeded(this.#argument(binding, access), binding, field),
+      setLater: (path, access) => this.#setLater.push({ path, code: object([['value', access]]) }),
+    });
+    for (const rule of plan.fixed) this.#addFixed(rule);
+    addConstants(this.#root, plan.outer, plan.locked);
+    const codecs = inlineCodecs(this.#root, plan, [...this.#setLater.map(({ path }) => path), ...this.#laterPaths]);
+    const request = new RequestWriter(plan.outer, codecs ?? new Map(), values);
+    const left = plan.encode.filter(({ codec }) => !codecs || codec.spec === 'slashes').toReversed();
+    const { paginate, wait, stream } = this.#longWork();
+    const entries: Entry[] = [
+      ['operation', quote(tool.operation.id)],
+      ...LOCATIONS.map((name): Entry => {
+        const field = this.#root.children.get(name);
+        return [name, field && request.location(field)];
+      }),
+      ['later', paths(this.#laterPaths)],
+      ['pageCursor', this.#root.children.get(PAGE_CURSOR.location)?.filling?.code],
+      ['contentType', contentType && quote(contentType)],
+      [
+        'encode',
+        objectIfAny(
+          left.map(({ path, codec }) => [codecPathToString(path), literal(parseExact(JSON.stringify(codec.spec)))]),
+        ),
+      ],
+      ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
+      ['hide', paths(this.#reachableHidden())],
+      ['add', values.written(written.own.add)],
+      ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
+      ['timeout', values.written(written.value('timeout'))],
+      ['readOnly', tool.readOnly === tool.operation.traits.readOnly ? undefined : String(tool.readOnly)],
+      ['idempotent', this.#idempotent()],
+      ['paginate', paginate],
+      ['wait', wait],
+      ['stream', stream],
+      ['result', values.written(written.own.result)],
+    ];
+    return object(entries, true);
+  }
+
+  #argument(binding: Binding, access: string): Code {
+    if (binding.default === undefined || this.written.schemaDefault(binding)) return access;
+    const fallback = this.values.written(this.written.referringDefaults.get(binding)) ?? literal(binding.default);
+    return outlineOf(binding.shape).facts.nullable
+      ? choice(`${access} === undefined`, fallback, access)
+      : [access, ' ?? ', fallback];
+  }
+
+  /** An argument has the type of the first field that it fills, and another may want that number as text. */
+  #asTextIfNeeded(value: Code, binding: Binding, field: FieldPath): Code {
+    const isOutermost = this.written.scope.bindings.includes(binding);
+    const offered = isOutermost && this.asStep?.offered.bindings.find(({ name }) => name === binding.name);
+    const { types } = outlineOf((offered || binding).shape).facts;
+    const wanted = shapeAt(this.tool.recipe.plan.outer, field);
+    const isFigure = types?.every((type) => type === 'integer' || type === 'number' || type === 'boolean');
+    if (!isFigure || !wanted || outlineOf(wanted).facts.types?.join() !== 'string') return value;
+    return [typeof value === 'string' ? value : ['(', value, ')'], '?.toString()'];
+  }
+
+  #addFixed(rule: FixedRule): void {
+    const { tool, values, written } = this;
+    const { path, source } = rule;
+    const sender = this.#laterSenderOf(rule);
+    // The runtime sends a job's polls with the headers under `fixed`. A poll that is written out lists its own.
+    const mayGoWithPolls = (path[0] === 'header' || path[0] === 'cookie') && tool.canWait;
+    const goesWithPolls = mayGoWithPolls && (sender !== undefined || !tool.waitRecipes.poll);
+    // Each page has a key of its own, and each item of a list its own UUID.
+    const isMany =
+      source.kind === 'hash' ? tool.recipe.plan.paginate : source.kind === 'uuid' && sender && path.includes(EACH);
+    // An account belongs to the service, so the handler's context cannot read it.
+    const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
+    const isForRuntime = goesWithPolls || isMany || readsAccount;
+    if (sender && !isForRuntime) {
+      this.later.push([pathToString(path), this.#found(rule, sender)]);
+      this.#laterPaths.push(path);
+      return;
+    }
+    const field = isForRuntime ? undefined : this.#root.reach(path);
+    if (field) field.filling = this.#fixedFilling(rule);
+    else this.#setLater.push({ path, code: values.rule(rule, written.fixed) });
+  }
+
+  /** The request that gives a value as it is sent. Such a value is not known, or not needed, before its step's turn. */
+  #laterSenderOf(rule: FixedRule): string | undefined {
+    const { step, request } = this.asStep ?? {};
+    const { kind } = rule.source;
+    const isLater = kind === 'from' ? readsSteps(rule) || step?.when || step?.each : kind !== 'literal' && step?.each;
+    return isLater ? request : undefined;
+  }
+
+  /** The code that finds or generates a fixed value. */
+  #found({ path, source }: FixedRule, request?: string): Code {
+    if (source.kind === 'from') {
+      const written = writtenFor(path, this.written.fixed);
+      const text = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
+      return call(`${request ?? 'context'}.from`, text ?? quote(source.expression.source));
+    }
+    this.usesUuid ||= source.kind === 'uuid';
+    if (source.kind === 'uuid') return 'randomUUID()';
+    return call('context.idempotencyKey', request ? `${request}.name` : quote((this.asStep?.step ?? this.tool).name));
+  }
+
+  #fixedFilling(rule: FixedRule): Filling {
+    const { path, source } = rule;
+    const filling = (code: Code, isOpaque = false): Filling => ({ code, isAlwaysThere: true, isOpaque });
+    if (source.kind === 'literal') {
+      const code = this.values.field(String(path.at(-1)), source.value, writtenFor(path, this.written.fixed));
+      return filling(code, typeof source.value === 'object');
+    }
+    const found = this.#found(rule);
+    if (source.kind !== 'from') return filling(found);
+    const shape = shapeAt(this.tool.recipe.plan.outer, path);
+    const types = shape && outlineOf(shape).facts.types;
+    // A claim or variable may be a number where the field wants text.
+    if (types?.join() === 'string') return filling(['String(', found, ')']);
+    return filling(found, path[0] === 'body' && (!types || types.includes('object') || types.includes('array')));
+  }
+
+  /** Hidden fields that a caller could reach, through a value that is passed on as it is. */
+  #reachableHidden(): FieldPath[] {
+    const { plan } = this.tool.recipe;
+    const passedOn = [...this.#root.all()].filter(
+      ({ filling }) => filling?.argument && (filling.isOpaque || filling.inside?.isOpen),
+    );
+    return plan.locked.filter(
+      (path) =>
+        !plan.fixed.some((rule) => rule.path === path) &&
+        !(plan.paginate?.into && startsWith(path, plan.paginate.into)) &&
+        passedOn.some((field) => startsWith(path, field.path)),
+    );
+  }
+
+  #idempotent(): Code | undefined {
+    const { readOnly, idempotent } = this.tool.operation.traits;
+    return this.tool.idempotent === (readOnly || idempotent) ? undefined : String(this.tool.idempotent);
+  }
+
+  #longWork(): Record<'paginate' | 'wait' | 'stream', Code | undefined> {
+    const { tool, written, values } = this;
+    const stream = { ...sectionOf(written.defaults, 'stream'), ...sectionOf(written.own, 'stream') };
+    const mayStream =
+      Object.keys(sectionOf(written.own, 'stream')).length > 0 || tool.operation.traits.streaming !== 'none';
+    const isOff = tool.rules.wait === false && tool.operation.traits.longRunning;
+    return {
+      paginate: tool.recipe.plan.paginate && values.written(written.keysOf('paginate')),
+      wait: isOff ? 'false' : tool.rules.wait && tool.canWait ? this.#wait(written.keysOf('wait')) : undefined,
+      stream: mayStream && Object.keys(stream).length > 0 ? values.written(stream) : undefined,
+    };
+  }
+
+  /** A poll's `with` also spells out the fixed values that it takes from the tool and from `defaults`. */
+  #wait({ operation, with: own, cancel, ...others }: JsonObject): Code {
+    const { poll, cancel: stop } = this.tool.waitRecipes;
+    const followUp = ({ operation: { id }, plan }: RequestRecipe, fields: JsonObject[string] | undefined): Entry[] => [
+      ['operation', quote(id)],
+      ['with', this.values.rules(plan.fixed, [isObject(fields) ? fields : {}, ...this.written.fixed])],
+    ];
+    return object([
+      ...(poll ? followUp(poll, own) : []),
+      ...Object.entries(others).map(([key, value]): Entry => [key, this.values.written(value)]),
+      ['cancel', stop && object(followUp(stop, isObject(cancel) ? cancel.with : undefined))],
+    ]);
+  }
+}

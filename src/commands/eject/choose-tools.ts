@@ -1,0 +1,58 @@
+import type { EndpointState } from '../../calls/endpoint.js';
+import { StepsTool } from '../../calls/steps/steps-tool.js';
+import { SetupError } from '../../model/errors.js';
+import { suggest } from '../../model/suggest.js';
+import { callsOf, isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
+import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { namesTool } from '../../tools/toolset.js';
+
+/** The tools that some globs name, or all without any. A broken one is left out, unless it is named in full. */
+export function chooseTools({ catalog }: EndpointState, globs: readonly string[]): ServiceTool[] {
+  const all = catalog.tools.filter(isServiceTool);
+  const stray = globs.find((glob) => !all.some((tool) => namesTool(glob, tool)));
+  if (stray !== undefined) {
+    const names = all.map(({ name }) => name);
+    throw new SetupError(`no tool matches ${stray}`, { remedy: suggest(stray.replaceAll('*', ''), names) });
+  }
+  const chosen = all
+    .filter((tool) => globs.length === 0 || globs.some((glob) => namesTool(glob, tool)))
+    .filter((tool) => globs.includes(tool.name) || catalog.works(tool));
+  if (chosen.length > 0) return chosen;
+  throw new SetupError('there are no tools to eject', { remedy: 'See which there are with `rpc2mcp tools`.' });
+}
+
+/** What the ejected server will do differently from `serve`. */
+export function caveats({ toolset }: EndpointState, tools: readonly ServiceTool[], hasInboundAuth: boolean): string[] {
+  const sources = [...new Set(tools.map(({ source }) => source))];
+  const values = [
+    ...sources.flatMap(({ computedHeaders }) => computedHeaders),
+    ...tools.flatMap(callsOf).flatMap(({ recipe }) => recipe.plan.fixed),
+  ];
+  const expressions = [
+    ...values.flatMap(({ source }) => (source.kind === 'from' ? source.expression : [])),
+    ...tools.flatMap((tool) => (tool instanceof StepsTool ? tool.expressions : [])),
+  ];
+  const reads = (root: RegExp): boolean => expressions.some(({ source }) => root.test(source));
+  return [
+    tools.length > MAX_LISTED_TOOLS &&
+      `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,
+    reads(/\b(caller|headers)\b/) &&
+      'Some tools read the caller or its headers. Headers need --http, and a caller needs the library.',
+    sources.some(({ settings }) => settings.accounts) &&
+      'Accounts are not copied. The variable that ends in _ACCOUNTS names their file, and the one in _ACCOUNT picks one.',
+    sources.some(({ settings }) =>
+      settings.authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken),
+    ) && "auth.exchange needs a caller's verified token. Serve the tools through the library, or set its subjectToken.",
+    reads(/\bvars\b/) &&
+      Object.keys(toolset?.vars ?? {}).length === 0 &&
+      'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
+    (hasInboundAuth || toolset?.allow !== undefined) &&
+      "The server does not tell callers apart, so server.auth and a toolset's allow are not carried over.",
+    tools.some(({ scopes = [] }) => scopes.length > 0) &&
+      'Some tools have scopes, which the ejected server does not check.',
+    sources.some(({ mapping }) => mapping.resources.length + mapping.prompts.length > 0) &&
+      'Resources and prompts are not ejected. Register them in src/server.ts.',
+    sources.some(({ settings: { specs } }) => specs.length === 0 || specs.some((spec) => /^https?:/i.test(spec))) &&
+      'A definition from a URL or from reflection is not copied. The server reads it at each start.',
+  ].filter((caveat) => caveat !== false);
+}

@@ -1,0 +1,135 @@
+import { readFile } from 'node:fs/promises';
+import type { Project } from '../../app/project.js';
+import type { ServiceConfig } from '../../config/config.js';
+import type { JsonObject } from '../../model/json.js';
+import type { ToolSource } from '../../tools/tool-source.js';
+import { caveats, chooseTools } from './choose-tools.js';
+import { type Code, sourceFile } from './code.js';
+import { copyDefinition } from './copy-definition.js';
+import { fileNames, identifiers } from './names.js';
+import { projectFiles } from './project-files.js';
+import { serverFile } from './server-file.js';
+import { type ServicePlace, serviceCode } from './service-code.js';
+import { importFrom, list, quote } from './syntax.js';
+import { toolFile } from './tool-file.js';
+import { asWritten, sectionOf, ValueWriter, type Variables } from './values.js';
+
+export interface EjectOptions {
+  /** Of the package and the server. */
+  name: string;
+  /** Globs of tool names, or `tag:NAME`. Empty for every tool. */
+  globs: readonly string[];
+  toolset?: string | undefined;
+  onTool?: (done: number, total: number) => void;
+}
+
+export interface Ejected {
+  /** Contents by path in the project. */
+  files: Record<string, string | Buffer>;
+  tools: string[];
+  /** The environment variables that must be set. */
+  variables: string[];
+  notes: string[];
+}
+
+async function placeServices(
+  sources: Iterable<ToolSource>,
+  config: JsonObject,
+  services: readonly ServiceConfig[],
+): Promise<Map<ToolSource, ServicePlace>> {
+  const [identifierOf, folderOf] = [identifiers('Service'), fileNames()];
+  const places = new Map<ToolSource, ServicePlace>();
+  for (const source of sources) {
+    const { name } = source.settings;
+    const folder = folderOf(name);
+    places.set(source, {
+      identifier: identifierOf(name),
+      folder,
+      section: sectionOf(config, 'services', name),
+      protocol: services.find(({ settings }) => settings.name === name)?.settings.protocol,
+      mapping: asWritten(source.mapping.text),
+      copied: await copyDefinition(source, folder),
+    });
+  }
+  return places;
+}
+
+function servicesFile(places: readonly ServicePlace[], declarations: readonly Code[], helpers: string[]): string {
+  const hasSpecs = places.some(({ copied }) => copied.files.size > 0);
+  return sourceFile(
+    [
+      ...importFrom('node:path', hasSpecs ? ['join'] : []),
+      ...importFrom('rpc2mcp/runtime', ['defineService', ...helpers]),
+    ],
+    hasSpecs ? ['const specs = join(import.meta.dirname, "../specs");'] : [],
+    ...declarations.map((declaration) => [declaration]),
+    [['export const services = ', list(places.map(({ identifier }) => identifier)), ';']],
+  );
+}
+
+function toolsIndex(entries: readonly { identifier: string; file: string }[]): string {
+  return sourceFile(
+    [
+      'import type { ToolDefinition } from "rpc2mcp/runtime";',
+      ...entries.map(({ identifier, file }) => `import ${identifier} from ${quote(`./${file}.js`)};`),
+    ],
+    [['export const tools: ToolDefinition[] = ', list(entries.map(({ identifier }) => identifier)), ';']],
+  );
+}
+
+/** Works out the files of a native server for some tools of a loaded project. It writes nothing. */
+export async function eject(project: Project, { name, globs, toolset, onTool }: EjectOptions): Promise<Ejected> {
+  const { file: configFile, confirmDestructive, server } = project.config;
+  const state = await project.endpoint(toolset).state();
+  const tools = chooseTools(state, globs);
+  const config = configFile === undefined ? {} : asWritten(new TextDecoder().decode(await readFile(configFile)));
+  const places = await placeServices(new Set(tools.map(({ source }) => source)), config, project.config.services);
+  const variables: Variables = new Map();
+  const replaced = new Map<string, string>();
+  const writerFor = (owner: string): ValueWriter => new ValueWriter(owner, variables, replaced);
+  const files: Ejected['files'] = {};
+
+  const helpers: string[] = [];
+  const declarations = state.offers.flatMap((offer) => {
+    const place = places.get(offer.source);
+    if (!place) return [];
+    for (const [path, bytes] of place.copied.files) files[`specs/${path}`] = bytes;
+    const values = writerFor(offer.source.settings.name);
+    const declaration = serviceCode(offer, place, values);
+    helpers.push(...values.helpers);
+    return [declaration];
+  });
+  const hasSpecs = Object.keys(files).length > 0;
+  files['src/services.ts'] = servicesFile([...places.values()], declarations, helpers);
+
+  const [identifierOf, fileOf] = [identifiers('Tool'), fileNames()];
+  let usesInt64 = false;
+  const entries = tools.map((tool, done) => {
+    const { identifier: service = '', mapping = {} } = places.get(tool.source) ?? {};
+    const written = toolFile(tool, { service, mapping, confirmDestructive }, writerFor(tool.source.settings.name));
+    const file = fileOf(tool.name);
+    files[`src/tools/${file}.ts`] = written.text;
+    usesInt64 ||= written.usesInt64;
+    onTool?.(done + 1, tools.length);
+    return { identifier: identifierOf(tool.name), file };
+  });
+  files['src/tools/index.ts'] = toolsIndex(entries);
+
+  const ofToolset = writerFor(toolset ?? '');
+  const vars = toolset === undefined ? {} : sectionOf(config, 'toolsets', toolset, 'vars');
+  files['src/server.ts'] = serverFile({
+    name,
+    waits: tools.some(({ canWait }) => canWait),
+    vars: Object.keys(vars).length > 0 ? ofToolset.field('', vars, vars) : undefined,
+    helpers: ofToolset.helpers,
+  });
+  const moved = [...variables].flatMap(([variable, { replaces }]) =>
+    replaces ? `The ${replaces} was not copied, as it may be a secret. Set ${variable} to it.` : [],
+  );
+  return {
+    files: { ...projectFiles({ name, variables, usesInt64, hasSpecs }), ...files },
+    tools: tools.map((tool) => tool.name),
+    variables: [...variables].flatMap(([variable, { fallback }]) => (fallback === undefined ? variable : [])),
+    notes: [...moved, ...caveats(state, tools, server.auth !== undefined)],
+  };
+}

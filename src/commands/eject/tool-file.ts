@@ -1,0 +1,79 @@
+import { StepsTool } from '../../calls/steps/steps-tool.js';
+import type { JsonObject } from '../../model/json.js';
+import type { ServiceTool } from '../../tools/build-tools.js';
+import { confirmationOf } from '../../tools/tool.js';
+import { CallWriter } from './call-code.js';
+import { type Code, sourceFile } from './code.js';
+import { StepsWriter } from './steps-code.js';
+import { callAround, importFrom, literal, object, prose, quote } from './syntax.js';
+import { hasReference, type ValueWriter } from './values.js';
+import { WrittenRules } from './written-rules.js';
+import { hasObjectArgument, ZodWriter } from './zod-schema.js';
+
+export interface ToolPlace {
+  /** The identifier of the tool's service. */
+  service: string;
+  /** Its mapping, as it was written. */
+  mapping: JsonObject;
+  confirmDestructive: boolean;
+}
+
+function handlerOf(
+  tool: ServiceTool,
+  written: WrittenRules,
+  { service, mapping }: ToolPlace,
+  values: ValueWriter,
+): { code: Code; usesArguments: boolean; usesUuid: boolean } {
+  if (tool instanceof StepsTool) {
+    const writer = new StepsWriter(tool, written, mapping, values);
+    const code = writer.write(service);
+    return { code, usesArguments: writer.usesArguments, usesUuid: writer.usesUuid };
+  }
+  const writer = new CallWriter(tool, written, values);
+  const code = callAround(`${service}.call`, 'context', writer.write());
+  return { code, usesArguments: written.scope.bindings.length > 0, usesUuid: writer.usesUuid };
+}
+
+/** The source of one tool. Throws a `SetupError` for a tool that cannot be ejected. */
+export function toolFile(
+  tool: ServiceTool,
+  place: ToolPlace,
+  values: ValueWriter,
+): { text: string; usesInt64: boolean } {
+  const { name, title, description, inputSchema, outputSchema, annotations } = tool.publish('portable');
+  const { scope } = tool.flattened;
+  const written = WrittenRules.ofTool(tool, place.mapping);
+  const text = (key: string, value: string): Code => {
+    const original = written.value(key);
+    return (hasReference(original) ? values.written(original) : undefined) ?? prose(value);
+  };
+  const zod = new ZodWriter(written.schemaDefault, written.referringDefaults);
+  const question = confirmationOf(tool, place.confirmDestructive);
+  const handler = handlerOf(tool, written, place, values);
+  const parameters = handler.usesArguments ? 'args, context' : '_args, context';
+  const definition = object(
+    [
+      ['name', quote(name)],
+      ['title', title && text('title', title)],
+      ['description', text('description', description)],
+      ['annotations', literal(annotations)],
+      ['input', zod.arguments(scope, inputSchema)],
+      ['flatten', hasObjectArgument(scope) ? 'false' : undefined],
+      ['output', outputSchema && literal(outputSchema)],
+      ['confirm', question === false ? undefined : question === true ? 'true' : text('confirm', question)],
+      ['run', [`(${parameters}) =>`, { indent: ['\n', handler.code] }]],
+    ],
+    true,
+  );
+  const imports = [
+    ...importFrom('node:crypto', handler.usesUuid ? ['randomUUID'] : []),
+    ...importFrom('rpc2mcp/runtime', ['defineTool', ...values.helpers]),
+    'import * as z from "zod";',
+    ...importFrom('../int64.js', zod.usesInt64 ? ['int64'] : []),
+    ...importFrom('../services.js', [place.service]),
+  ];
+  return {
+    text: sourceFile(imports, [['export default ', callAround('defineTool', definition), ';']]),
+    usesInt64: zod.usesInt64,
+  };
+}

@@ -1,0 +1,64 @@
+import type { Project } from '../../app/project.js';
+import { VERSION } from '../../model/version.js';
+import { toolsOf as offeredTools, type ServiceTool } from '../../tools/build-tools.js';
+import { joinTools } from '../../tools/catalog.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
+import { type SurveyOptions, toolsOf } from '../survey.js';
+import { changesSince } from './corrections.js';
+import type { Change, Lock, LockedTool, LockScope } from './format.js';
+import { recordTools } from './record.js';
+
+export { diffLocks } from './diff.js';
+export type { Change, ChangeKind, Lock } from './format.js';
+export { readLock, writeLock } from './lock-file.js';
+
+export interface LockFileOptions extends SurveyOptions {
+  /** The project was opened with `readOnly`. */
+  readOnly?: boolean | undefined;
+}
+
+export function scopeOf({ toolset, readOnly }: LockFileOptions): LockScope {
+  return { ...(toolset !== undefined && { toolset }), ...(readOnly && { readOnly }) };
+}
+
+/** The lock with only the tools for which `keeps` holds and that are in every scope. */
+export function narrowLock(
+  lock: Lock,
+  scopes: readonly (LockScope | undefined)[],
+  keeps: (tool: LockedTool) => boolean = () => true,
+): Lock {
+  const isIn = (tool: LockedTool, { toolset, readOnly }: LockScope = {}): boolean =>
+    (toolset === undefined || tool.toolsets?.includes(toolset) === true) && (!readOnly || tool.access === 'read');
+  const tools = Object.entries(lock.tools).filter(
+    ([, tool]) => keeps(tool) && scopes.every((scope) => isIn(tool, scope)),
+  );
+  return { ...lock, tools: Object.fromEntries(tools) };
+}
+
+/** The tools of a loaded project and their wire bindings. */
+export async function lockProject(project: Project, options: LockFileOptions = {}): Promise<Lock> {
+  const { rpc2mcpLock, ...content } = await recordTools(
+    await toolsOf(project, options.toolset),
+    project.config,
+    options.onProgress,
+  );
+  const only = scopeOf(options);
+  return { rpc2mcpLock, release: VERSION, ...(Object.keys(only).length > 0 && { only }), ...content };
+}
+
+/** How a loaded project differs from a lock, among the tools that both cover. */
+export async function diffProject(project: Project, lock: Lock, options: LockFileOptions = {}): Promise<Change[]> {
+  const now = await lockProject(project, options);
+  return changesOf(project, narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
+}
+
+/** How `now`, which was recorded from a loaded project, differs from an earlier lock. */
+export async function changesOf(project: Project, lock: Lock, now: Lock): Promise<Change[]> {
+  const { offers } = await project.endpoint().state();
+  return changesSince(lock, now, convertedTools(offers.flatMap(offeredTools)), project.config);
+}
+
+/** Under the names that they are served by, whatever toolset they are in. */
+export function convertedTools(offered: readonly ServiceTool[]): ConvertedTool[] {
+  return joinTools(offered, []).filter((tool) => tool instanceof ConvertedTool);
+}

@@ -1,0 +1,171 @@
+import { randomUUID } from 'node:crypto';
+import type { Endpoint } from '../../calls/endpoint.js';
+import type { CallContext, CallOutcome } from '../../calls/surface.js';
+import { asksFirst } from '../../commands/survey.js';
+import { messageOf, Refusal, Rpc2McpError, SetupError } from '../../model/errors.js';
+import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
+import type { Body, Reply } from '../../model/reply.js';
+import type { StepPreview, WirePreview } from '../../model/service.js';
+import type { Secrets } from '../../privacy/secrets.js';
+import { type Content, textResult } from '../../tools/output.js';
+import type { Bench } from './bench.js';
+import type { CallEvent, Preview, ShownBlock, ShownReply, ShownRequest, Trial } from './messages.js';
+
+/** More would only slow the page down. */
+const MAX_REPLY_CHARS = 200_000;
+/** The picker shows each field once, with one example. */
+const MAX_SAMPLE_ITEMS = 50;
+const MAX_SAMPLE_CHARS = 100;
+/** Questions that nobody answered are forgotten, oldest first. */
+const MAX_TICKETS = 100;
+
+const tokensOf = (text: string): number => Math.ceil(text.length / 4);
+
+function argumentsOf({ args }: Trial): JsonObject {
+  let value: Json;
+  try {
+    value = parseExact(args.trim() || '{}');
+  } catch (error) {
+    throw new SetupError(`The arguments are not JSON: ${messageOf(error)}`);
+  }
+  if (isObject(value)) return value;
+  throw new SetupError('The arguments must be one JSON object, such as {"id": "A1"}.');
+}
+
+function shownWire({ method, url, headers, body }: WirePreview): ShownRequest['wire'] {
+  return { line: `${method} ${url}`, headers, body };
+}
+
+function shownStep({ name, when, each, unknown, request }: StepPreview): ShownRequest {
+  const step = [name, when && `if ${when}`, each && `for each of ${each}`].filter(Boolean).join(', ');
+  return { step, wire: request && shownWire(request), unknown };
+}
+
+function textOf(body: Body): string {
+  if (body.kind === 'json') return JSON.stringify(body.value);
+  if (body.kind === 'binary') return `${body.bytes.length} bytes of ${body.mediaType}`;
+  return body.kind === 'text' ? body.text : '';
+}
+
+function shownReply({ status, ok, headers = {}, body }: Reply): ShownReply {
+  const text = textOf(body);
+  const tokens = body.kind === 'binary' ? 0 : tokensOf(text);
+  return { status, ok, headers, text: text.slice(0, MAX_REPLY_CHARS), tokens, isCut: text.length > MAX_REPLY_CHARS };
+}
+
+function shownBlock(block: Content): ShownBlock {
+  if (block.type === 'text') return { kind: 'text', text: block.text };
+  if (block.type === 'resource_link') return { kind: 'file', mediaType: block.mimeType ?? '' };
+  if (block.type !== 'resource')
+    return { kind: 'file', mediaType: block.mimeType, ...(block.type === 'image' && { image: block.data }) };
+  const { resource } = block;
+  return 'text' in resource
+    ? { kind: 'text', text: resource.text }
+    : { kind: 'file', mediaType: resource.mimeType ?? '' };
+}
+
+function sampleOf(value: Json): Json {
+  if (Array.isArray(value)) return value.slice(0, MAX_SAMPLE_ITEMS).map(sampleOf);
+  if (isObject(value)) return mapValues(value, sampleOf);
+  return typeof value === 'string' ? value.slice(0, MAX_SAMPLE_CHARS) : value;
+}
+
+function outcomeEvent({ status, result }: Pick<CallOutcome, 'status' | 'result'>, ms: number, value?: Json): CallEvent {
+  const blocks = result.content.map(shownBlock);
+  const tokens = tokensOf(blocks.map((block) => (block.kind === 'text' ? block.text : '')).join(''));
+  const selectable = value === undefined ? undefined : sampleOf(value);
+  return { type: 'outcome', outcome: { status, isError: result.isError === true, blocks, tokens, ms, selectable } };
+}
+
+/** What is wrong with the arguments, so that nobody is asked about a call that cannot run. */
+async function refusalOf(endpoint: Endpoint, tool: string, args: JsonObject): Promise<string | undefined> {
+  try {
+    await endpoint.preview(tool, args, {});
+    return undefined;
+  } catch (error) {
+    if (error instanceof Refusal) return error.message;
+    throw error;
+  }
+}
+
+/** The previews and calls that the page asks for. */
+export class Trials {
+  /** Each allows one call: of these tools, with these arguments. */
+  readonly #tickets = new Map<string, string>();
+  readonly #running = new Map<string, AbortController>();
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly toolset: string | undefined,
+    private readonly secrets: Secrets,
+  ) {}
+
+  async preview(trial: Trial): Promise<Preview> {
+    try {
+      const preview = await this.bench.use((project) =>
+        project.endpoint(this.toolset).preview(trial.tool, argumentsOf(trial), {}),
+      );
+      return { requests: preview.steps?.map(shownStep) ?? [{ wire: shownWire(preview), unknown: {} }] };
+    } catch (error) {
+      if (error instanceof Rpc2McpError) return { fault: this.secrets.mask(error.message) };
+      throw error;
+    }
+  }
+
+  /** A tool that writes or asks gives a question first, and runs only with that question's ticket. */
+  call(trial: Trial, pageLeft: AbortSignal, emit: (event: CallEvent) => void): Promise<void> {
+    return this.bench.use(async (project, generation) => {
+      const endpoint = project.endpoint(this.toolset);
+      const [tool, args] = [await endpoint.find(trial.tool), argumentsOf(trial)];
+      const subject = JSON.stringify([generation, tool.name, args]);
+      const confirmed = this.#redeem(trial.ticket, subject);
+      const asks = asksFirst(tool, project.config);
+      if (!confirmed && (asks || !tool.readOnly)) {
+        const refusal = await refusalOf(endpoint, tool.name, args);
+        if (refusal)
+          return emit(outcomeEvent({ status: 'refused', result: textResult(this.secrets.mask(refusal), true) }, 0));
+        // An unconfirmed call words the tool's own question. It is cancelled from the start all the same.
+        const own = asks ? await endpoint.callTool(tool.name, args, { signal: AbortSignal.abort() }) : undefined;
+        const question = own?.question ?? `${tool.name} writes to the real service. Send it?`;
+        return emit({ type: 'question', question, ticket: this.#issue(subject) });
+      }
+      const [call, cancel, startedAt] = [randomUUID(), new AbortController(), Date.now()];
+      let value: Json | undefined;
+      const context: CallContext = {
+        signal: cancel.signal,
+        confirmed,
+        // No host's timeout applies here, so a job is awaited to its end.
+        handleAfterMs: Number.POSITIVE_INFINITY,
+        onProgress: (update) => emit({ type: 'progress', ...update }),
+        onReply: (reply, step) => emit({ type: 'reply', reply: { ...shownReply(reply), step } }),
+        onValue: (found) => {
+          value ??= found;
+        },
+      };
+      pageLeft.addEventListener('abort', () => cancel.abort());
+      this.#running.set(call, cancel);
+      emit({ type: 'started', call });
+      const outcome = await endpoint.callTool(tool.name, args, context).finally(() => this.#running.delete(call));
+      emit(outcomeEvent(outcome, Date.now() - startedAt, value));
+    });
+  }
+
+  cancel(call: string): void {
+    this.#running.get(call)?.abort();
+  }
+
+  #issue(subject: string): string {
+    const [oldest = ''] = this.#tickets.keys();
+    if (this.#tickets.size >= MAX_TICKETS) this.#tickets.delete(oldest);
+    const ticket = randomUUID();
+    this.#tickets.set(ticket, subject);
+    return ticket;
+  }
+
+  #redeem(ticket: string | undefined, subject: string): boolean {
+    if (ticket === undefined) return false;
+    const isForThis = this.#tickets.get(ticket) === subject;
+    this.#tickets.delete(ticket);
+    return isForThis;
+  }
+}

@@ -1,0 +1,60 @@
+// Connecting and waiting, for both providers and the registry.
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import type { ConnectionOptions } from 'node:tls';
+import type { Address } from '../adapters/dubbo/target.js';
+import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
+import { codeOf, messageOf } from '../model/errors.js';
+import { withoutOpenSslCodes } from './tls.js';
+
+/** Dubbo's own default. A server that is slower than this is passed over for the next. */
+const CONNECT_TIMEOUT_MS = 3000;
+
+/** The cause of a socket's error in a few words. Trying several addresses gives an error with a code and no message. */
+export function socketFault(error: unknown): string {
+  const code = codeOf(error);
+  return /^E[A-Z_]+$/.test(code) && !code.startsWith('ERR_') ? code : withoutOpenSslCodes(messageOf(error));
+}
+
+/** A connected socket. The caller must listen for its errors at once. */
+export async function openSocket({ host, port }: Address, tls?: ConnectionOptions): Promise<Socket> {
+  const socket = tls ? (await import('node:tls')).connect({ host, port, ...tls }) : connect({ host, port });
+  const giveUp = (): void =>
+    void socket.destroy(new Error(`no connection within ${durationToString(CONNECT_TIMEOUT_MS)}`));
+  const timer = setTimeout(giveUp, CONNECT_TIMEOUT_MS);
+  try {
+    await once(socket, tls ? 'secureConnect' : 'connect');
+    return socket.setNoDelay();
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/** When a call must end. Finding a provider, connecting and waiting for the answer all count against it. */
+export interface SocketDeadline {
+  signal: AbortSignal | undefined;
+  timeoutMs: number;
+  /** By `performance.now()`. */
+  endsAt: number;
+}
+
+export function deadlineOf({ signal, timeoutMs }: { signal?: AbortSignal; timeoutMs: number }): SocketDeadline {
+  return { signal, timeoutMs, endsAt: performance.now() + Math.min(timeoutMs, MAX_TIMER_MS) };
+}
+
+/** Stops waiting at the deadline. The work itself goes on, since other calls may share it. */
+export function waitFor<T>(work: Promise<T>, { signal, endsAt }: SocketDeadline, timedOut: () => Error): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const stop = (error: unknown): void => {
+      clearTimeout(timer);
+      signal?.removeEventListener('abort', abort);
+      reject(error);
+    };
+    const abort = (): void => stop(signal?.reason);
+    const timer = setTimeout(() => stop(timedOut()), Math.max(1, Math.ceil(endsAt - performance.now())));
+    signal?.addEventListener('abort', abort);
+    if (signal?.aborted) abort();
+    // Once it is resolved, `stop` only cleans up.
+    work.then(resolve).then(stop, stop);
+  });
+}

@@ -1,0 +1,57 @@
+import { expect, test } from 'vitest';
+import { boolean, integer, listOf, load, object, refTo, string } from '../../support/spec.mjs';
+
+const KID = object({ age: integer }, { xml: { name: 'kid' } });
+const PET = object({
+  id: { ...integer, xml: { attribute: true } },
+  chip: { ...integer, format: 'int64' },
+  tame: boolean,
+  zip: string,
+  tags: { ...listOf({ ...string, xml: { name: 'tag' } }), xml: { wrapped: true } },
+  kids: listOf(refTo('Kid')),
+});
+
+async function resultOf(body, { schema = PET, edition = 2, status = 200 } = {}) {
+  const described = (schema) => ({ description: '', content: { 'application/xml': { schema } } });
+  const { call } = await load({
+    operations: { run: { responses: { 200: described(schema), 404: described(object({ code: integer })) } } },
+    schemas: { Kid: KID },
+    service: { edition },
+    answer: () => ({ status, headers: { 'content-type': 'application/xml' }, body }),
+  });
+  return JSON.parse((await call()).text.split('\n').at(-1));
+}
+
+test('edition 2 types a reply by its schema, and a list of one stays a list', async () => {
+  const body = `<p:pet xmlns:p="urn:p" id="5"><chip>9007199254740993</chip><tame>1</tame><zip>007</zip>
+    <tags><tag>a</tag></tags><kid><age>2</age></kid></p:pet>`;
+  expect(await resultOf(body)).toEqual({
+    id: 5,
+    chip: '9007199254740993',
+    tame: true,
+    zip: '007',
+    tags: ['a'],
+    kids: [{ age: 2 }],
+  });
+});
+
+test.each([
+  ['<kids><kid><age>1</age></kid></kids>', [{ age: 1 }]],
+  ['<kids/>', []],
+])('the root may be a list: %s', async (body, expected) => {
+  expect(await resultOf(body, { schema: listOf(refTo('Kid')) })).toEqual(expected);
+});
+
+test('what strays from the schema is kept as text', async () => {
+  expect(await resultOf('<pet><tame>maybe</tame><legs>4</legs></pet>')).toEqual({ tame: 'maybe', legs: '4' });
+});
+
+test('a failure is typed by the schema of its status', async () => {
+  expect(await resultOf('<error><code>4</code></error>', { status: 404 })).toEqual({ code: 4 });
+});
+
+test('edition 1 leaves a reply untyped', async () => {
+  expect(await resultOf('<pet id="5"><tags><tag>a</tag></tags></pet>', { edition: 1 })).toEqual({
+    pet: { '@id': '5', tags: { tag: 'a' } },
+  });
+});
