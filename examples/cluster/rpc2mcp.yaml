@@ -2,7 +2,6 @@ version: 1
 services:
   orders:
     spec: orders.openapi.yaml
-    edition: 2
     target: ${ORDERS_URL}
     mapping: orders.mapping.yaml
 server:

@@ -3,7 +3,6 @@ version: 1
 services:
   orders:
     spec: orders.openapi.yaml
-    edition: 2
     mapping: orders.mapping.yaml
     target: ${ORDERS_TARGET}
     prefix: ""
@@ -15,7 +14,6 @@ services:
         expired: errorCode == 'NOT_LOGGED_IN'
   warehouse:
     spec: warehouse.proto
-    edition: 2
     mapping: warehouse.mapping.yaml
     target: ${WAREHOUSE_TARGET}
     prefix: ""

@@ -3,14 +3,12 @@ version: 1
 services:
   stable:
     spec: greeter.proto
-    edition: 2
     target: ${DUBBO_TARGET:-grpc://127.0.0.1:50051}
     headers:
       tri-service-version: 1.0.0
       tri-service-group: shop
   next:
     spec: greeter.proto
-    edition: 2
     target: ${DUBBO_TARGET:-grpc://127.0.0.1:50051}
     headers:
       tri-service-version: 2.0.0

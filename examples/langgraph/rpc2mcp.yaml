@@ -2,7 +2,6 @@ version: 1
 services:
   orders:
     spec: ../cluster/orders.openapi.yaml
-    edition: 2
     mapping: ../cluster/orders.mapping.yaml
     target: ${ORDERS_URL}
 toolsets:

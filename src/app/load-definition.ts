@@ -10,7 +10,7 @@ import { displayLocation, readDefinition } from '../wire/read-definition.js';
 const HEAD_BYTES = 4096;
 
 export interface LoadedDefinition {
-  /** With the protocol and edition that were settled on. */
+  /** With the protocol that was settled on. */
   settings: ServiceSettings;
   service: Service;
 }
@@ -73,13 +73,11 @@ function needsSpec({ accepts, schemes = [], selfDescribing = [] }: Adapter, targ
   return schemes.includes(scheme) ? !selfDescribing.includes(scheme) : selfDescribing.length === 0;
 }
 
-function refuseForeignKeys(adapter: Adapter, { name, options }: ServiceSettings, { log }: LoadContext): void {
+function refuseForeignKeys(adapter: Adapter, { name, options }: ServiceSettings): void {
   for (const key of Object.keys(options)) {
     if (adapter.keys?.[key] ?? adapter.authKinds?.[key]) continue;
     const reason = `${key} has no effect on a service of the protocol ${adapter.name}`;
-    if (key !== 'imports') throw new SetupError(reason, { place: name, remedy: 'Remove it, or set `protocol`.' });
-    // Any service could have `imports` before adapters declared their keys.
-    if (!adapter.accepts) log.write('warn', reason, { service: name });
+    throw new SetupError(reason, { place: name, remedy: 'Remove it, or set `protocol`.' });
   }
 }
 
@@ -97,10 +95,9 @@ export async function loadDefinition(
   const adapter = chosen ?? adapters.find(({ isFallback }) => isFallback);
   const place = displayLocation(spec ?? given.name);
   if (!adapter) throw new SetupError('no adapter reads this definition', { place, remedy: whatIsRead(adapters) });
-  const edition = adapter.edition && adapter.edition > given.edition ? adapter.edition : given.edition;
-  const settings = { ...given, protocol: adapter.name, edition };
+  const settings = { ...given, protocol: adapter.name };
   try {
-    refuseForeignKeys(adapter, settings, context);
+    refuseForeignKeys(adapter, settings);
     return { settings, service: await adapter.load(settings, context) };
   } catch (error) {
     if (chosen || !(error instanceof SetupError)) throw error;

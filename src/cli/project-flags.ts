@@ -16,7 +16,6 @@ export interface ProjectFlags {
   config?: string;
   spec?: string[];
   protocol?: string;
-  edition?: '1' | '2';
   proxy?: string;
   target?: string;
   mapping?: string;
@@ -75,7 +74,6 @@ export function withProjectFlags(command: Command): Command {
     .option('--spec <file|url>', 'the definition; repeat for more files of one service', repeated)
     .option('--target <url>', 'where calls go; enough alone if it describes itself');
   return withDefinitionFlags(command)
-    .addOption(new Option('--edition <number>', '2 has better names and defaults (default: 1)').choices(['1', '2']))
     .option('--mapping <file>', 'mapping file')
     .option('--header <name: value>', 'sent with every call; repeatable', repeated)
     .optionsGroup('Tools:')
@@ -109,8 +107,8 @@ export function readHeaderFlags(flags: readonly string[] = []): Record<string, s
 }
 
 function inlineService(flags: ProjectFlags): InlineService | undefined {
-  const { config, spec, target, mapping, header, edition } = flags;
-  const keys = { ...definitionKeys(flags), ...(edition && ({ edition: edition === '1' ? 1 : 2 } as const)) };
+  const { config, spec, target, mapping, header } = flags;
+  const keys = definitionKeys(flags);
   if (!(spec ?? target ?? mapping ?? header) && Object.keys(keys).length === 0) {
     if (config !== undefined || existsSync(DEFAULT_CONFIG_FILE)) return undefined;
     throw new SetupError(`there is no ${DEFAULT_CONFIG_FILE} here`, {

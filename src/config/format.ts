@@ -56,11 +56,6 @@ const commonKeys = z.strictObject({
   spec: textList.optional().describe('The definition: files or URLs.'),
   specHeaders: z.record(z.string(), secret).optional().describe('Sent only when the definition is fetched.'),
   target: z.string().optional().describe('The URL that calls go to.'),
-  edition: z
-    .literal([1, 2, '1', '2'], { error: 'expected 1 or 2; a later edition needs a later rpc2mcp' })
-    .transform((edition) => (Number(edition) === 1 ? 1 : 2))
-    .optional()
-    .describe('2 has better tool names and defaults. Default: 1.'),
   allowRefs: textList.optional().describe("Folders and origins that references may reach, beyond the spec's own."),
   mapping: z.string().optional(),
   prefix: z.string().optional().describe('Of tool names. Default: the key of the service; "" for none.'),
@@ -81,7 +76,7 @@ const commonKeys = z.strictObject({
   proxy: z
     .union([z.string(), z.literal(false)])
     .optional()
-    .describe("A proxy's URL; env for HTTP_PROXY, HTTPS_PROXY and NO_PROXY; or false. Default: env from edition 2."),
+    .describe("A proxy's URL; env for HTTP_PROXY, HTTPS_PROXY and NO_PROXY; or false. Default: env."),
   http2: flag.optional().describe('Offer HTTP/2 by ALPN. Default: false.'),
   timeout: duration.optional().describe('For one request. Default: 60s.'),
   idle: duration.optional().describe('An unused connection closes after this long. Default: 60s.'),

@@ -1,7 +1,7 @@
 import type { DeclaredKeys, ParsedDefinition } from '../adapters/index.js';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import type { Adapter } from '../model/adapter.js';
-import type { Edition, TlsSettings } from '../model/service-settings.js';
+import type { TlsSettings } from '../model/service-settings.js';
 
 type Spec = string | ParsedDefinition;
 
@@ -13,7 +13,6 @@ export interface InlineService extends DeclaredKeys {
   mapping?: string | undefined;
   headers?: Readonly<Record<string, string>> | undefined;
   protocol?: string | undefined;
-  edition?: Edition | undefined;
   specHeaders?: Readonly<Record<string, string>> | undefined;
   proxy?: string | false | undefined;
   http2?: boolean | undefined;
@@ -26,7 +25,6 @@ const COMMON_KEYS: readonly (keyof InlineService)[] = [
   'mapping',
   'headers',
   'protocol',
-  'edition',
   'specHeaders',
   'proxy',
   'http2',

@@ -3,18 +3,11 @@ import { readFollowUp } from '../mapping/read-tool-rules.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { LoginRules } from '../mapping/rules.js';
 import { type Adapter, type KeyFormats, mapOptions } from '../model/adapter.js';
-import {
-  type AuthEntry,
-  callValuesIn,
-  isSamePlace,
-  isSecretParam,
-  placeOfEntry,
-  type TokenRequest,
-} from '../model/auth.js';
+import { type AuthEntry, isSamePlace, isSecretParam, placeOfEntry, type TokenRequest } from '../model/auth.js';
 import type { AuthValue, CallValue } from '../model/credential.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { isUrl, type UpstreamAuth } from '../model/service-settings.js';
+import { isUrl } from '../model/service-settings.js';
 import { MASK, type Secrets } from '../privacy/secrets.js';
 import type { AuthSection, WrittenValue } from './auth-format.js';
 import { checkHeader } from './service-checks.js';
@@ -194,14 +187,8 @@ function splitDeclared(values: ValueReader, keys: KeyFormats, section: unknown):
   return [rest, found];
 }
 
-/** The form in which an adapter of release 0.1.0 finds its credential in the settings. */
-function isUpstreamAuth(entry: AuthEntry): entry is AuthEntry & UpstreamAuth {
-  return ['bearer', 'basic', 'apiKey', 'oauth2'].includes(entry.kind) && callValuesIn(entry).length === 0;
-}
-
 export interface ServiceAuth {
   authEntries: AuthEntry[];
-  auth: UpstreamAuth | undefined;
   login: LoginRules | undefined;
   /** Of the adapters' own kinds. */
   options: Record<string, Json>;
@@ -213,7 +200,7 @@ export function readAuth(
   { secrets, adapters }: { secrets: Secrets; adapters: readonly Adapter[] },
   readOption: Parameters<typeof mapOptions>[2],
 ): ServiceAuth {
-  const read: ServiceAuth = { authEntries: [], auth: undefined, login: undefined, options: {} };
+  const read: ServiceAuth = { authEntries: [], login: undefined, options: {} };
   const declared: KeyFormats = Object.assign({}, ...adapters.map(({ authKinds }) => authKinds));
   for (const [position, section] of [written].flat().entries()) {
     const item = Array.isArray(written) ? reader.at(position) : reader;
@@ -237,5 +224,5 @@ export function readAuth(
       read.authEntries.push({ kind: 'declared', name, values: found });
     }
   }
-  return { ...read, auth: read.authEntries.find(isUpstreamAuth) };
+  return read;
 }

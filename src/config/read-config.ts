@@ -3,6 +3,7 @@ import { YamlFile } from '../mapping/yaml-file.js';
 import type { Toolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
 import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
+import { migrateConfig } from './migrate.js';
 import { readService } from './read-service.js';
 import { readKeeping, readStoreSettings, toCodeLimits, toServerSettings } from './server-section.js';
 
@@ -16,8 +17,9 @@ function readToolset(name: string, section: ToolsetSection, reader: RuleReader):
 /** Reads a config file and its mappings. No definition is read yet. */
 export async function readConfig(path: string, context: ReadContext): Promise<Config> {
   const file = await YamlFile.read(path, context.environment);
-  const written = file.parse(context.adapters ? configFormatFor(context.adapters) : configFormat);
   const reader = new RuleReader(file, [], context.secrets);
+  const format = context.adapters ? configFormatFor(context.adapters) : configFormat;
+  const written = file.parse(format, (content) => migrateConfig(content, reader));
   const services: ServiceConfig[] = [];
   for (const [name, section] of Object.entries(written.services))
     services.push(await readService(name, section, reader.at('services', name), path, context));

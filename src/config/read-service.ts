@@ -25,6 +25,7 @@ import {
   UNVERIFIED_TLS,
 } from './config.js';
 import { type ServiceSection, serviceFormat } from './format.js';
+import { migrateService } from './migrate.js';
 import { noteAccountSecrets, readAccounts } from './read-accounts.js';
 import { readAuth } from './read-auth.js';
 import { checkedTarget, checkHeader, lacksDefinition, noDefinition } from './service-checks.js';
@@ -108,7 +109,6 @@ export async function readService(
     return type === 'paths' ? locate(text) : text;
   };
   const {
-    auth,
     authEntries,
     login,
     options: authOptions,
@@ -148,13 +148,10 @@ export async function readService(
       options,
       specs: spec.map(locate),
       specHeaders: readSpecHeaders(reader.at('specHeaders'), section.specHeaders, context),
-      edition: section.edition ?? DEFAULTS.edition,
-      imports: [options.imports ?? []].flat().map(String),
       allowRefs: (section.allowRefs ?? []).map(locate),
       target: checkedTarget(target, reader.at('target').placed.place, adapters),
       headers: headers.literal,
       authEntries,
-      auth,
       accounts,
       forgetAfterMs: section.forgetAfter || DEFAULTS.forgetAfterMs,
       keepCookies: login !== undefined,
@@ -194,9 +191,10 @@ export async function readGivenService(
   context: ReadContext,
 ): Promise<{ config: ServiceConfig; warnings: string[] }> {
   const file = YamlFile.of(place, { services: { [name]: { ...keys, prefix: '' } } });
+  const reader = new RuleReader(file, [], context.secrets, ['services', name]);
   const section = YamlFile.of(place, { ...keys, prefix: '' }).parse(
     serviceFormat(context.adapters ?? BUILT_IN_ADAPTERS),
+    (content) => migrateService(content, reader),
   );
-  const reader = new RuleReader(file, [], context.secrets, ['services', name]);
   return { config: await readService(name, section, reader, '', context), warnings: reader.warnings };
 }

@@ -167,8 +167,8 @@ export class YamlFile {
     });
   }
 
-  /** The file's content, checked against its format. */
-  parse<Format extends z.ZodType>(format: Format): z.output<Format> {
+  /** The file's content, checked against its format after `migrate` has brought it up to date. */
+  parse<Format extends z.ZodType>(format: Format, migrate = (content: unknown): unknown => content): z.output<Format> {
     let content: unknown;
     try {
       content = this.document.toJS({ maxAliasCount: 10_000 });
@@ -183,7 +183,7 @@ export class YamlFile {
         place: this.path,
         remedy: 'Look for an anchor that holds itself.',
       });
-    const result = format.safeParse(content, { error: wording });
+    const result = format.safeParse(migrate(content), { error: wording });
     if (result.success) return result.data;
     const issues = result.error.issues.map(innermost);
     const issue =

@@ -1,7 +1,7 @@
 import type { DraftDefinition } from './advice.js';
 import { getOwn, isObject, type Json } from './json.js';
 import type { LoadContext, Service } from './service.js';
-import type { Edition, ServiceSettings } from './service-settings.js';
+import type { ServiceSettings } from './service-settings.js';
 
 /** One config key of an adapter. It is plain data, so that declaring it loads no validator. */
 export type KeyFormat = {
@@ -139,8 +139,6 @@ export interface Adapter {
    * secret in a section may be `{from: …}`: it is then a mask there, and each call has it in `options.authValues`.
    */
   readonly authKinds?: KeyFormats;
-  /** Its services have at least this edition. A new protocol gives `NEWEST_EDITION`. */
-  readonly edition?: Edition;
   /** The ids of the rules that its services' findings may have, which `check --ignore` accepts. */
   readonly checkRules?: readonly string[];
   /** A flag of `init` that writes definitions from a file of another kind. */

@@ -25,13 +25,6 @@ export const DEFAULT_LIMITS = {
 };
 export type Limits = typeof DEFAULT_LIMITS;
 
-export type UpstreamAuth =
-  | { kind: 'bearer'; token: string }
-  | { kind: 'basic'; user: string; password: string }
-  /** Without a `place`, the definition's security scheme gives it. */
-  | { kind: 'apiKey'; value: string; place?: { in: 'header' | 'query' | 'cookie'; name: string } | undefined }
-  | { kind: 'oauth2'; tokenUrl: string; clientId: string; clientSecret: string; scopes: readonly string[] };
-
 export interface TlsSettings {
   /** `ca`, `cert` and `key` are PEM files. */
   ca?: string | undefined;
@@ -42,10 +35,6 @@ export interface TlsSettings {
   /** False accepts any certificate. */
   verify?: boolean | undefined;
 }
-
-/** A set of defaults. A better default for something that already worked waits for the next edition. */
-export type Edition = 1 | 2;
-export const NEWEST_EDITION: Edition = 2;
 
 /** What an adapter is told about one service. Local paths are ready to open. */
 export interface ServiceSettings {
@@ -58,8 +47,6 @@ export interface ServiceSettings {
   specs: readonly string[];
   /** Definitions that a program gave as objects, as JSON, under the names that stand for them in `specs`. */
   documents?: ReadonlyMap<string, Buffer> | undefined;
-  /** The same as `options.imports`, where adapters that declare no keys look for it. */
-  imports: readonly string[];
   /** Folders and origins that references may reach, beyond the definition's own. */
   allowRefs: readonly string[];
   target?: string | undefined;
@@ -67,8 +54,6 @@ export interface ServiceSettings {
   headers: Readonly<Record<string, string>>;
   /** Every credential but a login. The client applies them, and gives the adapter `options.credentials`. */
   authEntries: readonly AuthEntry[];
-  /** For an adapter that applies it by itself: the first entry that has this form and is the same for all callers. */
-  auth?: UpstreamAuth | undefined;
   /** By an account's key. Where they are set, a caller without one is refused. */
   accounts?: ReadonlyMap<string, JsonObject> | undefined;
   /** A caller's token, session and cookies are dropped after this long without a call. */
@@ -77,9 +62,8 @@ export interface ServiceSettings {
   keepCookies: boolean;
   /** Sent only when the definition is fetched. They win over `headers` and `auth`. */
   specHeaders: Readonly<Record<string, string>>;
-  edition: Edition;
   tls?: TlsSettings | undefined;
-  /** A proxy's URL, `env` to read the proxy variables, or `false`. Absent: the edition's default. */
+  /** A proxy's URL, `env` to read the proxy variables, or `false`. The default is `env`. */
   proxy?: string | false | undefined;
   /** Offer HTTP/2 by ALPN. */
   http2: boolean;
@@ -97,14 +81,12 @@ export const DEFAULT_SERVICE_SETTINGS: ServiceSettings = {
   name: 'service',
   options: {},
   specs: [],
-  imports: [],
   allowRefs: [],
   headers: {},
   authEntries: [],
   forgetAfterMs: 30 * 60_000,
   keepCookies: false,
   specHeaders: {},
-  edition: 1,
   http2: false,
   timeoutMs: 60_000,
   idleMs: 60_000,

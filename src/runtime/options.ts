@@ -79,7 +79,6 @@ export type AuthOptions = DeclaredAuth & {
 
 export interface ServiceOptions extends DeclaredKeys {
   protocol?: string;
-  edition?: Count;
   spec?: Texts;
   target?: string;
   specHeaders?: Readonly<Record<string, string>>;

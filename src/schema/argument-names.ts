@@ -11,23 +11,19 @@ export function shortHash(text: string): string {
   return createHash('sha256').update(text).digest('hex').slice(0, 6);
 }
 
-function spell(part: string, transliterates: boolean): string {
+/** A field's part of a flat name. */
+export function spell(part: string): string {
   if (/^\w+$/.test(part)) return part;
   const unaccented = part.normalize('NFKD').replace(/\p{M}/gu, '');
-  const isOtherScript = transliterates && /(?![A-Za-z])\p{L}/u.test(unaccented);
+  const isOtherScript = /(?![A-Za-z])\p{L}/u.test(unaccented);
   const words = (isOtherScript ? transliterate(part) : unaccented).split(/\W+/).filter(Boolean);
   return words.join('_') || `field_${shortHash(part)}`;
 }
 
-/** A field's part of a flat name in each edition. */
-export function spellingsOf(part: string): string[] {
-  return [spell(part, false), spell(part, true)];
-}
-
 /** Joins the parts of a path as the definition spells them, as far as hosts allow. */
-export function flatName(parts: readonly string[], transliterates = false): string {
+export function flatName(parts: readonly string[]): string {
   if (parts.length === 1 && parts[0] && /^[A-Za-z_]\w*$/.test(parts[0])) return parts[0];
-  const name = parts.map((part) => spell(part, transliterates)).join('_');
+  const name = parts.map(spell).join('_');
   return /^\d/.test(name) ? `_${name}` : name;
 }
 
@@ -58,12 +54,8 @@ function precedence(a: NameRequest, b: NameRequest): number {
 }
 
 /** Gives each request a name. The outcome never depends on the order of fields in the definition. */
-export function assignNames(
-  requests: readonly NameRequest[],
-  reserved: readonly string[],
-  transliterates: boolean,
-): string[] {
-  const wanted = requests.map(({ parts }) => flatName(parts, transliterates));
+export function assignNames(requests: readonly NameRequest[], reserved: readonly string[]): string[] {
+  const wanted = requests.map(({ parts }) => flatName(parts));
   const isFree = (name: string): boolean =>
     name.length <= MAX_LENGTH && name !== '__proto__' && !reserved.includes(name);
   if (new Set(wanted).size === wanted.length && wanted.every(isFree)) return wanted;

@@ -90,7 +90,7 @@ export class Binder {
     for (const child of box.children) if (open || this.#holdsRequired(child)) this.#add(child, draft, open);
     const { bindings, dissolved, unnamed } = draft;
     const reserved = bindings.length > unnamed.length ? bindings.map(({ name }) => name) : [];
-    const names = assignNames(unnamed, reserved, box.rules.transliterates);
+    const names = assignNames(unnamed, reserved);
     unnamed.forEach(({ binding }, index) => {
       binding.name = names[index] ?? '';
     });
@@ -140,7 +140,7 @@ export class Binder {
       addBinding(draft, branch, 'choice', false);
     if (shown.length > 0 || !hasRest) {
       draft.dissolved.push({
-        name: flatName(partsOf(draft, branch), branch.rules.transliterates),
+        name: flatName(partsOf(draft, branch)),
         path: place.path,
         shape,
         open: hasRest || Boolean(outline.parts.extra),

@@ -63,8 +63,6 @@ export interface FlattenRules {
   partialUpdate: boolean;
   /** Whether fields that no declared argument names become arguments. */
   keepRest: boolean;
-  /** Whether names in other scripts are written in Latin letters. */
-  transliterates: boolean;
 }
 
 /** A field of the input as flattening sees it. The tree is grown only as far as it is looked at. */
@@ -217,7 +215,7 @@ export class Branch {
     const { path, nameParts } = this.#base;
     const own = [...path, field];
     const renamed = this.#declaredInScope.find(({ paths: [at] }) => at.length === own.length && startsWith(at, own));
-    return renamed?.name ?? flatName(nameParts.concat(field), this.rules.transliterates);
+    return renamed?.name ?? flatName(nameParts.concat(field));
   }
 
   get #declaredInScope(): readonly DeclaredArgument[] {

@@ -1,7 +1,7 @@
 import { EACH, type FieldPath, startsWith } from '../model/field-path.js';
 import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { flatName, spellingsOf, withSuffix } from './argument-names.js';
+import { flatName, spell, withSuffix } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import { itemsOf } from './branch.js';
 import { fieldsOf, outlineOf } from './outline.js';
@@ -49,8 +49,8 @@ function childrenBySpelling(shape: Shape): ReadonlyMap<string | undefined, Child
     if (child && !index.has(spelling)) index.set(spelling, child);
   };
   for (const [alias, name] of outlineOf(shape).parts.aliases ?? [])
-    for (const spelling of [alias, ...spellingsOf(alias)]) add(spelling, index.get(name));
-  for (const child of children) for (const spelling of child.part ? spellingsOf(child.part) : []) add(spelling, child);
+    for (const spelling of [alias, spell(alias)]) add(spelling, index.get(name));
+  for (const child of children) if (child.part) add(spell(child.part), child);
   spellingIndexes.set(shape, index);
   return index;
 }
@@ -78,8 +78,7 @@ function fieldSpelled(shape: Shape, name: string, base: FieldPath = []): NamedFi
 function addHashedNames(names: Map<string, NamedField>, top: Child, base: FieldPath): void {
   const queue = [{ shape: top.shape, path: [...base, top.step], parts: top.part === undefined ? [] : [top.part] }];
   for (const { shape, path, parts } of queue) {
-    for (const transliterates of [false, true])
-      names.set(withSuffix(flatName(parts, transliterates), path), { path, shape });
+    names.set(withSuffix(flatName(parts), path), { path, shape });
     for (const child of queue.length < MAX_HASHED_FIELDS ? childrenOf(shape) : [])
       queue.push({ shape: child.shape, path: [...path, child.step], parts: parts.concat(child.part ?? []) });
   }

@@ -16,9 +16,7 @@ const EVERY_DETAIL = [...Object.values(DETAIL), BARE.phrase];
 
 const NO_FIELDS = new Shape({ types: ['object'] }, NO_PARTS);
 
-export interface FlattenOptions extends Partial<Omit<FlattenRules, 'transliterates'>> {
-  /** From edition 2, names in other scripts are transliterated. */
-  edition?: number | undefined;
+export interface FlattenOptions extends Partial<FlattenRules> {
   declared?: readonly DeclaredArgument[];
   /** Raising it above the default raises the byte budget in step. */
   maxArgs?: number | undefined;
@@ -80,16 +78,15 @@ function fitToBudget(root: Branch, maxArgs: number, maxBytes: number): SizedSche
 
 /** Gives an input, whose fields are locations, the flat arguments that fit a tool's budget. */
 export function flatten(input: Shape, options: FlattenOptions = {}): Flattened {
-  const { declared = [], maxArgs = DEFAULT_MAX_ARGS, partialUpdate = false, keepRest = true, edition = 1 } = options;
+  const { declared = [], maxArgs = DEFAULT_MAX_ARGS, partialUpdate = false, keepRest = true } = options;
   const whole: DeclaredArgument = {
     name: '',
     paths: [[]],
     shape: input,
     required: true,
-    // In edition 1, a tool that declares no argument keeps its fields even so.
-    inner: { declared, rest: !keepRest && declared.length === 0 && edition >= 2 ? NO_FIELDS : input },
+    inner: { declared, rest: !keepRest && declared.length === 0 ? NO_FIELDS : input },
   };
-  const root = declaredBranch(whole, undefined, { partialUpdate, keepRest, transliterates: edition >= 2 });
+  const root = declaredBranch(whole, undefined, { partialUpdate, keepRest });
   const fitted = fitToBudget(root, maxArgs, maxBytesFor(maxArgs));
   const scope = withCompanions(fitted.scope, input);
   return scope === fitted.scope ? finish(fitted) : publishWithin(scope, maxArgs);

@@ -83,12 +83,7 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
     const name = source.kind === 'from' ? /^args\.(\w+)$/.exec(source.expression.source)?.[1] : undefined;
     if (name) checkPlaceholders(`{${name}}`, tool, { place });
   }
-  const warnings = checkFollowUps(tool);
-  if (tool.ownRules.rest === 'drop' && tool.recipe.plan.declared.length === 0 && argumentNames(tool).length > 0)
-    warnings.push(
-      `${tool.ownRules.place}: in edition 1, rest: drop has no effect without args. Set edition: 2, or use hide.`,
-    );
-  return warnings;
+  return checkFollowUps(tool);
 }
 
 /** Works out one step alone. Gives warnings. */

@@ -46,7 +46,7 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
   get flattenOptions(): FlattenOptions {
     const { maxArgs, rest } = this.rules;
     const { partialUpdate } = this.operation.traits;
-    return { maxArgs, partialUpdate, edition: this.source.settings.edition, keepRest: rest !== 'drop' };
+    return { maxArgs, partialUpdate, keepRest: rest !== 'drop' };
   }
 
   get flattened(): Flattened {

@@ -58,8 +58,7 @@ function parseProxy(text: string, source: string): ProxyServer {
 }
 
 /** The proxy that carries a service's requests to this `http:` or `https:` URL, if any does. */
-export function proxyFor(url: URL, { proxy, edition }: ServiceSettings): ProxyServer | undefined {
-  const setting = proxy ?? (edition === 1 ? false : 'env');
+export function proxyFor(url: URL, { proxy: setting = 'env' }: ServiceSettings): ProxyServer | undefined {
   if (setting === false) return undefined;
   if (setting !== 'env') return parseProxy(setting, 'proxy');
   const name = variableFor(url);

@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import type { Adapter, DefinitionSample, KeyFormats } from '../../model/adapter.js';
 import type { Service } from '../../model/service.js';
-import { isUrl, NEWEST_EDITION } from '../../model/service-settings.js';
+import { isUrl } from '../../model/service-settings.js';
 
 export const DUBBO_KEYS = {
   dubbo: {
@@ -46,7 +46,6 @@ function recognises({ location, isFolder, head, bytes }: DefinitionSample): bool
 
 const SHARED = {
   keys: DUBBO_KEYS,
-  edition: NEWEST_EDITION,
   joinsOthers: () => true,
   checkRules: ['definition-without-jar', 'unnamed-parameters'],
 };

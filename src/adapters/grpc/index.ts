@@ -1,11 +1,12 @@
 import { type DescService, type FileRegistry, fromBinary } from '@bufbuild/protobuf';
 import { type FileDescriptorProto, FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
+import { optionsOf } from '../../model/adapter.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { displayLocation, readDefinition } from '../../wire/read-definition.js';
 import { compileProtos } from './compile-protos.js';
-import { isProtoFile } from './declaration.js';
+import { GRPC_KEYS, isProtoFile } from './declaration.js';
 import type { ProtoDefinition } from './definition.js';
 import { linkDescriptors } from './definition.js';
 import { ProtoSources, type ReadFile } from './proto-sources.js';
@@ -27,7 +28,7 @@ function lacking({ reason, place, remedy }: SetupError, refusal: SetupError): Se
 }
 
 async function fromProtos(settings: ServiceSettings, read: ReadFile, signal: AbortSignal): Promise<ProtoDefinition> {
-  const gatherer = new ProtoSources(settings.imports, read);
+  const gatherer = new ProtoSources(optionsOf(GRPC_KEYS, settings).imports ?? [], read);
   const sources = await gatherer.gather(settings.specs);
   const { warnings, absent } = gatherer;
   const { files, refusal } = await compileProtos(sources, signal).catch((error: unknown) => {

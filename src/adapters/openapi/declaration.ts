@@ -22,7 +22,7 @@ export const openapi = {
     (VERSION_KEYS.some((key) => head.includes(key)) || VERSION_KEYS.some((key) => bytes.includes(key))),
   isFallback: true,
   keys: OPENAPI_KEYS,
-  checkRules: ['dangling-reference', 'unplaced-parameter', 'repeated-base-path', 'missing-credential', 'old-edition'],
+  checkRules: ['dangling-reference', 'unplaced-parameter', 'repeated-base-path', 'missing-credential'],
   drafts: {
     flag: '--curl <file>',
     about: 'write an OpenAPI definition from the curl commands in this file; none is run',

@@ -5,7 +5,6 @@ import { freePlaces, isSamePlace, placeOfEntry, unplacedKeys } from '../../model
 import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { wordsOf } from '../../model/verbs.js';
 import { declaredParameters } from './describe/parameters.js';
 import type { SecurityScheme } from './describe/security.js';
 import type { Definition } from './document/definition.js';
@@ -16,7 +15,6 @@ const DANGLING = rule('dangling-reference', 'warning', 'A $ref leads nowhere, so
 const UNPLACED = rule('unplaced-parameter', 'warning', 'A path parameter has no placeholder, and is never sent.');
 const REPEATED_BASE = rule('repeated-base-path', 'warning', 'Every path starts with the base path again.');
 const NO_CREDENTIAL = rule('missing-credential', 'warning', 'Nothing supplies a credential that is required.');
-const OLD_EDITION = rule('old-edition', 'note', 'A newer edition would give better tools.');
 
 /** These hold values and not schemas, so a `$ref` inside them is data. */
 const HOLDS_DATA = /^(?:examples?|default|enum|const|x-.*)$/;
@@ -138,21 +136,6 @@ function missingCredentials(
   });
 }
 
-function editionGains(operations: readonly HttpOperation[]): ServiceFinding[] {
-  const gains = operations.flatMap((operation) => {
-    const [sent, better] = [operation.layout().body?.mediaType, operation.layout(undefined, 2).body?.mediaType];
-    if (sent !== better) return [`send ${operation.id} as ${better}`];
-    const name = operation.chosenName;
-    // Without an id, both editions name a tool after its route.
-    const isRenamed = operation.alias !== undefined && wordsOf(operation.alias).join(' ') !== name;
-    return isRenamed ? [`name ${operation.alias} ${name.replaceAll(' ', '_')}`] : [];
-  });
-  if (gains.length === 0) return [];
-  const more = gains.length > 1 ? `, and improve ${gains.length - 1} more` : '';
-  const remedy = "Set the service's `edition: 2`, unless callers depend on today's names.";
-  return [{ rule: OLD_EDITION, reason: `edition 2 would ${gains[0]}${more}`, remedy }];
-}
-
 export function findingsOf(
   all: readonly HttpOperation[],
   settings: ServiceSettings,
@@ -164,10 +147,5 @@ export function findingsOf(
     const isOwn = (operation: HttpOperation): boolean => operation.api === api;
     return [...danglingReferences(api, operations.filter(isOwn)), ...repeatedBasePath(api, all.filter(isOwn))];
   });
-  return [
-    ...ofDocuments,
-    ...operations.flatMap(unplacedParameters),
-    ...missingCredentials(operations, settings, use),
-    ...(settings.edition === 1 ? editionGains(operations) : []),
-  ];
+  return [...ofDocuments, ...operations.flatMap(unplacedParameters), ...missingCredentials(operations, settings, use)];
 }

@@ -2,7 +2,6 @@ import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
 import { getOwn, isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import type { Edition } from '../../model/service-settings.js';
 import { HttpRoute } from './address.js';
 import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
 import type { OperationNode, RequestLayout } from './describe/layout.js';
@@ -21,7 +20,6 @@ import { SchemaView } from './document/schema-view.js';
 /** What all operations of one document share. */
 export interface Api {
   definition: Definition;
-  edition: Edition;
   servers: Servers;
   keyPlaces: KeyPlaces;
   /** Where the settings put the API key, if they say. */
@@ -64,18 +62,11 @@ export class HttpOperation implements Operation {
   }
 
   get nameWords(): string {
-    const { method, path } = this.source;
-    if (this.api.edition > 1) return nameOf(this.#naming());
-    return this.alias ?? `${method.toLowerCase()} ${this.#idPrefix}${path}`;
+    return nameOf(this.#naming());
   }
 
   otherNameWords(): readonly string[] {
-    return this.api.edition > 1 ? otherNames(this.#naming()) : [];
-  }
-
-  /** The name that it has, or would have, in edition 2. */
-  get chosenName(): string {
-    return nameOf(this.#naming());
+    return otherNames(this.#naming());
   }
 
   /** Its path with plain variables. It reads no parameters, so any segment like `:word` counts as a variable. */
@@ -94,12 +85,12 @@ export class HttpOperation implements Operation {
     return this.#traits;
   }
 
-  layout(contentType?: string, edition = this.api.edition): RequestLayout {
+  layout(contentType?: string): RequestLayout {
     const { definition, servers, keyPlaces, configuredKeys } = this.api;
     const { path, method, operation } = this.source;
     const keys = [...configuredKeys, ...keyPlaces.of(operation)];
     try {
-      return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType, edition });
+      return describeRequest(this.source, definition, { server: servers.of(this.source), keys, contentType });
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const name = this.alias ? `${this.id} (${this.alias})` : this.id;
@@ -133,13 +124,12 @@ export class HttpOperation implements Operation {
   output(): JsonSchema | undefined {
     const { definition } = this.api;
     const schema = outputSchema(successContent(this.source.operation, definition), definition);
-    return schema ?? (this.api.edition > 1 ? xmlSchema(this.source.operation, undefined, definition) : undefined);
+    return schema ?? xmlSchema(this.source.operation, undefined, definition);
   }
 
-  /** Edition 1 leaves every XML reply untyped. */
   xmlReplySchema(status: number): SchemaView | undefined {
-    const { definition, edition } = this.api;
-    const schema = edition > 1 ? xmlSchema(this.source.operation, status, definition) : undefined;
+    const { definition } = this.api;
+    const schema = xmlSchema(this.source.operation, status, definition);
     const view = schema && new SchemaView([schema], definition.resolveRef);
     return view?.isStructured ? view : undefined;
   }

@@ -25,7 +25,7 @@ function filledBy(entry: AuthEntry): CredentialPlace[] {
 
 /** Reads Swagger 2.0 and OpenAPI 3 definitions. The code that calls the service is loaded with the first call. */
 export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
-  const { name, edition, authEntries } = settings;
+  const { name, authEntries } = settings;
   const { overlays = [], basePath: writtenBasePath } = optionsOf(OPENAPI_KEYS, settings);
   const target = parseHttpTarget(settings);
   const basePath = parseBasePath(writtenBasePath, name);
@@ -37,7 +37,6 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     const definition = new Definition(each, warnOfLoss);
     return {
       definition,
-      edition,
       servers: new Servers(definition, target, basePath),
       keyPlaces: new KeyPlaces(definition),
       configuredKeys: authEntries.flatMap(filledBy),

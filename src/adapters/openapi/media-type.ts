@@ -1,5 +1,3 @@
-import type { Edition } from '../../model/service-settings.js';
-
 export const MERGE_PATCH = 'application/merge-patch+json';
 export const STRATEGIC_MERGE_PATCH = 'application/strategic-merge-patch+json';
 
@@ -37,12 +35,12 @@ export function covers(declared: string, mediaType: string): boolean {
   return end !== undefined && essence.startsWith(start) && essence.endsWith(end);
 }
 
-/** Lower is better: JSON, a merge patch, other JSON, a wildcard, form, multipart, XML, text, then bytes. */
-function rankOf(mediaType: string, edition: Edition): number {
+/** Lower is better: JSON, a strategic merge patch, a merge patch, other JSON, a wildcard, form, multipart, XML, text, then bytes. */
+function rankOf(mediaType: string): number {
   const essence = essenceOf(mediaType);
   if (essence === 'application/json') return 0;
   // A strategic merge keeps the list items that a patch does not name, where a merge patch drops them.
-  if (essence === STRATEGIC_MERGE_PATCH && edition > 1) return 1;
+  if (essence === STRATEGIC_MERGE_PATCH) return 1;
   if (essence === MERGE_PATCH) return 2;
   const kind = kindOf(essence);
   if (kind === 'json') return 3;
@@ -50,7 +48,7 @@ function rankOf(mediaType: string, edition: Edition): number {
   return 5 + ['form', 'multipart', 'xml', 'lines', 'text', 'events', 'binary'].indexOf(kind);
 }
 
-export function bestMediaType(mediaTypes: readonly string[], edition: Edition = 1): string | undefined {
+export function bestMediaType(mediaTypes: readonly string[]): string | undefined {
   if (mediaTypes.length < 2) return mediaTypes[0];
-  return mediaTypes.reduce((a, b) => (rankOf(b, edition) < rankOf(a, edition) ? b : a));
+  return mediaTypes.reduce((a, b) => (rankOf(b) < rankOf(a) ? b : a));
 }

@@ -1,6 +1,5 @@
 import type { Adapter, DefinitionSample, KeyFormats } from '../../model/adapter.js';
 import type { Service } from '../../model/service.js';
-import { NEWEST_EDITION } from '../../model/service-settings.js';
 
 export const SOAP_KEYS = {
   soap: {
@@ -40,7 +39,6 @@ export const soap = {
   recognises: isWsdl,
   keys: SOAP_KEYS,
   authKinds: SOAP_AUTH_KINDS,
-  edition: NEWEST_EDITION,
   checkRules: ['broken-type'],
   exampleTarget: 'http://127.0.0.1:8080/services/Orders',
   load: async (...args): Promise<Service> => (await import('./index.js')).loadSoap(...args),

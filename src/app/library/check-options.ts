@@ -1,4 +1,5 @@
 import { inlineKeys } from '../../config/inline-service.js';
+import { DROPPED_KEYS } from '../../config/migrate.js';
 import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import { suggest } from '../../model/suggest.js';
@@ -39,7 +40,12 @@ export function checkOptions(options: LoadOptions): void {
   checkKeys(options, OPTIONS, 'load', 'Pass {config: FILE}, or {service: {spec: FILE}}.');
   const { config, service, discovery, profile } = options;
   if (service !== undefined)
-    checkKeys(service, inlineKeys(options.adapters), 'service', 'Other settings need a config file.');
+    checkKeys(
+      service,
+      [...inlineKeys(options.adapters), ...DROPPED_KEYS],
+      'service',
+      'Other settings need a config file.',
+    );
   if (config !== undefined && service)
     throw new SetupError('both config and service are given', { remedy: 'Keep one of them.' });
   checkChoice(discovery, DISCOVERY_MODES, 'discovery');

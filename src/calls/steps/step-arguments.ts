@@ -1,5 +1,4 @@
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
-import { NEWEST_EDITION } from '../../model/service-settings.js';
 import type { Binding, Dissolved, Scope } from '../../schema/binding.js';
 import { type FlattenOptions, flatten } from '../../schema/flatten.js';
 import { objectOf } from '../../tools/output-schema.js';
@@ -35,7 +34,7 @@ export function joinArguments(inputs: readonly StepInput[]): StepArguments {
   const byStep = new Map<string, Scope>();
   for (const { name: step, plan, options } of inputs) {
     const declared = declaredOf(plan);
-    const { scope } = flatten(plan.offered, { ...options, declared, edition: NEWEST_EDITION });
+    const { scope } = flatten(plan.offered, { ...options, declared });
     const named = scope.bindings.map((binding) => {
       if (declared.some(({ name }) => name === binding.name)) return binding;
       let { name } = binding;

@@ -77,7 +77,7 @@ function headersCode({ source }: ServiceTools, written: JsonObject, values: Valu
 
 /** The declaration of one service. Certificates stay where they are, as a key must never be copied. */
 export function serviceCode(offer: ServiceTools, place: ServicePlace, values: ValueWriter): Code {
-  const { name, specs, target, allowRefs, tls, edition, proxy, specHeaders, options } = offer.source.settings;
+  const { name, specs, target, allowRefs, tls, proxy, specHeaders, options } = offer.source.settings;
   const { section, copied, protocol } = place;
   const fetchHeaders = Object.entries(specHeaders).map(
     ([header, value]): Entry => [header, values.field(header, value, sectionOf(section, 'specHeaders')[header])],
@@ -95,7 +95,6 @@ export function serviceCode(offer: ServiceTools, place: ServicePlace, values: Va
   const settings = object(
     [
       ['protocol', protocol === undefined ? undefined : quote(protocol)],
-      ['edition', edition > 1 ? String(edition) : undefined],
       ['spec', locationsCode('spec', specs, section.spec, place, values)],
       ['specHeaders', objectIfAny(fetchHeaders)],
       ...declaredEntries(adapterOf(offer.source.settings)?.keys ?? {}, options, section, place, values),

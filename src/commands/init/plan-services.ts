@@ -7,7 +7,7 @@ import type { Adapter } from '../../model/adapter.js';
 import type { DraftDefinition } from '../../model/advice.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext } from '../../model/service.js';
-import { isUrl, NEWEST_EDITION, type ServiceSettings } from '../../model/service-settings.js';
+import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { snakeCase } from '../../tools/tool-names.js';
 
 const MAX_NAME = 20;
@@ -58,7 +58,7 @@ function targetsByAdapter(targets: readonly string[]): Map<Adapter | undefined, 
 
 async function settingsOf(keys: object, { secrets }: LoadContext): Promise<ServiceSettings> {
   const context = { environment: { variables: {}, needsSecrets: false }, secrets };
-  return (await readGivenService('service', { edition: NEWEST_EDITION, ...keys }, 'init', context)).config.settings;
+  return (await readGivenService('service', keys, 'init', context)).config.settings;
 }
 
 /** Each definition is a service, unless its adapter takes several such files together. */

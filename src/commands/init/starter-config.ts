@@ -103,7 +103,6 @@ function serviceLines(
       ...declaredLines(adapter?.keys ?? {}, settings, folder),
       ...(target === undefined ? noTarget : [`target: ${withoutSecrets(target, name)}`]),
       ...(proxy === undefined ? [] : [`proxy: ${proxy && withoutSecrets(proxy, name)}`]),
-      `edition: ${settings.edition}`,
       `mapping: ${scalar(mappingFile)}`,
       ...(prefix === name ? [] : [`prefix: ${scalar(prefix)}`]),
       ...(headers.length > 0 ? ['headers:', ...indented(headers)] : []),

@@ -87,8 +87,7 @@ export function describeRequest(
   choice: { server: Server; keys: readonly CredentialPlace[] } & MediaChoice,
 ): RequestLayout {
   const { server, keys } = choice;
-  const written = declaredParameters(source, definition);
-  const declared = choice.edition > 1 ? withFilesInBody(source, written) : written;
+  const declared = withFilesInBody(source, declaredParameters(source, definition));
   const key = parseKey(source.path, new Set(declared.filter((each) => each.in === 'path').map(({ name }) => name)));
   const { template, fixedQuery } = splitKey(key.template, server, declared);
 
@@ -103,7 +102,7 @@ export function describeRequest(
   for (const parameter of declared) {
     const { in: place, name, node } = parameter;
     if (place === 'querystring') {
-      const content = describeBody({ required: false, ...node }, definition, { edition: choice.edition });
+      const content = describeBody({ required: false, ...node }, definition, {});
       querystring = content && { ...content, name };
     } else if ((place === 'query' || place === 'header' || place === 'cookie') && name && !isLeftOut(parameter, keys)) {
       parameters.push(toParameter(place, name, node, definition));

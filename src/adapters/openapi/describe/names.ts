@@ -1,4 +1,4 @@
-// The words of a tool's name in edition 2: what a person would choose, and what to add when two operations share it.
+// The words of a tool's name: what a person would choose, and what to add when two operations share it.
 import { leadingEffect, wordsOf } from '../../../model/verbs.js';
 import { VARIABLE } from './route.js';
 

@@ -1,7 +1,6 @@
 import { SetupError } from '../../../model/errors.js';
 import { isObject } from '../../../model/json.js';
 import type { JsonSchema, RefResolver } from '../../../model/operation.js';
-import type { Edition } from '../../../model/service-settings.js';
 import { suggest } from '../../../model/suggest.js';
 import type { Definition } from '../document/definition.js';
 import { asFlag, asNode, asText, asTexts, type Node } from '../document/node.js';
@@ -20,7 +19,6 @@ const RAW_BYTES = /octet-stream|^(?:image|audio|video)\//;
 export interface MediaChoice {
   /** The media type that a mapping asks for. */
   contentType?: string | undefined;
-  edition: Edition;
 }
 
 /** Whether a parameter is a file or a list of files, in either version's spelling. */
@@ -64,15 +62,15 @@ function matchingType(declared: readonly string[], wanted: string): string | und
   );
 }
 
-/** A file in JSON or in a form would arrive as base64 text, so from edition 2 a body with one goes as multipart. */
-function preferredType(content: Node, definition: Definition, edition: Edition): string | undefined {
+/** A file in JSON or in a form would arrive as base64 text, so a body with one goes as multipart. */
+function preferredType(content: Node, definition: Definition): string | undefined {
   const declared = Object.keys(content);
   const hasFile = (type: string): boolean => {
     const media = definition.followIfSound(content[type]);
     return fileFields(withFilesMarked(asSchema(media.schema), media, definition), definition.resolveRef).length > 0;
   };
-  const upload = edition > 1 ? declared.find((type) => kindOf(type) === 'multipart' && hasFile(type)) : undefined;
-  return upload ?? bestMediaType(declared, edition);
+  const upload = declared.find((type) => kindOf(type) === 'multipart' && hasFile(type));
+  return upload ?? bestMediaType(declared);
 }
 
 /** The schema of a body that a mapping sends as a type which the definition does not list. */
@@ -125,10 +123,10 @@ function publishedSchema(kind: RequestBody['kind'], schema: JsonSchema, view: Sc
 
 /** The body in the best media type on offer, or in the one that a mapping asks for. */
 export function describeBody(holder: Node, definition: Definition, choice: MediaChoice): RequestBody | undefined {
-  const { contentType: wanted, edition } = choice;
+  const { contentType: wanted } = choice;
   const content = asNode(holder.content);
   const matching = wanted && matchingType(Object.keys(content), wanted);
-  const declared = matching ?? preferredType(content, definition, edition);
+  const declared = matching ?? preferredType(content, definition);
   if (declared === undefined) return undefined;
   const media = definition.followIfThere(content[declared], 'the body takes any value') ?? {};
   const viewOf = (schema: JsonSchema): SchemaView => new SchemaView([schema], definition.resolveRef);
