@@ -1,12 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import type { SignIn } from '../auth/sign-in/sign-in.js';
-import { Endpoint, type EndpointState } from '../calls/endpoint.js';
 import { HandleSigner } from '../calls/handles.js';
-import type { Hub, ServiceState } from '../calls/surface.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from '../config/config.js';
 import { inlineConfig } from '../config/inline-config.js';
 import type { InlineService } from '../config/inline-service.js';
+import type { ServerSettings } from '../config/server-settings.js';
 import type { Adapter } from '../model/adapter.js';
 import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
@@ -16,17 +15,17 @@ import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
 import { READ_RESULT } from '../results/kept-results.js';
 import type { Profile } from '../schema/profiles.js';
-import type { ServerSettings } from '../server/settings.js';
 import { openStore } from '../store/open-store.js';
 import type { Store } from '../store/store.js';
 import { type buildTools, type ServiceTools, toolsOf } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
 import type { Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
+import { Endpoint, type EndpointState } from './endpoint.js';
 import { watchFiles } from './file-stamps.js';
 import type { loadDefinition } from './load-definition.js';
 import { hasChanged, type Offered, offeredBy } from './offered.js';
-import { filesOf } from './service-slot.js';
+import { filesOf, type ServiceState } from './service-slot.js';
 import { Services } from './services.js';
 
 /** Has the last word on what is served, at start and on every reload. */
@@ -73,7 +72,7 @@ async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, c
 }
 
 /** A config at work: its services, its endpoints, and reloading. */
-export class Project implements Hub {
+export class Project {
   readonly log: Logger;
   readonly secret: string;
   /** Opened once, so a change to `server.store` takes a restart. */
@@ -198,7 +197,8 @@ export class Project implements Hub {
     return [...this.config.toolsets.keys()];
   }
 
-  surface(toolset?: string): Endpoint | undefined {
+  /** Every tool when no toolset is named; `undefined` for an unknown name. */
+  findEndpoint(toolset?: string): Endpoint | undefined {
     if (toolset !== undefined && !this.config.toolsets.has(toolset)) return undefined;
     const endpoint =
       this.#endpoints.get(toolset) ??
@@ -207,9 +207,9 @@ export class Project implements Hub {
     return endpoint;
   }
 
-  /** Like `surface`, and an unknown toolset is an error. */
+  /** Like `findEndpoint`, and an unknown toolset is an error. */
   endpoint(toolset?: string): Endpoint {
-    const endpoint = this.surface(toolset);
+    const endpoint = this.findEndpoint(toolset);
     if (endpoint) return endpoint;
     const names = this.toolsetNames();
     throw new SetupError(`there is no toolset ${toolset}`, {

@@ -1,4 +1,3 @@
-import type { ServiceState } from '../calls/surface.js';
 import type { ClientHost } from '../client/invocation.js';
 import type { ServiceConfig } from '../config/config.js';
 import type { Adapter } from '../model/adapter.js';
@@ -11,6 +10,8 @@ import { loadDefinition } from './load-definition.js';
 
 const FIRST_RETRY_MS = 250;
 const MAX_RETRY_MS = 5000;
+
+export type ServiceState = 'loading' | 'ready' | 'unavailable';
 
 export interface SlotHost extends LoadContext, ClientHost {
   adapters: readonly Adapter[];

@@ -1,9 +1,7 @@
 import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
-import type { CallbackPage, SignInLink } from '../model/sign-in.js';
-import type { Store } from '../store/store.js';
-import type { ResourceContent, ToolResult } from '../tools/output.js';
-import type { PublishedTool } from '../tools/tool.js';
+import type { SignInLink } from '../model/sign-in.js';
+import type { ToolResult } from '../tools/output.js';
 
 export interface ProgressUpdate {
   progress: number;
@@ -74,63 +72,4 @@ export interface CallOutcome {
   signIn?: SignInLink | undefined;
   /** The service said that there is no such thing. */
   notFound?: boolean | undefined;
-}
-
-export interface ResourceListing {
-  /** A URI, or a template when `isTemplate` is set. */
-  uri: string;
-  isTemplate: boolean;
-  name: string;
-  description: string;
-}
-
-/** What a client is told about a server or toolset when it connects. */
-export interface Introduction {
-  title?: string | undefined;
-  instructions?: string | undefined;
-}
-
-export interface PromptListing {
-  name: string;
-  description?: string;
-  arguments: { name: string; description?: string; required: boolean }[];
-}
-
-/**
- * What one endpoint offers: a toolset, or everything. It always reflects the newest catalog.
- * An unknown name throws `UnknownNameError`; other faults of resources and prompts throw `Rpc2McpError`.
- */
-export interface Surface {
-  readonly toolset: string | undefined;
-  allows(caller: JsonObject | undefined): boolean;
-  /** Known before any definition has loaded, so that a handshake never waits. `links` are those to large files. */
-  offers(): { links: boolean; resources: boolean; prompts: boolean };
-  /** The toolset's own. */
-  introduction(): Introduction;
-  /** The same array until the catalog changes. */
-  listTools(): Promise<readonly PublishedTool[]>;
-  callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome>;
-  /** Hides the keys that any tool redacts, and every secret, in a message that is about to be logged. */
-  maskForLog(message: JsonObject): JsonObject;
-  listResources(): Promise<readonly ResourceListing[]>;
-  readResource(uri: string, context: CallContext): Promise<ResourceContent[]>;
-  /** The enum of an argument of a prompt, or of a variable of a resource template. Empty where there is none. */
-  choicesOf(subject: { prompt: string } | { resource: string }, argument: string): Promise<readonly string[]>;
-  listPrompts(): Promise<readonly PromptListing[]>;
-  getPrompt(name: string, args: Readonly<Record<string, string>>): Promise<{ description?: string; text: string }>;
-}
-
-export type ServiceState = 'loading' | 'ready' | 'unavailable';
-
-/** All services and toolsets of one process. */
-export interface Hub {
-  readonly store: Store;
-  toolsetNames(): readonly string[];
-  /** Every tool when no toolset is named; `undefined` for an unknown name. */
-  surface(toolset?: string): Surface | undefined;
-  /** Fires after tools, resources or prompts have changed. Returns the means to stop listening. */
-  onChange(listener: () => void): () => void;
-  serviceStates(): Readonly<Record<string, ServiceState>>;
-  /** Ends a sign-in, given the query with which its provider sent the browser back. */
-  finishSignIn(query: URLSearchParams): Promise<CallbackPage>;
 }

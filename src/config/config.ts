@@ -3,12 +3,12 @@ import type { Adapter } from '../model/adapter.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { DEFAULT_KEEPING, type Keeping } from '../results/kept-results.js';
 import type { Profile } from '../schema/profiles.js';
-import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../server/settings.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
 import type { Discovery } from '../tools/catalog.js';
 import { type CodeLimits, DEFAULT_CODE_LIMITS } from '../tools/code/limits.js';
 import type { ServiceRules } from '../tools/tool-source.js';
 import type { Toolset } from '../tools/toolset.js';
+import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from './server-settings.js';
 
 export const DEFAULT_CONFIG_FILE = 'rpc2mcp.yaml';
 /** Some hosts end every call at 60 s. */

@@ -7,10 +7,10 @@ import { isUnexpanded } from '../mapping/placeholders.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { DEFAULT_KEEPING, type Keeping } from '../results/kept-results.js';
-import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from '../server/settings.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
 import { redisUrlFault } from '../store/redis-connection.js';
 import { type CodeLimits, DEFAULT_CODE_LIMITS, MAX_CODE_MEMORY, MIN_CODE_MEMORY } from '../tools/code/limits.js';
+import { DEFAULT_SERVER_SETTINGS as DEFAULTS, type ServerSettings } from './server-settings.js';
 
 const jwt = z.strictObject({
   jwks: z.string().describe("URL of the identity provider's public keys."),

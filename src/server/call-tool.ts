@@ -135,13 +135,13 @@ async function answerCall(
   const { signal, adjust } = supervision;
   const answer = (context: CallContext, record: CallRecord) => {
     const run: Turn['run'] = async (confirmed) => {
-      const outcome = await setup.surface.callTool(name, args, { ...adjust(context), confirmed });
+      const outcome = await setup.endpoint.callTool(name, args, { ...adjust(context), confirmed });
       const { tool, service, status } = outcome;
       Object.assign(record, { tool, service, status }, confirmed && { confirmed });
       return outcome;
     };
     const subject: Turn['subject'] = (stage) => {
-      const call = [callerIdentity(context.caller), setup.surface.toolset ?? null, name, args];
+      const call = [callerIdentity(context.caller), setup.endpoint.toolset ?? null, name, args];
       return stage === 'asked' ? call : [...call, stage];
     };
     return callTool({ server, setup, request, supervision, run, subject }, record);

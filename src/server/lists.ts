@@ -51,18 +51,18 @@ function orProtocolError<T>(work: Promise<T>, log: Logger): Promise<T> {
 }
 
 export function handleToolList(server: Server, setup: ServerSetup): void {
-  const { surface, runtime } = setup;
+  const { endpoint, runtime } = setup;
   server.setRequestHandler('tools/list', async ({ params }) => {
-    const tools = await orProtocolError(surface.listTools(), runtime.log);
+    const tools = await orProtocolError(endpoint.listTools(), runtime.log);
     const { items, ...rest } = pageOf(tools, params?.cursor, setup);
     return { tools: items, ...rest };
   });
 }
 
 export function handleResources(server: Server, setup: ServerSetup): void {
-  const { surface, runtime } = setup;
+  const { endpoint, runtime } = setup;
   const page = async (templates: boolean, cursor: string | undefined) => {
-    const listings = await orProtocolError(surface.listResources(), runtime.log);
+    const listings = await orProtocolError(endpoint.listResources(), runtime.log);
     const chosen = listings.filter(({ isTemplate }) => isTemplate === templates);
     return pageOf(chosen, cursor, setup);
   };
@@ -83,7 +83,7 @@ export function handleResources(server: Server, setup: ServerSetup): void {
           record.status = 'overloaded';
           throw new ProtocolError(SERVER_ERROR, overload);
         }
-        const contents = await surface.readResource(uri, context);
+        const contents = await endpoint.readResource(uri, context);
         record.status = 'ok';
         return { contents };
       });
@@ -97,15 +97,15 @@ export function handleResources(server: Server, setup: ServerSetup): void {
 }
 
 export function handlePrompts(server: Server, setup: ServerSetup): void {
-  const { surface, runtime } = setup;
+  const { endpoint, runtime } = setup;
   server.setRequestHandler('prompts/list', async ({ params }) => {
-    const prompts = await orProtocolError(surface.listPrompts(), runtime.log);
+    const prompts = await orProtocolError(endpoint.listPrompts(), runtime.log);
     const { items, ...rest } = pageOf(prompts, params?.cursor, setup);
     return { prompts: items.map((prompt) => ({ ...prompt })), ...rest };
   });
   server.setRequestHandler('prompts/get', async ({ params }) => {
     try {
-      const { description, text } = await surface.getPrompt(params.name, params.arguments ?? {});
+      const { description, text } = await endpoint.getPrompt(params.name, params.arguments ?? {});
       return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw error instanceof Rpc2McpError
@@ -119,10 +119,10 @@ export function handlePrompts(server: Server, setup: ServerSetup): void {
 const MAX_COMPLETIONS = 100;
 
 /** Completes an argument of a prompt or a variable of a resource template from its enum. */
-export function handleCompletions(server: Server, { surface, runtime }: ServerSetup): void {
+export function handleCompletions(server: Server, { endpoint, runtime }: ServerSetup): void {
   server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }) => {
     const subject = ref.type === 'ref/prompt' ? { prompt: ref.name } : { resource: ref.uri };
-    const choices = await orProtocolError(surface.choicesOf(subject, argument.name), runtime.log);
+    const choices = await orProtocolError(endpoint.choicesOf(subject, argument.name), runtime.log);
     const typed = argument.value.toLowerCase();
     const values = choices.filter((choice) => choice.toLowerCase().startsWith(typed));
     const total = values.length;

@@ -6,7 +6,7 @@ import {
   type Transport,
 } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import type { Surface } from '../calls/surface.js';
+import type { Endpoint } from '../app/endpoint.js';
 import type { Logger } from '../model/logger.js';
 import { VERSION } from '../model/version.js';
 import { handleToolCalls } from './call-tool.js';
@@ -15,9 +15,10 @@ import { isJsonObject } from './messages.js';
 import { ownerOfRequest, type ServerSetup } from './run-request.js';
 
 /** Logs every message of a transport. `connect` must come afterwards: it keeps the `onmessage` that it finds. */
-function traceProtocol(transport: Transport, surface: Surface, log: Logger): void {
+function traceProtocol(transport: Transport, endpoint: Endpoint, log: Logger): void {
   const write = (direction: string, body: JSONRPCMessage): void => {
-    if (isJsonObject(body)) log.write('trace', direction, { toolset: surface.toolset, rpc: surface.maskForLog(body) });
+    if (isJsonObject(body))
+      log.write('trace', direction, { toolset: endpoint.toolset, rpc: endpoint.maskForLog(body) });
   };
   const send = transport.send.bind(transport);
   transport.onmessage = (message) => write('received', message);
@@ -29,9 +30,9 @@ function traceProtocol(transport: Transport, surface: Surface, log: Logger): voi
 
 /** Gives a server its capabilities and handlers. It holds no tools, so it is cheap to make for each request. */
 function equip(server: Server, setup: ServerSetup): Server {
-  const { surface, runtime } = setup;
+  const { endpoint, runtime } = setup;
   const { log } = runtime;
-  const { links, resources, prompts } = surface.offers();
+  const { links, resources, prompts } = endpoint.offers();
   const list = setup.isSessionless ? {} : { listChanged: true };
   server.registerCapabilities({
     tools: list,
@@ -43,7 +44,7 @@ function equip(server: Server, setup: ServerSetup): Server {
   if (log.enabled('trace')) {
     const connect = server.connect.bind(server);
     server.connect = (transport) => {
-      traceProtocol(transport, surface, log);
+      traceProtocol(transport, endpoint, log);
       return connect(transport);
     };
   }
@@ -56,8 +57,8 @@ function equip(server: Server, setup: ServerSetup): Server {
 }
 
 /** A toolset's own title and instructions win over the server's. */
-function introduce({ surface, runtime }: ServerSetup): { info: Implementation; instructions: string | undefined } {
-  const own = surface.introduction();
+function introduce({ endpoint, runtime }: ServerSetup): { info: Implementation; instructions: string | undefined } {
+  const own = endpoint.introduction();
   const title = own.title ?? runtime.settings.title;
   const instructions = own.instructions ?? runtime.settings.instructions;
   return { info: { name: 'rpc2mcp', version: VERSION, ...(title && { title }) }, instructions };

@@ -9,10 +9,10 @@ import {
   parseJSONRPCMessage,
   type RequestId,
 } from '@modelcontextprotocol/server';
+import type { InboundLimits } from '../config/server-settings.js';
 import { FaultAfterWrites, messageOf, Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { Logger } from '../model/logger.js';
-import type { InboundLimits } from './settings.js';
 
 /** The code for a refusal by the server itself. MCP has none, and wants new ones outside -32768 to -32000. */
 export const SERVER_ERROR = -31000;

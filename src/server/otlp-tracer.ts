@@ -3,10 +3,10 @@ import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
 import { BasicTracerProvider, BatchSpanProcessor, type SpanExporter } from '@opentelemetry/sdk-trace-base';
+import type { TracingSettings } from '../config/server-settings.js';
 import { messageOf } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { VERSION } from '../model/version.js';
-import type { TracingSettings } from './settings.js';
 import type { TraceHeaders, Tracer } from './tracing.js';
 
 function contextOf(parent: TraceHeaders | undefined): typeof ROOT_CONTEXT {

@@ -1,7 +1,8 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
-import { type CallContext, type ProgressUpdate, STDIO_FILE_BYTES, type Surface } from '../calls/surface.js';
+import type { Endpoint } from '../app/endpoint.js';
+import { type CallContext, type ProgressUpdate, STDIO_FILE_BYTES } from '../calls/surface.js';
 import { UnknownNameError } from '../model/errors.js';
 import { ANONYMOUS, callerName, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
@@ -13,7 +14,7 @@ import { readTraceHeaders } from './tracing.js';
 /** What one MCP server instance serves, and to which kind of client. */
 export interface ServerSetup {
   readonly runtime: Runtime;
-  readonly surface: Surface;
+  readonly endpoint: Endpoint;
   /** `modern` is revision 2026-07-28, and `legacy` all before it. */
   readonly era: 'legacy' | 'modern';
   /** Set for an older HTTP client without a session, which nothing reaches between its requests. */
@@ -83,7 +84,7 @@ function inboundOf({ inbound }: ServerSetup, { http }: ServerContext): Inbound |
 
 /** Whom a task of this request belongs to. */
 export function ownerOfRequest(setup: ServerSetup, request: ServerContext): string {
-  return ownerOf({ ...ANONYMOUS, toolset: setup.surface.toolset, caller: inboundOf(setup, request)?.caller });
+  return ownerOf({ ...ANONYMOUS, toolset: setup.endpoint.toolset, caller: inboundOf(setup, request)?.caller });
 }
 
 /** Runs a request that may reach an upstream, with its caller, trace, progress and audit line. */
@@ -94,7 +95,7 @@ export function runRequest<T>(
   run: (context: CallContext, record: CallRecord) => Promise<T>,
   signal = request.mcpReq.signal,
 ): Promise<T> {
-  const { runtime, surface, era } = setup;
+  const { runtime, endpoint, era } = setup;
   const { mcpReq } = request;
   const inbound = inboundOf(setup, request);
   const { caller, headers, baseUrl, scopes } = inbound ?? {};
@@ -107,7 +108,7 @@ export function runRequest<T>(
   const record: CallRecord = {
     method,
     tool: tool.slice(0, MAX_NAME_LENGTH),
-    toolset: surface.toolset,
+    toolset: endpoint.toolset,
     caller: callerName(caller),
     status: 'failed',
   };

@@ -1,12 +1,12 @@
 import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { CacheHint } from '@modelcontextprotocol/server';
-import type { Hub } from '../calls/surface.js';
+import type { Project } from '../app/project.js';
+import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../config/server-settings.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import { ConfirmationTickets } from './confirmation-tickets.js';
 import { type CallRecord, Metrics } from './metrics.js';
 import type { ServerOptions } from './serving.js';
-import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from './settings.js';
 import type { Tasks } from './tasks.js';
 import { exportProtocol, type TraceHeaders, type Tracer, traceIdOf } from './tracing.js';
 
@@ -51,7 +51,7 @@ export class Runtime {
   readonly #tracer: Promise<Tracer> | undefined;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly project: Project,
     { settings = DEFAULT_SERVER_SETTINGS, secret, log = SILENT_LOGGER }: ServerOptions,
   ) {
     this.settings = settings;
@@ -61,7 +61,7 @@ export class Runtime {
     this.tickets = new ConfirmationTickets(
       secret ?? randomBytes(32).toString('hex'),
       settings.confirmWithinMs,
-      hub.store.claims,
+      project.store.claims,
     );
     const protocol = exportProtocol(settings.tracing, log);
     if (protocol)
@@ -71,7 +71,7 @@ export class Runtime {
   /** Loaded for the first client of a revision that has tasks. */
   tasks(): Promise<Tasks> {
     const keepMs = (): number => this.settings.keepTasksMs;
-    this.#tasks ??= import('./tasks.js').then(({ Tasks }) => new Tasks(this.hub.store, keepMs, this.log));
+    this.#tasks ??= import('./tasks.js').then(({ Tasks }) => new Tasks(this.project.store, keepMs, this.log));
     return this.#tasks;
   }
 
@@ -85,7 +85,7 @@ export class Runtime {
   /** How long a client may keep a list, and whether a cache may give it to other callers. */
   cacheHint(): CacheHint {
     // A service that is still missing will add to the lists at any moment.
-    const isComplete = Object.values(this.hub.serviceStates()).every((state) => state === 'ready');
+    const isComplete = Object.values(this.project.serviceStates()).every((state) => state === 'ready');
     return {
       ttlMs: isComplete ? this.settings.cacheListsMs : 0,
       cacheScope: this.settings.auth ? 'private' : 'public',

@@ -1,7 +1,5 @@
-import type { Hub, Surface } from '../calls/surface.js';
-import { SetupError } from '../model/errors.js';
+import type { ServerSettings } from '../config/server-settings.js';
 import type { Logger } from '../model/logger.js';
-import type { ServerSettings } from './settings.js';
 
 export interface ServerOptions {
   settings?: ServerSettings | undefined;
@@ -22,17 +20,6 @@ export interface Serving {
   drain(): Promise<void>;
   /** Aborts open requests. */
   close(): Promise<void>;
-}
-
-/** The surface of the toolset that the operator chose to serve. */
-export function findSurface(hub: Hub, toolset: string | undefined): Surface {
-  const surface = hub.surface(toolset);
-  if (surface) return surface;
-  const names = hub.toolsetNames();
-  throw new SetupError(`there is no toolset "${toolset}"`, {
-    place: '--toolset',
-    remedy: names.length > 0 ? `Choose one of: ${names.join(', ')}.` : 'Define it under `toolsets` in the config.',
-  });
 }
 
 /** A promise with the means to resolve it. */

@@ -1,12 +1,12 @@
 import type { Readable, Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Hub } from '../calls/surface.js';
+import type { Project } from '../app/project.js';
 import { durationToString } from '../model/duration.js';
 import { LineReader, LineWriter } from './lines.js';
 import { serveConnection } from './mcp-server.js';
 import { tooLarge } from './messages.js';
 import { Runtime } from './runtime.js';
-import { findSurface, latch, type ServerOptions, type Serving } from './serving.js';
+import { latch, type ServerOptions, type Serving } from './serving.js';
 import { TextTransport } from './text-transport.js';
 
 export interface StdioOptions extends ServerOptions {
@@ -17,10 +17,10 @@ export interface StdioOptions extends ServerOptions {
 }
 
 /** Serves MCP on stdin and stdout until stdin closes. */
-export function serveStdio(hub: Hub, options: StdioOptions = {}): Serving {
+export function serveStdio(project: Project, options: StdioOptions = {}): Serving {
   const { input = process.stdin, output = process.stdout } = options;
-  const surface = findSurface(hub, options.toolset);
-  const runtime = new Runtime(hub, options);
+  const endpoint = project.endpoint(options.toolset);
+  const runtime = new Runtime(project, options);
   const { limits, stdinGraceMs, drainMs } = runtime.settings;
 
   const writer = new LineWriter(output, input);
@@ -28,8 +28,8 @@ export function serveStdio(hub: Hub, options: StdioOptions = {}): Serving {
   // Opened when the process is told to stop, after which a client that does not read is not waited for.
   const outOfPatience = latch();
   const transport = new TextTransport({ write: (body) => writer.write(body), close: ended.open }, limits);
-  const connection = serveConnection(transport, { runtime, surface });
-  const stopListening = hub.onChange(connection.announceChange);
+  const connection = serveConnection(transport, { runtime, endpoint });
+  const stopListening = project.onChange(connection.announceChange);
   const lines = new LineReader(
     limits.bodyBytes,
     (line) => transport.receive(line),
@@ -58,7 +58,7 @@ export function serveStdio(hub: Hub, options: StdioOptions = {}): Serving {
     input.off('data', read);
     if (transport.unanswered.size > 0) {
       // Loading the definitions does not count against a request's grace.
-      await Promise.race([surface.listTools().catch(() => {}), transport.unanswered.settled(drainMs)]);
+      await Promise.race([endpoint.listTools().catch(() => {}), transport.unanswered.settled(drainMs)]);
       await transport.unanswered.settled(stdinGraceMs);
     }
     const grace = durationToString(stdinGraceMs);

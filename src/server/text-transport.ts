@@ -6,6 +6,7 @@ import {
   type Transport,
   UnsupportedProtocolVersionError,
 } from '@modelcontextprotocol/server';
+import type { InboundLimits } from '../config/server-settings.js';
 import {
   answeredIdOf,
   cancelledIdOf,
@@ -17,7 +18,6 @@ import {
   toMessages,
 } from './messages.js';
 import { InFlight } from './runtime.js';
-import type { InboundLimits } from './settings.js';
 
 export type Outgoing = JSONRPCMessage | JSONRPCMessage[];
 

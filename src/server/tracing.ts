@@ -1,6 +1,6 @@
+import { checkHttpUrl, type TracingSettings } from '../config/server-settings.js';
 import type { Logger } from '../model/logger.js';
 import type { CallRecord } from './metrics.js';
-import { checkHttpUrl, type TracingSettings } from './settings.js';
 
 export type TraceHeaders = Readonly<{ traceparent: string; tracestate?: string }>;
 

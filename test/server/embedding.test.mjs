@@ -1,11 +1,11 @@
-// The entries of the library, in this process, over a gateway of one hand-written tool.
+// The entries of the library, in this process, over a project of one hand-written tool.
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { PassThrough, Writable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { DEFAULT_SERVER_SETTINGS } from '../../src/config/server-settings.js';
 import { createHttpHandler } from '../../src/server/http/listen.js';
-import { DEFAULT_SERVER_SETTINGS } from '../../src/server/settings.js';
 import { serveStdio } from '../../src/server/stdio.js';
 import { openStore } from '../../src/store/open-store.js';
 import { connectHttp, post } from '../support/http-server.mjs';
@@ -13,8 +13,8 @@ import { initialize, toolCall } from './shop.mjs';
 
 const done = (tool) => ({ status: 'ok', tool, service: 'own', result: { content: [{ type: 'text', text: tool }] } });
 
-function gatewayOf(callTool = async (name) => done(name)) {
-  const surface = {
+function projectOf(callTool = async (name) => done(name)) {
+  const endpoint = {
     allows: () => true,
     offers: () => ({}),
     introduction: () => ({}),
@@ -24,14 +24,15 @@ function gatewayOf(callTool = async (name) => done(name)) {
   return {
     store: openStore(),
     toolsetNames: () => [],
-    surface: () => surface,
+    endpoint: () => endpoint,
+    findEndpoint: () => endpoint,
     onChange: () => () => {},
     serviceStates: () => ({}),
   };
 }
 
 /** Serves these requests, and keeps the messages of each write apart. */
-function serveRequests(gateway, requests, options) {
+function serveRequests(project, requests, options) {
   const writes = [];
   const write = (chunk, _encoding, callback) => {
     writes.push(
@@ -43,21 +44,21 @@ function serveRequests(gateway, requests, options) {
     callback();
   };
   const input = new PassThrough().end(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
-  return { writes, ...serveStdio(gateway, { input, output: new Writable({ write }), ...options }) };
+  return { writes, ...serveStdio(project, { input, output: new Writable({ write }), ...options }) };
 }
 
 test('a waiting handshake is written before `ready`, after which definitions may block the process', async () => {
-  const { writes, ready } = serveRequests(gatewayOf(), [initialize()]);
+  const { writes, ready } = serveRequests(projectOf(), [initialize()]);
   await ready;
   expect(writes).toMatchObject([[{ id: 'hello' }]]);
 });
 
 test('the last progress and the result are written apart, which the 1.x client needs', async () => {
-  const gateway = gatewayOf(async (name, _args, { onProgress }) => {
+  const project = projectOf(async (name, _args, { onProgress }) => {
     onProgress({ progress: 1 });
     return done(name);
   });
-  const { writes, closed } = serveRequests(gateway, [initialize(), toolCall(1, 'a', {}, { progressToken: 0 })]);
+  const { writes, closed } = serveRequests(project, [initialize(), toolCall(1, 'a', {}, { progressToken: 0 })]);
   await closed;
   expect(writes.at(-2).at(-1)).toMatchObject({ params: { progressToken: 0, progress: 1 } });
   expect(writes.at(-1)).toMatchObject([{ id: 1 }]);
@@ -65,8 +66,8 @@ test('the last progress and the result are written apart, which the 1.x client n
 
 test('an unexpected fault is a tool error, and only the log has its text', async () => {
   const log = { enabled: () => false, write: vi.fn() };
-  const gateway = gatewayOf(() => Promise.reject(new TypeError('inner detail')));
-  const { writes, closed } = serveRequests(gateway, [initialize(), toolCall(1, 'a')], { log });
+  const project = projectOf(() => Promise.reject(new TypeError('inner detail')));
+  const { writes, closed } = serveRequests(project, [initialize(), toolCall(1, 'a')], { log });
   await closed;
   expect(writes.flat().find(({ id }) => id === 1).result.isError).toBe(true);
   expect(JSON.stringify(writes)).not.toContain('inner detail');
@@ -74,8 +75,8 @@ test('an unexpected fault is a tool error, and only the log has its text', async
 });
 
 /** Mounts the handler under /tools, behind a JSON middleware, as Express would. */
-async function mount(gateway) {
-  const handler = createHttpHandler(gateway);
+async function mount(project) {
+  const handler = createHttpHandler(project);
   const server = createServer(async (request, response) => {
     const body = request.method === 'POST' ? await json(request) : undefined;
     handler(Object.assign(request, { body, baseUrl: '/tools', url: request.url.slice('/tools'.length) }), response);
@@ -86,7 +87,7 @@ async function mount(gateway) {
 }
 
 test('the handler works under a prefix and behind a JSON middleware, until it is closed', async () => {
-  const { handler, url } = await mount(gatewayOf());
+  const { handler, url } = await mount(projectOf());
   for (const modern of [false, true]) {
     const client = await connectHttp(`${url}/mcp`, { modern });
     expect((await client.callTool({ name: 'a' })).content).toEqual([{ type: 'text', text: 'a' }]);
@@ -98,7 +99,7 @@ test('the handler works under a prefix and behind a JSON middleware, until it is
 });
 
 test('the series of the call counter are bounded', async () => {
-  const { url } = await mount(gatewayOf());
+  const { url } = await mount(projectOf());
   const headers = { 'mcp-session-id': (await post(`${url}/mcp`, initialize())).headers.get('mcp-session-id') };
   for (const start of [0, 700, 1400]) {
     const batch = Array.from({ length: 700 }, (_, index) => toolCall(index, `tool_${start + index}`));
@@ -111,7 +112,7 @@ test('the series of the call counter are bounded', async () => {
 
 test('at the cap, the session that has been idle for a minute makes room, and one with a stream stays', async () => {
   const settings = { ...DEFAULT_SERVER_SETTINGS, limits: { ...DEFAULT_SERVER_SETTINGS.limits, sessions: 2 } };
-  const handler = createHttpHandler(gatewayOf(), { settings });
+  const handler = createHttpHandler(projectOf(), { settings });
   const server = createServer(handler);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => handler.close().then(() => server.close().closeAllConnections()));
@@ -133,12 +134,12 @@ test('at the cap, the session that has been idle for a minute makes room, and on
 
 test('a client that does not read is not served further, and gets every answer once it does', async () => {
   let calls = 0;
-  const gateway = gatewayOf(async () => {
+  const project = projectOf(async () => {
     calls++;
     return done('x'.repeat(1_000_000));
   });
   const [input, output] = [new PassThrough(), new PassThrough()];
-  const { closed } = serveStdio(gateway, { input, output });
+  const { closed } = serveStdio(project, { input, output });
   for (const request of [initialize(), ...Array.from({ length: 30 }, (_, id) => toolCall(id, 'a'))]) {
     input.write(`${JSON.stringify(request)}\n`);
     await new Promise((resolve) => setTimeout(resolve));

@@ -1,5 +1,5 @@
+import type { EndpointState } from '../../app/endpoint.js';
 import type { Project } from '../../app/project.js';
-import type { EndpointState } from '../../calls/endpoint.js';
 import { estimateTokens } from '../../tools/tool.js';
 import type { Finding } from '../check/finding.js';
 import { faultOf, type SurveyOptions, withProgress } from '../survey.js';

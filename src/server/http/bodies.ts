@@ -1,7 +1,7 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isJsonContentType } from '@modelcontextprotocol/server';
+import type { InboundLimits } from '../../config/server-settings.js';
 import { parseBody, Rejection, tooLarge } from '../messages.js';
-import type { InboundLimits } from '../settings.js';
 
 const decoder = new TextDecoder();
 

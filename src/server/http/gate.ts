@@ -1,17 +1,18 @@
 import type { IncomingMessage } from 'node:http';
-import type { Hub, Surface } from '../../calls/surface.js';
+import type { Endpoint } from '../../app/endpoint.js';
+import type { Project } from '../../app/project.js';
+import type { ServerSettings } from '../../config/server-settings.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { Rejection } from '../messages.js';
 import { Inbound } from '../run-request.js';
-import type { ServerSettings } from '../settings.js';
 import { Site } from './site.js';
 import { TokenChecker } from './token-checker.js';
 
 /** A request that has passed every check, with what it may use. */
 export interface Visit {
   readonly request: IncomingMessage;
-  readonly surface: Surface;
+  readonly endpoint: Endpoint;
   readonly inbound: Inbound;
   /** Once a handler has found scopes missing: the headers of the 403 that asks the client for a token with them. */
   stepUp(): Record<string, string> | undefined;
@@ -35,13 +36,13 @@ export function parseRoute(path: string): InboundRoute | undefined {
   }
 }
 
-/** Every check between a request and a surface, for all transports alike. Wrong settings throw a `SetupError`. */
+/** Every check between a request and an endpoint, for all transports alike. Wrong settings throw a `SetupError`. */
 export class Gate {
   readonly site: Site;
   readonly tokenChecker: TokenChecker | undefined;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly project: Project,
     settings: ServerSettings,
     private readonly onlyToolset: string | undefined,
     log: Logger,
@@ -54,11 +55,12 @@ export class Gate {
   async admit(request: IncomingMessage, route: InboundRoute): Promise<Visit> {
     this.site.check(request);
     const caller = await this.identify(request, route.path);
-    const surface = this.#findSurface(route.toolset);
-    if (!surface) throw this.#notFound(route, caller);
-    if (!surface.allows(caller)) throw new Rejection(403, `This caller may not use the toolset "${surface.toolset}".`);
+    const endpoint = this.#findEndpoint(route.toolset);
+    if (!endpoint) throw this.#notFound(route, caller);
+    if (!endpoint.allows(caller))
+      throw new Rejection(403, `This caller may not use the toolset "${endpoint.toolset}".`);
     const inbound = new Inbound(caller, request.headers, this.site.baseUrl(request));
-    return { request, surface, inbound, stepUp: () => this.#stepUp(request, route, inbound) };
+    return { request, endpoint, inbound, stepUp: () => this.#stepUp(request, route, inbound) };
   }
 
   identify(request: IncomingMessage, path: string): Promise<JsonObject> | undefined {
@@ -67,7 +69,7 @@ export class Gate {
 
   /** The toolsets that have a path of their own. */
   toolsets(): readonly string[] {
-    return this.onlyToolset === undefined ? this.hub.toolsetNames() : [this.onlyToolset];
+    return this.onlyToolset === undefined ? this.project.toolsetNames() : [this.onlyToolset];
   }
 
   #metadataUrl(request: IncomingMessage, path: string): string {
@@ -88,14 +90,14 @@ export class Gate {
     return challenge === undefined ? undefined : { 'www-authenticate': challenge };
   }
 
-  #findSurface(name = this.onlyToolset): Surface | undefined {
+  #findEndpoint(name = this.onlyToolset): Endpoint | undefined {
     const isServed = name === undefined ? this.toolsets().length === 0 : this.toolsets().includes(name);
-    return isServed ? this.hub.surface(name) : undefined;
+    return isServed ? this.project.findEndpoint(name) : undefined;
   }
 
   #notFound({ kind, toolset }: InboundRoute, caller: JsonObject | undefined): Rejection {
     const paths = this.toolsets()
-      .filter((name) => this.hub.surface(name)?.allows(caller))
+      .filter((name) => this.project.findEndpoint(name)?.allows(caller))
       .map((name) => `/${kind}/${name}`);
     const cause =
       toolset === undefined ? `/${kind} is off because toolsets are defined.` : `There is no toolset "${toolset}".`;

@@ -6,12 +6,12 @@ import {
   type JWTVerifyResult,
   jwtVerify,
 } from 'jose';
+import type { JwtSettings } from '../../config/server-settings.js';
 import { messageOf } from '../../model/errors.js';
 import { callerName } from '../../model/identity.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { isJsonObject, Rejection } from '../messages.js';
-import type { JwtSettings } from '../settings.js';
 
 /** Gives a token's claims, or the reason why it is not good. */
 export type JwtVerifier = (token: string) => Promise<JsonObject | string>;

@@ -33,7 +33,7 @@ export class LegacyHttp {
 
   post(visit: Visit, body: unknown, response: ServerResponse): void {
     const { runtime, sessions } = this;
-    const { request, surface } = visit;
+    const { request, endpoint } = visit;
     checkAccepts(request, 'application/json', 'text/event-stream');
     const messages = toMessages(body);
     const isHandshake = messages.some((message) => methodOf(message) === 'initialize');
@@ -45,14 +45,14 @@ export class LegacyHttp {
     let transport: StreamableTransport;
     if (!runtime.settings.sessions) {
       transport = new StreamableTransport();
-      const link = linkLegacy(transport, { runtime, surface, isSessionless: true });
+      const link = linkLegacy(transport, { runtime, endpoint, isSessionless: true });
       this.#sessionless.add(link);
       // Without a session, a later request cannot cancel this call. So hanging up does.
       response.once('close', () => this.#end(link, 'The connection closed.'));
     } else if (isHandshake) {
       sessions.makeRoom();
       transport = new StreamableTransport();
-      const session = sessions.add(visit, linkLegacy(transport, { runtime, surface }));
+      const session = sessions.add(visit, linkLegacy(transport, { runtime, endpoint }));
       sessions.hold(session, response);
       response.setHeader('mcp-session-id', session.id);
     } else transport = this.#resume(visit, response).transport;
@@ -103,7 +103,7 @@ export async function serveSse(
   response: ServerResponse,
   { runtime, sessions, publicPath }: { runtime: Runtime; sessions: Sessions; publicPath: string },
 ): Promise<void> {
-  const { request, surface, inbound } = visit;
+  const { request, endpoint, inbound } = visit;
   const { limits } = runtime.settings;
   if (!runtime.settings.sessions) {
     throw new Rejection(404, 'HTTP+SSE needs sessions, and server.sessions is false. Use /mcp or /ws.');
@@ -124,7 +124,7 @@ export async function serveSse(
     { write: (body) => stream.send(JSON.stringify(body)), close: () => stream.end() },
     limits,
   );
-  const session = sessions.add(visit, linkLegacy(transport, { runtime, surface }));
+  const session = sessions.add(visit, linkLegacy(transport, { runtime, endpoint }));
   response.once('close', () => sessions.end(session, 'The event stream closed.'));
   stream.send(`${publicPath}?sessionId=${session.id}`, 'endpoint');
 }

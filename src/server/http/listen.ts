@@ -3,10 +3,10 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import { BlockList, isIP, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
-import type { Hub } from '../../calls/surface.js';
+import type { Project } from '../../app/project.js';
+import type { ServerSettings } from '../../config/server-settings.js';
 import { messageOf, SetupError } from '../../model/errors.js';
 import { latch, type ServerOptions, type Serving } from '../serving.js';
-import type { ServerSettings } from '../settings.js';
 import { Router } from './router.js';
 
 /** Longer than proxies keep an idle connection (60 s as a rule), so that they close it and not we. */
@@ -67,7 +67,11 @@ function declineUpgrade(server: Server, request: IncomingMessage, socket: Duplex
 }
 
 /** Serves HTTP on `[HOST:]PORT`. */
-export async function listen(hub: Hub, address: string, options: ListenOptions): Promise<Serving & { urls: string[] }> {
+export async function listen(
+  project: Project,
+  address: string,
+  options: ListenOptions,
+): Promise<Serving & { urls: string[] }> {
   const { host, port } = parseAddress(address);
   const checkExposure = ({ auth }: ServerSettings): void => {
     if (auth || options.allowUnauthenticated || isLoopback(host)) return;
@@ -77,7 +81,7 @@ export async function listen(hub: Hub, address: string, options: ListenOptions):
     });
   };
   checkExposure(options.newestSettings());
-  const router = new Router(hub, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
+  const router = new Router(project, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
   const { runtime } = router;
 
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (request, response) => {
@@ -127,8 +131,8 @@ export interface HttpFront {
 }
 
 /** Everything that `serve --http` serves, to mount in a Node HTTP server. Wrong settings throw a `SetupError`. */
-export function createHttpHandler(hub: Hub, options: ServerOptions = {}): HttpFront {
-  const router = new Router(hub, options);
+export function createHttpHandler(project: Project, options: ServerOptions = {}): HttpFront {
+  const router = new Router(project, options);
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),
     async close(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import { classifyInboundRequest, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
-import type { Surface } from '../../calls/surface.js';
+import type { Endpoint } from '../../app/endpoint.js';
 import { isObject } from '../../model/json.js';
 import { createModernServer } from '../mcp-server.js';
 import { asRequestId, errorAnswer } from '../messages.js';
@@ -40,7 +40,7 @@ export class ModernHttp {
 
   constructor(private readonly runtime: Runtime) {}
 
-  async post({ surface, inbound, stepUp }: Visit, body: unknown, response: ServerResponse): Promise<void> {
+  async post({ endpoint, inbound, stepUp }: Visit, body: unknown, response: ServerResponse): Promise<void> {
     const hangUp = new AbortController();
     response.once('close', () => response.writableEnded || hangUp.abort());
     const headers = PROTOCOL_HEADERS.flatMap((name) => {
@@ -49,7 +49,7 @@ export class ModernHttp {
     });
     const request = new Request('http://localhost/mcp', { method: 'POST', headers, signal: hangUp.signal });
     this.#open.set(response, request);
-    const answer = await this.#handlerFor(surface).fetch(request, { parsedBody: body, authInfo: inbound });
+    const answer = await this.#handlerFor(endpoint).fetch(request, { parsedBody: body, authInfo: inbound });
     const aborted = () => errorAnswer(isObject(body) ? asRequestId(body.id) : undefined, this.#closeReason);
     if (answer.status === UNANSWERED) return sendJson(response, 200, aborted());
 
@@ -79,16 +79,16 @@ export class ModernHttp {
     await Promise.all([...this.#handlers.values()].map((handler) => handler.close()));
   }
 
-  #handlerFor(surface: Surface): McpHttpHandler {
+  #handlerFor(endpoint: Endpoint): McpHttpHandler {
     const { runtime } = this;
     const handler =
-      this.#handlers.get(surface.toolset) ??
-      createMcpHandler(() => createModernServer({ runtime, surface }), {
+      this.#handlers.get(endpoint.toolset) ??
+      createMcpHandler(() => createModernServer({ runtime, endpoint }), {
         legacy: 'reject',
         maxSubscriptions: runtime.settings.limits.sessions,
         onerror: (error) => runtime.log.write('debug', 'protocol fault', { error: error.message }),
       });
-    this.#handlers.set(surface.toolset, handler);
+    this.#handlers.set(endpoint.toolset, handler);
     return handler;
   }
 }

@@ -1,13 +1,13 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { INTERNAL_ERROR } from '@modelcontextprotocol/server';
-import type { Hub } from '../../calls/surface.js';
+import type { Project } from '../../app/project.js';
+import type { ServerSettings } from '../../config/server-settings.js';
 import { messageOf } from '../../model/errors.js';
 import { CALLBACK_PATH } from '../../model/sign-in.js';
 import { explain, Rejection } from '../messages.js';
 import { InFlight, Runtime } from '../runtime.js';
-import { findSurface, type ServerOptions } from '../serving.js';
-import type { ServerSettings } from '../settings.js';
+import type { ServerOptions } from '../serving.js';
 import { readJsonBody, sendJson } from './bodies.js';
 import { isDownload, sendDownload, withoutHandle } from './downloads.js';
 import { Gate, type InboundRoute, parseRoute } from './gate.js';
@@ -44,17 +44,17 @@ export class Router {
   #isClosed = false;
 
   constructor(
-    private readonly hub: Hub,
+    private readonly project: Project,
     private readonly options: RouterOptions,
   ) {
-    findSurface(hub, options.toolset);
-    this.runtime = new Runtime(hub, options);
+    project.endpoint(options.toolset);
+    this.runtime = new Runtime(project, options);
     this.#seen = this.runtime.settings;
-    this.#gate = new Gate(hub, this.#seen, options.toolset, this.runtime.log);
+    this.#gate = new Gate(project, this.#seen, options.toolset, this.runtime.log);
     this.#sessions = new Sessions(this.runtime);
     this.#legacy = new LegacyHttp(this.runtime, this.#sessions);
     this.#modern = new ModernHttp(this.runtime);
-    this.#stopListening = hub.onChange(() => {
+    this.#stopListening = project.onChange(() => {
       this.#sessions.announceChange();
       this.#modern.announceChange();
     });
@@ -68,7 +68,7 @@ export class Router {
     this.#seen = settings;
     try {
       reloads?.check(settings);
-      this.#gate = new Gate(this.hub, settings, toolset, this.runtime.log);
+      this.#gate = new Gate(this.project, settings, toolset, this.runtime.log);
       this.runtime.settings = settings;
     } catch (error) {
       this.runtime.log.write('error', 'the last good server settings stay', { error: messageOf(error) });
@@ -158,17 +158,17 @@ export class Router {
   }
 
   async #servePage(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {
-    const { hub, runtime, gate } = this;
+    const { project, runtime, gate } = this;
     // Probes skip the Host check: an orchestrator may use any name, and the answers reveal nothing.
     if (path === '/healthz') return sendJson(response, 200, { status: 'ok' });
-    if (path === '/readyz') return sendReadiness(response, hub, runtime.stopping.signal.aborted);
+    if (path === '/readyz') return sendReadiness(response, project, runtime.stopping.signal.aborted);
     gate.site.check(request);
-    if (isDownload(path)) return sendDownload(request, response, path, hub.store);
+    if (isDownload(path)) return sendDownload(request, response, path, project.store);
     if (path === '/metrics' && runtime.settings.metrics !== 'off') {
       if (runtime.settings.metrics === 'protected') await gate.identify(request, '');
-      return sendMetrics(response, hub, runtime, this.#sessions.size);
+      return sendMetrics(response, project, runtime, this.#sessions.size);
     }
-    if (path === CALLBACK_PATH) return sendCallbackPage(request, response, hub);
+    if (path === CALLBACK_PATH) return sendCallbackPage(request, response, project);
     const metadata = resourceMetadata(request, path, gate);
     if (!metadata) throw notFound();
     sendJson(response, 200, metadata);

@@ -29,8 +29,8 @@ export interface Session {
   holders: number;
 }
 
-function ownerOf({ inbound, surface }: Visit): string {
-  return `${callerIdentity(inbound.caller)}\n${surface.toolset ?? ''}`;
+function ownerOf({ inbound, endpoint }: Visit): string {
+  return `${callerIdentity(inbound.caller)}\n${endpoint.toolset ?? ''}`;
 }
 
 /** The sessions of all transports: each belongs to one caller and toolset, and ends when it is idle. */

@@ -1,8 +1,8 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { isIP } from 'node:net';
+import { checkHttpUrl, type ServerSettings } from '../../config/server-settings.js';
 import { SetupError } from '../../model/errors.js';
 import { Rejection } from '../messages.js';
-import { checkHttpUrl, type ServerSettings } from '../settings.js';
 
 const HOST = /^(?:\[([\da-f:.]+)\]|([\w.-]+))(?::\d+)?$/i;
 const LOOPBACK_ORIGIN = /^https?:\/\/(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?$/;

@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { Hub, ServiceState } from '../../calls/surface.js';
+import type { Project } from '../../app/project.js';
+import type { ServiceState } from '../../app/service-slot.js';
 import type { JsonObject } from '../../model/json.js';
 import { Rejection } from '../messages.js';
 import { family, type Sample } from '../metrics.js';
@@ -8,21 +9,21 @@ import { sendJson } from './bodies.js';
 import { type Gate, METADATA_PATH, parseRoute } from './gate.js';
 
 /** One service that is down must not take the others out of the load balancer, so any ready one will do. */
-function readiness(hub: Hub): ServiceState {
-  const states = Object.values(hub.serviceStates());
+function readiness(project: Project): ServiceState {
+  const states = Object.values(project.serviceStates());
   if (states.length === 0 || states.includes('ready')) return 'ready';
   return states.includes('loading') ? 'loading' : 'unavailable';
 }
 
-export function sendReadiness(response: ServerResponse, hub: Hub, isStopping: boolean): void {
-  const status = isStopping ? 'draining' : readiness(hub);
+export function sendReadiness(response: ServerResponse, project: Project, isStopping: boolean): void {
+  const status = isStopping ? 'draining' : readiness(project);
   sendJson(response, status === 'ready' ? 200 : 503, { status });
 }
 
-export function sendMetrics(response: ServerResponse, hub: Hub, runtime: Runtime, sessions: number): void {
+export function sendMetrics(response: ServerResponse, project: Project, runtime: Runtime, sessions: number): void {
   const single = (name: string, type: string, help: string, value: number): string =>
     family(name, type, help, [[{}, value]]);
-  const services = Object.entries(hub.serviceStates()).map(
+  const services = Object.entries(project.serviceStates()).map(
     ([service, state]): Sample => [{ service }, state === 'ready' ? 1 : 0],
   );
   const { user, system } = process.cpuUsage();
@@ -40,9 +41,15 @@ export function sendMetrics(response: ServerResponse, hub: Hub, runtime: Runtime
 }
 
 /** A browser brings no token. What lets it in is the `state` of the link that it was sent off with. */
-export async function sendCallbackPage(request: IncomingMessage, response: ServerResponse, hub: Hub): Promise<void> {
+export async function sendCallbackPage(
+  request: IncomingMessage,
+  response: ServerResponse,
+  project: Project,
+): Promise<void> {
   if (request.method !== 'GET') throw new Rejection(405, 'Open this page in a browser.', { headers: { allow: 'GET' } });
-  const { status, headers, html } = await hub.finishSignIn(new URL(request.url ?? '', 'http://localhost').searchParams);
+  const { status, headers, html } = await project.finishSignIn(
+    new URL(request.url ?? '', 'http://localhost').searchParams,
+  );
   response.writeHead(status, headers).end(html);
 }
 

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
+import { checkHttpUrl, type InboundAuth, type JwtSettings } from '../../config/server-settings.js';
 import { SetupError } from '../../model/errors.js';
 import { isScope, scopesOf } from '../../model/identity.js';
 import type { JsonObject } from '../../model/json.js';
 import type { Logger } from '../../model/logger.js';
 import { Rejection } from '../messages.js';
-import { checkHttpUrl, type InboundAuth, type JwtSettings } from '../settings.js';
 import type { JwtVerifier } from './jwt.js';
 
 /** Tokens are looked up by digest, so that the time that a lookup takes reveals nothing about them. */

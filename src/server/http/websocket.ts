@@ -19,14 +19,14 @@ interface SocketContext {
 }
 
 function serveSocket(socket: WebSocket, visit: Visit, { runtime, sessions, readmit }: SocketContext): void {
-  const { surface, inbound } = visit;
+  const { endpoint, inbound } = visit;
   const { limits } = runtime.settings;
   let closeCode = GOING_AWAY;
   const transport = new TextTransport(
     { write: (body) => socket.send(JSON.stringify(body)), close: () => socket.close(closeCode) },
     limits,
   );
-  const connection = serveConnection(transport, { runtime, surface, inbound });
+  const connection = serveConnection(transport, { runtime, endpoint, inbound });
   const session = sessions.add(visit, { transport, ...connection });
 
   let isAlive = true;

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Endpoint } from '../../calls/endpoint.js';
+import type { Endpoint } from '../../app/endpoint.js';
 import type { CallContext, CallOutcome } from '../../calls/surface.js';
 import { asksFirst } from '../../commands/survey.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../../model/errors.js';

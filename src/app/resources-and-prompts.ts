@@ -1,3 +1,4 @@
+import type { CallOutcome } from '../calls/surface.js';
 import { fillTemplate, matchUri, placeholdersOf } from '../mapping/placeholders.js';
 import type { PromptRule } from '../mapping/rules.js';
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
@@ -7,9 +8,22 @@ import type { ServiceTools } from '../tools/build-tools.js';
 import type { Catalog } from '../tools/catalog.js';
 import type { Content, ResourceContent } from '../tools/output.js';
 import type { Tool } from '../tools/tool.js';
-import type { CallOutcome, PromptListing, ResourceListing } from './surface.js';
 
 // The resources and prompts that mappings declare, as far as an endpoint's tools reach.
+
+export interface ResourceListing {
+  /** A URI, or a template when `isTemplate` is set. */
+  uri: string;
+  isTemplate: boolean;
+  name: string;
+  description: string;
+}
+
+export interface PromptListing {
+  name: string;
+  description?: string;
+  arguments: { name: string; description?: string; required: boolean }[];
+}
 
 interface Reach {
   offers: readonly ServiceTools[];

@@ -1,3 +1,6 @@
+import type { CallPolicy } from '../calls/call.js';
+import { execute, preview, startCall } from '../calls/execute.js';
+import type { CallContext, CallOutcome } from '../calls/surface.js';
 import { isTruthy } from '../mapping/expression.js';
 import { allRulesOf, type Mapping } from '../mapping/rules.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -14,10 +17,16 @@ import type { CodeLimits } from '../tools/code/limits.js';
 import type { ResourceContent } from '../tools/output.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import type { Toolset } from '../tools/toolset.js';
-import type { CallPolicy } from './call.js';
-import { execute, preview, startCall } from './execute.js';
-import { fillPrompt, listPrompts, listResources, promptChoices, readResource, resourceChoices } from './offers.js';
-import type { CallContext, CallOutcome, Introduction, PromptListing, ResourceListing, Surface } from './surface.js';
+import {
+  fillPrompt,
+  listPrompts,
+  listResources,
+  type PromptListing,
+  promptChoices,
+  type ResourceListing,
+  readResource,
+  resourceChoices,
+} from './resources-and-prompts.js';
 
 /** What an endpoint offers at one moment. A reload makes a new one. */
 export interface EndpointState {
@@ -38,7 +47,7 @@ export interface EndpointSource {
 }
 
 /** One toolset, or every tool, as the server, the CLI and the library call it. */
-export class Endpoint implements Surface {
+export class Endpoint {
   readonly #builtIns = new WeakMap<Catalog, BuiltInTools>();
   readonly #codeTools = new WeakMap<Catalog, CodeTools>();
   readonly #readers = new WeakMap<CallPolicy, Tool>();
@@ -76,7 +85,7 @@ export class Endpoint implements Surface {
     };
   }
 
-  introduction(): Introduction {
+  introduction(): Pick<Toolset, 'title' | 'instructions'> {
     const { title, instructions } = this.source.current().toolset ?? {};
     return { title, instructions };
   }

@@ -1,4 +1,3 @@
-import type { Introduction } from '../calls/surface.js';
 import { SetupError } from '../model/errors.js';
 
 export interface JwtSettings {
@@ -31,7 +30,10 @@ export interface TracingSettings {
   serviceName?: string | undefined;
 }
 
-export interface ServerSettings extends Introduction {
+export interface ServerSettings {
+  /** What a client is told when it connects, unless the toolset has its own. */
+  title?: string | undefined;
+  instructions?: string | undefined;
   auth?: InboundAuth | undefined;
   /** Whether clients of the revisions before 2026-07-28 get a session over HTTP. */
   sessions: boolean;
