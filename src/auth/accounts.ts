@@ -1,6 +1,7 @@
 import { Refusal } from '../model/errors.js';
 import type { Identity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
+import { fieldsRead, type Reading } from '../model/reading.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 
 export type AccountHolder = Pick<ServiceSettings, 'name' | 'accounts'>;
@@ -17,8 +18,8 @@ export function accountKeyOf({ account, caller }: Identity): string | undefined 
 }
 
 /** The account's field in an expression that is only a path, such as `keys` in `account.keys."crm-api"`. */
-export function accountFieldOf(expression: string): string | undefined {
-  return /^account\.(\w+|"[^"\\]+")(?:\.\w+|\."[^"\\]+"|\[\d+\])*$/.exec(expression.trim())?.[1]?.replaceAll('"', '');
+export function accountFieldOf(reading: Reading): string | undefined {
+  return (reading.isPath && fieldsRead(reading, 'account')[0]) || undefined;
 }
 
 export function findAccount({ accounts }: AccountHolder, identity: Identity): JsonObject | undefined {

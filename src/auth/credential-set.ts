@@ -5,6 +5,7 @@ import { Refusal } from '../model/errors.js';
 import { callerName, type Identity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
+import { type Reading, reads } from '../model/reading.js';
 import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { accountKeyOf, findAccount } from './accounts.js';
@@ -26,10 +27,9 @@ function credentialsOf(
 export const SHARED = 'shared';
 
 /** For the audit line: whose credential these values give. `undefined` if there are none, so that it is shared. */
-export function whoseValues(values: readonly Pick<CallValue, 'source'>[], identity: Identity): string | undefined {
-  const reads = (roots: RegExp): boolean => values.some(({ source }) => roots.test(source));
-  if (reads(/\baccount\b/)) return `account:${accountKeyOf(identity) ?? ''}`;
-  if (reads(/\b(?:caller|headers)\b/)) return `caller:${callerName(identity.caller) ?? ''}`;
+export function whoseValues(values: readonly Reading[], identity: Identity): string | undefined {
+  if (values.some((value) => reads(value, 'account'))) return `account:${accountKeyOf(identity) ?? ''}`;
+  if (values.some((value) => reads(value, 'caller', 'headers'))) return `caller:${callerName(identity.caller) ?? ''}`;
   return values.length > 0 ? `toolset:${identity.toolset ?? ''}` : undefined;
 }
 

@@ -34,7 +34,7 @@ export function noteAccountSecrets(
   values: readonly CallValue[],
   secrets: Secrets,
 ): void {
-  const secretFields = values.filter(({ source, isSecret }) => isSecret && accountFieldOf(source) !== undefined);
+  const secretFields = values.filter((value) => value.isSecret && accountFieldOf(value) !== undefined);
   for (const account of accounts) {
     noteNamedSecrets(account, '', secrets);
     for (const field of secretFields) {

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as JmesPath from '@jmespath-community/jmespath';
 import { messageOf, Rpc2McpError, SetupError } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
+import type { Reading } from '../model/reading.js';
 import type { ReplyFacts } from '../model/reply.js';
 import { suggest } from '../model/suggest.js';
 
@@ -14,8 +15,7 @@ function jmespath(): typeof JmesPath {
   return requirePackage('@jmespath-community/jmespath');
 }
 
-export interface Expression {
-  source: string;
+export interface Expression extends Reading {
   tree: ExpressionNode;
   /** `null` where nothing is found. A failure throws an error that names the mapping's key. */
   evaluate(data: Json, reply?: ReplyFacts): Json;
@@ -47,17 +47,38 @@ function mendComparisons(source: string, warn: (message: string) => void): strin
   return mended;
 }
 
-/** Every node of a tree. What a literal holds is data, and is left out. */
-function nodesOf(node: unknown): Record<string, unknown>[] {
-  if (Array.isArray(node)) return node.flatMap(nodesOf);
-  if (!isObject(node)) return [];
-  return node.type === 'Literal' ? [node] : [node, ...Object.values(node).flatMap(nodesOf)];
+/** Inbound header names are lower case, so `headers.Host` becomes `headers.host`. */
+export function withLowerCaseHeaders(source: string): string {
+  let tokens: ReturnType<typeof JmesPath.tokenize>;
+  try {
+    tokens = jmespath().tokenize(source);
+  } catch {
+    return source; // `compileExpression` says what is wrong with it.
+  }
+  return tokens.reduceRight((text, { start }, index) => {
+    const [owner, step, root, dot] = [4, 3, 2, 1].map((back) => tokens[index - back]);
+    const isAtTop = step?.type !== 'Dot' || owner?.type === 'Root' || owner?.type === 'Current';
+    if (dot?.type !== 'Dot' || root?.value !== 'headers' || !isAtTop) return text;
+    const end = tokens[index + 1]?.start ?? source.length;
+    return text.slice(0, start) + text.slice(start, end).toLowerCase() + text.slice(end);
+  }, source);
 }
 
+const isNode = (value: unknown): value is ExpressionNode => isObject(value) && typeof value.type === 'string';
+
+/** What a literal holds is data, even if it looks like a node. */
+function childrenOf(node: ExpressionNode): ExpressionNode[] {
+  return node.type === 'Literal' ? [] : Object.values(node).flat().filter(isNode);
+}
+
+const nodesOf = (node: ExpressionNode): ExpressionNode[] => [node, ...childrenOf(node).flatMap(nodesOf)];
+
 function unknownFunctionIn(tree: ExpressionNode): string | undefined {
-  const called = nodesOf(tree).flatMap(({ type, name }) => (type === 'Function' ? String(name) : []));
+  const called = nodesOf(tree).flatMap((node) => (node.type === 'Function' ? node.name : []));
   return called.find((name) => !jmespath().getRegisteredFunctions().includes(name));
 }
+
+const PATH_NODES = new Set<string>(['Field', 'Subexpression', 'IndexExpression', 'Index']);
 
 export function compileExpression(source: string, key: string, place: string, warnings: string[]): Expression {
   const { compile, getRegisteredFunctions, TreeInterpreter } = jmespath();
@@ -82,6 +103,8 @@ export function compileExpression(source: string, key: string, place: string, wa
   return {
     source,
     tree,
+    paths: pathsIn(tree, []),
+    isPath: nodesOf(tree).every(({ type }) => PATH_NODES.has(type)),
     readsReply: withReply !== undefined,
     evaluate(data, reply) {
       try {
@@ -110,37 +133,43 @@ export function firstField(node: ExpressionNode): string | undefined {
   return 'left' in node ? firstField(node.left) : undefined;
 }
 
-/** In these, only the left side reads the object that the whole expression is given. */
-const CHAINS = new Set([
-  'Subexpression',
-  'IndexExpression',
-  'Pipe',
-  'Projection',
-  'FilterProjection',
-  'ValueProjection',
-]);
+type Path = readonly string[];
 
-/** The first two fields of each path that starts at the top. */
-function readsOf(node: unknown): (readonly [unknown, unknown])[] {
-  if (Array.isArray(node)) return node.flatMap(readsOf);
-  if (!isObject(node) || node.type === 'Literal') return [];
-  if (node.type === 'Field') return [[node.name, '']];
-  const { type, left, right } = node;
-  if (type !== 'ExpressionReference' && !CHAINS.has(String(type))) return Object.values(node).flatMap(readsOf);
-  // Further in, `$` leads back to the top.
-  const isRooted = (inner: Record<string, unknown>): boolean => isObject(inner.left) && inner.left.type === 'Root';
-  const rooted = nodesOf(node).flatMap((inner) => (isRooted(inner) ? readsOf(inner.right) : []));
-  if (type !== 'Subexpression' || !isObject(left) || left.type !== 'Field') return [...readsOf(left), ...rooted];
-  const names = readsOf(right).map(([name]) => name);
-  return [...(names.length > 0 ? names : ['']).map((name) => [left.name, name] as const), ...rooted];
+/** Where a node leads from `current`, if it does nothing but follow fields. */
+function pathOf(node: ExpressionNode, current: Path | undefined): Path | undefined {
+  if (node.type === 'Root') return [];
+  if (node.type === 'Current' || node.type === 'Identity') return current;
+  if (node.type === 'Field') return current && [...current, node.name];
+  if (node.type === 'Subexpression' || node.type === 'Pipe') return pathOf(node.right, pathOf(node.left, current));
+  return undefined;
 }
 
-/** The fields of `root` that an expression reads, as `find` in `steps.find.id`. Reading all of it gives `''`. */
-export function fieldsRead({ tree }: Expression, root: string): string[] {
-  return readsOf(tree).flatMap(([first, second]) => (first === root ? String(second) : []));
-}
-
-/** The fields at the top that an expression reads, as `steps` and `args` in `[steps.find, args.id]`. */
-export function rootsRead({ tree }: Expression): string[] {
-  return readsOf(tree).map(([first]) => String(first));
+/**
+ * The paths from the top that a node reads. `current` is the path of `@`. It is `undefined` where `@` is a computed
+ * value or an item of a list, from which only `$` leads back to the top.
+ */
+function pathsIn(node: ExpressionNode, current: Path | undefined): Path[] {
+  const within = (...nodes: ExpressionNode[]): Path[] => nodes.flatMap((inner) => pathsIn(inner, current));
+  switch (node.type) {
+    case 'Subexpression':
+    case 'Pipe': {
+      const left = pathOf(node.left, current);
+      const further = pathsIn(node.right, left);
+      return left && further.length > 0 ? further : [...within(node.left), ...further];
+    }
+    case 'IndexExpression':
+    case 'Projection':
+    case 'ValueProjection':
+      return [...within(node.left), ...pathsIn(node.right, undefined)];
+    case 'FilterProjection':
+      return [...within(node.left), ...pathsIn(node.condition, undefined), ...pathsIn(node.right, undefined)];
+    case 'ExpressionReference':
+      return pathsIn(node.child, undefined);
+    case 'Literal':
+      return [];
+    default: {
+      const path = pathOf(node, current);
+      return path ? [path] : within(...childrenOf(node));
+    }
+  }
 }

@@ -1,8 +1,9 @@
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { mapValues } from '../model/json.js';
+import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
-import { type Expression, fieldsRead } from './expression.js';
+import type { Expression } from './expression.js';
 import type { SharedSection, StepSection } from './format.js';
 import { readToolRules } from './read-tool-rules.js';
 import type { RuleReader } from './rule-reader.js';

@@ -1,10 +1,11 @@
 import { SetupError } from '../model/errors.js';
 import { ANY_DEPTH, EVERY_VALUE, type FieldPath, parsePath } from '../model/field-path.js';
 import { isObject, type Json, mapValues } from '../model/json.js';
+import { rootsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { createCodec } from './codecs.js';
-import { compileExpression, type Expression, firstField, rootsRead } from './expression.js';
+import { compileExpression, type Expression, firstField, withLowerCaseHeaders } from './expression.js';
 import type { CodecSection } from './format.js';
 import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
@@ -109,11 +110,7 @@ export class RuleReader {
 
   /** An expression that reads the call, and not a reply. */
   overCall(key: string, source: string): Expression & Placed {
-    // Inbound header names are lower case, however a mapping spells them.
-    const expression = this.expression(
-      key,
-      source.replace(/\bheaders\.(?:"[^"]*"|\w+)/g, (header) => header.toLowerCase()),
-    );
+    const expression = this.expression(key, withLowerCaseHeaders(source));
     const roots = this.#roots();
     // Mappings without steps have always been judged by an expression's start alone.
     const read = roots.includes('steps') ? rootsRead(expression) : [firstField(expression.tree)];

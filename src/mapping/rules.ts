@@ -1,6 +1,7 @@
 import type { CallValue } from '../model/credential.js';
 import type { FieldPath } from '../model/field-path.js';
 import { asText, type Json, type JsonObject } from '../model/json.js';
+import { reads } from '../model/reading.js';
 import { looksLikeCredential } from '../privacy/secrets.js';
 import type { Codec } from './codecs.js';
 import type { Expression } from './expression.js';
@@ -245,7 +246,7 @@ export const NAMES_USER = /user|name|mail|account|login/i;
 /** The fields of a login that differ by caller. */
 export function loginValues(login: LoginRules): CallValue[] {
   return login.with.flatMap(({ path, source, place }) => {
-    if (source.kind !== 'from' || !/\b(?:account|caller|headers|vars)\b/.test(source.expression.source)) return [];
+    if (source.kind !== 'from' || !reads(source.expression, 'account', 'caller', 'headers', 'vars')) return [];
     const { expression } = source;
     const name = String(path.at(-1));
     // A field may be a whole object, where a credential takes text.
@@ -255,6 +256,8 @@ export function loginValues(login: LoginRules): CallValue[] {
     };
     return {
       source: expression.source,
+      paths: expression.paths,
+      isPath: expression.isPath,
       place,
       isSecret: looksLikeCredential(name) || !NAMES_USER.test(name),
       evaluate,

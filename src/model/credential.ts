@@ -1,5 +1,6 @@
 import type { Identity } from './identity.js';
 import type { Json, JsonObject } from './json.js';
+import type { Reading } from './reading.js';
 
 export interface CredentialPlace {
   in: 'header' | 'query' | 'cookie';
@@ -26,8 +27,7 @@ export interface CookieJar {
 }
 
 /** `{from: EXPRESSION}` in a credential. It reads `caller`, `headers`, `vars` and `account`. */
-export interface CallValue {
-  source: string;
+export interface CallValue extends Reading {
   /** Where the config has it. */
   place: string;
   /** Whether what it gives is masked. */

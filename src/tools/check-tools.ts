@@ -8,6 +8,7 @@ import { fieldNamesIn, resolveReplyPath, StalePath } from '../mapping/resolve-pa
 import { allRulesOf, type Placed, type ResourceRule, redactedPaths, type ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
+import { fieldsRead } from '../model/reading.js';
 import { nearest, suggest } from '../model/suggest.js';
 import { Redactor } from '../privacy/redact.js';
 import { outlineOf } from '../schema/outline.js';
@@ -80,7 +81,7 @@ export function checkMappedTool(tool: ConvertedTool): string[] {
   tool.publish('portable');
   if (typeof confirm?.question === 'string') checkPlaceholders(confirm.question, tool, confirm);
   for (const { source, place } of [...tool.ownRules.fixed, ...((wait || undefined)?.poll?.with ?? [])]) {
-    const name = source.kind === 'from' ? /^args\.(\w+)$/.exec(source.expression.source)?.[1] : undefined;
+    const name = source.kind === 'from' && source.expression.isPath && fieldsRead(source.expression, 'args')[0];
     if (name) checkPlaceholders(`{${name}}`, tool, { place });
   }
   return checkFollowUps(tool);
@@ -99,10 +100,10 @@ function stepReadWarnings({ steps, expressions }: StepsTool): string[] {
     !mapped.canWait && mapped.rules.result.decode.length === 0 && outlineOf(mapped.resultShape()).has('object');
   const declared = steps.filter((step) => !step.each && isDeclared(step));
   const shapes = objectOf([['steps', objectOf(declared.map((step) => [step.name, shapeOfStep(step)]))]]);
-  return expressions.flatMap(({ source, place }) =>
-    [...source.matchAll(/(?<![\w.'"`])steps\.(\w+)(?:\.\w+\b(?!\())+/g)].flatMap(([path, name]) =>
-      declared.some((step) => step.name === name) ? undeclared(shapes, path.split('.'), place) : [],
-    ),
+  const readsDeclared = ([root, name, field]: readonly string[]): boolean =>
+    root === 'steps' && field !== undefined && declared.some((step) => step.name === name);
+  return expressions.flatMap(({ paths, place }) =>
+    paths.filter(readsDeclared).flatMap((path) => undeclared(shapes, path, place)),
   );
 }
 

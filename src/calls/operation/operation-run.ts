@@ -7,6 +7,7 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { pathToString } from '../../model/field-path.js';
 import type { Identity } from '../../model/identity.js';
 import { asText, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
@@ -50,7 +51,7 @@ export class OperationRun {
 
   resolveValue(rule: FixedRule, more?: Partial<ValueScope>): Json {
     const value = resolveValue(rule, more ? { ...this.values, ...more } : this.values);
-    const isForwarded = rule.source.kind === 'from' && /\b(headers|vars|account)\b/.test(rule.source.expression.source);
+    const isForwarded = rule.source.kind === 'from' && reads(rule.source.expression, 'headers', 'vars', 'account');
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
       this.context.keepSecret(value);
     return value;

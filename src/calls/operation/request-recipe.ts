@@ -4,6 +4,7 @@ import { type FixedRule, type FollowUpRules, NO_RULES, type PathRule, type ToolR
 import { SetupError } from '../../model/errors.js';
 import { type FieldPath, startsWith } from '../../model/field-path.js';
 import type { JsonSchema, Operation } from '../../model/operation.js';
+import { reads } from '../../model/reading.js';
 import { overlay, setRequired } from '../../schema/overlay.js';
 import { ANY } from '../../schema/shape.js';
 import { findOperation, type RecipeSource } from '../../tools/tool-source.js';
@@ -46,7 +47,7 @@ export function recipeFor(source: RecipeSource, operation: Operation, rules: Too
 
 /** An idempotency key belongs to the call that starts a job, and a resumed wait has no arguments. */
 export function goesWithFollowUps({ path, source }: FixedRule): boolean {
-  const isLasting = source.kind === 'literal' || (source.kind === 'from' && !/\bargs\b/.test(source.expression.source));
+  const isLasting = source.kind === 'literal' || (source.kind === 'from' && !reads(source.expression, 'args'));
   return isLasting && (path[0] === 'header' || path[0] === 'cookie');
 }
 

@@ -5,6 +5,7 @@ import { Refusal } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
 import { callerIdentity, type Identity } from '../../model/identity.js';
 import { type Json, type JsonObject, stringifyCanonical } from '../../model/json.js';
+import { reads } from '../../model/reading.js';
 import { factsOf, type Reply } from '../../model/reply.js';
 
 /** What `from` and `generate` read. */
@@ -42,6 +43,6 @@ export function resolveValue({ source, path }: FixedRule, scope: ValueScope): Js
   if (source.kind !== 'from') return source.kind === 'uuid' ? randomUUID() : idempotencyKeyOf(scope);
   const found = source.expression.evaluate(rootsOf(scope), scope.after && factsOf(scope.after.reply));
   if (found !== null) return found;
-  if (scope.service && /\baccount\b/.test(source.expression.source)) requireAccount(scope.service, scope.identity);
+  if (scope.service && reads(source.expression, 'account')) requireAccount(scope.service, scope.identity);
   throw new Refusal(`${pathToString(path)} is taken from ${source.expression.source}, which this call does not have.`);
 }

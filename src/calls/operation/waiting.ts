@@ -8,6 +8,7 @@ import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
 import { getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
+import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Progress } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
 import type { Answer, Output } from '../../tools/output.js';
@@ -76,7 +77,8 @@ export function handOver(run: OperationRun, ended: Answer | Running, state?: Jso
 type Purpose = 'poll' | 'cancel';
 const keyOf = (purpose: Purpose, { path }: FixedRule): string => `${purpose} ${pathToString(path)}`;
 const needsFirstCall = ({ source }: FixedRule): boolean =>
-  source.kind === 'from' && /\b(reply|args|steps|item)\b/.test(source.expression.source);
+  source.kind === 'from' &&
+  (source.expression.readsReply || reads(source.expression, 'reply', 'args', 'steps', 'item'));
 
 /** A `wait` from `defaults` does not apply to a reply that names no job. */
 export function startJob(run: OperationRun, reply: WholeReply, data: Json): JobState | undefined {

@@ -1,9 +1,9 @@
-import { rootsRead } from '../../mapping/expression.js';
 import type { InputPlan } from '../../mapping/input-plan.js';
 import type { FixedRule, StepRules } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { JsonObject } from '../../model/json.js';
+import { rootsRead } from '../../model/reading.js';
 import type { StepPreview } from '../../model/service.js';
 import type { Shape } from '../../schema/shape.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';

@@ -1,10 +1,11 @@
-import { type Expression, fieldsRead } from '../../mapping/expression.js';
+import type { Expression } from '../../mapping/expression.js';
 import { type InputPlan, planInput } from '../../mapping/input-plan.js';
 import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
 import { type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
 import { Refusal, SetupError } from '../../model/errors.js';
 import { type JsonObject, mapValues, type WireValue } from '../../model/json.js';
+import { fieldsRead } from '../../model/reading.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
 import { suggest } from '../../model/suggest.js';
 import type { Scope } from '../../schema/binding.js';

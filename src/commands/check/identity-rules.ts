@@ -1,25 +1,26 @@
 import { type AccountHolder, accountFieldOf } from '../../auth/accounts.js';
 import type { Config } from '../../config/config.js';
-import { type FixedRule, loginValues } from '../../mapping/rules.js';
+import { type FixedRule, loginValues, type Placed } from '../../mapping/rules.js';
 import { callValuesIn, signInOf } from '../../model/auth.js';
-import type { CallValue } from '../../model/credential.js';
+import { type Reading, rootsRead } from '../../model/reading.js';
 import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
 import type { Tool } from '../../tools/tool.js';
 import { groupBy } from '../survey.js';
 import { type Finding, finding } from './finding.js';
 
-type Reading = Pick<CallValue, 'source' | 'place'>;
+type PlacedReading = Reading & Placed;
 
-/** The inbound `Authorization`, or all inbound headers at once. */
-const INBOUND_TOKEN = /(?<![\w.'"])headers(?:\s*\.\s*(?:"?authorization\b(?!-)|\*)|\b(?!\s*\.))/i;
-const ACCOUNT = /(?<![\w.'"])account\b/;
 const MAX_FIELDS_NAMED = 20;
 
-const readingsOf = (rules: readonly FixedRule[]): Reading[] =>
-  rules.flatMap(({ source, place }) => (source.kind === 'from' ? { source: source.expression.source, place } : []));
+/** Whether it reads the inbound `Authorization`, or all inbound headers at once. */
+const readsInboundToken = ({ paths }: Reading): boolean =>
+  paths.some(([root = 'headers', name = 'authorization']) => root === 'headers' && name === 'authorization');
+
+const readingsOf = (rules: readonly FixedRule[]): PlacedReading[] =>
+  rules.flatMap(({ source, place }) => (source.kind === 'from' ? { ...source.expression, place } : []));
 
 /** Every expression whose value is sent to the service. What an exchange reads goes to the token endpoint. */
-function sentValues({ source }: ServiceTools, tools: readonly Tool[]): Reading[] {
+function sentValues({ source }: ServiceTools, tools: readonly Tool[]): PlacedReading[] {
   const { settings, computedHeaders, login } = source;
   const own = tools.flatMap(callsOf).filter((call) => call.source === source);
   const all = [
@@ -31,13 +32,13 @@ function sentValues({ source }: ServiceTools, tools: readonly Tool[]): Reading[]
 }
 
 /** Some accounts may lack a field on purpose. One that all lack is a typo. */
-function unknownFields(values: readonly Reading[], { name, accounts }: AccountHolder): Finding[] {
+function unknownFields(values: readonly PlacedReading[], { name, accounts }: AccountHolder): Finding[] {
   const known = new Set([...(accounts?.values() ?? [])].flatMap((account) => Object.keys(account)));
-  return values.flatMap(({ place, source }) => {
-    const field = accountFieldOf(source);
+  return values.flatMap((value) => {
+    const field = accountFieldOf(value);
     if (field === undefined || known.size === 0 || known.has(field)) return [];
     const remedy = `Add it, or use one of: ${[...known].slice(0, MAX_FIELDS_NAMED).join(', ')}.`;
-    return finding('unknown-caller', place, `no account of ${name} has the field ${field}`, remedy);
+    return finding('unknown-caller', value.place, `no account of ${name} has the field ${field}`, remedy);
   });
 }
 
@@ -45,8 +46,8 @@ function unknownFields(values: readonly Reading[], { name, accounts }: AccountHo
 export function identityFindings(offer: ServiceTools, tools: readonly Tool[], config: Config): Finding[] {
   const { name, accounts, authEntries } = offer.source.settings;
   const values = sentValues(offer, tools);
-  const forwarded = values.filter(({ source }) => INBOUND_TOKEN.test(source));
-  const unfounded = accounts ? [] : values.filter(({ source }) => ACCOUNT.test(source));
+  const forwarded = values.filter(readsInboundToken);
+  const unfounded = accounts ? [] : values.filter((value) => rootsRead(value).includes('account'));
   const lacksToken =
     !config.server.auth && authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken);
   const signIn = signInOf(offer.source.settings);

@@ -1,11 +1,11 @@
 import type { RequestRecipe } from '../../calls/operation/request-recipe.js';
 import { readsSteps, type ToolStep } from '../../calls/steps/step.js';
-import { fieldsRead } from '../../mapping/expression.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, type JsonObject, parseExact } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
+import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';

@@ -1,6 +1,7 @@
 import type { EndpointState } from '../../app/endpoint.js';
 import { StepsTool } from '../../calls/steps/steps-tool.js';
 import { SetupError } from '../../model/errors.js';
+import { reads } from '../../model/reading.js';
 import { suggest } from '../../model/suggest.js';
 import { callsOf, isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
 import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
@@ -32,18 +33,18 @@ export function caveats({ toolset }: EndpointState, tools: readonly ServiceTool[
     ...values.flatMap(({ source }) => (source.kind === 'from' ? source.expression : [])),
     ...tools.flatMap((tool) => (tool instanceof StepsTool ? tool.expressions : [])),
   ];
-  const reads = (root: RegExp): boolean => expressions.some(({ source }) => root.test(source));
+  const anyReads = (...roots: string[]): boolean => expressions.some((expression) => reads(expression, ...roots));
   return [
     tools.length > MAX_LISTED_TOOLS &&
       `The server lists all ${tools.length} tools and has no search. Name fewer, or serve them through the library.`,
-    reads(/\b(caller|headers)\b/) &&
+    anyReads('caller', 'headers') &&
       'Some tools read the caller or its headers. Headers need --http, and a caller needs the library.',
     sources.some(({ settings }) => settings.accounts) &&
       'Accounts are not copied. The variable that ends in _ACCOUNTS names their file, and the one in _ACCOUNT picks one.',
     sources.some(({ settings }) =>
       settings.authEntries.some((entry) => entry.kind === 'exchange' && !entry.subjectToken),
     ) && "auth.exchange needs a caller's verified token. Serve the tools through the library, or set its subjectToken.",
-    reads(/\bvars\b/) &&
+    anyReads('vars') &&
       Object.keys(toolset?.vars ?? {}).length === 0 &&
       'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
     (hasInboundAuth || toolset?.allow !== undefined) &&

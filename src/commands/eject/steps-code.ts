@@ -1,8 +1,8 @@
 import type { ToolStep } from '../../calls/steps/step.js';
 import type { StepsTool } from '../../calls/steps/steps-tool.js';
-import { fieldsRead } from '../../mapping/expression.js';
 import { SetupError } from '../../model/errors.js';
 import type { Json, JsonObject } from '../../model/json.js';
+import { fieldsRead } from '../../model/reading.js';
 import { CallWriter } from './call-code.js';
 import { type Code, join } from './code.js';
 import { identifiers } from './names.js';
