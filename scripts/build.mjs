@@ -8,7 +8,7 @@ import { buildPage } from './build-page.mjs';
 const outdir = process.env.RPC2MCP_DIST ?? 'dist';
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
-/** What `serve` needs before its first tool list. Any other library is a dependency, where users' audits see it. */
+/** What `serve` needs before its first tool list. Any other library is loaded from `node_modules`. */
 const BUNDLED = [
   '@modelcontextprotocol/core',
   '@modelcontextprotocol/server',
@@ -34,6 +34,15 @@ function licenceNotice(folder) {
   const { name, version, license } = manifestOf(folder);
   const file = readdirSync(folder).find((entry) => /^licen[cs]e/i.test(entry));
   return `${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), 'utf8') : ''}`;
+}
+
+/** Users' audits read `dependencies`, so it must have each bundled library, at the very version that is bundled. */
+function requirePinned(files) {
+  const pins = packageFolders(files)
+    .map(manifestOf)
+    .flatMap(({ name, version }) => (dependencies[name] === version ? [] : `"${name}": "${version}"`));
+  if (pins.length > 0)
+    throw new Error(`Pin what is bundled: put ${pins.join(', ')} under "dependencies" in package.json.`);
 }
 
 /** An adapter that needs generated sources has a `generate.mjs`. Its `generate()` gives the package files that it drew on. */
@@ -89,22 +98,23 @@ async function bundle(entryPoints, plugins = []) {
     metafile: true,
     logLevel: 'warning',
   });
-  const inputs = Object.keys(metafile.inputs);
-  const strays = packageFolders(inputs)
-    .map((folder) => manifestOf(folder).name)
-    .filter((name) => !BUNDLED.includes(name));
-  if (strays.length > 0) throw new Error(`src imports ${strays.join(', ')}: list it under "dependencies".`);
-  return inputs;
+  return Object.keys(metafile.inputs);
 }
 
 // Chunks are named by their content, so those of an earlier build would pile up.
 rmSync(join(outdir, 'chunks'), { recursive: true, force: true });
-const shipped = [
-  ...(await generateAdapterSources()),
+const drawnOn = await generateAdapterSources();
+const bundled = [
   ...(await bundle(['src/cli.ts'], [keepTogether('./src/cli/program.js')])),
   ...(await bundle(['src/index.ts', 'src/runtime.ts'])),
   ...(await bundle([{ in: 'src/tools/code/worker.ts', out: 'code-worker' }])),
   ...(await buildPage(outdir)),
 ];
+requirePinned(bundled);
 chmodSync(join(outdir, 'cli.js'), 0o755);
-writeFileSync(join(outdir, 'THIRD_PARTY_LICENSES.txt'), packageFolders(shipped).map(licenceNotice).join('\n\n'));
+writeFileSync(
+  join(outdir, 'THIRD_PARTY_LICENSES.txt'),
+  packageFolders([...drawnOn, ...bundled])
+    .map(licenceNotice)
+    .join('\n\n'),
+);

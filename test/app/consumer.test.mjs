@@ -17,6 +17,14 @@ function answerJsonRpc({ text }) {
   return { json: given.to.id === 0 ? { error: { code: 7 } } : { result: given } };
 }
 
+/** Each entry has a type of this name, and they differ. */
+const CALL_OPTIONS = `
+import type { CallOptions } from 'rpc2mcp';
+import type { CallOptions as RequestOptions } from 'rpc2mcp/runtime';
+export const ofTool: CallOptions = { caller: { sub: 'ann' }, signal: AbortSignal.abort() };
+export const ofRequest: RequestOptions = { operation: 'GET /orders', query: { limit: 1 } };
+`;
+
 test('a program with only the package and its dependencies type-checks, and adds a protocol', async () => {
   const compilerOptions = {
     module: 'NodeNext',
@@ -30,6 +38,7 @@ test('a program with only the package and its dependencies type-checks, and adds
     'package.json': { type: 'module' },
     'tsconfig.json': { compilerOptions: { ...compilerOptions, rootDir: 'src', outDir: 'dist' }, include: ['src'] },
     'src/server.ts': readFileSync(new URL('json-rpc-program.ts', import.meta.url)),
+    'src/options.ts': CALL_OPTIONS,
     'mapping.yaml': 'defaults: { encode: { body.memo: base64 }, fixed: { body.to.bank: DNB } }',
   });
   await install(folder, ['@types/node']);

@@ -168,8 +168,9 @@ test('nothing is written where one file exists, until --force', async () => {
   const read = (file) => readFileSync(join(cwd, 'out', file), 'utf8');
   expect([read('notes.txt'), read('src/tools/add.ts')]).toEqual(['mine', expect.stringContaining('defineTool')]);
   const { dependencies, devDependencies } = JSON.parse(read('package.json'));
-  const tested = { ...PACKAGE.dependencies, ...PACKAGE.devDependencies, rpc2mcp: `^${PACKAGE.version}` };
-  expect(tested).toMatchObject({ ...dependencies, ...devDependencies });
+  const tested = { ...PACKAGE.dependencies, ...PACKAGE.devDependencies, rpc2mcp: PACKAGE.version };
+  for (const [name, range] of Object.entries({ ...dependencies, ...devDependencies }))
+    expect(range, name).toBe(tested[name].replace(/^\^?/, '^'));
 });
 
 test.each([
