@@ -47,8 +47,8 @@ export class ByteReader {
   }
 
   /**
-   * Text of at most `units` UTF-16 units that ends by the place `end`. Class files and Hessian both write each half
-   * of a surrogate pair as three bytes of its own, which a UTF-8 decoder would refuse.
+   * Text of at most `units` UTF-16 units that ends by the place `end`. Java's binary formats write each half
+   * of a surrogate pair as three bytes of its own (CESU-8), which a UTF-8 decoder would refuse.
    */
   javaText(units: number, end = Number.POSITIVE_INFINITY): string {
     let text = '';

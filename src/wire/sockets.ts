@@ -1,13 +1,21 @@
-// Connecting and waiting, for both providers and the registry.
+// Connecting and waiting, for protocols that run on a socket of their own.
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
-import type { Address } from '../adapters/dubbo/target.js';
 import { durationToString, MAX_TIMER_MS } from '../model/duration.js';
 import { codeOf, messageOf } from '../model/errors.js';
 import { withoutOpenSslCodes } from './tls.js';
 
-/** Dubbo's own default. A server that is slower than this is passed over for the next. */
+export interface Address {
+  /** A name or an IP address, without brackets. */
+  host: string;
+  port: number;
+}
+
+export const addressToString = ({ host, port }: Address): string =>
+  `${host.includes(':') ? `[${host}]` : host}:${port}`;
+
+/** Short, because a server that is slower than this is passed over for the next. */
 const CONNECT_TIMEOUT_MS = 3000;
 
 /** The cause of a socket's error in a few words. Trying several addresses gives an error with a code and no message. */
@@ -30,7 +38,7 @@ export async function openSocket({ host, port }: Address, tls?: ConnectionOption
   }
 }
 
-/** When a call must end. Finding a provider, connecting and waiting for the answer all count against it. */
+/** When a call must end. Finding a server, connecting and waiting for the answer all count against it. */
 export interface SocketDeadline {
   signal: AbortSignal | undefined;
   timeoutMs: number;

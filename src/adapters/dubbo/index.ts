@@ -5,6 +5,7 @@ import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { displayLocation } from '../../wire/read-definition.js';
+import { type Address, addressToString } from '../../wire/sockets.js';
 import { readTls } from '../../wire/tls.js';
 import { DUBBO_KEYS } from './declaration.js';
 import { checkConfiguredAttachments } from './dubbo2/attachments.js';
@@ -20,7 +21,7 @@ import { Applications } from './registry/applications.js';
 import { readRegistryDefinitions } from './registry/definitions.js';
 import { RegistryDirectory } from './registry/directory.js';
 import { ZooKeeper } from './registry/zookeeper.js';
-import { type Address, addressToString, parseTarget } from './target.js';
+import { parseTarget } from './target.js';
 import { DataTypes } from './types/data-types.js';
 
 const DEFAULT_HEARTBEAT_MS = 20_000;

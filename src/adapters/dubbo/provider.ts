@@ -1,4 +1,4 @@
-import type { Address } from './target.js';
+import type { Address } from '../../wire/sockets.js';
 
 /** One interface may be exported several times, and these tell the exports apart. Empty means that there is none. */
 export interface Variant {

@@ -1,15 +1,7 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { SetupError } from '../../model/errors.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-
-export interface Address {
-  /** A name or an IP address, without brackets. */
-  host: string;
-  port: number;
-}
-
-export const addressToString = ({ host, port }: Address): string =>
-  `${host.includes(':') ? `[${host}]` : host}:${port}`;
+import type { Address } from '../../wire/sockets.js';
 
 export interface DirectTarget {
   kind: 'direct';

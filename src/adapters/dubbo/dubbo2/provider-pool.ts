@@ -1,10 +1,16 @@
 import { durationToString } from '../../../model/duration.js';
 import { Rpc2McpError, UnsentError } from '../../../model/errors.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
-import { openSocket, type SocketDeadline, socketFault, waitFor } from '../../../wire/sockets.js';
+import {
+  type Address,
+  addressToString,
+  openSocket,
+  type SocketDeadline,
+  socketFault,
+  waitFor,
+} from '../../../wire/sockets.js';
 import { tlsOptions } from '../../../wire/tls.js';
 import { numberIn, type Provider } from '../provider.js';
-import { type Address, addressToString } from '../target.js';
 import { ProviderConnection } from './connection.js';
 
 /** A provider that could not be reached is tried again after this long, in the background while others serve. */

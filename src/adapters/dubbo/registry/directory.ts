@@ -1,5 +1,6 @@
 import { messageOf, SetupError, UnsentError } from '../../../model/errors.js';
 import type { LoadContext } from '../../../model/service.js';
+import { addressToString } from '../../../wire/sockets.js';
 import {
   type Directory,
   isWanted,
@@ -10,7 +11,6 @@ import {
   variantToString,
   type WantedVariant,
 } from '../provider.js';
-import { addressToString } from '../target.js';
 import type { Applications } from './applications.js';
 import { parseProviderUrl, type Registration } from './registrations.js';
 import type { Watcher, ZooKeeper } from './zookeeper.js';

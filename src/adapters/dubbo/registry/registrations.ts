@@ -1,8 +1,8 @@
 // The two ways in which a provider announces itself. Anyone may write to a registry, so what cannot be read is passed over.
 import { unescape as percentDecode } from 'node:querystring';
 import { asText, isObject, type Json, type JsonObject, tryParseExact } from '../../../model/json.js';
+import type { Address } from '../../../wire/sockets.js';
 import { type Provider, versionOf } from '../provider.js';
-import type { Address } from '../target.js';
 
 export interface Registration extends Provider {
   /** `dubbo`, or one that is not spoken here, such as `tri`. */

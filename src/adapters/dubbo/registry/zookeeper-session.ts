@@ -2,8 +2,8 @@
 // node-zookeeper-client is no choice: it throws outside any call, ending the process, if the port is not ZooKeeper's.
 import type { Socket } from 'node:net';
 import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
+import type { Address } from '../../../wire/sockets.js';
 import { openSocket, socketFault } from '../../../wire/sockets.js';
-import type { Address } from '../target.js';
 
 const OPERATIONS = { exists: 3, getData: 4, ping: 11, getChildren: 12, auth: 100, close: -11 };
 /** In place of the number of a request. */

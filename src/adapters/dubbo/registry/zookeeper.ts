@@ -1,7 +1,7 @@
 import { SetupError, UnsentError } from '../../../model/errors.js';
 import type { Logger } from '../../../model/logger.js';
-import { socketFault } from '../../../wire/sockets.js';
-import { addressToString, type RegistryTarget } from '../target.js';
+import { addressToString, socketFault } from '../../../wire/sockets.js';
+import type { RegistryTarget } from '../target.js';
 import { PermissionError, ZooKeeperSession } from './zookeeper-session.js';
 
 const RECONNECT_AFTER_MS = 1000;
