@@ -21,11 +21,11 @@ function importsOf(file, pattern = /(?:\bfrom |^import |\bimport\()'(\.[^']+)\.j
 }
 
 const adapterFolderOf = (file) => /^adapters\/[^/]+(?=\/)/.exec(file)?.[0];
-/** The entry `index.ts` belongs to `app`, and `runtime.ts` to its folder. */
-const folderOf = (file) => (file === 'index.ts' ? 'app' : file.replace(/[/.].*/, ''));
+/** The library has a row of its own, with its entry `index.ts`. Any other entry belongs to the folder of its name. */
+const folderOf = (file) => (/^(?:index\.ts|app\/library\/)/.test(file) ? 'app/library' : file.replace(/[/.].*/, ''));
 
 test('each folder imports only what the table in docs/development.md allows', () => {
-  const namesIn = (cell) => [...cell.matchAll(/`(\w+)(?:\/\*)?`/g)].map(([, name]) => name);
+  const namesIn = (cell) => [...cell.matchAll(/`(\w+(?:\/\w+)?)(?:\/\*)?`/g)].map(([, name]) => name);
   const rows = read('docs/development.md').split('| Folder in `src`')[1].split('\n\n')[0].split('\n').slice(2);
   const allowed = new Map(
     rows

@@ -1,27 +1,23 @@
 import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import type { SignIn } from '../auth/sign-in/sign-in.js';
-import { HandleSigner } from '../calls/handles.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from '../config/config.js';
 import { inlineConfig } from '../config/inline-config.js';
 import type { InlineService } from '../config/inline-service.js';
-import type { ServerSettings } from '../config/server-settings.js';
 import type { Adapter } from '../model/adapter.js';
 import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
+import { latch } from '../model/latch.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import type { CallbackPage } from '../model/sign-in.js';
 import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
-import { READ_RESULT } from '../results/kept-results.js';
-import type { Profile } from '../schema/profiles.js';
 import { openStore } from '../store/open-store.js';
 import type { Store } from '../store/store.js';
-import { type buildTools, type ServiceTools, toolsOf } from '../tools/build-tools.js';
-import { Catalog, type Discovery, joinTools } from '../tools/catalog.js';
+import type { buildTools, ServiceTools } from '../tools/build-tools.js';
 import type { Tool } from '../tools/tool.js';
-import { EVERY_TOOL, isInToolset } from '../tools/toolset.js';
-import { Endpoint, type EndpointState } from './endpoint.js';
+import { Endpoint } from './endpoint.js';
+import type { EndpointOptions, ProjectState } from './endpoint-state.js';
 import { watchFiles } from './file-stamps.js';
 import type { loadDefinition } from './load-definition.js';
 import { hasChanged, type Offered, offeredBy } from './offered.js';
@@ -36,25 +32,15 @@ export interface Guard {
   admit(config: Config, offers: readonly ServiceTools[]): Promise<void>;
 }
 
-export interface ProjectOptions {
+export interface ProjectOptions extends EndpointOptions {
   /** Ignored when `service` is given. */
   config?: string | undefined;
   service?: InlineService | undefined;
-  discovery?: Discovery | undefined;
-  profile?: Profile | undefined;
-  readOnly?: boolean | undefined;
-  /** The key of the account that calls use. It must not be set where callers differ. */
-  account?: string | undefined;
   /** False for commands that call nothing, which leave an unset `${NAME}` as it is. */
   needsSecrets?: boolean | undefined;
   env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** Overrides `server.handleAfter`. */
-  handleAfterMs?: number | undefined;
-  /** Overrides `server.keepResults`. */
-  keepResultsMs?: number | undefined;
   /** Asked before the built-in ones. */
   adapters?: readonly Adapter[] | undefined;
-  localTools?: readonly Tool[] | undefined;
   guard?: Guard | undefined;
   /** Takes the place of the step that reads a definition. */
   loadDefinition?: typeof loadDefinition | undefined;
@@ -74,6 +60,7 @@ async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, c
 /** A config at work: its services, its endpoints, and reloading. */
 export class Project {
   readonly log: Logger;
+  /** Signs handles and confirmations. Replicas share it through the config; otherwise it is random. */
   readonly secret: string;
   /** Opened once, so a change to `server.store` takes a restart. */
   readonly store: Store;
@@ -81,21 +68,13 @@ export class Project {
   readonly #ending = new AbortController();
   readonly #listeners = new Set<() => void>();
   readonly #endpoints = new Map<string | undefined, Endpoint>();
-  readonly #states = new Map<string | undefined, EndpointState>();
   readonly #reported = new Set<string>();
-  #begin: (loading: Promise<unknown>) => void = () => {};
-  /** A failed start ends the process, so whoever waits here is left waiting. */
-  readonly #loaded = new Promise<void>((resolve) => {
-    this.#begin = (loading) =>
-      void loading.then(
-        () => resolve(),
-        () => {},
-      );
-  });
+  /** A failed start never opens it. The process then ends, so whoever waits is left waiting. */
+  readonly #loaded = latch();
   #offered: Offered | undefined;
   #reloading: Promise<void> = Promise.resolve();
   #stopWatching: (() => void) | undefined;
-  /** Files of an edit that failed, which are watched until it is mended. */
+  /** The config of a reload that failed. Its files are watched too, so that mending them starts the next. */
   #attempted: Config | undefined;
 
   private constructor(
@@ -138,23 +117,19 @@ export class Project {
     return new Project(config, options, context, openedAt);
   }
 
-  get server(): ServerSettings {
-    return this.config.server;
-  }
-
   /** Loads every service once. Any failure is thrown. */
   async load(): Promise<void> {
-    const loading = this.#services.loadAll();
-    this.#begin(loading);
-    await loading;
+    await this.#services.loadAll();
+    this.#loaded.open();
   }
 
   /** Loads for serving: services that are out of reach join later, and files are watched. */
   async start(): Promise<void> {
-    const { prompt, checked } = this.#services.start();
-    this.#begin(prompt);
-    checked.catch(() => {});
-    await prompt;
+    const { listable, attempted } = this.#services.start();
+    // It is awaited below, unless `listable` throws the same error first.
+    attempted.catch(() => {});
+    await listable;
+    this.#loaded.open();
     this.#offered = offeredBy(this.config, this.#services.slots);
     if (this.config.watch && !this.#ending.signal.aborted)
       this.#stopWatching = watchFiles(
@@ -162,7 +137,7 @@ export class Project {
         this.openedAt,
         () => void this.reload(false),
       );
-    await checked;
+    await attempted;
   }
 
   /** A bad edit is logged and changes nothing. `refetch` also reads remote definitions again. */
@@ -200,9 +175,7 @@ export class Project {
   /** Every tool when no toolset is named; `undefined` for an unknown name. */
   findEndpoint(toolset?: string): Endpoint | undefined {
     if (toolset !== undefined && !this.config.toolsets.has(toolset)) return undefined;
-    const endpoint =
-      this.#endpoints.get(toolset) ??
-      new Endpoint(toolset, { current: () => this.#stateOf(toolset), loaded: () => this.#loaded });
+    const endpoint = this.#endpoints.get(toolset) ?? new Endpoint(toolset, () => this.#state(), this.#loaded.opened);
     this.#endpoints.set(toolset, endpoint);
     return endpoint;
   }
@@ -217,6 +190,7 @@ export class Project {
     });
   }
 
+  /** Fires after tools, resources or prompts have changed. Returns the means to stop listening. */
   onChange(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => this.#listeners.delete(listener);
@@ -238,6 +212,7 @@ export class Project {
     );
   }
 
+  /** Ends a sign-in, given the query with which its provider sent the browser back. */
   async finishSignIn(query: URLSearchParams): Promise<CallbackPage> {
     const { SignIn } = await import('../auth/sign-in/sign-in.js');
     return SignIn.answerCallback(query, this.store, await this.signIns());
@@ -256,7 +231,7 @@ export class Project {
   }
 
   #changed(): void {
-    this.#states.clear();
+    for (const endpoint of this.#endpoints.values()) endpoint.refresh();
     // Changes that come in one turn are told once.
     queueMicrotask(() => {
       const [before, now] = [this.#offered, offeredBy(this.config, this.#services.slots)];
@@ -266,45 +241,11 @@ export class Project {
     });
   }
 
-  #stateOf(name: string | undefined): EndpointState {
-    const known = this.#states.get(name);
-    if (known) return known;
-    const { config, options } = this;
-    const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
+  #state(): ProjectState {
+    const { config, options, secret, store } = this;
     const offers = this.#services.slots.flatMap(({ loaded }) => loaded?.offer ?? []);
-    const converted = offers.flatMap(toolsOf);
-    const isOffered = (tool: Tool): boolean =>
-      toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
-    const offered = joinTools(converted, options.localTools ?? []).filter(isOffered);
-    const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
-    const state: EndpointState = {
-      toolset,
-      offers,
-      catalog: new Catalog(offered, options.profile ?? config.profile, (tool, error) =>
-        this.#reportBroken(tool, error),
-      ),
-      mappings: config.services.map(({ mapping }) => mapping),
-      discovery: options.discovery ?? toolset?.discovery ?? config.discovery,
-      codeLimits: config.codeLimits,
-      policy: {
-        toolset: name,
-        vars: toolset?.vars ?? {},
-        account: options.account,
-        secrets: this.context.secrets,
-        signer: new HandleSigner(this.secret, config.handleLifetimeMs),
-        store: this.store,
-        keeping,
-        canReadOn: keeping.lifetimeMs > 0 && !offered.some((tool) => tool.name === READ_RESULT),
-        confirmDestructive: config.confirmDestructive,
-        handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
-        // A hand-written tool that calls its own name means the converted tool that it replaces.
-        find: async (wanted, asker) =>
-          (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) ||
-          this.endpoint(name).find(wanted),
-      },
-    };
-    this.#states.set(name, state);
-    return state;
+    const onBroken = this.#reportBroken.bind(this);
+    return { config, options, offers, secret, store, secrets: this.context.secrets, onBroken };
   }
 
   #reportBroken({ name }: Tool, { message }: SetupError): void {

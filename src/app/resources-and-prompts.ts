@@ -5,9 +5,9 @@ import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { getOwn, isObject, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import type { ServiceTools } from '../tools/build-tools.js';
-import type { Catalog } from '../tools/catalog.js';
 import type { Content, ResourceContent } from '../tools/output.js';
 import type { Tool } from '../tools/tool.js';
+import type { EndpointState } from './endpoint-state.js';
 
 // The resources and prompts that mappings declare, as far as an endpoint's tools reach.
 
@@ -25,16 +25,11 @@ export interface PromptListing {
   arguments: { name: string; description?: string; required: boolean }[];
 }
 
-interface Reach {
-  offers: readonly ServiceTools[];
-  catalog: Catalog;
-}
-
-function resourcesOf({ offers, catalog }: Reach): ServiceTools['resources'] {
+function resourcesOf({ offers, catalog }: EndpointState): ServiceTools['resources'] {
   return offers.flatMap((offer) => offer.resources.filter(({ target }) => catalog.get(target.name) === target));
 }
 
-export function listResources(state: Reach): ResourceListing[] {
+export function listResources(state: EndpointState): ResourceListing[] {
   return resourcesOf(state).map(({ uri, target, description }) => ({
     uri,
     isTemplate: placeholdersOf(uri).length > 0,
@@ -43,7 +38,8 @@ export function listResources(state: Reach): ResourceListing[] {
   }));
 }
 
-export function resourceChoices(state: Reach, template: string, variable: string): string[] {
+/** The values that a variable of a resource template can take. Empty where they are not fixed. */
+export function resourceChoices(state: EndpointState, template: string, variable: string): string[] {
   const resource = resourcesOf(state).find(({ uri }) => uri === template);
   if (!resource)
     throw new UnknownNameError(`There is no resource template ${template.slice(0, 200)}`, {
@@ -69,7 +65,7 @@ function asResource(block: Content, uri: string, mimeType: string | undefined): 
 }
 
 export async function readResource(
-  state: Reach,
+  state: EndpointState,
   uri: string,
   run: (tool: Tool, args: JsonObject) => Promise<CallOutcome> | CallOutcome,
 ): Promise<ResourceContent[]> {
@@ -90,13 +86,13 @@ export async function readResource(
   });
 }
 
-/** A service's prompts go where any of its tools go. */
-function promptsOf({ offers, catalog }: Reach): PromptRule[] {
+/** An endpoint offers a service's prompts if it offers any of its tools. */
+function promptsOf({ offers, catalog }: EndpointState): PromptRule[] {
   const reached = offers.filter(({ tools }) => tools.length === 0 || tools.some(({ name }) => catalog.get(name)));
   return reached.flatMap(({ source }) => source.mapping.prompts);
 }
 
-export function listPrompts(state: Reach): PromptListing[] {
+export function listPrompts(state: EndpointState): PromptListing[] {
   return promptsOf(state).map(({ name, description, args }) => ({
     name,
     ...(description && { description }),
@@ -104,7 +100,7 @@ export function listPrompts(state: Reach): PromptListing[] {
   }));
 }
 
-function findPrompt(state: Reach, name: string): PromptRule {
+function findPrompt(state: EndpointState, name: string): PromptRule {
   const prompts = promptsOf(state);
   const prompt = prompts.find((each) => each.name === name);
   if (!prompt)
@@ -117,12 +113,12 @@ function findPrompt(state: Reach, name: string): PromptRule {
   return prompt;
 }
 
-export function promptChoices(state: Reach, name: string, argument: string): readonly string[] {
+export function promptChoices(state: EndpointState, name: string, argument: string): readonly string[] {
   return findPrompt(state, name).args.find((each) => each.name === argument)?.choices ?? [];
 }
 
 export function fillPrompt(
-  state: Reach,
+  state: EndpointState,
   name: string,
   given: Readonly<Record<string, string>>,
 ): { description?: string; text: string } {

@@ -33,10 +33,10 @@ export class Services {
   }
 
   /**
-   * For a server. `prompt` resolves when the first list can be given; `checked` when every first attempt has ended.
+   * For a server. `listable` resolves when the first list can be given; `attempted` when every first attempt has ended.
    * Both reject for a definition or mapping that is wrong, unless it is one remote service among several.
    */
-  start(): { prompt: Promise<unknown>; checked: Promise<unknown> } {
+  start(): { listable: Promise<unknown>; attempted: Promise<unknown> } {
     const attempts = this.#slots.map((slot) => {
       const done = slot.load().catch((error: unknown) => {
         if (!isRemote(slot.config) || (error instanceof SetupError && this.#slots.length === 1)) throw error;
@@ -44,9 +44,9 @@ export class Services {
       });
       return { slot, done };
     });
-    const checked = Promise.all(attempts.map(({ done }) => done));
+    const attempted = Promise.all(attempts.map(({ done }) => done));
     const local = attempts.filter(({ slot }) => !isRemote(slot.config));
-    if (local.length === attempts.length) return { prompt: checked, checked };
+    if (local.length === attempts.length) return { listable: attempted, attempted };
     const pause = (ms: number): Promise<void> => sleep(ms, undefined, { ref: false });
     const anyReady = Promise.any(
       attempts.map(({ slot, done }) => done.then(() => slot.loaded ?? Promise.reject())),
@@ -56,12 +56,13 @@ export class Services {
       Promise.race([anyReady, pause(LONE_REMOTE_GRACE_MS)]),
       pause(REMOTE_GRACE_MS),
     ]);
-    return { prompt: Promise.race([checked, graceOver]), checked };
+    return { listable: Promise.race([attempted, graceOver]), attempted };
   }
 
   /**
-   * Moves to new configs. If a local service is wrong, or `admit` refuses what is ready, it throws and nothing changes. `commit` runs in the same turn as
-   * the switch. Remote definitions load afterwards, and with `refetch` also those whose config is the same.
+   * Moves to new configs. If a local service is wrong, or `admit` refuses what is ready, it throws and nothing changes.
+   * `commit` runs in the same turn as the switch. Remote definitions load afterwards: those whose config has changed,
+   * and with `refetch` all of them.
    */
   async update(
     configs: readonly ServiceConfig[],

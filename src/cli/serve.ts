@@ -34,15 +34,10 @@ function checkSignIns({ services, server }: Config): void {
 }
 
 async function startServing(project: Project, flags: ServeFlags): Promise<Serving> {
-  const options = { settings: project.server, secret: project.secret, log: project.log, toolset: flags.toolset };
-  if (flags.http === undefined) return serveStdio(project, options);
+  if (flags.http === undefined) return serveStdio(project, { toolset: flags.toolset });
   checkSignIns(project.config);
   const { listen } = await import('../server/http/listen.js');
-  const listener = await listen(project, flags.http, {
-    ...options,
-    allowUnauthenticated: flags.allowUnauthenticated,
-    newestSettings: () => project.server,
-  });
+  const listener = await listen(project, flags.http, flags);
   // The URL is the command's output, so no log level hides it.
   process.stderr.write(
     `${JSON.stringify({ time: new Date(), level: 'info', message: 'listening', urls: listener.urls })}\n`,

@@ -100,12 +100,13 @@ export async function showTools(
   flags: { toolset?: string; json?: boolean },
 ): Promise<string> {
   const endpoint = project.endpoint(flags.toolset);
-  const { catalog, discovery } = await endpoint.state();
+  const state = await endpoint.state();
+  const { catalog, discovery } = state;
   if (name !== undefined) {
     const tool = await endpoint.findAny(name);
     return flags.json ? JSON.stringify({ tools: [tool.publish(catalog.profile)] }) : toolDetails(tool);
   }
   return flags.json
-    ? JSON.stringify({ tools: endpoint.listing(catalog, 'list') })
+    ? JSON.stringify({ tools: state.listing('list') })
     : overview(catalog.published, catalog.modeFor(discovery));
 }

@@ -1,5 +1,5 @@
 import type { CallContext, ProgressUpdate } from '../calls/surface.js';
-import { latch } from './serving.js';
+import { latch } from '../model/latch.js';
 import type { Answered, Tasks } from './tasks.js';
 
 /** How a call that may become a task differs from another. */

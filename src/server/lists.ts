@@ -6,6 +6,13 @@ import {
   ResourceNotFoundError,
   type Server,
 } from '@modelcontextprotocol/server';
+import {
+  fillPrompt,
+  listPrompts,
+  listResources,
+  promptChoices,
+  resourceChoices,
+} from '../app/resources-and-prompts.js';
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { SERVER_ERROR, toProtocolError } from './messages.js';
@@ -62,7 +69,7 @@ export function handleToolList(server: Server, setup: ServerSetup): void {
 export function handleResources(server: Server, setup: ServerSetup): void {
   const { endpoint, runtime } = setup;
   const page = async (templates: boolean, cursor: string | undefined) => {
-    const listings = await orProtocolError(endpoint.listResources(), runtime.log);
+    const listings = await orProtocolError(endpoint.state().then(listResources), runtime.log);
     const chosen = listings.filter(({ isTemplate }) => isTemplate === templates);
     return pageOf(chosen, cursor, setup);
   };
@@ -99,13 +106,13 @@ export function handleResources(server: Server, setup: ServerSetup): void {
 export function handlePrompts(server: Server, setup: ServerSetup): void {
   const { endpoint, runtime } = setup;
   server.setRequestHandler('prompts/list', async ({ params }) => {
-    const prompts = await orProtocolError(endpoint.listPrompts(), runtime.log);
+    const prompts = await orProtocolError(endpoint.state().then(listPrompts), runtime.log);
     const { items, ...rest } = pageOf(prompts, params?.cursor, setup);
-    return { prompts: items.map((prompt) => ({ ...prompt })), ...rest };
+    return { prompts: items, ...rest };
   });
   server.setRequestHandler('prompts/get', async ({ params }) => {
     try {
-      const { description, text } = await endpoint.getPrompt(params.name, params.arguments ?? {});
+      const { description, text } = fillPrompt(await endpoint.state(), params.name, params.arguments ?? {});
       return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw error instanceof Rpc2McpError
@@ -121,8 +128,14 @@ const MAX_COMPLETIONS = 100;
 /** Completes an argument of a prompt or a variable of a resource template from its enum. */
 export function handleCompletions(server: Server, { endpoint, runtime }: ServerSetup): void {
   server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }) => {
-    const subject = ref.type === 'ref/prompt' ? { prompt: ref.name } : { resource: ref.uri };
-    const choices = await orProtocolError(endpoint.choicesOf(subject, argument.name), runtime.log);
+    const finding = endpoint
+      .state()
+      .then((state) =>
+        ref.type === 'ref/prompt'
+          ? promptChoices(state, ref.name, argument.name)
+          : resourceChoices(state, ref.uri, argument.name),
+      );
+    const choices = await orProtocolError(finding, runtime.log);
     const typed = argument.value.toLowerCase();
     const values = choices.filter((choice) => choice.toLowerCase().startsWith(typed));
     const total = values.length;

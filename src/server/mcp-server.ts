@@ -32,7 +32,7 @@ function traceProtocol(transport: Transport, endpoint: Endpoint, log: Logger): v
 function equip(server: Server, setup: ServerSetup): Server {
   const { endpoint, runtime } = setup;
   const { log } = runtime;
-  const { links, resources, prompts } = endpoint.offers();
+  const { links, resources, prompts } = endpoint.capabilities();
   const list = setup.isSessionless ? {} : { listChanged: true };
   server.registerCapabilities({
     tools: list,
@@ -58,9 +58,9 @@ function equip(server: Server, setup: ServerSetup): Server {
 
 /** A toolset's own title and instructions win over the server's. */
 function introduce({ endpoint, runtime }: ServerSetup): { info: Implementation; instructions: string | undefined } {
-  const own = endpoint.introduction();
-  const title = own.title ?? runtime.settings.title;
-  const instructions = own.instructions ?? runtime.settings.instructions;
+  const own = endpoint.current.toolset;
+  const title = own?.title ?? runtime.settings.title;
+  const instructions = own?.instructions ?? runtime.settings.instructions;
   return { info: { name: 'rpc2mcp', version: VERSION, ...(title && { title }) }, instructions };
 }
 

@@ -1,12 +1,10 @@
-import { randomBytes } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
 import type { CacheHint } from '@modelcontextprotocol/server';
 import type { Project } from '../app/project.js';
-import { DEFAULT_SERVER_SETTINGS, type ServerSettings } from '../config/server-settings.js';
-import { type Logger, SILENT_LOGGER } from '../model/logger.js';
+import type { ServerSettings } from '../config/server-settings.js';
+import type { Logger } from '../model/logger.js';
 import { ConfirmationTickets } from './confirmation-tickets.js';
 import { type CallRecord, Metrics } from './metrics.js';
-import type { ServerOptions } from './serving.js';
 import type { Tasks } from './tasks.js';
 import { exportProtocol, type TraceHeaders, type Tracer, traceIdOf } from './tracing.js';
 
@@ -50,19 +48,14 @@ export class Runtime {
   #tasks: Promise<Tasks> | undefined;
   readonly #tracer: Promise<Tracer> | undefined;
 
-  constructor(
-    private readonly project: Project,
-    { settings = DEFAULT_SERVER_SETTINGS, secret, log = SILENT_LOGGER }: ServerOptions,
-  ) {
+  constructor(private readonly project: Project) {
+    const { log, secret, store } = project;
+    const settings = project.config.server;
     this.settings = settings;
     this.log = log;
     // Every running task listens.
     setMaxListeners(0, this.stopping.signal);
-    this.tickets = new ConfirmationTickets(
-      secret ?? randomBytes(32).toString('hex'),
-      settings.confirmWithinMs,
-      project.store.claims,
-    );
+    this.tickets = new ConfirmationTickets(secret, settings.confirmWithinMs, store.claims);
     const protocol = exportProtocol(settings.tracing, log);
     if (protocol)
       this.#tracer = import('./otlp-tracer.js').then((otlp) => otlp.createOtlpTracer(settings.tracing, protocol, log));

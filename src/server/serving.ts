@@ -1,15 +1,3 @@
-import type { ServerSettings } from '../config/server-settings.js';
-import type { Logger } from '../model/logger.js';
-
-export interface ServerOptions {
-  settings?: ServerSettings | undefined;
-  /** Signs confirmations. Replicas share it; it is random when absent. */
-  secret?: string | undefined;
-  log?: Logger | undefined;
-  /** Serves this toolset and nothing else. */
-  toolset?: string | undefined;
-}
-
 /** A server that is running. */
 export interface Serving {
   /** Resolves once what was already waiting to be read, a handshake as a rule, has had its turn. */
@@ -20,13 +8,4 @@ export interface Serving {
   drain(): Promise<void>;
   /** Aborts open requests. */
   close(): Promise<void>;
-}
-
-/** A promise with the means to resolve it. */
-export function latch(): { opened: Promise<void>; open(): void } {
-  let open = (): void => {};
-  const opened = new Promise<void>((resolve) => {
-    open = resolve;
-  });
-  return { opened, open };
 }

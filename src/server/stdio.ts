@@ -2,14 +2,17 @@ import type { Readable, Writable } from 'node:stream';
 import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promises';
 import type { Project } from '../app/project.js';
 import { durationToString } from '../model/duration.js';
+import { latch } from '../model/latch.js';
 import { LineReader, LineWriter } from './lines.js';
 import { serveConnection } from './mcp-server.js';
 import { tooLarge } from './messages.js';
 import { Runtime } from './runtime.js';
-import { latch, type ServerOptions, type Serving } from './serving.js';
+import type { Serving } from './serving.js';
 import { TextTransport } from './text-transport.js';
 
-export interface StdioOptions extends ServerOptions {
+export interface StdioOptions {
+  /** Serves this toolset and nothing else. */
+  toolset?: string | undefined;
   /** A stream of bytes. Default: stdin. */
   input?: Readable | undefined;
   /** Default: stdout. */
@@ -20,13 +23,13 @@ export interface StdioOptions extends ServerOptions {
 export function serveStdio(project: Project, options: StdioOptions = {}): Serving {
   const { input = process.stdin, output = process.stdout } = options;
   const endpoint = project.endpoint(options.toolset);
-  const runtime = new Runtime(project, options);
+  const runtime = new Runtime(project);
   const { limits, stdinGraceMs, drainMs } = runtime.settings;
 
   const writer = new LineWriter(output, input);
   const ended = latch();
   // Opened when the process is told to stop, after which a client that does not read is not waited for.
-  const outOfPatience = latch();
+  const stopWaitingForReader = latch();
   const transport = new TextTransport({ write: (body) => writer.write(body), close: ended.open }, limits);
   const connection = serveConnection(transport, { runtime, endpoint });
   const stopListening = project.onChange(connection.announceChange);
@@ -40,12 +43,12 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
   const closed = ended.opened.then(async () => {
     stopListening();
     input.off('data', read).pause();
-    await Promise.all([Promise.race([writer.finish(), outOfPatience.opened]), runtime.close()]);
+    await Promise.all([Promise.race([writer.finish(), stopWaitingForReader.opened]), runtime.close()]);
   });
 
   const close = (): Promise<void> => {
     writer.discard();
-    outOfPatience.open();
+    stopWaitingForReader.open();
     void transport.close();
     return closed;
   };
@@ -68,7 +71,7 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
 
   const drain = (): Promise<void> => {
     void finishRequests();
-    void ended.opened.then(() => sleep(stdinGraceMs, undefined, { ref: false })).then(outOfPatience.open);
+    void ended.opened.then(() => sleep(stdinGraceMs, undefined, { ref: false })).then(stopWaitingForReader.open);
     return closed;
   };
 

@@ -5,6 +5,7 @@ import { PassThrough, Writable } from 'node:stream';
 import { json, text } from 'node:stream/consumers';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { DEFAULT_SERVER_SETTINGS } from '../../src/config/server-settings.js';
+import { SILENT_LOGGER } from '../../src/model/logger.js';
 import { createHttpHandler } from '../../src/server/http/listen.js';
 import { serveStdio } from '../../src/server/stdio.js';
 import { openStore } from '../../src/store/open-store.js';
@@ -13,15 +14,21 @@ import { initialize, toolCall } from './shop.mjs';
 
 const done = (tool) => ({ status: 'ok', tool, service: 'own', result: { content: [{ type: 'text', text: tool }] } });
 
-function projectOf(callTool = async (name) => done(name)) {
+function projectOf(
+  callTool = async (name) => done(name),
+  { log = SILENT_LOGGER, server = DEFAULT_SERVER_SETTINGS } = {},
+) {
   const endpoint = {
     allows: () => true,
-    offers: () => ({}),
-    introduction: () => ({}),
+    capabilities: () => ({}),
+    current: {},
     listTools: async () => [],
     callTool,
   };
   return {
+    config: { server },
+    log,
+    secret: 'for confirmations',
     store: openStore(),
     toolsetNames: () => [],
     endpoint: () => endpoint,
@@ -32,7 +39,7 @@ function projectOf(callTool = async (name) => done(name)) {
 }
 
 /** Serves these requests, and keeps the messages of each write apart. */
-function serveRequests(project, requests, options) {
+function serveRequests(project, requests) {
   const writes = [];
   const write = (chunk, _encoding, callback) => {
     writes.push(
@@ -44,7 +51,7 @@ function serveRequests(project, requests, options) {
     callback();
   };
   const input = new PassThrough().end(requests.map((request) => `${JSON.stringify(request)}\n`).join(''));
-  return { writes, ...serveStdio(project, { input, output: new Writable({ write }), ...options }) };
+  return { writes, ...serveStdio(project, { input, output: new Writable({ write }) }) };
 }
 
 test('a waiting handshake is written before `ready`, after which definitions may block the process', async () => {
@@ -66,8 +73,8 @@ test('the last progress and the result are written apart, which the 1.x client n
 
 test('an unexpected fault is a tool error, and only the log has its text', async () => {
   const log = { enabled: () => false, write: vi.fn() };
-  const project = projectOf(() => Promise.reject(new TypeError('inner detail')));
-  const { writes, closed } = serveRequests(project, [initialize(), toolCall(1, 'a')], { log });
+  const project = projectOf(() => Promise.reject(new TypeError('inner detail')), { log });
+  const { writes, closed } = serveRequests(project, [initialize(), toolCall(1, 'a')]);
   await closed;
   expect(writes.flat().find(({ id }) => id === 1).result.isError).toBe(true);
   expect(JSON.stringify(writes)).not.toContain('inner detail');
@@ -112,7 +119,7 @@ test('the series of the call counter are bounded', async () => {
 
 test('at the cap, the session that has been idle for a minute makes room, and one with a stream stays', async () => {
   const settings = { ...DEFAULT_SERVER_SETTINGS, limits: { ...DEFAULT_SERVER_SETTINGS.limits, sessions: 2 } };
-  const handler = createHttpHandler(projectOf(), { settings });
+  const handler = createHttpHandler(projectOf(undefined, { server: settings }));
   const server = createServer(handler);
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onTestFinished(() => handler.close().then(() => server.close().closeAllConnections()));

@@ -1,7 +1,6 @@
 import { dirname, join } from 'node:path';
 import type { CallContext } from '../../calls/surface.js';
 import { Rpc2McpError, SetupError } from '../../model/errors.js';
-import type { ServerOptions } from '../../server/serving.js';
 import { textResult } from '../../tools/output.js';
 import type { Project } from '../project.js';
 import type { CallOptions, Gateway, LoadOptions } from './gateway.js';
@@ -17,10 +16,6 @@ export function gatewayOf(project: Project, { toolset, readOnly, account }: Load
   let closing: Promise<void> | undefined;
   const checkOpen = (): void => {
     if (closing) throw new Rpc2McpError('this gateway is closed', { remedy: 'Load a new one.' });
-  };
-  const serverOptions = (): ServerOptions => {
-    checkOpen();
-    return { settings: project.server, secret: project.secret, log: project.log, toolset };
   };
   return {
     listTools: async () => structuredClone([...(await endpoint.state()).catalog.published]),
@@ -46,13 +41,15 @@ export function gatewayOf(project: Project, { toolset, readOnly, account }: Load
           remedy: 'Leave it out.',
         });
       const { createHttpHandler } = await import('../../server/http/listen.js');
-      const handler = createHttpHandler(project, serverOptions());
+      checkOpen();
+      const handler = createHttpHandler(project, toolset);
       stops.push(handler.close);
       return handler;
     },
     async serveStdio() {
       const { serveStdio } = await import('../../server/stdio.js');
-      const serving = serveStdio(project, serverOptions());
+      checkOpen();
+      const serving = serveStdio(project, { toolset });
       stops.push(serving.drain);
       await serving.closed;
     },

@@ -13,12 +13,12 @@ export async function exportTools(flags: ExportFlags): Promise<void> {
     { ...flags, profile: flags.profile ?? format.profile },
     { needsSecrets: false },
     async (project) => {
-      const endpoint = project.endpoint(flags.toolset);
-      const { catalog } = await endpoint.state();
+      const state = await project.endpoint(flags.toolset).state();
+      const { catalog } = state;
       const mode = catalog.modeFor(flags.discovery ?? 'list');
       const listing = await showingProgress('exporting', async (onProgress) => {
         if (mode === 'list') for (const tool of withProgress(catalog.tools, onProgress)) catalog.works(tool);
-        return endpoint.listing(catalog, mode);
+        return state.listing(mode);
       });
       if (flags.format.startsWith('openai') && listing.length > MAX_HOST_TOOLS)
         project.log.write(

@@ -81,10 +81,10 @@ async function listingFindings(
   place: string,
   maxTokens: number,
 ): Promise<Finding[]> {
-  const endpoint = project.endpoint(toolset);
-  const { catalog, discovery, policy } = await endpoint.state();
+  const state = await project.endpoint(toolset).state();
+  const { catalog, discovery, policy } = state;
   const subject = toolset === undefined ? 'the server' : `the toolset ${toolset}`;
-  const listing = endpoint.listing(catalog, catalog.modeFor(discovery));
+  const listing = state.listing(catalog.modeFor(discovery));
   const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
   const remedy = 'Narrow it with `include`, split it into toolsets, or use `discovery: search`.';
   const findings: Finding[] = [];

@@ -1,4 +1,4 @@
-import type { EndpointState } from '../../app/endpoint.js';
+import type { EndpointState } from '../../app/endpoint-state.js';
 import { StepsTool } from '../../calls/steps/steps-tool.js';
 import { SetupError } from '../../model/errors.js';
 import { reads } from '../../model/reading.js';

@@ -1,4 +1,4 @@
-import type { EndpointState } from '../../app/endpoint.js';
+import type { EndpointState } from '../../app/endpoint-state.js';
 import type { Project } from '../../app/project.js';
 import { estimateTokens } from '../../tools/tool.js';
 import type { Finding } from '../check/finding.js';

@@ -6,7 +6,8 @@ import { setImmediate as nextTurn, setTimeout as sleep } from 'node:timers/promi
 import type { Project } from '../../app/project.js';
 import type { ServerSettings } from '../../config/server-settings.js';
 import { messageOf, SetupError } from '../../model/errors.js';
-import { latch, type ServerOptions, type Serving } from '../serving.js';
+import { latch } from '../../model/latch.js';
+import type { Serving } from '../serving.js';
 import { Router } from './router.js';
 
 /** Longer than proxies keep an idle connection (60 s as a rule), so that they close it and not we. */
@@ -14,10 +15,9 @@ const IDLE_CONNECTION_MS = 75_000;
 /** How long connections that are already open may still bring a request, once no new ones are accepted. */
 const LINGER_MS = 250;
 
-export interface ListenOptions extends ServerOptions {
+export interface ListenOptions {
+  toolset?: string | undefined;
   allowUnauthenticated?: boolean | undefined;
-  /** The settings after the latest reload. */
-  newestSettings(): ServerSettings;
 }
 
 function parseAddress(address: string): { host: string; port: number } {
@@ -80,8 +80,8 @@ export async function listen(
       remedy: 'Set server.auth in the config, or pass --allow-unauthenticated.',
     });
   };
-  checkExposure(options.newestSettings());
-  const router = new Router(project, { ...options, reloads: { newest: options.newestSettings, check: checkExposure } });
+  checkExposure(project.config.server);
+  const router = new Router(project, { toolset: options.toolset, checkReloaded: checkExposure });
   const { runtime } = router;
 
   const server = createServer({ keepAliveTimeout: IDLE_CONNECTION_MS }, (request, response) => {
@@ -131,8 +131,8 @@ export interface HttpFront {
 }
 
 /** Everything that `serve --http` serves, to mount in a Node HTTP server. Wrong settings throw a `SetupError`. */
-export function createHttpHandler(project: Project, options: ServerOptions = {}): HttpFront {
-  const router = new Router(project, options);
+export function createHttpHandler(project: Project, toolset?: string): HttpFront {
+  const router = new Router(project, { toolset });
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),
     async close(): Promise<void> {

@@ -7,7 +7,6 @@ import { messageOf } from '../../model/errors.js';
 import { CALLBACK_PATH } from '../../model/sign-in.js';
 import { explain, Rejection } from '../messages.js';
 import { InFlight, Runtime } from '../runtime.js';
-import type { ServerOptions } from '../serving.js';
 import { readJsonBody, sendJson } from './bodies.js';
 import { isDownload, sendDownload, withoutHandle } from './downloads.js';
 import { Gate, type InboundRoute, parseRoute } from './gate.js';
@@ -17,9 +16,11 @@ import { Sessions } from './sessions.js';
 import { applyCors } from './site.js';
 import { resourceMetadata, sendCallbackPage, sendMetrics, sendReadiness } from './status-pages.js';
 
-export interface RouterOptions extends ServerOptions {
-  /** Where settings come from after a reload. `check` throws for those that may not be used. */
-  reloads?: { newest(): ServerSettings; check(settings: ServerSettings): void };
+export interface RouterOptions {
+  /** Serves this toolset and nothing else. */
+  toolset?: string | undefined;
+  /** With this, a reload also changes the server's settings. It throws for those that may not be used. */
+  checkReloaded?(settings: ServerSettings): void;
 }
 
 function pathOf({ url = '' }: IncomingMessage): string {
@@ -48,7 +49,7 @@ export class Router {
     private readonly options: RouterOptions,
   ) {
     project.endpoint(options.toolset);
-    this.runtime = new Runtime(project, options);
+    this.runtime = new Runtime(project);
     this.#seen = this.runtime.settings;
     this.#gate = new Gate(project, this.#seen, options.toolset, this.runtime.log);
     this.#sessions = new Sessions(this.runtime);
@@ -62,12 +63,12 @@ export class Router {
 
   /** The gate of the latest settings that were good. */
   get gate(): Gate {
-    const { reloads, toolset } = this.options;
-    const settings = reloads?.newest() ?? this.#seen;
-    if (settings === this.#seen) return this.#gate;
+    const { checkReloaded, toolset } = this.options;
+    const settings = this.project.config.server;
+    if (!checkReloaded || settings === this.#seen) return this.#gate;
     this.#seen = settings;
     try {
-      reloads?.check(settings);
+      checkReloaded(settings);
       this.#gate = new Gate(this.project, settings, toolset, this.runtime.log);
       this.runtime.settings = settings;
     } catch (error) {

@@ -1,0 +1,152 @@
+import type { CallPolicy } from '../calls/call.js';
+import { HandleSigner } from '../calls/handles.js';
+import type { Config } from '../config/config.js';
+import type { Mapping } from '../mapping/rules.js';
+import type { SetupError } from '../model/errors.js';
+import type { Secrets } from '../privacy/secrets.js';
+import { READ_RESULT } from '../results/kept-results.js';
+import { readResultTool } from '../results/read-result.js';
+import type { Profile } from '../schema/profiles.js';
+import type { Store } from '../store/store.js';
+import { type ServiceTools, toolsOf } from '../tools/build-tools.js';
+import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
+import { Catalog, type Discovery, joinTools, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
+import { type CodeTools, codeTools } from '../tools/code/code-tools.js';
+import type { PublishedTool, Tool } from '../tools/tool.js';
+import { EVERY_TOOL, isInToolset, type Toolset } from '../tools/toolset.js';
+
+/** What a command or a program chooses for all endpoints. It wins over the config. */
+export interface EndpointOptions {
+  discovery?: Discovery | undefined;
+  profile?: Profile | undefined;
+  readOnly?: boolean | undefined;
+  /** The key of the account that calls use. It must not be set where callers differ. */
+  account?: string | undefined;
+  /** Overrides `server.handleAfter`. */
+  handleAfterMs?: number | undefined;
+  /** Overrides `server.keepResults`. */
+  keepResultsMs?: number | undefined;
+  localTools?: readonly Tool[] | undefined;
+}
+
+/** What the project is at one moment. */
+export interface ProjectState {
+  config: Config;
+  /** Of the services that have loaded. */
+  offers: readonly ServiceTools[];
+  options: EndpointOptions;
+  secrets: Secrets;
+  /** Signs handles. */
+  secret: string;
+  store: Store;
+  onBroken(tool: Tool, error: SetupError): void;
+}
+
+/** Tools that reach other tools look them up anew, because a call may outlast a reload. */
+type NewestTools = Parameters<typeof builtInTools>[0];
+
+/** What an endpoint offers at one moment. A reload makes a new one. */
+export class EndpointState {
+  /** Missing once a reload has removed it. The endpoint then has no tools. */
+  readonly toolset: Toolset | undefined;
+  readonly offers: readonly ServiceTools[];
+  /** Of every configured service, loaded or not. */
+  readonly mappings: readonly Mapping[];
+  readonly catalog: Catalog;
+  readonly discovery: Discovery;
+  readonly policy: CallPolicy;
+  readonly #config: Config;
+  #builtInTools: BuiltInTools | undefined;
+  #codeTools: CodeTools | undefined;
+  #readResult: Tool | undefined;
+  #listed: readonly PublishedTool[] | undefined;
+
+  constructor(
+    name: string | undefined,
+    { config, offers, options, secrets, secret, store, onBroken }: ProjectState,
+    private readonly newest: NewestTools,
+  ) {
+    const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
+    const isOffered = (tool: Tool): boolean =>
+      toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
+    const converted = offers.flatMap(toolsOf);
+    const tools = joinTools(converted, options.localTools ?? []).filter(isOffered);
+    const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
+    this.#config = config;
+    this.toolset = toolset;
+    this.offers = offers;
+    this.mappings = config.services.map(({ mapping }) => mapping);
+    this.catalog = new Catalog(tools, options.profile ?? config.profile, onBroken);
+    this.discovery = options.discovery ?? toolset?.discovery ?? config.discovery;
+    this.policy = {
+      toolset: name,
+      vars: toolset?.vars ?? {},
+      account: options.account,
+      secrets,
+      signer: new HandleSigner(secret, config.handleLifetimeMs),
+      store,
+      keeping,
+      canReadOn: keeping.lifetimeMs > 0 && !this.catalog.get(READ_RESULT),
+      confirmDestructive: config.confirmDestructive,
+      handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
+      // A hand-written tool that calls its own name means the converted tool that it replaces.
+      find: async (wanted, asker) =>
+        (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) || newest.find(wanted),
+    };
+  }
+
+  /** What `tools/list` gives. */
+  get listed(): readonly PublishedTool[] {
+    if (this.#listed) return this.#listed;
+    const listing = this.listing(this.catalog.modeFor(this.discovery));
+    // `read_result` stays out of a list that it alone would make too long for some hosts.
+    const reader = listing.length > 0 && listing.length !== MAX_HOST_TOOLS && this.builtIn(READ_RESULT);
+    this.#listed = reader ? [...listing, reader.publish(this.catalog.profile)] : listing;
+    return this.#listed;
+  }
+
+  /** Every tool, or the tools that find and call them, with the built-in tools that they need, except `read_result`. */
+  listing(mode: ListingMode): PublishedTool[] {
+    const { catalog } = this;
+    const { search, describe, call, callRead, wait } = this.#builtIns();
+    const publish = (...tools: (Tool | false)[]): PublishedTool[] =>
+      tools.flatMap((tool) => (tool ? tool.publish(catalog.profile) : []));
+    if (mode === 'code') return publish(search, ...Object.values(this.#forCode()));
+    if (mode === 'list')
+      return [...catalog.published, ...publish(catalog.hasFolds && describe, catalog.canWait && wait)];
+    const writes = catalog.tools.some((tool) => !tool.readOnly);
+    return publish(search, describe, writes && call, callRead, catalog.canWait && wait);
+  }
+
+  /** A built-in tool, listed or not: a host may still hold an earlier list. */
+  builtIn(name: string): Tool | undefined {
+    if (name === READ_RESULT) {
+      if (this.policy.canReadOn) this.#readResult ??= readResultTool(this.policy.keeping);
+      return this.#readResult;
+    }
+    // Code runs only where the operator has asked for it.
+    const forCode = this.discovery === 'code' ? this.#forCode() : {};
+    return Object.values({ ...this.#builtIns(), ...forCode }).find((tool) => tool.name === name);
+  }
+
+  #forCode(): CodeTools {
+    const { codeLimits, confirmDestructive } = this.#config;
+    this.#codeTools ??= codeTools(this.catalog, (name) => this.newest.find(name), codeLimits, confirmDestructive);
+    return this.#codeTools;
+  }
+
+  #builtIns(): BuiltInTools {
+    this.#builtInTools ??= builtInTools(this.newest, this.#summary());
+    return this.#builtInTools;
+  }
+
+  /** As in `845 tools (GitHub v3 REST API)`. */
+  #summary(): string {
+    const { tools } = this.catalog;
+    const names = new Set(tools.map(({ serviceName }) => serviceName));
+    const titles = this.offers.flatMap(({ source: { service, settings } }) =>
+      names.has(settings.name) ? (service.title ?? settings.name).slice(0, 60) : [],
+    );
+    return `${tools.length} tools${titles.length > 0 ? ` (${titles.slice(0, 10).join(', ')})` : ''}`;
+  }
+}
