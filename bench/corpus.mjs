@@ -38,10 +38,7 @@ const isWhole = jobs.length === everything.length && !values.failing;
 const survey = await surveyNames(jobs.filter(({ corpus }) => corpus === 'openapi').map(({ name }) => name));
 const outOf = (part, whole) => `${figure(part)} of ${figure(whole)} (${percent(part, whole || 1)})`;
 const nameRows = [
-  ...[1, 2].map((edition) => [
-    `Tool names with a hash, edition ${edition}`,
-    outOf(survey.hashed[edition], survey.operations),
-  ]),
+  ['Tool names with a hash', outOf(survey.hashed, survey.operations)],
   ['`GET` operations that are not read-only', outOf(survey.actingGets.length, survey.gets)],
   ['`POST` operations that are destructive', outOf(survey.destructivePosts.length, survey.posts)],
 ];

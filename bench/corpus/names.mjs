@@ -1,4 +1,4 @@
-// What the names in the OpenAPI corpus give: tool names in each edition, and safety marks. Nothing is called.
+// What the names in the OpenAPI corpus give: tool names and safety marks. Nothing is called.
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -32,26 +32,22 @@ function hasHash(name, { id, alias }) {
   return digits !== undefined && !`${id} ${alias}`.toLowerCase().includes(digits);
 }
 
-/** `hashed` counts by edition. `actingGets` and `destructivePosts` are marked against their method's default. */
+/** `actingGets` and `destructivePosts` are marked against their method's default. */
 export async function surveyNames(definitions) {
   const { loadOpenApi, automaticNames, DEFAULT_SERVICE_SETTINGS, SILENT_LOGGER, Secrets } = await importSource();
   const context = { log: SILENT_LOGGER, secrets: new Secrets(), signal: new AbortController().signal };
-  const survey = { operations: 0, hashed: { 1: 0, 2: 0 }, gets: 0, posts: 0, actingGets: [], destructivePosts: [] };
+  const survey = { operations: 0, hashed: 0, gets: 0, posts: 0, actingGets: [], destructivePosts: [] };
   for (const definition of definitions) {
-    for (const edition of [1, 2]) {
-      const settings = { ...DEFAULT_SERVICE_SETTINGS, specs: filesOf(definition), edition };
-      const { operations } = await loadOpenApi(settings, context);
-      for (const [operation, name] of automaticNames(operations, '', []))
-        survey.hashed[edition] += hasHash(name, operation);
-      if (edition === 2) continue;
-      survey.operations += operations.length;
-      for (const { id, alias, summary, description, traits } of operations) {
-        const entry = { definition, id, alias, prose: (summary || description || '').slice(0, 100) };
-        survey.gets += id.startsWith('GET ');
-        survey.posts += id.startsWith('POST ');
-        if (id.startsWith('GET ') && !traits.readOnly) survey.actingGets.push(entry);
-        if (id.startsWith('POST ') && traits.destructive) survey.destructivePosts.push(entry);
-      }
+    const settings = { ...DEFAULT_SERVICE_SETTINGS, specs: filesOf(definition) };
+    const { operations } = await loadOpenApi(settings, context);
+    for (const [operation, name] of automaticNames(operations, '', [])) survey.hashed += hasHash(name, operation);
+    survey.operations += operations.length;
+    for (const { id, alias, summary, description, traits } of operations) {
+      const entry = { definition, id, alias, prose: (summary || description || '').slice(0, 100) };
+      survey.gets += id.startsWith('GET ');
+      survey.posts += id.startsWith('POST ');
+      if (id.startsWith('GET ') && !traits.readOnly) survey.actingGets.push(entry);
+      if (id.startsWith('POST ') && traits.destructive) survey.destructivePosts.push(entry);
     }
   }
   return survey;

@@ -19,7 +19,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: rpc2mcp
-          image: rpc2mcp:0.2.0
+          image: rpc2mcp:0.3.0
           ports:
             - { name: http, containerPort: 8080 }
           envFrom:

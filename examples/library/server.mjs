@@ -24,7 +24,6 @@ const gateway = await load({
   service: {
     spec: fileURLToPath(new URL('orders.openapi.yaml', import.meta.url)),
     target: process.env.ORDERS_URL,
-    edition: 2,
   },
   tools: [sumTotals],
 });

@@ -5,7 +5,7 @@ import { rootsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { createCodec } from './codecs.js';
-import { compileExpression, type Expression, firstField, withLowerCaseHeaders } from './expression.js';
+import { compileExpression, type Expression, withLowerCaseHeaders } from './expression.js';
 import type { CodecSection } from './format.js';
 import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
@@ -112,9 +112,7 @@ export class RuleReader {
   overCall(key: string, source: string): Expression & Placed {
     const expression = this.expression(key, withLowerCaseHeaders(source));
     const roots = this.#roots();
-    // Mappings without steps have always been judged by an expression's start alone.
-    const read = roots.includes('steps') ? rootsRead(expression) : [firstField(expression.tree)];
-    const root = read.find((name) => name !== undefined && !roots.includes(name));
+    const root = rootsRead(expression).find((name) => !roots.includes(name));
     if (root === undefined) return expression;
     throw this.at(key).error(
       `${key}: ${source} ${source.startsWith(root) ? 'starts with' : 'reads'} ${root}, which is not known here`,

@@ -68,7 +68,5 @@ export function proxyFor(url: URL, { proxy: setting = 'env' }: ServiceSettings):
 /** A sentence on the proxy's part in a connection that failed, with a space before it, or nothing. */
 export function proxyAdvice(url: URL, settings: ServiceSettings): string {
   const used = proxyFor(url, settings);
-  if (used) return ` The connection goes through the proxy at ${used.origin}.`;
-  const ignored = settings.proxy === undefined && variableFor(url);
-  return ignored ? ` ${ignored} is set but not read: to use it, set \`proxy: env\` or pass --proxy env.` : '';
+  return used ? ` The connection goes through the proxy at ${used.origin}.` : '';
 }

@@ -56,7 +56,6 @@ test.each([
   [{ protocol: 'grpc' }, /cannot be read from JSON/],
   [{ soap: { port: 'P' } }, /soap has no effect on a service of the protocol openapi/],
   [{ soap: { prot: 'P' } }, /rpc2mcp.yaml:\d+: unknown key prot.*port/],
-  [{ edition: 3 }, /expected 1 or 2/],
   [{ proxy: 'proxy:3128' }, /rpc2mcp.yaml:\d+: the proxy is not a URL/],
 ])('%j is refused', async (keys, message) => {
   await expect(load({ config: configWith({ spec: 'api.json', ...keys }) })).rejects.toThrow(message);
@@ -72,26 +71,24 @@ test("a program's adapter gets its declared keys: checked, located, as typed and
   const authKinds = { ticket: { type: 'secret' } };
   let seen;
   const load = async (settings, { secrets }) => {
-    seen = { ...optionsOf(keys, settings), edition: settings.edition, masked: secrets.mask(settings.options.ticket) };
+    seen = { ...optionsOf(keys, settings), masked: secrets.mask(settings.options.ticket) };
     return { operations: [], files: [], warnings: [], close: async () => {} };
   };
   const folder = folderWith({
     'rpc2mcp.yaml':
       'services:\n  s:\n    target: mq://a:1,b:2\n    queue: {version: 1.10, wait: 2s, maps: a.map}\n    auth: {ticket: open-sesame}',
   });
-  const adapter = { name: 'mq', schemes: ['mq'], selfDescribing: ['mq'], edition: 2, keys, authKinds, load };
+  const adapter = { name: 'mq', schemes: ['mq'], selfDescribing: ['mq'], keys, authKinds, load };
   await open({ config: join(folder, 'rpc2mcp.yaml'), adapters: [adapter] });
   expect(seen).toMatchObject({
     queue: { version: '1.10', wait: 2000, maps: [join(folder, 'a.map')] },
-    edition: 2,
     masked: '***',
   });
 });
 
 test('the library takes a parsed document', async () => {
   const spec = openApi({ listUsingGET_1: { route: 'GET /pets' } });
-  expect(await namesOf({ service: { spec } })).toEqual(['list_using_get_1']);
-  expect(await namesOf({ service: { spec, edition: 2 } })).toEqual(['list_pets']);
+  expect(await namesOf({ service: { spec } })).toEqual(['list_pets']);
   spec.components.schemas.Loop = spec.components;
   await expect(load({ service: { spec } })).rejects.toThrow(/bundled, and not dereferenced/);
 });
@@ -144,12 +141,10 @@ test('init and eject carry the new keys, and copy no password', async () => {
   ];
   expect((await runCli(['init', ...flags], { cwd })).code).toBe(0);
   const config = readFileSync(join(cwd, 'rpc2mcp.yaml'), 'utf8');
-  expect(config).toMatch(
-    /protocol: openapi\n.*\n +overlays: fix.json\n[\s\S]*proxy: "http:\/\/\$\{\w+\}@127.0.0.1:1"\n +edition: 2/,
-  );
-  expect((await runCli(['eject', '--out', 'out', '--edition', '2', ...flags], { cwd })).code).toBe(0);
+  expect(config).toMatch(/protocol: openapi\n.*\n +overlays: fix.json\n[\s\S]*proxy: "http:\/\/\$\{\w+\}@127.0.0.1:1"/);
+  expect((await runCli(['eject', '--out', 'out', ...flags], { cwd })).code).toBe(0);
   const services = readFileSync(join(cwd, 'out/src/services.ts'), 'utf8');
-  expect(services).toMatch(/edition: 2,[\s\S]*overlays: join\(specs, "service\/fix.json"\),[\s\S]*proxy: /);
+  expect(services).toMatch(/overlays: join\(specs, "service\/fix.json"\),[\s\S]*proxy: /);
   expect(JSON.parse(readFileSync(join(cwd, 'out/specs/service/fix.json'), 'utf8'))).toEqual(overlay);
   expect(config + services).not.toContain('hunter22');
 });

@@ -320,10 +320,9 @@ describe('a job among the steps', () => {
   });
 });
 
-test('a step that no argument names offers none of its fields, and nor does such a tool in edition 2', async () => {
+test('a step that no argument names offers none of its fields, and nor does such a tool', async () => {
   const { schema } = await loadSteps({ args: { email: args.email } });
   expect(Object.keys(schema.properties)).toEqual(['email']);
   const tool = { operation: 'sendNotice', rest: 'drop' };
-  expect((await load({ operations, tool, service: { edition: 2 } })).schema.properties).toEqual({});
-  expect((await load({ operations, tool })).logged).toEqual([expect.stringMatching(/rest: drop has no effect/)]);
+  expect((await load({ operations, tool })).schema.properties).toEqual({});
 });

@@ -65,7 +65,7 @@ async function play({ yaml, steps }) {
 
   const settings = parse(yaml).services?.legacy;
   const spec = join(ROOT, 'test/docs/legacy.openapi.yaml');
-  const legacy = { ...(settings ?? { mapping: 'mapping.yaml' }), spec, target: upstream.url, prefix: '', edition: 2 };
+  const legacy = { ...(settings ?? { mapping: 'mapping.yaml' }), spec, target: upstream.url, prefix: '' };
   const client = await serveStdio([], {
     cwd: folderWith({ 'rpc2mcp.yaml': { services: { legacy } }, 'mapping.yaml': yaml }),
     env: { LEGACY_URL: upstream.url, LEGACY_SECRET: 'a-test-secret' },

@@ -23,7 +23,7 @@ beforeAll(async () => {
 afterAll(() => server?.stop());
 
 async function connect(mapping = { version: 1 }) {
-  const services = { documents: { spec, edition: 2, mapping: 'mapping.yaml', prefix: '' } };
+  const services = { documents: { spec, mapping: 'mapping.yaml', prefix: '' } };
   const config = { services, server: { files: 'share' } };
   const cwd = folderWith({ 'mapping.yaml': mapping, 'rpc2mcp.yaml': config, 'share/.keep': '' });
   const client = await serveStdio([], { cwd });

@@ -103,13 +103,15 @@ test('one of two containers gets a new image, and a watch sees it', async () => 
 });
 
 test.each([
-  [1, /replaces the whole list/, ['web:2']],
-  [2, /merged by/, ['web:2', 'proxy:1']],
-])('in edition %i, the plain patch tool treats lists as it says', async (edition, note, images) => {
-  const namespace = `edition-${edition}`;
+  ['merge', /replaces the whole list/, ['web:2']],
+  ['strategic', /merged by/, ['web:2', 'proxy:1']],
+])('a %s patch treats lists as its tool says', async (kind, note, images) => {
+  const namespace = `patch-${kind}`;
   await namespaceWithShop(namespace);
-  const mapping = join(folderWith({ 'm.yaml': { include: ['patchAppsV1NamespacedDeployment'] } }), 'm.yaml');
-  const { client, call } = await connect({ edition, mapping });
+  const defaults = kind === 'merge' ? { contentType: 'application/merge-patch+json' } : {};
+  const rules = { include: ['patchAppsV1NamespacedDeployment'], defaults };
+  const mapping = join(folderWith({ 'm.yaml': rules }), 'm.yaml');
+  const { client, call } = await connect({ mapping });
   const tool = (await client.listTools()).tools.find(({ name }) => name.startsWith('patch_'));
   expect(tool.description).toMatch(note);
   const body = { spec: { template: { spec: { containers: [{ name: 'web', image: 'web:2' }] } } } };

@@ -42,30 +42,24 @@ function argumentsFor(request, { bindings }) {
   return Object.fromEntries(entries);
 }
 
-test('under any budget and edition, the names of an unfolded tool and the nested form give the same request', () => {
-  const editions = fc.constantFrom([1, 1], [1, 2], [2, 2]);
-  const property = fc.property(
-    structure(4),
-    fc.integer({ min: 1, max: 12 }),
-    editions,
-    (body, maxArgs, [then, now]) => {
-      const schema = object({ body });
-      const input = new Normaliser(() => undefined).shapeOf(schema);
-      let count = 0;
-      const request = sampleOf(schema, () => ++count);
-      const unfolded = flatten(input, { maxArgs: 1000, edition: then }).scope;
-      const { scope } = flatten(input, { maxArgs, edition: now });
-      for (const args of [argumentsFor(request, unfolded), request.body, request]) {
-        const complaints = [];
-        expect(rebuild(scope, args, new Conformer(), complaints)).toEqual(request);
-        expect(complaints).toEqual([]);
-      }
-      for (const [name] of allBindings(unfolded)) {
-        expect(fieldReachedBy(scope, name)).toBeDefined();
-        expect(fieldReachedBy(scope, name)).toEqual(fieldReachedBy(unfolded, name));
-      }
-    },
-  );
+test('under any budget, the names of an unfolded tool and the nested form give the same request', () => {
+  const property = fc.property(structure(4), fc.integer({ min: 1, max: 12 }), (body, maxArgs) => {
+    const schema = object({ body });
+    const input = new Normaliser(() => undefined).shapeOf(schema);
+    let count = 0;
+    const request = sampleOf(schema, () => ++count);
+    const unfolded = flatten(input, { maxArgs: 1000 }).scope;
+    const { scope } = flatten(input, { maxArgs });
+    for (const args of [argumentsFor(request, unfolded), request.body, request]) {
+      const complaints = [];
+      expect(rebuild(scope, args, new Conformer(), complaints)).toEqual(request);
+      expect(complaints).toEqual([]);
+    }
+    for (const [name] of allBindings(unfolded)) {
+      expect(fieldReachedBy(scope, name)).toBeDefined();
+      expect(fieldReachedBy(scope, name)).toEqual(fieldReachedBy(unfolded, name));
+    }
+  });
   fc.assert(property, { seed: 6, numRuns: 300 });
 });
 
@@ -106,13 +100,11 @@ test('a parameter answers to its own spelling, and to its name with the location
   expect(decodeURIComponent(requests[0].url)).toBe('/r?$top=1&page[size]=2&q=x');
 });
 
-test('edition 2 transliterates, and still takes the name of edition 1', async () => {
+test('a name in another script is transliterated', async () => {
   const body = object({ 姓名: string, город: string });
-  const [old] = Object.keys((await loadBody(body)).schema.properties);
-  const { schema, sent } = await loadBody(body, { service: { edition: 2 } });
-  expect(old).toMatch(/^field_[0-9a-f]{6}$/);
+  const { schema, sent } = await loadBody(body);
   expect(Object.keys(schema.properties)).toEqual(['XingMing', 'gorod']);
-  expect(await sent({ [old]: '甲', gorod: 'Омск' })).toEqual({ 姓名: '甲', город: 'Омск' });
+  expect(await sent({ XingMing: '甲', gorod: 'Омск' })).toEqual({ 姓名: '甲', город: 'Омск' });
 });
 
 test('a companion is listed outside the budget, and yields its name', () => {

@@ -19,10 +19,9 @@ describe('the choice of a proxy', () => {
   });
 
   test.each([
-    [{}, 'http://a.test', undefined],
-    [{ edition: 2 }, 'http://a.test', 'http://plain.test:3128'],
+    [{}, 'http://a.test', 'http://plain.test:3128'],
     [{ proxy: 'env' }, 'https://a.test', 'http://secure.test:3128'],
-    [{ edition: 2, proxy: false }, 'https://a.test', undefined],
+    [{ proxy: false }, 'https://a.test', undefined],
     [{ proxy: 'env' }, 'http://localhost:8080', undefined],
     [{ proxy: 'env' }, 'http://127.0.0.2', undefined],
     [{ proxy: 'env' }, 'http://[::1]:8080', undefined],
@@ -48,14 +47,13 @@ describe('the choice of a proxy', () => {
 
   test('a failed connection mentions a variable that is not read, and never a password', () => {
     const advice = (settings) => proxyAdvice(new URL('https://a.test'), settingsWith(settings));
-    expect(advice({})).toMatch(/HTTPS_PROXY is set but not read.*proxy: env/);
     expect(advice({ proxy: false })).toBe('');
-    expect(advice({ edition: 2 })).toBe(' The connection goes through the proxy at http://secure.test:3128.');
+    expect(advice({})).toBe(' The connection goes through the proxy at http://secure.test:3128.');
   });
 
   test('a proxy of another kind is refused by the name of its variable', () => {
     vi.stubEnv('HTTP_PROXY', 'socks5://plain.test');
-    expect(() => choice('http://a.test', { edition: 2 })).toThrow(/^HTTP_PROXY is not the URL of an HTTP proxy/);
+    expect(() => choice('http://a.test', {})).toThrow(/^HTTP_PROXY is not the URL of an HTTP proxy/);
   });
 });
 

@@ -110,8 +110,8 @@ const documentOf = (ids) => {
 };
 
 describe('tool names', () => {
-  const namesOf = async (ids, edition) => {
-    const { operations } = await loadFiles({ 'api.json': documentOf(ids) }, { edition });
+  const namesOf = async (ids) => {
+    const { operations } = await loadFiles({ 'api.json': documentOf(ids) });
     return [...automaticNames(operations, '', []).values()];
   };
 
@@ -133,25 +133,20 @@ describe('tool names', () => {
       { 'GET /a': 'listAdmissionregistrationV1ValidatingAdmissionPolicyBinding' },
       'list_admissionregistration_v1_policy_binding',
     ],
-  ])('edition 2 names %j', async (ids, names) => {
-    expect(await namesOf(ids, 2)).toEqual(names.split(' '));
+  ])('of %j', async (ids, names) => {
+    expect(await namesOf(ids)).toEqual(names.split(' '));
     const reversed = Object.fromEntries(Object.entries(ids).reverse());
-    expect((await namesOf(reversed, 2)).sort()).toEqual(names.split(' ').sort());
+    expect((await namesOf(reversed)).sort()).toEqual(names.split(' ').sort());
   });
 
-  test('edition 1 keeps the noise', async () => {
-    const ids = { 'GET /users': 'listUsingGET_1', 'GET /bills/{id:[0-9]+}': undefined };
-    expect(await namesOf(ids, 1)).toEqual(['list_using_get_1', 'get_bills_id_0_9']);
-  });
-
-  test('a mapping finds an operation by its name in either edition', async () => {
+  test('a mapping finds an operation by its name, or by that of an earlier release', async () => {
     const operations = {
       listUsingGET: { route: 'GET /orders' },
       tidy: { route: 'POST /a' },
       tidy_1: { route: 'POST /b' },
     };
     const mapping = { tools: { list_using_get: { title: 'Old' }, tidy_b: { title: 'New' } } };
-    const { tools } = await load({ operations, mapping, service: { edition: 2 } });
+    const { tools } = await load({ operations, mapping });
     expect(tools.map(({ name }) => name).sort()).toEqual(['list_using_get', 'tidy_a', 'tidy_b']);
   });
 });
@@ -199,7 +194,6 @@ describe('check', () => {
       'dangling-reference': expect.stringContaining('Gone'),
       'unplaced-parameter': expect.stringContaining('no {id}'),
       'repeated-base-path': expect.stringContaining('/shop/shop'),
-      'old-edition': expect.stringContaining('add_items'),
     });
   });
 

@@ -14,14 +14,13 @@ const partsOf = async (request) =>
   [...(await formOf(request))].map(([key, part]) => (part.name ? [key, part.name, part.type] : [key, part]));
 
 test.each([
-  [offering(object({ a: file }), 'application/json', MULTIPART), 'application/json', MULTIPART],
-  [offering(object({ a: listOf(file) }), FORM, MULTIPART), FORM, MULTIPART],
-  [offering(object({ a: string }), 'application/json', MULTIPART), 'application/json', 'application/json'],
-  [offering(object({}), MERGE, STRATEGIC), MERGE, STRATEGIC],
-])('each edition picks its type: %#', async (operation, ...types) => {
-  const pick = async (edition) =>
-    (await loadFiles({ 'api.json': specWith(operation) }, { edition })).operations[0].wireFormat().body;
-  expect([await pick(1), await pick(2)]).toEqual(types);
+  [offering(object({ a: file }), 'application/json', MULTIPART), MULTIPART],
+  [offering(object({ a: listOf(file) }), FORM, MULTIPART), MULTIPART],
+  [offering(object({ a: string }), 'application/json', MULTIPART), 'application/json'],
+  [offering(object({}), MERGE, STRATEGIC), STRATEGIC],
+])('the best type on offer is picked: %#', async (operation, type) => {
+  const { operations } = await loadFiles({ 'api.json': specWith(operation) });
+  expect(operations[0].wireFormat().body).toBe(type);
 });
 
 describe('a type that the definition omits', () => {
@@ -114,7 +113,7 @@ test.each([
   ],
 ])('an upload that springfox declares as %s goes in parts', async (_, parameters, request, names) => {
   const definition = { root: { swagger: '2.0' }, consumes: [MULTIPART], parameters };
-  const { send, requests } = await serviceWith(definition, undefined, { edition: 2 });
+  const { send, requests } = await serviceWith(definition);
   await send(request);
   const form = await formOf(requests[0]);
   expect([[...form.keys()], await form.get('pic').text()]).toEqual([names, 'a']);

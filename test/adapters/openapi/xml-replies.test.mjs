@@ -11,18 +11,17 @@ const PET = object({
   kids: listOf(refTo('Kid')),
 });
 
-async function resultOf(body, { schema = PET, edition = 2, status = 200 } = {}) {
+async function resultOf(body, { schema = PET, status = 200 } = {}) {
   const described = (schema) => ({ description: '', content: { 'application/xml': { schema } } });
   const { call } = await load({
     operations: { run: { responses: { 200: described(schema), 404: described(object({ code: integer })) } } },
     schemas: { Kid: KID },
-    service: { edition },
     answer: () => ({ status, headers: { 'content-type': 'application/xml' }, body }),
   });
   return JSON.parse((await call()).text.split('\n').at(-1));
 }
 
-test('edition 2 types a reply by its schema, and a list of one stays a list', async () => {
+test('a reply is typed by its schema, and a list of one stays a list', async () => {
   const body = `<p:pet xmlns:p="urn:p" id="5"><chip>9007199254740993</chip><tame>1</tame><zip>007</zip>
     <tags><tag>a</tag></tags><kid><age>2</age></kid></p:pet>`;
   expect(await resultOf(body)).toEqual({
@@ -48,10 +47,4 @@ test('what strays from the schema is kept as text', async () => {
 
 test('a failure is typed by the schema of its status', async () => {
   expect(await resultOf('<error><code>4</code></error>', { status: 404 })).toEqual({ code: 4 });
-});
-
-test('edition 1 leaves a reply untyped', async () => {
-  expect(await resultOf('<pet id="5"><tags><tag>a</tag></tags></pet>', { edition: 1 })).toEqual({
-    pet: { '@id': '5', tags: { tag: 'a' } },
-  });
 });
