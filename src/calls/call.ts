@@ -2,8 +2,9 @@ import { setMaxListeners } from 'node:events';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
-import { maskSecrets, type Redactor } from '../privacy/redact.js';
-import { Secrets } from '../privacy/secrets.js';
+import { CallPrivacy } from '../privacy/call-privacy.js';
+import type { Redactor } from '../privacy/redact.js';
+import type { Secrets } from '../privacy/secrets.js';
 import type { Keeping } from '../results/kept-results.js';
 import type { Store } from '../store/store.js';
 import type { RunContext, Sending, Tool } from '../tools/tool.js';
@@ -50,9 +51,8 @@ export class Call implements RunContext {
   readonly depth: number;
   /** Whose credentials its requests have carried. */
   readonly credentials = new Set<string>();
-  /** Beside the policy's: those that this caller brought, and those of services that code has defined. */
-  readonly #secrets: Set<Pick<Secrets, 'mask'>>;
-  #ownSecrets: Secrets | undefined;
+  readonly privacy: CallPrivacy;
+  readonly mask: CallPrivacy['mask'];
   #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
 
   constructor(
@@ -72,7 +72,8 @@ export class Call implements RunContext {
     this.handOver = outer ? undefined : context.handOver;
     this.isForProgram = outer !== undefined;
     this.depth = outer ? outer.depth + 1 : 0;
-    this.#secrets = outer ? outer.#secrets : new Set();
+    this.privacy = outer?.privacy ?? new CallPrivacy(policy.secrets);
+    this.mask = this.privacy.mask;
   }
 
   /** A call inside this one, by the same caller. Its progress becomes this one's. */
@@ -125,22 +126,6 @@ export class Call implements RunContext {
     return this.ledger.doubts();
   }
 
-  readonly mask = (text: string): string => {
-    let masked = this.policy.secrets.mask(text);
-    for (const secrets of this.#secrets) masked = secrets.mask(masked);
-    return masked;
-  };
-
-  alsoMask(secrets: Pick<Secrets, 'mask'>): void {
-    this.#secrets.add(secrets);
-  }
-
-  keepSecret(value: string): void {
-    this.#ownSecrets ??= new Secrets();
-    this.#ownSecrets.addCredential(value);
-    this.alsoMask(this.#ownSecrets);
-  }
-
   readonly noteCredential = (whose: string): void => {
     this.credentials.add(whose);
     this.context.onCredential?.(whose);
@@ -157,7 +142,7 @@ export class Call implements RunContext {
   observe(reply: Reply, redactor: Redactor): void {
     const { onReply } = this.context;
     if (!onReply) return;
-    const shown = (value: Json): Json => maskSecrets(redactor.apply(value), this.mask);
+    const shown = (value: Json): Json => this.privacy.hide(value, redactor);
     const headers = shown(reply.headers ?? {});
     let { body } = reply;
     if (body.kind === 'json') body = { kind: 'json', value: shown(body.value) };
@@ -166,7 +151,7 @@ export class Call implements RunContext {
   }
 
   observeValue(value: Json): void {
-    this.context.onValue?.(maskSecrets(value, this.mask));
+    this.context.onValue?.(this.privacy.hide(value));
   }
 
   report(read: () => Progress): void {

@@ -1,16 +1,10 @@
 import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
-import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
-import { looksLikeCredential, MASK } from '../privacy/secrets.js';
+import { getOwn, type Json } from '../model/json.js';
+import { maskByName } from '../privacy/secrets.js';
 import { clip } from '../schema/prose.js';
 import { confirmationOf, type Prepared, type Tool } from '../tools/tool.js';
 
 const MAX_VALUE_CHARS = 500;
-
-function withoutCredentials(value: Json, name: string): Json {
-  if (Array.isArray(value)) return value.map((item) => withoutCredentials(item, name));
-  if (isObject(value)) return mapValues(value, withoutCredentials);
-  return typeof value === 'string' && looksLikeCredential(name) ? MASK : value;
-}
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
 export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: boolean): string | undefined {
@@ -31,6 +25,6 @@ export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: 
   // A placeholder shows its value, since the mapping asked for it. A list of all arguments hides credentials.
   return [
     `Run ${tool.name}?`,
-    ...Object.entries(values).map(([name, value]) => `${name}: ${textOf(withoutCredentials(value, name))}`),
+    ...Object.entries(values).map(([name, value]) => `${name}: ${textOf(maskByName(value, name))}`),
   ].join('\n');
 }

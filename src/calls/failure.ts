@@ -35,8 +35,8 @@ function viewOf(call: Call, facts: FailureFacts): string {
   const { data, redactor, sent, rules } = facts;
   const redacted = redactor.apply(data);
   const picked = pickError(facts, redacted);
-  const hideQuoted = redactor.tracer([data, ...sent]);
-  const shown = maskSecrets(saysNothing(picked) ? redacted : picked, (text) => hideQuoted(call.mask(text)));
+  const hideQuoted = call.privacy.hideQuoted(redactor, [data, ...sent]);
+  const shown = maskSecrets(saysNothing(picked) ? redacted : picked, hideQuoted);
   const room = Math.min(MAX_ERROR_CHARS, rules.maxChars ?? MAX_ERROR_CHARS);
   if (shown === null) return '';
   if (typeof shown === 'string') return shown.length <= room ? shown : `${head(shown, room)}…`;

@@ -1,9 +1,25 @@
+import * as z from 'zod';
 import { pause } from '../model/duration.js';
+import { isObject } from '../model/json.js';
+import { StoredRecord } from '../store/record.js';
 import { textResult } from '../tools/output.js';
 import type { Call } from './call.js';
 import type { CallOutcome } from './surface.js';
 
 const LOOK_EVERY_MS = 200;
+
+const OUTCOME = new StoredRecord(
+  'results',
+  z
+    .object({
+      status: z.enum(['ok', 'failed', 'refused', 'unconfirmed', 'cancelled']),
+      tool: z.string(),
+      service: z.string().optional(),
+      result: z.custom<CallOutcome['result']>((result) => isObject(result) && Array.isArray(result.content)),
+      notFound: z.boolean().optional(),
+    })
+    .loose(),
+);
 
 /**
  * Resuming steps sends writes, so only the first use of such a handle does it, on whichever replica. Every other use
@@ -15,7 +31,7 @@ export async function resumeOnce(call: Call, id: string, resume: () => Promise<C
   if (await store.claims.add(`resumed:${id}`, '', handleLifetimeMs)) {
     const outcome = await resume();
     // This caller has the outcome either way, and a later use of the handle is told that it is gone.
-    await store.results.set(key, JSON.stringify(outcome), handleLifetimeMs).catch(() => {});
+    await OUTCOME.set(store, key, { ...outcome }, handleLifetimeMs).catch(() => {});
     await store.claims.set(`resumed:${id}`, 'ended', handleLifetimeMs).catch(() => {});
     return outcome;
   }
@@ -26,8 +42,8 @@ export async function resumeOnce(call: Call, id: string, resume: () => Promise<C
   });
   for (;;) {
     const hasEnded = (await store.claims.get(`resumed:${id}`))?.toString() !== '';
-    const stored = await store.results.get(key);
-    if (stored) return JSON.parse(stored.toString());
+    const stored = await OUTCOME.get(store, key);
+    if (stored) return stored;
     if (hasEnded)
       return unknown(
         `The steps of ${tool.name} have ended, and their result is no longer kept. Do not start them again.`,

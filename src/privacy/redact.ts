@@ -5,12 +5,6 @@ import { escapeRegExp } from '../model/patterns.js';
 import { MASK, type Secrets } from './secrets.js';
 
 export const REDACTED = '[redacted]';
-/** A shorter value would be found in unrelated text. */
-const MIN_TRACED_LENGTH = 4;
-const MAX_TRACED_LENGTH = 500;
-const MAX_TRACED_VALUES = 200;
-
-const isTraceable = ({ length }: string): boolean => length >= MIN_TRACED_LENGTH && length <= MAX_TRACED_LENGTH;
 
 /** A key without its letter case, its separators, an XML attribute's mark or a namespace. */
 const spelling = (key: string): string => key.replace(/^@?(?:\w+:)?|[_ -]/g, '').toLowerCase();
@@ -156,29 +150,6 @@ export class Redactor {
             .join(REDACTED);
     });
   }
-
-  /** Error messages quote values without their keys, so those found in `sources` are hidden wherever they stand. */
-  tracer(sources: readonly Json[]): (text: string) => string {
-    const values = new Set<string>();
-    const note = (hidden: Json): void => {
-      if (typeof hidden === 'object') Object.values(hidden ?? {}).forEach(note);
-      else if (typeof hidden !== 'boolean' && isTraceable(String(hidden)) && values.size < MAX_TRACED_VALUES)
-        values.add(String(hidden));
-    };
-    for (const source of sources) this.apply(source, note);
-    return valueHider(values);
-  }
-}
-
-/** Hides these values wherever they stand in a text, as they are or inside a JSON string. */
-export function valueHider(values: Iterable<string>): (text: string) => string {
-  const forms = new Set(
-    [...values].filter(isTraceable).flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]),
-  );
-  if (forms.size === 0) return (text) => text;
-  const longestFirst = [...forms].sort((a, b) => b.length - a.length);
-  const anyValue = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
-  return (text) => text.replace(anyValue, REDACTED);
 }
 
 /** Masks secrets in keys and values, so that the JSON stays valid. */

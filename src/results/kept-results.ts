@@ -1,5 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import * as z from 'zod';
 import { type Identity, ownerOf } from '../model/identity.js';
+import { StoredRecord } from '../store/record.js';
 import type { Store, StoredValue } from '../store/store.js';
 
 /** What becomes of results and files that are too large for a message. */
@@ -14,13 +16,16 @@ export interface Keeping {
 
 export const DEFAULT_KEEPING: Keeping = { lifetimeMs: 600_000, folder: undefined, argumentBytes: 128 * 1024 * 1024 };
 
-export interface KeptFacts {
-  kind: 'json' | 'text' | 'binary';
-  mediaType: string;
+const FACTS_FORM = z.object({
+  kind: z.enum(['json', 'text', 'binary']),
+  mediaType: z.string(),
   /** The limit of the tool that gave it, which reading on keeps to. */
-  maxChars: number;
-  fileName?: string | undefined;
-}
+  maxChars: z.number(),
+  fileName: z.string().optional(),
+});
+const FACTS = new StoredRecord('results', FACTS_FORM);
+
+export type KeptFacts = z.infer<typeof FACTS_FORM>;
 
 export interface KeptResult extends KeptFacts {
   bytes: Buffer;
@@ -53,13 +58,13 @@ export async function keepResult(
 ): Promise<void> {
   const key = keyOf(identity, handle);
   await store.results.set(key, content, lifetimeMs);
-  await store.results.set(factsKey(key), JSON.stringify(facts), lifetimeMs);
+  await FACTS.set(store, factsKey(key), facts, lifetimeMs);
 }
 
-async function resultAt({ results }: Store, key: string): Promise<KeptResult | undefined> {
-  const facts = await results.get(factsKey(key));
-  const bytes = facts && (await results.get(key));
-  return facts && bytes && { ...JSON.parse(facts.toString()), bytes };
+async function resultAt(store: Store, key: string): Promise<KeptResult | undefined> {
+  const facts = await FACTS.get(store, factsKey(key));
+  const bytes = facts && (await store.results.get(key));
+  return facts && bytes && { ...facts, bytes };
 }
 
 /** Another caller's result looks like one that has expired. */

@@ -41,7 +41,7 @@ function innerCall(context: ToolContext, backend: Backend): Call {
   const account = outer.identity.account ?? (caller ? undefined : backend.account);
   const waiting = { handleAfterMs, canResume: canResume && outer.canResume };
   const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, onProgress, ...waiting });
-  call.alsoMask(secrets);
+  call.privacy.alsoMask(secrets);
   return call;
 }
 

@@ -70,7 +70,7 @@ async function withSignIn(
   const { runtime, era } = setup;
   if (era === 'modern' && !followsOffer(request)) {
     if (!supervision.keepAsCall()) return result;
-    return offerInResult(link, confirmed ? await runtime.tickets.issue(subject('confirmed')) : undefined);
+    return offerInResult(link, confirmed ? runtime.tickets.issue(subject('confirmed')) : undefined);
   }
   const hasAgreed =
     era === 'modern' ? agreedIn(request, link) : await offerDuringCall(link, request, runtime.settings.confirmWithinMs);
@@ -100,7 +100,7 @@ async function callTool(turn: Turn, record: CallRecord): Promise<ToolResult | In
   if (ticket !== undefined) {
     record.status = 'refused';
     const stage = followsOffer(request) ? 'confirmed' : 'asked';
-    const fault = await runtime.tickets.redeem(String(ticket), subject(stage), request);
+    const fault = await runtime.tickets.redeem(String(ticket), subject(stage));
     answer = fault ? { fault } : stage === 'confirmed' || answerIn(request);
   }
   if (answer === undefined) {
@@ -111,7 +111,7 @@ async function callTool(turn: Turn, record: CallRecord): Promise<ToolResult | In
       if (era === 'modern') throw cannotAsk(record.tool);
       return result;
     }
-    if (era === 'modern') return askInResult(question, await runtime.tickets.issue(subject('asked')));
+    if (era === 'modern') return askInResult(question, runtime.tickets.issue(subject('asked')));
     answer = await askDuringCall(question, request, runtime.settings.confirmWithinMs);
   }
   if (answer === true) return withSignIn(turn, await run(true), true);

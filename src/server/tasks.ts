@@ -14,8 +14,11 @@ import {
   type TaskStore,
   TasksExtension,
 } from '@modelcontextprotocol/server/ext/tasks';
+import * as z from 'zod';
 import { messageOf } from '../model/errors.js';
+import { isObject } from '../model/json.js';
 import type { Logger } from '../model/logger.js';
+import { StoredRecord } from '../store/record.js';
 import { NoRoomError, type Store, StoreError } from '../store/store.js';
 import { toProtocolError } from './messages.js';
 
@@ -37,23 +40,22 @@ export interface RunningCall {
 export type Answered = CallToolResult | InputRequiredResult;
 
 /** How a task ended. The first to write it decides, be that the call or a cancellation. */
-type Ending = { at: number } & (
-  | { status: 'completed'; isError: boolean }
-  | { status: 'cancelled' }
-  | { status: 'failed'; error: { code: number; message: string } }
-);
+const ENDING_FORM = z.union([
+  z.object({ at: z.number(), status: z.literal('completed'), isError: z.boolean() }),
+  z.object({ at: z.number(), status: z.literal('cancelled') }),
+  z.object({ at: z.number(), status: z.literal('failed'), error: z.object({ code: z.number(), message: z.string() }) }),
+]);
+type Ending = z.infer<typeof ENDING_FORM>;
+const HEARTBEAT_FORM = z.object({ createdAt: z.number(), at: z.number(), message: z.string().optional() });
+type Heartbeat = z.infer<typeof HEARTBEAT_FORM>;
 
-interface Heartbeat {
-  createdAt: number;
-  at: number;
-  message?: string | undefined;
-}
+const ENDING = new StoredRecord('claims', ENDING_FORM);
+const HEARTBEAT = new StoredRecord('claims', HEARTBEAT_FORM);
+const RESULT = new StoredRecord('results', z.custom<Answered>(isObject));
 
 function keyOf(taskId: string, access: TaskAccess | undefined): string {
   return `task ${JSON.stringify([access?.principal, taskId])}`;
 }
-
-const jsonOf = <T>(stored: Buffer | undefined): T | undefined => stored && JSON.parse(stored.toString());
 
 /**
  * The MCP tasks of one server. The process that took a call runs it to its end. Its state is in the store, under keys
@@ -97,15 +99,15 @@ export class Tasks implements TaskStore {
   async create(access: TaskAccess): Promise<Task> {
     const taskId = randomUUID();
     const beat = { createdAt: Date.now(), at: Date.now() };
-    await this.store.claims.set(keyOf(taskId, access), JSON.stringify(beat), this.#lifetimeMs());
+    await HEARTBEAT.set(this.store, keyOf(taskId, access), beat, this.#lifetimeMs());
     return { ...this.#describe(taskId, beat), status: 'working' };
   }
 
   async get(taskId: string, access?: TaskAccess): Promise<DetailedTask | undefined> {
     const key = keyOf(taskId, access);
-    const beat = jsonOf<Heartbeat>(await this.store.claims.get(key));
+    const beat = await HEARTBEAT.get(this.store, key);
     if (!beat) return undefined;
-    const ending = jsonOf<Ending>(await this.store.claims.get(`${key} ending`));
+    const ending = await ENDING.get(this.store, `${key} ending`);
     const task = this.#describe(taskId, { ...beat, at: ending?.at ?? beat.at });
     if (!ending) {
       const isAlive = this.#running.has(key) || Date.now() - beat.at < LOST_AFTER_MS;
@@ -115,7 +117,7 @@ export class Tasks implements TaskStore {
     if (ending.status === 'cancelled') return { ...task, status: 'cancelled' };
     if (ending.status === 'failed')
       return { ...task, status: 'failed', statusMessage: ending.error.message, error: ending.error };
-    const result = jsonOf<CallToolResult>(await this.store.results.get(key));
+    const result = await RESULT.get(this.store, key);
     const text = `The call ${ending.isError ? 'failed' : 'succeeded'}, but there was no room to keep its result (server.limits.results).`;
     return {
       ...task,
@@ -163,14 +165,14 @@ export class Tasks implements TaskStore {
 
   /** The ending outlasts the heartbeat, which may be written once more after it. */
   #end(key: string, ending: Ending): Promise<boolean> {
-    return this.store.claims.add(`${key} ending`, JSON.stringify(ending), this.#lifetimeMs() + LOST_AFTER_MS);
+    return ENDING.add(this.store, `${key} ending`, ending, this.#lifetimeMs() + LOST_AFTER_MS);
   }
 
   /** Keeps the task's status fresh until its call ends, and then records how it ended. */
   async #follow(key: string, call: RunningCall, createdAt: number): Promise<void> {
     const beat = async (): Promise<void> => {
       const heartbeat: Heartbeat = { createdAt, at: Date.now(), message: call.status() };
-      await this.store.claims.set(key, JSON.stringify(heartbeat), this.#lifetimeMs());
+      await HEARTBEAT.set(this.store, key, heartbeat, this.#lifetimeMs());
       // Another replica may have taken a cancellation.
       if (await this.store.claims.get(`${key} ending`)) call.abort();
     };
@@ -200,7 +202,7 @@ export class Tasks implements TaskStore {
       const { code, message } = toProtocolError(outcome.reason, this.log);
       return { at, status: 'failed', error: { code, message } };
     }
-    await this.store.results.set(key, JSON.stringify(outcome.value), this.#lifetimeMs()).catch((error: unknown) => {
+    await RESULT.set(this.store, key, outcome.value, this.#lifetimeMs()).catch((error: unknown) => {
       if (!(error instanceof NoRoomError)) throw error;
     });
     return { at, status: 'completed', isError: outcome.value.isError === true };

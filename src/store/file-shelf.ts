@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf } from '../model/errors.js';
 import { isObject } from '../model/json.js';
-import { type Shelf, type StoredValue, StoreError, toBuffer } from './store.js';
+import { parseStored, type Shelf, type StoredValue, StoreError, toBuffer } from './store.js';
 
 const FORMAT_VERSION = 1;
 const FILE_NAME = /^[0-9a-f]{64}\.json$/;
@@ -13,15 +13,6 @@ const ABANDONED_GUARD_MS = 10_000;
 const GUARD_RETRY_MS = 5;
 const SWEEP_MS = 3_600_000;
 
-function parseRecord(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    // The parser's message would quote the file, which holds a secret.
-    return undefined;
-  }
-}
-
 /** `undefined` if the file is absent or its value has expired. */
 async function readValue(file: string): Promise<Buffer | undefined> {
   const text = await readFile(file, 'utf8').catch((error: unknown) => {
@@ -29,7 +20,7 @@ async function readValue(file: string): Promise<Buffer | undefined> {
     throw error;
   });
   if (text === undefined) return undefined;
-  const record = parseRecord(text);
+  const record = parseStored(text);
   if (isObject(record) && typeof record.version === 'number' && record.version > FORMAT_VERSION)
     throw new StoreError('a newer rpc2mcp wrote this file', { place: file, remedy: 'Upgrade, or delete the file.' });
   if (!isObject(record) || typeof record.value !== 'string')

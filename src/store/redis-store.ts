@@ -1,13 +1,11 @@
-import { createCipheriv, createDecipheriv, createHmac, hkdfSync, randomBytes } from 'node:crypto';
+import { createHmac, hkdfSync } from 'node:crypto';
 import type { Logger } from '../model/logger.js';
 import { RedisConnection } from './redis-connection.js';
-import { roomFor, type Shelf, type Store, type StoredValue, toBuffer } from './store.js';
+import { Seal } from './seal.js';
+import { roomFor, type Shelf, type Store, type StoredValue } from './store.js';
 
 /** The number is the version of how keys and values are written. */
 const PREFIX = 'rpc2mcp:1';
-const CIPHER = 'aes-256-gcm';
-const NONCE_BYTES = 12;
-const TAG_BYTES = 16;
 
 const DELETE_IF_UNCHANGED = `if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end`;
 
@@ -38,47 +36,12 @@ redis.call('HINCRBY', ledger, 'total', ARGV[2])
 redis.call('ZADD', queue, redis.call('HINCRBY', ledger, 'turn', 1), result)
 return 'OK'`;
 
-/** Keeps names and values from whoever can read Redis, and refuses values from whoever can write to it. */
-class Seal {
-  readonly #nameKey: Buffer;
-  readonly #valueKey: Buffer;
-
-  constructor(secret: string) {
-    const derive = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', secret, PREFIX, purpose, 32));
-    this.#nameKey = derive('names');
-    this.#valueKey = derive('values');
-  }
-
-  digest(text: string): string {
-    return createHmac('sha256', this.#nameKey).update(text).digest('base64url');
-  }
-
-  /** The value is bound to its name, so that a copy under another name does not open. */
-  close(name: string, value: StoredValue): Buffer {
-    const nonce = randomBytes(NONCE_BYTES);
-    const cipher = createCipheriv(CIPHER, this.#valueKey, nonce).setAAD(Buffer.from(name));
-    return Buffer.concat([nonce, cipher.update(toBuffer(value)), cipher.final(), cipher.getAuthTag()]);
-  }
-
-  /** `undefined` for anything that was not sealed with this secret and name. */
-  open(name: string, sealed: Buffer): Buffer | undefined {
-    try {
-      const nonce = sealed.subarray(0, NONCE_BYTES);
-      const decipher = createDecipheriv(CIPHER, this.#valueKey, nonce, { authTagLength: TAG_BYTES });
-      decipher.setAAD(Buffer.from(name)).setAuthTag(sealed.subarray(-TAG_BYTES));
-      const value = decipher.update(sealed.subarray(NONCE_BYTES, -TAG_BYTES));
-      decipher.final();
-      return value;
-    } catch {
-      return undefined;
-    }
-  }
-}
-
+/** Keys are stored as digests and values sealed, so whoever can use Redis can neither read nor forge them. */
 class RedisShelf implements Shelf {
   constructor(
     private readonly redis: RedisConnection,
     private readonly seal: Seal,
+    private readonly digest: (key: string) => string,
     private readonly prefix: string,
     private readonly limitBytes?: number,
   ) {}
@@ -109,7 +72,7 @@ class RedisShelf implements Shelf {
   }
 
   #nameOf(key: string): string {
-    return `${this.prefix}:${this.seal.digest(key)}`;
+    return `${this.prefix}:${this.digest(key)}`;
   }
 
   async #read(name: string): Promise<Buffer | undefined> {
@@ -135,13 +98,16 @@ export function openRedisStore(
   log: Logger,
 ): Store {
   const redis = new RedisConnection(url, log);
-  const seal = new Seal(secret);
+  const keyFor = (purpose: string): Buffer => Buffer.from(hkdfSync('sha256', secret, PREFIX, purpose, 32));
+  const seal = new Seal(keyFor('values'));
+  const nameKey = keyFor('names');
+  const digest = (key: string): string => createHmac('sha256', nameKey).update(key).digest('base64url');
   // Deployments with different secrets can share one Redis without meeting.
-  const prefix = `${PREFIX}:${seal.digest('deployment').slice(0, 8)}`;
+  const prefix = `${PREFIX}:${digest('deployment').slice(0, 8)}`;
   return {
-    claims: new RedisShelf(redis, seal, `${prefix}:claims`),
-    results: new RedisShelf(redis, seal, `${prefix}:results`, resultBytes),
-    durable: new RedisShelf(redis, seal, `${prefix}:durable`),
+    claims: new RedisShelf(redis, seal, digest, `${prefix}:claims`),
+    results: new RedisShelf(redis, seal, digest, `${prefix}:results`, resultBytes),
+    durable: new RedisShelf(redis, seal, digest, `${prefix}:durable`),
     close: () => redis.close(),
   };
 }

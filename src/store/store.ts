@@ -57,6 +57,15 @@ export function toBuffer(value: StoredValue): Buffer {
   return typeof value === 'string' ? Buffer.from(value) : Buffer.from(value.buffer, value.byteOffset, value.byteLength);
 }
 
+/** Gives `undefined` for text that is not JSON. The parser's own message would quote it, and it may hold a secret. */
+export function parseStored(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
 const LOCK_RETRY_MS = 25;
 
 export interface LockOptions {

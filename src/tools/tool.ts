@@ -3,6 +3,7 @@ import type { Identity } from '../model/identity.js';
 import type { Json, JsonObject, WireValue } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
 import type { WirePreview } from '../model/service.js';
+import type { CallPrivacy } from '../privacy/call-privacy.js';
 import type { Redactor } from '../privacy/redact.js';
 import type { Complaint, Scope } from '../schema/binding.js';
 import type { Conformer } from '../schema/conform.js';
@@ -110,11 +111,9 @@ export interface RunContext {
   /** For a tool that applies its `select` itself: the redacted value that it reads. */
   observeValue(value: Json): void;
   mask(text: string): string;
-  alsoMask(secrets: { mask(text: string): string }): void;
+  readonly privacy: CallPrivacy;
   /** The context of one part of the call, whose result a program reads. `place` fits its progress into the whole. */
   part(label: string, place: (progress: Progress) => Progress): RunContext;
-  /** Masks a credential that this caller brought, for the rest of the call. */
-  keepSecret(value: string): void;
   /** Notes for the audit line whose credential a request carries. */
   noteCredential(whose: string): void;
   /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */

@@ -28,7 +28,7 @@ test('a ticket is good for one caller, toolset, tool and set of arguments, and o
   const answered = { requestState, inputResponses: YES };
 
   expect((await asAnn({ inputResponses: YES })).result.resultType).toBe('input_required');
-  expect(await asAnn({ ...answered, requestState: requestState.replace('.e', '.f') })).toMatchObject(FORGED);
+  expect(await asAnn({ ...answered, requestState: [...requestState].reverse().join('') })).toMatchObject(FORGED);
   expect(await asAnn({ ...answered, requestState: 5 })).toMatchObject({ error: { code: -32602 } });
   expect(await asAnn({ ...answered, arguments: { id: 'B8' } })).toMatchObject(refusedFor(/another/));
   expect(await asAnn({ ...answered, name: 'get_order' })).toMatchObject(refusedFor(/another/));

@@ -53,7 +53,7 @@ export class OperationRun {
     const value = resolveValue(rule, more ? { ...this.values, ...more } : this.values);
     const isForwarded = rule.source.kind === 'from' && reads(rule.source.expression, 'headers', 'vars', 'account');
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
-      this.context.keepSecret(value);
+      this.context.privacy.keepSecret(value);
     return value;
   }
 
@@ -64,7 +64,10 @@ export class OperationRun {
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     return {
       identity,
-      listener: this.context,
+      listener: {
+        keepSecret: this.context.privacy.keepSecret,
+        noteCredential: (whose) => this.context.noteCredential(whose),
+      },
       whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,

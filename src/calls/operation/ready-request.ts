@@ -2,10 +2,10 @@ import type { InvokeContext } from '../../client/invocation.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
-import { asText, isObject, type Json, mapValues } from '../../model/json.js';
+import { asText, isObject, type Json } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import type { SendOptions, WirePreview } from '../../model/service.js';
-import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
+import { looksLikeCredential, MASK, maskHeaders } from '../../privacy/secrets.js';
 import { argumentNameAt } from '../../schema/explain.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { valueAt } from '../../schema/value-paths.js';
@@ -88,10 +88,12 @@ export class ReadyRequest {
         request,
         this.#context,
       );
-      const masked = mapValues(headers, (value, name) =>
-        looksLikeCredential(name) && !value.includes(MASK) ? MASK : context.mask(value),
-      );
-      return { method, url: context.mask(url), headers: masked, body: body && context.mask(body) };
+      return {
+        method,
+        url: context.mask(url),
+        headers: maskHeaders(headers, context.mask),
+        body: body && context.mask(body),
+      };
     } catch (error) {
       if (error instanceof FieldError) return error;
       throw error;

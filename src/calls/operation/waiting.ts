@@ -167,7 +167,7 @@ class JobWaiter {
     const polls = ++this.#polls;
     const measured = this.#progress.read(mapped.redactor.apply(data), factsOf(reply), reply.job ?? {});
     if (isDone && measured.progress === undefined) return;
-    const said = measured.message && context.mask(mapped.redactor.tracer([data])(measured.message));
+    const said = measured.message && context.privacy.hideQuoted(mapped.redactor, [data])(measured.message);
     // A poll without a figure keeps the last one, so that a percentage that comes later is still above it.
     const message = said ?? (measured.progress === undefined ? `Waiting for the job (poll ${polls})` : undefined);
     const progress = { ...(measured.progress === undefined ? this.#stood.progress : measured), message };

@@ -77,7 +77,7 @@ export class StepResults {
   /** Moves to the call that resumes the steps. Its failure must still list the earlier writes. */
   goOnIn(context: RunContext): void {
     this.context = context;
-    context.alsoMask(this.values);
+    context.privacy.alsoMask(this.values);
     for (const label of this.#writes)
       Object.assign(context.record(label, true), { state: 'answered', succeeded: true });
   }

@@ -1,0 +1,43 @@
+import type { Json } from '../model/json.js';
+import { HiddenValues } from './hidden-values.js';
+import { maskSecrets, type Redactor } from './redact.js';
+import { Secrets } from './secrets.js';
+
+type Masker = Pick<Secrets, 'mask'>;
+
+/** All that one call, and the calls inside it, must not show. Whatever leaves the call passes through here. */
+export class CallPrivacy {
+  readonly #maskers: Masker[];
+  #callersSecrets: Secrets | undefined;
+
+  /** `secrets` are those of the whole process. */
+  constructor(secrets: Masker) {
+    this.#maskers = [secrets];
+  }
+
+  /** Masks a credential that this caller brought, for the rest of the call. */
+  readonly keepSecret = (value: string): void => {
+    this.#callersSecrets ??= new Secrets();
+    this.#callersSecrets.addCredential(value);
+    this.alsoMask(this.#callersSecrets);
+  };
+
+  /** Adds the hidden values of a run of steps, or the secrets of a service that code has defined. */
+  alsoMask(masker: Masker): void {
+    if (!this.#maskers.includes(masker)) this.#maskers.push(masker);
+  }
+
+  readonly mask = (text: string): string => this.#maskers.reduce((masked, each) => each.mask(masked), text);
+
+  /** A value as a model may see it. */
+  hide(value: Json, redactor?: Redactor): Json {
+    return maskSecrets(redactor ? redactor.apply(value) : value, this.mask);
+  }
+
+  /** Like `mask`, for a service's message. That may quote a redacted value of `sources` without its key. */
+  hideQuoted(redactor: Redactor, sources: readonly Json[]): (text: string) => string {
+    const quoted = new HiddenValues();
+    for (const source of sources) quoted.noteQuotable(source, redactor);
+    return (text) => quoted.mask(this.mask(text));
+  }
+}
