@@ -1,7 +1,15 @@
 import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import type { Operation } from '../model/operation.js';
 import { valueAt } from '../schema/value-paths.js';
-import { type FixedRule, type GroupRule, type Mapping, NO_RULES, type PathRule, type ToolRules } from './rules.js';
+import {
+  type FixedRule,
+  type GroupRule,
+  type Mapping,
+  NO_RULES,
+  type Origins,
+  type PathRule,
+  type ToolRules,
+} from './rules.js';
 import { selects } from './selector.js';
 
 /** `own` where it says something, else `base`. */
@@ -33,6 +41,15 @@ function unless<Rule extends PathRule>(defaults: readonly Rule[], taken: readonl
 
 const pathsOf = (rules: readonly PathRule[] = []): FieldPath[] => rules.map(({ path }) => path);
 
+export function mergeOrigins(base: Origins = {}, own: Origins = {}): Origins {
+  return {
+    timeout: own.timeout ?? base.timeout,
+    result: { ...base.result, ...own.result },
+    stream: { ...base.stream, ...own.stream },
+    redact: { ...base.redact, ...own.redact },
+  };
+}
+
 /** A tool's own keys win, key by key. Whether a default's field path fits is found when the input is planned. */
 export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Operation): ToolRules {
   if (defaults === NO_RULES) return own;
@@ -48,6 +65,7 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
   return {
     ...over({ ...defaults, wait: waitFits ? wait : undefined, paginate: paginateFits ? paginate : undefined }, own),
     place: own.place || defaults.place,
+    origins: mergeOrigins(defaults.origins, own.origins),
     args: [
       ...defaults.args.filter(
         ({ name, paths }) => !own.args.some((other) => other.name === name) && !paths.some(isDecided),

@@ -5,6 +5,7 @@ import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import type { Expression } from './expression.js';
 import type { SharedSection, StepSection } from './format.js';
+import { mergeOrigins } from './merge-defaults.js';
 import { readToolRules } from './read-tool-rules.js';
 import type { RuleReader } from './rule-reader.js';
 import { NO_RULES, OWN_ARGUMENTS, type PathRule, type Placed, type StepRules, type ToolRules } from './rules.js';
@@ -61,6 +62,7 @@ function withShare(step: StepRules, tool: ToolRules): StepRules {
       rest: tool.rest ?? 'drop',
       maxArgs: tool.maxArgs,
       timeoutMs: rules.timeoutMs ?? tool.timeoutMs,
+      origins: mergeOrigins({ timeout: tool.origins?.timeout, redact: tool.origins?.redact }, rules.origins),
       encode: [...rules.encode, ...encode],
       fixed: [...rules.fixed, ...fixed],
       hide: hide.length > 0 ? [...(rules.hide ?? []), ...hide] : rules.hide,

@@ -1,5 +1,5 @@
 import { isScope } from '../model/identity.js';
-import type { Json, JsonObject } from '../model/json.js';
+import { type Json, type JsonObject, mapValues } from '../model/json.js';
 import { ARGUMENT_NAME } from '../schema/argument-names.js';
 import type { ArgumentsSection, FieldSection, SharedSection } from './format.js';
 import type { RuleReader } from './rule-reader.js';
@@ -7,6 +7,7 @@ import {
   type ArgumentRule,
   type FieldRule,
   type FollowUpRules,
+  type Origins,
   type PaginateRules,
   type ProgressRules,
   redactedPaths,
@@ -132,6 +133,15 @@ function readScopes(reader: RuleReader, written: readonly string[]): string[] {
   return scopes;
 }
 
+function originsOf({ keys }: RuleReader, { timeout, result = {}, stream = {} }: SharedSection): Origins {
+  return {
+    timeout: timeout === undefined ? undefined : [...keys, 'timeout'],
+    result: mapValues(result, (_value, key) => [...keys, 'result', key]),
+    stream: mapValues(stream, (_value, key) => [...keys, 'stream', key]),
+    redact: Object.fromEntries((result.redact ?? []).map((entry, at) => [entry, [...keys, 'result', 'redact', at]])),
+  };
+}
+
 /** Reads the keys that a tool and `defaults` share. Nothing here needs the definition. */
 export function readToolRules(reader: RuleReader, section: SharedSection): ToolRules {
   const {
@@ -152,6 +162,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
   return {
     ...reader.placed,
     ...{ rest, readOnly, destructive, idempotent, maxArgs, timeoutMs: section.timeout },
+    origins: originsOf(reader, section),
     args: readArguments(reader.at('args'), section.args ?? {}),
     encode: reader.at('encode').codecs(section.encode),
     fixed: reader.at('fixed').values(section.fixed),

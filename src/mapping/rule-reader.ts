@@ -19,7 +19,7 @@ export class RuleReader {
     private readonly file: YamlFile,
     readonly warnings: string[],
     private readonly secrets: Secrets,
-    private readonly keys: Keys = [],
+    readonly keys: Keys = [],
     private readonly callRoots: readonly string[] = CALL_ROOTS,
   ) {}
 
@@ -33,7 +33,8 @@ export class RuleReader {
   }
 
   get placed(): Placed {
-    return { place: this.file.placeOf(this.keys), isDefault: this.keys[0] === 'defaults' || this.keys[0] === 'groups' };
+    const { keys } = this;
+    return { place: this.file.placeOf(keys), keys, isDefault: keys[0] === 'defaults' || keys[0] === 'groups' };
   }
 
   get typedNumber(): string | undefined {

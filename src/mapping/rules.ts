@@ -5,10 +5,13 @@ import { reads } from '../model/reading.js';
 import { looksLikeCredential } from '../privacy/secrets.js';
 import type { Codec } from './codecs.js';
 import type { Expression } from './expression.js';
+import type { Keys } from './yaml-file.js';
 
 /** Something that a mapping or config says, and its `FILE:LINE`. */
 export interface Placed {
   place: string;
+  /** The keys that lead to it in its file. `eject` finds there the `${NAME}` that a value came from. */
+  keys?: Keys;
   /** It came from `defaults` or a group, so it is skipped where it does not fit. */
   isDefault?: boolean;
 }
@@ -121,7 +124,19 @@ export interface StreamRules extends ProgressRules {
   mediaType?: string | undefined;
 }
 
+/** Where the file has those values of a tool that are too plain to carry their own `keys`. */
+export interface Origins {
+  timeout?: Keys | undefined;
+  /** By the key under `result`. */
+  result?: Readonly<Record<string, Keys>>;
+  /** By the key under `stream`. */
+  stream?: Readonly<Record<string, Keys>>;
+  /** By the entry of `redact`. */
+  redact?: Readonly<Record<string, Keys>>;
+}
+
 export interface ToolRules extends Placed {
+  origins?: Origins;
   title?: string | undefined;
   description?: string | undefined;
   examples?: readonly JsonObject[] | undefined;

@@ -9,7 +9,8 @@ import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { ServiceTools } from '../../tools/build-tools.js';
 import type { Code } from './code.js';
 import { type Entry, list, object, objectIfAny, quote } from './syntax.js';
-import { hasReference, sectionOf, urlCode, type ValueWriter, writtenFor } from './values.js';
+import { urlCode, type ValueWriter } from './values.js';
+import { hasReference, sectionOf } from './written-files.js';
 
 /** What the variable for a secret is named after, by the kind and key that hold it. */
 const SECRETS: Readonly<Record<string, string>> = {
@@ -23,16 +24,13 @@ const SECRETS: Readonly<Record<string, string>> = {
 };
 
 /** Nothing says which of a login's positional fields is the password. None is copied, and none is masked. */
-function loginFields(rules: readonly FixedRule[], written: JsonObject, values: ValueWriter): Code | undefined {
+function loginFields(rules: readonly FixedRule[], values: ValueWriter): Code | undefined {
   const fields = rules.map((rule): Entry => {
     const { path, source } = rule;
     const position = path.at(-1);
-    const text = source.kind === 'literal' && !hasReference(writtenFor(path, [written])) && source.value;
+    const text = source.kind === 'literal' && !hasReference(values.writtenValue(rule)) && source.value;
     const isUnnamed = typeof position === 'number' && typeof text === 'string';
-    return [
-      pathToString(path),
-      isUnnamed ? values.replace(text, `login field ${position}`, 'env') : values.rule(rule, [written]),
-    ];
+    return [pathToString(path), isUnnamed ? values.replace(text, `login field ${position}`, 'env') : values.rule(rule)];
   });
   return objectIfAny(fields);
 }
@@ -59,8 +57,8 @@ function itemCode({ source, login }: ServiceTools, item: JsonObject, values: Val
     if (kind !== 'login' || !login || !source.login) return [kind, sectionCode(kind, section)];
     const fields = object([
       ['operation', quote(login.operation.id)],
-      ['with', loginFields(login.plan.fixed, sectionOf(section, 'with'), values)],
-      ['set', values.rules(source.login.set, [sectionOf(section, 'set')])],
+      ['with', loginFields(login.plan.fixed, values)],
+      ['set', values.rules(source.login.set)],
       ['expired', values.written(section.expired)],
     ]);
     return [kind, fields];

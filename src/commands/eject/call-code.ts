@@ -1,9 +1,9 @@
 import type { RequestRecipe } from '../../calls/operation/request-recipe.js';
 import { readsSteps, type ToolStep } from '../../calls/steps/step.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
-import type { FixedRule } from '../../mapping/rules.js';
+import type { FixedRule, WaitRules } from '../../mapping/rules.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
-import { isObject, type JsonObject, parseExact } from '../../model/json.js';
+import { isObject, parseExact } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
 import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
@@ -16,7 +16,7 @@ import { overriddenFields } from './overrides.js';
 import { RequestWriter } from './request-code.js';
 import { addArguments, addConstants, Field, type Filling } from './request-tree.js';
 import { call, choice, type Entry, literal, object, objectIfAny, quote } from './syntax.js';
-import { hasReference, sectionOf, type ValueWriter, writtenFor } from './values.js';
+import type { ValueWriter } from './values.js';
 import type { WrittenRules } from './written-rules.js';
 
 const paths = (all: readonly FieldPath[]): Code | undefined =>
@@ -70,15 +70,15 @@ export class CallWriter {
       ],
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
       ['hide', paths(this.#reachableHidden())],
-      ['add', values.written(written.own.add)],
+      ['add', values.written(written.add)],
       ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
-      ['timeout', values.written(written.value('timeout'))],
+      ['timeout', values.written(values.writtenAt(tool.rules.origins?.timeout))],
       ['readOnly', tool.readOnly === tool.operation.traits.readOnly ? undefined : String(tool.readOnly)],
       ['idempotent', this.#idempotent()],
       ['paginate', paginate],
       ['wait', wait],
       ['stream', stream],
-      ['result', values.written(written.own.result)],
+      ['result', values.written(written.result)],
     ];
     return object(entries, true);
   }
@@ -103,7 +103,7 @@ export class CallWriter {
   }
 
   #addFixed(rule: FixedRule): void {
-    const { tool, values, written } = this;
+    const { tool, values } = this;
     const { path, source } = rule;
     const sender = this.#laterSenderOf(rule);
     // The runtime sends a job's polls with the headers under `fixed`. A poll that is written out lists its own.
@@ -122,7 +122,7 @@ export class CallWriter {
     }
     const field = isForRuntime ? undefined : this.#root.reach(path);
     if (field) field.filling = this.#fixedFilling(rule);
-    else this.#setLater.push({ path, code: values.rule(rule, written.fixed) });
+    else this.#setLater.push({ path, code: values.rule(rule) });
   }
 
   /** The request that gives a value as it is sent. Such a value is not known, or not needed, before its step's turn. */
@@ -134,11 +134,10 @@ export class CallWriter {
   }
 
   /** The code that finds or generates a fixed value. */
-  #found({ path, source }: FixedRule, request?: string): Code {
+  #found({ keys, source }: FixedRule, request?: string): Code {
     if (source.kind === 'from') {
-      const written = writtenFor(path, this.written.fixed);
-      const text = isObject(written) && hasReference(written.from) ? this.values.written(written.from) : undefined;
-      return call(`${request ?? 'context'}.from`, text ?? quote(source.expression.source));
+      const text = this.values.ifReferring(keys, 'from') ?? quote(source.expression.source);
+      return call(`${request ?? 'context'}.from`, text);
     }
     this.usesUuid ||= source.kind === 'uuid';
     if (source.kind === 'uuid') return 'randomUUID()';
@@ -149,7 +148,7 @@ export class CallWriter {
     const { path, source } = rule;
     const filling = (code: Code, isOpaque = false): Filling => ({ code, isAlwaysThere: true, isOpaque });
     if (source.kind === 'literal') {
-      const code = this.values.field(String(path.at(-1)), source.value, writtenFor(path, this.written.fixed));
+      const code = this.values.field(String(path.at(-1)), source.value, this.values.writtenValue(rule));
       return filling(code, typeof source.value === 'object');
     }
     const found = this.#found(rule);
@@ -182,28 +181,30 @@ export class CallWriter {
 
   #longWork(): Record<'paginate' | 'wait' | 'stream', Code | undefined> {
     const { tool, written, values } = this;
-    const stream = { ...sectionOf(written.defaults, 'stream'), ...sectionOf(written.own, 'stream') };
-    const mayStream =
-      Object.keys(sectionOf(written.own, 'stream')).length > 0 || tool.operation.traits.streaming !== 'none';
-    const isOff = tool.rules.wait === false && tool.operation.traits.longRunning;
+    const { wait } = tool.rules;
+    const { paginate } = tool.recipe.plan;
+    const { longRunning, streaming } = tool.operation.traits;
     return {
-      paginate: tool.recipe.plan.paginate && values.written(written.keysOf('paginate')),
-      wait: isOff ? 'false' : tool.rules.wait && tool.canWait ? this.#wait(written.keysOf('wait')) : undefined,
-      stream: mayStream && Object.keys(stream).length > 0 ? values.written(stream) : undefined,
+      // The `keys` of `paginate` lead to its `into`.
+      paginate: paginate && values.written(values.writtenAt(paginate.keys?.slice(0, -1))),
+      wait: wait === false && longRunning ? 'false' : wait && tool.canWait ? this.#wait(wait) : undefined,
+      stream: values.written(written.stream(streaming !== 'none')),
     };
   }
 
   /** A poll's `with` also spells out the fixed values that it takes from the tool and from `defaults`. */
-  #wait({ operation, with: own, cancel, ...others }: JsonObject): Code {
+  #wait({ keys }: WaitRules): Code {
+    const written = this.values.writtenAt(keys);
+    const { operation, with: fields, cancel, ...others } = isObject(written) ? written : {};
     const { poll, cancel: stop } = this.tool.waitRecipes;
-    const followUp = ({ operation: { id }, plan }: RequestRecipe, fields: JsonObject[string] | undefined): Entry[] => [
+    const followUp = ({ operation: { id }, plan }: RequestRecipe): Entry[] => [
       ['operation', quote(id)],
-      ['with', this.values.rules(plan.fixed, [isObject(fields) ? fields : {}, ...this.written.fixed])],
+      ['with', this.values.rules(plan.fixed)],
     ];
     return object([
-      ...(poll ? followUp(poll, own) : []),
+      ...(poll ? followUp(poll) : []),
       ...Object.entries(others).map(([key, value]): Entry => [key, this.values.written(value)]),
-      ['cancel', stop && object(followUp(stop, isObject(cancel) ? cancel.with : undefined))],
+      ['cancel', stop && object(followUp(stop))],
     ]);
   }
 }

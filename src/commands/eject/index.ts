@@ -12,7 +12,8 @@ import { serverFile } from './server-file.js';
 import { type ServicePlace, serviceCode } from './service-code.js';
 import { importFrom, list, quote } from './syntax.js';
 import { toolFile } from './tool-file.js';
-import { asWritten, sectionOf, ValueWriter, type Variables } from './values.js';
+import { ValueWriter, type Variables } from './values.js';
+import { asWritten, sectionOf, writtenIn } from './written-files.js';
 
 export interface EjectOptions {
   /** Of the package and the server. */
@@ -47,7 +48,7 @@ async function placeServices(
       folder,
       section: sectionOf(config, 'services', name),
       protocol: services.find(({ settings }) => settings.name === name)?.settings.protocol,
-      mapping: asWritten(source.mapping.text),
+      writtenAt: writtenIn(config, asWritten(source.mapping.text)),
       copied: await copyDefinition(source, folder),
     });
   }
@@ -86,7 +87,8 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
   const places = await placeServices(new Set(tools.map(({ source }) => source)), config, project.config.services);
   const variables: Variables = new Map();
   const replaced = new Map<string, string>();
-  const writerFor = (owner: string): ValueWriter => new ValueWriter(owner, variables, replaced);
+  const writerFor = (owner: string, writtenAt = writtenIn(config, {})): ValueWriter =>
+    new ValueWriter(owner, variables, replaced, writtenAt);
   const files: Ejected['files'] = {};
 
   const helpers: string[] = [];
@@ -94,7 +96,7 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
     const place = places.get(offer.source);
     if (!place) return [];
     for (const [path, bytes] of place.copied.files) files[`specs/${path}`] = bytes;
-    const values = writerFor(offer.source.settings.name);
+    const values = writerFor(offer.source.settings.name, place.writtenAt);
     const declaration = serviceCode(offer, place, values);
     helpers.push(...values.helpers);
     return [declaration];
@@ -105,8 +107,8 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
   const [identifierOf, fileOf] = [identifiers('Tool'), fileNames()];
   let usesInt64 = false;
   const entries = tools.map((tool, done) => {
-    const { identifier: service = '', mapping = {} } = places.get(tool.source) ?? {};
-    const written = toolFile(tool, { service, mapping, confirmDestructive }, writerFor(tool.source.settings.name));
+    const { identifier: service = '', writtenAt } = places.get(tool.source) ?? {};
+    const written = toolFile(tool, { service, confirmDestructive }, writerFor(tool.source.settings.name, writtenAt));
     const file = fileOf(tool.name);
     files[`src/tools/${file}.ts`] = written.text;
     usesInt64 ||= written.usesInt64;

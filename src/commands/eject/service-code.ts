@@ -8,7 +8,8 @@ import { accountsEntries, authCode } from './auth-code.js';
 import type { Code } from './code.js';
 import type { CopiedDefinition } from './copy-definition.js';
 import { call, callAround, type Entry, list, object, objectIfAny, quote } from './syntax.js';
-import { hasReference, sectionOf, urlCode, type ValueWriter } from './values.js';
+import { urlCode, type ValueWriter } from './values.js';
+import { hasReference, sectionOf, type WrittenAt } from './written-files.js';
 
 export interface ServicePlace {
   identifier: string;
@@ -17,7 +18,7 @@ export interface ServicePlace {
   section: JsonObject;
   /** As the config or a flag gave it. */
   protocol: string | undefined;
-  mapping: JsonObject;
+  writtenAt: WrittenAt;
   copied: CopiedDefinition;
 }
 
@@ -106,8 +107,8 @@ export function serviceCode(offer: ServiceTools, place: ServicePlace, values: Va
       ['tls', objectIfAny(certificates)],
       ['proxy', proxy === false ? 'false' : urlCode(values, 'proxy', proxy, section.proxy)],
       ...COPIED_KEYS.map((key): Entry => [key, values.written(section[key])]),
-      ['add', values.written(sectionOf(place.mapping, 'defaults').add)],
-      ['result', values.written(sectionOf(place.mapping, 'defaults').result)],
+      ['add', values.written(values.writtenAt(['defaults', 'add']))],
+      ['result', values.written(values.writtenAt(['defaults', 'result']))],
     ],
     true,
   );

@@ -1,13 +1,14 @@
 import type { ToolStep } from '../../calls/steps/step.js';
 import type { StepsTool } from '../../calls/steps/steps-tool.js';
+import type { Expression } from '../../mapping/expression.js';
+import type { Placed } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
-import type { Json, JsonObject } from '../../model/json.js';
 import { fieldsRead } from '../../model/reading.js';
 import { CallWriter } from './call-code.js';
 import { type Code, join } from './code.js';
 import { identifiers } from './names.js';
 import { block, call, callAround, object, objectIfAny, quote } from './syntax.js';
-import { hasReference, sectionOf, type ValueWriter } from './values.js';
+import type { ValueWriter } from './values.js';
 import { WrittenRules } from './written-rules.js';
 
 const RESULT_KEYS = ['ok', 'select', 'redact', 'maxChars'];
@@ -30,8 +31,7 @@ export class StepsWriter {
 
   constructor(
     private readonly tool: StepsTool,
-    private readonly written: WrittenRules,
-    private readonly mapping: JsonObject,
+    written: WrittenRules,
     private readonly values: ValueWriter,
   ) {
     refuseUnseenDefaults(tool, written);
@@ -50,8 +50,10 @@ export class StepsWriter {
     const identifierOf = identifiers('Step');
     identifierOf(service);
     const steps = this.tool.steps.map((step) => this.#step(step, identifierOf(step.name)));
-    const own = sectionOf(this.written.section, 'result');
-    const result = objectIfAny(RESULT_KEYS.map((key) => [key, this.values.written(own[key] ?? undefined)]));
+    const { tool, values } = this;
+    const result = objectIfAny(
+      RESULT_KEYS.map((key) => [key, values.written(values.writtenAt(tool.rules.keys, 'result', key) ?? undefined)]),
+    );
     const lines = [
       '// Every request is checked before the first is sent.',
       ...steps.map(({ preparing }) => preparing),
@@ -65,25 +67,24 @@ export class StepsWriter {
   #step(step: ToolStep, variable: string): { preparing: Code; sending: Code } {
     const { name, mapped, when, each, max } = step;
     const { tool, values } = this;
-    const written = WrittenRules.ofStep(tool, step, this.mapping);
+    const written = new WrittenRules(mapped, tool.scopeOf(name), values.writtenAt);
     const request = each ? ITEM : variable;
     const writer = new CallWriter(mapped, written, values, { step, request, offered: tool.flattened.scope });
     this.#calls.push(writer);
     const options = writer.write();
-    const given = (key: string): Json | undefined => written.section[key];
-    const expression = (key: string, source: string): Code =>
-      (hasReference(given(key)) ? values.written(given(key)) : undefined) ?? quote(source);
+    const expression = ({ keys, source }: Expression & Placed): Code => values.ifReferring(keys) ?? quote(source);
     let sending: Code = [
       'await ',
       callAround(`${request}.send`, ...(writer.later.length > 0 ? [object(writer.later)] : [])),
       ';',
     ];
     if (each) {
-      const limit = hasReference(given('max')) ? call('Number', expression('max', '')) : String(max);
-      const items = call(`${variable}.each`, expression('each', each.source), limit);
+      const variableMax = values.ifReferring(mapped.rules.keys, 'max');
+      const limit = variableMax ? call('Number', variableMax) : String(max);
+      const items = call(`${variable}.each`, expression(each), limit);
       sending = [`for (const ${ITEM} of `, items, ') ', block(sending)];
     }
-    if (when) sending = ['if (', call(`${variable}.holds`, expression('when', when.source)), ') ', block(sending)];
+    if (when) sending = ['if (', call(`${variable}.holds`, expression(when)), ') ', block(sending)];
     return {
       preparing: [`const ${variable} = await `, callAround('steps.prepare', quote(name), options), ';'],
       sending,

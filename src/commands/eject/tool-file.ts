@@ -1,31 +1,28 @@
 import { StepsTool } from '../../calls/steps/steps-tool.js';
-import type { JsonObject } from '../../model/json.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { confirmationOf } from '../../tools/tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
 import { StepsWriter } from './steps-code.js';
 import { callAround, importFrom, literal, object, prose, quote } from './syntax.js';
-import { hasReference, type ValueWriter } from './values.js';
+import type { ValueWriter } from './values.js';
 import { WrittenRules } from './written-rules.js';
 import { hasObjectArgument, ZodWriter } from './zod-schema.js';
 
 export interface ToolPlace {
   /** The identifier of the tool's service. */
   service: string;
-  /** Its mapping, as it was written. */
-  mapping: JsonObject;
   confirmDestructive: boolean;
 }
 
 function handlerOf(
   tool: ServiceTool,
   written: WrittenRules,
-  { service, mapping }: ToolPlace,
+  { service }: ToolPlace,
   values: ValueWriter,
 ): { code: Code; usesArguments: boolean; usesUuid: boolean } {
   if (tool instanceof StepsTool) {
-    const writer = new StepsWriter(tool, written, mapping, values);
+    const writer = new StepsWriter(tool, written, values);
     const code = writer.write(service);
     return { code, usesArguments: writer.usesArguments, usesUuid: writer.usesUuid };
   }
@@ -42,11 +39,8 @@ export function toolFile(
 ): { text: string; usesInt64: boolean } {
   const { name, title, description, inputSchema, outputSchema, annotations } = tool.publish('portable');
   const { scope } = tool.flattened;
-  const written = WrittenRules.ofTool(tool, place.mapping);
-  const text = (key: string, value: string): Code => {
-    const original = written.value(key);
-    return (hasReference(original) ? values.written(original) : undefined) ?? prose(value);
-  };
+  const written = new WrittenRules(tool, scope, values.writtenAt);
+  const { keys, confirm } = tool.rules;
   const zod = new ZodWriter(written.schemaDefault, written.referringDefaults);
   const question = confirmationOf(tool, place.confirmDestructive);
   const handler = handlerOf(tool, written, place, values);
@@ -54,13 +48,20 @@ export function toolFile(
   const definition = object(
     [
       ['name', quote(name)],
-      ['title', title && text('title', title)],
-      ['description', text('description', description)],
+      ['title', title && (values.ifReferring(keys, 'title') ?? prose(title))],
+      ['description', values.ifReferring(keys, 'description') ?? prose(description)],
       ['annotations', literal(annotations)],
       ['input', zod.arguments(scope, inputSchema)],
       ['flatten', hasObjectArgument(scope) ? 'false' : undefined],
       ['output', outputSchema && literal(outputSchema)],
-      ['confirm', question === false ? undefined : question === true ? 'true' : text('confirm', question)],
+      [
+        'confirm',
+        question === false
+          ? undefined
+          : question === true
+            ? 'true'
+            : (values.ifReferring(confirm?.keys) ?? prose(question)),
+      ],
       ['run', [`(${parameters}) =>`, { indent: ['\n', handler.code] }]],
     ],
     true,

@@ -1,42 +1,16 @@
-import { parse } from 'yaml';
 import { REFERENCE } from '../../mapping/placeholders.js';
 import type { FixedRule } from '../../mapping/rules.js';
-import { type FieldPath, parsePath, pathToString } from '../../model/field-path.js';
-import { getOwn, isObject, type Json, type JsonObject, parseExact } from '../../model/json.js';
+import { pathToString } from '../../model/field-path.js';
+import { isObject, type Json } from '../../model/json.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { namesSecret } from '../survey.js';
 import type { Code } from './code.js';
 import { call, escaped, literal, object, objectIfAny, prose, quote } from './syntax.js';
+import { hasReference, type WrittenAt } from './written-files.js';
 
 /** The variables that a generated project reads, each with its fallback if it has one. */
 export type Variables = Map<string, { fallback: string | undefined; replaces?: string | undefined }>;
-
-/** A config or mapping as it was written, with its `${NAME}` references still in it. */
-export function asWritten(text: string): JsonObject {
-  return sectionOf({ all: parseExact(JSON.stringify(parse(text, { merge: true, logLevel: 'silent' }))) }, 'all');
-}
-
-export function sectionOf(root: JsonObject, ...keys: string[]): JsonObject {
-  return keys.reduce((section, key) => {
-    const inner = getOwn(section, key);
-    return isObject(inner) ? inner : {};
-  }, root);
-}
-
-export function hasReference(written: Json | undefined): written is Json {
-  if (typeof written === 'string') return [...written.matchAll(REFERENCE)].some(([, isEscaped]) => !isEscaped);
-  return typeof written === 'object' && written !== null && Object.values(written).some(hasReference);
-}
-
-const spelling = (path: FieldPath): string => pathToString(path).replaceAll('_', '').toLowerCase();
-
-/** What the first of some sections of values by path says about a field, in any of its spellings. */
-export function writtenFor(path: FieldPath, sections: readonly JsonObject[]): Json | undefined {
-  const entries = sections.flatMap((section) => Object.entries(section));
-  const [, written] = entries.find(([key]) => spelling(parsePath(key.trim())) === spelling(path)) ?? [];
-  return isObject(written) && Object.keys(written).join() === 'value' ? written.value : written;
-}
 
 /** Writes values for one file, turning references and secrets into reads of the environment. */
 export class ValueWriter {
@@ -48,6 +22,7 @@ export class ValueWriter {
     private readonly variables: Variables,
     /** Literal secrets by the variable that replaces each, so that two never share one. */
     private readonly replaced: Map<string, string>,
+    readonly writtenAt: WrittenAt,
   ) {}
 
   helper(name: string): string {
@@ -105,13 +80,26 @@ export class ValueWriter {
     return literal(hasReferences ? written : value, textCode, name);
   }
 
-  /** Values by path, in a mapping's own form. */
-  rules(rules: readonly FixedRule[], sections: readonly JsonObject[]): Code | undefined {
-    return objectIfAny(rules.map((rule) => [pathToString(rule.path), this.rule(rule, sections)]));
+  /** A fixed value as it was written, without the `{value: …}` that may be around it. */
+  writtenValue({ keys }: FixedRule): Json | undefined {
+    const written = this.writtenAt(keys);
+    return isObject(written) && Object.keys(written).join() === 'value' ? written.value : written;
   }
 
-  rule({ path, source }: FixedRule, sections: readonly JsonObject[]): Code {
-    const written = writtenFor(path, sections);
+  /** The code for what is written under some keys, if that reads the environment. */
+  ifReferring(...keys: Parameters<WrittenAt>): Code | undefined {
+    const written = this.writtenAt(...keys);
+    return hasReference(written) ? this.written(written) : undefined;
+  }
+
+  /** Values by path, in a mapping's own form. */
+  rules(rules: readonly FixedRule[]): Code | undefined {
+    return objectIfAny(rules.map((rule) => [pathToString(rule.path), this.rule(rule)]));
+  }
+
+  rule(rule: FixedRule): Code {
+    const { path, source } = rule;
+    const written = this.writtenValue(rule);
     if (source.kind === 'from')
       return hasReference(written) ? literal(written, this.text) : literal({ from: source.expression.source });
     if (source.kind !== 'literal') return literal({ generate: source.kind });

@@ -7,7 +7,7 @@ import { outlineOf } from '../../schema/outline.js';
 import { enumBinds, type Shape, type ValueType } from '../../schema/shape.js';
 import type { Code } from './code.js';
 import { call, callAround, chain, list, literal, object, prose, quote } from './syntax.js';
-import { sectionOf } from './values.js';
+import { sectionOf } from './written-files.js';
 
 /** The calls of a Zod chain, and the JSON Schema keywords that ride along in `.meta()`. */
 interface Schema {
