@@ -46,7 +46,7 @@ export function caveats({ toolset }: EndpointState, tools: readonly ServiceTool[
     ) && "auth.exchange needs a caller's verified token. Serve the tools through the library, or set its subjectToken.",
     anyReads('vars') &&
       Object.keys(toolset?.vars ?? {}).length === 0 &&
-      'Some tools read vars. Eject with --toolset, or give `vars` to prepareTools in src/server.ts.',
+      'Some tools read vars. Eject with --toolset, or add `vars` to toolOptions in src/settings.ts.',
     (hasInboundAuth || toolset?.allow !== undefined) &&
       "The server does not tell callers apart, so server.auth and a toolset's allow are not carried over.",
     tools.some(({ scopes = [] }) => scopes.length > 0) &&

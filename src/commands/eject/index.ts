@@ -7,10 +7,9 @@ import { caveats, chooseTools } from './choose-tools.js';
 import { type Code, sourceFile } from './code.js';
 import { copyDefinition } from './copy-definition.js';
 import { fileNames, identifiers } from './names.js';
-import { projectFiles } from './project-files.js';
-import { serverFile } from './server-file.js';
+import { PROJECT_VERSION, projectFiles } from './project-files.js';
 import { type ServicePlace, serviceCode } from './service-code.js';
-import { importFrom, list, quote } from './syntax.js';
+import { importFrom, list, literal, objectIfAny, quote } from './syntax.js';
 import { toolFile } from './tool-file.js';
 import { ValueWriter, type Variables } from './values.js';
 import { asWritten, sectionOf, writtenIn } from './written-files.js';
@@ -78,6 +77,19 @@ function toolsIndex(entries: readonly { identifier: string; file: string }[]): s
   );
 }
 
+/** What the server, which is the same in every project, needs to know of this one. */
+function settingsFile(name: string, waitsForJobs: boolean, vars: JsonObject, values: ValueWriter): string {
+  const options = objectIfAny([
+    ['waitForJob', waitsForJobs ? 'true' : undefined],
+    ['vars', Object.keys(vars).length > 0 ? values.field('', vars, vars) : undefined],
+  ]);
+  return sourceFile(
+    importFrom('rpc2mcp/runtime', [...values.helpers]),
+    [['export const serverInfo = ', literal({ name, version: PROJECT_VERSION }), ';']],
+    [['export const toolOptions = ', options ?? '{}', ';']],
+  );
+}
+
 /** Works out the files of a native server for some tools of a loaded project. It writes nothing. */
 export async function eject(project: Project, { name, globs, toolset, onTool }: EjectOptions): Promise<Ejected> {
   const { file: configFile, confirmDestructive, server } = project.config;
@@ -101,7 +113,6 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
     helpers.push(...values.helpers);
     return [declaration];
   });
-  const hasSpecs = Object.keys(files).length > 0;
   files['src/services.ts'] = servicesFile([...places.values()], declarations, helpers);
 
   const [identifierOf, fileOf] = [identifiers('Tool'), fileNames()];
@@ -117,19 +128,14 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
   });
   files['src/tools/index.ts'] = toolsIndex(entries);
 
-  const ofToolset = writerFor(toolset ?? '');
   const vars = toolset === undefined ? {} : sectionOf(config, 'toolsets', toolset, 'vars');
-  files['src/server.ts'] = serverFile({
-    name,
-    waits: tools.some(({ canWait }) => canWait),
-    vars: Object.keys(vars).length > 0 ? ofToolset.field('', vars, vars) : undefined,
-    helpers: ofToolset.helpers,
-  });
+  const waits = tools.some(({ canWait }) => canWait);
+  files['src/settings.ts'] = settingsFile(name, waits, vars, writerFor(toolset ?? ''));
   const moved = [...variables].flatMap(([variable, { replaces }]) =>
     replaces ? `The ${replaces} was not copied, as it may be a secret. Set ${variable} to it.` : [],
   );
   return {
-    files: { ...projectFiles({ name, variables, usesInt64, hasSpecs }), ...files },
+    files: { ...projectFiles({ name, variables, usesInt64 }), ...files },
     tools: tools.map((tool) => tool.name),
     variables: [...variables].flatMap(([variable, { fallback }]) => (fallback === undefined ? variable : [])),
     notes: [...moved, ...caveats(state, tools, server.auth !== undefined)],

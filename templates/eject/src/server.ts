@@ -1,16 +1,29 @@
-import { type Code, sourceFile } from './code.js';
-import { call, importFrom, objectIfAny, quote } from './syntax.js';
+import { randomUUID } from "node:crypto";
+import { parseArgs } from "node:util";
+import {
+  inputRequired,
+  inputResponse,
+  McpServer,
+  type ServerContext,
+} from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { type PreparedTool, prepareTools } from "rpc2mcp/runtime";
+import { serveHttp } from "./http.js";
+import { services } from "./services.js";
+import { serverInfo, toolOptions } from "./settings.js";
+import { tools } from "./tools/index.js";
 
-export interface ServerPlan {
-  name: string;
-  /** Some tool can wait for a job. */
-  waits: boolean;
-  vars: Code | undefined;
-  /** What `vars` needs of the runtime. */
-  helpers: Iterable<string>;
+const prepared = prepareTools(tools, toolOptions);
+
+function createServer(): McpServer {
+  const server = new McpServer(serverInfo);
+  for (const tool of prepared) {
+    server.registerTool(tool.name, tool.config, (args, request) => callTool(tool, args, request));
+  }
+  return server;
 }
 
-const HANDLERS = `/** Questions that await an answer, each under a ticket that is good once, and only for its call. */
+/** Questions that await an answer, each under a ticket that is good once, and only for its call. */
 const asked = new Map<string, string>();
 const ANSWER_WITHIN_MS = 5 * 60_000;
 
@@ -58,9 +71,9 @@ async function callTool(tool: PreparedTool, args: unknown, request: ServerContex
     },
   });
   return question === undefined ? { ...result } : ask(question, call);
-}`;
+}
 
-const START = `// On stdio, stdout carries the protocol, so everything else goes to stderr.
+// On stdio, stdout carries the protocol, so everything else goes to stderr.
 try {
   const { values } = parseArgs({
     options: { http: { type: "string" }, "allow-host": { type: "string", multiple: true } },
@@ -71,7 +84,10 @@ try {
       for (const service of services) void service.close();
     });
   } else {
-    console.error("Listening on", await serveHttp(createServer, values.http, values["allow-host"] ?? []));
+    console.error(
+      "Listening on",
+      await serveHttp(createServer, values.http, values["allow-host"] ?? []),
+    );
   }
 } catch (error) {
   console.error(error instanceof Error ? error.message : error);
@@ -81,40 +97,4 @@ for (const service of services) {
   service.load().catch((error: Error) => {
     if (error.name !== "AbortError") console.error(error.message);
   });
-}`;
-
-export function serverFile({ name, waits, vars, helpers }: ServerPlan): string {
-  const options = objectIfAny([
-    ['waitForJob', waits ? 'true' : undefined],
-    ['vars', vars],
-  ]);
-  return sourceFile(
-    [
-      ...importFrom('node:crypto', ['randomUUID']),
-      ...importFrom('node:util', ['parseArgs']),
-      ...importFrom('@modelcontextprotocol/server', [
-        'McpServer',
-        'inputRequired',
-        'inputResponse',
-        'type ServerContext',
-      ]),
-      ...importFrom('@modelcontextprotocol/server/stdio', ['serveStdio']),
-      ...importFrom('rpc2mcp/runtime', ['prepareTools', 'type PreparedTool', ...helpers]),
-      ...importFrom('./http.js', ['serveHttp']),
-      ...importFrom('./services.js', ['services']),
-      ...importFrom('./tools/index.js', ['tools']),
-    ],
-    [['const prepared = ', call('prepareTools', 'tools', ...(options ? [options] : [])), ';']],
-    [
-      'function createServer(): McpServer {',
-      `  const server = new McpServer({ name: ${quote(name)}, version: "0.1.0" });`,
-      '  for (const tool of prepared) {',
-      '    server.registerTool(tool.name, tool.config, (args, request) => callTool(tool, args, request));',
-      '  }',
-      '  return server;',
-      '}',
-    ],
-    [HANDLERS],
-    [START],
-  );
 }

@@ -1,37 +1,44 @@
-/** `src/http.ts` of an ejected project. It is the same in each. */
-export const HTTP_FILE = String.raw`import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
+import { createHash, randomUUID, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import {
-  WebStandardStreamableHTTPServerTransport as SessionTransport,
   createMcpHandler,
   hostHeaderValidationResponse,
   isLegacyRequest,
   localhostAllowedHostnames,
-  originValidationResponse,
   type McpServer,
+  originValidationResponse,
+  WebStandardStreamableHTTPServerTransport as SessionTransport,
 } from "@modelcontextprotocol/server";
 
-/** Clients often leave without ending their session, so the least recently used one gives way. */
+/** Clients often leave without ending their session, so beyond this many the least recently used is closed. */
 const MAX_SESSIONS = 1000;
 
 const digest = (text: string) => createHash("sha256").update(text).digest();
 
 function refusal(status: number, message: string, headers: Record<string, string> = {}): Response {
-  return Response.json({ jsonrpc: "2.0", id: null, error: { code: -32000, message } }, { status, headers });
+  return Response.json(
+    { jsonrpc: "2.0", id: null, error: { code: -32000, message } },
+    { status, headers },
+  );
 }
 
 /** Host and Origin keep web pages out. The token, where there is one, keeps everyone else out. */
 function guard(request: Request, names: string[], token: string | undefined): Response | undefined {
-  const foreign = hostHeaderValidationResponse(request, names) ?? originValidationResponse(request, names);
+  const foreign =
+    hostHeaderValidationResponse(request, names) ?? originValidationResponse(request, names);
   if (foreign) return foreign;
   const given = request.headers.get("authorization")?.replace(/^Bearer /i, "") ?? "";
   if (token && !timingSafeEqual(digest(given), digest(token))) {
-    return refusal(401, "Send MCP_SERVER_TOKEN as a bearer token.", { "www-authenticate": "Bearer" });
+    return refusal(401, "Send MCP_SERVER_TOKEN as a bearer token.", {
+      "www-authenticate": "Bearer",
+    });
   }
-  return new URL(request.url).pathname === "/mcp" ? undefined : refusal(404, "MCP is served at /mcp.");
+  return new URL(request.url).pathname === "/mcp"
+    ? undefined
+    : refusal(404, "MCP is served at /mcp.");
 }
 
 /** Clients from before 2026 need a session, to cancel a call or answer a question. */
@@ -74,12 +81,18 @@ function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request
 }
 
 /** Serves Streamable HTTP at a port, or at HOST:PORT, and gives its URL. */
-export async function serveHttp(createMcpServer: () => McpServer, address: string, allowedHosts: string[]) {
+export async function serveHttp(
+  createMcpServer: () => McpServer,
+  address: string,
+  allowedHosts: string[],
+) {
   const [, host = "127.0.0.1", port] = /^(?:(.+):)?(\d+)$/.exec(address) ?? [];
   if (port === undefined) throw new Error("--http takes PORT or HOST:PORT, such as --http 8080.");
   const token = process.env.MCP_SERVER_TOKEN;
   if (!token && !localhostAllowedHostnames().includes(host)) {
-    throw new Error("To listen beyond loopback, set MCP_SERVER_TOKEN to a token that clients must send.");
+    throw new Error(
+      "To listen beyond loopback, set MCP_SERVER_TOKEN to a token that clients must send.",
+    );
   }
   const names = [...localhostAllowedHostnames(), host, ...allowedHosts];
   const modern = createMcpHandler(createMcpServer, { legacy: "reject" });
@@ -87,7 +100,7 @@ export async function serveHttp(createMcpServer: () => McpServer, address: strin
 
   async function answer(incoming: IncomingMessage, outgoing: ServerResponse) {
     const request = toRequest(incoming, outgoing);
-    // A request passes on an abort only for as long as something holds it.
+    // Keeps the request from being garbage-collected, after which its signal would miss a hang-up.
     outgoing.on("close", () => request);
     const response =
       guard(request, names, token) ??
@@ -96,9 +109,10 @@ export async function serveHttp(createMcpServer: () => McpServer, address: strin
     await pipeline(response.body ? Readable.fromWeb(response.body) : [], outgoing);
   }
 
-  const server = createServer((incoming, outgoing) => answer(incoming, outgoing).catch(() => outgoing.destroy()));
+  const server = createServer((incoming, outgoing) =>
+    answer(incoming, outgoing).catch(() => outgoing.destroy()),
+  );
   await once(server.listen(Number(port), host.replace(/^\[|\]$/g, "")), "listening");
   const bound = server.address();
-  return "http://" + host + ":" + (typeof bound === "object" ? bound?.port : port) + "/mcp";
+  return `http://${host}:${typeof bound === "object" ? bound?.port : port}/mcp`;
 }
-`;
