@@ -17,7 +17,7 @@ const post = (operationId, properties, more) => ({
 });
 const specOf = (paths) => ({ openapi: '3.0.3', info: { title: 'T', version: '1' }, paths });
 const SMALL = specOf({
-  '/a': post('add', { name: text, password: text, region: text }),
+  '/add': post('add', { name: text, password: text, region: text }),
   '/b': post('logIn', { user: text, pwd: text }),
 });
 
@@ -128,7 +128,7 @@ tools:
 test('a definition in several files is copied whole, from behind a link and with a file missing', async () => {
   const upstream = await startUpstream();
   const paths = {
-    '/a': post('add', { name: { $ref: '../shared/name.json' } }),
+    '/add': post('add', { name: { $ref: '../shared/name.json' } }),
     '/b': post('untyped', { name: { $ref: 'gone.json' } }),
   };
   const config = `\ufeffservices:\r\n  api: { spec: link/api/spec.json, allowRefs: link, target: "${upstream.url}" }\r\n`;
@@ -182,4 +182,31 @@ test.each([
   const cwd = folderWith({ 'spec.json': SMALL, 'map.yaml': mapping });
   expect(await eject(cwd, ...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
   expect(existsSync(join(cwd, 'out'))).toBe(false);
+});
+
+test('each merged rule keeps the reference of the entry that won', async () => {
+  const mapping = `
+defaults:
+  timeout: \${ALL_TIME:-1s}
+  fixed: { body.region: "\${ALL_REGION}" }
+  result: { redact: [phone], maxChars: 900 }
+groups:
+  - match: add
+    timeout: \${GROUP_TIME:-2s}
+    fixed: { body.name: { value: "\${GROUP_NAME}" } }
+    result: { redact: "\${GROUP_KEY:-mail}", select: "\${GROUP_PART:-data}" }
+tools:
+  add: { operation: add, result: { redact: [card], select: item } }
+`;
+  const cwd = folderWith({ 'spec.json': SMALL, 'map.yaml': mapping });
+  expect(await eject(cwd, '--mapping', 'map.yaml', 'add')).toMatchObject({ code: 0 });
+  const read = (file) => readFileSync(join(cwd, 'out/src', file), 'utf8').replace(/\s+/g, ' ');
+  const tool = read('tools/add.ts');
+  expect(tool).toContain('timeout: env("GROUP_TIME", "2s")');
+  expect(tool).toContain('name: env("GROUP_NAME")');
+  expect(tool).toContain('region: env("ALL_REGION")');
+  expect(tool).toContain('redact: [env("GROUP_KEY", "mail"), "card"]');
+  expect(tool).toContain('select: "item"');
+  expect(tool).not.toMatch(/phone|maxChars/);
+  expect(read('services.ts')).toContain('result: { redact: ["phone"], maxChars: 900 }');
 });

@@ -172,8 +172,8 @@ test('progress runs on through ejected steps, and a cancellation runs no later o
 
 test('a handle lets ejected steps go on, once', async () => {
   const { posts, job, env, folder, read } = await ejectSteps();
-  const server = read('dist/server.js').replace('waitForJob: true', 'waitForJob: true, handleAfterMs: 300');
-  writeFileSync(join(folder, 'dist/server.js'), server);
+  const settings = read('dist/settings.js').replace('waitForJob: true', 'waitForJob: true, handleAfterMs: 300');
+  writeFileSync(join(folder, 'dist/settings.js'), settings);
   const client = await startEjected(folder, { env });
   const resume = (handle) => client.callTool({ name: 'wait_for_job', arguments: { handle } });
   const finish = async (handle) => {
