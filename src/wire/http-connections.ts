@@ -49,7 +49,9 @@ class Dialer {
 
 /** The kept-alive connections to one origin: direct, or through the service's proxy. This loads undici. */
 export async function openConnections(origin: string, settings: ServiceSettings): Promise<Connections> {
-  const { buildConnector, Pool, ProxyAgent } = await import('undici');
+  // undici's index also loads fetch, WebSockets and mocks, which takes four times as long as these two files.
+  const { default: Pool } = await import('undici/lib/dispatcher/pool.js');
+  const { default: buildConnector } = await import('undici/lib/core/connect.js');
   const url = new URL(origin);
   const isSecure = url.protocol === 'https:';
   const proxy = proxyFor(url, settings);
@@ -78,6 +80,7 @@ export async function openConnections(origin: string, settings: ServiceSettings)
   let dispatcher: Dispatcher;
   let dialer: Dialer | undefined;
   if (proxy && isSecure) {
+    const { ProxyAgent } = await import('undici');
     dispatcher = new ProxyAgent({
       ...poolOptions,
       uri: proxy.origin,

@@ -40,10 +40,10 @@ function covers(entry: string, url: URL): boolean {
 
 /** The name of the variable that gives a proxy for this URL, if one does. */
 function variableFor(url: URL): string | undefined {
-  const direct = `${LOOPBACK},${variable('NO_PROXY') ?? ''}`.toLowerCase().split(/[\s,]+/);
-  if (direct.some((entry) => entry !== '' && covers(entry, url))) return undefined;
   const name = url.protocol === 'https:' ? 'HTTPS_PROXY' : 'HTTP_PROXY';
-  return variable(name) && name;
+  if (!variable(name)) return undefined;
+  const direct = `${LOOPBACK},${variable('NO_PROXY') ?? ''}`.toLowerCase().split(/[\s,]+/);
+  return direct.some((entry) => entry !== '' && covers(entry, url)) ? undefined : name;
 }
 
 function parseProxy(text: string, source: string): ProxyServer {

@@ -1,4 +1,4 @@
-import { lookup } from 'mime-types';
+import { createRequire } from 'node:module';
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import type { WireValue } from '../../../model/json.js';
@@ -29,12 +29,15 @@ export function decodeBase64(value: WireValue, path: FieldPath): Buffer {
 export const concreteTypes = (declared: unknown): string[] =>
   (asText(declared) ?? '').split(/ *, */).filter((type) => /^[\w.+-]+\/[\w.+-]+(?:;[ -~]*)?$/.test(type));
 
+/** The table of types is slow to load, so it waits for the first upload. */
+const mimeTypes = (): typeof import('mime-types') => createRequire(import.meta.url)('mime-types');
+
 /** The one type that the definition allows, else what the name tells, else the first bytes, else the first listed. */
 export function fileType(content: Buffer, declared: string, name: string | undefined): string {
   const [first] = concreteTypes(declared);
   if (first === declared && first !== ANY_BYTES) return first;
   const start = content.toString('latin1', 0, 12);
-  const named = name?.includes('.') && lookup(name);
+  const named = name?.includes('.') && mimeTypes().lookup(name);
   return named || (SIGNATURES.find(([signature]) => signature.test(start))?.[1] ?? first ?? ANY_BYTES);
 }
 
