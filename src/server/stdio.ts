@@ -60,7 +60,7 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
     runtime.stopping.abort();
     input.off('data', read);
     if (transport.unanswered.size > 0) {
-      // Loading the definitions does not count against a request's grace.
+      // `stdinGrace` starts only once the definitions have loaded, since no request can be answered before.
       await Promise.race([endpoint.listTools().catch(() => {}), transport.unanswered.settled(drainMs)]);
       await transport.unanswered.settled(stdinGraceMs);
     }

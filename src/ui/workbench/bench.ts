@@ -17,7 +17,7 @@ export interface BenchOptions {
   files: readonly string[];
   toolset: string | undefined;
   secrets: Secrets;
-  /** Told of each mistake and each finished index. */
+  /** Called after each failed load, and each time the index of the tools is complete. */
   onNews(bench: Bench): void;
 }
 
@@ -26,7 +26,7 @@ interface Generation {
   id: number;
   project: Project;
   shown: ShownText;
-  /** It is closed once these have ended. */
+  /** What still uses the project, which is closed only once these have ended. */
   work: Set<Promise<unknown>>;
   /** Ends its indexing. */
   outdated: AbortController;
@@ -45,6 +45,7 @@ export const fileOf = (place = ''): string => place.replace(/(:\d+)+$/, '');
 
 /** A project that is loaded anew whenever one of its files is saved. A mistake leaves the last good tools in place. */
 export class Bench {
+  /** The last load that worked. */
   #good: Generation | undefined;
   #index = NO_TOOLS;
   /** Of the last finished index, to tell what an edit changed. */
@@ -52,7 +53,7 @@ export class Bench {
   #indexedPercent: number | undefined;
   #mistake: Mistake | undefined;
   /** Files that a mistake was found in. One may be new, and so unknown to the last good project. */
-  readonly #blamed = new Set<string>();
+  readonly #filesWithMistakes = new Set<string>();
   #isLoading = false;
   #loading: Promise<void> = Promise.resolve();
   #stopWatching: (() => void) | undefined;
@@ -117,7 +118,7 @@ export class Bench {
       this.#fail(error);
     }
     this.#isLoading = false;
-    const files = [...this.options.files, ...this.#blamed, ...(this.#good?.project.files() ?? [])];
+    const files = [...this.options.files, ...this.#filesWithMistakes, ...(this.#good?.project.files() ?? [])];
     this.#stopWatching = watchFiles(
       () => files,
       startedAt,
@@ -134,7 +135,7 @@ export class Bench {
     const [former, outdated] = [this.#good, new AbortController()];
     this.#good = { id: (former?.id ?? 0) + 1, project, shown, work: new Set(), outdated };
     this.#mistake = undefined;
-    this.#blamed.clear();
+    this.#filesWithMistakes.clear();
     void retire(former);
     const indexing = this.use(() => this.#makeIndex(project, outdated.signal));
     await Promise.race([indexing, sleep(INDEX_PATIENCE_MS)]);
@@ -171,7 +172,7 @@ export class Bench {
     const { secrets } = this.options;
     if (!(error instanceof Rpc2McpError)) return { reason: secrets.mask(messageOf(error)) };
     const { place, reason, remedy } = error;
-    if (place) this.#blamed.add(fileOf(place));
+    if (place) this.#filesWithMistakes.add(fileOf(place));
     const shortPlace = place?.startsWith(resolve('.') + sep) ? relative('.', place) : place;
     return {
       place: shortPlace && secrets.mask(shortPlace),
