@@ -107,7 +107,7 @@ const drawnOn = await generateAdapterSources();
 const bundled = [
   ...(await bundle(['src/cli.ts'], [keepTogether('./src/cli/program.js')])),
   ...(await bundle(['src/index.ts', 'src/runtime.ts'])),
-  ...(await bundle([{ in: 'src/tools/code/worker.ts', out: 'code-worker' }])),
+  ...(await bundle([{ in: 'src/calls/code/worker.ts', out: 'code-worker' }])),
   ...(await buildPage(outdir)),
 ];
 requirePinned(bundled);

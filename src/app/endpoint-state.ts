@@ -1,17 +1,16 @@
-import type { CallPolicy } from '../calls/call.js';
+import type { CallHost } from '../calls/call.js';
+import { type CodeTools, codeTools } from '../calls/code/code-tools.js';
 import { HandleSigner } from '../calls/handles.js';
+import { type BuiltInTools, builtInTools, readResultTool } from '../calls/local/built-in-tools.js';
 import type { Config } from '../config/config.js';
 import type { Mapping } from '../mapping/rules.js';
 import type { SetupError } from '../model/errors.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { READ_RESULT } from '../results/kept-results.js';
-import { readResultTool } from '../results/read-result.js';
 import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
 import { type ServiceTools, toolsOf } from '../tools/build-tools.js';
-import { type BuiltInTools, builtInTools } from '../tools/built-in-tools.js';
 import { Catalog, type Discovery, joinTools, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
-import { type CodeTools, codeTools } from '../tools/code/code-tools.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset, type Toolset } from '../tools/toolset.js';
 
@@ -43,7 +42,7 @@ export interface ProjectState {
 }
 
 /** Tools that reach other tools look them up anew, because a call may outlast a reload. */
-type NewestTools = Parameters<typeof builtInTools>[0];
+type NewestTools = Parameters<typeof builtInTools>[0] & Pick<CallHost, 'callTool'>;
 
 /** What an endpoint offers at one moment. A reload makes a new one. */
 export class EndpointState {
@@ -54,7 +53,7 @@ export class EndpointState {
   readonly mappings: readonly Mapping[];
   readonly catalog: Catalog;
   readonly discovery: Discovery;
-  readonly policy: CallPolicy;
+  readonly host: CallHost;
   readonly #config: Config;
   #builtInTools: BuiltInTools | undefined;
   #codeTools: CodeTools | undefined;
@@ -78,7 +77,7 @@ export class EndpointState {
     this.mappings = config.services.map(({ mapping }) => mapping);
     this.catalog = new Catalog(tools, options.profile ?? config.profile, onBroken);
     this.discovery = options.discovery ?? toolset?.discovery ?? config.discovery;
-    this.policy = {
+    this.host = {
       toolset: name,
       vars: toolset?.vars ?? {},
       account: options.account,
@@ -92,6 +91,7 @@ export class EndpointState {
       // A hand-written tool that calls its own name means the converted tool that it replaces.
       find: async (wanted, asker) =>
         (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) || newest.find(wanted),
+      callTool: (...wanted) => newest.callTool(...wanted),
     };
   }
 
@@ -121,7 +121,7 @@ export class EndpointState {
   /** A built-in tool, listed or not: a host may still hold an earlier list. */
   builtIn(name: string): Tool | undefined {
     if (name === READ_RESULT) {
-      if (this.policy.canReadOn) this.#readResult ??= readResultTool(this.policy.keeping);
+      if (this.host.canReadOn) this.#readResult ??= readResultTool(this.host.keeping);
       return this.#readResult;
     }
     // Code runs only where the operator has asked for it.

@@ -1,5 +1,6 @@
-import { execute, preview, startCall } from '../calls/execute.js';
-import type { CallContext, CallOutcome } from '../calls/surface.js';
+import { Call } from '../calls/call.js';
+import type { CallOutcome, CallRequest } from '../calls/call-request.js';
+import { previewCall, runCall } from '../calls/chain.js';
 import { isTruthy } from '../mapping/expression.js';
 import { allRulesOf } from '../mapping/rules.js';
 import { isObject, type JsonObject } from '../model/json.js';
@@ -7,7 +8,7 @@ import type { WirePreview } from '../model/service.js';
 import { maskSecrets, Redactor } from '../privacy/redact.js';
 import { READ_RESULT } from '../results/kept-results.js';
 import { readLink } from '../results/link-file.js';
-import type { ResourceContent } from '../tools/output.js';
+import type { ResourceContent } from '../results/output.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import { EndpointState, type ProjectState } from './endpoint-state.js';
 import { readResource } from './resources-and-prompts.js';
@@ -57,9 +58,9 @@ export class Endpoint {
 
   /** Known before any definition has loaded. `links` are those to large files. */
   capabilities(): { links: boolean; resources: boolean; prompts: boolean } {
-    const { mappings, policy } = this.current;
+    const { mappings, host } = this.current;
     return {
-      links: policy.keeping.lifetimeMs > 0,
+      links: host.keeping.lifetimeMs > 0,
       resources: mappings.some(({ resources }) => resources.length > 0),
       prompts: mappings.some(({ prompts }) => prompts.length > 0),
     };
@@ -85,29 +86,29 @@ export class Endpoint {
     return (await this.state()).catalog.search(query, limit);
   }
 
-  async callTool(name: string, args: JsonObject, context: CallContext): Promise<CallOutcome> {
+  async callTool(name: string, args: JsonObject, request: CallRequest): Promise<CallOutcome> {
     const tool = this.current.catalog.get(name) ?? (await this.findAny(name));
-    const { policy, catalog } = this.current;
-    return execute(tool, args, context, policy, catalog.profile);
+    const { host, catalog } = this.current;
+    return runCall(tool, args, request, host, catalog.profile);
   }
 
-  async preview(name: string, args: JsonObject, context: CallContext): Promise<WirePreview> {
+  async preview(name: string, args: JsonObject, request: CallRequest): Promise<WirePreview> {
     const tool = await this.findAny(name);
-    const { policy, catalog } = this.current;
-    return preview(tool, args, context, policy, catalog.profile);
+    const { host, catalog } = this.current;
+    return previewCall(tool, args, request, host, catalog.profile);
   }
 
-  async readResource(uri: string, context: CallContext): Promise<ResourceContent[]> {
+  async readResource(uri: string, request: CallRequest): Promise<ResourceContent[]> {
     const state = await this.state();
-    const linked = await readLink(startCall({ name: READ_RESULT }, context, state.policy), uri);
-    return linked ? [linked] : readResource(state, uri, (tool, args) => execute(tool, args, context, state.policy));
+    const linked = await readLink(new Call({ name: READ_RESULT }, request, state.host), uri);
+    return linked ? [linked] : readResource(state, uri, (tool, args) => runCall(tool, args, request, state.host));
   }
 
   /** Hides the keys that any tool redacts, and every secret, in a message that is about to be logged. */
   maskForLog(message: JsonObject): JsonObject {
-    const { mappings, policy } = this.current;
+    const { mappings, host } = this.current;
     const keys = mappings.flatMap(allRulesOf).flatMap(({ result }) => result.redact ?? []);
-    const masked = maskSecrets(new Redactor(keys).apply(message), (text) => policy.secrets.mask(text));
+    const masked = maskSecrets(new Redactor(keys).apply(message), (text) => host.secrets.mask(text));
     return isObject(masked) ? masked : {};
   }
 }

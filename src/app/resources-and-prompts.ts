@@ -1,11 +1,11 @@
-import type { CallOutcome } from '../calls/surface.js';
+import type { CallOutcome } from '../calls/call-request.js';
 import { fillTemplate, matchUri, placeholdersOf } from '../mapping/placeholders.js';
 import type { PromptRule } from '../mapping/rules.js';
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import { getOwn, isObject, type JsonObject, tryParseExact } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
+import type { Content, ResourceContent } from '../results/output.js';
 import type { ServiceTools } from '../tools/build-tools.js';
-import type { Content, ResourceContent } from '../tools/output.js';
 import type { Tool } from '../tools/tool.js';
 import type { EndpointState } from './endpoint-state.js';
 

@@ -1,4 +1,4 @@
-import type { ClientHost, InvokeContext } from '../client/invocation.js';
+import type { ClientHost, Outgoing } from '../client/invocation.js';
 import { type AuthEntry, callValuesIn, freePlaces, unplacedKeys } from '../model/auth.js';
 import type { AuthValue, CallValue, CredentialCall, CredentialPlace, Credentials } from '../model/credential.js';
 import { Refusal } from '../model/errors.js';
@@ -34,10 +34,7 @@ export function whoseValues(values: readonly Reading[], identity: Identity): str
 }
 
 /** What credentials get to know of a request. */
-export function credentialCall(
-  { identity, options, listener }: InvokeContext,
-  settings: ServiceSettings,
-): CredentialCall {
+export function credentialCall({ identity, options, listener }: Outgoing, settings: ServiceSettings): CredentialCall {
   let roots: JsonObject | undefined;
   const keepSecret = (value: string): void => listener?.keepSecret(value);
   const read = (value: AuthValue): string => {

@@ -2,23 +2,32 @@ import { setMaxListeners } from 'node:events';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import type { Progress, Reply } from '../model/reply.js';
+import type { WirePreview } from '../model/service.js';
 import { CallPrivacy } from '../privacy/call-privacy.js';
 import type { Redactor } from '../privacy/redact.js';
 import type { Secrets } from '../privacy/secrets.js';
 import type { Keeping } from '../results/kept-results.js';
+import type { Output, ToolResult } from '../results/output.js';
+import type { Recipient } from '../results/recipient.js';
+import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
-import type { RunContext, Sending, Tool } from '../tools/tool.js';
+import type { Arguments, Tool } from '../tools/tool.js';
+import type { CallObserver, CallOutcome, CallRequest } from './call-request.js';
 import type { HandleSigner } from './handles.js';
 import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
-import type { CallContext } from './surface.js';
 
 const NEVER_ABORTED = new AbortController().signal;
 setMaxListeners(0, NEVER_ABORTED);
+const NOBODY_LISTENS: CallObserver = {};
 const MAX_PROGRESS_MESSAGE = 200;
 
-/** What is the same for every call on one endpoint. */
-export interface CallPolicy {
+export type Handler<Result = CallOutcome> = (call: Call) => Promise<Result>;
+/** One link of the chain. It may end the call itself, or pass it on. */
+export type Stage = (next: Handler) => Handler;
+
+/** What all calls on one endpoint share, until the next reload. */
+export interface CallHost {
   toolset: string | undefined;
   vars: JsonObject;
   /** The key that `--account` gave, for calls that have no caller. */
@@ -34,126 +43,154 @@ export interface CallPolicy {
   handleAfterMs: number;
   /** The tool that another tool, `asker`, calls. Throws an `UnknownNameError` outside the toolset. */
   find(name: string, asker: string): Promise<Tool>;
+  /** Starts a new call, on the tools as they are now. */
+  callTool(name: string, args: JsonObject, request: CallRequest): Promise<CallOutcome>;
 }
 
-/** Runs the tools that a tool calls. The executor gives it. */
-export type CallInner = (outer: Call, ...wanted: Parameters<RunContext['call']>) => Promise<Json>;
+/** How one kind of tool is carried out. */
+export interface Runner {
+  /** Checks the arguments and sends nothing, so that a person is asked only about a call that can run. */
+  prepare(args: Arguments, call: Call): Prepared | Redirect | Promise<Prepared | Redirect>;
+  /** Goes on from the state that the tool put in a handle. A state with an id under `once` is resumed only once. */
+  readonly resume?: ((state: JsonObject, call: Call) => Promise<Output>) | undefined;
+}
 
-/** The state of one call. A call that a program makes adds to the record, and shares the secrets, of the one that it runs in. */
-export class Call implements RunContext {
+/** A call that is checked, and has sent nothing. */
+export interface Prepared {
+  run(): Promise<Output> | Output;
+  /** For a question: every argument's name, and the values that a person may see. */
+  shown?(): { names: readonly string[]; values: JsonObject };
+  /** What `run` would send first. */
+  preview?(): Promise<WirePreview>;
+  /** The state in the handle, where `run` goes on with earlier work. */
+  resumes?: JsonObject;
+}
+
+/** The call goes on as a call of another tool, as with `call_tool`, or as the rest of one, as with `wait_for_job`. */
+export type Redirect = { tool: Tool; args: JsonObject } | { tool: Tool; state: JsonObject };
+
+const UNCHECKED: Prepared = {
+  run() {
+    throw new TypeError('A call cannot run before it is checked.');
+  },
+};
+
+/** The state of one call, which every stage reads and adds to. A call inside another shares its observer and secrets. */
+export class Call implements Recipient {
   readonly startedAt = Date.now();
   readonly identity: Identity;
   readonly signal: AbortSignal;
-  readonly traceHeaders: CallContext['traceHeaders'];
-  readonly handleAt: number;
-  handOver: AbortSignal | undefined;
-  readonly isForProgram: boolean;
-  readonly depth: number;
-  /** Whose credentials its requests have carried. */
-  readonly credentials = new Set<string>();
+  readonly observer: CallObserver;
   readonly privacy: CallPrivacy;
   readonly mask: CallPrivacy['mask'];
+  /** The time at which waiting for a job or for pages ends with a handle, because an MCP host may give up soon after. */
+  readonly waitUntil: number;
+  /** How many calls this one is inside. */
+  readonly depth: number;
+  /** The tool that runs, once it is found. A `Redirect` changes it. */
+  tool: Tool | undefined;
+  prepared = UNCHECKED;
+  hasStarted = false;
+  /** Whose credentials its requests have carried. */
+  credentials: Set<string> | undefined;
+  /** Where its progress goes, if anywhere. */
+  onProgress: CallObserver['progress'];
   #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
+  /** The step that it is part of. */
+  #step: string | undefined;
 
   constructor(
-    /** It changes when a tool hands the call over to another. */
-    public tool: Pick<Tool, 'name' | 'serviceName'>,
-    readonly context: CallContext,
-    readonly policy: CallPolicy,
-    private readonly callInner: CallInner,
-    outer?: Call,
+    /** What was called, with the arguments as they came. */
+    readonly asked: { name: string; tool?: Tool | undefined; args?: JsonObject; profile?: Profile | undefined },
+    readonly request: CallRequest,
+    readonly host: CallHost,
+    readonly outer?: Call,
     readonly ledger = new Ledger(),
   ) {
-    const { caller, headers, baseUrl, account = caller ? undefined : policy.account } = context;
-    this.identity = { toolset: policy.toolset, vars: policy.vars, caller, headers, baseUrl, account };
-    this.signal = context.signal ?? NEVER_ABORTED;
-    this.traceHeaders = context.traceHeaders;
-    this.handleAt = this.startedAt + (context.handleAfterMs ?? policy.handleAfterMs);
-    this.handOver = outer ? undefined : context.handOver;
-    this.isForProgram = outer !== undefined;
-    this.depth = outer ? outer.depth + 1 : 0;
-    this.privacy = outer?.privacy ?? new CallPrivacy(policy.secrets);
+    const { caller, headers, baseUrl, account = caller ? undefined : host.account } = request;
+    this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account };
+    this.signal = request.signal ?? NEVER_ABORTED;
+    this.observer = request.observer ?? NOBODY_LISTENS;
+    this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets);
     this.mask = this.privacy.mask;
+    this.waitUntil = this.startedAt + (request.handleAfterMs ?? host.handleAfterMs);
+    this.depth = outer ? outer.depth + 1 : 0;
+    this.tool = asked.tool;
+    this.onProgress = outer ? undefined : this.observer.progress;
+    if (outer) this.#step = outer.#step;
   }
 
-  /** A call inside this one, by the same caller. Its progress becomes this one's. */
-  inner(tool: Call['tool'], changes: CallContext, ledger = this.ledger): Call {
-    const onProgress: CallContext['onProgress'] = this.#reporter && ((update) => this.report(() => update));
-    const context = {
-      ...this.context,
-      confirmed: false,
-      onValue: undefined,
-      onFile: undefined,
-      onCredential: this.noteCredential,
-      onProgress,
-      ...changes,
-    };
-    return new Call(tool, context, this.policy, this.callInner, this, ledger);
+  get name(): string {
+    return this.tool?.name ?? this.asked.name;
   }
 
-  part(label: string, place: (progress: Progress) => Progress): Call {
-    const { onReply } = this.context;
-    const part = this.inner(this.tool, {
-      handleAfterMs: this.handleAt - Date.now(),
-      onReply: onReply && ((reply) => onReply(reply, label)),
-    });
-    part.handOver = this.handOver;
-    part.#reporter = { report: (read) => this.report(() => place(read())), end() {} };
-    return part;
+  /** A program reads the result, so pages and streams are never left incomplete for lack of time or room. */
+  get isForProgram(): boolean {
+    return this.outer !== undefined;
   }
 
+  /** Whether whoever reads this call's error can pass a handle to `wait_for_job`. */
   get canResume(): boolean {
-    return this.context.canResume ?? true;
-  }
-
-  get handleLifetimeMs(): number {
-    return this.policy.signer.lifetimeMs;
+    return this.request.canResume ?? true;
   }
 
   get store(): Store {
-    return this.policy.store;
+    return this.host.store;
   }
 
-  call(...wanted: Parameters<RunContext['call']>): Promise<Json> {
-    return this.callInner(this, ...wanted);
+  /** A call inside this one, by the same caller. Its progress becomes this one's. */
+  inner(asked: Call['asked'], changes: CallRequest, ledger = this.ledger): Call {
+    const request = { ...this.request, confirmed: false, stopWaiting: undefined, ...changes };
+    const inner = new Call(asked, request, this.host, this, ledger);
+    inner.onProgress = this.#reporter && ((update) => this.report(() => update));
+    return inner;
   }
 
-  record(label: string, isWrite: boolean): Sending {
-    return this.ledger.enter(label, isWrite);
+  /** The call of one step, which may wait as long as this one. `place` fits its progress into the whole. */
+  step(label: string, place: (progress: Progress) => Progress): Call {
+    const waiting = { handleAfterMs: this.waitUntil - Date.now(), stopWaiting: this.request.stopWaiting };
+    const step = this.inner({ name: this.name, tool: this.tool }, waiting);
+    step.#step ??= label;
+    step.#reporter = { report: (read) => this.report(() => place(read())), end() {} };
+    return step;
   }
 
-  doubts(): string[] {
-    return this.ledger.doubts();
+  outcome(status: CallOutcome['status'], result: ToolResult): CallOutcome {
+    return { status, tool: this.name, service: this.tool?.serviceName, result };
   }
 
-  readonly noteCredential = (whose: string): void => {
-    this.credentials.add(whose);
-    this.context.onCredential?.(whose);
-  };
-
+  /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */
   seal(kind: string, state: Json, purpose?: string): string {
-    return this.policy.signer.seal(kind, this.#holder(purpose), state);
+    return this.host.signer.seal(kind, this.#holder(purpose), state);
   }
 
   open(kind: string, text: string, purpose?: string): Json {
-    return this.policy.signer.open(kind, this.#holder(purpose), text);
+    return this.host.signer.open(kind, this.#holder(purpose), text);
   }
 
-  observe(reply: Reply, redactor: Redactor): void {
-    const { onReply } = this.context;
-    if (!onReply) return;
+  /** Notes for the audit line whose credential a request carries. */
+  noteCredential(whose: string): void {
+    this.credentials ??= new Set();
+    this.credentials.add(whose);
+    if (this.outer) this.outer.noteCredential(whose);
+    else this.observer.credential?.(whose);
+  }
+
+  noteReply(reply: Reply, redactor: Redactor): void {
+    if (!this.observer.reply) return;
     const shown = (value: Json): Json => this.privacy.hide(value, redactor);
     const headers = shown(reply.headers ?? {});
-    let { body } = reply;
+    let { body, ok, status, code } = reply;
     if (body.kind === 'json') body = { kind: 'json', value: shown(body.value) };
     else if (body.kind === 'text') body = { kind: 'text', text: String(shown(body.text)) };
-    onReply({ ok: reply.ok, status: reply.status, code: reply.code, headers: isObject(headers) ? headers : {}, body });
+    this.observer.reply({ ok, status, code, headers: isObject(headers) ? headers : {}, body }, this.#step);
   }
 
-  observeValue(value: Json): void {
-    this.context.onValue?.(this.privacy.hide(value));
+  noteValue(redacted: Json): void {
+    if (!this.outer) this.observer.value?.(this.privacy.hide(redacted));
   }
 
+  /** `read` runs only for updates that are sent. */
   report(read: () => Progress): void {
     this.#reporter?.report(() => {
       const progress = read();
@@ -162,16 +199,18 @@ export class Call implements RunContext {
   }
 
   /** Runs `work`, during which progress is passed on. None follows its end. */
-  async withProgress<T>(work: () => Promise<T> | T): Promise<T> {
-    const { onProgress } = this.context;
-    this.signal.throwIfAborted();
-    this.#reporter = onProgress && new ProgressReporter((update) => this.signal.aborted || onProgress(update));
-    try {
-      return await work();
-    } finally {
-      this.#reporter?.end();
-      this.#reporter = undefined;
-    }
+  withProgress<Result>(work: Handler<Result>): Promise<Result> {
+    const { onProgress, signal } = this;
+    signal.throwIfAborted();
+    if (!onProgress) return work(this);
+    const reporter = new ProgressReporter((update) => signal.aborted || onProgress(update));
+    this.#reporter = reporter;
+    return Promise.resolve(this)
+      .then(work)
+      .finally(() => {
+        reporter.end();
+        this.#reporter = undefined;
+      });
   }
 
   #holder(purpose: string | undefined): string {

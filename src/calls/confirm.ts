@@ -1,14 +1,19 @@
 import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
+import { Refusal } from '../model/errors.js';
 import { getOwn, type Json } from '../model/json.js';
 import { maskByName } from '../privacy/secrets.js';
+import { textResult } from '../results/output.js';
 import { clip } from '../schema/prose.js';
-import { confirmationOf, type Prepared, type Tool } from '../tools/tool.js';
+import { confirmationOf } from '../tools/tool.js';
+import type { Call, Handler, Stage } from './call.js';
+import type { CallOutcome } from './call-request.js';
 
 const MAX_VALUE_CHARS = 500;
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
-export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: boolean): string | undefined {
-  const question = confirmationOf(tool, confirmDestructive);
+function questionFor({ tool, prepared, request, host }: Call): string | undefined {
+  if (!tool || request.confirmed || prepared.resumes) return undefined;
+  const question = confirmationOf(tool, host.confirmDestructive);
   if (question === false) return undefined;
   const { names, values } = prepared.shown?.() ?? { names: [], values: {} };
   // A value is quoted if it could pass for a line of the question itself.
@@ -27,4 +32,35 @@ export function questionFor(tool: Tool, prepared: Prepared, confirmDestructive: 
     `Run ${tool.name}?`,
     ...Object.entries(values).map(([name, value]) => `${name}: ${textOf(maskByName(value, name))}`),
   ].join('\n');
+}
+
+function questionForAnyWrite({ tool, request }: Call): string | undefined {
+  const isAsked = request.confirmsWrites && !request.confirmed && !tool?.readOnly;
+  return isAsked ? `${tool?.name} writes to the real service. Send it?` : undefined;
+}
+
+async function askFirst(call: Call, question: string): Promise<CallOutcome> {
+  const { asked, request, host } = call;
+  const answer = await request.ask?.(question);
+  // A person takes their time, and a reload may change the tool meanwhile. So the call starts anew.
+  if (answer) return host.callTool(asked.name, asked.args ?? {}, { ...request, confirmed: true });
+  const text =
+    answer === undefined
+      ? `Nothing was sent: a person must confirm ${call.name}, and this client cannot ask. Use a client that supports MCP elicitation.`
+      : `Not confirmed, so nothing was sent: ${question}`;
+  return { question, ...call.outcome('unconfirmed', textResult(text, true)) };
+}
+
+/** The stage that lets a call pass only with the yes that it needs. */
+export const confirming: Stage = (next) => (call) => {
+  const question = questionFor(call) ?? questionForAnyWrite(call);
+  return question === undefined ? next(call) : askFirst(call, question);
+};
+
+/** What stands in for `confirming` where one tool calls another. */
+export function refusingQuestions<Result>(next: Handler<Result>): Handler<Result> {
+  return (call) => {
+    if (questionFor(call) === undefined) return next(call);
+    throw Refusal.nothingSent(`: a person must confirm ${call.name}, and is asked only when it is called directly.`);
+  };
 }

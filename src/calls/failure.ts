@@ -1,5 +1,6 @@
 import {
   CredentialError,
+  FaultAfterWrites,
   OverloadError,
   Refusal,
   Rpc2McpError,
@@ -8,10 +9,14 @@ import {
   UnsentError,
 } from '../model/errors.js';
 import { isObject, type Json } from '../model/json.js';
+import { SignInNeeded } from '../model/sign-in.js';
 import { maskSecrets } from '../privacy/redact.js';
 import { cutToFit, head } from '../results/cut.js';
-import { type FailureFacts, InnerFailure, PartFailure, redactedFacts, ServiceFailure } from '../tools/output.js';
-import type { Call } from './call.js';
+import { redactedFacts } from '../results/hide.js';
+import { textResult } from '../results/output.js';
+import type { Call, Stage } from './call.js';
+import type { CallOutcome } from './call-request.js';
+import { type FailureFacts, InnerFailure, PartFailure, ScopeRefusal, ServiceFailure } from './faults.js';
 
 const MAX_ERROR_CHARS = 4000;
 
@@ -45,7 +50,7 @@ function viewOf(call: Call, facts: FailureFacts): string {
 }
 
 /** What went wrong, with secrets masked. */
-export function wordFault(call: Call, error: Rpc2McpError): string {
+function wordFault(call: Call, error: Rpc2McpError): string {
   if (error instanceof InnerFailure) return wordFault(call, error.fault);
   if (error instanceof PartFailure)
     return [call.mask(`${error.message}: `) + wordFault(call, error.fault), ...error.afterword.map(call.mask)].join(
@@ -65,7 +70,7 @@ export function wordFault(call: Call, error: Rpc2McpError): string {
 }
 
 /** The text of a failed call: what went wrong, and what became of its writes. */
-export function wordFailure(call: Call, error: Rpc2McpError | 'cancelled'): string {
+function wordFailure(call: Call, error: Rpc2McpError | 'cancelled'): string {
   const fault = error === 'cancelled' ? 'The call was cancelled.' : wordFault(call, error);
   return [fault, ...call.ledger.remarks(error instanceof ServiceFailure)].join('\n');
 }
@@ -78,6 +83,31 @@ export function forProgram(call: Call, error: unknown): unknown {
 }
 
 /** The error at the bottom of the steps and the calls that it has passed through. */
-export function rootFault(error: Rpc2McpError): Rpc2McpError {
+function rootFault(error: Rpc2McpError): Rpc2McpError {
   return error instanceof PartFailure || error instanceof InnerFailure ? rootFault(error.fault) : error;
 }
+
+export function statusOf({ signal, hasStarted, ledger }: Call, error: unknown): CallOutcome['status'] {
+  if (signal.aborted) return 'cancelled';
+  return !hasStarted || (error instanceof Refusal && !ledger.hasSent) ? 'refused' : 'failed';
+}
+
+function outcomeOfError(call: Call, error: unknown): CallOutcome {
+  const status = statusOf(call, error);
+  if (status === 'cancelled') return call.outcome(status, textResult(wordFailure(call, status), true));
+  if (error instanceof FaultAfterWrites) throw error;
+  if (!(error instanceof Rpc2McpError)) {
+    const remarks = call.ledger.remarks(false);
+    throw remarks.length > 0 ? new FaultAfterWrites(remarks, error) : error;
+  }
+  const fault = rootFault(error);
+  // A client repeats the whole call with its next token, which is safe only while nothing has been sent.
+  if (fault instanceof ScopeRefusal && !call.ledger.hasSent) call.observer.scopesNeeded?.(fault.needed);
+  const notFound = fault instanceof ServiceFailure && fault.facts.notFound;
+  const signIn = fault instanceof SignInNeeded && !call.ledger.mayHaveWritten && fault.link;
+  const outcome = call.outcome(status, textResult(wordFailure(call, error), true));
+  return { ...outcome, ...(notFound && { notFound }), ...(signIn && { signIn }) };
+}
+
+/** The stage that turns a fault of the caller or the service into an outcome. A bug of ours is thrown on. */
+export const settling: Stage = (next) => (call) => next(call).catch((error: unknown) => outcomeOfError(call, error));

@@ -1,4 +1,10 @@
-import type { Sending } from '../tools/tool.js';
+import type { Delivery } from '../client/invocation.js';
+
+/** One request in a call's ledger. */
+export interface Sending extends Delivery {
+  /** The service said that it carried the request out. */
+  succeeded: boolean;
+}
 
 interface Entry extends Sending {
   label: string;
@@ -15,12 +21,12 @@ function listed(entries: readonly Entry[]): string {
   return names.slice(0, MAX_NAMED).join(', ') + more;
 }
 
-/** The record of what one call has sent, its inner calls included. */
+/** What one call has sent, its inner calls included. A failure says from it what happened. */
 export class Ledger {
   readonly #entries: Entry[] = [];
   #hasInnerCalls = false;
 
-  /** For a call of `tool` that another tool makes, `outer` is that tool's record. */
+  /** For a call of `tool` that another tool makes, `outer` is that tool's ledger. */
   constructor(private readonly within?: { outer: Ledger; tool: string }) {
     if (within) within.outer.#hasInnerCalls = true;
   }
@@ -31,6 +37,11 @@ export class Ledger {
     const entry: Entry = { label, isWrite, state: 'unsent', succeeded: false };
     for (let ledger: Ledger | undefined = this; ledger; ledger = ledger.within?.outer) ledger.#entries.push(entry);
     return entry;
+  }
+
+  /** Enters a write that is known to have gone through. */
+  enterDone(part: string): void {
+    Object.assign(this.enter(part, true), { state: 'answered', succeeded: true });
   }
 
   get isEmpty(): boolean {

@@ -1,5 +1,5 @@
 import type { Progress } from '../model/reply.js';
-import type { ProgressUpdate } from './surface.js';
+import type { ProgressUpdate } from './call-request.js';
 
 const HEARTBEAT_MS = 2000;
 const MIN_GAP_MS = 100;

@@ -2,7 +2,6 @@ import { readFile } from 'node:fs/promises';
 import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import type { Project } from '../app/project.js';
-import type { CallContext } from '../calls/surface.js';
 import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { StepPreview, WirePreview } from '../model/service.js';
@@ -83,23 +82,26 @@ export async function callTool(project: Project, name: string, args: JsonObject,
   const cancel = new AbortController();
   const abort = (): void => cancel.abort();
   const progress = new ProgressLine(process.stderr);
-  const context: CallContext = { signal: cancel.signal, onProgress: progress.show, confirmed: flags.yes };
   let file: Parameters<typeof writeFile> | undefined;
-  context.onFile = (bytes, mediaType) => {
-    file = [bytes, mediaType];
-  };
   process.once('SIGINT', abort).once('SIGTERM', abort);
-  let outcome = await endpoint.callTool(name, args, context);
-  if (outcome.question !== undefined) {
-    if (!process.stdin.isTTY || !(await askOnTerminal(outcome.question))) {
-      process.stderr.write(
-        `Not confirmed, so nothing was sent: ${printable(outcome.question)}\nPass --yes to confirm.\n`,
-      );
-      return 1;
-    }
-    outcome = await endpoint.callTool(name, args, { ...context, confirmed: true });
-  }
+  const outcome = await endpoint.callTool(name, args, {
+    signal: cancel.signal,
+    confirmed: flags.yes,
+    ask: process.stdin.isTTY ? askOnTerminal : () => false,
+    observer: {
+      progress: progress.show,
+      file(...taken) {
+        file = taken;
+      },
+    },
+  });
   progress.end();
+  if (outcome.question !== undefined) {
+    process.stderr.write(
+      `Not confirmed, so nothing was sent: ${printable(outcome.question)}\nPass --yes to confirm.\n`,
+    );
+    return 1;
+  }
   // The link in the result would die with this process.
   if (outcome.signIn) {
     const { service } = outcome.signIn;

@@ -1,4 +1,4 @@
-import type { ProgressUpdate } from '../calls/surface.js';
+import type { ProgressUpdate } from '../calls/call-request.js';
 import type { OnProgress } from '../commands/survey.js';
 
 /** Text from a definition or an upstream, without the control characters that could steer a terminal. */

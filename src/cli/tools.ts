@@ -1,5 +1,4 @@
 import type { Project } from '../app/project.js';
-import { StepsTool } from '../calls/steps/steps-tool.js';
 import { accessOf } from '../commands/survey.js';
 import { PAGE_CURSOR } from '../mapping/input-plan.js';
 import { OWN_ARGUMENTS } from '../mapping/rules.js';
@@ -9,6 +8,7 @@ import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import type { ListingMode } from '../tools/catalog.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
 

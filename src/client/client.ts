@@ -2,12 +2,12 @@ import { Authenticator } from '../auth/authenticator.js';
 import type { Login } from '../auth/login.js';
 import type { CredentialPlace } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
-import type { Operation, Request } from '../model/operation.js';
+import type { Operation } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { Service, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { breaking } from './breaker.js';
-import { attempt, type ClientHost, type Invocation, type Invoke, type InvokeContext } from './invocation.js';
+import { attempt, type ClientHost, type Invocation, type Invoke, type Outgoing } from './invocation.js';
 import { limiting } from './limits.js';
 import { retrying } from './retry.js';
 import { readWhole, type WholeReply } from './streams.js';
@@ -34,40 +34,38 @@ export class Client {
   }
 
   /** Sends a request and gives its whole reply. A stream is read to its end, as a list. */
-  async invoke(operation: Operation, request: Request, context: InvokeContext): Promise<WholeReply> {
-    return this.whole(await this.open(operation, request, context), context);
+  async invoke(outgoing: Outgoing): Promise<WholeReply> {
+    return this.whole(await this.open(outgoing), outgoing);
   }
 
   /** Like `invoke`, but a stream is left to the caller, who must read it or leave it. */
-  open(operation: Operation, request: Request, context: InvokeContext): Promise<Reply> {
-    return this.#invoke(this.#sending(operation, request, context));
+  open(outgoing: Outgoing): Promise<Reply> {
+    return this.#invoke(this.#sending(outgoing));
   }
 
-  /** Polls a job or fetches a page that a reply pointed to. `carried` are the fields that go along. */
-  async follow(operation: Operation, token: string, carried: Request, context: InvokeContext): Promise<WholeReply> {
+  /** Polls a job or fetches a page that a reply pointed to. Its `request` has the fields that go along. */
+  async follow(outgoing: Outgoing, token: string): Promise<WholeReply> {
+    const { operation } = outgoing;
     const send: Invocation['send'] = (request, given) => {
       if (!this.service.follow) throw new Rpc2McpError(`${operation.id} has no way to go on from its first reply.`);
       return this.service.follow(operation, token, { ...given, carried: request });
     };
-    const options = { ...context.options, followUp: true };
-    return this.whole(
-      await this.#invoke({ ...context, options, operation, request: carried, idempotent: true, send }),
-      context,
-    );
+    const options = { ...outgoing.options, followUp: true };
+    return this.whole(await this.#invoke({ ...outgoing, options, idempotent: true, send }), outgoing);
   }
 
   /** Asks the service to stop a job, where it offers a way. */
-  async cancelJob(operation: Operation, token: string, carried: Request, context: InvokeContext): Promise<void> {
+  async cancelJob(outgoing: Outgoing, token: string): Promise<void> {
     const send: Invocation['send'] = async (request, options) => {
-      await this.service.cancelJob?.(operation, token, { ...options, carried: request });
+      await this.service.cancelJob?.(outgoing.operation, token, { ...options, carried: request });
       return ACCEPTED;
     };
-    await this.#invoke({ ...context, operation, request: carried, idempotent: false, send });
+    await this.#invoke({ ...outgoing, idempotent: false, send });
   }
 
-  preview(operation: Operation, request: Request, context: InvokeContext): Promise<WirePreview> {
-    const masked = this.#authenticator.masked(this.#sending(operation, request, context));
-    return this.service.preview(operation, masked.request, masked.options);
+  preview(outgoing: Outgoing): Promise<WirePreview> {
+    const masked = this.#authenticator.masked(this.#sending(outgoing));
+    return this.service.preview(outgoing.operation, masked.request, masked.options);
   }
 
   /** Where `auth` puts its credentials for an operation. */
@@ -75,13 +73,22 @@ export class Client {
     return this.#authenticator.placesFor(operation);
   }
 
-  /** Keeps the service open while `work` runs, between its requests too. */
-  async use<T>(work: () => Promise<T>): Promise<T> {
+  /** Keeps the service open, between requests too, until `release`. */
+  hold(): void {
     this.#users++;
+  }
+
+  release(): void {
+    if (--this.#users === 0) this.#onUnused?.();
+  }
+
+  /** Holds the service while `work` runs. */
+  async use<T>(work: () => Promise<T>): Promise<T> {
+    this.hold();
     try {
       return await work();
     } finally {
-      if (--this.#users === 0) this.#onUnused?.();
+      this.release();
     }
   }
 
@@ -96,18 +103,17 @@ export class Client {
     await this.service.close();
   }
 
-  #sending(operation: Operation, request: Request, context: InvokeContext): Invocation {
+  #sending(outgoing: Outgoing): Invocation {
+    const { operation } = outgoing;
     return {
-      operation,
-      request,
-      idempotent: context.options.idempotent ?? operation.traits.idempotent,
+      idempotent: outgoing.options.idempotent ?? operation.traits.idempotent,
       send: (sent, options) => this.service.send(operation, sent, options),
-      ...context,
+      ...outgoing,
     };
   }
 
   /** Reads to its end a reply that `open` gave. */
-  whole(reply: Reply, { options }: InvokeContext): Promise<WholeReply> {
+  whole(reply: Reply, { options }: Outgoing): Promise<WholeReply> {
     return readWhole(reply, options.timeoutMs, this.settings.limits);
   }
 }

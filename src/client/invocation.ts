@@ -27,7 +27,10 @@ export interface CredentialListener {
   noteCredential(whose: string): void;
 }
 
-export interface InvokeContext {
+/** One request, as the client takes it. */
+export interface Outgoing {
+  operation: Operation;
+  request: Request;
   identity: Identity;
   options: SendOptions;
   /** Fields that the operator has set. No credential, cookie or login replaces them. */
@@ -41,9 +44,7 @@ export interface InvokeContext {
 }
 
 /** One request on its way through the interceptors. */
-export interface Invocation extends InvokeContext {
-  operation: Operation;
-  request: Request;
+export interface Invocation extends Outgoing {
   /** Whether carrying it out twice does no harm. */
   idempotent: boolean;
   /** Hands it to the adapter. */

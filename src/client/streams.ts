@@ -7,6 +7,8 @@ import type { Limits } from '../model/service-settings.js';
 export type WholeBody = Exclude<Body, { kind: 'stream' }>;
 export type WholeReply = Reply & { body: WholeBody };
 
+export const isWhole = (reply: Reply): reply is WholeReply => reply.body.kind !== 'stream';
+
 /** Ends the stream of a reply that nobody will read. */
 export function discard({ body }: Reply): void {
   if (body.kind === 'stream') leave(body.messages[Symbol.asyncIterator]());

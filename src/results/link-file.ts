@@ -1,8 +1,6 @@
 import { pathToFileURL } from 'node:url';
-import type { Call } from '../calls/call.js';
 import { durationToString } from '../model/duration.js';
 import { codeOf, messageOf, Rpc2McpError } from '../model/errors.js';
-import { type Content, type ResourceContent, toBase64 } from '../tools/output.js';
 import { saveFile } from './files-folder.js';
 import {
   allowDownload,
@@ -13,6 +11,8 @@ import {
   newHandle,
   READ_RESULT,
 } from './kept-results.js';
+import { type Content, type ResourceContent, toBase64 } from './output.js';
+import type { Recipient } from './recipient.js';
 
 export interface LargeFile {
   bytes: Uint8Array;
@@ -33,23 +33,23 @@ function offeredName(disposition: string): string | undefined {
 }
 
 /** The service's own name for the file, as far as it is safe in a path, a URL and a header. Else the tool's name. */
-async function nameOf(call: Call, { mediaType, disposition = '' }: LargeFile): Promise<string> {
+async function nameOf(call: Recipient, { mediaType, disposition = '' }: LargeFile): Promise<string> {
   const offered = call.mask(offeredName(disposition) ?? '').replace(/^.*[/\\]/s, '');
   const safe = [...offered.replace(/[^\p{L}\p{N}._-]+/gu, '_')].slice(-MAX_NAME_LETTERS).join('');
   const name = safe.replace(/^[._-]+|\.+$/g, '');
   if (name) return name;
   const { extension } = await import('mime-types');
-  return `${call.tool.name}.${extension(mediaType) || 'bin'}`;
+  return `${call.name}.${extension(mediaType) || 'bin'}`;
 }
 
 /**
  * Keeps and saves a file that no message can carry, and gives the link to it with a note. It never throws for lack of
  * a place, since the call itself has succeeded.
  */
-export async function linkFile(call: Call, file: LargeFile): Promise<{ block: Content; note?: string }> {
+export async function linkFile(call: Recipient, file: LargeFile): Promise<{ block: Content; note?: string }> {
   const { bytes, mediaType, maxChars } = file;
-  const { lifetimeMs, folder } = call.policy.keeping;
-  const downloadsUrl = call.context.baseUrl && `${call.context.baseUrl}${DOWNLOADS_PATH}`;
+  const { lifetimeMs, folder } = call.host.keeping;
+  const downloadsUrl = call.identity.baseUrl && `${call.identity.baseUrl}${DOWNLOADS_PATH}`;
   const [handle, fileName] = [newHandle(), await nameOf(call, file)];
   const said = [`The reply is ${bytes.length} bytes of ${mediaType}, too large for a result.`];
   let uri: string | undefined;
@@ -58,7 +58,7 @@ export async function linkFile(call: Call, file: LargeFile): Promise<{ block: Co
       await keepResult(call, handle, bytes, { kind: 'binary', mediaType, maxChars, fileName }, lifetimeMs);
       if (downloadsUrl) await allowDownload(call, handle, lifetimeMs);
       uri = `${downloadsUrl ?? 'rpc2mcp://results'}/${handle}/${encodeURIComponent(fileName)}`;
-      const reader = call.policy.canReadOn ? `${READ_RESULT} gives it in pieces, and a` : 'A';
+      const reader = call.host.canReadOn ? `${READ_RESULT} gives it in pieces, and a` : 'A';
       said.push(
         `It is kept for ${durationToString(lifetimeMs)} with handle: "${handle}".`,
         `${reader} file argument takes it as result:${handle}.`,
@@ -86,12 +86,12 @@ export async function linkFile(call: Call, file: LargeFile): Promise<{ block: Co
 }
 
 /** What `resources/read` gives for a link, or `undefined` if the URI is no link to a file that this caller has. */
-export async function readLink(call: Call, uri: string): Promise<ResourceContent | undefined> {
+export async function readLink(call: Recipient, uri: string): Promise<ResourceContent | undefined> {
   const handle = handleInLink(uri);
   const kept = handle && (await findResult(call, handle));
   if (!kept) return undefined;
   const { bytes, mediaType } = kept;
-  if (bytes.length > (call.context.fileBytes ?? bytes.length)) {
+  if (bytes.length > (call.request.fileBytes ?? bytes.length)) {
     throw new Rpc2McpError(`This file has ${bytes.length} bytes, and a message of that size would end the session`, {
       remedy: `Read it in pieces with ${READ_RESULT} and handle: "${handle}", or let server.files save such files.`,
     });

@@ -4,16 +4,14 @@ import { Refusal, SetupError } from '../model/errors.js';
 import { ownerOf } from '../model/identity.js';
 import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
 import { valueAt } from '../schema/value-paths.js';
-import { LocalTool } from '../tools/local-tool.js';
-import { type Content, type ToolResult, toBase64, wrongArguments } from '../tools/output.js';
-import type { RunContext } from '../tools/tool.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
-import { findResult, type Keeping, type KeptResult, READ_RESULT } from './kept-results.js';
+import { findResult, type KeptResult, READ_RESULT } from './kept-results.js';
+import { type Content, type ToolResult, toBase64, wrongArguments } from './output.js';
+import type { Recipient } from './recipient.js';
 import { selectApart } from './select-apart.js';
 
 /** Fits in one message of any transport. */
 const PIECE_BYTES = 4 * 1024 * 1024;
-const MAX_SELECT_CHARS = 2000;
 
 interface Wanted {
   handle: string;
@@ -21,7 +19,7 @@ interface Wanted {
   offset: number;
 }
 
-function readSelect(source: string): Expression {
+export function readSelect(source: string): Expression {
   try {
     return compileExpression(source, 'it', '', []);
   } catch (error) {
@@ -87,19 +85,20 @@ function windowOf(value: Json, select: string | undefined, { handle, offset }: W
   return withNotes({ type: 'text', text: shown.text }, notes);
 }
 
-async function read(wanted: Wanted, context: RunContext): Promise<ToolResult> {
+/** A part of a result that was kept because it was too large. */
+export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolResult> {
   const { handle, select, offset } = wanted;
-  const kept = await findResult(context, handle);
+  const kept = await findResult(call, handle);
   if (!kept)
     throw new Refusal(
       'No result is kept under this handle: it has expired, was dropped to make room, or belongs to another caller. If its tool only reads, call that again.',
     );
   if (kept.kind === 'binary' && !isText(kept.bytes)) return pieceOf(kept, wanted);
   // A file is kept as it came, so only now is it masked as text.
-  const text = kept.kind === 'binary' ? context.mask(kept.bytes.toString()) : kept.bytes.toString();
+  const text = kept.kind === 'binary' ? call.mask(kept.bytes.toString()) : kept.bytes.toString();
   if (select) {
     const json = kept.kind === 'json' ? text : JSON.stringify(text);
-    const found = await selectApart(select.tree, json, ownerOf(context.identity), context.signal);
+    const found = await selectApart(select.tree, json, ownerOf(call.identity), call.signal);
     return windowOf(found, select.source, wanted, kept.maxChars);
   }
   const whole: Json = kept.kind === 'json' ? JSON.parse(text) : text;
@@ -107,30 +106,4 @@ async function read(wanted: Wanted, context: RunContext): Promise<ToolResult> {
   const path = offset !== 0 && isObject(whole) ? mainCut(fit(whole, kept.maxChars).cuts)?.path : undefined;
   if (!path?.length) return windowOf(whole, undefined, wanted, kept.maxChars);
   return windowOf(quoteBigIntegers(valueAt(whole, path) ?? null), selectFor(path), wanted, kept.maxChars);
-}
-
-export function readResultTool({ folder }: Keeping): LocalTool {
-  const files = folder ? ', or file:NAME for a file in the shared folder' : '';
-  return new LocalTool({
-    name: READ_RESULT,
-    description: `Read on in a result that was cut. Base64 arguments of other tools also take result:HANDLE${files}.`,
-    annotations: { readOnlyHint: true },
-    inputSchema: {
-      type: 'object',
-      properties: {
-        handle: { type: 'string' },
-        select: { type: 'string', maxLength: MAX_SELECT_CHARS, description: 'JMESPath.' },
-        offset: { type: 'integer', description: 'Items or characters to skip. Negative counts from the end.' },
-      },
-      required: ['handle'],
-    },
-    prepare({ handle, select, offset }, context) {
-      const wanted = {
-        handle: String(handle).trim(),
-        select: select ? readSelect(String(select)) : undefined,
-        offset: Number(offset ?? 0),
-      };
-      return { run: async () => ({ kind: 'result', result: await read(wanted, context) }) };
-    },
-  });
 }

@@ -1,6 +1,6 @@
 import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../model/json.js';
 import { typeOf } from '../schema/shape.js';
-import type { OutputSchema } from '../tools/output-schema.js';
+import type { OutputSchema } from './output-schema.js';
 
 function fitted(value: Json, schema: Json | undefined, onMisfit: () => void): Json {
   if (!isObject(schema)) return value;

@@ -1,14 +1,10 @@
 import * as z from 'zod';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { loadDefinition } from '../app/load-definition.js';
-import { withoutArguments } from '../calls/operation/build-request.js';
-import { connect } from '../calls/operation/connect.js';
-import { MappedOperation } from '../calls/operation/mapped-operation.js';
+import type { Call } from '../calls/call.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
-import { ReadyRequest } from '../calls/operation/ready-request.js';
-import { withUnchecked } from '../calls/operation/request-recipe.js';
-import { handOver, type Running, readJobState, waitForJob } from '../calls/operation/waiting.js';
-import { STEP_ROOTS } from '../calls/steps/step.js';
+import { send } from '../calls/operation/send.js';
+import { answerOrHandle, type Running, readJobState, waitForJob } from '../calls/operation/waiting.js';
 import { readGivenService } from '../config/read-service.js';
 import { mappingFormat } from '../mapping/format.js';
 import { type InputPlan, PAGE_CURSOR } from '../mapping/input-plan.js';
@@ -19,9 +15,13 @@ import { YamlFile } from '../mapping/yaml-file.js';
 import { parsePath } from '../model/field-path.js';
 import { type JsonObject, stringifyExact, type WireValue } from '../model/json.js';
 import { SILENT_LOGGER } from '../model/logger.js';
-import type { Answer, Output } from '../tools/output.js';
-import type { RunContext } from '../tools/tool.js';
-import { findOperation, type OperationSource } from '../tools/tool-source.js';
+import type { Answer, Output } from '../results/output.js';
+import { ConvertedTool } from '../tools/converted-tool.js';
+import { withoutArguments } from '../tools/request/build-request.js';
+import { connect } from '../tools/request/connect.js';
+import { withUnchecked } from '../tools/request/request-recipe.js';
+import { STEP_ROOTS } from '../tools/steps/step.js';
+import { findOperation, type ToolSource } from '../tools/tool-source.js';
 import type { RequestOptions, ServiceOptions } from './options.js';
 import { toWire } from './request-values.js';
 import { rememberWaiter, secrets, store } from './standalone.js';
@@ -46,28 +46,27 @@ export function readRules(place: string, key: 'defaults' | 'call', options: obje
 
 function outputOf(run: OperationRun, ended: Answer | Running): Output {
   if (ended.kind === 'answer') return ended;
-  const { mapped } = run;
-  const waiter = rememberWaiter(async (state, context) => {
-    const resumed = new OperationRun(mapped, context, { args: {} });
+  const { tool } = run;
+  const waiter = rememberWaiter(async (state, call) => {
+    const resumed = new OperationRun(tool, call, { args: {} });
     return outputOf(resumed, await waitForJob(resumed, readJobState(state)));
   });
-  return handOver(run, ended, { waiter });
+  return answerOrHandle(run, ended, { waiter });
 }
 
 /** A handler's request, with its operation found and its rules read. */
 export interface PlannedRequest {
-  mapped: MappedOperation;
+  mapped: ConvertedTool;
   plan: InputPlan;
   input: WireValue | undefined;
 }
 
 /** A loaded service that takes whole requests. Their faults are named by field path. */
 export class Backend {
-  readonly #known = new Map<string, { mapped: MappedOperation; plan: InputPlan }>();
+  readonly #known = new Map<string, { mapped: ConvertedTool; plan: InputPlan }>();
 
   private constructor(
-    private readonly source: OperationSource,
-    private readonly defaults: ToolRules,
+    private readonly source: ToolSource,
     /** For calls that have no caller. */
     readonly account: string | undefined,
   ) {}
@@ -85,11 +84,8 @@ export class Backend {
     const context = { log: SILENT_LOGGER, secrets, signal };
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
-      return new Backend(
-        connect(service, { ...config, settings }, { secrets, store }).source,
-        defaults,
-        account || undefined,
-      );
+      const rules = { ...config, settings, mapping: { ...config.mapping, defaults } };
+      return new Backend({ ...rules, ...connect(service, rules, { secrets, store }).source }, account || undefined);
     } catch (error) {
       await service.close();
       throw error;
@@ -97,10 +93,10 @@ export class Backend {
   }
 
   /** `tool` and `args` are those of the handler that makes this call. */
-  async send(tool: string, args: JsonObject, options: RequestOptions, context: RunContext): Promise<Output> {
+  async send(tool: string, args: JsonObject, options: RequestOptions, call: Call): Promise<Output> {
     const { mapped, plan, input } = this.plan(tool, options);
-    const run = new OperationRun(mapped, context, { args }, input, options.operation);
-    return outputOf(run, await new ReadyRequest(run, withoutArguments(), plan).send());
+    const run = new OperationRun(mapped, call, { args }, input, options.operation);
+    return outputOf(run, await send(run, run.build(withoutArguments(), plan)));
   }
 
   plan(tool: string, options: RequestOptions): PlannedRequest {
@@ -113,7 +109,7 @@ export class Backend {
     return this.source.client.close();
   }
 
-  #mapped(tool: string, rules: CallRules): { mapped: MappedOperation; plan: InputPlan } {
+  #mapped(tool: string, rules: CallRules): { mapped: ConvertedTool; plan: InputPlan } {
     const key = `${tool} ${stringifyExact(toWire(rules) ?? null)}`;
     const known = this.#known.get(key);
     if (known) return known;
@@ -122,13 +118,7 @@ export class Backend {
     // A path may hold a `*`, which a selector would take for a pattern.
     const operation =
       operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, operations);
-    const mapped = new MappedOperation(
-      tool,
-      operation,
-      this.source,
-      readRules(tool, 'call', options),
-      () => this.defaults,
-    );
+    const mapped = new ConvertedTool(tool, operation, this.source, readRules(tool, 'call', options));
     const plan = withUnchecked(
       mapped.recipe.plan,
       unchecked.map((text) => parsePath(text)),

@@ -1,17 +1,18 @@
 import type { ToolContext } from '../app/library/tool.js';
 import { outputOf } from '../app/library/tool-context.js';
-import { withoutArguments } from '../calls/operation/build-request.js';
+import type { Call } from '../calls/call.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
 import { type Running, waitForJob } from '../calls/operation/waiting.js';
-import { LATER, rehearse } from '../calls/steps/step.js';
+import { rehearse } from '../calls/steps/rehearse.js';
 import { StepResults, type Turn, writeOf } from '../calls/steps/step-results.js';
 import { NO_VALUE, type Paired } from '../calls/steps/step-values.js';
 import { compileExpression, type Expression } from '../mapping/expression.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
 import { type Json, quoteBigIntegers } from '../model/json.js';
-import type { Output } from '../tools/output.js';
-import type { OutputSchema } from '../tools/output-schema.js';
-import type { RunContext } from '../tools/tool.js';
+import type { Output } from '../results/output.js';
+import type { OutputSchema } from '../results/output-schema.js';
+import { withoutArguments } from '../tools/request/build-request.js';
+import { LATER } from '../tools/steps/step.js';
 import { type Backend, type PlannedRequest, readRules } from './backend.js';
 import { toWire } from './request-values.js';
 import { rememberWaiter } from './standalone.js';
@@ -40,11 +41,11 @@ export class HandlerSteps implements Steps {
   constructor(
     private readonly backend: Backend,
     private readonly tool: ToolContext,
-    context: RunContext,
+    call: Call,
   ) {
     const schema = outputOf(tool);
     this.#schema = schema && { schema, wrapped: false };
-    this.#results = new StepResults({ name: tool.tool, steps: this.#planned }, tool.args, context);
+    this.#results = new StepResults({ name: tool.tool, steps: this.#planned }, tool.args, call);
   }
 
   run(handler: StepsHandler): Promise<Output> {
@@ -68,7 +69,7 @@ export class HandlerSteps implements Steps {
     const { mapped, plan, input } = planned;
     const turn: Turn = { step: name, mapped, position: this.#planned.push(planned) - 1 };
     results.values.set(name, NO_VALUE);
-    const run = new OperationRun(mapped, results.context, { args, write: name }, input, name);
+    const run = new OperationRun(mapped, results.call, { args, write: name }, input, name);
     await rehearse(run, withoutArguments(), { plan, mayBeSkipped: true });
     return {
       ...this.#requestOf(planned, turn),
@@ -147,13 +148,13 @@ export class HandlerSteps implements Steps {
   #park(turn: Turn, run: OperationRun, running: Running): Promise<void> {
     const results = this.#results;
     return new Promise((resume) => {
-      const waiter = rememberWaiter((_state, context) => {
-        results.goOnIn(context);
+      const waiter = rememberWaiter((_state, call) => {
+        results.goOnIn(call);
         resume();
         return this.#nextOutcome();
       });
       try {
-        this.#end(Promise.resolve(results.handOver(run, running, { waiter, once: waiter }, this.#schema)));
+        this.#end(Promise.resolve(results.handleOf(run, running, { waiter, once: waiter }, this.#schema)));
       } catch (error) {
         this.#end(Promise.reject(results.blame(turn, error)));
       }

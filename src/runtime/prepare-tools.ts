@@ -1,10 +1,10 @@
 import { checkDefinitions, handWritten } from '../app/library/hand-written.js';
 import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../app/library/tool.js';
-import { execute } from '../calls/execute.js';
-import { STDIO_FILE_BYTES } from '../calls/surface.js';
+import { STDIO_FILE_BYTES } from '../calls/call-request.js';
+import { runCall } from '../calls/chain.js';
+import { waitTool } from '../calls/local/built-in-tools.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
-import { waitTool } from '../tools/built-in-tools.js';
-import { resumeWaiter, standalonePolicy } from './standalone.js';
+import { resumeWaiter, standaloneHost } from './standalone.js';
 
 export interface ServerCall {
   signal?: AbortSignal | undefined;
@@ -57,8 +57,8 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
   checkDefinitions(tools);
   const { waitForJob: canResume = false, handleAfterMs, vars = {} } = options;
   const own = tools.map((definition) => handWritten(definition, canResume ? resumeWaiter : undefined));
-  const policy = standalonePolicy(vars, own);
-  return [...own, ...(canResume ? [waitTool((name) => policy.find(name, ''))] : [])].map((tool) => {
+  const host = standaloneHost(vars, own);
+  return [...own, ...(canResume ? [waitTool((name) => host.find(name, ''))] : [])].map((tool) => {
     const { name, inputSchema, outputSchema, ...rest } = tool.publish('portable');
     return {
       name,
@@ -67,10 +67,19 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
         inputSchema: published(inputSchema),
         ...(outputSchema && { outputSchema: published(outputSchema) }),
       },
-      call(args, call = {}) {
-        const fileBytes = call.headers ? undefined : STDIO_FILE_BYTES;
-        const context = { ...call, handleAfterMs, caller: jsonObjectOf(call.caller), fileBytes };
-        return execute(tool, isParsedObject(args) ? args : {}, context, policy);
+      call(args, { signal, onProgress, confirmed, caller, headers } = {}) {
+        const fileBytes = headers ? undefined : STDIO_FILE_BYTES;
+        const observer = { progress: onProgress };
+        const request = {
+          signal,
+          observer,
+          confirmed,
+          caller: jsonObjectOf(caller),
+          headers,
+          handleAfterMs,
+          fileBytes,
+        };
+        return runCall(tool, isParsedObject(args) ? args : {}, request, host);
       },
     };
   });

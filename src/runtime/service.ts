@@ -1,15 +1,15 @@
 import type { ToolContext, ToolResult } from '../app/library/tool.js';
-import { runOf } from '../app/library/tool-context.js';
+import { callOf } from '../app/library/tool-context.js';
 import { Call } from '../calls/call.js';
-import { programValue, startCall } from '../calls/execute.js';
 import { forProgram } from '../calls/failure.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
-import { shapeResult } from '../results/shape-result.js';
-import type { Output } from '../tools/output.js';
+import { valueForProgram } from '../results/hide.js';
+import type { Output } from '../results/output.js';
+import { present } from '../results/present.js';
 import type { Backend } from './backend.js';
 import type { RequestOptions, ServiceOptions } from './options.js';
-import { secrets, standalonePolicy } from './standalone.js';
+import { secrets, standaloneHost } from './standalone.js';
 import type { StepsHandler } from './steps-api.js';
 
 export interface ServiceResult extends ToolResult {
@@ -34,13 +34,12 @@ export interface UpstreamService {
 /** One request of a handler is a call inside the handler's own, so that a later failure can list it. */
 function innerCall(context: ToolContext, backend: Backend): Call {
   const { tool: name, signal, caller, headers, traceHeaders, progress, vars, canResume } = context;
-  const run = runOf(context);
-  const outer = run instanceof Call ? run : startCall({ name }, { onProgress: progress }, standalonePolicy(vars));
-  const handleAfterMs = canResume ? outer.context.handleAfterMs : Number.POSITIVE_INFINITY;
-  const onProgress = outer.context.onProgress && progress;
+  const outer = callOf(context) ?? new Call({ name }, { observer: { progress } }, standaloneHost(vars));
+  const handleAfterMs = canResume ? outer.request.handleAfterMs : Number.POSITIVE_INFINITY;
   const account = outer.identity.account ?? (caller ? undefined : backend.account);
   const waiting = { handleAfterMs, canResume: canResume && outer.canResume };
-  const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, onProgress, ...waiting });
+  const call = outer.inner({ name }, { signal, caller, account, headers, traceHeaders, ...waiting });
+  call.onProgress = outer.onProgress && progress;
   call.privacy.alsoMask(secrets);
   return call;
 }
@@ -52,12 +51,12 @@ async function resultOf(
 ): Promise<ServiceResult> {
   const call = innerCall(context, backend);
   try {
-    const output = await call.withProgress(() => work(call));
+    const output = await call.withProgress(work);
     let data: Json | undefined;
     return {
-      ...(await shapeResult(call, output)),
+      ...(await present(call, output)),
       get data(): Json {
-        data ??= programValue(call, output);
+        data ??= valueForProgram(call, output);
         return data;
       },
     };

@@ -1,14 +1,15 @@
 import { randomBytes, randomUUID } from 'node:crypto';
-import type { CallPolicy } from '../calls/call.js';
+import type { Call, CallHost, Runner } from '../calls/call.js';
+import { runCall } from '../calls/chain.js';
 import { HandleSigner } from '../calls/handles.js';
 import { DEFAULT_CONFIG } from '../config/config.js';
 import { Refusal, SetupError, UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
+import type { Output } from '../results/output.js';
 import { openStore } from '../store/open-store.js';
-import type { Output } from '../tools/output.js';
-import type { RunContext, Tool } from '../tools/tool.js';
+import type { Tool } from '../tools/tool.js';
 
 // What a server without a config file has in its place: the environment, and state that this process holds.
 
@@ -32,7 +33,7 @@ export function secret(name: string, fallback?: string): string {
 
 const signer = new HandleSigner(randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
 
-export function standalonePolicy(vars: JsonObject, tools: readonly Tool[] = []): CallPolicy {
+export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): CallHost {
   const find = async (name: string): Promise<Tool> => {
     const tool = tools.find((each) => each.name === name);
     if (tool) return tool;
@@ -42,10 +43,12 @@ export function standalonePolicy(vars: JsonObject, tools: readonly Tool[] = []):
   const { handleAfterMs } = DEFAULT_CONFIG;
   const keeping = { ...DEFAULT_CONFIG.keeping, lifetimeMs: 0 };
   const settings = { keeping, canReadOn: false, confirmDestructive: false, handleAfterMs };
-  return { toolset: undefined, vars, secrets, signer, store, find, ...settings };
+  const callTool: CallHost['callTool'] = async (name, args, request) => runCall(await find(name), args, request, host);
+  const host: CallHost = { toolset: undefined, vars, secrets, signer, store, find, callTool, ...settings };
+  return host;
 }
 
-type Resume = NonNullable<Tool['resume']>;
+type Resume = NonNullable<Runner['resume']>;
 
 /** How a job is polled stands in its tool's code, so only the process that ran that code can go on waiting. */
 const waiters = new Map<string, Resume>();
@@ -58,8 +61,8 @@ export function rememberWaiter(resume: Resume): string {
   return id;
 }
 
-export function resumeWaiter(state: JsonObject, context: RunContext): Promise<Output> {
+export function resumeWaiter(state: JsonObject, call: Call): Promise<Output> {
   const resume = waiters.get(String(state.waiter));
   if (!resume) throw new Refusal(`${state.tool} has started no such job here.`);
-  return resume(state, context);
+  return resume(state, call);
 }

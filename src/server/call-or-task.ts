@@ -1,15 +1,7 @@
-import type { CallContext, ProgressUpdate } from '../calls/surface.js';
+import type { ProgressUpdate } from '../calls/call-request.js';
 import { latch } from '../model/latch.js';
+import type { Supervision } from './run-request.js';
 import type { Answered, Tasks } from './tasks.js';
-
-/** How a call that may become a task differs from another. */
-export interface Supervision {
-  /** Stands in for the request's own, which the call may outlive. */
-  signal: AbortSignal;
-  adjust(context: CallContext): CallContext;
-  /** Keeps the call from becoming a task, which cannot ask for input. False if it is too late for that. */
-  keepAsCall(): boolean;
-}
 
 interface TaskTerms {
   owner: string;
@@ -32,39 +24,37 @@ export async function callOrTask(
   answer: (supervision: Supervision) => Promise<Answered>,
   terms: TaskTerms,
 ): Promise<Answered> {
-  const [abort, handOver] = [new AbortController(), new AbortController()];
+  const [abort, stopWaiting] = [new AbortController(), new AbortController()];
   const onCancelled = (): void => abort.abort();
-  const onStopping = (): void => handOver.abort();
+  const onStopping = (): void => stopWaiting.abort();
   const isSlow = latch();
   let timer: NodeJS.Timeout | undefined;
   let latest: ProgressUpdate | undefined;
   let isDue = false;
   let isTask = false;
-  const keepAsCall = (): boolean => {
-    clearTimeout(timer);
-    return !isDue;
-  };
-  const adjust = (context: CallContext): CallContext => ({
-    ...context,
-    handleAfterMs: Number.POSITIVE_INFINITY,
-    handOver: handOver.signal,
-    // Checks and confirmations come before this, so they are never part of a task.
-    onStart: () => {
+  const supervision: Supervision = {
+    signal: abort.signal,
+    stopWaiting: stopWaiting.signal,
+    started() {
       timer ??= setTimeout(() => {
         isDue = true;
         isSlow.open();
       }, terms.afterMs);
     },
-    onProgress: (update) => {
+    takesProgress(update) {
       latest = update;
-      if (!isTask) context.onProgress?.(update);
+      return isTask;
     },
-  });
+    keepAsCall() {
+      clearTimeout(timer);
+      return !isDue;
+    },
+  };
   terms.signal.throwIfAborted();
   terms.signal.addEventListener('abort', onCancelled);
   terms.stopping.addEventListener('abort', onStopping);
   if (terms.stopping.aborted) onStopping();
-  const result = answer({ signal: abort.signal, adjust, keepAsCall }).finally(() => {
+  const result = answer(supervision).finally(() => {
     clearTimeout(timer);
     terms.stopping.removeEventListener('abort', onStopping);
   });
@@ -74,7 +64,7 @@ export async function callOrTask(
   const task = await tasks.adopt({ result, status: () => latest && inWords(latest), abort: onCancelled }, terms.owner);
   if (!task) {
     // Without a store, a job ends with a handle, as it does for a client that takes no tasks.
-    handOver.abort();
+    stopWaiting.abort();
     return result;
   }
   isTask = true;

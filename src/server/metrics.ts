@@ -1,4 +1,4 @@
-import type { CallOutcome } from '../calls/surface.js';
+import type { CallOutcome } from '../calls/call-request.js';
 
 /** What the audit line, the metrics and the span say of one call. It never holds arguments. */
 export interface CallRecord {

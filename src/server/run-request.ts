@@ -2,14 +2,14 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
 import type { Endpoint } from '../app/endpoint.js';
-import { type CallContext, type ProgressUpdate, STDIO_FILE_BYTES } from '../calls/surface.js';
+import { type CallObserver, type CallRequest, type ProgressUpdate, STDIO_FILE_BYTES } from '../calls/call-request.js';
 import { UnknownNameError } from '../model/errors.js';
 import { ANONYMOUS, callerName, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallRecord } from './metrics.js';
 import type { Runtime } from './runtime.js';
 import type { Tasks } from './tasks.js';
-import { readTraceHeaders } from './tracing.js';
+import { readTraceHeaders, type TraceHeaders } from './tracing.js';
 
 /** What one MCP server instance serves, and to which kind of client. */
 export interface ServerSetup {
@@ -74,6 +74,52 @@ export class ProgressRelay {
   }
 }
 
+/** How a call that may become a task differs from another. */
+export interface Supervision {
+  /** Stands in for the request's own, which the call may outlive. */
+  signal: AbortSignal;
+  stopWaiting: AbortSignal;
+  /** Starts the clock. Checks and confirmations come before this, so they are never part of a task. */
+  started(): void;
+  /** Notes an update as the status. True once the call is a task, whose request gets no more progress. */
+  takesProgress(update: ProgressUpdate): boolean;
+  /** Keeps the call from becoming a task, which cannot ask for input. False if it is too late for that. */
+  keepAsCall(): boolean;
+}
+
+/** Passes what happens in a call on to its client, its task and the audit log. */
+class RequestObserver implements CallObserver {
+  readonly progress: CallObserver['progress'];
+
+  constructor(
+    private readonly runtime: Runtime,
+    private readonly record: CallRecord,
+    private readonly trace: TraceHeaders | undefined,
+    private readonly inbound: Inbound | undefined,
+    private readonly supervision: Supervision | undefined,
+    relay: ProgressRelay | undefined,
+  ) {
+    this.progress = supervision ? (update) => supervision.takesProgress(update) || relay?.send(update) : relay?.send;
+  }
+
+  started(): void {
+    this.supervision?.started();
+  }
+
+  credential(whose: string): void {
+    this.record.credentials ??= new Set();
+    this.record.credentials.add(whose);
+  }
+
+  scopesNeeded(scopes: readonly string[]): void {
+    if (this.inbound) this.inbound.neededScopes = scopes;
+  }
+
+  innerCall(...[inner, elapsedMs]: Parameters<Required<CallObserver>['innerCall']>): void {
+    this.runtime.audit({ ...this.record, ...inner, method: 'tools/call' }, elapsedMs, this.trace);
+  }
+}
+
 /** The protocol allows no longer tool name, and a made-up one must not flood the log. */
 const MAX_NAME_LENGTH = 128;
 
@@ -92,8 +138,8 @@ export function runRequest<T>(
   setup: ServerSetup,
   request: ServerContext,
   { method, tool }: Pick<CallRecord, 'method' | 'tool'>,
-  run: (context: CallContext, record: CallRecord) => Promise<T>,
-  signal = request.mcpReq.signal,
+  run: (callRequest: CallRequest, record: CallRecord) => Promise<T>,
+  supervision?: Supervision,
 ): Promise<T> {
   const { runtime, endpoint, era } = setup;
   const { mcpReq } = request;
@@ -101,9 +147,7 @@ export function runRequest<T>(
   const { caller, headers, baseUrl, scopes } = inbound ?? {};
   const fileBytes = inbound ? undefined : STDIO_FILE_BYTES;
   const { _meta } = mcpReq;
-  const onScopesNeeded = (needed: readonly string[]): void => {
-    if (inbound) inbound.neededScopes = needed;
-  };
+  const signal = supervision?.signal ?? mcpReq.signal;
   const relay = _meta?.progressToken === undefined ? undefined : new ProgressRelay(_meta.progressToken, mcpReq);
   const record: CallRecord = {
     method,
@@ -112,29 +156,24 @@ export function runRequest<T>(
     caller: callerName(caller),
     status: 'failed',
   };
-  const onCredential = (whose: string): void => {
-    record.credentials ??= new Set();
-    record.credentials.add(whose);
-  };
   return runtime.observe(record, readTraceHeaders(_meta) ?? readTraceHeaders(headers), async (traceHeaders) => {
-    const onInnerCall: CallContext['onInnerCall'] = ({ ms, ...inner }) =>
-      runtime.audit({ ...record, ...inner, method: 'tools/call' }, ms, traceHeaders);
     try {
       return await run(
         {
           signal,
-          // `callTool` sets it for each run, and replacing a key is faster than adding one.
+          observer: new RequestObserver(runtime, record, traceHeaders, inbound, supervision, relay),
+          // `call-tool.ts` sets these two, and replacing a key is faster than adding one.
           confirmed: false,
+          ask: undefined,
           caller,
           headers,
           baseUrl,
           fileBytes,
           scopes,
           traceHeaders,
-          onScopesNeeded,
-          onInnerCall,
-          onCredential,
-          onProgress: relay?.send,
+          // A task outlasts its request, so it waits for a job to its end.
+          handleAfterMs: supervision && Number.POSITIVE_INFINITY,
+          stopWaiting: supervision?.stopWaiting,
         },
         record,
       );

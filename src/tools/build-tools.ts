@@ -1,6 +1,3 @@
-import { connect } from '../calls/operation/connect.js';
-import type { RequestRecipe } from '../calls/operation/request-recipe.js';
-import { StepsTool } from '../calls/steps/steps-tool.js';
 import type { MappedSteps, MappedTool } from '../mapping/rules.js';
 import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules.js';
 import { isPattern, selects } from '../mapping/selector.js';
@@ -12,6 +9,9 @@ import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
+import { connect } from './request/connect.js';
+import type { RequestRecipe } from './request/request-recipe.js';
+import { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
 import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';

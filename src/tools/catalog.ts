@@ -1,10 +1,10 @@
-import { StepsTool } from '../calls/steps/steps-tool.js';
 import { SetupError, UnknownNameError } from '../model/errors.js';
 import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import type { ServiceTool } from './build-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import type { SearchIndex } from './search/index.js';
+import { StepsTool } from './steps/steps-tool.js';
 import type { PublishedTool } from './tool.js';
 import { estimateTokens, type Tool } from './tool.js';
 import { withHash } from './tool-names.js';

@@ -1,5 +1,3 @@
-import { shapeOfStep, type ToolStep } from '../calls/steps/step.js';
-import type { StepsTool } from '../calls/steps/steps-tool.js';
 import { holdsDocument } from '../mapping/codecs.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
@@ -11,10 +9,12 @@ import { type FieldPath, pathToString } from '../model/field-path.js';
 import { fieldsRead } from '../model/reading.js';
 import { nearest, suggest } from '../model/suggest.js';
 import { Redactor } from '../privacy/redact.js';
+import { objectOf } from '../results/output-schema.js';
 import { outlineOf } from '../schema/outline.js';
 import type { Shape } from '../schema/shape.js';
 import type { ConvertedTool } from './converted-tool.js';
-import { objectOf } from './output-schema.js';
+import { shapeOfStep, type ToolStep } from './steps/step.js';
+import type { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import type { ToolSource } from './tool-source.js';
 

@@ -1,26 +1,102 @@
-import { MappedOperation } from '../calls/operation/mapped-operation.js';
-import { OperationRun } from '../calls/operation/operation-run.js';
-import { ReadyRequest } from '../calls/operation/ready-request.js';
-import { handOver, readJobState, waitForJob } from '../calls/operation/waiting.js';
-import { defaultsFor } from '../mapping/merge-defaults.js';
+import { defaultsFor, mergeDefaults } from '../mapping/merge-defaults.js';
 import type { ToolRules } from '../mapping/rules.js';
-import { type JsonObject, mapValues } from '../model/json.js';
+import type { JsonObject } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
+import { Redactor } from '../privacy/redact.js';
+import { type OutputSchema, outputSchemaOf, resultShapeOf } from '../results/output-schema.js';
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import type { Output } from './output.js';
+import type { Shape } from '../schema/shape.js';
+import { followUpRecipe, type RequestRecipe, recipeFor } from './request/request-recipe.js';
 import type { SearchDocument } from './search/index.js';
-import type { Arguments, Prepared, PublishedTool, RunContext, Tool } from './tool.js';
+import type { PublishedTool, Tool } from './tool.js';
 import { annotationsOf } from './tool.js';
 import { describeOperation } from './tool-description.js';
 import type { ToolSource } from './tool-source.js';
 
-/** An operation as a tool. */
-export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
+type WaitRecipes = Record<'poll' | 'cancel', RequestRecipe | undefined>;
+
+/**
+ * An operation with the rules for calling it: a listed tool, one step, or one request of hand-written code.
+ * Everything that costs time is worked out on first use.
+ */
+export class ConvertedTool implements Tool {
+  #rules: ToolRules | undefined;
+  #recipe: RequestRecipe | undefined;
+  #waitRecipes: WaitRecipes | undefined;
+  #output: OutputSchema | undefined;
+  #redactor: Redactor | undefined;
   #flattened: Flattened | undefined;
 
-  constructor(name: string, operation: Operation, source: ToolSource, ownRules: ToolRules) {
-    super(name, operation, source, ownRules, (each) => defaultsFor(source.mapping, each));
+  constructor(
+    /** For a step, that of the tool that it belongs to. */
+    readonly name: string,
+    readonly operation: Operation,
+    readonly source: ToolSource,
+    /** What is said about this use of the operation alone, without `defaults`. */
+    readonly ownRules: ToolRules,
+  ) {}
+
+  get rules(): ToolRules {
+    this.#rules ??= mergeDefaults(defaultsFor(this.source.mapping, this.operation), this.ownRules, this.operation);
+    return this.#rules;
+  }
+
+  get readOnly(): boolean {
+    return this.rules.readOnly ?? (this.operation.traits.readOnly && !this.rules.destructive);
+  }
+
+  get destructive(): boolean {
+    return !this.readOnly && (this.rules.destructive ?? this.operation.traits.destructive);
+  }
+
+  get idempotent(): boolean {
+    return (
+      this.rules.idempotent ?? (this.readOnly || (this.operation.traits.idempotent && !this.operation.traits.readOnly))
+    );
+  }
+
+  get canWait(): boolean {
+    const { wait } = this.rules;
+    return wait !== false && (wait?.poll !== undefined || this.operation.traits.longRunning);
+  }
+
+  get redactor(): Redactor {
+    this.#redactor ??= new Redactor(this.rules.result.redact ?? []);
+    return this.#redactor;
+  }
+
+  get recipe(): RequestRecipe {
+    this.#recipe ??= recipeFor(this.source, this.operation, this.rules);
+    return this.#recipe;
+  }
+
+  get waitRecipes(): WaitRecipes {
+    if (!this.#waitRecipes) {
+      const { poll, cancel } = this.rules.wait || {};
+      const defaults = (operation: Operation): ToolRules => defaultsFor(this.source.mapping, operation);
+      this.#waitRecipes = {
+        poll: poll && followUpRecipe(this.source, poll, defaults, this.ownRules),
+        cancel: cancel && followUpRecipe(this.source, cancel, defaults, this.ownRules),
+      };
+    }
+    return this.#waitRecipes;
+  }
+
+  resultShape(): Shape {
+    const { streaming, longRunning } = this.operation.traits;
+    const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
+    return resultShapeOf(
+      this.source.normaliser.shapeOf(last?.output()),
+      { ...this.rules, paginate: this.recipe.plan.paginate },
+      streaming === 'server' || streaming === 'both',
+    );
+  }
+
+  /** The schema of the result, where the rules ask for one. */
+  get output(): OutputSchema | undefined {
+    if (this.rules.result.schema) this.#output ??= outputSchemaOf(this.resultShape());
+    return this.#output;
   }
 
   get serviceName(): string {
@@ -92,23 +168,5 @@ export class ConvertedTool extends MappedOperation<ToolSource> implements Tool {
       tags,
       readOnly: this.readOnly,
     };
-  }
-
-  prepare(args: Arguments, context: RunContext): Prepared {
-    const run = new OperationRun(this, context, { args: args.flat }, args.nested);
-    const request = new ReadyRequest(run, args);
-    return {
-      shown: () => ({
-        names: args.scope.bindings.map(({ name }) => name),
-        values: mapValues(args.shown, (value) => this.redactor.apply(value)),
-      }),
-      run: async () => handOver(run, await request.send()),
-      preview: () => request.preview(),
-    };
-  }
-
-  async resume(state: JsonObject, context: RunContext): Promise<Output> {
-    const run = new OperationRun(this, context, { args: {} });
-    return handOver(run, await waitForJob(run, readJobState(state)));
   }
 }

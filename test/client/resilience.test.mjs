@@ -13,11 +13,11 @@ const retry = { attempts: 3, backoffMs: 1 };
 async function guarded(settings, answer, route = 'GET /a') {
   const { service, operation, requests } = await serviceWith({ route }, answer);
   const client = new Client(service, settingsWith(settings), { secrets: new Secrets() });
-  const contextOf = (options) => ({ identity: ANONYMOUS, options: sendOptions(options) });
+  const outgoing = (request, options) => ({ operation, request, identity: ANONYMOUS, options: sendOptions(options) });
   return {
     requests,
-    send: (options, request = {}) => client.open(operation, request, contextOf(options)),
-    follow: () => client.follow(operation, 'page /a', {}, contextOf()),
+    send: (options, request = {}) => client.open(outgoing(request, options)),
+    follow: () => client.follow(outgoing({}), 'page /a'),
   };
 }
 

@@ -61,8 +61,8 @@ test('a waiting handshake is written before `ready`, after which definitions may
 });
 
 test('the last progress and the result are written apart, which the 1.x client needs', async () => {
-  const project = projectOf(async (name, _args, { onProgress }) => {
-    onProgress({ progress: 1 });
+  const project = projectOf(async (name, _args, { observer }) => {
+    observer.progress({ progress: 1 });
     return done(name);
   });
   const { writes, closed } = serveRequests(project, [initialize(), toolCall(1, 'a', {}, { progressToken: 0 })]);

@@ -68,8 +68,9 @@ export async function load({
   await project.load();
   const endpoint = project.endpoint();
   const tools = withoutReader(await endpoint.listTools());
-  const call = async (args = {}, { name = 'run', toolset, ...context } = {}) => {
-    const { result, ...outcome } = await project.endpoint(toolset).callTool(name, args, context);
+  const call = async (args = {}, { name = 'run', toolset, onProgress, ...request } = {}) => {
+    request.observer = { progress: onProgress };
+    const { result, ...outcome } = await project.endpoint(toolset).callTool(name, args, request);
     const [text, note] = result.content.map((block) => block.text);
     return { ...outcome, result, text, note, json: () => JSON.parse(text) };
   };

@@ -1,7 +1,8 @@
+import type { Runner } from '../../calls/call.js';
+import { LocalTool } from '../../calls/local/local-tool.js';
 import { messageOf, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
-import { LocalTool } from '../../tools/local-tool.js';
-import { DEFAULT_MAX_CHARS, type ToolResult, textResult, wrongArguments } from '../../tools/output.js';
+import { DEFAULT_MAX_CHARS, type ToolResult, textResult, wrongArguments } from '../../results/output.js';
 import type { Tool } from '../../tools/tool.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
@@ -60,7 +61,7 @@ async function explained<T>(work: () => Promise<T>): Promise<T> {
 }
 
 /** A definition as a tool. With `resume`, a job that it waits for may end in a handle. */
-export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool {
+export function handWritten(tool: ToolDefinition, resume?: Runner['resume']): Tool {
   const { name, title, description, output, annotations, flatten, confirm, maxChars = DEFAULT_MAX_CHARS } = tool;
   const inputSchema = jsonSchemaOf(tool);
   const names = Object.keys(asJsonObject(inputSchema.properties ?? {}));
@@ -70,11 +71,11 @@ export function handWritten(tool: ToolDefinition, resume?: Tool['resume']): Tool
     ...{ name, title, description, inputSchema, flatten, confirm, resume },
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
-    async prepare(given, context) {
+    async prepare(given, call) {
       const value = await explained(() => parsed(tool, hasInheritedName ? withoutInherited(given) : given));
       const args = asJsonObject(value);
       const handle = async (): Promise<ToolResult> =>
-        resultOf(await tool.run(value, toolContext(tool, args, context, resume !== undefined)));
+        resultOf(await tool.run(value, toolContext(tool, args, call, resume !== undefined)));
       return {
         shown: () => ({ names, values: args }),
         run: async () => ({ kind: 'result', result: await explained(handle), maxChars }),

@@ -1,13 +1,13 @@
 import { dirname, join } from 'node:path';
-import type { CallContext } from '../../calls/surface.js';
+import type { CallRequest } from '../../calls/call-request.js';
 import { Rpc2McpError, SetupError } from '../../model/errors.js';
-import { textResult } from '../../tools/output.js';
 import type { Project } from '../project.js';
 import type { CallOptions, Gateway, LoadOptions } from './gateway.js';
 
-function contextOf({ signal, onProgress, caller, account, headers }: CallOptions): CallContext {
+function requestOf({ signal, onProgress, confirm, caller, account, headers }: CallOptions): CallRequest {
   const lowered = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
-  return { signal, onProgress, caller, account, headers: Object.fromEntries(lowered) };
+  const ask = async (question: string): Promise<boolean> => Boolean(await confirm?.(question));
+  return { signal, observer: { progress: onProgress }, ask, caller, account, headers: Object.fromEntries(lowered) };
 }
 
 export function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions): Gateway {
@@ -21,19 +21,10 @@ export function gatewayOf(project: Project, { toolset, readOnly, account }: Load
     listTools: async () => structuredClone([...(await endpoint.state()).catalog.published]),
     async callTool(name, args = {}, options = {}) {
       checkOpen();
-      const context = contextOf(options);
-      let outcome = await endpoint.callTool(name, args, context);
-      if (outcome.question !== undefined) {
-        if (!(await options.confirm?.(outcome.question)))
-          return {
-            status: 'unconfirmed',
-            ...textResult(`Not confirmed, so nothing was sent: ${outcome.question}`, true),
-          };
-        outcome = await endpoint.callTool(name, args, { ...context, confirmed: true });
-      }
-      return { status: outcome.status, ...outcome.result };
+      const { status, result } = await endpoint.callTool(name, args, requestOf(options));
+      return { status, ...result };
     },
-    preview: (name, args = {}, options = {}) => endpoint.preview(name, args, contextOf(options)),
+    preview: (name, args = {}, options = {}) => endpoint.preview(name, args, requestOf(options)),
     async httpHandler() {
       if (account !== undefined)
         throw new SetupError('over HTTP each caller has their own account', {

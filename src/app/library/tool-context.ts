@@ -1,18 +1,19 @@
-import { idempotencyKeyOf, rootsOf } from '../../calls/operation/values.js';
+import type { Call } from '../../calls/call.js';
+import { callInner } from '../../calls/inner-call.js';
 import { compileExpression } from '../../mapping/expression.js';
 import { Refusal } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
-import type { RunContext } from '../../tools/tool.js';
+import { idempotencyKeyOf, rootsOf } from '../../tools/request/values.js';
 import type { ToolContext, ToolDefinition } from './tool.js';
 
 /** A key and not a weak map, so that a copy of a context, such as one with another signal, still has it. */
-const RUN = Symbol('run');
+const CALL = Symbol('call');
 const OUTPUT = Symbol('output');
-type Hidden = { [RUN]?: RunContext; [OUTPUT]?: ToolDefinition['output'] };
+type Hidden = { [CALL]?: Call; [OUTPUT]?: ToolDefinition['output'] };
 
 /** The call that a handler runs in. A context that was made by hand, as in a test, has none. */
-export function runOf(context: ToolContext & Hidden): RunContext | undefined {
-  return context[RUN];
+export function callOf(context: ToolContext & Hidden): Call | undefined {
+  return context[CALL];
 }
 
 /** The output schema of the tool that a handler belongs to. */
@@ -24,22 +25,23 @@ export function outputOf(context: ToolContext & Hidden): ToolDefinition['output'
 export function toolContext(
   { name: tool, output }: ToolDefinition,
   args: JsonObject,
-  run: RunContext,
+  call: Call,
   canResume: boolean,
 ): ToolContext & Hidden {
-  const { identity, signal, traceHeaders } = run;
+  const { identity, signal } = call;
+  const { traceHeaders } = call.request;
   const { caller, headers, vars } = identity;
   return {
     ...{ tool, args, caller, headers, vars, signal, traceHeaders, canResume },
-    [RUN]: run,
+    [CALL]: call,
     [OUTPUT]: output,
-    progress: (update) => run.report(() => update),
+    progress: (update) => call.report(() => update),
     from(source) {
       const found = compileExpression(source, 'from', tool, []).evaluate(rootsOf({ tool, identity, args }));
       if (found === null) throw new Refusal(`${tool} needs ${source}, which this call does not have.`);
       return found;
     },
     idempotencyKey: (write) => idempotencyKeyOf({ tool, identity, args, write }),
-    call: (name, given = {}) => run.call(name, given, { inheritsConfirmation: true }),
+    call: (name, given = {}) => callInner(call, name, given, { inheritsConfirmation: true }),
   };
 }

@@ -1,6 +1,6 @@
-import type { ProgressUpdate } from '../../calls/surface.js';
+import type { ProgressUpdate } from '../../calls/call-request.js';
 import type { Json, JsonObject } from '../../model/json.js';
-import type { Content, ToolResult } from '../../tools/output.js';
+import type { Content, ToolResult } from '../../results/output.js';
 
 export type { Content, ProgressUpdate, ToolResult };
 

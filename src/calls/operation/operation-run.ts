@@ -1,24 +1,33 @@
 import { SHARED, whoseValues } from '../../auth/credential-set.js';
-import type { InvokeContext } from '../../client/invocation.js';
+import type { Outgoing } from '../../client/invocation.js';
 import type { WholeBody, WholeReply } from '../../client/streams.js';
 import { outermostFirst } from '../../mapping/codecs.js';
 import { isTruthy } from '../../mapping/expression.js';
+import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
+import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
 import type { Identity } from '../../model/identity.js';
-import { asText, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
+import { type Answer, wrongArguments } from '../../results/output.js';
+import type { Scope } from '../../schema/binding.js';
+import { argumentNameAt } from '../../schema/explain.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { changeAt, snakeSpelling } from '../../schema/value-paths.js';
-import { type Answer, ServiceFailure } from '../../tools/output.js';
-import type { RunContext, Sending } from '../../tools/tool.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { buildRequest, type Draft } from '../../tools/request/build-request.js';
+import type { RequestRecipe } from '../../tools/request/request-recipe.js';
+import { resolveValue, type ValueScope } from '../../tools/request/values.js';
 import type { CallingRules } from '../../tools/tool-source.js';
-import type { MappedOperation } from './mapped-operation.js';
-import type { RequestRecipe } from './request-recipe.js';
-import { resolveValue, type ValueScope } from './values.js';
+import type { Call } from '../call.js';
+import { ServiceFailure } from '../faults.js';
+import type { Sending } from '../ledger.js';
+import { firstPosition, type Paging, readCursor } from './page-cursor.js';
 
 /** For the audit line: whose credential is among a service's `headers`, if there is one. */
 function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Identity): string | undefined {
@@ -30,43 +39,85 @@ function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Ide
   );
 }
 
-/** One mapped operation as it is carried out in one call: what its request, pages, polls and stream share. */
+export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints' | 'onEncoded'> &
+  Pick<SendOptions, 'followUp'>;
+
+/** One operation as it is carried out in one call. It builds the requests and judges the replies; `send.ts` sends. */
 export class OperationRun {
   readonly notes: string[] = [];
   readonly values: ValueScope;
-  /** Its first request, in the call's record. */
+  /** Its first request, in the call's ledger. */
   readonly sending: Sending;
+  /** Set by `build`, for an operation whose pages are joined. */
+  paging: Paging | undefined;
+  #scope: Scope | undefined;
 
   constructor(
-    readonly mapped: MappedOperation,
-    readonly context: RunContext,
+    readonly tool: ConvertedTool,
+    readonly call: Call,
     values: Omit<ValueScope, 'tool' | 'identity'>,
     /** The caller's part of the request. */
     readonly input: WireValue = null,
-    label = mapped.name,
+    label = tool.name,
   ) {
-    this.values = { tool: mapped.name, identity: context.identity, service: mapped.source.settings, ...values };
-    this.sending = context.record(label, !mapped.readOnly);
+    this.values = { tool: tool.name, identity: call.identity, service: tool.source.settings, ...values };
+    this.sending = call.ledger.enter(label, !tool.readOnly);
+  }
+
+  /** Builds and checks the first request. Throws a `Refusal` for a wrong input. Nothing is sent. */
+  build(checks: RequestChecks, plan: InputPlan = this.tool.recipe.plan): Outgoing {
+    const { recipe, rules, idempotent, name } = this.tool;
+    const { scope, conformer, complaints, onEncoded, followUp } = checks;
+    const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(this.input) ? this.input : {};
+    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded };
+    const { paginate } = plan;
+    const requestFor = (page: Json, isTrusted = true): Request => {
+      const path = page === null || paginate?.by === 'link' ? undefined : paginate?.into;
+      if (!path) return buildRequest(plan, draft, (rule) => this.resolveValue(rule));
+      // Each page is a request of its own to an idempotency key.
+      const args = { ...this.values.args, [PAGE_CURSOR.name]: page };
+      return buildRequest(plan, { ...draft, page: { path, value: page, isTrusted } }, (rule) =>
+        this.resolveValue(rule, { args }),
+      );
+    };
+    const start =
+      paginate &&
+      (cursor === undefined
+        ? firstPosition(plan, paginate, value)
+        : readCursor(this.call, name, paginate, asText(cursor)));
+    this.#scope = scope;
+    this.paging = paginate && start && { rules: paginate, start, requestFor };
+    const request = requestFor(start?.[0] ?? null, cursor === undefined);
+    return this.outgoing(recipe, request, { idempotent, followUp }, this.sending);
   }
 
   resolveValue(rule: FixedRule, more?: Partial<ValueScope>): Json {
     const value = resolveValue(rule, more ? { ...this.values, ...more } : this.values);
     const isForwarded = rule.source.kind === 'from' && reads(rule.source.expression, 'headers', 'vars', 'account');
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
-      this.context.privacy.keepSecret(value);
+      this.call.privacy.keepSecret(value);
     return value;
   }
 
-  /** What the client needs to send a request that `recipe` has built. */
-  invokeContext({ plan, contentType }: RequestRecipe, more?: Partial<SendOptions>): InvokeContext {
-    const { rules, source } = this.mapped;
-    const { identity, signal, traceHeaders } = this.context;
+  /** A request that a recipe has built, with all that the client needs to send it. */
+  outgoing(
+    { operation, plan, contentType }: RequestRecipe,
+    request: Request,
+    more: Partial<SendOptions>,
+    delivery?: Sending,
+  ): Outgoing {
+    const { rules, source } = this.tool;
+    const { identity, signal } = this.call;
+    const { traceHeaders } = this.call.request;
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     return {
+      operation,
+      request,
+      delivery,
       identity,
       listener: {
-        keepSecret: this.context.privacy.keepSecret,
-        noteCredential: (whose) => this.context.noteCredential(whose),
+        keepSecret: this.call.privacy.keepSecret,
+        noteCredential: (whose) => this.call.noteCredential(whose),
       },
       whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
@@ -85,8 +136,18 @@ export class OperationRun {
     };
   }
 
+  /** An adapter names a field by its path; the caller knows it by its argument. */
+  inCallersTerms(error: unknown): unknown {
+    if (!(error instanceof FieldError)) return error;
+    const { path, reason } = error;
+    if (this.sending.state !== 'unsent')
+      return new Rpc2McpError(`The call was accepted, but following it up failed: ${pathToString(path)}: ${reason}`);
+    const name = (this.#scope && argumentNameAt(this.#scope, path)) ?? pathToString(path);
+    return wrongArguments([{ name, text: reason }]);
+  }
+
   decode(data: Json): Json {
-    const rules = this.mapped.rules.result.decode;
+    const rules = this.tool.rules.result.decode;
     if (rules.length === 0) return data;
     const done = new Set<string>();
     return rules.toSorted(outermostFirst).reduce<Json>((value, { path: pattern, codec }) => {
@@ -103,7 +164,7 @@ export class OperationRun {
 
   /** `data` is already decoded. */
   failure(heading: string, data: Json, reply?: Reply): ServiceFailure {
-    const { rules, redactor } = this.mapped;
+    const { rules, redactor } = this.tool;
     return new ServiceFailure(heading, {
       data,
       reply: reply && factsOf(reply),
@@ -117,11 +178,11 @@ export class OperationRun {
   /** Decodes a reply, and throws if its status or the mapping's `ok` says that it failed. */
   accept(reply: WholeReply, prefix = ''): Json {
     const { ok, status, body, retryAfterMs } = reply;
-    this.context.observe(reply, this.mapped.redactor);
+    this.call.noteReply(reply, this.tool.redactor);
     const data = this.decode(dataOf(body));
     const retry = retryAfterMs ? ` (retry after ${Math.ceil(retryAfterMs / 1000)} s)` : '';
     if (!ok) throw this.failure(`${prefix}${status}${retry}`, data, reply);
-    const test = this.mapped.rules.result.ok;
+    const test = this.tool.rules.result.ok;
     // An envelope from `defaults` does not apply to a download.
     const applies = body.kind === 'json' || test?.readsReply || (body.kind === 'text' && !test?.isDefault);
     if (test && applies && !isTruthy(test.evaluate(data, factsOf(reply))))
@@ -131,16 +192,17 @@ export class OperationRun {
 
   /** The answer that one reply gives. `data` is its decoded body. */
   answerOf(reply: WholeReply, data: Json): Answer {
-    const { select } = this.mapped.rules.result;
+    const { select } = this.tool.rules.result;
     const isDecodedText = reply.body.kind === 'text' && data !== reply.body.text;
     const body: WholeBody = isDecodedText
       ? { kind: 'json', value: data }
       : reply.body.kind === 'json'
         ? { ...reply.body, value: data }
         : reply.body;
-    if (select && (body.kind === 'json' || select.readsReply)) return { ...this.#answer(reply, body), select };
-    const declared = reply.headers && this.mapped.operation.replyHeaders?.();
-    return { notedHeaders: ['location', ...(declared ?? [])], ...this.#answer(reply, body) };
+    const answer = this.#answer(reply, body);
+    if (select && (body.kind === 'json' || select.readsReply)) answer.select = select;
+    else answer.notedHeaders = ['location', ...((reply.headers && this.tool.operation.replyHeaders?.()) ?? [])];
+    return answer;
   }
 
   listOf(reply: Reply, items: Json[]): Answer {
@@ -149,13 +211,13 @@ export class OperationRun {
 
   /** The answer that pages or a stream give. A `select` from `defaults` is meant for single replies. */
   gatheredAnswer(reply: Reply, body: WholeBody): Answer {
-    const { select } = this.mapped.rules.result;
+    const { select } = this.tool.rules.result;
     const answer = this.#answer(reply, body);
     return select && !select.isDefault && (body.kind === 'json' || select.readsReply) ? { ...answer, select } : answer;
   }
 
   #answer(reply: Reply, body: WholeBody): Answer {
-    const { redactor, rules, output } = this.mapped;
+    const { redactor, rules, output } = this.tool;
     const { maxChars } = rules.result;
     return {
       kind: 'answer',

@@ -1,57 +1,15 @@
-import type { InvokeContext } from '../../client/invocation.js';
-import { type Page, type Position, walkPages } from '../../client/pages.js';
+import type { Outgoing } from '../../client/invocation.js';
+import { type Page, walkPages } from '../../client/pages.js';
 import type { WholeReply } from '../../client/streams.js';
 import { isTruthy } from '../../mapping/expression.js';
-import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
+import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { PaginateRules } from '../../mapping/rules.js';
-import { Refusal } from '../../model/errors.js';
-import { asText, type Json, tryParseExact, type WireValue } from '../../model/json.js';
-import type { Request } from '../../model/operation.js';
+import type { Json } from '../../model/json.js';
 import { factsOf } from '../../model/reply.js';
-import { outlineOf } from '../../schema/outline.js';
-import { shapeAt } from '../../schema/overlay.js';
-import { valueAt } from '../../schema/value-paths.js';
-import type { Answer } from '../../tools/output.js';
+import type { Answer } from '../../results/output.js';
 import { measureOf } from './measures.js';
 import type { OperationRun } from './operation-run.js';
-
-export interface Paging {
-  rules: PaginateRules;
-  start: Position;
-  requestFor(page: Json): Request;
-}
-
-/** A link could lead anywhere on the service, so it is sealed. Any other position is one field's value. */
-function writeCursor({ context, mapped }: OperationRun, { by }: PaginateRules, position: Position): string {
-  if (by === 'link') return context.seal(PAGE_CURSOR.name, [...position], mapped.name);
-  return Buffer.from(JSON.stringify(position)).toString('base64url');
-}
-
-export function readCursor({ context, mapped }: OperationRun, { by }: PaginateRules, text: string): Position {
-  const position =
-    by === 'link'
-      ? context.open(PAGE_CURSOR.name, text, mapped.name)
-      : tryParseExact(Buffer.from(text, 'base64url').toString());
-  const [page, skip] = Array.isArray(position) ? position : [];
-  const isPage = by === 'page' || by === 'offset' ? Number.isSafeInteger(page) : page !== undefined;
-  if (page !== undefined && isPage && typeof skip === 'number' && Number.isSafeInteger(skip) && skip >= 0)
-    return [page, skip];
-  throw new Refusal(
-    `${PAGE_CURSOR.name} is not a value that this tool gave. Pass it exactly as in the note, or leave it out to start again.`,
-  );
-}
-
-export function firstPosition(
-  { wire }: InputPlan,
-  { by, into = [], start }: PaginateRules,
-  given: WireValue,
-): Position {
-  if (by === 'cursor' || by === 'link') return [null, 0];
-  const field = shapeAt(wire, into);
-  const countsFromZero = by === 'offset' || (field !== undefined && Number(outlineOf(field).facts.default) === 0);
-  const asked = Number(asText(valueAt(given, into) ?? 'none'));
-  return [Number.isSafeInteger(asked) ? asked : (start ?? (countsFromZero ? 0 : 1)), 0];
-}
+import { type Paging, writeCursor } from './page-cursor.js';
 
 /** An empty page is the end only where the service names no next one. */
 function nextPage({ by, next }: PaginateRules, page: Json, count: number, reply: WholeReply, data: Json): Json {
@@ -85,16 +43,15 @@ function itemsOf(run: OperationRun, rules: PaginateRules, reply: WholeReply, dat
 export async function collectPages(
   run: OperationRun,
   { rules, start, requestFor }: Paging,
-  first: Request,
-  context: InvokeContext,
+  first: Outgoing,
 ): Promise<Answer> {
-  const { operation, source } = run.mapped;
-  const later = { ...context, delivery: undefined, options: { ...context.options, followUp: true } };
+  const { client } = run.tool.source;
+  const later = { ...first, delivery: undefined, options: { ...first.options, followUp: true } };
   const send = (page: Json, isFirst: boolean): Promise<WholeReply> => {
-    const sending = isFirst ? context : later;
+    const { header, cookie } = first.request;
     if (rules.by === 'link' && page !== null)
-      return source.client.follow(operation, String(page), { header: first.header, cookie: first.cookie }, sending);
-    return source.client.invoke(operation, isFirst ? first : requestFor(page), sending);
+      return client.follow({ ...(isFirst ? first : later), request: { header, cookie } }, String(page));
+    return client.invoke(isFirst ? first : { ...later, request: requestFor(page) });
   };
   let reply = await send(start[0], true);
   let data = run.accept(reply);
@@ -112,12 +69,12 @@ export async function collectPages(
   const pages = await walkPages({
     start,
     max: rules.max,
-    stopAt: run.context.isForProgram ? Number.POSITIVE_INFINITY : run.context.handleAt,
+    stopAt: run.call.isForProgram ? Number.POSITIVE_INFINITY : run.call.waitUntil,
     hasCursors: rules.by === 'cursor' || rules.by === 'link',
     fetch,
     onPage(number, count) {
       const total = measureOf(rules.total, data, factsOf(reply));
-      run.context.report(() => ({
+      run.call.report(() => ({
         progress: count,
         total: total && Math.min(total, rules.max),
         message: `Page ${number}: ${count} item${count === 1 ? '' : 's'}`,
@@ -130,9 +87,9 @@ export async function collectPages(
     const position = pages.after(shown);
     if (!position) return undefined;
     const isCertain = shown < pages.items.length || rules.next || rules.by === 'link';
-    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${writeCursor(run, rules, position)}"`;
+    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${writeCursor(run.call, run.tool.name, rules, position)}"`;
   };
   const items = pages.items.slice(0, rules.max);
-  const rest = run.context.isForProgram ? pages.after(items.length) : undefined;
-  return { ...run.listOf(reply, items), goOn, cursor: rest && writeCursor(run, rules, rest) };
+  const rest = run.call.isForProgram ? pages.after(items.length) : undefined;
+  return { ...run.listOf(reply, items), goOn, cursor: rest && writeCursor(run.call, run.tool.name, rules, rest) };
 }

@@ -4,7 +4,7 @@ import { durationToString } from '../../model/duration.js';
 import { Rpc2McpError, StreamError, UnavailableError } from '../../model/errors.js';
 import { isObject, type Json } from '../../model/json.js';
 import { factsOf, type Reply, type ReplyFacts } from '../../model/reply.js';
-import type { Answer } from '../../tools/output.js';
+import type { Answer } from '../../results/output.js';
 import { JoinedFile } from './joined-file.js';
 import { ProgressReader } from './measures.js';
 import type { OperationRun } from './operation-run.js';
@@ -13,7 +13,7 @@ const counted = (count: number): string => `${count} message${count === 1 ? '' :
 
 function acceptMessage(run: OperationRun, raw: Json, facts: ReplyFacts): Json {
   const message = run.decode(raw);
-  const test = run.mapped.rules.result.ok;
+  const test = run.tool.rules.result.ok;
   const verdict = test && isObject(message) ? test.evaluate(message, facts) : true;
   // An envelope from `defaults` applies only to messages that have it.
   if (!isTruthy(verdict) && !(test?.isDefault && verdict === null))
@@ -23,8 +23,8 @@ function acceptMessage(run: OperationRun, raw: Json, facts: ReplyFacts): Json {
 
 /** Reads a stream into a list or a file, reporting each message as progress. */
 export async function collectStream(run: OperationRun, reply: Reply, messages: AsyncIterable<Json>): Promise<Answer> {
-  const { context, notes } = run;
-  const { rules, source, redactor } = run.mapped;
+  const { call, notes } = run;
+  const { rules, source, redactor } = run.tool;
   const { where, until, max, join, mediaType, forMs = rules.timeoutMs ?? source.streamMs } = rules.stream ?? {};
   const { streamMessages, replyBytes } = source.settings.limits;
   const file = join && new JoinedFile(join, mediaType, replyBytes);
@@ -46,7 +46,7 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
       const number = ++read;
       const counts = !where || isTruthy(where.evaluate(message, facts));
       if (counts && file?.add(message, facts)) chunks++;
-      context.report(() => {
+      call.report(() => {
         const shown = redactor.apply(message);
         const summary = file ? `${file.size} bytes` : `Message ${number}`;
         return progress.read(shown, facts, {
@@ -73,7 +73,7 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
     if (error instanceof StreamError) throw run.failure(`${after}: ${error.status}`, run.decode(error.body));
     throw error instanceof UnavailableError ? new Rpc2McpError(`${after}: ${error.message}`) : error;
   }
-  context.signal.throwIfAborted();
+  call.signal.throwIfAborted();
   Object.assign(run.sending, { state: 'answered', succeeded: true });
   if (file) {
     if (stop && matched !== max)
@@ -83,11 +83,11 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
     if (stop) notes.push(`The stream was stopped at ${stop}.`);
     if (chunks === 0 && read > 0) notes.push(`None of the stream's ${counted(read)} had bytes at ${join.source}.`);
     const body = file.body();
-    context.observe({ ...reply, body }, redactor);
+    call.noteReply({ ...reply, body }, redactor);
     return run.gatheredAnswer(reply, body);
   }
   const isOverLimit = (keep === 'all' && items.length < matched) || (read >= streamMessages && matched !== max && stop);
-  if (context.isForProgram && isOverLimit) {
+  if (call.isForProgram && isOverLimit) {
     throw new Rpc2McpError(`The stream has over ${streamMessages} messages or ${replyBytes} bytes`, {
       remedy: 'Set stream.max or stream.where, or raise limits.streamMessages and limits.replyBytes.',
     });
@@ -95,6 +95,6 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
   if (stop) notes.push(`The stream was stopped at ${stop}.`);
   const kept = keep === 'all' ? `the first ${items.length}` : keep === 'last' ? 'the last' : 'none';
   if (items.length < matched) notes.push(`The stream had ${matched} messages; the result keeps ${kept}.`);
-  context.observe({ ...reply, body: { kind: 'json', value: items } }, redactor);
+  call.noteReply({ ...reply, body: { kind: 'json', value: items } }, redactor);
   return run.listOf(reply, items);
 }

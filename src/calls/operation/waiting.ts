@@ -1,4 +1,4 @@
-import type { InvokeContext } from '../../client/invocation.js';
+import type { Outgoing } from '../../client/invocation.js';
 import { MAX_FAILED_POLLS, pollJob } from '../../client/jobs.js';
 import type { WholeReply } from '../../client/streams.js';
 import { isTruthy } from '../../mapping/expression.js';
@@ -11,11 +11,11 @@ import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Progress } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
-import type { Answer, Output } from '../../tools/output.js';
-import { fixedRequest, withField } from './build-request.js';
+import type { Answer, Output } from '../../results/output.js';
+import { fixedRequest, withField } from '../../tools/request/build-request.js';
+import { goesWithFollowUps, type RequestRecipe } from '../../tools/request/request-recipe.js';
 import { ProgressReader } from './measures.js';
 import type { OperationRun } from './operation-run.js';
-import { goesWithFollowUps, type RequestRecipe } from './request-recipe.js';
 
 export const HANDLE = 'handle';
 const DEFAULT_EVERY_MS = 1000;
@@ -53,13 +53,13 @@ export interface Running {
 }
 
 /** An answer as it is, or the handle of a running job: as a result, or inside an error if polls failed. */
-export function handOver(run: OperationRun, ended: Answer | Running, state?: JsonObject): Output {
+export function answerOrHandle(run: OperationRun, ended: Answer | Running, state?: JsonObject): Output {
   if (ended.kind === 'answer') return ended;
   const { job, progress, lastPoll } = ended;
-  const handle = run.context.seal(HANDLE, { ...job, ...state, tool: run.mapped.name });
+  const handle = run.call.seal(HANDLE, { ...job, ...state, tool: run.tool.name });
   if (lastPoll) {
     const isReply = !(lastPoll instanceof UnavailableError);
-    const wayOn = run.context.canResume
+    const wayOn = run.call.canResume
       ? `To check on it, call wait_for_job with handle: "${handle}"`
       : 'It may still be running.';
     const heading = `The job was started, so do not start it again. ${wayOn}\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? lastPoll.status : lastPoll.message}`;
@@ -70,7 +70,7 @@ export function handOver(run: OperationRun, ended: Answer | Running, state?: Jso
   return {
     kind: 'pending',
     state: { status: 'running', handle, ...measured, ...(message && { message }) },
-    schema: run.mapped.output,
+    schema: run.tool.output,
   };
 }
 
@@ -82,7 +82,7 @@ const needsFirstCall = ({ source }: FixedRule): boolean =>
 
 /** A `wait` from `defaults` does not apply to a reply that names no job. */
 export function startJob(run: OperationRun, reply: WholeReply, data: Json): JobState | undefined {
-  const { rules, waitRecipes } = run.mapped;
+  const { rules, waitRecipes } = run.tool;
   const { isDefault, forMs = DEFAULT_FOR_MS } = rules.wait || {};
   const found: JsonObject = {};
   for (const purpose of ['poll', 'cancel'] as const) {
@@ -102,7 +102,7 @@ export function startJob(run: OperationRun, reply: WholeReply, data: Json): JobS
 /** Waits until a job ends or the call must give a handle. `first` is the reply that started it; a resumed wait has none. */
 export function waitForJob(run: OperationRun, job: JobState, first?: WholeReply): Promise<Answer | Running> {
   Object.assign(run.sending, { state: 'answered', succeeded: true });
-  return run.mapped.source.client.use(() => new JobWaiter(run, job).wait(first));
+  return run.tool.source.client.use(() => new JobWaiter(run, job).wait(first));
 }
 
 /** Applies a mapping's `wait` to the polls of one job. */
@@ -116,15 +116,16 @@ class JobWaiter {
     private readonly run: OperationRun,
     private readonly job: JobState,
   ) {
-    this.#rules = run.mapped.rules.wait || {};
+    this.#rules = run.tool.rules.wait || {};
     this.#progress = new ProgressReader(this.#rules);
   }
 
   async wait(first: WholeReply | undefined): Promise<Answer | Running> {
     const { run, job } = this;
-    const { signal, handleAt, handOver: stopSignal } = run.context;
+    const { signal, waitUntil } = run.call;
+    const stopSignal = run.call.request.stopWaiting;
     const { everyMs = DEFAULT_EVERY_MS } = this.#rules;
-    const stopAt = Math.min(handleAt, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
+    const stopAt = Math.min(waitUntil, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
     const polled = await pollJob({
       firstPauseMs: first ? (first.retryAfterMs ?? Math.min(everyMs, FIRST_POLL_MS)) : 0,
       everyMs,
@@ -163,32 +164,32 @@ class JobWaiter {
   }
 
   #report(data: Json, reply: WholeReply, isDone: boolean): void {
-    const { context, mapped } = this.run;
+    const { call, tool } = this.run;
     const polls = ++this.#polls;
-    const measured = this.#progress.read(mapped.redactor.apply(data), factsOf(reply), reply.job ?? {});
+    const measured = this.#progress.read(tool.redactor.apply(data), factsOf(reply), reply.job ?? {});
     if (isDone && measured.progress === undefined) return;
-    const said = measured.message && context.privacy.hideQuoted(mapped.redactor, [data])(measured.message);
+    const said = measured.message && call.privacy.hideQuoted(tool.redactor, [data])(measured.message);
     // A poll without a figure keeps the last one, so that a percentage that comes later is still above it.
     const message = said ?? (measured.progress === undefined ? `Waiting for the job (poll ${polls})` : undefined);
     const progress = { ...(measured.progress === undefined ? this.#stood.progress : measured), message };
     this.#stood = { data, progress };
-    context.report(() => progress);
+    call.report(() => progress);
   }
 
   #poll(signal: AbortSignal): Promise<WholeReply> {
-    const { waitRecipes, source, operation } = this.run.mapped;
+    const { waitRecipes, source } = this.run.tool;
     if (waitRecipes.poll) return this.#invoke('poll', waitRecipes.poll, { signal });
-    return source.client.follow(operation, this.job.token ?? '', ...this.#following({ signal }));
+    return source.client.follow(this.#following({ signal }), this.job.token ?? '');
   }
 
   /** Nobody is left to tell if this fails. */
   async #cancel(): Promise<void> {
-    const { waitRecipes, source, operation } = this.run.mapped;
+    const { waitRecipes, source } = this.run.tool;
     const { token } = this.job;
     const options = { signal: new AbortController().signal, timeoutMs: CANCEL_TIMEOUT_MS };
     try {
       if (waitRecipes.cancel) await this.#invoke('cancel', waitRecipes.cancel, options);
-      else if (token !== null) await source.client.cancelJob(operation, token, ...this.#following(options));
+      else if (token !== null) await source.client.cancelJob(this.#following(options), token);
     } catch (error) {
       if (!(error instanceof Rpc2McpError)) throw error;
     }
@@ -200,25 +201,21 @@ class JobWaiter {
       recipe.plan,
       (rule) => getOwn(job.found, keyOf(purpose, rule)) ?? run.resolveValue(rule),
     );
-    return run.mapped.source.client.invoke(
-      recipe.operation,
-      request,
-      run.invokeContext(recipe, { ...more, followUp: true }),
-    );
+    return run.tool.source.client.invoke(run.outgoing(recipe, request, { ...more, followUp: true }));
   }
 
   /** The tool's fixed headers and cookies, such as a tenant's, go with the requests that the adapter makes. */
-  #following(more: Partial<SendOptions>): [carried: Request, context: InvokeContext] {
+  #following(more: Partial<SendOptions>): Outgoing {
     const { run } = this;
-    const { recipe } = run.mapped;
+    const { recipe } = run.tool;
     const lasting = recipe.plan.fixed.filter(goesWithFollowUps);
     const carried = lasting.reduce<Request>((request, rule) => {
       const value = run.resolveValue(rule);
       const codec = recipe.plan.encode.find(({ path }) => pathToString(path) === pathToString(rule.path))?.codec;
       return withField(request, rule.path, codec ? codec.encode(value, false) : value);
     }, {});
-    const context = run.invokeContext(recipe, { ...more, followUp: true });
-    return [carried, { ...context, fixed: lasting.map(({ path }) => path), hasBodyField: undefined }];
+    const outgoing = run.outgoing(recipe, carried, { ...more, followUp: true });
+    return { ...outgoing, fixed: lasting.map(({ path }) => path), hasBodyField: undefined };
   }
 
   #timeUp(): Rpc2McpError {

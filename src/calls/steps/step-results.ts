@@ -6,30 +6,24 @@ import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import { dataOf, type Progress } from '../../model/reply.js';
 import { REDACTED, Redactor } from '../../privacy/redact.js';
+import { valueOfAnswer } from '../../results/hide.js';
+import { type Answer, bodyOf, NO_REDACTION, type Output } from '../../results/output.js';
+import type { OutputSchema } from '../../results/output-schema.js';
 import type { Scope } from '../../schema/binding.js';
 import { Conformer } from '../../schema/conform.js';
-import {
-  type Answer,
-  bodyOf,
-  NO_REDACTION,
-  type Output,
-  ServiceFailure,
-  StepFailure,
-  valueOfAnswer,
-} from '../../tools/output.js';
-import type { OutputSchema } from '../../tools/output-schema.js';
-import type { RunContext } from '../../tools/tool.js';
-import type { MappedOperation } from '../operation/mapped-operation.js';
-import { OperationRun } from '../operation/operation-run.js';
-import { ReadyRequest, type RequestChecks } from '../operation/ready-request.js';
-import { rootsOf } from '../operation/values.js';
-import { handOver, type Running } from '../operation/waiting.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { rootsOf } from '../../tools/request/values.js';
+import type { Call } from '../call.js';
+import { ServiceFailure, StepFailure } from '../faults.js';
+import { OperationRun, type RequestChecks } from '../operation/operation-run.js';
+import { send } from '../operation/send.js';
+import { answerOrHandle, type Running } from '../operation/waiting.js';
 import { type Paired, type SavedValues, StepValues } from './step-values.js';
 
 /** One request of a step: its only one, or that of one item. */
 export interface Turn {
   step: string;
-  mapped: MappedOperation;
+  mapped: ConvertedTool;
   /** The step's place among all, from 0. */
   position: number;
   item?: { value: Paired; index: number; count: number } | undefined;
@@ -59,15 +53,15 @@ export class StepResults {
 
   /** `steps` may still grow until the first is sent. */
   constructor(
-    private readonly tool: { name: string; steps: readonly { mapped: MappedOperation }[] },
+    private readonly tool: { name: string; steps: readonly { mapped: ConvertedTool }[] },
     private readonly args: JsonObject,
-    public context: RunContext,
+    public call: Call,
     saved?: SavedResults,
   ) {
     this.values = new StepValues(saved?.values);
     this.#writes = saved?.writes ?? [];
     this.#notes = saved?.notes ?? [];
-    this.goOnIn(context);
+    this.goOnIn(call);
   }
 
   save(): SavedResults {
@@ -75,11 +69,10 @@ export class StepResults {
   }
 
   /** Moves to the call that resumes the steps. Its failure must still list the earlier writes. */
-  goOnIn(context: RunContext): void {
-    this.context = context;
-    context.privacy.alsoMask(this.values);
-    for (const label of this.#writes)
-      Object.assign(context.record(label, true), { state: 'answered', succeeded: true });
+  goOnIn(call: Call): void {
+    this.call = call;
+    call.privacy.alsoMask(this.values);
+    for (const label of this.#writes) call.ledger.enterDone(label);
   }
 
   holds(condition: Expression): boolean {
@@ -124,7 +117,7 @@ export class StepResults {
       followUp: this.#hasSent,
       onEncoded: (field, wire) => values.noteEncoded(quoteBigIntegers(field), quoteBigIntegers(wire)),
     };
-    return new ReadyRequest(run, checks, plan).send();
+    return send(run, run.build(checks, plan));
   }
 
   /** `more` adds to what the request's expressions read. */
@@ -138,10 +131,10 @@ export class StepResults {
       total: this.tool.steps.length,
       message: message ? `${label}: ${message}` : label,
     });
-    const context = this.context.part(label, place);
-    context.report(() => ({}));
+    const call = this.call.step(label, place);
+    call.report(() => ({}));
     const roots = { ...more, steps: this.values.real, item: item?.value.real ?? null };
-    return new OperationRun(mapped, context, { args: this.args, write: writeOf(turn), more: roots }, input, step);
+    return new OperationRun(mapped, call, { args: this.args, write: writeOf(turn), more: roots }, input, step);
   }
 
   /** Notes the answer that a turn has ended with, and gives its value. */
@@ -160,15 +153,15 @@ export class StepResults {
 
   /** The error to throw for a turn's fault. A cancellation is no step's fault. */
   blame({ step, item }: Turn, error: unknown): unknown {
-    if (!(error instanceof Rpc2McpError) || this.context.signal.aborted) return error;
+    if (!(error instanceof Rpc2McpError) || this.call.signal.aborted) return error;
     return new StepFailure(item ? `${step} (item ${item.index + 1})` : step, error);
   }
 
   /** The handle of a step's job, as a result of the whole tool. */
-  handOver(run: OperationRun, running: Running, state: JsonObject, schema: OutputSchema | undefined): Output {
+  handleOf(run: OperationRun, running: Running, state: JsonObject, schema: OutputSchema | undefined): Output {
     const { message } = running.progress;
     const progress = { ...running.progress, message: message && this.values.mask(message) };
-    const output = handOver(run, { ...running, progress }, state);
+    const output = answerOrHandle(run, { ...running, progress }, state);
     return output.kind === 'pending' ? { ...output, schema } : output;
   }
 
@@ -185,7 +178,7 @@ export class StepResults {
     const redactor = new Redactor(redact);
     const steps = redactor.apply(this.values.scrub(this.values.shown));
     const roots = { ...this.#roots('shown'), steps };
-    this.context.observeValue({ steps });
+    this.call.noteValue({ steps });
     if (ok && !isTruthy(ok.evaluate(roots))) {
       const facts = { data: steps, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
       throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);
@@ -212,11 +205,11 @@ export class StepResults {
   }
 
   #roots(view: keyof Paired, item?: Paired): JsonObject {
-    const { tool, context, values } = this;
+    const { tool, call, values } = this;
     const more = { steps: values[view], item: item?.[view] ?? null };
     const args = view === 'real' ? this.args : this.#shownArguments();
     const service = tool.steps[0]?.mapped.source.settings;
-    return rootsOf({ tool: tool.name, identity: context.identity, service, args, more });
+    return rootsOf({ tool: tool.name, identity: call.identity, service, args, more });
   }
 
   #shownArguments(): JsonObject {
@@ -236,6 +229,6 @@ export class StepResults {
 }
 
 /** Hides what any of some steps redacts. */
-export function redactorOf(steps: readonly { mapped: MappedOperation }[]): Redactor {
+export function redactorOf(steps: readonly { mapped: ConvertedTool }[]): Redactor {
   return new Redactor(steps.flatMap(({ mapped }) => mapped.rules.result.redact ?? []));
 }

@@ -1,26 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { ToolRules } from '../../mapping/rules.js';
 import { Refusal } from '../../model/errors.js';
 import { type JsonObject, stringifyExact, tryParseWire, type WireValue } from '../../model/json.js';
-import type { Scope } from '../../schema/binding.js';
+import type { Answer, Output } from '../../results/output.js';
 import { valueAt } from '../../schema/value-paths.js';
-import type { Answer, Output } from '../../tools/output.js';
-import type { OutputSchema } from '../../tools/output-schema.js';
-import type { RunContext } from '../../tools/tool.js';
+import type { ToolStep } from '../../tools/steps/step.js';
+import type { StepsTool } from '../../tools/steps/steps-tool.js';
+import type { Call } from '../call.js';
 import type { OperationRun } from '../operation/operation-run.js';
 import { type JobState, type Running, waitForJob } from '../operation/waiting.js';
-import type { ToolStep } from './step.js';
 import { type SavedResults, StepResults, type Turn } from './step-results.js';
 import { NO_VALUE, type Paired } from './step-values.js';
-
-/** What a run needs of its tool. */
-export interface StepsPlan {
-  name: string;
-  steps: readonly ToolStep[];
-  rules: ToolRules;
-  output: OutputSchema | undefined;
-  scopeOf(step: string): Scope;
-}
 
 /** Where a run stands. */
 interface Standing {
@@ -41,7 +30,7 @@ interface SavedRun {
 }
 
 const storeKey = (id: string): string => `steps:${id}`;
-const outlineOf = ({ steps }: StepsPlan): string =>
+const outlineOf = ({ steps }: StepsTool): string =>
   JSON.stringify(steps.map(({ name, mapped, each }) => [name, mapped.operation.id, each?.source]));
 
 /** One call of a tool with steps. A job that outlasts the call parks the run in the store, behind a handle. */
@@ -49,7 +38,7 @@ export class StepsRun {
   readonly #input: WireValue;
 
   private constructor(
-    private readonly plan: StepsPlan,
+    private readonly tool: StepsTool,
     private readonly standing: Standing,
     private readonly results: StepResults,
     /** The job of the step at which a resumed run stands. */
@@ -58,34 +47,34 @@ export class StepsRun {
     this.#input = tryParseWire(standing.input) ?? {};
   }
 
-  static start(plan: StepsPlan, args: JsonObject, input: WireValue, context: RunContext): Promise<Output> {
+  static start(tool: StepsTool, args: JsonObject, input: WireValue, call: Call): Promise<Output> {
     const standing = { args, input: stringifyExact(input), step: 0, items: [] };
-    return new StepsRun(plan, standing, new StepResults(plan, args, context)).#run();
+    return new StepsRun(tool, standing, new StepResults(tool, args, call)).#run();
   }
 
-  /** The executor sees to it that each `id` is resumed only once. */
-  static async resume(plan: StepsPlan, id: string, job: JobState, context: RunContext): Promise<Output> {
-    const stored = await context.store.results.get(storeKey(id));
+  /** The stage `resumingOnce` sees to it that each `id` is resumed only once. */
+  static async resume(tool: StepsTool, id: string, job: JobState, call: Call): Promise<Output> {
+    const stored = await call.store.results.get(storeKey(id));
     const saved: SavedRun | undefined = stored && JSON.parse(stored.toString());
-    if (saved?.outline !== outlineOf(plan)) {
+    if (saved?.outline !== outlineOf(tool)) {
       const cause = saved ? 'its steps have been changed' : 'this server no longer has its state';
       throw new Refusal(
-        `${plan.name} cannot go on, because ${cause}. Its job may still be running, and no later step has run.`,
+        `${tool.name} cannot go on, because ${cause}. Its job may still be running, and no later step has run.`,
       );
     }
     const { standing, results } = saved;
-    return new StepsRun(plan, standing, new StepResults(plan, standing.args, context, results), job).#run();
+    return new StepsRun(tool, standing, new StepResults(tool, standing.args, call, results), job).#run();
   }
 
   async #run(): Promise<Output> {
-    const { standing, plan, results } = this;
-    for (const step of plan.steps.slice(standing.step)) {
+    const { standing, tool, results } = this;
+    for (const step of tool.steps.slice(standing.step)) {
       const pending = await this.#runStep(step);
       if (pending) return pending;
       standing.step++;
       standing.items = [];
     }
-    return results.answer(plan.rules.result, plan.output);
+    return results.answer(tool.rules.result, tool.output);
   }
 
   /** Gives an output only if the call must end before the step does. */
@@ -114,15 +103,15 @@ export class StepsRun {
     const { job } = this;
     this.job = undefined;
     if (job) return waitForJob(run, job);
-    return this.results.send(turn, run, turn.mapped.recipe.plan, this.plan.scopeOf(turn.step));
+    return this.results.send(turn, run, turn.mapped.recipe.plan, this.tool.scopeOf(turn.step));
   }
 
   async #park(run: OperationRun, running: Running): Promise<Output> {
-    const { plan, standing, results } = this;
-    const { store, handleLifetimeMs } = results.context;
+    const { tool, standing, results } = this;
+    const { store, host } = results.call;
     const id = randomUUID();
-    const saved: SavedRun = { outline: outlineOf(plan), standing, results: results.save() };
-    await store.results.set(storeKey(id), JSON.stringify(saved), handleLifetimeMs);
-    return results.handOver(run, running, { once: id }, plan.output);
+    const saved: SavedRun = { outline: outlineOf(tool), standing, results: results.save() };
+    await store.results.set(storeKey(id), JSON.stringify(saved), host.signer.lifetimeMs);
+    return results.handleOf(run, running, { once: id }, tool.output);
   }
 }

@@ -1,6 +1,4 @@
-import { buildRequest } from '../../calls/operation/build-request.js';
-import type { RequestChecks } from '../../calls/operation/ready-request.js';
-import { StepsTool } from '../../calls/steps/steps-tool.js';
+import type { RequestChecks } from '../../calls/operation/operation-run.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { Refusal } from '../../model/errors.js';
 import { isObject, type JsonObject, type WireValue } from '../../model/json.js';
@@ -12,6 +10,8 @@ import { rebuild } from '../../schema/rebuild.js';
 import { ANY } from '../../schema/shape.js';
 import { valueAt } from '../../schema/value-paths.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
+import { buildRequest } from '../../tools/request/build-request.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { oneLine, someOf } from '../wording.js';
 import { type Finding, toolFinding } from './finding.js';
 

@@ -46,7 +46,7 @@ function duplicates(described: readonly { tool: Tool; description: string }[]): 
 export async function checkProject(project: Project, options: CheckOptions = {}): Promise<Finding[]> {
   const { toolset, onProgress, found = [], maxToolTokens = MAX_TOOL_TOKENS, maxTokens = MAX_LISTED_TOKENS } = options;
   const { config } = project;
-  const { catalog, offers, policy } = await project.endpoint(toolset).state();
+  const { catalog, offers, host } = await project.endpoint(toolset).state();
   const ofTools: Finding[] = [];
   const working: Tool[] = [];
   const described: { tool: Tool; description: string }[] = [];
@@ -85,6 +85,6 @@ export async function checkProject(project: Project, options: CheckOptions = {})
   const rank = ({ level, rule }: Finding): number => LEVELS.indexOf(level) * rules.length + rules.indexOf(rule);
   const placeKey = ({ place }: Finding): string => place.replace(/\d+$/, (line) => line.padStart(9, '0'));
   return findings
-    .map((each) => ({ ...each, place: policy.secrets.mask(each.place), reason: policy.secrets.mask(each.reason) }))
+    .map((each) => ({ ...each, place: host.secrets.mask(each.place), reason: host.secrets.mask(each.reason) }))
     .sort((a, b) => rank(a) - rank(b) || compareText(placeKey(a), placeKey(b)));
 }

@@ -82,7 +82,7 @@ async function listingFindings(
   maxTokens: number,
 ): Promise<Finding[]> {
   const state = await project.endpoint(toolset).state();
-  const { catalog, discovery, policy } = state;
+  const { catalog, discovery, host } = state;
   const subject = toolset === undefined ? 'the server' : `the toolset ${toolset}`;
   const listing = state.listing(catalog.modeFor(discovery));
   const tokens = listing.reduce((sum, tool) => sum + estimateTokens(tool), 0);
@@ -98,9 +98,7 @@ async function listingFindings(
       ),
     );
   const asking =
-    discovery === 'code'
-      ? catalog.tools.filter((tool) => confirmationOf(tool, policy.confirmDestructive) !== false)
-      : [];
+    discovery === 'code' ? catalog.tools.filter((tool) => confirmationOf(tool, host.confirmDestructive) !== false) : [];
   if (asking.length > 0)
     findings.push(
       finding(

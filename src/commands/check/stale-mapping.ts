@@ -1,5 +1,3 @@
-import { stepOf } from '../../calls/steps/step.js';
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import { StalePath } from '../../mapping/resolve-path.js';
 import {
   type ArgumentRule,
@@ -17,6 +15,8 @@ import type { Service } from '../../model/service.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
 import { checkMappedTool, checkStep, checkStepsTool } from '../../tools/check-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { stepOf } from '../../tools/steps/step.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { withPrefix } from '../../tools/tool-names.js';
 import { findOperation, type ServiceRules, type ToolSource } from '../../tools/tool-source.js';
 

@@ -1,5 +1,3 @@
-import type { RequestRecipe } from '../../calls/operation/request-recipe.js';
-import { readsSteps, type ToolStep } from '../../calls/steps/step.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule, WaitRules } from '../../mapping/rules.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
@@ -10,6 +8,8 @@ import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { RequestRecipe } from '../../tools/request/request-recipe.js';
+import { readsSteps, type ToolStep } from '../../tools/steps/step.js';
 import type { Code } from './code.js';
 import { inlineCodecs } from './inline-codecs.js';
 import { overriddenFields } from './overrides.js';

@@ -1,10 +1,10 @@
 import type { EndpointState } from '../../app/endpoint-state.js';
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import { SetupError } from '../../model/errors.js';
 import { reads } from '../../model/reading.js';
 import { suggest } from '../../model/suggest.js';
 import { callsOf, isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
 import { MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { namesTool } from '../../tools/toolset.js';
 
 /** The tools that some globs name, or all without any. A broken one is left out, unless it is named in full. */

@@ -1,9 +1,9 @@
-import type { ToolStep } from '../../calls/steps/step.js';
-import type { StepsTool } from '../../calls/steps/steps-tool.js';
 import type { Expression } from '../../mapping/expression.js';
 import type { Placed } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { fieldsRead } from '../../model/reading.js';
+import type { ToolStep } from '../../tools/steps/step.js';
+import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, join } from './code.js';
 import { identifiers } from './names.js';

@@ -1,5 +1,5 @@
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { confirmationOf } from '../../tools/tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';

@@ -1,4 +1,3 @@
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import type { ServiceConfig } from '../../config/config.js';
 import { readMapping } from '../../mapping/read-mapping.js';
 import type { MappedSteps, Mapping, ToolRules } from '../../mapping/rules.js';
@@ -6,6 +5,7 @@ import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../privacy/secrets.js';
 import { isServiceTool, type ServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { faultOf } from '../survey.js';
 

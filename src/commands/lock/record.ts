@@ -1,5 +1,3 @@
-import type { ToolStep } from '../../calls/steps/step.js';
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import type { Config } from '../../config/config.js';
 import type { Codec } from '../../mapping/codecs.js';
 import type { FixedRule } from '../../mapping/rules.js';
@@ -8,6 +6,8 @@ import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
 import { isServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { ToolStep } from '../../tools/steps/step.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { isInToolset } from '../../tools/toolset.js';
 import { accessOf, asksFirst, compareText, faultOf, type OnProgress, withProgress } from '../survey.js';

@@ -1,4 +1,3 @@
-import type { ToolStep } from '../../calls/steps/step.js';
 import type { Config } from '../../config/config.js';
 import type { Expression } from '../../mapping/expression.js';
 import type { ProgressRules } from '../../mapping/rules.js';
@@ -6,6 +5,7 @@ import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { ToolStep } from '../../tools/steps/step.js';
 import { asksFirst } from '../survey.js';
 import { codecToText } from './input-tree.js';
 import type { Conduct } from './report-format.js';

@@ -1,4 +1,3 @@
-import type { RequestRecipe } from '../../calls/operation/request-recipe.js';
 import type { CodecSpec } from '../../mapping/codecs.js';
 import type { FixedRule, ValueSource } from '../../mapping/rules.js';
 import { ANY_DEPTH, EACH, type FieldPath, type PathStep, pathToString, startsWith } from '../../model/field-path.js';
@@ -9,6 +8,7 @@ import { complete } from '../../schema/complete.js';
 import { fieldsOf, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
+import type { RequestRecipe } from '../../tools/request/request-recipe.js';
 import type { ToolSource } from '../../tools/tool-source.js';
 import type { Fate, InputField } from './report-format.js';
 import type { ShownText } from './shown-text.js';

@@ -1,4 +1,3 @@
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { LOCATIONS } from '../../model/operation.js';
 import { allBindings, type Binding } from '../../schema/binding.js';
@@ -7,6 +6,7 @@ import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
 import type { Finding } from '../check/finding.js';

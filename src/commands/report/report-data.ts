@@ -25,8 +25,8 @@ export async function reportData(
   const { config } = project;
   const endpoint = project.endpoint(toolset);
   const state = await endpoint.state();
-  const { catalog, policy, discovery } = state;
-  const shown = await shownText(config, policy.secrets);
+  const { catalog, host, discovery } = state;
+  const shown = await shownText(config, host.secrets);
   const byName = new Map(catalog.tools.map((tool) => [tool.name, tool]));
   const findings = found.map((finding): ReportedFinding => {
     const tool = byName.get(finding.tool ?? '');

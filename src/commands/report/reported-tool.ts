@@ -1,4 +1,3 @@
-import { StepsTool } from '../../calls/steps/steps-tool.js';
 import type { Config } from '../../config/config.js';
 import { OWN_ARGUMENTS } from '../../mapping/rules.js';
 import { EACH, type FieldPath, pathToString } from '../../model/field-path.js';
@@ -8,6 +7,7 @@ import type { Scope } from '../../schema/binding.js';
 import type { Profile } from '../../schema/profiles.js';
 import { isServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
 import { conductOf, conductOfStep } from './conduct.js';

@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { Endpoint } from '../../app/endpoint.js';
-import type { CallContext, CallOutcome } from '../../calls/surface.js';
-import { asksFirst } from '../../commands/survey.js';
+import type { CallOutcome, CallRequest } from '../../calls/call-request.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
 import type { Body, Reply } from '../../model/reply.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
 import type { Secrets } from '../../privacy/secrets.js';
-import { type Content, textResult } from '../../tools/output.js';
+import { type Content, textResult } from '../../results/output.js';
 import type { Bench } from './bench.js';
 import type { CallEvent, Preview, ShownBlock, ShownReply, ShownRequest, Trial } from './messages.js';
 
@@ -77,7 +76,7 @@ function outcomeEvent({ status, result }: Pick<CallOutcome, 'status' | 'result'>
   return { type: 'outcome', outcome: { status, isError: result.isError === true, blocks, tokens, ms, selectable } };
 }
 
-/** What is wrong with the arguments, so that nobody is asked about a call that cannot run. */
+/** What the protocol cannot carry, which only a preview finds, so that nobody is asked about a call that cannot run. */
 async function refusalOf(endpoint: Endpoint, tool: string, args: JsonObject): Promise<string | undefined> {
   try {
     await endpoint.preview(tool, args, {});
@@ -118,35 +117,30 @@ export class Trials {
       const endpoint = project.endpoint(this.toolset);
       const [tool, args] = [await endpoint.find(trial.tool), argumentsOf(trial)];
       const subject = JSON.stringify([generation, tool.name, args]);
-      const confirmed = this.#redeem(trial.ticket, subject);
-      const asks = asksFirst(tool, project.config);
-      if (!confirmed && (asks || !tool.readOnly)) {
-        const refusal = await refusalOf(endpoint, tool.name, args);
-        if (refusal)
-          return emit(outcomeEvent({ status: 'refused', result: textResult(this.secrets.mask(refusal), true) }, 0));
-        // An unconfirmed call words the tool's own question. It is cancelled from the start all the same.
-        const own = asks ? await endpoint.callTool(tool.name, args, { signal: AbortSignal.abort() }) : undefined;
-        const question = own?.question ?? `${tool.name} writes to the real service. Send it?`;
-        return emit({ type: 'question', question, ticket: this.#issue(subject) });
-      }
       const [call, cancel, startedAt] = [randomUUID(), new AbortController(), Date.now()];
       let value: Json | undefined;
-      const context: CallContext = {
+      const request: CallRequest = {
         signal: cancel.signal,
-        confirmed,
+        confirmed: this.#redeem(trial.ticket, subject),
+        confirmsWrites: true,
         // No host's timeout applies here, so a job is awaited to its end.
         handleAfterMs: Number.POSITIVE_INFINITY,
-        onProgress: (update) => emit({ type: 'progress', ...update }),
-        onReply: (reply, step) => emit({ type: 'reply', reply: { ...shownReply(reply), step } }),
-        onValue: (found) => {
-          value ??= found;
+        observer: {
+          started: () => emit({ type: 'started', call }),
+          progress: (update) => emit({ type: 'progress', ...update }),
+          reply: (reply, step) => emit({ type: 'reply', reply: { ...shownReply(reply), step } }),
+          value(found) {
+            value ??= found;
+          },
         },
       };
       pageLeft.addEventListener('abort', () => cancel.abort());
       this.#running.set(call, cancel);
-      emit({ type: 'started', call });
-      const outcome = await endpoint.callTool(tool.name, args, context).finally(() => this.#running.delete(call));
-      emit(outcomeEvent(outcome, Date.now() - startedAt, value));
+      const outcome = await endpoint.callTool(tool.name, args, request).finally(() => this.#running.delete(call));
+      if (outcome.question === undefined) return emit(outcomeEvent(outcome, Date.now() - startedAt, value));
+      const refusal = await refusalOf(endpoint, tool.name, args);
+      if (!refusal) return emit({ type: 'question', question: outcome.question, ticket: this.#issue(subject) });
+      emit(outcomeEvent({ status: 'refused', result: textResult(this.secrets.mask(refusal), true) }, 0));
     });
   }
 

@@ -49,15 +49,13 @@ export async function serviceWith(definition, answer, settings) {
   const service = await loadFiles({ 'api.json': specWith(definition) }, { target: upstream.url, ...settings });
   const [operation] = service.operations;
   const client = new Client(service, settingsWith(settings), { secrets: service.secrets });
-  const context = (options) => ({ identity: ANONYMOUS, options: sendOptions(options) });
+  const outgoing = (request, options) => ({ operation, request, identity: ANONYMOUS, options: sendOptions(options) });
   // Credentials come from the client.
   const send = (request = {}, options = {}) =>
-    settings?.auth
-      ? client.open(operation, request, context(options))
-      : service.send(operation, request, sendOptions(options));
+    settings?.auth ? client.open(outgoing(request, options)) : service.send(operation, request, sendOptions(options));
   const follow = (token) =>
-    settings?.auth ? client.follow(operation, token, {}, context()) : service.follow(operation, token, sendOptions());
-  const preview = (request = {}) => client.preview(operation, request, context());
+    settings?.auth ? client.follow(outgoing({}), token) : service.follow(operation, token, sendOptions());
+  const preview = (request = {}) => client.preview(outgoing(request));
   return { service, operation, upstream, requests: upstream.requests, send, follow, preview };
 }
 

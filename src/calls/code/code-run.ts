@@ -5,10 +5,12 @@ import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { ownerOf } from '../../model/identity.js';
 import { isObject, type Json, MAX_INNER_DEPTH, nestsDeeperThan, tryParseExact } from '../../model/json.js';
-import { type Answer, bodyOf, NO_REDACTION, PartFailure } from '../output.js';
-import type { RunContext } from '../tool.js';
+import { type Answer, bodyOf, NO_REDACTION } from '../../results/output.js';
+import type { CodeLimits } from '../../tools/code/limits.js';
+import type { Call } from '../call.js';
+import { PartFailure } from '../faults.js';
+import { callInner } from '../inner-call.js';
 import { failedAt, faultToText } from './faults.js';
-import type { CodeLimits } from './limits.js';
 import type { CodeFault, Ending, FromWorker, ToWorker } from './messages.js';
 import { RunLog } from './run-log.js';
 import { threads } from './threads.js';
@@ -33,14 +35,14 @@ export class CodeRun {
   constructor(
     private readonly code: string,
     private readonly limits: CodeLimits,
-    private readonly context: RunContext,
+    private readonly call: Call,
   ) {
-    this.#log = new RunLog(context);
+    this.#log = new RunLog(call);
     setMaxListeners(0, this.#over.signal);
   }
 
   async run(): Promise<Answer> {
-    const { signal, identity } = this.context;
+    const { signal, identity } = this.call;
     const worker = await threads.take(ownerOf(identity), this.limits.runs, signal);
     let ending: Ending | undefined;
     try {
@@ -55,7 +57,7 @@ export class CodeRun {
   }
 
   #converse(worker: Worker): Promise<Ending> {
-    const { code, limits, context } = this;
+    const { code, limits, call } = this;
     const listening = new AbortController();
     const post = (message: ToWorker): void => {
       // By then the thread may be doing another caller's run.
@@ -66,7 +68,7 @@ export class CodeRun {
       const onMessage = (message: FromWorker): void => {
         if (message.kind === 'started') watch = this.#watchClock(worker, resolve);
         else if (message.kind === 'log') this.#log.add(message.text);
-        else if (message.kind === 'call') this.#calls.push(this.#call(message).then(post, reject));
+        else if (message.kind === 'call') this.#calls.push(this.#callTool(message).then(post, reject));
         else resolve(message);
       };
       worker.on('message', onMessage).on('error', reject);
@@ -74,8 +76,8 @@ export class CodeRun {
         clearInterval(watch);
         worker.off('message', onMessage).off('error', reject);
       });
-      context.signal.throwIfAborted();
-      context.signal.addEventListener('abort', () => reject(context.signal.reason), { signal: listening.signal });
+      call.signal.throwIfAborted();
+      call.signal.addEventListener('abort', () => reject(call.signal.reason), { signal: listening.signal });
       post({ kind: 'run', code, limits });
     }).finally(() => listening.abort());
   }
@@ -88,13 +90,13 @@ export class CodeRun {
     }, WATCH_EVERY_MS);
   }
 
-  async #call({ id, name, args: json }: Extract<FromWorker, { kind: 'call' }>): Promise<ToWorker> {
+  async #callTool({ id, name, args: json }: Extract<FromWorker, { kind: 'call' }>): Promise<ToWorker> {
     const given = tryParseExact(json);
     const args = isObject(given) ? given : {};
     const followed = args[PAGE_CURSOR.name];
     let cursor: string | undefined;
     try {
-      const value = await this.context.call(name, args, {
+      const value = await callInner(this.call, name, args, {
         signal: this.#over.signal,
         onProgress: ({ message }) => this.#log.show(message && `${name}: ${message}`),
         onRemarks: (remarks) => {
@@ -139,10 +141,10 @@ export class CodeRun {
         (name) => `${name} has more items than the code read. To go on, pass its list's .${PAGE_CURSOR.name} back.`,
       ),
       ...[...this.#notes].slice(0, MAX_NOTES),
-      ...this.context.doubts(),
+      ...this.call.ledger.doubts(),
     ];
     const body = typeof value === 'string' ? ({ kind: 'text', text: value } as const) : bodyOf(value);
-    return { kind: 'answer', body, status: 'OK', redactor: NO_REDACTION, notes: notes.map(this.context.mask) };
+    return { kind: 'answer', body, status: 'OK', redactor: NO_REDACTION, notes: notes.map(this.call.mask) };
   }
 
   /** The code may have swallowed an error, or never have awaited the call. */

@@ -1,12 +1,16 @@
-import { HANDLE } from '../calls/operation/waiting.js';
-import { Refusal } from '../model/errors.js';
-import { isObject, type Json, type JsonObject } from '../model/json.js';
-import { describeArgument, describeTool, searchHit } from './describe.js';
+import { Refusal } from '../../model/errors.js';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
+import { type Keeping, READ_RESULT } from '../../results/kept-results.js';
+import { jsonOutput } from '../../results/output.js';
+import { readKept, readSelect } from '../../results/read-result.js';
+import { describeArgument, describeTool, searchHit } from '../../tools/describe.js';
+import type { Tool } from '../../tools/tool.js';
+import type { Prepared } from '../call.js';
+import { HANDLE } from '../operation/waiting.js';
 import { LocalTool, type LocalToolSpec } from './local-tool.js';
-import { jsonOutput } from './output.js';
-import type { Prepared, Tool } from './tool.js';
 
 const MAX_HITS = 8;
+const MAX_SELECT_CHARS = 2000;
 /** The first hits are the likely ones, and get room for their whole signature. A result stays within 2,000 tokens. */
 const SIGNATURE_ROOM = [900, 700, 500];
 const SIGNATURE_ROOM_AFTER = 200;
@@ -36,8 +40,8 @@ export function waitTool(find: BuiltInHost['find']): LocalTool {
       'Go on waiting for a job that another tool left running. Gives its result, or a new handle if it still runs.',
     annotations: READ_ONLY,
     inputSchema: takes({ handle: text('The handle, exactly as it was given.') }, 'handle'),
-    async prepare({ handle }, context) {
-      const opened = context.open(HANDLE, String(handle));
+    async prepare({ handle }, call) {
+      const opened = call.open(HANDLE, String(handle));
       const state = isObject(opened) ? opened : {};
       return { tool: await find(String(state.tool)), state };
     },
@@ -108,6 +112,32 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
       'Call a read-only tool that search_tools found. Prefer it to call_tool where a hit says readOnly.',
       READ_ONLY,
     ),
-    wait: waitTool(host.find),
+    wait: waitTool((name) => host.find(name)),
   };
+}
+
+export function readResultTool({ folder }: Keeping): LocalTool {
+  const files = folder ? ', or file:NAME for a file in the shared folder' : '';
+  return new LocalTool({
+    name: READ_RESULT,
+    description: `Read on in a result that was cut. Base64 arguments of other tools also take result:HANDLE${files}.`,
+    annotations: { readOnlyHint: true },
+    inputSchema: {
+      type: 'object',
+      properties: {
+        handle: { type: 'string' },
+        select: { type: 'string', maxLength: MAX_SELECT_CHARS, description: 'JMESPath.' },
+        offset: { type: 'integer', description: 'Items or characters to skip. Negative counts from the end.' },
+      },
+      required: ['handle'],
+    },
+    prepare({ handle, select, offset }, call) {
+      const wanted = {
+        handle: String(handle).trim(),
+        select: select ? readSelect(String(select)) : undefined,
+        offset: Number(offset ?? 0),
+      };
+      return { run: async () => ({ kind: 'result', result: await readKept(wanted, call) }) };
+    },
+  });
 }

@@ -1,5 +1,5 @@
 import { durationToString } from '../../model/duration.js';
-import type { CodeLimits } from './limits.js';
+import type { CodeLimits } from '../../tools/code/limits.js';
 import type { CodeFault } from './messages.js';
 
 const MAX_QUOTED_CHARS = 120;

@@ -1,9 +1,9 @@
 import { durationToString } from '../../model/duration.js';
-import { type BuiltInHost, takes, text } from '../built-in-tools.js';
-import type { Catalog } from '../catalog.js';
-import { LocalTool } from '../local-tool.js';
-import { textResult } from '../output.js';
-import type { CodeLimits } from './limits.js';
+import { textResult } from '../../results/output.js';
+import type { Catalog } from '../../tools/catalog.js';
+import type { CodeLimits } from '../../tools/code/limits.js';
+import { type BuiltInHost, takes, text } from '../local/built-in-tools.js';
+import { LocalTool } from '../local/local-tool.js';
 
 /** What `discovery: code` lists beside `search_tools`. */
 export type CodeTools = Record<'describe' | 'run', LocalTool>;
@@ -49,7 +49,7 @@ export function codeTools(
         'name',
       ),
       async prepare({ name, argument = '', result = '' }) {
-        const [tool, { declare }] = await Promise.all([find(String(name)), import('./declare.js')]);
+        const [tool, { declare }] = await Promise.all([find(String(name)), import('../../tools/code/declare.js')]);
         const declared = declare(tool, String(argument), String(result), confirmDestructive);
         return { run: () => ({ kind: 'result', result: textResult(declared) }) };
       },
@@ -61,9 +61,9 @@ export function codeTools(
       // Each call inside is judged by itself, and one that needs a person's yes throws.
       confirm: false,
       inputSchema: takes({ code: text('The body of an async JavaScript function. End it with return.') }, 'code'),
-      async prepare({ code }, context) {
+      async prepare({ code }, call) {
         const { CodeRun } = await import('./code-run.js');
-        return { run: () => new CodeRun(withoutFence(String(code)), limits, context).run() };
+        return { run: () => new CodeRun(withoutFence(String(code)), limits, call).run() };
       },
     }),
   };

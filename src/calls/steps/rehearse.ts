@@ -1,44 +1,12 @@
 import type { InputPlan } from '../../mapping/input-plan.js';
-import type { FixedRule, StepRules } from '../../mapping/rules.js';
+import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
-import type { JsonObject } from '../../model/json.js';
-import { rootsRead } from '../../model/reading.js';
 import type { StepPreview } from '../../model/service.js';
-import type { Shape } from '../../schema/shape.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
-import { listOf } from '../../tools/output-schema.js';
-import { findOperation, type ToolSource } from '../../tools/tool-source.js';
-import type { OperationRun } from '../operation/operation-run.js';
-import { ReadyRequest, type RequestChecks } from '../operation/ready-request.js';
-import { withUnchecked } from '../operation/request-recipe.js';
-
-/** One step of a tool. */
-export interface ToolStep extends StepRules {
-  /** Its operation under the step's rules and the mapping's defaults. It is never listed. */
-  mapped: ConvertedTool;
-}
-
-export function stepOf(tool: string, rules: StepRules, source: ToolSource): ToolStep {
-  const operation = findOperation(rules.operation, source.service.operations);
-  return { ...rules, mapped: new ConvertedTool(tool, operation, source, rules.rules) };
-}
-
-/** The shape of what `steps.NAME` holds. */
-export function shapeOfStep({ each, mapped }: ToolStep): Shape {
-  return each ? listOf(mapped.resultShape()) : mapped.resultShape();
-}
-
-/** Where a request of ejected steps finds the values that its code gives when it sends it. */
-export const LATER = 'later';
-export const STEP_ROOTS = ['steps', 'item', LATER];
-
-/** Whether a fixed value reads what only a step's turn can give, apart from what is `known` ahead. */
-export function readsSteps({ source }: FixedRule, known: JsonObject = {}): boolean {
-  return (
-    source.kind === 'from' && rootsRead(source.expression).some((root) => STEP_ROOTS.includes(root) && !(root in known))
-  );
-}
+import { withUnchecked } from '../../tools/request/request-recipe.js';
+import { readsSteps } from '../../tools/steps/step.js';
+import type { OperationRun, RequestChecks } from '../operation/operation-run.js';
+import { tryPreview } from '../operation/preview.js';
 
 /** Whether a fixed value is known only once earlier steps have run. */
 function isDeferred(run: OperationRun, rule: FixedRule, mayBeSkipped: boolean): boolean {
@@ -82,12 +50,11 @@ export async function rehearse(
   const unknown = Object.fromEntries(deferred.map((rule) => [pathToString(rule.path), sourceOf(rule)]));
   // A typed protocol refuses a mark where it wants a number, so that one field is left out and the rest is tried again.
   for (let marked = deferred; ; ) {
-    const request = new ReadyRequest(run, checks, planAhead(plan, deferred, marked));
-    const shown = await request.tryPreview();
+    const shown = await tryPreview(run, run.build(checks, planAhead(plan, deferred, marked)));
     if (!(shown instanceof FieldError)) return { unknown, request: shown };
     const isBlamed = ({ path }: FixedRule): boolean => overlaps(path, shown.path);
     if (marked.some(isBlamed)) marked = marked.filter((rule) => !isBlamed(rule));
     else if (deferred.some(isBlamed)) return { unknown, request: undefined };
-    else throw request.inCallersTerms(shown);
+    else throw run.inCallersTerms(shown);
   }
 }

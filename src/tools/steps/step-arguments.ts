@@ -1,7 +1,7 @@
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
+import { objectOf } from '../../results/output-schema.js';
 import type { Binding, Dissolved, Scope } from '../../schema/binding.js';
 import { type FlattenOptions, flatten } from '../../schema/flatten.js';
-import { objectOf } from '../../tools/output-schema.js';
 
 export interface StepInput {
   name: string;

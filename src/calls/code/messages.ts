@@ -1,5 +1,5 @@
 // What the main thread and a worker tell each other. Values cross as JSON text, which is all that the sandbox reads.
-import type { CodeLimits } from './limits.js';
+import type { CodeLimits } from '../../tools/code/limits.js';
 
 /** What became of a call that the code made. `text` is JSON, or an error's message. */
 export interface Settlement {

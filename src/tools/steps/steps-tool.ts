@@ -3,43 +3,25 @@ import { type InputPlan, planInput } from '../../mapping/input-plan.js';
 import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
 import { type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
-import { Refusal, SetupError } from '../../model/errors.js';
-import { type JsonObject, mapValues, type WireValue } from '../../model/json.js';
+import { SetupError } from '../../model/errors.js';
 import { fieldsRead } from '../../model/reading.js';
-import type { StepPreview, WirePreview } from '../../model/service.js';
 import { suggest } from '../../model/suggest.js';
+import { type OutputSchema, objectOf, outputSchemaOf, shapeFound } from '../../results/output-schema.js';
 import type { Scope } from '../../schema/binding.js';
 import { type Flattened, publishWithin } from '../../schema/flatten.js';
-import { shapeAt } from '../../schema/overlay.js';
 import { type Profile, schemaForProfile } from '../../schema/profiles.js';
-import { toFieldType } from '../../schema/repair.js';
 import { ANY, type Shape } from '../../schema/shape.js';
-import { changeAt, valueAt } from '../../schema/value-paths.js';
-import { type Output, wrongArguments } from '../../tools/output.js';
-import { type OutputSchema, objectOf, outputSchemaOf, shapeFound } from '../../tools/output-schema.js';
-import type { SearchDocument } from '../../tools/search/index.js';
-import {
-  type Arguments,
-  annotationsOf,
-  type Prepared,
-  type PublishedTool,
-  type RunContext,
-  type Tool,
-} from '../../tools/tool.js';
-import { describeSteps } from '../../tools/tool-description.js';
-import type { ToolSource } from '../../tools/tool-source.js';
-import { buildRequest } from '../operation/build-request.js';
-import { OperationRun } from '../operation/operation-run.js';
-import { readJobState } from '../operation/waiting.js';
-import { rehearse, shapeOfStep, stepOf, type ToolStep } from './step.js';
+import type { SearchDocument } from '../search/index.js';
+import { annotationsOf, type PublishedTool, type Tool } from '../tool.js';
+import { describeSteps } from '../tool-description.js';
+import type { ToolSource } from '../tool-source.js';
+import { shapeOfStep, stepOf, type ToolStep } from './step.js';
 import { joinArguments, type StepArguments, type StepInput } from './step-arguments.js';
-import { redactorOf, StepResults } from './step-results.js';
-import { type StepsPlan, StepsRun } from './steps-run.js';
 
 const ANY_BODY = { type: 'object', properties: { body: { type: 'object' } } };
 
 /** A tool that makes several calls to its service. All of it is worked out at once, so that a wrong step fails at load. */
-export class StepsTool implements Tool, StepsPlan {
+export class StepsTool implements Tool {
   readonly rules: ToolRules;
   readonly steps: readonly ToolStep[];
   readonly flattened: Flattened;
@@ -146,91 +128,11 @@ export class StepsTool implements Tool, StepsPlan {
     };
   }
 
-  async prepare(given: Arguments, context: RunContext): Promise<Prepared> {
-    const args = { ...given, nested: this.#inFieldTypes(given.nested) };
-    const previews = await this.#rehearse(args, context);
-    await this.#rehearseItems(args, context);
-    return {
-      shown: () => ({
-        names: this.#argumentNames(),
-        values: mapValues(args.shown, (value) => redactorOf(this.steps).apply(value)),
-      }),
-      run: () => this.source.client.use(() => StepsRun.start(this, args.flat, args.nested, context)),
-      async preview(): Promise<WirePreview> {
-        const first = previews.find(({ request }) => request)?.request;
-        return { method: '', url: '', headers: {}, ...first, steps: previews };
-      },
-    };
-  }
-
-  resume(state: JsonObject, context: RunContext): Promise<Output> {
-    return this.source.client.use(() => StepsRun.resume(this, String(state.once), readJobState(state), context));
-  }
-
   scopeOf(step: string): Scope {
     return this.#arguments.byStep.get(step) ?? this.#arguments.scope;
   }
 
-  /** An argument has the type of the first field that it fills. A later step may want a number as text, or the reverse. */
-  #inFieldTypes(nested: WireValue): WireValue {
-    const copies = this.flattened.scope.bindings.flatMap(({ paths }) => paths.slice(1));
-    return copies.reduce((input, path) => {
-      const plan = this.inputs.find(({ name }) => name === path[0])?.plan;
-      return changeAt(input, path, (copy) => toFieldType(copy, plan && shapeAt(plan.outer, path.slice(1))));
-    }, nested);
-  }
-
-  /** Checks every step's arguments before the first is sent, and names all faults at once. */
-  async #rehearse({ nested, flat, conformer, complaints }: Arguments, context: RunContext): Promise<StepPreview[]> {
-    const previews: StepPreview[] = [];
-    const collecting = async (
-      step: string,
-      check: (checks: Omit<Arguments, 'nested' | 'flat' | 'shown'>) => unknown,
-    ): Promise<void> => {
-      const checks = { scope: this.scopeOf(step), conformer, complaints: [] };
-      try {
-        await check(checks);
-      } catch (error) {
-        if (!(error instanceof Refusal) || checks.complaints.length === 0) throw error;
-        complaints.push(...checks.complaints);
-      }
-    };
-    await collecting(OWN_ARGUMENTS, (checks) =>
-      buildRequest(this.ownPlan, { ...checks, value: valueAt(nested, [OWN_ARGUMENTS]) ?? {} }, () => null),
-    );
-    for (const { name, mapped, when, each } of this.steps) {
-      // A step with `each` is shown as its first item would go.
-      const write = each ? `${name}[0]` : name;
-      const run = new OperationRun(mapped, context, { args: flat, write }, valueAt(nested, [name]), name);
-      await collecting(name, async (checks) => {
-        const known = await rehearse(run, checks, { plan: mapped.recipe.plan, mayBeSkipped: Boolean(when ?? each) });
-        previews.push({ name, when: when?.source, each: each?.source, ...known });
-      });
-    }
-    if (complaints.length > 0) throw wrongArguments(complaints);
-    return previews;
-  }
-
-  /** Items that no step gives are as good as arguments, so they too are checked before the first step. */
-  async #rehearseItems({ nested, flat: args, conformer }: Arguments, context: RunContext): Promise<void> {
-    const results = new StepResults(this, args, context);
-    for (const { name, mapped, when, each, max } of this.steps) {
-      if (!each || [when, each].some((read) => read && fieldsRead(read, 'steps').length > 0)) continue;
-      let subject = `Step ${name}`;
-      try {
-        for (const { value, index } of when && !results.holds(when) ? [] : results.itemsOf(each, max)) {
-          subject = `Item ${index + 1} of step ${name}`;
-          const run = new OperationRun(mapped, context, { args, more: { item: value.real } }, valueAt(nested, [name]));
-          const checks = { scope: this.scopeOf(name), conformer, complaints: [] };
-          await rehearse(run, checks, { plan: mapped.recipe.plan, mayBeSkipped: false });
-        }
-      } catch (error) {
-        throw error instanceof Refusal ? new Refusal(`${subject} cannot run. ${error.message}`) : error;
-      }
-    }
-  }
-
-  #argumentNames(): string[] {
+  argumentNames(): string[] {
     return this.flattened.scope.bindings.map(({ name }) => name);
   }
 
@@ -242,7 +144,7 @@ export class StepsTool implements Tool, StepsPlan {
     }));
     if (typeof confirm?.question === 'string')
       reads.push({ place: confirm.place, names: placeholdersOf(confirm.question) });
-    const known = this.#argumentNames();
+    const known = this.argumentNames();
     for (const { place, names } of reads) {
       const wrong = names.find((name) => name && !known.includes(name));
       if (wrong)

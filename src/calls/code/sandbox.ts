@@ -1,6 +1,6 @@
 import type { QuickJSHandle, VmCallResult } from 'quickjs-emscripten-core';
+import type { CodeLimits } from '../../tools/code/limits.js';
 import type { Engine } from './engine.js';
-import type { CodeLimits } from './limits.js';
 import type { CodeFault, Ending, FromWorker, Settlement } from './messages.js';
 import { PRELUDE } from './prelude.js';
 

@@ -1,19 +1,20 @@
-import { withhold } from '../mapping/declare-arguments.js';
-import { SetupError } from '../model/errors.js';
-import { isObject, type JsonObject, quoteBigIntegers } from '../model/json.js';
-import { DEFAULT_LIMITS } from '../model/service-settings.js';
-import type { DeclaredArgument } from '../schema/binding.js';
-import { complete } from '../schema/complete.js';
-import { explainIssue } from '../schema/explain.js';
-import { type Flattened, flatten } from '../schema/flatten.js';
-import { Normaliser } from '../schema/normalise.js';
-import { shapeAt } from '../schema/overlay.js';
-import { type Profile, schemaForProfile } from '../schema/profiles.js';
-import { ANY, type Shape } from '../schema/shape.js';
-import { valueAt } from '../schema/value-paths.js';
-import { wrongArguments } from './output.js';
-import type { SearchDocument } from './search/index.js';
-import type { Arguments, PublishedTool, RunContext, Tool } from './tool.js';
+import { withhold } from '../../mapping/declare-arguments.js';
+import { SetupError } from '../../model/errors.js';
+import { isObject, type JsonObject, quoteBigIntegers } from '../../model/json.js';
+import { DEFAULT_LIMITS } from '../../model/service-settings.js';
+import { wrongArguments } from '../../results/output.js';
+import type { DeclaredArgument } from '../../schema/binding.js';
+import { complete } from '../../schema/complete.js';
+import { explainIssue } from '../../schema/explain.js';
+import { type Flattened, flatten } from '../../schema/flatten.js';
+import { Normaliser } from '../../schema/normalise.js';
+import { shapeAt } from '../../schema/overlay.js';
+import { type Profile, schemaForProfile } from '../../schema/profiles.js';
+import { ANY, type Shape } from '../../schema/shape.js';
+import { valueAt } from '../../schema/value-paths.js';
+import type { SearchDocument } from '../../tools/search/index.js';
+import type { Arguments, PublishedTool, Tool } from '../../tools/tool.js';
+import type { Call, Runner } from '../call.js';
 
 export interface LocalToolSpec {
   name: string;
@@ -27,8 +28,8 @@ export interface LocalToolSpec {
   /** False keeps an argument that is an object, where its fields would take its place. */
   flatten?: boolean | undefined;
   /** Gets arguments that are repaired and valid. */
-  prepare(args: JsonObject, context: RunContext): ReturnType<Tool['prepare']>;
-  resume?: Tool['resume'] | undefined;
+  prepare(args: JsonObject, call: Call): ReturnType<Runner['prepare']>;
+  resume?: Runner['resume'] | undefined;
 }
 
 /** Its author chose its arguments, so none is folded. */
@@ -54,12 +55,12 @@ function normaliserOf(schema: JsonObject, tool: string, key: string): Normaliser
 }
 
 /** A tool that runs in this process. It is flattened, repaired and validated like any other. */
-export class LocalTool implements Tool {
+export class LocalTool implements Tool, Runner {
   readonly name: string;
   readonly readOnly: boolean;
   readonly destructive: boolean;
   readonly confirm: Tool['confirm'];
-  readonly resume: Tool['resume'];
+  readonly resume: Runner['resume'];
   readonly canWait = false;
   readonly valueDepth = DEFAULT_LIMITS.valueDepth;
   readonly tags: readonly string[] = [];
@@ -110,11 +111,11 @@ export class LocalTool implements Tool {
     return { name, operationId: name, summary: title, description, tags: [], readOnly: this.readOnly };
   }
 
-  prepare({ nested, scope, conformer, complaints }: Arguments, context: RunContext): ReturnType<Tool['prepare']> {
+  prepare({ nested, scope, conformer, complaints }: Arguments, call: Call): ReturnType<Runner['prepare']> {
     const { value, issues } = conformer.check(complete(nested, this.#input), this.#input);
     complaints.push(...issues.map((issue) => explainIssue(issue, scope, () => true)));
     if (complaints.length > 0) throw wrongArguments(complaints);
     const body = quoteBigIntegers(valueAt(value, ['body']) ?? {});
-    return this.spec.prepare(isObject(body) ? body : {}, context);
+    return this.spec.prepare(isObject(body) ? body : {}, call);
   }
 }

@@ -10,7 +10,7 @@ import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { Service } from '../../model/service.js';
 import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
 import { Normaliser } from '../../schema/normalise.js';
-import type { CallingRules, OperationSource, RecipeSource } from '../../tools/tool-source.js';
+import type { CallingRules, OperationSource, RecipeSource } from '../tool-source.js';
 import { fixedRequest, withField } from './build-request.js';
 import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
 import { resolveValue, type ValueScope } from './values.js';

@@ -1,9 +1,8 @@
 import type { WholeBody } from '../client/streams.js';
 import type { Expression } from '../mapping/expression.js';
-import type { ResultRules } from '../mapping/rules.js';
-import { Refusal, Rpc2McpError } from '../model/errors.js';
-import { getOwn, isObject, type Json, type JsonObject, tryParseExact } from '../model/json.js';
-import { dataOf, type ReplyFacts } from '../model/reply.js';
+import { Refusal } from '../model/errors.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
+import type { ReplyFacts } from '../model/reply.js';
 import { Redactor } from '../privacy/redact.js';
 import type { Complaint } from '../schema/binding.js';
 import { complaintsToText } from '../schema/explain.js';
@@ -66,19 +65,6 @@ export const jsonOutput = (value: Json): Output => ({ kind: 'result', result: te
 export const toBase64 = (bytes: Uint8Array): string =>
   Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('base64');
 
-export function redactedFacts(reply: ReplyFacts | undefined, redactor: Redactor): ReplyFacts | undefined {
-  const headers = reply && redactor.apply(reply.headers);
-  return reply && { status: reply.status, headers: isObject(headers) ? headers : {} };
-}
-
-/** An answer as one value. It is redacted before `select` reads it, so that a new name exposes nothing. */
-export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
-  const { body, select } = answer;
-  if (body.kind === 'binary' && !select) return { bytes: toBase64(body.bytes), mediaType: body.mediaType };
-  const data = redactor.apply(dataOf(body));
-  return select ? select.evaluate(data, redactedFacts(answer.reply, redactor)) : data;
-}
-
 /** A value as a body. One that is exactly what a program gets for a file becomes a file again. */
 export function bodyOf(value: Json): WholeBody {
   const [bytes, mediaType] = isObject(value) ? [getOwn(value, 'bytes'), getOwn(value, 'mediaType')] : [];
@@ -86,67 +72,6 @@ export function bodyOf(value: Json): WholeBody {
   return isFile ? { kind: 'binary', bytes: Buffer.from(bytes, 'base64'), mediaType } : { kind: 'json', value };
 }
 
-/** What a program reads of a result that a tool has finished itself. */
-export function valueOfResult({ content: [first], structuredContent }: ToolResult): Json {
-  if (structuredContent) return structuredContent;
-  if (!first) return null;
-  if (first.type === 'resource_link') return first.uri;
-  const media = first.type === 'resource' ? first.resource : first;
-  if ('text' in media) return tryParseExact(media.text) ?? (media.text === 'null' ? null : media.text);
-  return { bytes: 'blob' in media ? media.blob : media.data, mediaType: media.mimeType ?? null };
-}
-
 export function wrongArguments(complaints: readonly Complaint[]): Refusal {
   return Refusal.nothingSent(`, because of these arguments:\n${complaintsToText(complaints)}`);
-}
-
-export interface FailureFacts {
-  /** What the service said, decoded. */
-  data: Json;
-  reply?: ReplyFacts | undefined;
-  rules: Pick<ResultRules, 'error' | 'maxChars'>;
-  redactor: Redactor;
-  /** The request's values, which an error may quote without their keys. */
-  sent: readonly Json[];
-  notFound?: boolean | undefined;
-}
-
-/** The service answered, and the answer is a failure. The executor words the facts, redacted and bounded. */
-export class ServiceFailure extends Rpc2McpError {
-  constructor(
-    heading: string,
-    readonly facts: FailureFacts,
-  ) {
-    super(heading);
-  }
-}
-
-/** A part of a tool failed. The executor words `fault` after the heading, and `afterword` on the next lines. */
-export class PartFailure extends Rpc2McpError {
-  constructor(
-    heading: string,
-    readonly fault: Rpc2McpError,
-    readonly afterword: readonly string[] = [],
-  ) {
-    super(heading);
-  }
-}
-
-export class StepFailure extends PartFailure {
-  constructor(step: string, fault: Rpc2McpError) {
-    super(`Step ${step} failed`, fault);
-  }
-}
-
-/**
- * What a program catches when a tool that it called has failed. The message speaks of that call alone. If the program
- * lets it pass, `fault` is worded anew for the whole call.
- */
-export class InnerFailure extends Rpc2McpError {
-  constructor(
-    message: string,
-    readonly fault: Rpc2McpError,
-  ) {
-    super(message, { cause: fault.cause });
-  }
 }

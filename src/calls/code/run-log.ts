@@ -1,4 +1,4 @@
-import type { RunContext } from '../tool.js';
+import type { Call } from '../call.js';
 
 const KEPT_LINES = 20;
 const MAX_ENDING_CHARS = 2000;
@@ -19,7 +19,7 @@ export class RunLog {
   #unsent: string[] = [];
   #updates = 0;
 
-  constructor(private readonly context: RunContext) {}
+  constructor(private readonly call: Call) {}
 
   add(line: string): void {
     this.#lines = [...this.#lines, line].slice(-KEPT_LINES);
@@ -29,7 +29,7 @@ export class RunLog {
 
   /** Reports a message, unless lines of the log are waiting for their turn. */
   show(message: string | undefined): void {
-    this.context.report(() => ({
+    this.call.report(() => ({
       progress: ++this.#updates,
       message: lastLines(this.#unsent.splice(0), MAX_MESSAGE_CHARS) || message,
     }));

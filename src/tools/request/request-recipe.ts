@@ -7,7 +7,7 @@ import type { JsonSchema, Operation } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { overlay, setRequired } from '../../schema/overlay.js';
 import { ANY } from '../../schema/shape.js';
-import { findOperation, type RecipeSource } from '../../tools/tool-source.js';
+import { findOperation, type RecipeSource } from '../tool-source.js';
 
 /** An operation with the plan for filling its input. */
 export interface RequestRecipe {

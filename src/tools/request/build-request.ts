@@ -6,6 +6,7 @@ import { asText, isObject, type Json, type WireValue } from '../../model/json.js
 import type { Request } from '../../model/operation.js';
 import { Redactor } from '../../privacy/redact.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
+import { wrongArguments } from '../../results/output.js';
 import type { Complaint, Scope } from '../../schema/binding.js';
 import { completeRequest } from '../../schema/complete.js';
 import { Conformer } from '../../schema/conform.js';
@@ -15,7 +16,6 @@ import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { toFieldType } from '../../schema/repair.js';
 import { changeAt, PathConflict, valueAt, withValueAt } from '../../schema/value-paths.js';
-import { wrongArguments } from '../../tools/output.js';
 
 const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
 

@@ -1,25 +1,24 @@
-import type { Call } from '../calls/call.js';
 import { Rpc2McpError } from '../model/errors.js';
 import { asText, getOwn, isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
 import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
-import { maskSecrets } from '../privacy/redact.js';
 import { looksLikeCredential } from '../privacy/secrets.js';
 import { StoreError } from '../store/store.js';
+import { type Cut, cutsToText, cutValue, head, mainCut, wayOn } from './cut.js';
+import { masked, redactedFacts, selected } from './hide.js';
+import { type KeptFacts, keepResult, newHandle } from './kept-results.js';
+import { type LargeFile, linkFile } from './link-file.js';
 import {
   type Answer,
   type Content,
   DEFAULT_MAX_CHARS,
   NO_REDACTION,
   type Output,
-  redactedFacts,
   type ToolResult,
   toBase64,
-} from '../tools/output.js';
-import type { OutputSchema } from '../tools/output-schema.js';
-import { type Cut, cutsToText, cutValue, head, mainCut, wayOn } from './cut.js';
-import { type KeptFacts, keepResult, newHandle } from './kept-results.js';
-import { type LargeFile, linkFile } from './link-file.js';
+} from './output.js';
+import type { OutputSchema } from './output-schema.js';
+import type { Recipient } from './recipient.js';
 import { structuredContent } from './structured.js';
 
 /** Hosts drop or refuse larger attachments, and each costs its size again as base64. */
@@ -29,7 +28,7 @@ const STILL_RUNNING =
   'The job is still running. Do not start it again: call wait_for_job with this handle to go on waiting.';
 
 /** Blocks that already have their final size, in case a hand-written tool passes them on as its own result. */
-const shapedBlocks = new WeakSet<Content>();
+const presentedBlocks = new WeakSet<Content>();
 
 /** A file that is too large for the result becomes a link, which takes a turn at the store. */
 type Block = Content | { type: 'large'; file: LargeFile };
@@ -40,7 +39,7 @@ interface Shown {
 }
 
 /** Turns one answer into what a model sees: it redacts, selects, masks and cuts, in that order. */
-class Shaper {
+class Presenter {
   readonly cuts: Cut[] = [];
   /** What was cut, as it would have been shown, and the cut from which reading goes on. */
   whole: { text: string; isJson: boolean; next: Cut | undefined } | undefined;
@@ -51,12 +50,12 @@ class Shaper {
   #fileRoom: number;
 
   constructor(
-    private readonly call: Call,
+    private readonly call: Recipient,
     private readonly answer: Answer,
   ) {
     this.notes = [...answer.notes];
     this.maxChars = answer.maxChars ?? DEFAULT_MAX_CHARS;
-    this.#fileRoom = Math.max(call.context.fileBytes ?? DEFAULT_FILE_BYTES, this.maxChars);
+    this.#fileRoom = Math.max(call.request.fileBytes ?? DEFAULT_FILE_BYTES, this.maxChars);
   }
 
   /** A `select` that fails must not make a write that went through look like one to repeat. */
@@ -73,16 +72,16 @@ class Shaper {
   #showBody(): Shown {
     const { body, select, status, redactor, goOn } = this.answer;
     const data = redactor.apply(dataOf(body));
-    this.call.context.onValue?.(maskSecrets(data, this.call.mask));
+    this.call.noteValue(data);
     this.#noteHeaders();
     if (goOn && Array.isArray(data)) return this.#showPages(data, goOn);
     if (body.kind === 'binary' && !select) return this.#showFile(body);
     if (body.kind === 'text' && !select) return this.#showText(String(data));
     if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
-    const selected = this.#selected(data);
-    if (selected === null && select)
+    const found = selected(this.answer, data);
+    if (found === null && select)
       this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
-    return this.#showJson(body.kind === 'json' && body.files ? this.#takeFiles(selected, body.files) : selected);
+    return this.#showJson(body.kind === 'json' && body.files ? this.#takeFiles(found, body.files) : found);
   }
 
   /** Puts a mention in place of each file's base64. A file that was redacted or not selected is not shown. */
@@ -100,11 +99,6 @@ class Shaper {
     return visit(found);
   }
 
-  #selected(data: Json): Json {
-    const { select, reply, redactor } = this.answer;
-    return select ? select.evaluate(data, redactedFacts(reply, redactor)) : data;
-  }
-
   #noteHeaders(): void {
     const { notedHeaders, reply, redactor } = this.answer;
     if (!notedHeaders?.some((name) => reply && Object.hasOwn(reply.headers, name))) return;
@@ -118,15 +112,8 @@ class Shaper {
     }
   }
 
-  #masked(found: Json): { value: Json; text: string } {
-    const text = JSON.stringify(found);
-    if (this.call.mask(text) === text) return { value: found, text };
-    const value = maskSecrets(found, this.call.mask);
-    return { value, text: JSON.stringify(value) };
-  }
-
   #showJson(found: Json): Shown {
-    const { value, text } = this.#masked(found);
+    const { value, text } = masked(this.call, found);
     return text.length > this.maxChars ? this.#showCut(value, text, true) : { block: { type: 'text', text }, value };
   }
 
@@ -145,13 +132,13 @@ class Shaper {
   }
 
   #showFile(body: Extract<Body, { kind: 'binary' }>): Shown {
-    const { onFile } = this.call.context;
+    const { observer, isForProgram } = this.call;
     const { reply, redactor } = this.answer;
-    if (!onFile) {
+    if (!observer.file || isForProgram) {
       const disposition = redactedFacts(reply, redactor)?.headers['content-disposition'];
       return { block: this.#showBinary(body, typeof disposition === 'string' ? disposition : undefined) };
     }
-    onFile(body.bytes, body.mediaType);
+    observer.file(body.bytes, body.mediaType);
     return { block: { type: 'text', text: `${body.bytes.length} bytes of ${body.mediaType}` } };
   }
 
@@ -163,13 +150,13 @@ class Shaper {
     const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`));
     return type
       ? { type, data, mimeType }
-      : { type: 'resource', resource: { uri: `rpc2mcp://result/${this.call.tool.name}`, mimeType, blob: data } };
+      : { type: 'resource', resource: { uri: `rpc2mcp://result/${this.call.name}`, mimeType, blob: data } };
   }
 
   /** Pages give up whole items before `select`, so that going on from the last one shown loses none. */
   #showPages(items: Json[], goOn: NonNullable<Answer['goOn']>): Shown {
     const fits = (count: number): boolean =>
-      JSON.stringify(this.#selected(items.slice(0, count))).length <= this.maxChars;
+      JSON.stringify(selected(this.answer, items.slice(0, count))).length <= this.maxChars;
     let shown = items.length;
     if (shown > 1 && !fits(shown)) {
       let tooMany = shown;
@@ -182,9 +169,9 @@ class Shaper {
     }
     const remark = goOn(shown);
     if (remark) this.notes.push(remark);
-    const view = this.#showJson(this.#selected(items.slice(0, shown)));
+    const view = this.#showJson(selected(this.answer, items.slice(0, shown)));
     if (shown < items.length) {
-      const { value, text } = this.#masked(this.#selected(items));
+      const { value, text } = masked(this.call, selected(this.answer, items));
       const next: Cut | undefined =
         Array.isArray(value) && Array.isArray(view.value)
           ? { path: [], unit: 'items', kept: view.value.length, total: value.length }
@@ -196,14 +183,14 @@ class Shaper {
 }
 
 /** Keeps what was cut, and says how to read on. A store that fails costs the handle, and never the result. */
-async function cutNote(call: Call, { cuts, whole, maxChars }: Shaper): Promise<string> {
-  if (!whole || !call.policy.canReadOn) return cutsToText(cuts, maxChars);
+async function cutNote(call: Recipient, { cuts, whole, maxChars }: Presenter): Promise<string> {
+  if (!whole || !call.host.canReadOn) return cutsToText(cuts, maxChars);
   const handle = newHandle();
   const facts: KeptFacts = whole.isJson
     ? { kind: 'json', mediaType: 'application/json', maxChars }
     : { kind: 'text', mediaType: 'text/plain', maxChars };
   try {
-    await keepResult(call, handle, whole.text, facts, call.policy.keeping.lifetimeMs);
+    await keepResult(call, handle, whole.text, facts, call.host.keeping.lifetimeMs);
     return cutsToText(cuts, maxChars, wayOn(handle, whole.next));
   } catch (error) {
     if (!(error instanceof StoreError)) throw error;
@@ -217,28 +204,28 @@ function resultOf(block: Content, value: Json | undefined, notes: string[], sche
   return structured ? { content, structuredContent: structured } : { content };
 }
 
-async function shapeAnswer(call: Call, answer: Answer): Promise<ToolResult> {
-  const shaper = new Shaper(call, answer);
-  const { block, value } = shaper.show();
-  const notes = shaper.cuts.length > 0 ? [await cutNote(call, shaper), ...shaper.notes] : shaper.notes;
-  const placed = async (shown: Block): Promise<Content> => {
-    if (shown.type !== 'large') return shown;
-    const link = await linkFile(call, shown.file);
-    if (link.note) notes.push(link.note);
-    return link.block;
-  };
-  const first = await placed(block);
+async function linked(call: Recipient, file: LargeFile, notes: string[]): Promise<Content> {
+  const { block, note } = await linkFile(call, file);
+  if (note) notes.push(note);
+  return block;
+}
+
+async function presentAnswer(call: Recipient, answer: Answer): Promise<ToolResult> {
+  const presenter = new Presenter(call, answer);
+  const { block, value } = presenter.show();
+  const notes = presenter.cuts.length > 0 ? [await cutNote(call, presenter), ...presenter.notes] : presenter.notes;
+  const first = block.type === 'large' ? await linked(call, block.file, notes) : block;
   const files: Content[] = [];
-  for (const file of shaper.files) files.push(await placed(file));
+  for (const each of presenter.files) files.push(each.type === 'large' ? await linked(call, each.file, notes) : each);
   const result = resultOf(first, value, notes, answer.schema);
   result.content.push(...files);
-  if (call.isForProgram) for (const each of result.content) shapedBlocks.add(each);
+  if (call.isForProgram) for (const each of result.content) presentedBlocks.add(each);
   return result;
 }
 
 /** A block of a hand-written result as a reply's body, if it is too large to go as it is. */
-function oversizedBody(call: Call, block: Content, maxChars: number): Answer['body'] | undefined {
-  if (shapedBlocks.has(block)) return undefined;
+function oversizedBody(call: Recipient, block: Content, maxChars: number): Answer['body'] | undefined {
+  if (presentedBlocks.has(block)) return undefined;
   if (block.type === 'text') {
     if (block.text.length <= maxChars) return undefined;
     const value = /^\s*[[{]/.test(block.text) ? parseInnerJson(block.text) : undefined;
@@ -246,26 +233,27 @@ function oversizedBody(call: Call, block: Content, maxChars: number): Answer['bo
   }
   const media = block.type === 'resource' ? block.resource : block;
   const base64 = 'blob' in media ? media.blob : 'data' in media ? media.data : '';
-  if (Buffer.byteLength(base64, 'base64') <= Math.max(call.context.fileBytes ?? DEFAULT_FILE_BYTES, maxChars))
+  if (Buffer.byteLength(base64, 'base64') <= Math.max(call.request.fileBytes ?? DEFAULT_FILE_BYTES, maxChars))
     return undefined;
   const mediaType = media.mimeType ?? 'application/octet-stream';
   return { kind: 'binary', bytes: Buffer.from(base64, 'base64'), mediaType };
 }
 
 /** Structured content stays whole, since a part of it might not fit the schema that its author published. */
-async function shapeHandWritten(call: Call, result: ToolResult, maxChars: number): Promise<ToolResult> {
+async function presentHandWritten(call: Recipient, result: ToolResult, maxChars: number): Promise<ToolResult> {
   const content: Content[] = [];
   for (const block of result.content) {
     const body = oversizedBody(call, block, maxChars);
     const plain = { kind: 'answer', status: 'OK', redactor: NO_REDACTION, maxChars } as const;
-    content.push(...(body ? (await shapeAnswer(call, { ...plain, body, notes: [] })).content : [block]));
+    content.push(...(body ? (await presentAnswer(call, { ...plain, body, notes: [] })).content : [block]));
   }
   return { ...result, content };
 }
 
-export async function shapeResult(call: Call, output: Output): Promise<ToolResult> {
-  if (output.kind === 'answer') return shapeAnswer(call, output);
+/** What a model reads of a tool's output: hidden, selected, and cut to its room. */
+export function present(call: Recipient, output: Output): ToolResult | Promise<ToolResult> {
+  if (output.kind === 'answer') return presentAnswer(call, output);
   if (output.kind === 'pending')
     return resultOf({ type: 'text', text: JSON.stringify(output.state) }, undefined, [STILL_RUNNING], output.schema);
-  return output.maxChars === undefined ? output.result : shapeHandWritten(call, output.result, output.maxChars);
+  return output.maxChars === undefined ? output.result : presentHandWritten(call, output.result, output.maxChars);
 }

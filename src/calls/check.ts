@@ -1,0 +1,74 @@
+import { Refusal } from '../model/errors.js';
+import { scopesOf } from '../model/identity.js';
+import { type JsonObject, mapValues, nestsDeeperThan, quoteBigIntegers, type WireObject } from '../model/json.js';
+import type { Complaint } from '../schema/binding.js';
+import { Conformer } from '../schema/conform.js';
+import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
+import { rebuild } from '../schema/rebuild.js';
+import { ConvertedTool } from '../tools/converted-tool.js';
+import { StepsTool } from '../tools/steps/steps-tool.js';
+import type { Arguments, Tool } from '../tools/tool.js';
+import type { Call, Handler, Prepared, Runner } from './call.js';
+import { ScopeRefusal } from './faults.js';
+import { FileArguments } from './file-arguments.js';
+import { LocalTool } from './local/local-tool.js';
+import { operationRunner } from './operation/send.js';
+import { stepsRunner } from './steps/steps-runner.js';
+
+/** The stage that finds the tool, and repairs and checks its arguments. It sets `call.prepared`, and sends nothing. */
+export function checking<Result>(next: Handler<Result>): Handler<Result> {
+  return async (call) => {
+    const { name, args = {}, profile } = call.asked;
+    const tool = call.tool ?? (await call.host.find(name, call.outer?.name ?? ''));
+    call.prepared = await prepare(call, tool, args, profile);
+    return next(call);
+  };
+}
+
+async function prepare(call: Call, tool: Tool, given: JsonObject, profile: Profile = 'portable'): Promise<Prepared> {
+  admit(call, tool);
+  const files = new FileArguments(call);
+  let args = repair(tool, given, profile, files);
+  if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
+  const prepared = await runnerOf(tool).prepare(args, call);
+  if ('run' in prepared) return prepared;
+  if ('args' in prepared) return prepare(call, prepared.tool, prepared.args);
+  const { tool: waiting, state } = prepared;
+  const { resume } = runnerOf(waiting);
+  if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
+  admit(call, waiting);
+  return { resumes: state, run: () => resume(state, call) };
+}
+
+function runnerOf(tool: Tool): Runner {
+  if (tool instanceof ConvertedTool) return operationRunner(tool);
+  if (tool instanceof StepsTool) return stepsRunner(tool);
+  if (tool instanceof LocalTool) return tool;
+  throw new TypeError(`${tool.name} is of no known kind of tool`);
+}
+
+/** Makes `tool` the call's tool, and refuses a caller who may not use it. */
+function admit(call: Call, tool: Tool): void {
+  call.tool = tool;
+  const needed = tool.scopes;
+  if (!needed?.length) return;
+  const { caller, scopes: granted = caller && scopesOf(caller) } = call.request;
+  const missing = granted ? needed.filter((scope) => !granted.includes(scope)) : [];
+  if (missing.length > 0)
+    throw new ScopeRefusal(
+      `${tool.name} was not called: it needs a token with the scope ${missing.join(' ')}.`,
+      needed,
+    );
+}
+
+function repair(tool: Tool, given: JsonObject, profile: Profile, files: FileArguments): Arguments {
+  if (nestsDeeperThan(given, tool.valueDepth))
+    throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
+  const { scope } = tool.flattened;
+  const conformer = new Conformer(files);
+  const complaints: Complaint[] = [];
+  const settled: WireObject = {};
+  const nested = rebuild(scope, argumentsFromProfile(given, scope, profile), conformer, complaints, settled);
+  const flat = mapValues(settled, quoteBigIntegers);
+  return { nested, flat, shown: flat, scope, conformer, complaints };
+}

@@ -1,0 +1,46 @@
+import type { Position } from '../../client/pages.js';
+import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
+import type { PaginateRules } from '../../mapping/rules.js';
+import { Refusal } from '../../model/errors.js';
+import { asText, type Json, tryParseExact, type WireValue } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
+import { outlineOf } from '../../schema/outline.js';
+import { shapeAt } from '../../schema/overlay.js';
+import { valueAt } from '../../schema/value-paths.js';
+import type { Call } from '../call.js';
+
+export interface Paging {
+  rules: PaginateRules;
+  start: Position;
+  requestFor(page: Json): Request;
+}
+
+/** A link could lead anywhere on the service, so it is sealed. Any other position is one field's value. */
+export function writeCursor(call: Call, tool: string, { by }: PaginateRules, position: Position): string {
+  if (by === 'link') return call.seal(PAGE_CURSOR.name, [...position], tool);
+  return Buffer.from(JSON.stringify(position)).toString('base64url');
+}
+
+export function readCursor(call: Call, tool: string, { by }: PaginateRules, text: string): Position {
+  const position =
+    by === 'link' ? call.open(PAGE_CURSOR.name, text, tool) : tryParseExact(Buffer.from(text, 'base64url').toString());
+  const [page, skip] = Array.isArray(position) ? position : [];
+  const isPage = by === 'page' || by === 'offset' ? Number.isSafeInteger(page) : page !== undefined;
+  if (page !== undefined && isPage && typeof skip === 'number' && Number.isSafeInteger(skip) && skip >= 0)
+    return [page, skip];
+  throw new Refusal(
+    `${PAGE_CURSOR.name} is not a value that this tool gave. Pass it exactly as in the note, or leave it out to start again.`,
+  );
+}
+
+export function firstPosition(
+  { wire }: InputPlan,
+  { by, into = [], start }: PaginateRules,
+  given: WireValue,
+): Position {
+  if (by === 'cursor' || by === 'link') return [null, 0];
+  const field = shapeAt(wire, into);
+  const countsFromZero = by === 'offset' || (field !== undefined && Number(outlineOf(field).facts.default) === 0);
+  const asked = Number(asText(valueAt(given, into) ?? 'none'));
+  return [Number.isSafeInteger(asked) ? asked : (start ?? (countsFromZero ? 0 : 1)), 0];
+}

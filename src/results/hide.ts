@@ -1,0 +1,52 @@
+import { Rpc2McpError } from '../model/errors.js';
+import { isObject, type Json, tryParseExact } from '../model/json.js';
+import { dataOf, type ReplyFacts } from '../model/reply.js';
+import { maskSecrets, type Redactor } from '../privacy/redact.js';
+import { type Answer, type Output, type ToolResult, toBase64 } from './output.js';
+import type { Recipient } from './recipient.js';
+
+// From the true value to the one that may be shown: redact, then select, then mask secrets.
+// Redaction comes first, so that a field that `select` renames is still hidden.
+
+export function redactedFacts(reply: ReplyFacts | undefined, redactor: Redactor): ReplyFacts | undefined {
+  const headers = reply && redactor.apply(reply.headers);
+  return reply && { status: reply.status, headers: isObject(headers) ? headers : {} };
+}
+
+/** What an answer's `select` finds in data that is already redacted. */
+export function selected({ select, reply, redactor: own }: Answer, data: Json, redactor = own): Json {
+  return select ? select.evaluate(data, redactedFacts(reply, redactor)) : data;
+}
+
+/** An answer as one value, redacted and selected. */
+export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
+  const { body, select } = answer;
+  if (body.kind === 'binary' && !select) return { bytes: toBase64(body.bytes), mediaType: body.mediaType };
+  return selected(answer, redactor.apply(dataOf(body)), redactor);
+}
+
+/** A value without secrets, and its JSON text. Most hold none, and one look at the text shows that. */
+export function masked({ mask }: Recipient, found: Json): { value: Json; text: string } {
+  const text = JSON.stringify(found);
+  if (mask(text) === text) return { value: found, text };
+  const value = maskSecrets(found, mask);
+  return { value, text: JSON.stringify(value) };
+}
+
+function valueOfResult({ content: [first], structuredContent }: ToolResult): Json {
+  if (structuredContent) return structuredContent;
+  if (!first) return null;
+  if (first.type === 'resource_link') return first.uri;
+  const media = first.type === 'resource' ? first.resource : first;
+  if ('text' in media) return tryParseExact(media.text) ?? (media.text === 'null' ? null : media.text);
+  return { bytes: 'blob' in media ? media.blob : media.data, mediaType: media.mimeType ?? null };
+}
+
+/** The whole value that a program reads: redacted, selected and masked, but never cut. */
+export function valueForProgram(call: Recipient, output: Output): Json {
+  if (output.kind === 'pending') return output.state;
+  const value = output.kind === 'answer' ? valueOfAnswer(output) : valueOfResult(output.result);
+  if (output.kind === 'result' && output.result.isError)
+    throw new Rpc2McpError(typeof value === 'string' ? value : JSON.stringify(value));
+  return masked(call, value).value;
+}

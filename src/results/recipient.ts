@@ -1,0 +1,21 @@
+import type { Identity } from '../model/identity.js';
+import type { Json } from '../model/json.js';
+import type { Store } from '../store/store.js';
+import type { Keeping } from './kept-results.js';
+
+/** The call that a result is made for, as far as this folder needs to know it. */
+export interface Recipient {
+  /** The tool's. */
+  readonly name: string;
+  readonly identity: Identity;
+  readonly signal: AbortSignal;
+  readonly store: Store;
+  readonly isForProgram: boolean;
+  readonly host: { keeping: Keeping; canReadOn: boolean };
+  readonly request: { fileBytes?: number | undefined };
+  readonly ledger: { hasWritten: boolean };
+  readonly observer: { file?(bytes: Uint8Array, mediaType: string): void };
+  readonly mask: (text: string) => string;
+  /** Tells the observer of the value that `select` reads. */
+  noteValue(redacted: Json): void;
+}
