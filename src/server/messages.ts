@@ -17,6 +17,9 @@ import type { Logger } from '../model/logger.js';
 /** The code for a refusal by the server itself. MCP has none, and wants new ones outside -32768 to -32000. */
 export const SERVER_ERROR = -31000;
 
+/** The revision in which each request names its own. The SDK does not export it. */
+export const MODERN_REVISION = '2026-07-28';
+
 /** What a client sent is refused before any handler sees it. */
 export class Rejection extends Error {
   constructor(

@@ -11,6 +11,7 @@ import {
   answeredIdOf,
   cancelledIdOf,
   errorAnswer,
+  MODERN_REVISION,
   methodOf,
   parseBody,
   Rejection,
@@ -26,15 +27,12 @@ export interface TextChannel {
   close(): void;
 }
 
-/** The revisions in which each request names its own. The SDK does not export its list. */
-const PER_REQUEST_REVISIONS = ['2026-07-28'];
-
 /** The SDK checks the revision of a connection's first request only, and MCP wants each one checked. */
 function unknownRevisionAnswer(message: JSONRPCMessage): JSONRPCMessage | undefined {
   if (!('method' in message && 'id' in message)) return undefined;
   const requested = message.params?._meta?.[PROTOCOL_VERSION_META_KEY];
-  if (typeof requested !== 'string' || PER_REQUEST_REVISIONS.includes(requested)) return undefined;
-  const error = new UnsupportedProtocolVersionError({ supported: PER_REQUEST_REVISIONS, requested });
+  if (typeof requested !== 'string' || requested === MODERN_REVISION) return undefined;
+  const error = new UnsupportedProtocolVersionError({ supported: [MODERN_REVISION], requested });
   return { jsonrpc: '2.0', id: message.id, error: { code: error.code, message: error.message, data: error.data } };
 }
 

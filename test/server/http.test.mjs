@@ -109,15 +109,54 @@ test('--toolset serves that one alone', async () => {
   expect((await post(`${url}/mcp/writing`, initialize())).status).toBe(404);
 });
 
-test('a client of 2026 that hangs up aborts its call', async () => {
+test('clients of 2026 that use the same id stay apart, and one that hangs up aborts only its own call', async () => {
   const shop = await startShop();
-  const { url } = await serveHttp(shop.args);
+  const mcp = `${(await serveHttp(shop.args)).url}/mcp`;
   const hangUp = new AbortController();
-  const pending = postModern(`${url}/mcp`, 'tools/call', { name: 'hold' }, { signal: hangUp.signal });
-  await expect.poll(() => shop.held, SOON).toHaveLength(1);
+  const open = [];
+  for (const signal of [undefined, hangUp.signal, undefined]) {
+    open.push(postModern(mcp, 'tools/call', { name: 'hold' }, { signal }));
+    await expect.poll(() => shop.held, SOON).toHaveLength(open.length);
+  }
+  const cancellation = { jsonrpc: '2.0', method: 'notifications/cancelled', params: { requestId: 1 } };
+  await post(mcp, cancellation, { headers: { 'mcp-protocol-version': '2026-07-28' } });
   hangUp.abort();
-  await expect(pending).rejects.toThrow();
-  await expect.poll(() => shop.requests[0].aborted, SOON).toBe(true);
+  await expect(open[1]).rejects.toThrow();
+  await expect.poll(() => shop.requests[1].aborted, SOON).toBe(true);
+  for (const turn of [2, 0]) {
+    shop.held[turn].end(JSON.stringify({ turn }));
+    expect(await (await open[turn]).json()).toMatchObject({
+      id: 1,
+      result: { content: [{ text: `{"turn":${turn}}` }] },
+    });
+  }
+});
+
+test("a call of 2026 is answered as the SDK's own handler answers it, and its headers must agree with its body", async () => {
+  const shop = await startShop({ server: { title: 'The shop' } });
+  const mcp = `${(await serveHttp(shop.args)).url}/mcp`;
+  const answer = async (params, options) => {
+    const response = await postModern(mcp, 'tools/call', params, options);
+    return [response.status, await response.json()];
+  };
+  const call = (name) => ({ name, arguments: { id: '7' } });
+  // What one client can do must not be remembered for the next.
+  expect((await answer(call('delete_order'), { capabilities: { elicitation: {} } }))[0]).toBe(200);
+  const statuses = [];
+  for (const params of [call('get_order'), call('delete_order'), call('none'), { name: 'get_order', arguments: 1 }]) {
+    const shared = await answer(params);
+    // A client that takes no stream is left to the SDK's handler.
+    expect(shared).toEqual(await answer(params, { headers: { accept: 'application/json' } }));
+    statuses.push(shared[0]);
+  }
+  expect(statuses).toEqual([200, 400, 200, 200]);
+  for (const headers of [
+    { 'mcp-name': 'hold' },
+    { 'mcp-method': 'tools/list' },
+    { 'mcp-protocol-version': '2099-01-01' },
+  ])
+    expect((await answer(call('get_order'), { headers }))[0]).toBe(400);
+  expect(shop.requests).toHaveLength(2);
 });
 
 test('calls past the limit are refused at once, and none is sent', async () => {

@@ -1,5 +1,10 @@
 import type { ServerResponse } from 'node:http';
-import { classifyInboundRequest, createMcpHandler, type McpHttpHandler } from '@modelcontextprotocol/server';
+import {
+  classifyInboundRequest,
+  createMcpHandler,
+  type InboundClassificationOutcome,
+  type McpHttpHandler,
+} from '@modelcontextprotocol/server';
 import type { Endpoint } from '../../app/endpoint.js';
 import { isObject } from '../../model/json.js';
 import { createModernServer } from '../mcp-server.js';
@@ -7,6 +12,7 @@ import { asRequestId, errorAnswer } from '../messages.js';
 import type { Runtime } from '../runtime.js';
 import { eventText, sendJson } from './bodies.js';
 import type { Visit } from './gate.js';
+import { ModernCalls, plainCallOf } from './modern-calls.js';
 
 /** All that the SDK reads. The handlers get the rest from `Inbound`. */
 const PROTOCOL_HEADERS = ['content-type', 'accept', 'mcp-protocol-version', 'mcp-method', 'mcp-name'];
@@ -18,16 +24,15 @@ export function isSubscription(body: unknown): boolean {
   return isObject(body) && body.method === 'subscriptions/listen';
 }
 
-/** Whether a POST claims revision 2026-07-28 or later, soundly or not. */
-export function isModern({ inbound: { headers } }: Visit, body: unknown): boolean {
-  const route = classifyInboundRequest({
+/** Its `kind` is `legacy` unless the POST claims revision 2026-07-28 or later, soundly or not. */
+export function classifyPost({ inbound: { headers } }: Visit, body: unknown): InboundClassificationOutcome {
+  return classifyInboundRequest({
     httpMethod: 'POST',
     protocolVersionHeader: headers['mcp-protocol-version'],
     mcpMethodHeader: headers['mcp-method'],
     mcpNameHeader: headers['mcp-name'],
     body,
   });
-  return route.kind !== 'legacy';
 }
 
 /** Streamable HTTP for revision 2026-07-28, in which each request stands alone. */
@@ -36,11 +41,19 @@ export class ModernHttp {
   readonly #handlers = new Map<string | undefined, McpHttpHandler>();
   /** Keeps each web `Request` alive. Once it is garbage-collected, aborting our signal no longer reaches its own. */
   readonly #open = new WeakMap<ServerResponse, Request>();
+  readonly #calls: ModernCalls;
   #closeReason = '';
 
-  constructor(private readonly runtime: Runtime) {}
+  constructor(private readonly runtime: Runtime) {
+    this.#calls = new ModernCalls(runtime);
+  }
 
-  async post({ endpoint, inbound, stepUp }: Visit, body: unknown, response: ServerResponse): Promise<void> {
+  post(visit: Visit, route: InboundClassificationOutcome, body: unknown, response: ServerResponse): Promise<void> {
+    const call = plainCallOf(route, visit);
+    return call ? this.#calls.post(visit, call, response) : this.#postToSdk(visit, body, response);
+  }
+
+  async #postToSdk({ endpoint, inbound, stepUp }: Visit, body: unknown, response: ServerResponse): Promise<void> {
     const hangUp = new AbortController();
     response.once('close', () => response.writableEnded || hangUp.abort());
     const headers = PROTOCOL_HEADERS.flatMap((name) => {
@@ -76,6 +89,7 @@ export class ModernHttp {
   /** Aborts open calls, and answers them with `reason`. */
   async close(reason: string): Promise<void> {
     this.#closeReason = reason;
+    this.#calls.close(reason);
     await Promise.all([...this.#handlers.values()].map((handler) => handler.close()));
   }
 

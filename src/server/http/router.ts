@@ -11,7 +11,7 @@ import { readJsonBody, sendJson } from './bodies.js';
 import { isDownload, sendDownload, withoutHandle } from './downloads.js';
 import { Gate, type InboundRoute, parseRoute } from './gate.js';
 import { LegacyHttp, serveSse } from './legacy-http.js';
-import { isModern, isSubscription, ModernHttp } from './modern-http.js';
+import { classifyPost, isSubscription, ModernHttp } from './modern-http.js';
 import { Sessions } from './sessions.js';
 import { applyCors } from './site.js';
 import { resourceMetadata, sendCallbackPage, sendMetrics, sendReadiness } from './status-pages.js';
@@ -153,9 +153,10 @@ export class Router {
       return serveSse(visit, response, { runtime, sessions: this.#sessions, publicPath });
     }
     if (!isPost) return this.#legacy.manage(visit, response);
-    if (!isModern(visit, body)) return this.#legacy.post(visit, body, response);
+    const classified = classifyPost(visit, body);
+    if (classified.kind === 'legacy') return this.#legacy.post(visit, body, response);
     if (isSubscription(body)) onSubscribe();
-    return this.#modern.post(visit, body, response);
+    return this.#modern.post(visit, classified, body, response);
   }
 
   async #servePage(request: IncomingMessage, response: ServerResponse, path: string): Promise<void> {

@@ -7,45 +7,9 @@ import {
   type TransportSendOptions,
 } from '@modelcontextprotocol/server';
 import { answeredIdOf, cancelledIdOf, errorAnswer, Rejection, requestIdOf } from '../messages.js';
-import { EventStream, KEEP_ALIVE_MS, sendJson } from './bodies.js';
+import { EventStream } from './bodies.js';
 import type { Visit } from './gate.js';
-
-/** The response to one POST: plain JSON for a lone, prompt answer, and an event stream for anything else. */
-class PostResponse {
-  #stream: EventStream | undefined;
-  readonly #timer = setTimeout(() => this.#open(), KEEP_ALIVE_MS).unref();
-
-  constructor(
-    private readonly response: ServerResponse,
-    private waiting: number,
-    isBatch: boolean,
-    private readonly stepUp: Visit['stepUp'],
-  ) {
-    if (isBatch) this.#open();
-  }
-
-  send(message: JSONRPCMessage): void {
-    this.#open().send(JSON.stringify(message));
-  }
-
-  /** A cancelled request is settled without an answer. */
-  settle(answer?: JSONRPCMessage): void {
-    this.waiting--;
-    clearTimeout(this.#timer);
-    if (answer && !this.#stream) {
-      const challenge = this.stepUp();
-      sendJson(this.response, challenge ? 403 : 200, answer, challenge);
-      return;
-    }
-    if (answer) this.send(answer);
-    if (this.waiting === 0) this.#open().end();
-  }
-
-  #open(): EventStream {
-    this.#stream ??= new EventStream(this.response);
-    return this.#stream;
-  }
-}
+import { PostResponse } from './post-response.js';
 
 /**
  * Streamable HTTP before 2026-07-28, straight on Node's responses. The SDK's transport (2.6) is not used because
