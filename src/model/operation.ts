@@ -9,6 +9,7 @@ import type { WireObject, WireValue } from './json.js';
  * - Bytes are `type: string` with `format: byte` or `binary`; a request holds them as base64.
  * - `readOnly: true` marks a field that is never sent.
  * - On an object, `x-aliases: {other: name}` gives other spellings of its properties.
+ * - On an object, `x-merge-patch: true` makes its fields optional at every depth, except inside lists.
  * - On a list, `x-item-name: line` says that the definition spells it `{line: [...]}`, which is then accepted too.
  * - On an object, `x-exclusive: [{fields, required}]` allows at most one of `fields`, or exactly one.
  */

@@ -20,6 +20,29 @@ export function spell(part: string): string {
   return words.join('_') || `field_${shortHash(part)}`;
 }
 
+const SIGN_WORDS = new Map([
+  ['[]', 'list'],
+  ['<=', 'lte'],
+  ['>=', 'gte'],
+  ['!=', 'not'],
+  ['<', 'lt'],
+  ['>', 'gt'],
+  ['!', 'not'],
+  ['=', 'eq'],
+  ['~', 'like'],
+  ['$', 'dollar'],
+  ['@', 'at'],
+  ['#', 'hash'],
+  ['*', 'star'],
+  ['+', 'plus'],
+  ['-', 'minus'],
+]);
+
+/** A field's name with its signs as words, for where nothing else tells it from another: `farm[]` beside `farm`. */
+export function withSignsAsWords(part: string): string {
+  return part.replace(/\[\]|[<>!]=|[<>!=~$@#*+]|^-|-$/g, (sign) => ` ${SIGN_WORDS.get(sign)} `);
+}
+
 /** Joins the parts of a path as the definition spells them, as far as hosts allow. */
 export function flatName(parts: readonly string[]): string {
   if (parts.length === 1 && parts[0] && /^[A-Za-z_]\w*$/.test(parts[0])) return parts[0];
@@ -79,5 +102,6 @@ export function assignNames(requests: readonly NameRequest[], reserved: readonly
   award(({ location }, wish) =>
     location && taken.has(wish) && taken.get(wish)?.location !== location ? `${location}_${wish}` : undefined,
   );
+  award(({ parts }) => flatName(parts.map(withSignsAsWords)));
   return requests.map(({ path }, index) => names[index] ?? withSuffix(wanted[index] ?? '', path));
 }

@@ -4,7 +4,7 @@ import { isTuple, itemsOf, primaryType } from './branch.js';
 import { expectedOf, formsOf, listValues } from './constraints.js';
 import { DETAIL, type Detail, meaningsOf, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
-import { isPortablePattern } from './pattern.js';
+import { portablePattern } from './pattern.js';
 import { clip } from './prose.js';
 import { type Bound, enumBinds, type Shape, type ValueType } from './shape.js';
 import { sketchFields } from './sketch.js';
@@ -43,10 +43,7 @@ export class ArgumentWriter {
       return { type: 'string' };
     }
     const isInner = inner?.listDepth === depth;
-    const isSimplerFirst = depth > 0 && types[0] !== 'object' && types[0] !== 'array';
-    const type = isInner
-      ? 'object'
-      : primaryType(outline, isSimplerFirst ? types.filter((each) => each !== 'object') : types);
+    const type = isInner ? 'object' : primaryType(outline, depth > 0 ? this.#plainItemTypes(types) : types);
     const isHint = outline.facts.format === 'int-or-string';
     if ((types.length > 1 || outline.facts.nullable) && !(isHint && this.detail.isBare))
       this.#mentionOtherForms(outline, types, type, depth);
@@ -75,6 +72,13 @@ export class ArgumentWriter {
     }
     if (outline.has(type)) this.#addConstraints(schema, outline, type);
     return schema;
+  }
+
+  /** Of the forms that a list's item takes, a model is shown the plain one: a text before a list of token numbers. */
+  #plainItemTypes(types: readonly ValueType[]): readonly ValueType[] {
+    const isScalarFirst = types[0] !== 'object' && types[0] !== 'array';
+    const prefersText = types.includes('string') && !this.binding.inner && this.binding.form !== 'folded';
+    return types.filter((type) => !(type === 'object' && isScalarFirst) && !(type === 'array' && prefersText));
   }
 
   /** The portable profile has one schema for all items, so the positions are told in words. */
@@ -140,7 +144,8 @@ export class ArgumentWriter {
     if (type !== 'string') return;
     if (outline.isBytes) this.sentences.push(ABOUT_BYTES);
     if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
-    if (facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && isPortablePattern(facts.pattern))
-      schema.pattern = facts.pattern;
+    const pattern =
+      facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && portablePattern(facts.pattern);
+    if (pattern) schema.pattern = pattern;
   }
 }

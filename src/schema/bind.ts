@@ -2,6 +2,7 @@ import { pathToString } from '../model/field-path.js';
 import { ARGUMENT_NAME, assignNames, flatName, type NameRequest } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import type { Branch } from './branch.js';
+import { needsNoInput } from './complete.js';
 import { outlineOf } from './outline.js';
 import type { Shape } from './shape.js';
 
@@ -108,10 +109,15 @@ export class Binder {
 
   #add(branch: Branch, draft: ScopeDraft, parentOpen: boolean): void {
     const { kind, outline, required } = branch;
-    if (kind === 'leaf' || kind === 'cut') {
+    if (kind === 'cut') {
+      const isMade = !branch.declared && needsNoInput(outline);
+      addBinding(draft, branch, 'folded', required && !isMade);
+      return;
+    }
+    if (kind === 'leaf') {
       // Outside a body everything is text anyway.
       const isJsonText = !outline.facts.types && (locationOf(draft, branch) ?? 'body') === 'body';
-      addBinding(draft, branch, kind === 'cut' ? 'folded' : isJsonText ? 'json' : 'value', required);
+      addBinding(draft, branch, isJsonText ? 'json' : 'value', required);
       return;
     }
     const open = isAlwaysOpen(branch) || (parentOpen && this.isOpen(branch));

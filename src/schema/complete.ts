@@ -14,6 +14,16 @@ function implied(shape: Shape, depth: number): WireValue | undefined {
   return list?.[0] === null ? undefined : list;
 }
 
+/** Whether a required object can be made without the caller: all that it requires is set elsewhere, constant or such an object. */
+export function needsNoInput(outline: Shape, depth = 0): boolean {
+  const { fields, required } = outline.parts;
+  if (depth >= MAX_CREATED_DEPTH || !isStructure(outline) || outline.facts.minProperties) return false;
+  return required.every((name) => {
+    const field = outlineOf(fields.get(name) ?? ANY);
+    return field.facts.withheld || field.constant !== undefined || needsNoInput(field, depth + 1);
+  });
+}
+
 /** A positional list has gaps where no argument was given, and may need more items than were. */
 function completeList(list: WireValue[], outline: Shape, depth: number): WireValue[] {
   const { positions } = outline.parts;

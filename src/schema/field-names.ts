@@ -1,7 +1,7 @@
 import { EACH, type FieldPath, startsWith } from '../model/field-path.js';
 import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
-import { flatName, spell, withSuffix } from './argument-names.js';
+import { flatName, spell, withSignsAsWords, withSuffix } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
 import { itemsOf } from './branch.js';
 import { fieldsOf, outlineOf } from './outline.js';
@@ -51,6 +51,7 @@ function childrenBySpelling(shape: Shape): ReadonlyMap<string | undefined, Child
   for (const [alias, name] of outlineOf(shape).parts.aliases ?? [])
     for (const spelling of [alias, spell(alias)]) add(spelling, index.get(name));
   for (const child of children) if (child.part) add(spell(child.part), child);
+  for (const child of children) if (child.part) add(spell(withSignsAsWords(child.part)), child);
   spellingIndexes.set(shape, index);
   return index;
 }

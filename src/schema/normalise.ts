@@ -2,6 +2,7 @@ import { SetupError } from '../model/errors.js';
 import { isObject } from '../model/json.js';
 import type { RefResolver } from '../model/operation.js';
 import { intersect } from './intersect.js';
+import { asMergePatch } from './merge-patch.js';
 import { entriesOf, type Keywords, listOf, readFacts } from './read-facts.js';
 import { UNION_KEYWORDS, UnionReader } from './read-unions.js';
 import { ANY, type ExclusiveGroup, NEVER, NO_PARTS, type Parts, Shape } from './shape.js';
@@ -42,6 +43,7 @@ export class Normaliser {
     if (!shape) {
       shape =
         schema.$ref === undefined && schema.allOf === undefined ? this.#readMember(schema) : this.#combine(schema);
+      if (schema['x-merge-patch'] === true) shape = asMergePatch(shape);
       this.#shapes.set(schema, shape);
     }
     return shape;

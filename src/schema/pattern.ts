@@ -15,6 +15,16 @@ const FOREIGN_SYNTAX = /\\[AZzhQRe]|\[:[a-z]+:\]|&&\[|^\/.*\/[a-z]*$/s;
 /** What some host's engine lacks: look-around, named groups, back-references, most escapes, `[^]`, counts past 1000. */
 const BEYOND_HOSTS = /\(\?(?!:)|\\(?![dDwWsStnrfvx])[A-Za-z\d]|(?<!\\)\[\^?\]|[{,](?!1000)\d{4,}[,}]/;
 
+/** An escape, or a whole character class as JavaScript reads it. */
+const ESCAPE_OR_CLASS = /\\.|\[(?:\\.|[^\\\]])*\]/gs;
+
+/** Java's `[a-z[0-9]]` is one class. JavaScript ends it at the first `]`, and then demands a second in the text. */
+function nestsClasses(pattern: string): boolean {
+  const plain = pattern.replace(/\\./gs, '_');
+  const opensInside = plain.match(ESCAPE_OR_CLASS)?.some((token) => token.includes('[', 1)) ?? false;
+  return opensInside && plain.replace(ESCAPE_OR_CLASS, '').includes(']');
+}
+
 function tryCompile(pattern: string, flags: string): RegExp | undefined {
   try {
     return new RegExp(pattern, flags);
@@ -26,7 +36,7 @@ function tryCompile(pattern: string, flags: string): RegExp | undefined {
 /** A pattern that JavaScript cannot read is neither published nor checked. */
 export function compilePattern(pattern: string): RegExp | undefined {
   if (!compiled.has(pattern)) {
-    const isForeign = FOREIGN_SYNTAX.test(pattern.replaceAll('\\\\', ''));
+    const isForeign = FOREIGN_SYNTAX.test(pattern.replaceAll('\\\\', '')) || nestsClasses(pattern);
     // Many real patterns escape characters that the `u` flag forbids; without it `\p{L}` would be misread.
     const regExp = tryCompile(pattern, 'u') ?? (/\\[pPux]\{/.test(pattern) ? undefined : tryCompile(pattern, ''));
     compiled.set(pattern, isForeign ? undefined : regExp);
@@ -34,9 +44,17 @@ export function compilePattern(pattern: string): RegExp | undefined {
   return compiled.get(pattern);
 }
 
-/** Whether every host takes a pattern. One that a host cannot compile may cost it the whole tool list. */
-export function isPortablePattern(pattern: string): boolean {
-  return !BEYOND_HOSTS.test(pattern.replaceAll('\\\\', '_')) && compilePattern(pattern)?.unicode === true;
+/** A pattern as every host takes it, if there is such a form. One that a host cannot compile may cost it the whole tool list. */
+export function portablePattern(pattern: string): string | undefined {
+  if (!compilePattern(pattern)?.unicode) return undefined;
+  let hasSetOperator = false;
+  // Inside a class, other engines take a bare `[` to open another class, and `&&`, `--` or `~~` to combine two.
+  const escaped = pattern.replace(ESCAPE_OR_CLASS, (token) => {
+    if (!token.startsWith('[')) return token;
+    hasSetOperator ||= /&&|--|~~/.test(token.replace(/\\./gs, '_'));
+    return `[${token.slice(1).replace(/\\.|\[/gs, (each) => (each === '[' ? '\\[' : each))}`;
+  });
+  return hasSetOperator || BEYOND_HOSTS.test(escaped.replaceAll('\\\\', '_')) ? undefined : escaped;
 }
 
 /** Runs `work`, and stops it wherever it is once the time is up. */

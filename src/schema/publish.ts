@@ -1,4 +1,4 @@
-import { startsWith } from '../model/field-path.js';
+import { type FieldPath, startsWith } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, setOwn } from '../model/json.js';
 import { looksLikeCredential } from '../privacy/secrets.js';
 import { ArgumentWriter } from './argument-writer.js';
@@ -16,6 +16,13 @@ export type ScopeSchema = { type: 'object'; properties: Record<string, JsonObjec
 const MAX_SAMPLE_CHARS = 120;
 /** A name with these loses its meaning when it is made portable, so the description repeats it. */
 const LOSSY_NAME = /[^\x20-\x7e]|[<>=!+]|^-/;
+
+/** A field's own name, from the first step of its path that a flat name cannot spell: `收货人.姓名`. */
+function originalName(path: FieldPath): string | undefined {
+  const steps = path.filter((step) => typeof step === 'string');
+  const from = steps.findIndex((step) => LOSSY_NAME.test(step));
+  return from === -1 ? undefined : steps.slice(from).join('.');
+}
 
 const TOKEN =
   /\b(?:(?:Bearer|Basic) [\w+/=.~-]*\d[\w+/=.~-]{7}|eyJ[\w-]{8,}\.[\w-]{8}|gh[pousr]_\w{20}|[sr]k_(?:live|test)_\w{8}|xox[abp]-\w|AKIA[A-Z\d]{16})/;
@@ -108,7 +115,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     (owner?.facts.description && detail === DETAIL.full ? `Part of: ${proseOf(owner, DETAIL.clause)}` : '');
   const description = joinSentences([
     facts.deprecated && !/^deprecated/i.test(prose) && 'Deprecated.',
-    typeof wireName === 'string' && LOSSY_NAME.test(wireName) && wireName,
+    originalName(paths[0]),
     prose,
     form === 'alternative' &&
       `Give ${schema.type === 'null' ? 'null' : 'this'} in place of the ${name === 'body' ? 'other body' : `${name}_*`} arguments.`,
@@ -152,7 +159,8 @@ function publishShared(binding: Binding, scope: Scope, detail: Detail): JsonObje
     binding.default === undefined &&
     shape.origin === '' &&
     !shape.is64Bit &&
-    name === paths[0].at(-1);
+    name === paths[0].at(-1) &&
+    originalName(paths[0]) === undefined;
   if (!isPlain) return publishBinding(binding, scope, detail);
   const known = plainSchemas.get(shape);
   if (known?.name === name) return known.schema;

@@ -30,13 +30,20 @@ function readNumber(value: unknown): number | undefined {
   return typeof number === 'number' && Number.isFinite(number) ? number : undefined;
 }
 
+const INTEGER_FORMAT = /^(?:[us]?int(?:eger)?\d*|s?fixed\d+|u?long|u?short|big-?int(?:eger)?)$/i;
+const NUMBER_FORMAT = /^(?:float\d*|double|number|(?:big-?)?decimal\d*)$/i;
+/** ASP.NET Core types a number as a number or a string, and gives the string one of these patterns. */
+const NUMBER_AS_TEXT = new Set(
+  ['', '(?:\\.\\d+)?', '(?:\\.\\d+)?(?:[eE][+-]?\\d+)?'].map((rest) => `^-?(?:0|[1-9]\\d*)${rest}$`),
+);
+
 function guessType(schema: Keywords): ValueType | undefined {
   const { properties, additionalProperties, patternProperties, required, format } = schema;
   if (properties || isObject(additionalProperties) || patternProperties) return 'object';
   if (schema.items || schema.prefixItems) return 'array';
   if (Array.isArray(required) && required.length > 0) return 'object';
   if (typeof format === 'string')
-    return /^u?int/.test(format) ? 'integer' : /^(float|double)$/.test(format) ? 'number' : 'string';
+    return INTEGER_FORMAT.test(format) ? 'integer' : NUMBER_FORMAT.test(format) ? 'number' : 'string';
   if ((schema.pattern ?? schema.maxLength ?? schema.minLength ?? schema.contentEncoding) !== undefined) return 'string';
   return (schema.minimum ?? schema.maximum) === undefined ? undefined : 'number';
 }
@@ -202,6 +209,13 @@ export function readFacts(schema: Keywords): Facts {
   if (guess) Object.assign(facts, { types: [guess], guessed: true });
   const isIntOrString = facts.format === 'int-or-string' || schema['x-kubernetes-int-or-string'] === true;
   if (isIntOrString && facts.types?.length === 1) facts.types = ['string', 'integer'];
+  const isNumeric = facts.types?.some((type) => type === 'integer' || type === 'number');
+  if (isNumeric && NUMBER_AS_TEXT.has(facts.pattern ?? '')) {
+    facts.types = facts.types?.filter((type) => type !== 'string');
+    facts.readsText = true;
+    delete facts.pattern;
+  }
+  if (guess === 'number' && /decimal/i.test(facts.format ?? '')) facts.readsText = true;
   const listed = schema.const === undefined ? schema.enum : [schema.const];
   readEnum(listed, facts);
   if (Array.isArray(listed)) readMeanings(schema, listed, facts);

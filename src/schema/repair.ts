@@ -10,6 +10,8 @@ const isExactDecimal = (text: string): boolean =>
 export function repairType(value: WireValue, shape: Shape): WireValue | undefined {
   if (value === null || value === '') return undefined;
   if (typeof value === 'string') {
+    const isLongFraction = /^-?\d+\.\d+$/.test(value) && !isExactDecimal(value);
+    if (isLongFraction && shape.facts.readsText && shape.has('number')) return value;
     const parsed = tryParseWire(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
     const isInRange = typeof parsed !== 'number' || Number.isFinite(parsed);
     if (parsed !== undefined && typeof parsed !== 'string' && isInRange && shape.admits(typeOf(parsed))) return parsed;

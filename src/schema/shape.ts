@@ -23,6 +23,8 @@ export type Facts = { [bound in Bound]?: number } & {
   pattern?: string;
   /** The pattern that a mapping set. The service knows nothing of it, so it is never left to the service. */
   mappedPattern?: string;
+  /** The service also reads this number from a string, so one with too many digits for JSON stays a string. */
+  readsText?: boolean;
   multipleOf?: number;
   uniqueItems?: boolean;
   description?: string;

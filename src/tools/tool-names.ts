@@ -1,5 +1,5 @@
 import type { Operation } from '../model/operation.js';
-import { leadingEffect, wordsOf } from '../model/verbs.js';
+import { startsWithVerb, wordsOf } from '../model/verbs.js';
 import { shortHash } from '../schema/argument-names.js';
 
 /** Some hosts allow 60 characters for the server's name and the tool's together. */
@@ -32,7 +32,7 @@ function shortened(name: string, room: number, keeps: (word: string) => boolean 
 }
 
 /** Without its verb a name could hide that the tool deletes, and without its version it would have a twin. */
-const isTelling = (word: string): boolean => leadingEffect([word]) !== undefined || /^v\d/.test(word);
+const isTelling = (word: string): boolean => startsWithVerb([word]) || /^v\d/.test(word);
 
 /** The name, shortened so that a hash of its identity fits behind it. */
 export function withHash(name: string, identity: string): string {

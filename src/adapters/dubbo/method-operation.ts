@@ -1,5 +1,5 @@
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import { effectOf } from '../../model/verbs.js';
+import { soundsDestructive } from '../../model/verbs.js';
 import { erasureOf, isDeprecated, simpleName, typeToString } from './java/java-class.js';
 import type { MethodParameter, ServiceMethod } from './service-methods.js';
 import type { DataType, Property } from './types/data-type.js';
@@ -56,7 +56,7 @@ export class JavaOperation implements Operation {
       annotated.deprecated === true || isDeprecated(types.classPath.classes.get(service)?.annotations ?? []);
     this.result = method.result && types.resolve(method.result);
     // Java says nothing about effects. A name is enough to warn of a change, but not to promise that there is none.
-    const destructive = effectOf(name) === 'removes';
+    const destructive = soundsDestructive(name);
     this.traits = {
       readOnly: false,
       idempotent: false,

@@ -1,6 +1,7 @@
 import { type DescField, type DescMessage, type DescMethod, type Registry, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
+import { leadingEffect, readableWordsOf, soundsDestructive, wordsOf } from '../../model/verbs.js';
 import { commentOf } from './comments.js';
 import { maskedUpdateOf } from './field-masks.js';
 import { OPERATION_TYPE, OPERATIONS_SERVICE } from './long-running.js';
@@ -22,13 +23,14 @@ const ACTING_NAME = /(?:Exec|Execute|Proxy|Attach|Connect)(?![a-z])/;
 function traitsOf(method: DescMethod): Traits {
   const verb = verbOf(httpRuleOf(method));
   const { NO_SIDE_EFFECTS, IDEMPOTENT } = MethodOptions_IdempotencyLevel;
-  const soundsDestructive = DESTRUCTIVE_NAME.test(method.name);
-  const isPlainGet = verb === 'get' && !soundsDestructive && !ACTING_NAME.test(method.name);
+  const destroys = DESTRUCTIVE_NAME.test(method.name) || soundsDestructive(method.name);
+  const acts = ACTING_NAME.test(method.name) || leadingEffect(wordsOf(method.name)) === 'changes';
+  const isPlainGet = verb === 'get' && !destroys && !acts;
   const readOnly = method.idempotency === NO_SIDE_EFFECTS || isPlainGet;
   return {
     readOnly,
     idempotent: readOnly || method.idempotency === IDEMPOTENT || verb === 'put' || verb === 'delete',
-    destructive: !readOnly && (soundsDestructive || verb === 'delete' || verb === 'put' || verb === 'patch'),
+    destructive: !readOnly && (destroys || verb === 'delete' || verb === 'put' || verb === 'patch'),
     partialUpdate: false,
     streaming: STREAMING[method.methodKind],
     // A method that only looks at an operation must not wait for it.
@@ -78,11 +80,18 @@ export class MethodOperation implements Operation {
   ) {
     const { parent: service, name } = method;
     this.id = `${service.typeName}/${name}`;
-    this.nameWords = `${service.name.replace(/(?<=.)Service$/, '')} ${name}`;
+    this.nameWords = readableWordsOf(`${service.name.replace(/(?<=.)Service$/, '')} ${name}`).join(' ');
     this.description = commentOf(method);
     this.tags = [service.name];
     this.deprecated = method.deprecated || service.deprecated;
     this.traits = traitsOf(method);
+  }
+
+  /** Services of one name are told apart by the end of their packages, which is most often a version. */
+  otherNameWords(): readonly string[] {
+    const parts = this.method.parent.typeName.split('.').slice(0, -1);
+    const endings = [parts.slice(-1), parts.slice(-2, -1), parts.slice(-2), parts];
+    return [this.nameWords, ...endings.map((ending) => [this.nameWords, ...ending].join(' '))];
   }
 
   input(): JsonSchema {

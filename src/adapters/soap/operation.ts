@@ -1,6 +1,6 @@
 import { SetupError } from '../../model/errors.js';
 import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
-import { effectOf, transliterate, wordsOf } from '../../model/verbs.js';
+import { soundsDestructive, transliterate, wordsOf } from '../../model/verbs.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
 import { withoutPrefix, type XmlElement } from '../../wire/xml.js';
 import { SECURITY } from './namespaces.js';
@@ -69,7 +69,7 @@ export class SoapOperation implements Operation {
     this.traits = {
       readOnly: false,
       idempotent: false,
-      destructive: effectOf(this.alias) === 'removes',
+      destructive: soundsDestructive(this.alias),
       partialUpdate: false,
       streaming: 'none',
       longRunning: false,

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { automaticNames } from '../../../src/tools/tool-names.ts';
 import { loadProtos } from '../../support/grpc-service.mjs';
 import { KITCHEN } from './kitchen.mjs';
 
@@ -150,7 +151,7 @@ test('a proto2 default is shown', async () => {
       service Service { rpc Ask(Q) returns (Q); }`,
   });
   expect(service.bodySchema('Ask')).toMatchObject({ required: ['s'], properties: { n: { default: 5 } } });
-  expect(service.operation('Ask')).toMatchObject({ id: 'Service/Ask', nameWords: 'Service Ask' });
+  expect(service.operation('Ask')).toMatchObject({ id: 'Service/Ask', nameWords: 'service ask' });
 });
 
 test('traits come from idempotency_level and google.api.http', async () => {
@@ -165,6 +166,9 @@ test('traits come from idempotency_level and google.api.http', async () => {
       rpc Forget(M) returns (M) { option (google.api.http).delete = "/c"; }
       rpc DeleteRange(M) returns (M);
       rpc GetPlain(M) returns (M);
+      rpc NodeDrain(M) returns (M);
+      rpc ListRestores(M) returns (M) { option (google.api.http).get = "/d"; }
+      rpc TriggerBuild(M) returns (M) { option (google.api.http).get = "/e"; }
     }`,
   );
   const held = ({ traits }) => ['readOnly', 'idempotent', 'destructive'].filter((name) => traits[name]).join();
@@ -176,5 +180,20 @@ test('traits come from idempotency_level and google.api.http', async () => {
     'idempotent,destructive',
     'destructive',
     '',
+    'destructive',
+    'readOnly,idempotent',
+    '',
   ]);
+});
+
+test('a name keeps a small first letter in its word, and twins get the end of their package', async () => {
+  const file = (name, service) =>
+    `syntax = "proto3"; package ${name}; message M {} service ${service} { rpc Get(M) returns (M); }`;
+  const { operations } = await loadProtos({
+    'all.proto': 'syntax = "proto3"; import "a.proto"; import "b.proto"; import "c.proto";',
+    'a.proto': file('net', 'gNMI'),
+    'b.proto': file('shop.v1', 'CartService'),
+    'c.proto': file('shop.v2', 'CartService'),
+  });
+  expect([...automaticNames(operations, '', []).values()].sort()).toEqual(['cart_get_v1', 'cart_get_v2', 'gnmi_get']);
 });

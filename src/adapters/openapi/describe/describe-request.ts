@@ -1,12 +1,12 @@
 import type { CredentialPlace } from '../../../model/credential.js';
-import { setOwn } from '../../../model/json.js';
+import { isObject, setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
 import { TRANSPORT_HEADER } from '../../../wire/http-authorize.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
-import { covers } from '../media-type.js';
-import type { OperationNode, Parameter, RequestLayout } from './layout.js';
+import { covers, essenceOf, MERGE_PATCH, STRATEGIC_MERGE_PATCH } from '../media-type.js';
+import type { OperationNode, Parameter, RequestBody, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
 import { addedBody, describeBody, isFileParameter, type MediaChoice, swaggerRequestBody } from './request-body.js';
 import { ANY_SEGMENTS, aliasesOf, demandsSlashes, type PathVariable, parseKey, VARIABLE } from './route.js';
@@ -128,6 +128,12 @@ function addField(object: ObjectSchema, name: string, schema: JsonSchema, isRequ
   if (isRequired) object.required.push(name);
 }
 
+/** Definitions give a merge patch the schema of the whole resource, with all that its creation requires. */
+function bodySchema({ schema, mediaType }: RequestBody): JsonSchema {
+  const isMergePatch = [MERGE_PATCH, STRATEGIC_MERGE_PATCH].includes(essenceOf(mediaType));
+  return writable(isMergePatch && isObject(schema) ? { ...schema, 'x-merge-patch': true } : schema);
+}
+
 /** The request as one schema of `{path, query, header, cookie, body}`. */
 export function inputSchema({ parameters, querystring, body }: RequestLayout): JsonSchema {
   const input = objectSchema();
@@ -149,6 +155,6 @@ export function inputSchema({ parameters, querystring, body }: RequestLayout): J
     if (whole) addField(fields, whole.name, whole.schema, whole.required);
     addField(input, location, fields, fields.required.length > 0);
   }
-  if (body) addField(input, 'body', writable(body.schema), body.required);
+  if (body) addField(input, 'body', bodySchema(body), body.required);
   return input;
 }

@@ -1,5 +1,13 @@
 import type { Traits } from '../../../model/operation.js';
-import { type Effect, effectOf, leadingEffect, wordsOf } from '../../../model/verbs.js';
+import {
+  type Effect,
+  effectOf,
+  isDestructive,
+  leadingEffect,
+  soundsDestructive,
+  startsWithVerb,
+  wordsOf,
+} from '../../../model/verbs.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asText } from '../document/node.js';
 import type { OperationNode } from './layout.js';
@@ -13,6 +21,7 @@ const TUNNEL = /[/:](?:exec|proxy|attach|port-?forward)(?:[/?#]|$)/i;
 const GROUP = /^[A-Z][a-z]+[A-Z][A-Za-z]*_/;
 /** The method, where a generator has put it into an id. */
 const METHOD_IN_ID = /^(?:GET|POST)_|Using(?:GET|POST)(?:_?\d+)?$|_(?:get|post)$/;
+const ADDS_A_THING = /^(?:add|create)(?!.*restore)/i;
 const PLURAL = /[^sui]s$/;
 
 /** The last part of a path that is no variable: `delete` in `/orders/delete/{id}.do` and in `/#Action=Delete`. */
@@ -26,7 +35,7 @@ function actionOf(path: string): { words: string[]; isLast: boolean } {
 
 function effectOfPath(path: string): Effect | undefined {
   const { words, isLast } = actionOf(path);
-  const effect = leadingEffect(words) ?? effectOf(words.join(' '));
+  const effect = effectOf(words.join(' '));
   // Before a variable a verb often names a collection, as in `/stop/{id}`. The verbs of removing seldom do.
   return isLast || effect === 'removes' ? effect : undefined;
 }
@@ -43,15 +52,22 @@ function opensWithReading(prose: string): boolean {
   return ['return', 'give', 'download'].includes(stem) || leadingEffect([stem]) === 'reads';
 }
 
+const actionId = ({ operation }: OperationNode): string =>
+  (asText(operation.operationId) ?? '').replace(METHOD_IN_ID, '').replace(GROUP, '');
+
 /** Old services use GET or POST for everything, and name the action in the id or at the end of the path. */
-function namedEffect({ path, operation }: OperationNode): Effect | undefined {
-  const written = (asText(operation.operationId) ?? '').replace(METHOD_IN_ID, '').replace(GROUP, '');
+function namedEffect(source: OperationNode): Effect | undefined {
+  const { path, operation } = source;
+  const written = actionId(source);
   const id = repeatsRoute(written, path) ? '' : written;
   const ofId = effectOf(id);
   if (ofId === 'reads') return ofId;
   const ofPath = effectOfPath(path);
-  const effect = ofPath === 'removes' ? ofPath : (ofId ?? ofPath);
-  if (effect === undefined || leadingEffect(wordsOf(id)) === effect) return effect;
+  // `UpdateNodeDrain` on `/node/{id}/drain` drains, but `addStop` on `/trips/{id}/stop` only adds.
+  const pathDecides = ofPath === 'removes' || (ofPath === 'disrupts' && !ADDS_A_THING.test(id));
+  const effect = pathDecides ? ofPath : (ofId ?? ofPath);
+  const words = wordsOf(id);
+  if (effect === undefined || (startsWithVerb(words) && leadingEffect(words) === effect)) return effect;
   // Any other verb may be a noun, as in `/trips/{id}/stop`, so a summary such as "Lists the stops" overrules it.
   return opensWithReading(asText(operation.summary ?? operation.description) ?? '') ? 'reads' : effect;
 }
@@ -70,11 +86,13 @@ export function traitsOf(source: OperationNode, definition: Definition): Traits 
   const isTunnel = TUNNEL.test(path);
   const overwrites = method === 'PUT' || method === 'DELETE';
   const effect = overwrites ? undefined : namedEffect(source);
-  const readOnly = SAFE_METHODS.has(method) && !isTunnel && effect !== 'changes' && effect !== 'removes';
+  const readOnly = SAFE_METHODS.has(method) && !isTunnel && (effect ?? 'reads') === 'reads';
+  const endsInHarm = (): boolean => [actionId(source), actionOf(path).words.join(' ')].some(soundsDestructive);
+  const destroys = effect === undefined ? !readOnly && endsInHarm() : isDestructive(effect);
   return {
     readOnly,
     idempotent: readOnly || (overwrites && !isTunnel),
-    destructive: !readOnly && (overwrites || method === 'PATCH' || isTunnel || effect === 'removes'),
+    destructive: !readOnly && (overwrites || method === 'PATCH' || isTunnel || destroys),
     partialUpdate: method === 'PATCH',
     streaming: [...successContent(operation, definition).keys()].some(isStreamType) ? 'server' : 'none',
     longRunning: startsJob(source, definition),
