@@ -15,6 +15,7 @@ const BUNDLED = [
   '@opentelemetry/api',
   'commander',
   'js-yaml',
+  'lru-cache',
   'yaml',
   'zod',
 ];

@@ -1,3 +1,4 @@
+export { readDefinition } from './adapters/read-definition.js';
 export type {
   CallOptions,
   CallResult,
@@ -39,5 +40,4 @@ export type { PublishedTool } from './tools/tool.js';
 export { HttpClient } from './wire/http-client.js';
 export type { HttpRequest } from './wire/http-exchange.js';
 export type { HttpResponse } from './wire/http-response.js';
-export { readDefinition } from './wire/read-definition.js';
 export { tlsOptions } from './wire/tls.js';

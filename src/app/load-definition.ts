@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs';
+import { displayLocation, readDefinition } from '../adapters/read-definition.js';
 import { noDefinition, schemeOf } from '../config/service-checks.js';
 import type { Adapter, DefinitionSample } from '../model/adapter.js';
 import { SetupError } from '../model/errors.js';
 import type { LoadContext, Service } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
 import { suggest } from '../model/suggest.js';
-import { displayLocation, readDefinition } from '../wire/read-definition.js';
 
 const HEAD_BYTES = 4096;
 

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
+import { signInOf } from '../auth/entries.js';
 import type { SignIn } from '../auth/sign-in/sign-in.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from '../config/config.js';
 import { inlineConfig } from '../config/inline-config.js';
 import type { InlineService } from '../config/inline-service.js';
 import type { Adapter } from '../model/adapter.js';
-import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import { latch } from '../model/latch.js';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';

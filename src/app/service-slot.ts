@@ -13,7 +13,7 @@ const MAX_RETRY_MS = 5000;
 
 export type ServiceState = 'loading' | 'ready' | 'unavailable';
 
-export interface SlotHost extends LoadContext, ClientHost {
+export interface SlotHost extends Omit<LoadContext, 'secrets'>, ClientHost {
   adapters: readonly Adapter[];
   loadDefinition?: typeof loadDefinition | undefined;
   buildTools?: typeof buildTools | undefined;

@@ -1,6 +1,7 @@
+import type { Authentication } from '../client/client.js';
 import type { ClientHost, Interceptor, Invocation, Invoke } from '../client/invocation.js';
 import { discard, readWhole } from '../client/streams.js';
-import type { CookieJar, CredentialCall, CredentialPlace, Credentials, Proof } from '../model/credential.js';
+import type { CookieJar, CredentialPlace } from '../model/credential.js';
 import { unlessAborted } from '../model/duration.js';
 import { UnavailableError, UnsentError } from '../model/errors.js';
 import type { FieldPath } from '../model/field-path.js';
@@ -16,6 +17,7 @@ import { CredentialSet, credentialCall, SHARED, whoseValues } from './credential
 import { carrying } from './credentials.js';
 import { Held, keyFor } from './held.js';
 import { Jars, type Login, type LoginFields, LoginSession, SessionSlot } from './login.js';
+import type { CredentialCall, CredentialSource, Proof } from './source.js';
 
 /** Whether the operator has set a field of this request. */
 type IsFixed = (path: FieldPath) => boolean;
@@ -51,7 +53,7 @@ function withFields(invocation: Invocation, fields: LoginFields, isFixed: IsFixe
 }
 
 /** Gives each request its credentials, login and cookies, and renews them once when the service turns it away. */
-export class Authenticator {
+export class Authenticator implements Authentication {
   readonly #credentials: CredentialSet;
   readonly #jars: Jars;
   /** Without verified callers there is usually one person, whose cookies last however long they pause. */
@@ -62,8 +64,8 @@ export class Authenticator {
   constructor(
     private readonly service: Service,
     private readonly settings: ServiceSettings,
-    private readonly login: Login | undefined,
     private readonly host: ClientHost,
+    private readonly login?: Login,
   ) {
     this.#credentials = new CredentialSet(service, settings, host);
     this.#jars = new Jars(host.secrets, settings.forgetAfterMs);
@@ -77,12 +79,10 @@ export class Authenticator {
     return (invocation) => this.#authenticated(invocation, next, this.login);
   };
 
-  /** Where `auth` puts its credentials for an operation. */
   placesFor(operation: Operation): CredentialPlace[] {
     return this.#credentials.of(operation).flatMap(({ masked }) => masked ?? []);
   }
 
-  /** The invocation as it would be sent, with masked values. Nothing is contacted. */
   masked(invocation: Invocation): Invocation {
     const isFixed = fixedIn(invocation, this.settings);
     const credentials = this.#sourcesFor(invocation, isFixed).flatMap(({ masked }) => masked ?? []);
@@ -114,7 +114,7 @@ export class Authenticator {
       const opening = login && slot?.current(() => this.#openSession(login, slot, invocation, next));
       const session = opening && (await unlessAborted(opening, options.signal));
       const cookies = await session?.cookiesOf(cookieOwner(invocation), jars, (name) => isFixed(['cookie', name]));
-      const proofs = new Map<Credentials, Proof>();
+      const proofs = new Map<CredentialSource, Proof>();
       for (const source of sources) proofs.set(source, await source.current(call));
       const carried = carrying([...proofs.values()]);
       // With many callers, a token may be replaced and forgotten while a reply that quotes it is on its way.
@@ -141,12 +141,12 @@ export class Authenticator {
     }
   }
 
-  #sourcesFor({ operation }: Invocation, isFixed: IsFixed): Credentials[] {
+  #sourcesFor({ operation }: Invocation, isFixed: IsFixed): CredentialSource[] {
     return this.#credentials.of(operation).filter(({ masked }) => !masked || !isFixed(pathOf(masked)));
   }
 
   /** `undefined` where all callers send the same. */
-  #whose(sources: readonly Credentials[], call: CredentialCall): string | undefined {
+  #whose(sources: readonly CredentialSource[], call: CredentialCall): string | undefined {
     const values = [...this.#credentials.values, ...(this.login?.values ?? [])];
     return sources.find(({ whose }) => whose)?.whose?.(call) ?? whoseValues(values, call.identity);
   }

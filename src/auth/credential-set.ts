@@ -1,6 +1,6 @@
 import type { ClientHost, Outgoing } from '../client/invocation.js';
-import { type AuthEntry, callValuesIn, freePlaces, unplacedKeys } from '../model/auth.js';
-import type { AuthValue, CallValue, CredentialCall, CredentialPlace, Credentials } from '../model/credential.js';
+import type { AuthEntry } from '../model/auth.js';
+import type { AuthValue, CallValue, CredentialPlace } from '../model/credential.js';
 import { Refusal } from '../model/errors.js';
 import { callerName, type Identity } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
@@ -10,15 +10,17 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { accountKeyOf, findAccount } from './accounts.js';
 import { createCredentials } from './credentials.js';
+import { callValuesIn, freePlaces, unplacedKeys } from './entries.js';
 import { signInCredentials } from './sign-in/credentials.js';
+import type { CredentialCall, CredentialSource } from './source.js';
 
-/** The credentials of one entry under `auth`. A kind that needs the store is made here, and the others in `wire`. */
+/** A sign-in needs the store. The other kinds do not, so a definition can be fetched with them. */
 function credentialsOf(
   entry: AuthEntry,
   settings: ServiceSettings,
   host: ClientHost,
   keyPlace: CredentialPlace | undefined,
-): Credentials {
+): CredentialSource {
   if (entry.kind === 'signIn') return signInCredentials(entry, settings, host);
   return createCredentials(entry, settings, host.secrets, keyPlace);
 }
@@ -58,7 +60,7 @@ export class CredentialSet {
   readonly values: readonly CallValue[];
   readonly #unplaced: readonly AuthEntry[];
   /** By the entry's position, and the place that the definition gave it. */
-  readonly #made = new Map<string, Credentials>();
+  readonly #made = new Map<string, CredentialSource>();
   #keyOrder: readonly CredentialPlace[] | undefined;
 
   constructor(
@@ -71,7 +73,7 @@ export class CredentialSet {
   }
 
   /** Those that a request of this operation carries. */
-  of(operation: Operation): Credentials[] {
+  of(operation: Operation): CredentialSource[] {
     return this.settings.authEntries.flatMap((entry, position) => {
       const keyAt = this.#unplaced.indexOf(entry);
       const place = keyAt < 0 ? undefined : this.#keyPlaces(operation)[keyAt];

@@ -1,43 +1,14 @@
-import { AUTHORIZATION, type AuthEntry, callValuesIn, unplacedKeys } from '../model/auth.js';
-import type {
-  AuthValue,
-  Credential,
-  CredentialCall,
-  CredentialPlace,
-  Credentials,
-  Proof,
-} from '../model/credential.js';
-import { Refusal, SetupError } from '../model/errors.js';
+import type { AuthEntry } from '../model/auth.js';
+import type { AuthValue, Credential, CredentialPlace } from '../model/credential.js';
+import { Refusal } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
-import type { SendOptions } from '../model/service.js';
+import type { KnownSecrets, SendOptions } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { MASK, type Secrets } from '../privacy/secrets.js';
+import { MASK } from '../privacy/secrets.js';
 import { headerFault } from '../wire/http-authorize.js';
+import { AUTHORIZATION, callValuesIn, unplacedKey } from './entries.js';
 import { clientCredentials, tokenExchange } from './oauth2.js';
-
-export function unplacedKey({ name, authEntries }: ServiceSettings): SetupError {
-  const which = unplacedKeys(authEntries).length > 1 ? 'each' : 'the';
-  return new SetupError(`the definition does not say where ${which} API key goes`, {
-    place: name,
-    remedy: 'Name a header, query or cookie under auth.apiKey.',
-  });
-}
-
-/** For a protocol that has headers of some kind, but is not HTTP. `carrier` is its word for them. */
-export function refuseHttpOnlyAuth({ name, authEntries }: ServiceSettings, protocol: string, carrier: string): void {
-  if (authEntries.some((entry) => entry.kind === 'apiKey' && entry.place?.in !== 'header')) {
-    throw new SetupError(`${protocol} carries an API key only as ${carrier}`, {
-      place: name,
-      remedy: 'Name it with auth.apiKey.header.',
-    });
-  }
-  if (authEntries.some(({ kind }) => kind === 'aws')) {
-    throw new SetupError(`${protocol} cannot carry auth.aws, which signs an HTTP request`, {
-      place: name,
-      remedy: "Use another kind of auth, or call the service's HTTP interface.",
-    });
-  }
-}
+import type { CredentialCall, CredentialSource, Proof } from './source.js';
 
 /** The options of a request that carries these. */
 export function carrying(proofs: readonly Proof[]): Pick<SendOptions, 'credentials' | 'sign' | 'authValues'> {
@@ -51,12 +22,12 @@ export function carrying(proofs: readonly Proof[]): Pick<SendOptions, 'credentia
   return { credentials, ...others };
 }
 
-/** A credential that is written from its values alone, so that a rejected one cannot be renewed. */
-function written(
+/** A credential that is made from configured values alone. If the service rejects it, there is no other to try. */
+function configured(
   entry: AuthEntry,
   masked: Credential | undefined,
   write: (call: CredentialCall) => Proof,
-): Credentials {
+): CredentialSource {
   let shared: Proof | undefined;
   const writeOnce = (call: CredentialCall): Proof => {
     shared ??= write(call);
@@ -80,16 +51,16 @@ const authorization = (value: string): Credential => ({ value, ...AUTHORIZATION 
 export function createCredentials(
   entry: Exclude<AuthEntry, { kind: 'signIn' }>,
   settings: ServiceSettings,
-  secrets: Secrets,
+  secrets: KnownSecrets,
   keyPlace?: CredentialPlace,
-): Credentials {
+): CredentialSource {
   switch (entry.kind) {
     case 'bearer':
-      return written(entry, authorization(`Bearer ${MASK}`), (call) =>
+      return configured(entry, authorization(`Bearer ${MASK}`), (call) =>
         authorization(`Bearer ${readFor(AUTHORIZATION, entry.token, call).replace(/^Bearer +/i, '')}`),
       );
     case 'basic':
-      return written(entry, authorization(`Basic ${MASK}`), (call) => {
+      return configured(entry, authorization(`Basic ${MASK}`), (call) => {
         const user = call.read(entry.user);
         if (typeof entry.user !== 'string' && user.includes(':'))
           throw Refusal.nothingSent(`: the user from ${entry.user.source} has a colon, which Basic cannot carry.`);
@@ -103,7 +74,7 @@ export function createCredentials(
       if (!place) throw unplacedKey(settings);
       const name = place.in === 'header' ? place.name.toLowerCase() : place.name;
       const field = { in: place.in, name, ...(name !== place.name && { spelling: place.name }) };
-      return written(entry, { ...field, value: MASK }, (call) => ({
+      return configured(entry, { ...field, value: MASK }, (call) => ({
         ...field,
         value: readFor(place, entry.value, call),
       }));
@@ -113,7 +84,7 @@ export function createCredentials(
     case 'exchange':
       return tokenExchange(entry, settings, secrets);
     case 'aws':
-      return written(entry, authorization(`AWS4-HMAC-SHA256 ${MASK}`), (call) => {
+      return configured(entry, authorization(`AWS4-HMAC-SHA256 ${MASK}`), (call) => {
         const signer = {
           region: readFor(AUTHORIZATION, entry.region, call),
           service: entry.service,
@@ -124,7 +95,7 @@ export function createCredentials(
         return { sign: async (request) => (await import('./aws-signature.js')).signedHeaders(signer, request) };
       });
     case 'declared':
-      return written(entry, undefined, (call) => ({
+      return configured(entry, undefined, (call) => ({
         authValues: { [entry.name]: mapValues(entry.values, (value) => call.read(value)) },
       }));
   }

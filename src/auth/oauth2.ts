@@ -1,12 +1,15 @@
-import { AUTHORIZATION, callValuesIn, type ExchangeAuth, type TokenRequest } from '../model/auth.js';
-import type { Credential, CredentialCall, Credentials, Token } from '../model/credential.js';
+import type { ExchangeAuth, TokenRequest } from '../model/auth.js';
+import type { Credential } from '../model/credential.js';
 import { unlessAborted } from '../model/duration.js';
 import { CredentialError, Refusal } from '../model/errors.js';
 import { callerIdentity, callerName } from '../model/identity.js';
 import { mapValues } from '../model/json.js';
+import type { KnownSecrets } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { MASK, type Secrets } from '../privacy/secrets.js';
+import { MASK } from '../privacy/secrets.js';
+import { AUTHORIZATION, callValuesIn } from './entries.js';
 import { Held, keyFor } from './held.js';
+import type { CredentialCall, CredentialSource, Token } from './source.js';
 import type { TokenEndpoint, TokenForm } from './token-endpoint.js';
 
 /** A token is renewed this long before it expires, or halfway through a shorter life. */
@@ -26,7 +29,7 @@ class RenewingToken {
   #unmask: (() => void) | undefined;
   #isReleased = false;
 
-  constructor(private readonly secrets: Secrets) {}
+  constructor(private readonly secrets: KnownSecrets) {}
 
   current(signal: AbortSignal, obtain: () => Promise<Token>): Credential | Promise<Credential> {
     if (this.#held && Date.now() < this.#held.renewAt) return this.#held.credential;
@@ -60,7 +63,7 @@ class RenewingToken {
 }
 
 /** What differs between the grants of a token endpoint. */
-interface Grant {
+interface GrantType {
   type: string;
   /** Where the config has it. */
   setting: string;
@@ -71,7 +74,12 @@ interface Grant {
 }
 
 /** Tokens from one endpoint: one for all, or one for each caller and set of values. */
-function grantedTokens(auth: TokenRequest, grant: Grant, settings: ServiceSettings, secrets: Secrets): Credentials {
+function grantedTokens(
+  auth: TokenRequest,
+  grant: GrantType,
+  settings: ServiceSettings,
+  secrets: KnownSecrets,
+): CredentialSource {
   const values = callValuesIn(auth);
   const isShared = values.length === 0 && !grant.subject;
   const tokens = new Held<RenewingToken>(isShared ? Number.POSITIVE_INFINITY : settings.forgetAfterMs, (token) =>
@@ -120,11 +128,15 @@ function grantedTokens(auth: TokenRequest, grant: Grant, settings: ServiceSettin
 }
 
 /** The client credentials grant of RFC 6749, section 4.4. */
-export function clientCredentials(auth: TokenRequest, settings: ServiceSettings, secrets: Secrets): Credentials {
+export function clientCredentials(
+  auth: TokenRequest,
+  settings: ServiceSettings,
+  secrets: KnownSecrets,
+): CredentialSource {
   return grantedTokens(auth, { type: 'client_credentials', setting: 'auth.oauth2' }, settings, secrets);
 }
 
-const EXCHANGES: Record<ExchangeAuth['style'], Pick<Grant, 'type' | 'form' | 'prefersForm'>> = {
+const EXCHANGES: Record<ExchangeAuth['style'], Pick<GrantType, 'type' | 'form' | 'prefersForm'>> = {
   rfc8693: {
     type: 'urn:ietf:params:oauth:grant-type:token-exchange',
     form: (subject) => ({
@@ -140,7 +152,7 @@ const EXCHANGES: Record<ExchangeAuth['style'], Pick<Grant, 'type' | 'form' | 'pr
 };
 
 /** Trades the caller's token for one that is meant for the service. */
-export function tokenExchange(auth: ExchangeAuth, settings: ServiceSettings, secrets: Secrets): Credentials {
+export function tokenExchange(auth: ExchangeAuth, settings: ServiceSettings, secrets: KnownSecrets): CredentialSource {
   function subject({ identity, read }: CredentialCall): string {
     const given = auth.subjectToken && read(auth.subjectToken);
     if (given) return given.trim().replace(/^Bearer +/i, '');

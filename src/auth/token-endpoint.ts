@@ -1,12 +1,13 @@
 import * as oauth from 'oauth4webapi';
-import type { Token } from '../model/credential.js';
 import { CredentialError, messageOf, Rpc2McpError, UnavailableError, UnsentError } from '../model/errors.js';
 import { isObject, type JsonObject, tryParseExact } from '../model/json.js';
+import type { KnownSecrets } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { looksLikeCredential, Secrets } from '../privacy/secrets.js';
 import { decodeText } from '../wire/decode.js';
 import { HttpClient, settingsForOthers } from '../wire/http-client.js';
 import type { HttpRequest } from '../wire/http-exchange.js';
+import type { Token } from './source.js';
 
 export interface OAuthClient {
   clientId: string;
@@ -83,7 +84,7 @@ export class OAuthHttp {
 
   constructor(
     private readonly settings: ServiceSettings,
-    secrets: Secrets,
+    secrets: KnownSecrets,
   ) {
     const brief = { ...settings, headers: {}, idleMs: IDLE_MS };
     this.#onService = new HttpClient(brief, { secrets });
@@ -121,7 +122,7 @@ export class TokenEndpoint {
     tokenUrl: string,
     private readonly setting: string,
     settings: ServiceSettings,
-    private readonly secrets: Secrets,
+    private readonly secrets: KnownSecrets,
   ) {
     this.#url = new URL(tokenUrl);
     this.#http = new OAuthHttp(settings, secrets);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Project } from '../app/project.js';
+import { signInOf } from '../auth/entries.js';
 import type { Config } from '../config/config.js';
-import { signInOf } from '../model/auth.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Serving } from '../server/serving.js';
 import { serveStdio } from '../server/stdio.js';

@@ -1,5 +1,3 @@
-import { Authenticator } from '../auth/authenticator.js';
-import type { Login } from '../auth/login.js';
 import type { CredentialPlace } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
 import type { Operation } from '../model/operation.js';
@@ -7,16 +5,25 @@ import type { Reply } from '../model/reply.js';
 import type { Service, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { breaking } from './breaker.js';
-import { attempt, type ClientHost, type Invocation, type Invoke, type Outgoing } from './invocation.js';
+import { attempt, type Interceptor, type Invocation, type Invoke, type Outgoing } from './invocation.js';
 import { limiting } from './limits.js';
 import { retrying } from './retry.js';
 import { readWhole, type WholeReply } from './streams.js';
 
 const ACCEPTED: Reply = { ok: true, status: 'OK', body: { kind: 'empty' } };
 
+/** The part of the chain that gives requests their credentials. `Authenticator` in `auth` is the one that does. */
+export interface Authentication {
+  readonly intercept: Interceptor;
+  /** The invocation as it would be sent, with masked values. Nothing is contacted. */
+  masked(invocation: Invocation): Invocation;
+  /** Where `auth` puts its credentials for an operation. */
+  placesFor(operation: Operation): CredentialPlace[];
+  close(): void;
+}
+
 /** The one way to call a loaded service. Every request passes the same chain of interceptors. */
 export class Client {
-  readonly #authenticator: Authenticator;
   readonly #invoke: Invoke;
   #users = 0;
   #onUnused: (() => void) | undefined;
@@ -24,12 +31,10 @@ export class Client {
   constructor(
     private readonly service: Service,
     private readonly settings: ServiceSettings,
-    readonly host: ClientHost,
-    login?: Login,
+    private readonly authentication: Authentication,
   ) {
-    this.#authenticator = new Authenticator(service, settings, login, host);
     // Credentials come before the limits, so that a call that waits for a login holds no place that the login needs.
-    const chain = [retrying(settings), this.#authenticator.intercept, breaking(settings), limiting(settings)];
+    const chain = [retrying(settings), authentication.intercept, breaking(settings), limiting(settings)];
     this.#invoke = chain.reduceRight((next, intercept) => intercept(next), attempt);
   }
 
@@ -64,13 +69,13 @@ export class Client {
   }
 
   preview(outgoing: Outgoing): Promise<WirePreview> {
-    const masked = this.#authenticator.masked(this.#sending(outgoing));
+    const masked = this.authentication.masked(this.#sending(outgoing));
     return this.service.preview(outgoing.operation, masked.request, masked.options);
   }
 
   /** Where `auth` puts its credentials for an operation. */
   credentialPlaces(operation: Operation): CredentialPlace[] {
-    return this.#authenticator.placesFor(operation);
+    return this.authentication.placesFor(operation);
   }
 
   /** Keeps the service open, between requests too, until `release`. */
@@ -99,7 +104,7 @@ export class Client {
         this.#onUnused = resolve;
       });
     }
-    this.#authenticator.close();
+    this.authentication.close();
     await this.service.close();
   }
 

@@ -1,9 +1,10 @@
+import { isSamePlace, isSecretParam, placeOfEntry } from '../auth/entries.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import { readFollowUp } from '../mapping/read-tool-rules.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import type { LoginRules } from '../mapping/rules.js';
 import { type Adapter, type KeyFormats, mapOptions } from '../model/adapter.js';
-import { type AuthEntry, isSamePlace, isSecretParam, placeOfEntry, type TokenRequest } from '../model/auth.js';
+import type { AuthEntry, TokenRequest } from '../model/auth.js';
 import type { AuthValue, CallValue } from '../model/credential.js';
 import { getOwn, isObject, type Json, mapValues } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';

@@ -2,13 +2,13 @@ import { createHash } from 'node:crypto';
 import { dirname, isAbsolute, join } from 'node:path';
 import { unescape as percentDecode } from 'node:querystring';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
+import { callValuesIn } from '../auth/entries.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import { readMapping } from '../mapping/read-mapping.js';
 import { RuleReader } from '../mapping/rule-reader.js';
 import { type FixedRule, loginValues, NO_MAPPING } from '../mapping/rules.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import { mapOptions } from '../model/adapter.js';
-import { callValuesIn } from '../model/auth.js';
 import { mapValues } from '../model/json.js';
 import {
   DEFAULT_SERVICE_SETTINGS as DEFAULTS,

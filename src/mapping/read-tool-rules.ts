@@ -1,18 +1,18 @@
 import { isScope } from '../model/identity.js';
 import { type Json, type JsonObject, mapValues } from '../model/json.js';
+import { redactedPaths } from '../privacy/redact.js';
 import { ARGUMENT_NAME } from '../schema/argument-names.js';
 import type { ArgumentsSection, FieldSection, SharedSection } from './format.js';
 import type { RuleReader } from './rule-reader.js';
-import {
-  type ArgumentRule,
-  type FieldRule,
-  type FollowUpRules,
-  type Origins,
-  type PaginateRules,
-  type ProgressRules,
-  redactedPaths,
-  type ToolRules,
-  type WaitRules,
+import type {
+  ArgumentRule,
+  FieldRule,
+  FollowUpRules,
+  Origins,
+  PaginateRules,
+  ProgressRules,
+  ToolRules,
+  WaitRules,
 } from './rules.js';
 
 const DEFAULT_PAGE_ITEMS = 200;

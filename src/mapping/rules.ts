@@ -71,24 +71,6 @@ export interface ResultRules {
   schema?: boolean | undefined;
 }
 
-/**
- * The paths that the entries of `redact` name, as lists of keys. An entry may list several, parted by commas. List
- * marks say nothing, since every item is searched. An entry with a dot also stands for a key that has that dot.
- */
-export function redactedPaths(entries: readonly string[]): string[][] {
-  return entries
-    .flatMap((entry) => entry.split(','))
-    .map((text) => text.trim())
-    .flatMap((text) => {
-      const steps: string[] = text.replace(/\[(?:\d*|\*)\]/g, '.').match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? [];
-      const keys = steps.slice(steps.lastIndexOf('**') + 1).map((step) => step.replace(/^(["'])(.*)\1$/, '$2'));
-      // To hide every value of a map is to hide the map.
-      while (keys.at(-1) === '*') keys.pop();
-      if (keys.length === 0) return [];
-      return keys[0] === text ? [keys] : [keys, [text]];
-    });
-}
-
 export interface PaginateRules extends Placed {
   by: 'cursor' | 'page' | 'offset' | 'link';
   items?: Expression | undefined;

@@ -1,4 +1,3 @@
-import type { Identity } from './identity.js';
 import type { Json, JsonObject } from './json.js';
 import type { Reading } from './reading.js';
 
@@ -52,39 +51,3 @@ export type Sign = (request: UnsignedRequest) => Promise<Record<string, string>>
 
 /** By the name of one of an adapter's `authKinds`, then by key. */
 export type AuthValues = Readonly<Record<string, Readonly<Record<string, string>>>>;
-
-/** What one entry under `auth` adds to a request. */
-export type Proof = Credential | { sign: Sign } | { authValues: AuthValues };
-
-/** The call that needs a credential. */
-export interface CredentialCall {
-  identity: Identity;
-  signal: AbortSignal;
-  /** The value for this call. Throws a `Refusal` if the call has none. */
-  read(value: AuthValue): string;
-  /** Masks a value in what this call shows. A value that a caller chose must not be masked for the others. */
-  keepSecret(value: string): void;
-}
-
-/** One entry under `auth`, for all callers. */
-export interface Credentials {
-  /** For previews. Reading it contacts nothing. */
-  readonly masked: Credential | undefined;
-  /** What this call sends now. If it throws, nothing is sent. */
-  current(call: CredentialCall): Proof | Promise<Proof>;
-  /** Forgets what the upstream rejected. True when `current` can give another, worth one more try. */
-  invalidate(rejected: Proof, call: CredentialCall): boolean | Promise<boolean>;
-  /** For the audit line, as `KIND:NAME`. Set it where callers get different credentials although no value says so. */
-  whose?(call: CredentialCall): string;
-  /** Call it when they are no longer used. Until then, a token that was fetched stays masked. */
-  release?(): void;
-}
-
-export interface Token {
-  accessToken: string;
-  refreshToken: string | undefined;
-  /** Nothing has checked it. */
-  idToken: string | undefined;
-  /** Infinite where the server does not say. */
-  lifeMs: number;
-}

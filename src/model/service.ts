@@ -1,4 +1,3 @@
-import type { Secrets } from '../privacy/secrets.js';
 import type { Advice } from './advice.js';
 import type { AuthValues, CookieJar, Credential, CredentialPlace, Sign } from './credential.js';
 import type { SetupError } from './errors.js';
@@ -91,10 +90,19 @@ export interface Service {
   close(): Promise<void>;
 }
 
+/** The values that must not appear in any log, error or result. */
+export interface KnownSecrets {
+  /** Remembers a secret for good. */
+  add(secret: string): void;
+  /** Remembers a token for as long as it is in use. Call the result once, when it no longer is. */
+  hold(secret: string): () => void;
+  mask(text: string): string;
+}
+
 export interface LoadContext {
   log: Logger;
   /** Tokens and cookies that are obtained at run time are added here. */
-  secrets: Secrets;
+  secrets: KnownSecrets;
   signal: AbortSignal;
   /** Files and URLs that are in memory already, each with where it was found. `readDefinition` looks here first. */
   alreadyRead?: Map<string, { bytes: Buffer; location: string }> | undefined;

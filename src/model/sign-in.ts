@@ -1,23 +1,5 @@
 import { Refusal } from './errors.js';
 
-/** `auth.signIn`. It has an `issuer`, or both `authorizationUrl` and `tokenUrl`. */
-export interface SignInSettings {
-  issuer?: string | undefined;
-  authorizationUrl?: string | undefined;
-  tokenUrl?: string | undefined;
-  userinfoUrl?: string | undefined;
-  clientId: string;
-  /** Empty for a public client. */
-  clientSecret: string;
-  scopes: readonly string[];
-  /** More parameters for the link. */
-  params: Readonly<Record<string, string>>;
-  /** The claim of the person in the browser that must equal a claim of the caller. */
-  match?: { user: string; caller: string } | undefined;
-  /** Of the loopback callback. Default: a free one. */
-  callbackPort?: number | undefined;
-}
-
 export const CALLBACK_PATH = '/oauth/callback';
 
 /** A link that is waiting for a person to open it. */

@@ -1,7 +1,6 @@
 import querystring from 'node:querystring';
-import { redactedPaths } from '../mapping/rules.js';
 import { isObject, type Json, type JsonObject, mapValues, parseInnerJson } from '../model/json.js';
-import { escapeRegExp } from '../model/patterns.js';
+import { LabelledText } from './labelled-text.js';
 import { MASK, type Secrets } from './secrets.js';
 
 export const REDACTED = '[redacted]';
@@ -11,57 +10,22 @@ const spelling = (key: string): string => key.replace(/^@?(?:\w+:)?|[_ -]/g, '')
 
 type OnHidden = ((hidden: Json) => void) | undefined;
 
-const QUOTED_VALUE = /\\?"[^"]*"|'[^']*'|&quot;.{0,500}?&quot;/.source;
-const BRACKETED_VALUE = /\[[^[\]]*\]|\{[^{}]*\}/.source;
-const BARE_VALUE = /[^\s,;&)}\]"'][^\n,;&)}\]"']*/.source;
-/** What stands between a key and its value in `phone  : 1`, `"phone": 1`, `user[phone]=1` and `[phone] => 1`. */
-const AFTER_LABEL = /(?:\\?["']|&quot;)?(?:\]|%5D){0,2}[ \t.]{0,80}(?:=>|[:=：])[ \t]{0,80}/.source;
-const [TAG_START, TAG_END] = ['(?:<|&lt;)', '(?:>|&gt;)'];
-const NAMESPACE = /(?:[\w.-]{1,40}:)?/.source;
-
-/** Finds the values that text labels with one of some keys. Old services print their objects into messages. */
-class LabelledText {
-  readonly #anyKey: RegExp;
-  readonly #closingTag: RegExp;
-  readonly #elements: RegExp;
-  /** Each has two groups: the label, and the value. */
-  readonly #labels: readonly RegExp[];
-
-  constructor(keys: readonly string[]) {
-    const key = `(?:${keys.map((each) => [...each].map(escapeRegExp).join('[_ -]?')).join('|')})`;
-    const closing = `${TAG_START}/${NAMESPACE}`;
-    const attributes = `(?:\\s(?:(?!&[lg]t;)[^<>]){0,500})?(?<!/)${TAG_END}`;
-    this.#anyKey = new RegExp(key, 'i');
-    this.#closingTag = new RegExp(`${closing}${key}\\s*${TAG_END}`, 'i');
-    this.#elements = new RegExp(
-      `(${TAG_START}${NAMESPACE}(${key})${attributes})([^]*?)(?=${closing}\\2\\s*${TAG_END}|$)`,
-      'gi',
-    );
-    this.#labels = [
-      // <field name="phone">1</field> and <entry key="phone" value="1"/>
-      `(\\s(?:name|key)=["']${key}["'](?:\\s+value=["']|${attributes}))(<!\\[CDATA\\[[^\\]]*\\]\\]>|[^<"']+)`,
-      // An element whose end was cut off.
-      `(${TAG_START}${NAMESPACE}${key}${TAG_END})([^\\s<&][^<&\\n]*)$`,
-      `((?:(?<![\\w-])|(?<=%5B|\\\\[nt]))${key}${AFTER_LABEL})(${QUOTED_VALUE}|${BRACKETED_VALUE}|${BARE_VALUE})`,
-      // A line in which only a gap parts the label from its value.
-      `((?:^|\\n)[ \\t]{0,80}${key}(?:\\t|  )[ \\t]{0,80})([^\\s:=：][^\\r\\n]*)`,
-    ].map((source) => new RegExp(source, 'gi'));
-  }
-
-  hide(text: string, onHidden: OnHidden): string {
-    if (!this.#anyKey.test(text)) return text;
-    const hide = (label: string, value: string): string => {
-      onHidden?.(value.replace(/^(?:\\?["']|<!\[CDATA\[)|(?:\\?["']|\]\]>)$/g, '').trim());
-      return `${label}${REDACTED}`;
-    };
-    const withoutElements = this.#closingTag.test(text)
-      ? text.replace(this.#elements, (_match, tag: string, _key, content: string) => hide(tag, content))
-      : text;
-    return this.#labels.reduce(
-      (rest, labelled) => rest.replace(labelled, (_match, label: string, value: string) => hide(label, value)),
-      withoutElements,
-    );
-  }
+/**
+ * The paths that the entries of `redact` name, as lists of keys. An entry may list several, parted by commas. List
+ * marks say nothing, since every item is searched. An entry with a dot also stands for a key that has that dot.
+ */
+export function redactedPaths(entries: readonly string[]): string[][] {
+  return entries
+    .flatMap((entry) => entry.split(','))
+    .map((text) => text.trim())
+    .flatMap((text) => {
+      const steps: string[] = text.replace(/\[(?:\d*|\*)\]/g, '.').match(/"[^"]*"|'[^']*'|[^.[\]]+/g) ?? [];
+      const keys = steps.slice(steps.lastIndexOf('**') + 1).map((step) => step.replace(/^(["'])(.*)\1$/, '$2'));
+      // To hide every value of a map is to hide the map.
+      while (keys.at(-1) === '*') keys.pop();
+      if (keys.length === 0) return [];
+      return keys[0] === text ? [keys] : [keys, [text]];
+    });
 }
 
 /** The keys that lead to a hidden value. Lists are passed through, and `*` is any key. */
@@ -74,7 +38,7 @@ const startsAt = ([first]: KeyPath, key: string): boolean => first === key || fi
 export class Redactor {
   readonly #paths: readonly KeyPath[];
   readonly #lastKeys: ReadonlySet<string>;
-  #text: LabelledText | undefined;
+  #labelled: LabelledText | undefined;
 
   /** `rules` are the entries of a mapping's `redact`. */
   constructor(rules: readonly string[]) {
@@ -107,7 +71,7 @@ export class Redactor {
     });
   }
 
-  /** `begun` holds what is left of the paths that have matched so far. */
+  /** `begun` holds the remaining keys of the paths whose first keys have led to this value. */
   #visit(value: Json, begun: readonly KeyPath[], onHidden: OnHidden): Json {
     if (Array.isArray(value)) return value.map((item) => this.#visit(item, begun, onHidden));
     if (typeof value === 'string') return this.#inText(value, begun, onHidden);
@@ -125,8 +89,11 @@ export class Redactor {
   #inText(text: string, begun: readonly KeyPath[], onHidden: OnHidden): string {
     const inner = /^\s*[[{]/.test(text) ? parseInnerJson(text) : undefined;
     if (inner === undefined) {
-      this.#text ??= new LabelledText([...this.#lastKeys]);
-      return this.#text.hide(this.#inEscapes(text, onHidden), onHidden);
+      this.#labelled ??= new LabelledText([...this.#lastKeys]);
+      return this.#labelled.replaceIn(this.#inEscapes(text, onHidden), (value) => {
+        onHidden?.(value);
+        return REDACTED;
+      });
     }
     let changed = false;
     const redacted = this.#visit(inner, begun, (hidden) => {

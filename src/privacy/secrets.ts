@@ -1,4 +1,5 @@
 import { isObject, type Json, mapValues } from '../model/json.js';
+import type { KnownSecrets } from '../model/service.js';
 import { MIN_LENGTH } from './lengths.js';
 import { ValueFinder } from './value-finder.js';
 
@@ -29,12 +30,11 @@ export function maskHeaders(headers: Readonly<Record<string, string>>, mask: Sec
 }
 
 /** The values that must not appear in any log, error or result. */
-export class Secrets {
+export class Secrets implements KnownSecrets {
   readonly #configured = new Set<string>();
   readonly #retired = new Set<string>();
   readonly #finder = new ValueFinder(MASK, MIN_LENGTH.secret);
 
-  /** Remembers a configured secret for good. */
   add(secret: string): void {
     if (this.#configured.has(secret)) return;
     this.#configured.add(secret);
@@ -46,7 +46,6 @@ export class Secrets {
     this.add(value.trim().replace(/^[A-Za-z]+ (?=\S+$)/, ''));
   }
 
-  /** Remembers a token for as long as it is in use. Call the result once, when it no longer is. */
   hold(secret: string): () => void {
     this.#finder.add(secret);
     return () => {

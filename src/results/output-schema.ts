@@ -1,7 +1,8 @@
 import type { ExpressionNode } from '../mapping/expression.js';
-import { redactedPaths, type ToolRules } from '../mapping/rules.js';
+import type { ToolRules } from '../mapping/rules.js';
 import { ANY_DEPTH, type FieldPath } from '../model/field-path.js';
 import { type JsonObject, setOwn } from '../model/json.js';
+import { redactedPaths } from '../privacy/redact.js';
 import { DETAIL, proseOf } from '../schema/detail.js';
 import { outlineOf } from '../schema/outline.js';
 import { overlay } from '../schema/overlay.js';

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { loadDefinition } from '../app/load-definition.js';
@@ -63,7 +64,7 @@ export interface PlannedRequest {
 
 /** A loaded service that takes whole requests. Their faults are named by field path. */
 export class Backend {
-  readonly #known = new Map<string, { mapped: ConvertedTool; plan: InputPlan }>();
+  readonly #known = new LRUCache<string, { mapped: ConvertedTool; plan: InputPlan }>({ max: MAX_KNOWN_RULES });
 
   private constructor(
     private readonly source: ToolSource,
@@ -123,7 +124,6 @@ export class Backend {
       mapped.recipe.plan,
       unchecked.map((text) => parsePath(text)),
     );
-    if (this.#known.size >= MAX_KNOWN_RULES) this.#known.clear();
     this.#known.set(key, { mapped, plan });
     return { mapped, plan };
   }

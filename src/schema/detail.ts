@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { asText } from '../model/json.js';
 import { clip, firstSentence, joinSentences, plainProse } from './prose.js';
 import type { Shape } from './shape.js';
@@ -32,9 +33,9 @@ interface Prose {
   format?: { sentence: string; words: string } | null;
 }
 
-const cleaned = new Map<string, Prose>();
-/** Definitions repeat their descriptions. Past this many, the cache starts afresh. */
+/** Definitions repeat their descriptions. The cleaned forms of this many are kept. */
 const MAX_CLEANED = 20_000;
+const cleaned = new LRUCache<string, Prose>({ maxSize: MAX_CLEANED, sizeCalculation: () => 1 });
 
 function formatIn(text: string): Prose['format'] {
   const match = GIVES_FORMAT.exec(text);
@@ -55,7 +56,6 @@ export function proseOf({ facts: { description, format } }: Shape, detail: Detai
   if (!description) return '';
   let prose = cleaned.get(description);
   if (!prose) {
-    if (cleaned.size >= MAX_CLEANED) cleaned.clear();
     prose = { text: plainProse(description) };
     cleaned.set(description, prose);
   }

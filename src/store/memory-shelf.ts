@@ -1,79 +1,44 @@
+import { LRUCache } from 'lru-cache';
 import { roomFor, type Shelf, type StoredValue, toBuffer } from './store.js';
 
-const SWEEP_MS = 30_000;
+/** Options of an `LRUCache` whose entries also age while the machine sleeps, and are freed when they expire. */
+export const BY_WALL_CLOCK = { perf: { now: () => Date.now() }, ttlResolution: 0, ttlAutopurge: true };
 
-interface Entry {
-  value: StoredValue;
-  room: number;
-  expiresAt: number;
-}
+/** An `LRUCache` takes whole milliseconds, and 0 for no end. */
+export const ttlOf = (lifetimeMs: number): number =>
+  Number.isFinite(lifetimeMs) ? Math.max(1, Math.ceil(lifetimeMs)) : 0;
 
 /** A shelf in this process. With a limit, the oldest values make room for new ones. */
 export class MemoryShelf implements Shelf {
-  /** Oldest first. */
-  readonly #entries = new Map<string, Entry>();
-  #usedBytes = 0;
-  #nextSweep: NodeJS.Timeout | undefined;
+  /** Read with `peek`, so that reading a value does not make it the newest. */
+  readonly #values: LRUCache<string, StoredValue>;
 
-  constructor(private readonly limitBytes = Number.POSITIVE_INFINITY) {}
+  constructor(private readonly limitBytes = Number.MAX_SAFE_INTEGER) {
+    this.#values = new LRUCache({ maxSize: Math.max(1, Math.ceil(limitBytes)), ...BY_WALL_CLOCK });
+  }
 
   async get(key: string): Promise<Buffer | undefined> {
-    const entry = this.#live(key);
-    return entry && toBuffer(entry.value);
+    const value = this.#values.peek(key);
+    return value === undefined ? undefined : toBuffer(value);
   }
 
   async set(key: string, value: StoredValue, lifetimeMs: number): Promise<void> {
-    this.#put(key, value, lifetimeMs);
+    this.#values.set(key, value, { size: roomFor(value, this.limitBytes), ttl: ttlOf(lifetimeMs) });
   }
 
   async add(key: string, value: StoredValue, lifetimeMs: number): Promise<boolean> {
-    if (this.#live(key)) return false;
-    this.#put(key, value, lifetimeMs);
+    if (this.#values.has(key)) return false;
+    await this.set(key, value, lifetimeMs);
     return true;
   }
 
   async delete(key: string, onlyIf?: string): Promise<void> {
-    const entry = this.#entries.get(key);
-    if (entry && (onlyIf === undefined || toBuffer(entry.value).toString() === onlyIf)) this.#remove(key);
+    const value = this.#values.peek(key);
+    if (onlyIf === undefined || (value !== undefined && toBuffer(value).toString() === onlyIf))
+      this.#values.delete(key);
   }
 
   clear(): void {
-    clearTimeout(this.#nextSweep);
-    this.#nextSweep = undefined;
-    this.#entries.clear();
-    this.#usedBytes = 0;
-  }
-
-  #live(key: string): Entry | undefined {
-    const entry = this.#entries.get(key);
-    return entry && entry.expiresAt > Date.now() ? entry : undefined;
-  }
-
-  #put(key: string, value: StoredValue, lifetimeMs: number): void {
-    const room = roomFor(value, this.limitBytes);
-    this.#remove(key);
-    if (this.#usedBytes + room > this.limitBytes) {
-      for (const oldest of this.#entries.keys()) {
-        this.#remove(oldest);
-        if (this.#usedBytes + room <= this.limitBytes) break;
-      }
-    }
-    this.#entries.set(key, { value, room, expiresAt: Date.now() + lifetimeMs });
-    this.#usedBytes += room;
-    this.#sweepLater();
-  }
-
-  #remove(key: string): void {
-    this.#usedBytes -= this.#entries.get(key)?.room ?? 0;
-    this.#entries.delete(key);
-  }
-
-  /** Frees what has expired even if nobody asks for it again. */
-  #sweepLater(): void {
-    this.#nextSweep ??= setTimeout(() => {
-      this.#nextSweep = undefined;
-      for (const key of this.#entries.keys()) if (!this.#live(key)) this.#remove(key);
-      if (this.#entries.size > 0) this.#sweepLater();
-    }, SWEEP_MS).unref();
+    this.#values.clear();
   }
 }

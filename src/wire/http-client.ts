@@ -2,10 +2,10 @@ import { isUtf8 } from 'node:buffer';
 import type { Credential } from '../model/credential.js';
 import { Rpc2McpError } from '../model/errors.js';
 import { mapValues } from '../model/json.js';
-import type { LoadContext, SendOptions, WirePreview } from '../model/service.js';
+import type { KnownSecrets, LoadContext, SendOptions, WirePreview } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { VERSION } from '../model/version.js';
-import { looksLikeCredential, MASK, type Secrets } from '../privacy/secrets.js';
+import { looksLikeCredential, MASK } from '../privacy/secrets.js';
 import { headerFields, withFields } from './http-authorize.js';
 import { type Connections, type Deadline, Exchange, type HttpRequest } from './http-exchange.js';
 import { isSafeMethod, type Redirection, redirected } from './http-redirects.js';
@@ -24,7 +24,7 @@ export function settingsForOthers(settings: ServiceSettings): ServiceSettings {
 /** HTTP for one service. The origin of each request counts as the service's own; where a redirect leads may not. */
 export class HttpClient {
   readonly #settings: ServiceSettings;
-  readonly #secrets: Secrets;
+  readonly #secrets: KnownSecrets;
   readonly #configured: readonly Credential[];
   readonly #connections = new Map<string, Promise<Connections>>();
   #inFlight = 0;

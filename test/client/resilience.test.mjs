@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { Authenticator } from '../../src/auth/authenticator.ts';
 import { Client } from '../../src/client/client.ts';
 import { OverloadError } from '../../src/model/errors.ts';
 import { ANONYMOUS } from '../../src/model/identity.ts';
@@ -12,7 +13,8 @@ const retry = { attempts: 3, backoffMs: 1 };
 
 async function guarded(settings, answer, route = 'GET /a') {
   const { service, operation, requests } = await serviceWith({ route }, answer);
-  const client = new Client(service, settingsWith(settings), { secrets: new Secrets() });
+  const all = settingsWith(settings);
+  const client = new Client(service, all, new Authenticator(service, all, { secrets: new Secrets() }));
   const outgoing = (request, options) => ({ operation, request, identity: ANONYMOUS, options: sendOptions(options) });
   return {
     requests,

@@ -1,12 +1,11 @@
-import { refuseHttpOnlyAuth, unplacedKey } from '../../auth/credentials.js';
+import { refuseHttpOnlyAuth, unplacedKey, unplacedKeys } from '../../auth/entries.js';
 import { optionsOf } from '../../model/adapter.js';
-import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { displayLocation } from '../../wire/read-definition.js';
 import { type Address, addressToString } from '../../wire/sockets.js';
 import { readTls } from '../../wire/tls.js';
+import { displayLocation } from '../read-definition.js';
 import { DUBBO_KEYS } from './declaration.js';
 import { checkConfiguredAttachments } from './dubbo2/attachments.js';
 import { ProviderPool } from './dubbo2/provider-pool.js';

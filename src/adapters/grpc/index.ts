@@ -4,7 +4,7 @@ import { optionsOf } from '../../model/adapter.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { displayLocation, readDefinition } from '../../wire/read-definition.js';
+import { displayLocation, readDefinition } from '../read-definition.js';
 import { compileProtos } from './compile-protos.js';
 import { GRPC_KEYS, isProtoFile } from './declaration.js';
 import type { ProtoDefinition } from './definition.js';

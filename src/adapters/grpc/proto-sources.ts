@@ -3,7 +3,7 @@ import { basename, dirname, join, posix, relative, resolve, sep } from 'node:pat
 import { SetupError } from '../../model/errors.js';
 import { getOwn } from '../../model/json.js';
 import { isUrl } from '../../model/service-settings.js';
-import { displayLocation } from '../../wire/read-definition.js';
+import { displayLocation } from '../read-definition.js';
 import { COMMON_SOURCES } from './common-protos.js';
 import { isProtoFile } from './declaration.js';
 import {

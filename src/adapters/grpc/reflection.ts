@@ -5,7 +5,7 @@ import { status as Code } from '@grpc/grpc-js';
 import { messageOf, Rpc2McpError, SetupError, UnavailableError } from '../../model/errors.js';
 import type { LoadContext, SendOptions } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { definitionCredentials } from '../../wire/read-definition.js';
+import { definitionCredentials } from '../read-definition.js';
 import type { ProtoDefinition } from './definition.js';
 import { dropUntyped, linkDescriptors, unknownTypes } from './definition.js';
 import { endsOf } from './proto-text.js';

@@ -1,5 +1,5 @@
 import type { Client, ClientUnaryCall, Metadata, ServiceError, StatusObject } from '@grpc/grpc-js';
-import { refuseHttpOnlyAuth } from '../../auth/credentials.js';
+import { refuseHttpOnlyAuth } from '../../auth/entries.js';
 import type { Credential } from '../../model/credential.js';
 import { FieldError, SetupError } from '../../model/errors.js';
 import type { JsonObject, WireObject } from '../../model/json.js';

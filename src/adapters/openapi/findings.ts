@@ -1,7 +1,7 @@
 // What `check` reports about a definition: faults that only show when a call goes wrong.
 
+import { freePlaces, isSamePlace, placeOfEntry, unplacedKeys } from '../../auth/entries.js';
 import type { FindingRule, ServiceFinding, ServiceUse } from '../../model/advice.js';
-import { freePlaces, isSamePlace, placeOfEntry, unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import { isObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';

@@ -1,6 +1,6 @@
-import { unplacedKey } from '../../auth/credentials.js';
+import { AWS_HEADERS, freePlaces, unplacedKey, unplacedKeys } from '../../auth/entries.js';
 import { optionsOf } from '../../model/adapter.js';
-import { type AuthEntry, AWS_HEADERS, freePlaces, unplacedKeys } from '../../model/auth.js';
+import type { AuthEntry } from '../../model/auth.js';
 import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
 import type { RefResolver } from '../../model/operation.js';

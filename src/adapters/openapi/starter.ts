@@ -1,5 +1,5 @@
+import { AWS_HEADERS } from '../../auth/entries.js';
 import type { AuthHint, StarterHints } from '../../model/advice.js';
-import { AWS_HEADERS } from '../../model/auth.js';
 import { isUrl } from '../../model/service-settings.js';
 import type { Definition } from './document/definition.js';
 import { asList, asNode, asText, type Node } from './document/node.js';

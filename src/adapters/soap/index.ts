@@ -1,12 +1,11 @@
-import { unplacedKey } from '../../auth/credentials.js';
+import { unplacedKey, unplacedKeys } from '../../auth/entries.js';
 import { optionsOf } from '../../model/adapter.js';
-import { unplacedKeys } from '../../model/auth.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { parseHttpTarget } from '../../wire/http-target.js';
-import { displayLocation } from '../../wire/read-definition.js';
 import { readTls } from '../../wire/tls.js';
+import { displayLocation } from '../read-definition.js';
 import { SOAP_AUTH_KINDS, SOAP_KEYS } from './declaration.js';
 import { listOperations, type SoapApi, type SoapOperation } from './operation.js';
 import { SoapService } from './service.js';

@@ -1,13 +1,14 @@
 import type { ClientHost } from '../../client/invocation.js';
-import type { Credential, CredentialCall, Credentials } from '../../model/credential.js';
+import type { SignInSettings } from '../../model/auth.js';
+import type { Credential } from '../../model/credential.js';
 import { unlessAborted } from '../../model/duration.js';
 import { Refusal } from '../../model/errors.js';
 import { callerIdentity, callerName, type Identity } from '../../model/identity.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import type { SignInSettings } from '../../model/sign-in.js';
 import { MASK } from '../../privacy/secrets.js';
 import { Held } from '../held.js';
 import { bearer } from '../oauth2.js';
+import type { CredentialCall, CredentialSource } from '../source.js';
 import type { SignIn } from './sign-in.js';
 
 /** What this process remembers of one caller's grant. The refresh token stays in the store. */
@@ -18,7 +19,7 @@ interface Remembered {
 }
 
 /** Each caller's access token from their own sign-in. */
-export function signInCredentials(auth: SignInSettings, settings: ServiceSettings, host: ClientHost): Credentials {
+export function signInCredentials(auth: SignInSettings, settings: ServiceSettings, host: ClientHost): CredentialSource {
   const callers = new Held<Remembered>(settings.forgetAfterMs, ({ token }) => token?.unmask());
   let signIn: Promise<SignIn> | undefined;
 

@@ -1,23 +1,28 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Token } from '../../model/credential.js';
-import { type Shelf, withLock } from '../../store/store.js';
+import * as z from 'zod';
+import { StoredRecord } from '../../store/record.js';
+import { type Store, withLock } from '../../store/store.js';
 import { renewalTime } from '../oauth2.js';
+import type { Token } from '../source.js';
 import type { SignInProvider } from './provider.js';
 
 /** A grant that is not used for this long is forgotten. */
 const IDLE_LIFETIME_MS = 90 * 86_400_000;
-/** What the store may take of a lock's lifetime. */
+/** The part of a lock's lifetime that is left for reading and writing the store. */
 const STORE_ALLOWANCE_MS = 20_000;
 const SAVE_ATTEMPTS = 4;
 const SAVE_RETRY_MS = 1000;
 
 /** What a person's sign-in gave, as it is stored. */
-export interface Grant {
-  accessToken: string;
-  refreshToken?: string | undefined;
+const GRANT_FORM = z.object({
+  accessToken: z.string(),
+  refreshToken: z.string().optional(),
   /** Absent where the provider does not say when the access token expires. */
-  renewAt?: number | undefined;
-}
+  renewAt: z.number().optional(),
+});
+const GRANT = new StoredRecord('durable', GRANT_FORM, 'Run rpc2mcp logout, and sign in again.');
+
+export type Grant = z.infer<typeof GRANT_FORM>;
 
 function grantOf(token: Token): Grant {
   const { accessToken, refreshToken, lifeMs } = token;
@@ -32,7 +37,7 @@ export class Grants {
   readonly #lockMs: number;
 
   constructor(
-    private readonly shelf: Shelf,
+    private readonly store: Store,
     private readonly provider: SignInProvider,
     timeoutMs: number,
   ) {
@@ -42,17 +47,17 @@ export class Grants {
 
   /** A grant whose access token is fresh and is not the `rejected` one. `undefined` if the person must sign in. */
   async usable(key: string, rejected?: string): Promise<Grant | undefined> {
-    const seen = await this.#read(key);
+    const seen = await GRANT.get(this.store, key);
     if (!seen || isUsable(seen, rejected)) return seen;
-    // Discovery has no part in the lock's lifetime.
+    // Discovery comes first, since the lock's lifetime allows only for the refresh.
     await this.provider.endpoints();
     return this.#locked(key, async () => {
-      const grant = await this.#read(key);
+      const grant = await GRANT.get(this.store, key);
       if (!grant || isUsable(grant, rejected)) return grant;
       const { refreshToken } = grant;
       const token = refreshToken === undefined ? undefined : await this.provider.refresh(refreshToken);
       if (token) return this.#write(key, grantOf({ ...token, refreshToken: token.refreshToken ?? refreshToken }));
-      await this.shelf.delete(key);
+      await this.store.durable.delete(key);
       return undefined;
     });
   }
@@ -64,22 +69,17 @@ export class Grants {
   /** Gives what was removed. A grant that cannot be read is removed too. */
   remove(key: string): Promise<Grant | undefined> {
     return this.#locked(key, async () => {
-      const grant = await this.#read(key).catch(() => undefined);
-      await this.shelf.delete(key);
+      const grant = await GRANT.get(this.store, key).catch(() => undefined);
+      await this.store.durable.delete(key);
       return grant;
     });
-  }
-
-  async #read(key: string): Promise<Grant | undefined> {
-    const stored = await this.shelf.get(key);
-    return stored && JSON.parse(stored.toString());
   }
 
   /** After a rotation this is the only good refresh token, so a brief outage of the store must not lose it. */
   async #write(key: string, grant: Grant): Promise<Grant> {
     for (let attempt = 1; ; attempt++) {
       try {
-        await this.shelf.set(key, JSON.stringify(grant), IDLE_LIFETIME_MS);
+        await GRANT.set(this.store, key, grant, IDLE_LIFETIME_MS);
         return grant;
       } catch (error) {
         if (attempt === SAVE_ATTEMPTS) throw error;
@@ -89,6 +89,6 @@ export class Grants {
   }
 
   #locked<T>(key: string, work: () => Promise<T>): Promise<T> {
-    return withLock(this.shelf, key, { lifetimeMs: this.#lockMs }, work);
+    return withLock(this.store.durable, key, { lifetimeMs: this.#lockMs }, work);
   }
 }

@@ -1,11 +1,11 @@
 import { decodeJwt, decodeProtectedHeader } from 'jose';
 import * as oauth from 'oauth4webapi';
-import type { Token } from '../../model/credential.js';
+import type { SignInSettings } from '../../model/auth.js';
 import { CredentialError, messageOf, Rpc2McpError, UnavailableError, UnsentError } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import type { SignInSettings } from '../../model/sign-in.js';
 import type { Secrets } from '../../privacy/secrets.js';
+import type { Token } from '../source.js';
 import { type OAuthClient, OAuthHttp, type OAuthReply, TokenEndpoint, TokenRefusal } from '../token-endpoint.js';
 
 const SETTING = 'auth.signIn';

@@ -1,23 +1,20 @@
 import { createHash, randomBytes, randomUUID } from 'node:crypto';
-import type { Token } from '../../model/credential.js';
+import * as z from 'zod';
+import type { SignInSettings } from '../../model/auth.js';
 import { pause } from '../../model/duration.js';
 import { Refusal, Rpc2McpError, UnavailableError } from '../../model/errors.js';
 import { callerIdentity, type Identity } from '../../model/identity.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import {
-  CALLBACK_PATH,
-  type CallbackPage,
-  type SignInLink,
-  SignInNeeded,
-  type SignInSettings,
-} from '../../model/sign-in.js';
+import { CALLBACK_PATH, type CallbackPage, type SignInLink, SignInNeeded } from '../../model/sign-in.js';
 import type { Secrets } from '../../privacy/secrets.js';
+import { StoredRecord } from '../../store/record.js';
 import { type Store, StoreError } from '../../store/store.js';
+import type { Token } from '../source.js';
 import { type Grant, Grants } from './grants.js';
 import { receiveCallback } from './loopback.js';
 import { failurePage, signedInPage, stalePage } from './page.js';
-import { type Challenge, SignInProvider } from './provider.js';
+import { SignInProvider } from './provider.js';
 
 const LINK_LIFETIME_MS = 15 * 60_000;
 /** A caller is given the same link again while most of its life is left, so calls cannot fill the store with links. */
@@ -27,14 +24,19 @@ const POLL_MS = 250;
 const THIS_PROCESS = randomUUID();
 
 /** A link that nobody has used yet, as it is stored. */
-interface Pending extends Challenge {
-  service: string;
+const PENDING_FORM = z.object({
+  state: z.string(),
+  verifier: z.string(),
+  redirectUri: z.string(),
+  service: z.string(),
   /** The key of the grant that it is for. */
-  key: string;
+  key: z.string(),
   /** What the claim `match.user` must be. Absent for the one person of a local process. */
-  expected?: string | undefined;
-  url: string;
-}
+  expected: z.string().optional(),
+  url: z.string(),
+});
+const PENDING = new StoredRecord('claims', PENDING_FORM);
+type Pending = z.infer<typeof PENDING_FORM>;
 
 const pendingKey = (state: string): string => `sign-in link ${state}`;
 const usedKey = (state: string): string => `sign-in used ${state}`;
@@ -52,10 +54,8 @@ function nameIn(claims: JsonObject, claim: string): string | undefined {
 /** Some providers write the flag as text. */
 const isVerified = ({ email_verified }: JsonObject): boolean => email_verified === true || email_verified === 'true';
 
-async function readPending({ claims }: Store, state: string): Promise<Pending | undefined> {
-  const stored = await claims.get(pendingKey(state));
-  return stored && JSON.parse(stored.toString());
-}
+const readPending = (store: Store, state: string): Promise<Pending | undefined> =>
+  PENDING.get(store, pendingKey(state));
 
 /** The sign-ins to one service. All their state is in the store, so any replica can take any step. */
 export class SignIn {
@@ -70,7 +70,7 @@ export class SignIn {
     private readonly host: { secrets: Secrets; store: Store },
   ) {
     this.#provider = new SignInProvider(auth, settings, host.secrets);
-    this.#grants = new Grants(host.store.durable, this.#provider, settings.timeoutMs);
+    this.#grants = new Grants(host.store, this.#provider, settings.timeoutMs);
     const terms = [settings.name, auth.issuer, auth.tokenUrl, auth.clientId, [...auth.scopes].sort(), auth.match];
     this.#keyPrefix = `sign-in ${createHash('sha256').update(JSON.stringify(terms)).digest('base64url')} `;
   }
@@ -153,7 +153,7 @@ export class SignIn {
     const challenge = { state, verifier: randomText(), redirectUri };
     const url = await this.#provider.link(challenge, caller && this.auth.match?.user);
     const pending: Pending = { ...challenge, service: this.settings.name, key: this.#keyOf(identity), expected, url };
-    await store.claims.set(pendingKey(state), JSON.stringify(pending), LINK_LIFETIME_MS);
+    await PENDING.set(store, pendingKey(state), pending, LINK_LIFETIME_MS);
     return pending;
   }
 

@@ -1,7 +1,7 @@
 import { type AccountHolder, accountFieldOf } from '../../auth/accounts.js';
+import { callValuesIn, signInOf } from '../../auth/entries.js';
 import type { Config } from '../../config/config.js';
 import { type FixedRule, loginValues, type Placed } from '../../mapping/rules.js';
-import { callValuesIn, signInOf } from '../../model/auth.js';
 import { type Reading, rootsRead } from '../../model/reading.js';
 import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
 import type { Tool } from '../../tools/tool.js';

@@ -2,8 +2,8 @@
 
 import { resolve } from 'node:path';
 import { adapterOf } from '../../adapters/index.js';
+import { isSecretParam } from '../../auth/entries.js';
 import type { FixedRule } from '../../mapping/rules.js';
-import { isSecretParam } from '../../model/auth.js';
 import { pathToString } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { ServiceTools } from '../../tools/build-tools.js';

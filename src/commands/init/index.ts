@@ -6,7 +6,7 @@ import { BEFORE_HOST_TIMEOUT_MS } from '../../config/config.js';
 import { checkHeaderFlags } from '../../config/service-checks.js';
 import { NO_MAPPING } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
-import type { LoadContext, Service } from '../../model/service.js';
+import type { Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { buildTools } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -14,7 +14,7 @@ import { schemaFiles } from '../json-schemas.js';
 import { faultOf, type OnProgress, withProgress } from '../survey.js';
 import { counted } from '../wording.js';
 import { writeFiles } from '../write-files.js';
-import { planServices, type Sources, serviceName } from './plan-services.js';
+import { type InitContext, planServices, type Sources, serviceName } from './plan-services.js';
 import { type StarterService, starterConfig, variablesIn } from './starter-config.js';
 import { starterMapping } from './starter-mapping.js';
 import { secretHeaders } from './suggestions.js';
@@ -75,7 +75,7 @@ function checkNames(names: readonly string[], services: number): void {
 }
 
 /** Writes a config, a starter mapping for each service, and the schemas that they point at; or else nothing. */
-export async function initProject(options: InitOptions, context: LoadContext): Promise<Initialised> {
+export async function initProject(options: InitOptions, context: InitContext): Promise<Initialised> {
   const { config, names, force, onProgress } = options;
   const folder = dirname(config);
   checkHeaderFlags(options.headers, context.secrets);

@@ -8,7 +8,10 @@ import type { DraftDefinition } from '../../model/advice.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
+import type { Secrets } from '../../privacy/secrets.js';
 import { snakeCase } from '../../tools/tool-names.js';
+
+export type InitContext = LoadContext & { secrets: Secrets };
 
 const MAX_NAME = 20;
 /** Words that every definition's file or title may have, and that tell none from another. */
@@ -56,13 +59,13 @@ function targetsByAdapter(targets: readonly string[]): Map<Adapter | undefined, 
   return byAdapter;
 }
 
-async function settingsOf(keys: object, { secrets }: LoadContext): Promise<ServiceSettings> {
+async function settingsOf(keys: object, { secrets }: InitContext): Promise<ServiceSettings> {
   const context = { environment: { variables: {}, needsSecrets: false }, secrets };
   return (await readGivenService('service', keys, 'init', context)).config.settings;
 }
 
 /** Each definition is a service, unless its adapter takes several such files together. */
-async function groupSpecs(sources: Sources, shared: string | undefined, context: LoadContext): Promise<Group[]> {
+async function groupSpecs(sources: Sources, shared: string | undefined, context: InitContext): Promise<Group[]> {
   const { specs, keys, headers } = sources;
   const groups: Group[] = [];
   for (const spec of new Set(specs)) {
@@ -79,7 +82,7 @@ async function groupSpecs(sources: Sources, shared: string | undefined, context:
 
 const isJoined = ({ adapter, specs }: Group): boolean => specs.some((spec) => adapter?.joinsOthers?.(spec));
 
-export async function planServices(sources: Sources, context: LoadContext): Promise<PlannedService[]> {
+export async function planServices(sources: Sources, context: InitContext): Promise<PlannedService[]> {
   const targets = targetsByAdapter(sources.targets);
   const shared = targets.get(undefined);
   const groups = await groupSpecs(sources, shared, context);

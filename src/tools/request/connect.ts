@@ -1,3 +1,4 @@
+import { Authenticator } from '../../auth/authenticator.js';
 import type { Login, LoginFields } from '../../auth/login.js';
 import { Client } from '../../client/client.js';
 import type { ClientHost } from '../../client/invocation.js';
@@ -82,5 +83,6 @@ export function connect(
 ): { source: OperationSource; login: RequestRecipe | undefined } {
   const source = { ...rules, service, normaliser: new Normaliser((ref) => service.resolveRef(ref)) };
   const login = rules.login && loginOf(source, rules.login);
-  return { source: { ...source, client: new Client(service, rules.settings, host, login) }, login: login?.recipe };
+  const client = new Client(service, rules.settings, new Authenticator(service, rules.settings, host, login));
+  return { source: { ...source, client }, login: login?.recipe };
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { loadOpenApi } from '../../../src/adapters/openapi/index.ts';
+import { Authenticator } from '../../../src/auth/authenticator.ts';
 import { Client } from '../../../src/client/client.ts';
 import { ANONYMOUS } from '../../../src/model/identity.ts';
 import { SILENT_LOGGER } from '../../../src/model/logger.ts';
@@ -48,7 +49,8 @@ export async function serviceWith(definition, answer, settings) {
   const upstream = await startUpstream(answer);
   const service = await loadFiles({ 'api.json': specWith(definition) }, { target: upstream.url, ...settings });
   const [operation] = service.operations;
-  const client = new Client(service, settingsWith(settings), { secrets: service.secrets });
+  const all = settingsWith(settings);
+  const client = new Client(service, all, new Authenticator(service, all, { secrets: service.secrets }));
   const outgoing = (request, options) => ({ operation, request, identity: ANONYMOUS, options: sendOptions(options) });
   // Credentials come from the client.
   const send = (request = {}, options = {}) =>

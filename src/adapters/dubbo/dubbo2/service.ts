@@ -3,9 +3,9 @@ import { SetupError, UnavailableError, UnsentError } from '../../../model/errors
 import { stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
-import type { SendOptions, Service, WirePreview } from '../../../model/service.js';
+import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
-import { looksLikeCredential, MASK, type Secrets } from '../../../privacy/secrets.js';
+import { looksLikeCredential, MASK } from '../../../privacy/secrets.js';
 import { deadlineOf, type SocketDeadline, waitFor } from '../../../wire/sockets.js';
 import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
@@ -52,7 +52,7 @@ export class DubboService extends JavaApi implements Service {
     private readonly interfaces: JavaInterfaces,
     private readonly route: ProviderRoute,
     private readonly settings: ServiceSettings,
-    private readonly secrets: Secrets,
+    private readonly secrets: KnownSecrets,
   ) {
     super(interfaces);
   }

@@ -3,9 +3,8 @@ import { FieldError, Rpc2McpError, SetupError } from '../../../model/errors.js';
 import { asText, stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
-import type { SendOptions, Service, WirePreview } from '../../../model/service.js';
+import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
-import type { Secrets } from '../../../privacy/secrets.js';
 import { MalformedError } from '../../../wire/byte-reader.js';
 import { charsetOf, decodeText } from '../../../wire/decode.js';
 import { HttpClient } from '../../../wire/http-client.js';
@@ -56,7 +55,7 @@ export class HessianService extends JavaApi implements Service {
     interfaces: JavaInterfaces,
     private readonly url: URL | undefined,
     private readonly settings: ServiceSettings,
-    private readonly secrets: Secrets,
+    private readonly secrets: KnownSecrets,
   ) {
     super(interfaces);
     this.#http = new HttpClient(settings, { secrets });

@@ -7,7 +7,7 @@ import { type Json, nestsDeeperThan } from '../../../model/json.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
 import { MalformedError } from '../../../wire/byte-reader.js';
-import { displayLocation, readDefinition } from '../../../wire/read-definition.js';
+import { displayLocation, readDefinition } from '../../read-definition.js';
 import { readClassFile } from './class-file.js';
 import { ClassPath } from './class-path.js';
 import { readServiceDefinition, type ServiceDefinition } from './service-definition.js';

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 // Dubbo 3's discovery by application: an interface leads to applications, these to instances, and those to their exports.
 import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type Json, tryParseExact } from '../../../model/json.js';
@@ -19,7 +20,7 @@ const MAX_REVISIONS = 1000;
 
 export class Applications {
   /** What each revision of each application exports. It never changes. */
-  readonly #metadata = new Map<string, Promise<Json | undefined>>();
+  readonly #metadata = new LRUCache<string, Promise<Json | undefined>>({ max: MAX_REVISIONS });
 
   constructor(
     private readonly registry: ZooKeeper,
@@ -54,7 +55,6 @@ export class Applications {
     const key = `${application}/${revision}`;
     const peers = all.filter((other) => other.application === application && other.revision === revision);
     const loading = this.#metadata.get(key) ?? (hasStoredMetadata ? this.#readStored(key) : this.#ask(instance, peers));
-    if (this.#metadata.size >= MAX_REVISIONS) this.#metadata.clear();
     this.#metadata.set(key, loading);
     const info = await loading.catch((error: unknown) => {
       if (!(error instanceof Rpc2McpError)) throw error;

@@ -2,8 +2,8 @@ import { messageOf, SetupError, UnavailableError } from '../../../model/errors.j
 import { isObject, mapValues } from '../../../model/json.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
-import { DefinitionSizeError, displayLocation, readDefinition } from '../../../wire/read-definition.js';
 import { allowedLocation, referencedUrl, relativeName, toUrl } from '../../../wire/ref-locations.js';
+import { DefinitionSizeError, displayLocation, readDefinition } from '../../read-definition.js';
 import { Locator, tooDeep } from './locate.js';
 import { type ParsedDocument, parseDocument } from './parse.js';
 

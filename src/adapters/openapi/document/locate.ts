@@ -2,7 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { SetupError } from '../../../model/errors.js';
 import { escapeRegExp } from '../../../model/patterns.js';
 import type { Limits } from '../../../model/service-settings.js';
-import { displayLocation } from '../../../wire/read-definition.js';
+import { displayLocation } from '../../read-definition.js';
 
 export function lineAt(text: string, offset: number): number {
   let line = 1;

@@ -1,12 +1,13 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { carrying, createCredentials } from '../auth/credentials.js';
-import { type AuthEntry, callValuesIn, isSamePlace } from '../model/auth.js';
+import { callValuesIn, isSamePlace } from '../auth/entries.js';
+import type { AuthEntry } from '../model/auth.js';
 import { codeOf, messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import { ANONYMOUS } from '../model/identity.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
-import { headerFields } from './http-authorize.js';
+import { headerFields } from '../wire/http-authorize.js';
 
 export interface DefinitionBytes {
   bytes: Buffer;
@@ -88,7 +89,7 @@ async function readRemote(
   const isSpecOrigin = settings.specs.some(isAt);
   const isHome = settings.target ? isAt(settings.target) : isSpecOrigin;
   const credentials = await definitionCredentials(settings, context, { isHome, isSpecOrigin })(context.signal);
-  const { HttpClient, settingsForOthers } = await import('./http-client.js');
+  const { HttpClient, settingsForOthers } = await import('../wire/http-client.js');
   const client = new HttpClient(isHome ? { ...settings, headers: {} } : settingsForOthers(settings), context);
   try {
     const response = await client.send(
