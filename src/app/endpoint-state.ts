@@ -11,6 +11,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
 import { type ServiceTools, toolsOf } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
+import { RenamedTools } from '../tools/renamed-tools.js';
 import type { PublishedTool, Tool } from '../tools/tool.js';
 import { EVERY_TOOL, isInToolset, type Toolset } from '../tools/toolset.js';
 
@@ -66,10 +67,12 @@ export class EndpointState {
     private readonly newest: NewestTools,
   ) {
     const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
-    const isOffered = (tool: Tool): boolean =>
-      toolset !== undefined && isInToolset(tool, toolset) && (!options.readOnly || tool.readOnly);
     const converted = offers.flatMap(toolsOf);
-    const tools = joinTools(converted, options.localTools ?? []).filter(isOffered);
+    const all = joinTools(converted, options.localTools ?? []);
+    const renamed = new RenamedTools(all);
+    const isOffered = (tool: Tool): boolean =>
+      toolset !== undefined && isInToolset(tool, toolset, renamed) && (!options.readOnly || tool.readOnly);
+    const tools = all.filter(isOffered);
     const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
     this.#config = config;
     this.toolset = toolset;

@@ -49,6 +49,8 @@ export interface Route {
   readonly parameters: readonly string[];
   /** What the address itself says the operation does. */
   readonly action?: 'get' | 'update' | 'delete' | undefined;
+  /** The path as the definition writes it. In the id, a base path may stand before it. */
+  readonly key?: string | undefined;
   /** Whether a selector names it; `undefined` for a selector that is not written as an address. */
   matches(selector: string): boolean | undefined;
 }

@@ -118,7 +118,7 @@ export class Backend {
     const { operations } = this.source.service;
     // A path may hold a `*`, which a selector would take for a pattern.
     const operation =
-      operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, operations);
+      operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, this.source);
     const mapped = new ConvertedTool(tool, operation, this.source, readRules(tool, 'call', options));
     const plan = withUnchecked(
       mapped.recipe.plan,

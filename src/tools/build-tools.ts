@@ -9,6 +9,7 @@ import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
+import { RenamedTools } from './renamed-tools.js';
 import { connect } from './request/connect.js';
 import type { RequestRecipe } from './request/request-recipe.js';
 import { StepsTool } from './steps/steps-tool.js';
@@ -36,10 +37,8 @@ function fullName({ prefix }: ToolSource, { name, rules }: MappedTool | MappedSt
 }
 
 function mappedTools(source: ToolSource): ConvertedTool[] {
-  const { mapping, service } = source;
-  return mapping.tools.map(
-    (tool) =>
-      new ConvertedTool(fullName(source, tool), findOperation(tool.operation, service.operations), source, tool.rules),
+  return source.mapping.tools.map(
+    (tool) => new ConvertedTool(fullName(source, tool), findOperation(tool.operation, source), source, tool.rules),
   );
 }
 
@@ -87,9 +86,10 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   checkDefaults(source, [...tools, ...stepsTools.flatMap(callsOf)]);
   warnings.push(...overriddenCredentials(source));
 
+  const all = [...stepsTools, ...tools];
+  const renamed = new RenamedTools(all);
   const resources = mapping.resources.map((resource) => {
-    const all = [...stepsTools, ...tools];
-    const target = all.find(({ name }) => name === withPrefix(prefix, resource.tool));
+    const target = renamed.find(withPrefix(prefix, resource.tool));
     const known = all.map(({ name }) => name.slice(withPrefix(prefix, '').length));
     if (!target)
       throw new SetupError(`there is no tool ${resource.tool}`, {

@@ -8,6 +8,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { suggest } from '../model/suggest.js';
 import type { Normaliser } from '../schema/normalise.js';
+import { operationsOnceNamed } from './old-names.js';
 import { automaticNames, snakeCase } from './tool-names.js';
 
 /** What config says about calling a service, beyond what its adapter needs. */
@@ -50,20 +51,21 @@ export function noMatch({ selector, place }: SelectorRule, operations: readonly 
   });
 }
 
-/** The operations whose automatic tool has this name, or had it in edition 1. */
-function namedAs(name: string, operations: readonly Operation[]): Operation[] {
+/** The operations whose automatic tool has this name, or else had it in an earlier release. */
+function namedAs(name: string, operations: readonly Operation[], protocol: string | undefined): Operation[] {
   const plain = operations.filter(({ nameWords }) => snakeCase(nameWords) === name);
   if (plain.length === 1) return plain;
-  const [told] = [...automaticNames(operations, '', [])].find(([, own]) => own === name) ?? [];
-  if (told) return [told];
-  const older = operations.filter(({ alias, id }) => snakeCase(alias ?? id) === name);
-  return older.length > 0 ? older : plain;
+  const [current] = [...automaticNames(operations, '', [])].find(([, own]) => own === name) ?? [];
+  if (current) return [current];
+  const old = operationsOnceNamed(name, operations, protocol);
+  return old.length > 0 ? old : plain;
 }
 
 /** The one operation that a selector, or the name of an automatic tool, names. */
-export function findOperation(rule: SelectorRule, operations: readonly Operation[]): Operation {
+export function findOperation(rule: SelectorRule, { service, settings }: RecipeSource): Operation {
+  const { operations } = service;
   const selected = operations.filter((operation) => selects(rule.selector, operation));
-  const [found, ...others] = selected.length > 0 ? selected : namedAs(rule.selector, operations);
+  const [found, ...others] = selected.length > 0 ? selected : namedAs(rule.selector, operations, settings.protocol);
   if (!found) throw noMatch(rule, operations);
   if (others.length === 0) return found;
   const some = [found, ...others].slice(0, 5).map(({ id }) => id);

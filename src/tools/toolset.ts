@@ -3,6 +3,7 @@ import { selectsTag } from '../mapping/selector.js';
 import type { JsonObject } from '../model/json.js';
 import { matchesGlob } from '../model/patterns.js';
 import type { Discovery } from './catalog.js';
+import type { RenamedTools } from './renamed-tools.js';
 import type { Tool } from './tool.js';
 
 export interface Toolset {
@@ -25,7 +26,19 @@ export function namesTool(glob: string, { name, tags }: Tool): boolean {
   return selectsTag(glob, tags) ?? matchesGlob(glob, name);
 }
 
-export function isInToolset(tool: Tool, { include, exclude, readOnly }: Toolset): boolean {
-  const isNamed = (globs: readonly string[]): boolean => globs.some((glob) => namesTool(glob, tool));
-  return (!readOnly || tool.readOnly) && (!include || isNamed(include)) && !isNamed(exclude);
+/**
+ * Whether an entry of a toolset means this tool. An upgrade may rename tools, and must not offer one that was kept out:
+ * so `exclude` matches old names like current ones, and `include` takes an old name only in full.
+ */
+export function entryMeans(key: 'include' | 'exclude', glob: string, tool: Tool, renamed: RenamedTools): boolean {
+  if (namesTool(glob, tool)) return true;
+  if (/^tag:/i.test(glob)) return false;
+  if (key === 'exclude') return renamed.oldNamesOf(tool).some((name) => matchesGlob(glob, name));
+  return !glob.includes('*') && renamed.find(glob) === tool;
+}
+
+export function isInToolset(tool: Tool, toolset: Toolset, renamed: RenamedTools): boolean {
+  const isUnder = (key: 'include' | 'exclude'): boolean | undefined =>
+    toolset[key]?.some((glob) => entryMeans(key, glob, tool, renamed));
+  return (!toolset.readOnly || tool.readOnly) && (isUnder('include') ?? true) && !isUnder('exclude');
 }

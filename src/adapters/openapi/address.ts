@@ -11,7 +11,10 @@ const ACTIONS = new Map<string, Route['action']>([
 
 /** An operation's `METHOD /path`, as selectors and search read it. */
 export class HttpRoute implements Route {
-  constructor(private readonly id: string) {}
+  constructor(
+    private readonly id: string,
+    readonly key?: string,
+  ) {}
 
   get path(): string {
     return this.id.slice(this.id.indexOf(' ') + 1).replace(PARAMETER, ' ');

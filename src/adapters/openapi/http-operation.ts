@@ -58,7 +58,7 @@ export class HttpOperation implements Operation {
   }
 
   get route(): HttpRoute {
-    return new HttpRoute(this.id);
+    return new HttpRoute(this.id, this.source.path);
   }
 
   get nameWords(): string {

@@ -6,11 +6,12 @@ import { type FieldPath, pathToString } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { nearest } from '../../model/suggest.js';
 import { allBindings } from '../../schema/binding.js';
-import { callsOf, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
-import { MAX_HOST_TOOLS, MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { callsOf, isServiceTool, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
+import { joinTools, MAX_HOST_TOOLS, MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { RenamedTools } from '../../tools/renamed-tools.js';
 import { confirmationOf, estimateTokens, type Tool } from '../../tools/tool.js';
-import { namesTool } from '../../tools/toolset.js';
+import { entryMeans } from '../../tools/toolset.js';
 import { groupBy } from '../survey.js';
 import { counted, someOf } from '../wording.js';
 import { definitionPlace, type Finding, finding } from './finding.js';
@@ -140,13 +141,17 @@ export async function toolsetFindings(
   if (file === undefined || toolsets.size === 0) return listingFindings(project, undefined, home, maxTokens);
   const yaml = await YamlFile.read(file, { variables: {}, needsSecrets: false });
   const { offers, catalog } = await project.endpoint().state();
-  const tools = [...catalog.tools, ...offers.flatMap(toolsOf)];
+  const tools = joinTools(
+    offers.flatMap(toolsOf),
+    catalog.tools.filter((tool) => !isServiceTool(tool)),
+  );
+  const renamed = new RenamedTools(tools);
   const findings: Finding[] = [];
   for (const [name, toolset] of toolsets) {
     if (only !== undefined && name !== only) continue;
     for (const key of ['include', 'exclude'] as const)
       for (const [index, glob] of (toolset[key] ?? []).entries()) {
-        if (tools.some((tool) => namesTool(glob, tool))) continue;
+        if (tools.some((tool) => entryMeans(key, glob, tool, renamed))) continue;
         const names = tools.map((tool) => tool.name);
         const match = nearest(glob.replaceAll('*', ''), names);
         const remedy = match

@@ -118,7 +118,7 @@ function soundRules(
 function soundPartOf(mapped: MappedTool, source: ToolSource, onStale: OnStale): MappedTool | undefined {
   const name = withPrefix(source.prefix, mapped.name);
   const check = (rules: ToolRules): unknown =>
-    checkMappedTool(new ConvertedTool(name, findOperation(mapped.operation, source.service.operations), source, rules));
+    checkMappedTool(new ConvertedTool(name, findOperation(mapped.operation, source), source, rules));
   const rules = soundRules(mapped.rules, check, (error) => onStale(error, name));
   return rules && { ...mapped, rules };
 }

@@ -61,7 +61,7 @@ export function followUpRecipe(
   defaultsFor: (operation: Operation) => ToolRules,
   tool: ToolRules = NO_RULES,
 ): RequestRecipe {
-  const operation = findOperation({ selector: followUp.operation, place: followUp.place }, source.service.operations);
+  const operation = findOperation({ selector: followUp.operation, place: followUp.place }, source);
   const asDefault = <Rule extends PathRule>(rule: Rule): Rule => ({ ...rule, isDefault: true });
   const inherited = tool.fixed.filter(goesWithFollowUps).map(asDefault);
   const codecs = tool.encode.filter(({ path }) => inherited.some((rule) => startsWith(path, rule.path))).map(asDefault);

@@ -13,7 +13,7 @@ export interface ToolStep extends StepRules {
 }
 
 export function stepOf(tool: string, rules: StepRules, source: ToolSource): ToolStep {
-  const operation = findOperation(rules.operation, source.service.operations);
+  const operation = findOperation(rules.operation, source);
   return { ...rules, mapped: new ConvertedTool(tool, operation, source, rules.rules) };
 }
 
