@@ -6,6 +6,7 @@ import { mapValues, stringifyCanonical } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
 import { isServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { RenamedTools } from '../../tools/renamed-tools.js';
 import type { ToolStep } from '../../tools/steps/step.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
@@ -98,8 +99,15 @@ function recordSteps(tool: StepsTool, recorder: ValueRecorder): Pick<LockedTool,
   };
 }
 
-function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): LockedTool {
-  const toolsets = [...config.toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset) ? name : [])).sort();
+/** The toolsets of each tool, by its name. */
+function toolsetsOf(tools: readonly Tool[], { toolsets }: Config): Map<string, string[]> {
+  const renamed = new RenamedTools(tools);
+  const namesFor = (tool: Tool): string[] =>
+    [...toolsets].flatMap(([name, toolset]) => (isInToolset(tool, toolset, renamed) ? name : [])).sort();
+  return new Map(tools.map((tool) => [tool.name, namesFor(tool)]));
+}
+
+function recordTool(tool: Tool, toolsets: string[], config: Config, recorder: ValueRecorder): LockedTool {
   const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
   if (!isServiceTool(tool))
     return { ...shared, arguments: recorder.argumentsOf(tool.flattened.scope, { paths: [], variant: tool.name }) };
@@ -120,8 +128,9 @@ function recordTool(tool: Tool, config: Config, recorder: ValueRecorder): Locked
 export async function recordTools(tools: readonly Tool[], config: Config, onProgress?: OnProgress): Promise<Lock> {
   const recorder = new ValueRecorder();
   const sorted = (await asWritten(tools, config.services)).sort((a, b) => compareText(a.name, b.name));
+  const toolsets = toolsetsOf(tools, config);
   const recorded: [string, LockedTool][] = [];
   for (const tool of withProgress(sorted, onProgress))
-    if (!faultOf(tool)) recorded.push([tool.name, recordTool(tool, config, recorder)]);
+    if (!faultOf(tool)) recorded.push([tool.name, recordTool(tool, toolsets.get(tool.name) ?? [], config, recorder)]);
   return shareTypes({ rpc2mcpLock: LOCK_VERSION, tools: Object.fromEntries(recorded), types: recorder.types() });
 }
