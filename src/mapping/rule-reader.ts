@@ -5,7 +5,7 @@ import { rootsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { createCodec } from './codecs.js';
-import { compileExpression, type Expression, withLowerCaseHeaders } from './expression.js';
+import { compileExpression, type Expression, firstField, withLowerCaseHeaders } from './expression.js';
 import type { CodecSection } from './format.js';
 import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
@@ -116,7 +116,7 @@ export class RuleReader {
     const root = rootsRead(expression).find((name) => !roots.includes(name));
     if (root === undefined) return expression;
     throw this.at(key).error(
-      `${key}: ${source} ${source.startsWith(root) ? 'starts with' : 'reads'} ${root}, which is not known here`,
+      `${key}: ${source} ${firstField(expression.tree) === root ? 'starts with' : 'reads'} ${root}, which is not known here`,
       suggest(root, roots),
     );
   }

@@ -17,7 +17,7 @@ test.each([
 
 test("the library's inline service may have the key", async () => {
   const logged = [];
-  const log = { enabled: () => true, write: (level, message) => level === 'warn' && logged.push(message) };
+  const log = ({ level, message }) => level === 'warn' && logged.push(message);
   const gateway = await loadLibrary({ service: { spec: openApi(operations), edition: 1 }, log });
   onTestFinished(() => gateway.close());
   expect((await gateway.listTools())[0].name).toBe('list_barns');

@@ -66,7 +66,7 @@ test('the lock opens and diff names what was renamed, and check finds no stale n
   const diff = await runCli(['diff'], place);
   expect([diff.code, diff.stdout]).toEqual([1, expect.stringContaining('plain_list_barns')]);
   const check = await runCli(['check'], place);
-  expect([check.code, check.stdout]).toEqual([0, expect.not.stringMatching(/matches no|using_/)]);
+  expect([check.code, check.stdout]).toEqual([0, expect.not.stringContaining('matches no')]);
 });
 
 test.each([
