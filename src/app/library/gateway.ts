@@ -64,7 +64,7 @@ export interface HttpHandler {
   upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): void;
 }
 
-/** Loaded services and their tools. */
+/** Loaded services and their tools: what a program may use of a project and one of its endpoints. */
 export interface Gateway {
   /** Every tool, as `tools/list` gives it when nothing is left to search. */
   listTools(): Promise<PublishedTool[]>;

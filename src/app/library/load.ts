@@ -1,12 +1,14 @@
+import { dirname, join } from 'node:path';
+import type { CallRequest } from '../../calls/call-request.js';
+import { Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, parseExact } from '../../model/json.js';
 import type { Logger, LogLevel } from '../../model/logger.js';
 import { maskSecrets } from '../../privacy/redact.js';
 import { Secrets } from '../../privacy/secrets.js';
 import { Project } from '../project.js';
 import { checkOptions } from './check-options.js';
-import type { Gateway, LoadOptions, LogEntry } from './gateway.js';
+import type { CallOptions, Gateway, LoadOptions, LogEntry } from './gateway.js';
 import { checkDefinitions, handWritten } from './hand-written.js';
-import { gatewayOf } from './project-gateway.js';
 
 const isReported = (level: LogLevel): level is LogEntry['level'] => ['info', 'warn', 'error'].includes(level);
 
@@ -17,6 +19,61 @@ function maskingLogger(log: (entry: LogEntry) => void, secrets: Secrets): Logger
       if (!isReported(level)) return;
       const fields = maskSecrets(parseExact(JSON.stringify(given)), (text) => secrets.mask(text));
       log({ level, message: secrets.mask(message), fields: isObject(fields) ? fields : {} });
+    },
+  };
+}
+
+function requestOf({ signal, onProgress, confirm, caller, account, headers }: CallOptions): CallRequest {
+  const lowered = Object.entries(headers ?? {}).map(([name, value]) => [name.toLowerCase(), value]);
+  const ask = async (question: string): Promise<boolean> => Boolean(await confirm?.(question));
+  return { signal, observer: { progress: onProgress }, ask, caller, account, headers: Object.fromEntries(lowered) };
+}
+
+function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions): Gateway {
+  const endpoint = project.endpoint(toolset);
+  const stops: (() => Promise<void>)[] = [];
+  let closing: Promise<void> | undefined;
+  const checkOpen = (): void => {
+    if (closing) throw new Rpc2McpError('this gateway is closed', { remedy: 'Load a new one.' });
+  };
+  return {
+    listTools: async () => structuredClone([...(await endpoint.state()).catalog.published]),
+    async callTool(name, args = {}, options = {}) {
+      checkOpen();
+      const { status, result } = await endpoint.callTool(name, args, requestOf(options));
+      return { status, ...result };
+    },
+    preview: (name, args = {}, options = {}) => endpoint.preview(name, args, requestOf(options)),
+    async httpHandler() {
+      if (account !== undefined)
+        throw new SetupError('over HTTP each caller has their own account', {
+          place: 'account',
+          remedy: 'Leave it out.',
+        });
+      const { createHttpHandler } = await import('../../server/http/listen.js');
+      checkOpen();
+      const handler = createHttpHandler(project, toolset);
+      stops.push(handler.close);
+      return handler;
+    },
+    async serveStdio() {
+      const { serveStdio } = await import('../../server/stdio.js');
+      checkOpen();
+      const serving = serveStdio(project, { toolset });
+      stops.push(serving.drain);
+      await serving.closed;
+    },
+    async check() {
+      const { checkProject } = await import('../../commands/check/index.js');
+      return checkProject(project, { toolset });
+    },
+    async diff(lockFile = join(dirname(project.config.file ?? '.'), 'rpc2mcp.lock.json')) {
+      const { diffProject, readLock } = await import('../../commands/lock/index.js');
+      return diffProject(project, await readLock(lockFile), { toolset, readOnly });
+    },
+    close() {
+      closing ??= Promise.all(stops.map((stop) => stop())).then(() => project.close());
+      return closing;
     },
   };
 }
@@ -34,7 +91,7 @@ export async function load(given: LoadOptions = {}): Promise<Gateway> {
     secrets,
   });
   try {
-    const gateway = gatewayOf(project, { toolset, readOnly: options.readOnly, account: options.account });
+    const gateway = gatewayOf(project, given);
     await (watch ? project.start() : project.load());
     return gateway;
   } catch (error) {
