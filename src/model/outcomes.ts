@@ -11,6 +11,8 @@ export interface Finding {
   /** `FILE:LINE`; a file alone where no line is to blame; or a service's name. */
   place: string;
   tool?: string;
+  /** The argument that a `secret-argument` is about. */
+  argument?: string;
   reason: string;
   remedy: string;
 }

@@ -35,7 +35,11 @@ function toText(findings: readonly Finding[], { all }: OutputOptions): string {
 
 function toJson(findings: readonly Finding[]): string {
   const [errors, warnings, notes] = LEVELS.map((level) => countOf(findings, level));
-  return JSON.stringify({ errors, warnings, notes, findings: findings.map(({ about, ...shown }) => shown) }, null, 2);
+  return JSON.stringify(
+    { errors, warnings, notes, findings: findings.map(({ about, argument, ...shown }) => shown) },
+    null,
+    2,
+  );
 }
 
 export const CHECK_OUTPUTS = {

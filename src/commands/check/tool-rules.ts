@@ -54,12 +54,15 @@ function* argumentFindings(tool: Tool): Generator<Finding> {
     );
   for (const [name, binding] of bindings)
     if (takesSecret(binding))
-      yield toolFinding(
-        'secret-argument',
-        tool,
-        `the argument ${name} looks like a secret, which the model would see`,
-        'Supply it through `auth`, `headers` or a `fixed` value such as ${NAME}, or `hide` it.',
-      );
+      yield {
+        ...toolFinding(
+          'secret-argument',
+          tool,
+          `the argument ${name} looks like a secret, which the model would see`,
+          'Supply it through `auth`, `headers` or a `fixed` value such as ${NAME}, or `hide` it.',
+        ),
+        argument: name,
+      };
   const bare = scope.bindings.filter(
     ({ name, required, inner, shape }) =>
       required && !inner && !schema.properties[name]?.description && !outlineOf(shape).facts.enum,

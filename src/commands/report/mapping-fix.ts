@@ -1,6 +1,6 @@
 import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { LOCATIONS } from '../../model/operation.js';
-import { allBindings, type Binding } from '../../schema/binding.js';
+import type { Binding } from '../../schema/binding.js';
 import { isStructure, outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { ANY, type Shape } from '../../schema/shape.js';
@@ -11,7 +11,6 @@ import type { Tool } from '../../tools/tool.js';
 import { snakeCase, withPrefix } from '../../tools/tool-names.js';
 import type { Finding } from '../check/finding.js';
 import { indented, list, quoted, scalar, variable } from '../init/yaml-text.js';
-import { takesSecret } from '../survey.js';
 
 /** Required objects may require each other without end. */
 const MAX_DEPTH = 6;
@@ -59,12 +58,11 @@ function unfolded(tool: ConvertedTool): string[] {
   return hides ? [`hide: ${list(folded.map(({ paths }) => pathToString(paths[0])))}`] : narrowed(tool);
 }
 
-function withoutSecret(tool: ConvertedTool, { reason }: Finding): string[] {
+function withoutSecret(tool: ConvertedTool, { argument: name }: Finding): string[] {
   const { scope } = tool.flattened;
-  const [name, binding] =
-    [...allBindings(scope)].find(([each, found]) => takesSecret(found) && reason.includes(` ${each} `)) ?? [];
   // A secret inside a list's items differs from item to item, so no one value can stand for it.
-  if (!name || !binding || !scope.bindings.includes(binding)) return [];
+  const binding = scope.bindings.find((each) => each.name === name);
+  if (!name || !binding) return [];
   const isDeclared = tool.rules.args.some((rule) => rule.name === name);
   const lines = binding.paths.map((path) => `${quoted(pathToString(path))}: ${variable(name)}`);
   return [...(isDeclared ? [`# Remove ${name} from args.`] : []), 'fixed:', ...indented(lines)];
