@@ -2,6 +2,7 @@ import type { JsonObject } from '../model/json.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf, primaryType } from './branch.js';
 import { expectedOf, formsOf, listValues } from './constraints.js';
+import type { SchemaSentence } from './description.js';
 import { DETAIL, type Detail, meaningsOf, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
 import { portablePattern } from './pattern.js';
@@ -21,13 +22,11 @@ const BOUNDS_OF: Readonly<Record<ValueType, readonly Bound[]>> = {
 /** Formats that tell a model how to write a string. Hosts refuse some others. */
 const FORMATS = new Set(['date-time', 'date', 'time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uri', 'uuid']);
 const MAX_NESTING = 5;
-export const ABOUT_BYTES = 'Base64, or text:PLAIN TEXT.';
 export const SEE_MORE = 'see describe_tool.';
-const JSON_TEXT = 'Any value, as JSON text.';
 
 /** Writes the portable schema of one argument, gathering what the schema cannot say into sentences. */
 export class ArgumentWriter {
-  readonly sentences: string[] = [];
+  readonly sentences: SchemaSentence[] = [];
 
   constructor(
     private readonly binding: Binding,
@@ -38,8 +37,8 @@ export class ArgumentWriter {
   write(outline: Shape, types: readonly ValueType[] | undefined, depth: number): JsonObject {
     const { form, inner, name } = this.binding;
     if (!types || depth > MAX_NESTING) {
-      if (form === 'json') this.sentences.push(JSON_TEXT);
-      else if (depth > 0) this.sentences.push('Each item is any value, as JSON text.');
+      if (form === 'json') this.#say('type', 'Any value, as JSON text.');
+      else if (depth > 0) this.#say('type', 'Each item is any value, as JSON text.');
       return { type: 'string' };
     }
     const isInner = inner?.listDepth === depth;
@@ -48,7 +47,7 @@ export class ArgumentWriter {
     if ((types.length > 1 || outline.facts.nullable) && !(isHint && this.detail.isBare))
       this.#mentionOtherForms(outline, types, type, depth);
     const meanings = meaningsOf(outline, this.detail);
-    if (meanings) this.sentences.push(meanings);
+    if (meanings) this.#say('meaning', meanings);
     if (!type) return { type: 'null' };
     if (isInner) return this.writeScope(inner.scope, this.detail);
     const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
@@ -81,6 +80,10 @@ export class ArgumentWriter {
     return types.filter((type) => !(type === 'object' && isScalarFirst) && !(type === 'array' && prefersText));
   }
 
+  #say(about: SchemaSentence['about'], text: string): void {
+    this.sentences.push({ about, text });
+  }
+
   /** The portable profile has one schema for all items, so the positions are told in words. */
   #writeTuple({ parts }: Shape): JsonObject {
     const positions = [...(parts.positions?.values() ?? [])].map(outlineOf);
@@ -99,7 +102,8 @@ export class ArgumentWriter {
       [...positions, ...(parts.items ? [outlineOf(parts.items)] : [])].map((item) => primaryType(item)),
     );
     const isUniform = type !== undefined && type !== 'array' && others.length === 0;
-    this.sentences.push(
+    this.#say(
+      'meaning',
       `Items in order${isUniform ? '' : ', as JSON text where they are not strings'}: ${told.join('; ')}.`,
     );
     return { type: isUniform ? type : 'string' };
@@ -115,7 +119,8 @@ export class ArgumentWriter {
     if (forms.length === 0) return;
     const lead =
       depth > 0 ? (isMixedText ? 'Each item is' : 'An item may also be') : isMixedText ? 'Takes' : 'Also takes';
-    this.sentences.push(`${lead} ${clip(forms.join(' or '), this.detail.constraint)}.`);
+    const about = forms.length === 1 && forms[0] === 'null' ? 'null' : 'type';
+    this.#say(about, `${lead} ${clip(forms.join(' or '), this.detail.constraint)}.`);
   }
 
   #addConstraints(schema: JsonObject, outline: Shape, type: ValueType): void {
@@ -127,7 +132,7 @@ export class ArgumentWriter {
       const values =
         facts.types?.length === 1 ? Array.from(facts.enum) : facts.enum.filter((value) => enumBinds([value], type));
       if (JSON.stringify(values).length <= this.detail.constraint) schema.enum = values;
-      else this.sentences.push(`One of ${listValues(values, 5)}; ${SEE_MORE}`);
+      else this.#say('type', `One of ${listValues(values, 5)}; ${SEE_MORE}`);
       return;
     }
     for (const bound of BOUNDS_OF[type]) {
@@ -142,7 +147,7 @@ export class ArgumentWriter {
     if (type === 'array' && facts.uniqueItems) schema.uniqueItems = true;
     if ((type === 'integer' || type === 'number') && facts.multipleOf) schema.multipleOf = facts.multipleOf;
     if (type !== 'string') return;
-    if (outline.isBytes) this.sentences.push(ABOUT_BYTES);
+    if (outline.isBytes) this.#say('type', 'Base64, or text:PLAIN TEXT.');
     if (facts.format && FORMATS.has(facts.format)) schema.format = facts.format;
     const pattern =
       facts.pattern && facts.pattern.length <= this.detail.constraint / 5 && portablePattern(facts.pattern);

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
 import type { Binding, Scope } from './binding.js';
+import { descriptionWithout } from './description.js';
 import { outlineOf } from './outline.js';
 import { joinSentences } from './prose.js';
 import type { ScopeSchema } from './publish.js';
@@ -51,12 +52,10 @@ function isOpenObject(schema: JsonObject, binding: Binding): boolean {
 }
 
 function convertValue(schema: JsonObject, binding: Binding, profile: HostProfile): JsonObject {
-  const description = typeof schema.description === 'string' ? schema.description : undefined;
+  // Under `openai-strict` a null only pads, and `set_null` tells which arguments can be cleared.
+  const description = profile === 'gemini' ? descriptionWithout(schema) : descriptionWithout(schema, 'null');
   const described = (converted: JsonObject, ...more: string[]): JsonObject => {
-    const text = joinSentences([
-      description?.replace(/ ?Also takes null\./, profile === 'gemini' ? '$&' : ''),
-      ...more,
-    ]);
+    const text = joinSentences([description, ...more]);
     return text ? { ...converted, description: text } : converted;
   };
   if (isOpenObject(schema, binding)) {

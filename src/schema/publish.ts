@@ -4,9 +4,10 @@ import { looksLikeCredential } from '../privacy/secrets.js';
 import { ArgumentWriter } from './argument-writer.js';
 import type { Binding, Scope } from './binding.js';
 import { isTuple, itemsOf } from './branch.js';
+import { setDescription } from './description.js';
 import { DETAIL, type Detail, proseOf } from './detail.js';
 import { outlineOf } from './outline.js';
-import { clip, joinSentences } from './prose.js';
+import { clip } from './prose.js';
 import { asType } from './read-facts.js';
 import type { Shape } from './shape.js';
 import { sketchFields, structureWithin, wrap } from './sketch.js';
@@ -113,7 +114,7 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     proseOf(outline, detail) ||
     (outline.has('array') ? proseOf(outlineOf(itemsOf(outline)), detail) : '') ||
     (owner?.facts.description && detail === DETAIL.full ? `Part of: ${proseOf(owner, DETAIL.clause)}` : '');
-  const description = joinSentences([
+  const opening = [
     facts.deprecated && !/^deprecated/i.test(prose) && 'Deprecated.',
     originalName(paths[0]),
     prose,
@@ -124,10 +125,8 @@ function publishBinding(binding: Binding, scope: Scope, detail: Detail): JsonObj
     facts.note,
     notes.join(' '),
     !detail.isBare && binding.hint,
-    writer.sentences.join(' '),
-    sketchOf(binding, scope, detail),
-  ]);
-  if (description) schema.description = description;
+  ];
+  setDescription(schema, { opening, sentences: writer.sentences, closing: sketchOf(binding, scope, detail) });
   const shownDefault =
     binding.default === undefined
       ? sample(facts.default, schema, fieldName)

@@ -1,8 +1,8 @@
 import { jsonSchemaToZod } from 'json-schema-to-zod';
 import { getOwn, type Json, type JsonObject } from '../../model/json.js';
-import { ABOUT_BYTES } from '../../schema/argument-writer.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { itemsOf } from '../../schema/branch.js';
+import { descriptionWithout } from '../../schema/description.js';
 import { outlineOf } from '../../schema/outline.js';
 import { enumBinds, type Shape, type ValueType } from '../../schema/shape.js';
 import type { Code } from './code.js';
@@ -20,11 +20,6 @@ const CHECKED = ['minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum', '
 /** Zod's own checks of formats are stricter than services are. */
 const DESCRIBED = ['format', 'uniqueItems'];
 const MAX_NESTING = 5;
-
-/** Sentences that describe constraints. They are left out, since Zod has the constraints and publishing adds the text again. */
-const ABOUT_FORMS = /^(.*)(?:^| )(?:Also takes|Takes|An item may also be|Each item is) .*?\.(?= |$)/s;
-const ABOUT_VALUES =
-  / ?(?:(?:Any|Each item is any) value, as JSON text\.|One of (?!.*One of ).*; see describe_tool\.)/gs;
 
 const zod = (...links: Code[]): Schema => ({ head: 'z', links, meta: {} });
 
@@ -50,7 +45,6 @@ export function typesOf({ form }: Binding, outline: Shape, depth: number): reado
 /** Writes the Zod schema of a tool's arguments. `defaultOf` gives the default that Zod applies, if any. */
 export class ZodWriter {
   usesInt64 = false;
-  #formSentences = 0;
 
   constructor(
     private readonly defaultOf: (binding: Binding) => Code | undefined,
@@ -63,26 +57,22 @@ export class ZodWriter {
   }
 
   #object(scope: Scope, published: JsonObject, isOpen: boolean): Schema {
-    const outer = this.#formSentences;
     const fields = scope.bindings.map(
       (binding) => [binding.name, this.#argument(binding, sectionOf(published, 'properties', binding.name))] as const,
     );
-    this.#formSentences = outer;
     return zod(callAround(isOpen ? '.looseObject' : '.strictObject', object(fields, fields.length > 0)));
   }
 
   #argument(binding: Binding, published: JsonObject): Code {
-    this.#formSentences = 0;
     const schema = this.#value(binding, outlineOf(binding.shape), published, 0);
     const applied = this.defaultOf(binding);
     if (applied !== undefined) schema.links.push(call('.default', applied));
     else if (!binding.required) schema.links.push('.optional()');
     const isShownOnly = applied === undefined && !this.referring.has(binding);
     Object.assign(schema.meta, picked(published, isShownOnly ? ['default', 'examples'] : ['examples']));
-    let description = String(published.description ?? '').replace(ABOUT_VALUES, '');
-    description = description.replace(` ${ABOUT_BYTES}`, '').replace(ABOUT_BYTES, '');
-    for (let left = this.#formSentences; left > 0; left--) description = description.replace(ABOUT_FORMS, '$1');
-    return toCode(schema, ...(description.trim() ? [call('.describe', prose(description.trim()))] : []));
+    // Zod has the types, and publishing the ejected tool describes them again.
+    const description = descriptionWithout(published, 'null', 'type');
+    return toCode(schema, ...(description ? [call('.describe', prose(description))] : []));
   }
 
   #value(binding: Binding, outline: Shape, published: JsonObject, depth: number): Schema {
@@ -90,7 +80,6 @@ export class ZodWriter {
     if (!types || depth > MAX_NESTING) return zod(depth === 0 && binding.form === 'value' ? '.string()' : '.unknown()');
     if (types.length === 0) return zod('.null()');
     const { nullable } = outline.facts;
-    if (types.length > 1 || (nullable && depth === 0)) this.#formSentences++;
     const [only, ...others] = types
       .toSorted((a, b) => Number(b === published.type) - Number(a === published.type))
       .map((type) => this.#ofType(type, binding, outline, type === published.type ? published : {}, depth));

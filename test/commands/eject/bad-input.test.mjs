@@ -210,3 +210,11 @@ tools:
   expect(tool).not.toMatch(/phone|maxChars/);
   expect(read('services.ts')).toContain('result: { redact: ["phone"], maxChars: 900 }');
 });
+
+test("an argument's description loses only our words about its type", async () => {
+  const said = 'One of a kind; see describe_tool. Also takes null. Base64, or text:PLAIN TEXT.';
+  const name = { type: 'string', format: 'byte', nullable: true, description: said };
+  const cwd = folderWith({ 'spec.json': specOf({ '/add': post('add', { name }) }) });
+  expect(await eject(cwd)).toMatchObject({ code: 0 });
+  expect(readFileSync(join(cwd, 'out/src/tools/add.ts'), 'utf8')).toMatch(new RegExp(`describe\\(\\s*"${said}"`));
+});
