@@ -24,6 +24,9 @@ const FILE_FAULTS: Readonly<Record<string, string>> = {
 
 const SHARED_KINDS: readonly AuthEntry['kind'][] = ['bearer', 'basic', 'oauth2', 'aws'];
 
+/** A server answered 404 for a definition's URL. */
+export class DefinitionNotFound extends SetupError {}
+
 const CHECK_CREDENTIALS =
   "Check the service's auth and headers; they go only to the target's origin, and a caller's own never. Otherwise set specHeaders.";
 
@@ -107,7 +110,7 @@ async function readRemote(
     const reason = `the server answered ${response.statusLine}`;
     if (status >= 500 || status === 408 || status === 429) throw new UnavailableError(reason, { place });
     const remedy = status === 401 || status === 403 ? CHECK_CREDENTIALS : 'Check the URL of the definition.';
-    throw new SetupError(reason, { place, remedy });
+    throw new (status === 404 ? DefinitionNotFound : SetupError)(reason, { place, remedy });
   } finally {
     await client.close();
   }

@@ -7,6 +7,9 @@ import type { PathRule, ToolRules } from './rules.js';
 
 const MAX_DEPTH = 16;
 
+/** A field or a placeholder needs an argument, and the mapping gives it none. */
+export class MissingArgument extends SetupError {}
+
 /** The arguments that take a value as it is, at any depth. */
 export function leavesOf(args: readonly ResolvedArgument[]): ResolvedArgument[] {
   return args.flatMap((argument) => (argument.args ? leavesOf(argument.args) : [argument]));
@@ -68,7 +71,7 @@ export function checkCoverage(outer: Shape, { args, fixed, hidden, rules }: Cove
         [...steps].some((step) => typeof step === 'number') ||
         listed(args).some((other) => startsWith(path, other));
       if (!hasItems && leavesOf(args).some(({ paths }) => paths.some((other) => startsWith(other, path)))) {
-        throw new SetupError(`no argument gives the items of ${pathToString(path)}`, {
+        throw new MissingArgument(`no argument gives the items of ${pathToString(path)}`, {
           place: rules.place,
           remedy: `Add one with to: "${pathToString(path)}[]" and args, or address one item as [0].`,
         });
@@ -79,10 +82,13 @@ export function checkCoverage(outer: Shape, { args, fixed, hidden, rules }: Cove
           visit(outline.parts.items, [...path, step], false);
       }
     } else if (!isReached) {
-      throw new SetupError(`${pathToString(path)} is required, so it cannot be ${hider ? 'hidden' : 'dropped'}`, {
-        place: hider?.place ?? rules.place,
-        remedy: 'Give it a fixed value, or an argument.',
-      });
+      throw new (hider ? SetupError : MissingArgument)(
+        `${pathToString(path)} is required, so it cannot be ${hider ? 'hidden' : 'dropped'}`,
+        {
+          place: hider?.place ?? rules.place,
+          remedy: 'Give it a fixed value, or an argument.',
+        },
+      );
     }
   };
   visit(outer, [], true);

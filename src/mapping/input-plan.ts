@@ -171,7 +171,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
     const into = rule.into && resolveRequestPath(outer, rule.into, rule.place);
     // Any free-form body has room for a page number, which does not make its operation a list.
     if (into && rule.isDefault && !outlineOf(shapeAt(outer, into) ?? ANY).facts.types)
-      throw new StalePath(`${pathToString(into)}: it is not declared`, {
+      throw new StalePath(into, 'it is not declared', {
         place: rule.place,
         remedy: 'Declare it under `add`.',
       });

@@ -1,4 +1,4 @@
-import { SetupError } from '../model/errors.js';
+import { type ErrorDetails, SetupError } from '../model/errors.js';
 import { ANY_DEPTH, EVERY_VALUE, type FieldPath, type PathStep, pathToString } from '../model/field-path.js';
 import { LOCATIONS } from '../model/operation.js';
 import { nearest, suggest } from '../model/suggest.js';
@@ -9,7 +9,18 @@ import { ANY, type Shape } from '../schema/shape.js';
 const MAX_TYPES_SEARCHED = 20_000;
 
 /** A path that the definition does not have. In `defaults` it only means that the rule does not fit. */
-export class StalePath extends SetupError {}
+export class StalePath extends SetupError {
+  /** The path as the rule has it. */
+  readonly path: string;
+  /** Whether the definition has a name that is nearly the same. */
+  readonly isNearMiss: boolean;
+
+  constructor(path: FieldPath, reason: string, details: ErrorDetails & { isNearMiss?: boolean }) {
+    super(`${pathToString(path)}: ${reason}`, details);
+    this.path = pathToString(path);
+    this.isNearMiss = details.isNearMiss ?? false;
+  }
+}
 
 function childrenOf({ parts }: Shape): Shape[] {
   return [
@@ -39,8 +50,8 @@ class PathResolver {
     private readonly isRequest: boolean,
   ) {}
 
-  #stale(reason: string, remedy: string): StalePath {
-    return new StalePath(`${pathToString(this.written)}: ${reason}`, { place: this.place, remedy });
+  #stale(reason: string, remedy: string, isNearMiss = false): StalePath {
+    return new StalePath(this.written, reason, { place: this.place, remedy, isNearMiss });
   }
 
   resolve(shape: Shape, done: readonly PathStep[]): FieldPath {
@@ -74,9 +85,9 @@ class PathResolver {
     if (!outline.has('object'))
       throw this.#stale(`${here} has no fields`, 'If it holds JSON text, give it the json codec.');
     const known = [...fieldsOf(outline).keys()];
-    const orAdd =
-      this.isRequest && !nearest(step, known) ? ' If the definition forgot it, declare it under `add`.' : '';
-    throw this.#stale(`${here} has no field ${step}`, suggest(step, known) + orAdd);
+    const isNearMiss = nearest(step, known) !== undefined;
+    const orAdd = this.isRequest && !isNearMiss ? ' If the definition forgot it, declare it under `add`.' : '';
+    throw this.#stale(`${here} has no field ${step}`, suggest(step, known) + orAdd, isNearMiss);
   }
 
   #absentLocation(step: string): FieldPath {
@@ -86,7 +97,11 @@ class PathResolver {
         `the operation has no ${step} fields`,
         'If the definition forgot this one, declare it under `add`.',
       );
-    throw this.#stale('a path starts with its location', suggest(step, LOCATIONS));
+    throw this.#stale(
+      'a path starts with its location',
+      suggest(step, LOCATIONS),
+      nearest(step, LOCATIONS) !== undefined,
+    );
   }
 
   #search(start: Shape, done: readonly PathStep[]): FieldPath {
@@ -110,7 +125,8 @@ class PathResolver {
       for (const child of childrenOf(outline)) queue.add(child);
     }
     if (mayBeAnywhere || !outlineOf(start).facts.types) return [...done, ...this.written.slice(done.length)];
-    throw this.#stale('no field matches at any depth', suggest(String(step), names));
+    const isNearMiss = nearest(String(step), names) !== undefined;
+    throw this.#stale('no field matches at any depth', suggest(String(step), names), isNearMiss);
   }
 }
 

@@ -1,4 +1,5 @@
 import { holdsDocument } from '../mapping/codecs.js';
+import { MissingArgument } from '../mapping/coverage.js';
 import { firstField } from '../mapping/expression.js';
 import { isInGroup } from '../mapping/merge-defaults.js';
 import { placeholdersOf } from '../mapping/placeholders.js';
@@ -25,7 +26,7 @@ function argumentNames(tool: Tool): string[] {
 function checkPlaceholders(template: string, tool: Tool, { place }: Placed): void {
   const stray = placeholdersOf(template).find((name) => !argumentNames(tool).includes(name));
   if (stray)
-    throw new SetupError(`{${stray}} is not an argument of ${tool.name}`, {
+    throw new MissingArgument(`{${stray}} is not an argument of ${tool.name}`, {
       place,
       remedy: suggest(stray, argumentNames(tool)),
     });
@@ -198,8 +199,8 @@ function checkLayer(layer: ToolRules, tools: readonly ConvertedTool[], others: r
       throw new SetupError(`for ${tool.name}, ${error.reason}`, error);
     }
     for (const miss of skipped.filter(({ place }) => !foreign.has(place))) {
-      // One line can hold several rules; each reason starts with its rule's path.
-      const rule = `${miss.place} ${miss.reason.split(': ')[0]}`;
+      // One line can hold several rules.
+      const rule = `${miss.place} ${miss.path}`;
       misses
         .set(rule, misses.get(rule) ?? [])
         .get(rule)
@@ -207,7 +208,7 @@ function checkLayer(layer: ToolRules, tools: readonly ConvertedTool[], others: r
     }
   }
   for (const all of misses.values()) {
-    const closest = all.find(({ remedy }) => remedy?.startsWith('Did you mean')) ?? all[0];
+    const closest = all.find(({ isNearMiss }) => isNearMiss) ?? all[0];
     if (closest && all.length >= readable.length)
       throw new SetupError(`this default fits no operation: ${closest.reason}`, closest);
   }

@@ -3,7 +3,7 @@ import { basename, dirname, join, posix, relative, resolve, sep } from 'node:pat
 import { SetupError } from '../../model/errors.js';
 import { getOwn } from '../../model/json.js';
 import { isUrl } from '../../model/service-settings.js';
-import { displayLocation } from '../read-definition.js';
+import { DefinitionNotFound, displayLocation } from '../read-definition.js';
 import { COMMON_SOURCES } from './common-protos.js';
 import { isProtoFile } from './declaration.js';
 import {
@@ -181,7 +181,7 @@ export class ProtoSources {
     if (bundled || !remote) return bundled;
     for (const url of near) {
       const source = await this.#add(url, name).catch((error: unknown) => {
-        if (!(error instanceof SetupError && error.reason.includes('HTTP 404'))) throw error;
+        if (!(error instanceof DefinitionNotFound)) throw error;
       });
       if (source) return source;
     }

@@ -60,7 +60,7 @@ export function skippedDefaults(tools: readonly Tool[]): Finding[] {
       ...(paginate && tool.rules.paginate === undefined ? [{ place: paginate.place, subject: 'paginate' }] : []),
       ...(wait && tool.rules.wait === undefined ? [{ place: wait.place, subject: 'wait' }] : []),
       ...(contentType && !tool.recipe.contentType ? [{ place: contentType.place, subject: 'contentType' }] : []),
-      ...tool.recipe.plan.skipped.map(({ place = '', reason }) => ({ place, subject: reason.split(': ')[0] })),
+      ...tool.recipe.plan.skipped.map(({ place = '', path }) => ({ place, subject: path })),
     ];
     return unfit.map((skip) => ({ ...skip, name: tool.name }));
   });

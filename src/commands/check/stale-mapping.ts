@@ -1,4 +1,4 @@
-import { StalePath } from '../../mapping/resolve-path.js';
+import { MissingArgument } from '../../mapping/coverage.js';
 import {
   type ArgumentRule,
   type MappedSteps,
@@ -105,9 +105,8 @@ function soundRules(
     const outcome = attempt(() => check(rules));
     if (!(outcome instanceof SetupError)) return rules;
     // Taking an entry out can leave a required field or a placeholder unfilled, which is not the mapping's fault.
-    const isKnockOn =
-      rules !== written && /^\{\w+\} is not an argument|cannot be dropped$|^no argument gives/.test(outcome.reason);
-    if (outcome instanceof StalePath || !isKnockOn) onStale(outcome);
+    const isKnockOn = rules !== written && outcome instanceof MissingArgument;
+    if (!isKnockOn) onStale(outcome);
     const pruner = new Pruner(outcome);
     const pruned = pruner.rules(rules);
     if (!pruner.hasPruned && !(isKnockOn && rules.rest !== 'keep')) return undefined;
