@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { COMMON_SOURCES } from '../../../src/adapters/grpc/common-protos.js';
 import { FieldError } from '../../../src/model/errors.js';
-import { COMMON_SOURCES } from '../../src/adapters/grpc/common-protos.js';
 import { folderWith } from '../../support/cli.mjs';
 import { runBuf, startGrpcServer } from '../../support/grpc-server.mjs';
 import { loadProtos, loadService } from '../../support/grpc-service.mjs';

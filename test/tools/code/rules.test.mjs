@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { defineTool, load } from '../../dist/index.js';
+import { defineTool, load } from '../../../dist/index.js';
 import { runCli } from '../../support/cli.mjs';
 import { connectHttp, postModern, serveHttp } from '../../support/http-server.mjs';
 import { runnerOf, SOON, serveShop, startShop } from './shop.mjs';
