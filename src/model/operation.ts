@@ -55,6 +55,12 @@ export interface Route {
   matches(selector: string): boolean | undefined;
 }
 
+/** What the service calls `name`, and a reply's body has under `key`. */
+export interface RenamedField {
+  name: string;
+  key: string;
+}
+
 export interface Operation {
   /** Unique in its service and independent of file order: `POST /pets` or `pkg.Service/Method`. */
   readonly id: string;
@@ -83,6 +89,8 @@ export interface Operation {
   inputNote?(contentType?: string): string | undefined;
   /** The schema of a successful reply's body, or of one message of a stream. */
   output(): JsonSchema | undefined;
+  /** The fields of a reply, at any depth, that have another name on the wire. `redact` answers to both. */
+  renamedInReply?(): readonly RenamedField[];
   /** The lower-case names of the headers that a successful reply is declared to have. */
   replyHeaders?(): readonly string[];
   /** The value of a vendor extension such as `x-internal`, for `ext:` selectors. */

@@ -7,6 +7,7 @@ import { type OutputSchema, outputSchemaOf, resultShapeOf } from '../results/out
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import type { Shape } from '../schema/shape.js';
+import { redactedEntries } from './redacted-entries.js';
 import { followUpRecipe, type RequestRecipe, recipeFor } from './request/request-recipe.js';
 import type { SearchDocument } from './search/index.js';
 import type { PublishedTool, Tool } from './tool.js';
@@ -25,6 +26,7 @@ export class ConvertedTool implements Tool {
   #recipe: RequestRecipe | undefined;
   #waitRecipes: WaitRecipes | undefined;
   #output: OutputSchema | undefined;
+  #redacted: readonly string[] | undefined;
   #redactor: Redactor | undefined;
   #flattened: Flattened | undefined;
 
@@ -61,8 +63,16 @@ export class ConvertedTool implements Tool {
     return wait !== false && (wait?.poll !== undefined || this.operation.traits.longRunning);
   }
 
+  /** The entries of `redact`, in every spelling that its replies need. */
+  get redacted(): readonly string[] {
+    const { result, wait } = this.rules;
+    const polled = wait ? this.waitRecipes.poll?.operation : undefined;
+    this.#redacted ??= redactedEntries(result.redact, polled ? [this.operation, polled] : [this.operation]);
+    return this.#redacted;
+  }
+
   get redactor(): Redactor {
-    this.#redactor ??= new Redactor(this.rules.result.redact ?? []);
+    this.#redactor ??= new Redactor(this.redacted);
     return this.#redactor;
   }
 
@@ -88,7 +98,7 @@ export class ConvertedTool implements Tool {
     const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
     return resultShapeOf(
       this.source.normaliser.shapeOf(last?.output()),
-      { ...this.rules, paginate: this.recipe.plan.paginate },
+      { ...this.rules, result: { ...this.rules.result, redact: this.redacted }, paginate: this.recipe.plan.paginate },
       streaming === 'server' || streaming === 'both',
     );
   }

@@ -1,7 +1,7 @@
 import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
 import { getOwn, isObject } from '../../model/json.js';
-import type { JsonSchema, Operation, Traits } from '../../model/operation.js';
+import type { JsonSchema, Operation, RenamedField, Traits } from '../../model/operation.js';
 import { HttpRoute } from './address.js';
 import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
 import type { OperationNode, RequestLayout } from './describe/layout.js';
@@ -13,6 +13,7 @@ import type { KeyPlaces } from './describe/security.js';
 import type { Servers } from './describe/servers.js';
 import { traitsOf } from './describe/traits.js';
 import { wireFormatOf } from './describe/wire-format.js';
+import { renamedMembers } from './describe/xml-members.js';
 import type { Definition } from './document/definition.js';
 import { asFlag, asNode, asText, asTexts, type Node } from './document/node.js';
 import { SchemaView } from './document/schema-view.js';
@@ -125,6 +126,12 @@ export class HttpOperation implements Operation {
     const { definition } = this.api;
     const schema = outputSchema(successContent(this.source.operation, definition), definition);
     return schema ?? xmlSchema(this.source.operation, undefined, definition);
+  }
+
+  renamedInReply(): RenamedField[] {
+    const { definition } = this.api;
+    const schema = xmlSchema(this.source.operation, undefined, definition);
+    return schema ? renamedMembers(schema, definition.resolveRef) : [];
   }
 
   xmlReplySchema(status: number): SchemaView | undefined {

@@ -230,5 +230,5 @@ export class StepResults {
 
 /** Hides what any of some steps redacts. */
 export function redactorOf(steps: readonly { mapped: ConvertedTool }[]): Redactor {
-  return new Redactor(steps.flatMap(({ mapped }) => mapped.rules.result.redact ?? []));
+  return new Redactor(steps.flatMap(({ mapped }) => mapped.redacted));
 }

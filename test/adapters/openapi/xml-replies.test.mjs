@@ -48,3 +48,26 @@ test('what strays from the schema is kept as text', async () => {
 test('a failure is typed by the schema of its status', async () => {
   expect(await resultOf('<error><code>4</code></error>', { status: 404 })).toEqual({ code: 4 });
 });
+
+test.each([
+  ['phone', { phones: '[redacted]' }],
+  ['pet.phones.phone', { phones: '[redacted]' }],
+  ['SSN', { taxId: '[redacted]' }],
+  ['pet.keeper.SSN', { owner: { taxId: '[redacted]' } }],
+])('redact: %s hides what XML has under that name', async (entry, hidden) => {
+  const taxId = { ...string, xml: { name: 'SSN' } };
+  const schema = object({
+    phones: { ...listOf({ ...string, xml: { name: 'phone' } }), xml: { wrapped: true } },
+    taxId,
+    owner: object({ taxId }, { xml: { name: 'keeper' } }),
+  });
+  const body = '<pet><phones><phone>555-0100</phone></phones><SSN>111-11</SSN><keeper><SSN>222-22</SSN></keeper></pet>';
+  const { call } = await load({
+    operations: { run: { responses: { 200: { description: '', content: { 'application/xml': { schema } } } } } },
+    tool: { result: { redact: [entry], schema: true } },
+    answer: () => ({ headers: { 'content-type': 'application/xml' }, body }),
+  });
+  const { result } = await call();
+  expect(result.structuredContent).toMatchObject(hidden);
+  expect(Object.values(result.structuredContent).flat()).toContain(hidden.phones ? '111-11' : '555-0100');
+});

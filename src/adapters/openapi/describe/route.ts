@@ -86,7 +86,7 @@ function unbraced(written: string): PathVariable {
   return { name, written, isOptional: after === '?', segments: isGreedy ? ANY_SEGMENTS : segmentsOf(name, ':', rule) };
 }
 
-/** The other names that a variable answers to: its whole text, and that text as release 0.1.0 trimmed it. */
+/** The other names that a mapping may have for a variable: its whole text, with or without an outer `+` or `*`. */
 export function aliasesOf({ name, written }: PathVariable): string[] {
   return [...new Set([written, written.replace(/^[+*]|[+*]$/g, '')])].filter((alias) => alias !== name);
 }

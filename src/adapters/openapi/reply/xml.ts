@@ -10,9 +10,9 @@ import {
 } from '../../../wire/xml.js';
 import { plainDocumentOf } from '../../../wire/xml-json.js';
 import { XSI_NAMESPACE } from '../../../wire/xml-text.js';
+import { nodeTypeOf, xmlOf } from '../describe/xml-members.js';
 import { asText } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
-import { nodeTypeOf, xmlOf } from '../request/xml.js';
 
 /** Where a property stands in XML. */
 interface Member {
@@ -129,8 +129,6 @@ class TypedReader {
  * every value stays text. `undefined` for malformed XML.
  */
 export function readXmlReply(text: string, schema: SchemaView | undefined, limits: Limits): Json | undefined {
-  // Space before the declaration is malformed, and mappings for untyped replies count on getting that as text.
-  if (!schema && /^\s+<\?xml\s/.test(text)) return undefined;
   try {
     const root = tryParseXml(text, { maxDepth: limits.valueDepth + 1, trim: !schema });
     return root && (schema ? new TypedReader().read(root, schema) : plainDocumentOf(root));

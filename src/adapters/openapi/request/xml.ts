@@ -2,22 +2,12 @@ import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
 import { escapeAttribute, escapeContent, XSI_NAMESPACE } from '../../../wire/xml-text.js';
-import { asNode, asText, type Node } from '../document/node.js';
+import { nodeTypeOf, xmlOf } from '../describe/xml-members.js';
+import { asText, type Node } from '../document/node.js';
 import type { SchemaView } from '../document/schema-view.js';
 import { toText } from './styles.js';
 
 const NAME = /^[\p{L}_][\p{L}\p{N}_.:-]*$/u;
-
-/** The XML Object of a schema; the nearest part wins for each key. */
-export const xmlOf = (schema: SchemaView): Node => Object.assign({}, ...schema.all('xml').map(asNode).reverse());
-
-/** OpenAPI 3.2's `nodeType`, or what the older keys say. */
-export function nodeTypeOf(xml: Node, isList: boolean): unknown {
-  if (xml.nodeType !== undefined) return xml.nodeType;
-  if (xml.attribute) return 'attribute';
-  if (xml['x-text']) return 'text';
-  return isList && !xml.wrapped ? 'none' : 'element';
-}
 
 function qualified(xml: Node, fallback: string, path: FieldPath): string {
   const name = [asText(xml.prefix), asText(xml.name) ?? fallback].filter(Boolean).join(':');
