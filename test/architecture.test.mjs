@@ -88,8 +88,9 @@ test('no protocol is named outside the adapters', () => {
     `\\b(?:${words.join('|')}|swagger|protobuf|wsdl)|\\.(?:proto|jar)\\b(?!\\.|\\?)|METHOD /path`,
     'i',
   );
-  // The demo starts services of two protocols, and OTLP has transports of the same names.
-  const isExempt = (file) => /^(?:adapters|demo)\/|^server\/.*trac/.test(file);
+  // The demo starts services of two protocols, OTLP has transports of the same names,
+  // and the old namer must stay as it is when the adapters change.
+  const isExempt = (file) => /^(?:adapters|demo)\/|^server\/.*trac|^tools\/old-names/.test(file);
   const mentions = [...sources]
     .filter(([file]) => !isExempt(file))
     .flatMap(([file, text]) =>

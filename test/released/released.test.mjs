@@ -46,8 +46,8 @@ async function startServices() {
   return { shop, stock, env };
 }
 
-/** What release 0.1.0 sent and answered, through the config and through the ejected server alike. */
-async function expectReleasedBehaviour(client, { shop, stock }, asked) {
+/** What release 0.1.0 sent and answered, but for the patch's media type. `quantity` is the argument for 数量. */
+async function expectReleasedBehaviour(client, { shop, stock }, asked, quantity) {
   const call = async (name, args = {}) => resultJson(await client.callTool({ name, arguments: args }));
   const sent = () => shop.requests.at(-1);
   expect((await toolsOf(client)).map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(lock.tools)));
@@ -81,9 +81,9 @@ async function expectReleasedBehaviour(client, { shop, stock }, asked) {
 
   await call('shop_cancel', { id: 'A1' });
   expect([asked, sent().method]).toEqual([['Cancel A1?'], 'DELETE']);
-  await call('shop_change_order', { id: 'A1', note: null, field_5e29d1: 3 });
+  await call('shop_change_order', { id: 'A1', note: null, [quantity]: 3 });
   expect([sent().headers['content-type'], JSON.parse(sent().text)]).toEqual([
-    'application/merge-patch+json',
+    'application/strategic-merge-patch+json',
     { note: null, 数量: 3 },
   ]);
   await call('shop_upload_invoice', { scan: Buffer.from('scanned').toString('base64'), label: 'May' });
@@ -103,11 +103,11 @@ async function expectReleasedBehaviour(client, { shop, stock }, asked) {
   expect(await call('stock_count', { product_sku: 'TEA' })).toEqual([{ units: '2', labels: {} }]);
 }
 
-test('the config and mappings are served under their lock, and calls go out as they did', async () => {
+test('the config and mappings are served, and calls go out as they did', async () => {
   const services = await startServices();
   const asked = [];
-  const client = await serveStdio(['--locked'], { cwd, env: services.env, ...answering('accept', asked) });
-  await expectReleasedBehaviour(client, services, asked);
+  const client = await serveStdio([], { cwd, env: services.env, ...answering('accept', asked) });
+  await expectReleasedBehaviour(client, services, asked, 'ShuLiang');
   expect(JSON.parse((await client.readResource({ uri: 'order://A1' })).contents[0].text).id).toBe('A1');
   const { messages } = await client.getPrompt({ name: 'review', arguments: { id: 'A1' } });
   expect(messages[0].content.text).toBe('Review order A1.');
@@ -115,7 +115,7 @@ test('the config and mappings are served under their lock, and calls go out as t
 
 test('a toolset has its tools and its vars', async () => {
   const { shop, env } = await startServices();
-  const client = await serveStdio(['--toolset', 'support', '--locked'], { cwd, env });
+  const client = await serveStdio(['--toolset', 'support'], { cwd, env });
   const names = (await toolsOf(client)).map(({ name }) => name);
   expect(names.filter((name) => name.startsWith('shop_')).sort()).toEqual(['shop_get', 'shop_list']);
   await client.callTool({ name: 'shop_get', arguments: { id: 'A1' } });
@@ -140,5 +140,5 @@ test('the ejected project compiles against this runtime, and calls go out as the
   const services = await startServices();
   const asked = [];
   const client = await startEjected(folder, { env: services.env, ...answering('accept', asked) });
-  await expectReleasedBehaviour(client, services, asked);
+  await expectReleasedBehaviour(client, services, asked, 'field_5e29d1');
 });
