@@ -1,6 +1,6 @@
 import type { CallHost } from '../calls/call.js';
 import { type CodeTools, codeTools } from '../calls/code/code-tools.js';
-import { HandleSigner } from '../calls/handles.js';
+import { HandleSealer } from '../calls/handles.js';
 import { type BuiltInTools, builtInTools, readResultTool } from '../calls/local/built-in-tools.js';
 import type { Config } from '../config/config.js';
 import type { Mapping } from '../mapping/rules.js';
@@ -85,7 +85,7 @@ export class EndpointState {
       vars: toolset?.vars ?? {},
       account: options.account,
       secrets,
-      signer: new HandleSigner(secret, config.handleLifetimeMs),
+      handles: new HandleSealer(secret, config.handleLifetimeMs),
       store,
       keeping,
       canReadOn: keeping.lifetimeMs > 0 && !this.catalog.get(READ_RESULT),

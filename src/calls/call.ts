@@ -13,7 +13,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
 import type { Arguments, Tool } from '../tools/tool.js';
 import type { CallObserver, CallOutcome, CallRequest } from './call-request.js';
-import type { HandleSigner } from './handles.js';
+import type { HandleSealer } from './handles.js';
 import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
 
@@ -33,7 +33,7 @@ export interface CallHost {
   /** The key that `--account` gave, for calls that have no caller. */
   account?: string | undefined;
   secrets: Secrets;
-  signer: HandleSigner;
+  handles: HandleSealer;
   store: Store;
   keeping: Keeping;
   /** Whether `read_result` is the built-in tool, so that a note may send a model to it. */
@@ -161,11 +161,11 @@ export class Call implements Recipient {
 
   /** Text that carries state through a model. Only this caller and toolset can open it, for the same `purpose`. */
   seal(kind: string, state: Json, purpose?: string): string {
-    return this.host.signer.seal(kind, this.#holder(purpose), state);
+    return this.host.handles.seal(kind, this.#holder(purpose), state);
   }
 
   open(kind: string, text: string, purpose?: string): Json {
-    return this.host.signer.open(kind, this.#holder(purpose), text);
+    return this.host.handles.open(kind, this.#holder(purpose), text);
   }
 
   /** Notes for the audit line whose credential a request carries. */

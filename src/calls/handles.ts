@@ -8,7 +8,7 @@ const zlib = (): typeof import('node:zlib') => process.getBuiltinModule('node:zl
 const fingerprint = (owner: string): string => createHash('sha256').update(owner).digest().toString('base64url', 0, 12);
 
 /** Seals state into text that a model carries between calls. Any replica with the secret can open it; nobody else can read or alter it. */
-export class HandleSigner {
+export class HandleSealer {
   readonly #seal: Seal;
 
   constructor(

@@ -24,7 +24,7 @@ const OUTCOME = new StoredRecord(
 
 async function resumeOnce(call: Call, id: string, resume: Handler): Promise<CallOutcome> {
   const { store, signal, name } = call;
-  const { lifetimeMs } = call.host.signer;
+  const { lifetimeMs } = call.host.handles;
   const key = `outcome:${id}`;
   if (await store.claims.add(`resumed:${id}`, '', lifetimeMs)) {
     const outcome = await resume(call);

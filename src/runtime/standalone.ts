@@ -1,7 +1,7 @@
 import { randomBytes, randomUUID } from 'node:crypto';
 import type { Call, CallHost, Runner } from '../calls/call.js';
 import { runCall } from '../calls/chain.js';
-import { HandleSigner } from '../calls/handles.js';
+import { HandleSealer } from '../calls/handles.js';
 import { DEFAULT_CONFIG } from '../config/config.js';
 import { Refusal, SetupError, UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
@@ -31,7 +31,7 @@ export function secret(name: string, fallback?: string): string {
   return value;
 }
 
-const signer = new HandleSigner(randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
+const handles = new HandleSealer(randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
 
 export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): CallHost {
   const find = async (name: string): Promise<Tool> => {
@@ -44,7 +44,7 @@ export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): C
   const keeping = { ...DEFAULT_CONFIG.keeping, lifetimeMs: 0 };
   const settings = { keeping, canReadOn: false, confirmDestructive: false, handleAfterMs };
   const callTool: CallHost['callTool'] = async (name, args, request) => runCall(await find(name), args, request, host);
-  const host: CallHost = { toolset: undefined, vars, secrets, signer, store, find, callTool, ...settings };
+  const host: CallHost = { toolset: undefined, vars, secrets, handles, store, find, callTool, ...settings };
   return host;
 }
 

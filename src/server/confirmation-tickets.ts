@@ -36,7 +36,7 @@ export class ConfirmationTickets {
   async redeem(state: string, subject: Json): Promise<string | undefined> {
     const ticket = this.#seal.open(KIND, state);
     if (!ticket) {
-      const reason = 'The confirmation is refused: it was altered, or signed with another server.secret.';
+      const reason = 'The confirmation is refused: it was altered, or sealed with another server.secret.';
       throw new ProtocolError(INVALID_PARAMS, `${reason} Nothing was sent.`);
     }
     const [id, givenFor, expiresAt] = ticket.toString().split(' ');

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { HandleSigner } from '../../src/calls/handles.ts';
+import { HandleSealer } from '../../src/calls/handles.ts';
 import { compileExpression } from '../../src/mapping/expression.ts';
 import { fillTemplate, matchUri } from '../../src/mapping/placeholders.ts';
 import { Rpc2McpError } from '../../src/model/errors.ts';
@@ -103,15 +103,15 @@ test('an expression is compiled or refused, and runs or fails with our error', (
 });
 
 test('a handle that is changed in any way is refused', () => {
-  const signer = new HandleSigner('secret', 60_000);
-  const handle = signer.seal('handle', 'ann', { job: 1 });
-  expect(signer.open('handle', 'ann', handle)).toEqual({ job: 1 });
-  expect(() => signer.open('page_cursor', 'ann', handle)).toThrow('not valid');
+  const handles = new HandleSealer('secret', 60_000);
+  const handle = handles.seal('handle', 'ann', { job: 1 });
+  expect(handles.open('handle', 'ann', handle)).toEqual({ job: 1 });
+  expect(() => handles.open('page_cursor', 'ann', handle)).toThrow('not valid');
   fc.assert(
     fc.property(fc.nat(handle.length), fc.nat(3), textOf('A', '_', '='), (at, removed, added) => {
       const changed = handle.slice(0, at) + added + handle.slice(at + removed);
       fc.pre(changed.trim() !== handle);
-      expect(() => signer.open('handle', 'ann', changed)).toThrow('not valid');
+      expect(() => handles.open('handle', 'ann', changed)).toThrow('not valid');
     }),
     seeded(1000),
   );

@@ -20,7 +20,7 @@ const GRANT_FORM = z.object({
   /** Absent where the provider does not say when the access token expires. */
   renewAt: z.number().optional(),
 });
-const GRANT = new StoredRecord('durable', GRANT_FORM, 'Run rpc2mcp logout, and sign in again.');
+const GRANT = new StoredRecord('durable', GRANT_FORM, 'Run rpc2mcp logout SERVICE, and sign in again.');
 
 export type Grant = z.infer<typeof GRANT_FORM>;
 

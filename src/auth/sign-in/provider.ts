@@ -9,7 +9,7 @@ import type { Token } from '../source.js';
 import { type OAuthClient, OAuthHttp, type OAuthReply, TokenEndpoint, TokenRefusal } from '../token-endpoint.js';
 
 const SETTING = 'auth.signIn';
-/** Refusals of a refresh that say nothing about the grant. Providers have many words for one that has ended. */
+/** Errors of a refresh after which the grant is kept. Any other ends it, since providers have many words for that. */
 const NOT_THE_GRANTS_FAULT = ['invalid_client', 'temporarily_unavailable', 'server_error', 'slow_down'];
 /** The OpenID scope that releases a claim. */
 const SCOPE_OF_CLAIM = new Map([

@@ -5,6 +5,7 @@ import type { ResultRules } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import { dataOf, type Progress } from '../../model/reply.js';
+import type { Paired } from '../../privacy/hidden-values.js';
 import { REDACTED, Redactor } from '../../privacy/redact.js';
 import { valueOfAnswer } from '../../results/hide.js';
 import { type Answer, bodyOf, NO_REDACTION, type Output } from '../../results/output.js';
@@ -18,7 +19,7 @@ import { ServiceFailure, StepFailure } from '../faults.js';
 import { OperationRun, type RequestChecks } from '../operation/operation-run.js';
 import { send } from '../operation/send.js';
 import { answerOrHandle, type Running } from '../operation/waiting.js';
-import { type Paired, type SavedValues, StepValues } from './step-values.js';
+import { type SavedValues, StepValues } from './step-values.js';
 
 /** One request of a step: its only one, or that of one item. */
 export interface Turn {

@@ -1,8 +1,6 @@
 import type { JsonObject } from '../../model/json.js';
 import { HiddenValues, type Paired, type SavedHidden } from '../../privacy/hidden-values.js';
 
-export type { Paired };
-
 /** What a skipped step holds. */
 export const NO_VALUE: Paired = { real: null, shown: null };
 

@@ -1,33 +1,54 @@
 import { randomUUID } from 'node:crypto';
+import * as z from 'zod';
 import { Refusal } from '../../model/errors.js';
-import { type JsonObject, stringifyExact, tryParseWire, type WireValue } from '../../model/json.js';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  stringifyExact,
+  tryParseWire,
+  type WireValue,
+} from '../../model/json.js';
 import type { Answer, Output } from '../../results/output.js';
 import { valueAt } from '../../schema/value-paths.js';
+import { StoredRecord } from '../../store/record.js';
 import type { ToolStep } from '../../tools/steps/step.js';
 import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Call } from '../call.js';
 import type { OperationRun } from '../operation/operation-run.js';
 import { type JobState, type Running, waitForJob } from '../operation/waiting.js';
-import { type SavedResults, StepResults, type Turn } from './step-results.js';
-import { NO_VALUE, type Paired } from './step-values.js';
+import { StepResults, type Turn } from './step-results.js';
+import { NO_VALUE } from './step-values.js';
+
+const jsonObject = z.custom<JsonObject>(isObject);
+const json = z.custom<Json>((value) => value !== undefined);
+const texts = z.array(z.string());
 
 /** Where a run stands. */
-interface Standing {
-  args: JsonObject;
+const STANDING_FORM = z.object({
+  args: jsonObject,
   /** The arguments nested by step, as JSON text that keeps large integers. */
-  input: string;
-  step: number;
+  input: z.string(),
+  step: z.number(),
   /** The results of the items of that step's `each` that are done. */
-  items: Paired[];
-}
+  items: z.array(z.object({ real: json, shown: json })),
+});
+type Standing = z.infer<typeof STANDING_FORM>;
 
 /** A run that waits in the store for its handle. */
-interface SavedRun {
-  /** Tells whether the mapping still has the same steps. */
-  outline: string;
-  standing: Standing;
-  results: SavedResults;
-}
+const PARKED_RUN = new StoredRecord(
+  'results',
+  z.object({
+    /** Tells whether the mapping still has the same steps. */
+    outline: z.string(),
+    standing: STANDING_FORM,
+    results: z.object({
+      values: z.object({ real: jsonObject, shown: jsonObject, hidden: texts, passedOn: texts }),
+      writes: texts,
+      notes: texts,
+    }),
+  }),
+);
 
 const storeKey = (id: string): string => `steps:${id}`;
 const outlineOf = ({ steps }: StepsTool): string =>
@@ -54,8 +75,7 @@ export class StepsRun {
 
   /** The stage `resumingOnce` sees to it that each `id` is resumed only once. */
   static async resume(tool: StepsTool, id: string, job: JobState, call: Call): Promise<Output> {
-    const stored = await call.store.results.get(storeKey(id));
-    const saved: SavedRun | undefined = stored && JSON.parse(stored.toString());
+    const saved = await PARKED_RUN.get(call.store, storeKey(id));
     if (saved?.outline !== outlineOf(tool)) {
       const cause = saved ? 'its steps have been changed' : 'this server no longer has its state';
       throw new Refusal(
@@ -110,8 +130,8 @@ export class StepsRun {
     const { tool, standing, results } = this;
     const { store, host } = results.call;
     const id = randomUUID();
-    const saved: SavedRun = { outline: outlineOf(tool), standing, results: results.save() };
-    await store.results.set(storeKey(id), JSON.stringify(saved), host.signer.lifetimeMs);
+    const saved = { outline: outlineOf(tool), standing, results: results.save() };
+    await PARKED_RUN.set(store, storeKey(id), saved, host.handles.lifetimeMs);
     return results.handleOf(run, running, { once: id }, tool.output);
   }
 }

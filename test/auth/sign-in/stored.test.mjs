@@ -35,6 +35,6 @@ test('a sign-in that release 0.2.0 sealed in Redis is used', async () => {
 test('a stored sign-in of another form is not sent or quoted, and the error says how to replace it', async () => {
   const { output, sent } = await callWith({ changes: { value: btoa('{"token":"access-of-ada"}') } });
   expect(sent).toEqual([]);
-  expect(output).toMatch(/record in the store is damaged.*logout, and sign in again/);
+  expect(output).toMatch(/record in the store is damaged.*logout SERVICE, and sign in again/);
   expect(output).not.toContain('access-of-ada');
 });
