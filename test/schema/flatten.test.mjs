@@ -29,12 +29,12 @@ describe('tool names', () => {
     ['2faReset', 'op_2fa_reset'],
   ])('%s becomes %s', async (id, name) => expect(await namesOf([id])).toEqual([name]));
 
-  test('names that collide get a hash that does not depend on their order', async () => {
+  test('names that collide get a word of their route or a hash, whatever their order', async () => {
     const forward = await namesOf(['getUser', 'get_user', 'describeTool']);
     expect(forward.map((name) => name.replace(/_[0-9a-f]{6}$/, '#'))).toEqual([
       'get_user#',
       'get_user#',
-      'describe_tool#',
+      'describe_tool_pdescribe',
     ]);
     expect(new Set(forward).size).toBe(3);
     expect(await namesOf(['describeTool', 'get_user', 'getUser'])).toEqual(forward.toReversed());
@@ -42,8 +42,7 @@ describe('tool names', () => {
 
   test('a long name keeps its first and last word', async () => {
     const [name] = await namesOf([`list${'EveryKindOfThing'.repeat(6)}Today`]);
-    expect(name).toMatch(/^list_.*_today_[0-9a-f]{6}$/);
-    expect(name.length).toBeLessThanOrEqual(52);
+    expect(name).toBe('list_every_kind_of_thing_today');
   });
 });
 

@@ -251,7 +251,7 @@ describe('operations', () => {
     const replying = (type, media) => operationOf({ responses: { 200: { content: { [type]: media } } } });
     const lines = await replying('application/jsonl', { itemSchema: STRING });
     expect([lines.output(), lines.traits.streaming]).toEqual([STRING, 'server']);
-    expect((await replying('application/xml', { schema: STRING })).output()).toBeUndefined();
+    expect((await replying('application/xml', { schema: STRING })).output()).toEqual(STRING);
     const swagger = await operationOf({ root: { swagger: '2.0' }, responses: { 200: { schema: STRING } } });
     expect(swagger.output()).toEqual(STRING);
   });
