@@ -12,7 +12,7 @@ const spec = openApi({
     summary: 'Place an order.',
     body: object({ 'buyer!': object({ 'name!': string }), lines: listOf(object({ item: object({ id: integer }) })) }),
   },
-  get: { route: 'GET /o/{id}', parameters: [inPath('id')] },
+  get: { route: 'GET /api/{id}', parameters: [inPath('id')] },
 });
 const config = (more = '') =>
   `version: 1\nservices:\n  shop:\n    spec: api.json\n    target: \${URL:-http://127.0.0.1:9}\n${more}`;
@@ -70,7 +70,7 @@ describe('tools', () => {
 describe('call', () => {
   test('prints the result, and exits 1 when the tool fails', async () => {
     const upstream = await startUpstream(({ url }) =>
-      url === '/o/1' ? { json: { id: 1 } } : { status: 404, json: {} },
+      url === '/api/1' ? { json: { id: 1 } } : { status: 404, json: {} },
     );
     const call = (id) =>
       runCli(['call', 'shop_get', '--args', JSON.stringify({ id })], { cwd: project(), env: { URL: upstream.url } });

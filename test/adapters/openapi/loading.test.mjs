@@ -247,7 +247,7 @@ describe('operations', () => {
     expect((await operationOf({ tags: ['pets', 2024, { toString: 1 }] })).tags).toEqual(['pets', '2024']);
   });
 
-  test('output is the JSON reply, or one message of a stream', async () => {
+  test('output is the JSON or XML reply, or one message of a stream', async () => {
     const replying = (type, media) => operationOf({ responses: { 200: { content: { [type]: media } } } });
     const lines = await replying('application/jsonl', { itemSchema: STRING });
     expect([lines.output(), lines.traits.streaming]).toEqual([STRING, 'server']);
