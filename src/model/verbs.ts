@@ -58,7 +58,7 @@ const REPORT = new Set(
     report query search request requests keys tokens sessions`),
 );
 /** Alone, as in `/orders/{id}/refund`, these more often name a thing. */
-const NEEDS_OBJECT = new Set(listed('change archive transfer refund lock invite grant'));
+const NEEDS_OBJECT = new Set(listed('run change archive transfer refund lock invite grant'));
 /** Verbs that a name may write as two words. */
 const TWO_WORDS = /^(?:(?:step|shut|tear|power)down|(?:power|turn)off|rollback|failover|(?:log|sign)out)$/;
 /** These may stand before the verb without changing it. */

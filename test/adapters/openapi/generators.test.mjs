@@ -182,6 +182,9 @@ test.each([
   ['GET /sys/seal-status', 'seal-status', undefined, 'reads'],
   ['GET /jobs/{id}/trigger', 'getTrigger', undefined, 'reads'],
   ['GET /merge_requests', undefined, undefined, 'reads'],
+  ['GET /jobs/{id}/run', undefined, undefined, 'changes'],
+  ['GET /a', 'runJob', undefined, 'changes'],
+  ['GET /run', 'run', undefined, 'reads'],
   ['GET /a', 'busStop', undefined, 'reads'],
   ['POST /deleted/search', 'searchDeleted', undefined, 'changes'],
 ])('%s (%s, %s) %s', async (route, operationId, summary, effect) => {

@@ -34,6 +34,8 @@ function actionOf(path: string): { words: string[]; isLast: boolean } {
 }
 
 function effectOfPath(path: string): Effect | undefined {
+  // A lone `run` is a noun, but in `/jobs/{id}/run` the path gives it an object.
+  if (/\}[/:]run\/?$/i.test(path)) return 'changes';
   const { words, isLast } = actionOf(path);
   const effect = effectOf(words.join(' '));
   // Before a variable a verb often names a collection, as in `/stop/{id}`. The verbs of removing seldom do.
