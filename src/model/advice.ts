@@ -1,7 +1,7 @@
 import type { FieldPath } from './field-path.js';
-import type { Operation, Traits } from './operation.js';
+import type { Operation } from './operation.js';
 
-// What a loaded service can tell `check`, `init`, `eject` and `diff`. Serving needs none of it.
+// What a loaded service can tell `check`, `init` and `eject`. Serving needs none of it.
 
 /** A kind of finding of `check`. */
 export interface FindingRule {
@@ -78,15 +78,7 @@ export interface CopyHints {
   ignoresAllowRefs?: boolean | undefined;
 }
 
-/** For `diff`: where release 0.1.0, which recorded no release in its locks, read an operation differently. */
-export interface Corrections {
-  formerTraits?: Pick<Traits, 'readOnly' | 'destructive'> | undefined;
-  /** Fields that it read wrongly, under their old and their new paths. Each stands for all that is inside it. */
-  fields?: readonly FieldPath[] | undefined;
-}
-
 export interface Advice {
-  corrections?(operation: Operation): Corrections | Promise<Corrections>;
   findings?(use: ServiceUse): readonly ServiceFinding[] | Promise<readonly ServiceFinding[]>;
   starter?(): StarterHints | Promise<StarterHints>;
   copy?(): CopyHints | Promise<CopyHints>;

@@ -32,8 +32,7 @@ export type ChangeKind =
   | 'type-narrowed'
   | 'type-widened'
   | 'binding-changed'
-  | 'result-changed'
-  | 'corrected';
+  | 'result-changed';
 
 /** One difference between two locks. */
 export interface Change {

@@ -124,7 +124,7 @@ test('a toolset has its tools and its vars', async () => {
 
 test('diff finds no breaking change, and check no error', async () => {
   const diff = await runCli(['diff', '--json'], { cwd });
-  expect(JSON.parse(diff.stdout).changes.filter(({ kind }) => kind !== 'corrected')).toEqual([]);
+  expect(JSON.parse(diff.stdout).changes).toEqual([]);
   expect([diff.code, (await runCli(['check'], { cwd })).code]).toEqual([0, 0]);
 });
 

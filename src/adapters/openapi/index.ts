@@ -83,10 +83,6 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
           api.definition,
           operations.filter((each) => each.api === api),
         ),
-      async corrections({ id }) {
-        const own = operations.find((each) => each.id === id);
-        return own ? (await import('./corrections.js')).correctionsOf(own) : {};
-      },
     },
     send: (operation, request, options) =>
       caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),

@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import type { Guard } from '../../app/project.js';
 import { DIFF_OUTPUTS, diffSummary } from '../../commands/lock/diff-output.js';
 import { lockGuard } from '../../commands/lock/guard.js';
-import { changesOf, diffProject, lockProject, readLock, writeLock } from '../../commands/lock/index.js';
+import { diffLocks, diffProject, lockProject, readLock, writeLock } from '../../commands/lock/index.js';
 import { counted } from '../../commands/wording.js';
 import { print, printJson, showingProgress } from '../output.js';
 import { type ProjectFlags, withProject } from '../project-flags.js';
@@ -26,7 +26,7 @@ export async function lock(flags: LockFlags): Promise<void> {
     const previous = await writeLock(file, locked, flags);
     return {
       tools: Object.keys(locked.tools).length,
-      changes: previous && (await changesOf(project, previous, locked)),
+      changes: previous && diffLocks(previous, locked),
     };
   });
   if (flags.format === 'json') printJson({ file, tools, changes });

@@ -23,12 +23,10 @@ const HEADINGS: Readonly<Record<ChangeKind, string>> = {
   'argument-added': 'Arguments added',
   'argument-optional': 'No longer required',
   'type-widened': 'Wider types',
-  corrected: 'Corrected by a later rpc2mcp',
 };
 
-export function changeToString({ kind, tool, argument, detail }: Change): string {
-  const mark = kind === 'corrected' ? 'corrected: ' : '';
-  return oneLine(`${tool}${argument === undefined ? '' : ` ${argument}`}: ${mark}${detail}`);
+export function changeToString({ tool, argument, detail }: Change): string {
+  return oneLine(`${tool}${argument === undefined ? '' : ` ${argument}`}: ${detail}`);
 }
 
 function split(changes: readonly Change[]): [Change[], Change[]] {

@@ -155,9 +155,5 @@ export function diffLocks(before: Lock, after: Lock): Change[] {
   }
   for (const [tool, locked] of [...added.values()].flat())
     changes.push({ kind: 'tool-added', breaking: false, tool, detail: `new (${targetOf(locked) ?? 'hand-written'})` });
-  return inOrder(changes);
-}
-
-export function inOrder(changes: readonly Change[]): Change[] {
-  return changes.toSorted((a, b) => Number(b.breaking) - Number(a.breaking) || compareText(a.tool, b.tool));
+  return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking) || compareText(a.tool, b.tool));
 }

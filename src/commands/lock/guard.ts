@@ -3,10 +3,10 @@ import { SetupError } from '../../model/errors.js';
 import { type ServiceTool, toolsOf } from '../../tools/build-tools.js';
 import { distinctName, joinTools, withDistinctName } from '../../tools/catalog.js';
 import { counted } from '../wording.js';
-import { changesSince } from './corrections.js';
+import { diffLocks } from './diff.js';
 import { changeToString } from './diff-output.js';
 import type { Lock } from './format.js';
-import { convertedTools, type LockFileOptions, narrowLock, scopeOf } from './index.js';
+import { type LockFileOptions, narrowLock, scopeOf } from './index.js';
 import { readLock } from './lock-file.js';
 import { recordTools } from './record.js';
 
@@ -35,8 +35,7 @@ export async function lockGuard(path: string, options: LockFileOptions): Promise
         ({ service }) => service !== undefined && !pending.has(service),
       );
       const now = await recordTools(joinTools(tools, []), config);
-      const changes = await changesSince(expected, now, convertedTools(tools), config);
-      const broken = changes.filter(({ breaking }) => breaking);
+      const broken = diffLocks(expected, now).filter(({ breaking }) => breaking);
       if (broken.length === 0) return;
       const named = broken.slice(0, MAX_NAMED).map(changeToString).join('; ');
       throw new SetupError(

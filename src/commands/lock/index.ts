@@ -1,10 +1,7 @@
 import type { Project } from '../../app/project.js';
 import { VERSION } from '../../model/version.js';
-import { toolsOf as offeredTools, type ServiceTool } from '../../tools/build-tools.js';
-import { joinTools } from '../../tools/catalog.js';
-import { ConvertedTool } from '../../tools/converted-tool.js';
 import { type SurveyOptions, toolsOf } from '../survey.js';
-import { changesSince } from './corrections.js';
+import { diffLocks } from './diff.js';
 import type { Change, Lock, LockedTool, LockScope } from './format.js';
 import { recordTools } from './record.js';
 
@@ -49,16 +46,5 @@ export async function lockProject(project: Project, options: LockFileOptions = {
 /** How a loaded project differs from a lock, among the tools that both cover. */
 export async function diffProject(project: Project, lock: Lock, options: LockFileOptions = {}): Promise<Change[]> {
   const now = await lockProject(project, options);
-  return changesOf(project, narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
-}
-
-/** How `now`, which was recorded from a loaded project, differs from an earlier lock. */
-export async function changesOf(project: Project, lock: Lock, now: Lock): Promise<Change[]> {
-  const { offers } = await project.endpoint().state();
-  return changesSince(lock, now, convertedTools(offers.flatMap(offeredTools)), project.config);
-}
-
-/** Under the names that they are served by, whatever toolset they are in. */
-export function convertedTools(offered: readonly ServiceTool[]): ConvertedTool[] {
-  return joinTools(offered, []).filter((tool) => tool instanceof ConvertedTool);
+  return diffLocks(narrowLock(lock, [now.only]), narrowLock(now, [lock.only]));
 }
