@@ -67,7 +67,15 @@ function readPrompts(reader: RuleReader, section: MappingSection['prompts']): Pr
 
 /** Reads a mapping file. Its operations and field paths are checked later, against the definition. */
 export async function readMapping(path: string, environment: Environment, secrets: Secrets): Promise<Mapping> {
-  const file = await YamlFile.read(path, environment);
+  return mappingIn(await YamlFile.read(path, environment), secrets);
+}
+
+/** Like `readMapping`, for a text that need not be saved. */
+export function parseMapping(path: string, text: string, environment: Environment, secrets: Secrets): Mapping {
+  return mappingIn(YamlFile.fromText(path, text, environment), secrets);
+}
+
+function mappingIn(file: YamlFile, secrets: Secrets): Mapping {
   const { include, exclude = [], defaults, groups, tools, resources, prompts } = file.parse(mappingFormat);
   const reader = new RuleReader(file, [], secrets);
   const selectors = (texts: readonly string[], ...keys: Keys): SelectorRule[] =>

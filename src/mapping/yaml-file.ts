@@ -88,7 +88,12 @@ export class YamlFile {
     } catch {
       throw new SetupError('is not UTF-8 text', { place: path, remedy: 'Save it as UTF-8.' });
     }
-    text = text.replace(LONE_CR, '\n').replace(TRAILING_NBSP, '');
+    return YamlFile.fromText(path, text, environment);
+  }
+
+  /** `path` names the text in errors. */
+  static fromText(path: string, written: string, environment: Environment): YamlFile {
+    const text = written.replace(LONE_CR, '\n').replace(TRAILING_NBSP, '');
     const lines = new LineCounter();
     const document = parseDocument(text, {
       lineCounter: lines,

@@ -42,7 +42,7 @@ function mappedTools(source: ToolSource): ConvertedTool[] {
   );
 }
 
-function selectedOperations(
+export function selectedOperations(
   { mapping: { include, exclude, groups }, service: { operations } }: ToolSource,
   warnings: string[],
 ): Operation[] {

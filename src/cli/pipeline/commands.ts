@@ -66,9 +66,18 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     'text',
     'json',
     'markdown',
+    'mapping',
   )
     .option(...LOCK_FILE)
-    .addHelpText('after', examples('diff --format markdown', 'diff --spec api-v2.yaml --lock api-v1.lock.json'))
+    .option('--service <name>', 'whose mapping to print, if there are several')
+    .addHelpText(
+      'after',
+      examples(
+        'diff --format markdown',
+        'diff --format mapping > restored.yaml',
+        'diff --spec api-v2.yaml --lock api-v1.lock.json',
+      ),
+    )
     .action(async (flags: DiffFlags) => (await import('./lock.js')).diff(flags));
 
   projectCommand('export', "print the tools in a model API's own format")

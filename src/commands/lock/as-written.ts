@@ -1,5 +1,5 @@
 import type { ServiceConfig } from '../../config/config.js';
-import { readMapping } from '../../mapping/read-mapping.js';
+import { parseMapping } from '../../mapping/read-mapping.js';
 import type { MappedSteps, Mapping, ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { Secrets } from '../../privacy/secrets.js';
@@ -20,13 +20,13 @@ function unrecordable({ place }: SetupError): SetupError {
 }
 
 /** Reads a mapping with no environment. A variable where text will not do gets a stand-in. */
-async function readUnexpanded(file: string, { text }: Mapping): Promise<Mapping> {
+function readUnexpanded(file: string, { text }: Mapping): Mapping {
   const lines = text.split('\n');
   const tried = new Map<string, number>();
   for (;;) {
     const variables = Object.fromEntries([...tried].map(([name, attempt]) => [name, STAND_INS[attempt]]));
     try {
-      return await readMapping(file, { variables, needsSecrets: false }, new Secrets());
+      return parseMapping(file, text, { variables, needsSecrets: false }, new Secrets());
     } catch (error) {
       if (!(error instanceof SetupError)) throw error;
       const line = lines[Number(/\d+$/.exec(error.place ?? '')?.[0]) - 1] ?? '';
@@ -71,11 +71,10 @@ function withText(tool: ServiceTool, unexpanded: Mapping): ServiceTool {
 }
 
 /** The same tools with `${NAME}` left as it is written, so that no value from the environment reaches a lock. */
-export async function asWritten(tools: readonly Tool[], services: readonly ServiceConfig[]): Promise<Tool[]> {
+export function asWritten(tools: readonly Tool[], services: readonly ServiceConfig[]): Tool[] {
   const mappings = new Map<string, Mapping>();
   for (const { settings, mapping, mappingFile } of services)
-    if (mappingFile && mapping.text.includes('${'))
-      mappings.set(settings.name, await readUnexpanded(mappingFile, mapping));
+    if (mappingFile && mapping.text.includes('${')) mappings.set(settings.name, readUnexpanded(mappingFile, mapping));
   return tools.map((tool) => {
     const unexpanded = mappings.get(tool.serviceName ?? '');
     if (!unexpanded || !isServiceTool(tool) || faultOf(tool)) return tool;

@@ -34,7 +34,7 @@ export async function lockGuard(path: string, options: LockFileOptions): Promise
         [scopeOf(options)],
         ({ service }) => service !== undefined && !pending.has(service),
       );
-      const now = await recordTools(joinTools(tools, []), config);
+      const now = recordTools(joinTools(tools, []), config);
       const broken = diffLocks(expected, now).filter(({ breaking }) => breaking);
       if (broken.length === 0) return;
       const named = broken.slice(0, MAX_NAMED).map(changeToString).join('; ');

@@ -34,7 +34,7 @@ export function narrowLock(
 
 /** The tools of a loaded project and their wire bindings. */
 export async function lockProject(project: Project, options: LockFileOptions = {}): Promise<Lock> {
-  const { rpc2mcpLock, ...content } = await recordTools(
+  const { rpc2mcpLock, ...content } = recordTools(
     await toolsOf(project, options.toolset),
     project.config,
     options.onProgress,

@@ -125,9 +125,9 @@ function recordTool(tool: Tool, toolsets: string[], config: Config, recorder: Va
 }
 
 /** The lock of some tools. One whose operation is broken is not offered, and so not recorded. */
-export async function recordTools(tools: readonly Tool[], config: Config, onProgress?: OnProgress): Promise<Lock> {
+export function recordTools(tools: readonly Tool[], config: Config, onProgress?: OnProgress): Lock {
   const recorder = new ValueRecorder();
-  const sorted = (await asWritten(tools, config.services)).sort((a, b) => compareText(a.name, b.name));
+  const sorted = asWritten(tools, config.services).sort((a, b) => compareText(a.name, b.name));
   const toolsets = toolsetsOf(tools, config);
   const recorded: [string, LockedTool][] = [];
   for (const tool of withProgress(sorted, onProgress))

@@ -3,7 +3,9 @@ import type { ArgumentRule } from '../../../mapping/rules.js';
 import { EACH, type FieldPath, parsePath, pathToString, startsWith } from '../../../model/field-path.js';
 import { getOwn } from '../../../model/json.js';
 import { ARGUMENT_NAME } from '../../../schema/argument-names.js';
+import { outlineOf } from '../../../schema/outline.js';
 import { shapeAt } from '../../../schema/overlay.js';
+import type { Shape } from '../../../schema/shape.js';
 import type { YamlEntry } from '../../merge-yaml.js';
 import type { Lock, LockedFields, LockedTool, LockedValue } from '../format.js';
 import { attempt, type DraftCall, type DraftTool } from './draft.js';
@@ -42,6 +44,12 @@ function renamedVariables(before: LockedTool, now: LockedTool | undefined): Map<
   return new Map(hasChanged ? old.map((to, at) => [to, current[at] ?? to]) : []);
 }
 
+/** Not one that a free-form object would merely let through. */
+function declaredField(input: Shape, path: FieldPath): Shape | undefined {
+  const [holder, step] = [shapeAt(input, path.slice(0, -1)), path.at(-1)];
+  return typeof step === 'string' ? holder && outlineOf(holder).parts.fields.get(step) : shapeAt(input, path);
+}
+
 class ArgumentEntries {
   constructor(
     private readonly calls: readonly DraftCall[],
@@ -73,7 +81,7 @@ class ArgumentEntries {
   #inside(old: LockedValue, current: LockedValue, path: FieldPath, rule: ArgumentRule | undefined): YamlEntry[] {
     const [before, now] = [insideOf(old, this.types.before), insideOf(current, this.types.now)];
     if (!before || !now || !(isSpelledOut(before) || isSpelledOut(now))) return [];
-    const level = { before, now, rules: rule?.args ?? [], base: current.items ? [...path, EACH] : path };
+    const level: Level = { before, now, rules: rule?.args ?? [], base: current.items ? [...path, EACH] : path };
     const entries = this.of(level);
     if (entries.length === 0 || rule?.args || this.#callOf(path).mapped?.rules.rest !== 'drop') return entries;
     // Under `rest: drop`, to declare one inner argument is to drop the others.
@@ -89,10 +97,12 @@ class ArgumentEntries {
   #isFree(path: FieldPath, { base, rules }: Level): boolean {
     const { mapped, own } = this.#callOf([...base, ...path]);
     const plan = attempt(() => mapped?.recipe.plan);
-    const field = plan && shapeAt(plan.outer, own);
+    const field = plan && declaredField(plan.outer, own);
     if (!field || field.facts.withheld || field.facts.companionOf !== undefined) return false;
     if (mapped?.rules.rest === 'drop' && (base.length === 0 || rules.length > 0)) return false;
-    const declared = rules.flatMap(({ paths }) => paths.map((each) => (each.at(-1) === EACH ? each.slice(0, -1) : each)));
+    const declared = rules.flatMap(({ paths }) =>
+      paths.map((each) => (each.at(-1) === EACH ? each.slice(0, -1) : each)),
+    );
     return !plan.locked.some((other) => startsWith(own, other)) && !declared.some((other) => startsWith(path, other));
   }
 }

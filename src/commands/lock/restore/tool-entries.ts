@@ -21,19 +21,30 @@ export class ToolEntries {
 
   /** For the tools of `lock`, given what they are now. */
   missing({ tools }: Lock, drafts: readonly DraftTool[]): YamlEntry[] {
-    const byName = new Map(drafts.map((draft) => [draft.name, draft]));
-    const byKey = new Map(drafts.map((draft) => [draft.key, draft]));
+    const named = this.draftsNamed(Object.keys(tools), drafts);
     const automatic = new Map(
       drafts.flatMap((draft) => (draft.key === undefined ? [[draft.calls[0]?.mapped?.operation, draft]] : [])),
     );
     return Object.entries(tools).flatMap(([name, locked]) => {
-      const named = byName.get(name);
-      const own = named?.key === undefined ? byKey.get(this.#keyOf(name) ?? name) : named;
-      if (own) return this.under(own, name, this.#ofCalls(own, locked));
+      const own = named.get(name);
+      if (own?.key !== undefined) return this.under(own, name, this.#ofCalls(own, locked));
       // An operation that the mapping excludes, or offers through an entry, gets no second tool without those rules.
       const draft = automatic.get(this.#operationOf(locked));
       return draft ? this.under(draft, name, this.#ofCalls(draft, locked)) : [];
     });
+  }
+
+  /** The tool that has each name, or that has it once no other service has it too. */
+  draftsNamed(names: readonly string[], drafts: readonly DraftTool[]): Map<string, DraftTool> {
+    const byName = new Map(drafts.map((draft) => [draft.name, draft]));
+    for (const draft of drafts)
+      if (draft.key !== undefined) byName.set(withPrefix(this.source.prefix, draft.key), draft);
+    return new Map(
+      names.flatMap((name): [string, DraftTool][] => {
+        const draft = byName.get(name);
+        return draft ? [[name, draft]] : [];
+      }),
+    );
   }
 
   /** Puts `entries` below a tool's entry. An automatic tool gets one if it needs one to have them, or to have `name`. */
