@@ -1,0 +1,44 @@
+import { expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { mergeYaml } from '../../src/commands/merge-yaml.ts';
+
+const merge = (text, entries) =>
+  mergeYaml(
+    text,
+    Object.entries(entries).map(([path, value]) => ({
+      keys: path.split('.').map((key) => (/^\d$/.test(key) ? Number(key) : key)),
+      value,
+    })),
+    { shorthandFor: 'to' },
+  );
+
+test.each([
+  ['a new key', 'a: 007   # why\nb: [1,2]', { 'c.d': 'true' }, 'a: 007   # why\nb: [1,2]\nc:\n  d: "true"\n'],
+  ['a value that is there', 'a: old # why\nb: 1\n', { a: 'GET /x/{id}' }, 'a: "GET /x/{id}" # why\nb: 1\n'],
+  ['an empty key', 'a:\nb: 1\n', { 'a.c': 1 }, 'a:\n  c: 1\nb: 1\n'],
+  ['an empty key with a comment', 'a: # why\nb: 1\n', { 'a.c': 1 }, 'a: # why\n  c: 1\nb: 1\n'],
+  ['empty braces', 'a: {} # why\n', { 'a.c': 1 }, 'a: # why\n  c: 1\n'],
+  ['braces', 'a: { b: 1, c: {} }\n', { 'a.d.e': 'x[]', 'a.c.f': 2 }, 'a: { b: 1, c: { f: 2 }, d: { e: "x[]" } }\n'],
+  ['JSON', '{"a": 1}', { b: 2 }, '{"a": 1, b: 2}\n'],
+  ['an item of a list', 'a:\n- b: 1\n- b: 2\n', { 'a.0.c': 3 }, 'a:\n- b: 1\n  c: 3\n- b: 2\n'],
+  ['a short form', 'a: x.y # why\n', { 'a.args.b': 'c' }, 'a: # why\n  args:\n    b: c\n  to: x.y\n'],
+  ['a block of text', 'a:\n    b: |\n      # text\n', { 'a.c': 1, d: 2 }, 'a:\n    b: |\n      # text\n    c: 1\nd: 2\n'],
+  ['Windows line ends', 'a:\r\n  b: 1\r\n', { 'a.c': 2 }, 'a:\r\n  b: 1\r\n  c: 2\r\n'],
+  [
+    'comments, which stay with their entry',
+    'a:\n  b:\n    c: 1\n\n    # d: 2\n\n# about e\ne: 3\n',
+    { 'a.f': 4 },
+    'a:\n  b:\n    c: 1\n\n    # d: 2\n  f: 4\n\n# about e\ne: 3\n',
+  ],
+])('entries are merged into %s, and the rest stays as it was typed', (_name, text, entries, merged) => {
+  expect(merge(text, entries)).toBe(merged);
+});
+
+test.each(['a', 'b', 'c'])('an entry under %s changes nothing that shares an anchor with it', (key) => {
+  const text = '# why\na: &base\n  args:\n    zip: 007\nb: *base\nc:\n  <<: *base\n';
+  const merged = merge(text, { [`${key}.args.city`]: 'Oslo' });
+  const same = { args: { zip: 7 } };
+  expect(parse(merged, { merge: true })).toEqual({ a: same, b: same, c: same, [key]: { args: { zip: 7, city: 'Oslo' } } });
+  expect(merged).toContain('# why');
+  expect(merged).not.toContain('zip: 7');
+});
