@@ -46,10 +46,10 @@ async function restore({ before, after, mapping = 'version: 1\n', edited = mappi
 test('tools get their names back without the prefix, also where they swapped them', async () => {
   const { tools, left } = await restore({
     prefix: 'shop',
-    before: { '/a': get('getOne'), '/b': get('getTwo'), '/c': get('getThree') },
-    after: { '/a': get('getTwo'), '/b': get('getOne'), '/c': get('getThree'), '/d': get('getFour') },
+    before: { '/a': get('getOrder'), '/b': get('getBill'), '/c': get('getStock') },
+    after: { '/a': get('getBill'), '/b': get('getOrder'), '/c': get('getStock'), '/d': get('getLabel') },
   });
-  expect([tools, left]).toEqual([{ get_one: { operation: 'GET /a' }, get_two: { operation: 'GET /b' } }, []]);
+  expect([tools, left]).toEqual([{ get_order: { operation: 'GET /a' }, get_bill: { operation: 'GET /b' } }, []]);
 });
 
 test('entries keep their rules and comments, and follow their operation', async () => {
@@ -153,28 +153,28 @@ test('the command prints the mapping of one service, and says on stderr what sti
   const config = (mapping) => ({ services: { shop: service('shop', { target: url, mapping }), crm: service('crm') } });
   const cwd = folderWith({
     'rpc2mcp.yaml': config(),
-    'shop.json': api({ '/a': get('getOne') }),
-    'crm.json': api({ '/a': get('getOne'), '/b': get('getTwo') }),
+    'shop.json': api({ '/a': get('getOrder') }),
+    'crm.json': api({ '/a': get('getOrder'), '/b': get('getBill') }),
   });
   const save = (file, content) => writeFileSync(join(cwd, file), JSON.stringify(content));
   const mappingOf = (...flags) => runCli(['diff', '--format', 'mapping', ...flags], { cwd });
   await runCli(['lock'], { cwd });
   const crm = JSON.parse(readFileSync(join(cwd, 'crm.json'), 'utf8'));
-  save('shop.json', api({ '/a': get('readOne') }));
-  save('crm.json', api({ '/a': get('getOne') }));
+  save('shop.json', api({ '/a': get('readOrder') }));
+  save('crm.json', api({ '/a': get('getOrder') }));
   const [unnamed, ofCrm, ofShop] = await Promise.all([
     mappingOf(),
     mappingOf('--service', 'crm'),
     mappingOf('--service', 'shop'),
   ]);
   expect(unnamed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--service: shop, crm') });
-  expect(ofCrm).toMatchObject({ code: 1, stdout: 'version: 1\n', stderr: expect.stringContaining('crm_get_two: removed') });
-  expect(ofShop).toEqual({ code: 0, stdout: 'version: 1\ntools:\n  get_one:\n    operation: GET /a\n', stderr: '' });
+  expect(ofCrm).toMatchObject({ code: 1, stdout: 'version: 1\n', stderr: expect.stringContaining('crm_get_bill: removed') });
+  expect(ofShop).toEqual({ code: 0, stdout: 'version: 1\ntools:\n  get_order:\n    operation: GET /a\n', stderr: '' });
 
   writeFileSync(join(cwd, 'shop.yaml'), ofShop.stdout);
   save('rpc2mcp.yaml', config('shop.yaml'));
   save('crm.json', crm);
   const client = await serveStdio(['--locked'], { cwd });
-  await client.callTool({ name: 'shop_get_one', arguments: {} });
+  await client.callTool({ name: 'shop_get_order', arguments: {} });
   expect(requests.map((request) => request.url)).toEqual(['/a']);
 });

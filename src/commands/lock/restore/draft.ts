@@ -1,4 +1,4 @@
-import { StepsTool } from '../../../calls/steps/steps-tool.js';
+import { StepsTool } from '../../../tools/steps/steps-tool.js';
 import type { MappedSteps, MappedTool, Mapping, SelectorRule, ToolRules } from '../../../mapping/rules.js';
 import { NO_RULES } from '../../../mapping/rules.js';
 import { SetupError } from '../../../model/errors.js';
