@@ -22,7 +22,12 @@ test.each([
   ['JSON', '{"a": 1}', { b: 2 }, '{"a": 1, b: 2}\n'],
   ['an item of a list', 'a:\n- b: 1\n- b: 2\n', { 'a.0.c': 3 }, 'a:\n- b: 1\n  c: 3\n- b: 2\n'],
   ['a short form', 'a: x.y # why\n', { 'a.args.b': 'c' }, 'a: # why\n  args:\n    b: c\n  to: x.y\n'],
-  ['a block of text', 'a:\n    b: |\n      # text\n', { 'a.c': 1, d: 2 }, 'a:\n    b: |\n      # text\n    c: 1\nd: 2\n'],
+  [
+    'a block of text',
+    'a:\n    b: |\n      # text\n',
+    { 'a.c': 1, d: 2 },
+    'a:\n    b: |\n      # text\n    c: 1\nd: 2\n',
+  ],
   ['Windows line ends', 'a:\r\n  b: 1\r\n', { 'a.c': 2 }, 'a:\r\n  b: 1\r\n  c: 2\r\n'],
   [
     'comments, which stay with their entry',
@@ -38,7 +43,12 @@ test.each(['a', 'b', 'c'])('an entry under %s changes nothing that shares an anc
   const text = '# why\na: &base\n  args:\n    zip: 007\nb: *base\nc:\n  <<: *base\n';
   const merged = merge(text, { [`${key}.args.city`]: 'Oslo' });
   const same = { args: { zip: 7 } };
-  expect(parse(merged, { merge: true })).toEqual({ a: same, b: same, c: same, [key]: { args: { zip: 7, city: 'Oslo' } } });
+  expect(parse(merged, { merge: true })).toEqual({
+    a: same,
+    b: same,
+    c: same,
+    [key]: { args: { zip: 7, city: 'Oslo' } },
+  });
   expect(merged).toContain('# why');
   expect(merged).not.toContain('zip: 7');
 });

@@ -58,7 +58,8 @@ class Pruner {
       ...pruned,
       wait: [wait, ...followUps].some((entry) => this.blames(entry)) ? undefined : wait,
       paginate: this.blames(paginate) ? undefined : paginate,
-      confirm: confirm && this.blames(confirm) ? { ...confirm, question: true } : confirm,
+      // A general question stays on its line, where blaming it again would never end.
+      confirm: confirm && confirm.question !== true && this.blames(confirm) ? { ...confirm, question: true } : confirm,
       contentType: this.blames(contentType) ? undefined : contentType,
     };
   }

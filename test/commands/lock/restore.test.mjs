@@ -38,7 +38,8 @@ async function restore({ before, after, mapping = 'version: 1\n', edited = mappi
   };
   const { text, remaining, fault } = await run(edited);
   expect((await run(text)).text).toBe(text);
-  if (!fault) expect((await using((project) => diffProject(project, lock))).filter((c) => c.breaking)).toEqual(remaining);
+  if (!fault)
+    expect((await using((project) => diffProject(project, lock))).filter((c) => c.breaking)).toEqual(remaining);
   const left = remaining.map(({ kind, tool, argument = '' }) => `${kind} ${tool} ${argument}`.trim());
   return { text, tools: parse(text).tools, left, fault };
 }
@@ -107,7 +108,10 @@ test('a body keeps its media type', async () => {
     },
   });
   const form = 'application/x-www-form-urlencoded';
-  const { tools, left } = await restore({ before: { '/a': put(form) }, after: { '/a': put(form, 'application/json') } });
+  const { tools, left } = await restore({
+    before: { '/a': put(form) },
+    after: { '/a': put(form, 'application/json') },
+  });
   expect([tools, left]).toEqual([{ save: { operation: 'POST /a', contentType: form } }, []]);
 });
 
@@ -168,7 +172,11 @@ test('the command prints the mapping of one service, and says on stderr what sti
     mappingOf('--service', 'shop'),
   ]);
   expect(unnamed).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('--service: shop, crm') });
-  expect(ofCrm).toMatchObject({ code: 1, stdout: 'version: 1\n', stderr: expect.stringContaining('crm_get_bill: removed') });
+  expect(ofCrm).toMatchObject({
+    code: 1,
+    stdout: 'version: 1\n',
+    stderr: expect.stringContaining('crm_get_bill: removed'),
+  });
   expect(ofShop).toEqual({ code: 0, stdout: 'version: 1\ntools:\n  get_order:\n    operation: GET /a\n', stderr: '' });
 
   writeFileSync(join(cwd, 'shop.yaml'), ofShop.stdout);

@@ -1,10 +1,10 @@
-import { StepsTool } from '../../../tools/steps/steps-tool.js';
 import type { MappedSteps, MappedTool, Mapping, SelectorRule, ToolRules } from '../../../mapping/rules.js';
 import { NO_RULES } from '../../../mapping/rules.js';
 import { SetupError } from '../../../model/errors.js';
 import { type ServiceTool, selectedOperations } from '../../../tools/build-tools.js';
 import { distinctName } from '../../../tools/catalog.js';
 import { ConvertedTool } from '../../../tools/converted-tool.js';
+import { StepsTool } from '../../../tools/steps/steps-tool.js';
 import { automaticNames, withPrefix } from '../../../tools/tool-names.js';
 import { findOperation, type ToolSource } from '../../../tools/tool-source.js';
 
@@ -46,7 +46,7 @@ function draftOf(entry: MappedTool | MappedSteps, source: ToolSource): DraftTool
   const callOf = (selector: SelectorRule, rules: ToolRules): DraftCall => ({
     keys: [],
     selector,
-    mapped: attempt(() => new ConvertedTool(name, findOperation(selector, source.service.operations), source, rules)),
+    mapped: attempt(() => new ConvertedTool(name, findOperation(selector, source), source, rules)),
   });
   if ('operation' in entry) {
     const call = callOf(entry.operation, entry.rules);
