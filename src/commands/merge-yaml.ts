@@ -43,13 +43,14 @@ const inline = (value: Tree | Json): string =>
 const block = (value: Tree | Json, indent: number): string =>
   `\n${stringify(value, STYLE).trimEnd()}`.replace(/\n(?=.)/g, `\n${' '.repeat(indent)}`);
 
-function treeOf(entries: readonly YamlEntry[]): Tree {
+function treeOf(entries: readonly YamlEntry[], { shorthandFor }: MergeOptions): Tree {
   const root: Tree = new Map();
   for (const { keys, value } of entries) {
     let holder = root;
     for (const key of keys.slice(0, -1)) {
       const known = holder.get(key);
       const inner: Tree = known instanceof Map ? known : new Map();
+      if (typeof known === 'string' && shorthandFor !== undefined) inner.set(shorthandFor, known);
       holder.set(key, inner);
       holder = inner;
     }
@@ -130,7 +131,7 @@ class Splicer {
     else if (isSeq(node)) for (const [at, inner] of value) this.#merge(node.get(at, true), inner, undefined);
     else if (!isScalar(node) || /^(?:|~|null)$/.test(String(node.value))) this.#replace(node, value, indent);
     else if (this.options.shorthandFor === undefined) throw new Error(`cannot add keys to ${node.value}`);
-    else this.#replace(node, new Map([...value, [this.options.shorthandFor, String(node.value)]]), indent);
+    else this.#replace(node, new Map([[this.options.shorthandFor, String(node.value)], ...value]), indent);
   }
 
   #replace(node: unknown, value: Tree | Json, indent: number | undefined): void {
@@ -158,7 +159,7 @@ class Splicer {
 /** `text` with the entries in it. It must be valid YAML with a map at its top. A value that is there is replaced. */
 export function mergeYaml(text: string, entries: readonly YamlEntry[], options: MergeOptions = {}): string {
   if (entries.length === 0) return text;
-  const tree = treeOf(entries);
+  const tree = treeOf(entries, options);
   const source = withoutSharing(text.replaceAll('\r\n', '\n').replace(/(?<!\n)$/, '\n'), tree);
   const { contents } = parse(source);
   if (!isMap(contents)) throw new Error('entries can only be merged into a map');

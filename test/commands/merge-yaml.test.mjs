@@ -21,7 +21,7 @@ test.each([
   ['braces', 'a: { b: 1, c: {} }\n', { 'a.d.e': 'x[]', 'a.c.f': 2 }, 'a: { b: 1, c: { f: 2 }, d: { e: "x[]" } }\n'],
   ['JSON', '{"a": 1}', { b: 2 }, '{"a": 1, b: 2}\n'],
   ['an item of a list', 'a:\n- b: 1\n- b: 2\n', { 'a.0.c': 3 }, 'a:\n- b: 1\n  c: 3\n- b: 2\n'],
-  ['a short form', 'a: x.y # why\n', { 'a.args.b': 'c' }, 'a: # why\n  args:\n    b: c\n  to: x.y\n'],
+  ['a short form', 'a: x.y # why\n', { 'a.args.b': 'c' }, 'a: # why\n  to: x.y\n  args:\n    b: c\n'],
   [
     'a block of text',
     'a:\n    b: |\n      # text\n',

@@ -1,6 +1,6 @@
 // Release 0.1.0 (commit 984ad8a) ran the config and mappings in fixtures/, and wrote the lock and ejected/ from them.
 // Users hold files like these, so never edit or regenerate them.
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
@@ -12,6 +12,7 @@ import { startUpstream } from '../support/upstream.mjs';
 const cwd = fileURLToPath(new URL('fixtures', import.meta.url));
 const read = (file) => readFileSync(join(cwd, file), 'utf8');
 const lock = JSON.parse(read('rpc2mcp.lock.json'));
+const STRATEGIC = 'application/strategic-merge-patch+json';
 
 function answerOfShop({ method, url }) {
   const { pathname, searchParams } = new URL(url, 'http://shop');
@@ -46,8 +47,13 @@ async function startServices() {
   return { shop, stock, env };
 }
 
-/** What release 0.1.0 sent and answered, but for the patch's media type. `quantity` is the argument for 数量. */
-async function expectReleasedBehaviour(client, { shop, stock }, asked, quantity) {
+/** What release 0.1.0 sent and answered, through the config and through the ejected server alike. */
+async function expectReleasedBehaviour(
+  client,
+  { shop, stock },
+  asked,
+  { patchType = 'application/merge-patch+json', quantity = 'field_5e29d1' } = {},
+) {
   const call = async (name, args = {}) => resultJson(await client.callTool({ name, arguments: args }));
   const sent = () => shop.requests.at(-1);
   expect((await toolsOf(client)).map(({ name }) => name)).toEqual(expect.arrayContaining(Object.keys(lock.tools)));
@@ -82,10 +88,7 @@ async function expectReleasedBehaviour(client, { shop, stock }, asked, quantity)
   await call('shop_cancel', { id: 'A1' });
   expect([asked, sent().method]).toEqual([['Cancel A1?'], 'DELETE']);
   await call('shop_change_order', { id: 'A1', note: null, [quantity]: 3 });
-  expect([sent().headers['content-type'], JSON.parse(sent().text)]).toEqual([
-    'application/strategic-merge-patch+json',
-    { note: null, 数量: 3 },
-  ]);
+  expect([sent().headers['content-type'], JSON.parse(sent().text)]).toEqual([patchType, { note: null, 数量: 3 }]);
   await call('shop_upload_invoice', { scan: Buffer.from('scanned').toString('base64'), label: 'May' });
   expect(sent().text).toMatch(/name="scan"[\s\S]*\r\n\r\nscanned\r\n/);
 
@@ -103,11 +106,32 @@ async function expectReleasedBehaviour(client, { shop, stock }, asked, quantity)
   expect(await call('stock_count', { product_sku: 'TEA' })).toEqual([{ units: '2', labels: {} }]);
 }
 
-test('the config and mappings are served, and calls go out as they did', async () => {
+test("the config and mappings are served as they are, with today's media type and argument name for a patch", async () => {
   const services = await startServices();
   const asked = [];
   const client = await serveStdio([], { cwd, env: services.env, ...answering('accept', asked) });
-  await expectReleasedBehaviour(client, services, asked, 'ShuLiang');
+  await expectReleasedBehaviour(client, services, asked, { patchType: STRATEGIC, quantity: 'ShuLiang' });
+});
+
+/** A copy of the fixtures after the changelog's upgrade step. */
+async function upgraded() {
+  const folder = folderWith();
+  cpSync(cwd, folder, { recursive: true });
+  const { stdout } = await runCli(['diff', '--format', 'mapping', '--service', 'shop'], { cwd });
+  writeFileSync(join(folder, 'shop.mapping.yaml'), stdout);
+  return folder;
+}
+
+test('after the upgrade step only a safety mark breaks the lock, and calls go out as they did', async () => {
+  const cwd = await upgraded();
+  const { changes } = JSON.parse((await runCli(['lock', '--json'], { cwd })).stdout);
+  expect(changes.filter(({ breaking }) => breaking)).toMatchObject([
+    { kind: 'access-changed', tool: 'shop_clear_cache' },
+  ]);
+  const services = await startServices();
+  const asked = [];
+  const client = await serveStdio(['--locked'], { cwd, env: services.env, ...answering('accept', asked) });
+  await expectReleasedBehaviour(client, services, asked);
   expect(JSON.parse((await client.readResource({ uri: 'order://A1' })).contents[0].text).id).toBe('A1');
   const { messages } = await client.getPrompt({ name: 'review', arguments: { id: 'A1' } });
   expect(messages[0].content.text).toBe('Review order A1.');
@@ -115,17 +139,22 @@ test('the config and mappings are served, and calls go out as they did', async (
 
 test('a toolset has its tools and its vars', async () => {
   const { shop, env } = await startServices();
-  const client = await serveStdio(['--toolset', 'support'], { cwd, env });
+  const client = await serveStdio(['--toolset', 'support', '--locked'], { cwd, env });
   const names = (await toolsOf(client)).map(({ name }) => name);
   expect(names.filter((name) => name.startsWith('shop_')).sort()).toEqual(['shop_get', 'shop_list']);
   await client.callTool({ name: 'shop_get', arguments: { id: 'A1' } });
   expect(shop.requests.at(-1).headers['x-tenant']).toBe('HQ');
 });
 
-test('diff finds no breaking change, and check no error', async () => {
-  const diff = await runCli(['diff', '--json'], { cwd });
-  expect(JSON.parse(diff.stdout).changes).toEqual([]);
-  expect([diff.code, (await runCli(['check'], { cwd })).code]).toEqual([0, 0]);
+test('diff says what has changed, and check finds no error', async () => {
+  const { changes } = JSON.parse((await runCli(['diff', '--json'], { cwd })).stdout);
+  expect(changes.map(({ kind, tool }) => `${kind} ${tool}`)).toEqual([
+    'binding-changed shop_change_order',
+    'argument-renamed shop_change_order',
+    'access-changed shop_clear_cache',
+    'argument-added shop_upload_invoice',
+  ]);
+  expect((await runCli(['check'], { cwd })).code).toBe(0);
 });
 
 test('the ejected project compiles against this runtime, and calls go out as they did', async () => {
@@ -140,5 +169,6 @@ test('the ejected project compiles against this runtime, and calls go out as the
   const services = await startServices();
   const asked = [];
   const client = await startEjected(folder, { env: services.env, ...answering('accept', asked) });
-  await expectReleasedBehaviour(client, services, asked, 'field_5e29d1');
+  // Its code names no media type, so it gets today's choice.
+  await expectReleasedBehaviour(client, services, asked, { patchType: STRATEGIC });
 });

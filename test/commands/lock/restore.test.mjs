@@ -19,7 +19,7 @@ const strings = (count) => Object.fromEntries(Array.from({ length: count }, (_, 
 const service = (name, more) => ({ spec: `${name}.json`, target: 'http://127.0.0.1:9', ...more });
 
 /** Locks `before` under `mapping`, moves to `after`, and saves what is restored. A second run must change nothing. */
-async function restore({ before, after, mapping = 'version: 1\n', edited = mapping, prefix }) {
+async function restore({ before, after, mapping = 'version: 1\n', edited = mapping, prefix = '' }) {
   const cwd = folderWith({
     'rpc2mcp.yaml': { services: { shop: service('shop', { mapping: 'mapping.yaml', prefix }) } },
     'shop.json': api(before),
@@ -112,13 +112,13 @@ test('a body keeps its media type', async () => {
     before: { '/a': put(form) },
     after: { '/a': put(form, 'application/json') },
   });
-  expect([tools, left]).toEqual([{ save: { operation: 'POST /a', contentType: form } }, []]);
+  expect([tools, left]).toEqual([{ save_a: { operation: 'POST /a', contentType: form } }, []]);
 });
 
 test('the variables of a route are told by their place', async () => {
   const route = (id, a, b) => ({ [`/a/{${a}}/{${b}}`]: get(id, parameter('path', a), parameter('path', b)) });
   const { tools } = await restore({ before: route('read', 'shop', 'id'), after: route('fetch', 'at', 'order') });
-  expect(tools).toEqual({ read: { operation: 'GET /a/{at}/{order}', args: { shop: 'path.at', id: 'path.order' } } });
+  expect(tools).toEqual({ read_a: { operation: 'GET /a/{at}/{order}', args: { shop: 'path.at', id: 'path.order' } } });
 });
 
 test('what the mapping itself excludes, hides, fixes, drops or renames stays so', async () => {
