@@ -1,3 +1,4 @@
+import { INTEGER_RANGES, isIntegerFormat } from '../model/integers.js';
 import {
   isObject,
   type Json,
@@ -9,12 +10,6 @@ import {
 import { clip } from './prose.js';
 import { enumBinds, type Facts, type Shape, typeOf } from './shape.js';
 
-const INTEGER_RANGES: Readonly<Record<string, readonly [bigint, bigint]>> = {
-  int32: [-(2n ** 31n), 2n ** 31n - 1n],
-  uint32: [0n, 2n ** 32n - 1n],
-  int64: [-(2n ** 63n), 2n ** 63n - 1n],
-  uint64: [0n, 2n ** 64n - 1n],
-};
 /** Formats are otherwise left to the upstream, but a model's `""` for one of these means that it has none. */
 const NEVER_EMPTY = new Set<string | undefined>(['date-time', 'date', 'time', 'uuid']);
 const MAX_LISTED_VALUES = 30;
@@ -38,7 +33,7 @@ function numberFault(value: number | bigint, facts: Facts, wantsInteger: boolean
   if (maximum !== undefined && value > maximum) return `at most ${maximum}`;
   if (exclusiveMinimum !== undefined && value <= exclusiveMinimum) return `more than ${exclusiveMinimum}`;
   if (exclusiveMaximum !== undefined && value >= exclusiveMaximum) return `less than ${exclusiveMaximum}`;
-  const range = wantsInteger && Object.hasOwn(INTEGER_RANGES, format) ? INTEGER_RANGES[format] : undefined;
+  const range = wantsInteger && isIntegerFormat(format) ? INTEGER_RANGES[format] : undefined;
   // Some definitions say int32 and then allow more; their own bound wins.
   if (range && ((minimum === undefined && value < range[0]) || (maximum === undefined && value > range[1]))) {
     return `an integer from ${range[0]} to ${range[1]}`;

@@ -1,5 +1,5 @@
 import type { Credential } from '../model/credential.js';
-import { SetupError } from '../model/errors.js';
+import { FieldError, SetupError } from '../model/errors.js';
 import type { HttpRequest } from './http-exchange.js';
 
 /** HTTP itself decides these. */
@@ -15,6 +15,12 @@ export function headerFault(name: string, value: string): string | undefined {
   return /[\r\n]/.test(value)
     ? 'a header cannot hold a line break'
     : 'a header can hold only printable Latin-1 characters';
+}
+
+/** For a header that a call or a mapping sets. Throws a `FieldError` if it may not be sent. */
+export function checkRequestHeader(name: string, value: string): void {
+  const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, value);
+  if (fault) throw new FieldError(['header', name], fault);
 }
 
 /** `pairs` of `name=value`, with `added` in place of any that have the same names. */

@@ -1,8 +1,8 @@
 import { SetupError } from '../model/errors.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
+import { readTls } from './tls.js';
 
-/** The `target` of a service that is called over HTTP. */
-export function parseHttpTarget({ name, target }: ServiceSettings): URL | undefined {
+function parseHttpTarget({ name, target }: ServiceSettings): URL | undefined {
   if (target === undefined) return undefined;
   const url = isUrl(target) ? URL.parse(target) : null;
   if (!url) {
@@ -15,4 +15,11 @@ export function parseHttpTarget({ name, target }: ServiceSettings): URL | undefi
     throw new SetupError('the target holds a user or password', { place: name, remedy: 'Set them under auth.basic.' });
   }
   return url;
+}
+
+/** Lets a wrong `target` or `tls` stop the load of a service that is called over HTTP. Gives the target. */
+export async function checkHttpSettings(settings: ServiceSettings): Promise<URL | undefined> {
+  const target = parseHttpTarget(settings);
+  await readTls(settings);
+  return target;
 }

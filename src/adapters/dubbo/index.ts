@@ -2,7 +2,8 @@ import { refuseHttpOnlyAuth, unplacedKey, unplacedKeys } from '../../auth/entrie
 import { optionsOf } from '../../model/adapter.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
-import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
+import type { ServiceSettings } from '../../model/service-settings.js';
+import { checkHttpSettings } from '../../wire/http-target.js';
 import { type Address, addressToString } from '../../wire/sockets.js';
 import { readTls } from '../../wire/tls.js';
 import { displayLocation } from '../read-definition.js';
@@ -143,17 +144,11 @@ function exportedInterface({ names, place }: JavaInterfaces, url: URL | undefine
 }
 
 export async function loadHessian(settings: ServiceSettings, context: LoadContext): Promise<Service> {
-  const { name: place, target, specs } = settings;
+  const { name: place, specs } = settings;
   const { interfaces: globs, ...others } = optionsOf(DUBBO_KEYS, settings).dubbo ?? {};
   const [idle] = Object.entries(others).find(([, value]) => value !== undefined) ?? [];
   if (idle) throw new SetupError(`dubbo.${idle} has no effect on a Hessian service`, { place, remedy: 'Remove it.' });
-  const url = target === undefined ? undefined : isUrl(target) ? URL.parse(target) : null;
-  if (url === null || url?.password) {
-    throw new SetupError('the target of a Hessian service is an HTTP URL, without a password', {
-      place,
-      remedy: 'Write it like http://billing.internal/remoting/Billing, and put credentials under `auth`.',
-    });
-  }
+  const url = await checkHttpSettings(settings);
   if (specs[0] === undefined) throw noSpec(settings);
   if (unplacedKeys(settings.authEntries).length > 0) throw unplacedKey(settings);
   const interfaces = interfacesOf(await readSpecs(settings, context), globs, displayLocation(specs[0]));

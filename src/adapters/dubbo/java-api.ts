@@ -1,6 +1,5 @@
-import type { Advice } from '../../model/advice.js';
-import { Rpc2McpError, SetupError } from '../../model/errors.js';
-import type { Operation, RefResolver } from '../../model/operation.js';
+import { SetupError } from '../../model/errors.js';
+import { operationFinder, type ServiceDescription } from '../../wire/service-base.js';
 import { adviceFor } from './advice.js';
 import { classType, isJdkClass, simpleName } from './java/java-class.js';
 import type { JavaDefinition } from './java/read-specs.js';
@@ -51,52 +50,35 @@ function warningsOf(methods: readonly ServiceMethod[], interfaces: JavaInterface
   return [...missingBases, ...freeForm];
 }
 
-/** The part of a `Service` that describes Java interfaces. Dubbo and Hessian each add how to call them. */
-export class JavaApi {
-  readonly title: string;
-  readonly operations: readonly JavaOperation[];
-  readonly resolveRef: RefResolver;
-  readonly files: readonly string[];
-  readonly warnings: string[];
-  readonly advice: Advice;
-  protected readonly types: DataTypes;
-  readonly #byId: ReadonlyMap<string, JavaOperation>;
-
-  constructor(interfaces: JavaInterfaces) {
-    const { names, types, place } = interfaces;
-    const schemas = new TypeSchemas(types.classPath);
-    const served: ServiceMethod[] = [];
-    const problems: string[] = [];
-    this.operations = names.flatMap((name) => {
-      const byName = new Map<string, ServiceMethod[]>();
-      for (const method of methodsOf(name, types))
-        byName.set(method.name, [...(byName.get(method.name) ?? []), method]);
-      return [...byName.values()].flatMap((overloads) =>
-        overloads.flatMap((method) => {
-          if (method.parameters.some(isStream)) {
-            problems.push(`${name}/${method.name} is left out: it streams, which only Triple can carry.`);
-            return [];
-          }
-          served.push(method);
-          return new JavaOperation(method, overloads, types, schemas);
-        }),
-      );
-    });
-    problems.push(...warningsOf(served, interfaces));
-    if (served.length === 0)
-      throw new SetupError('its interfaces have no method to call', { place, remedy: problems[0] });
-    this.title = names.length <= 3 ? names.map(simpleName).join(', ') : `${names.length} Java interfaces`;
-    this.resolveRef = schemas.resolveRef;
-    this.files = interfaces.files;
-    this.warnings = [...interfaces.warnings, ...problems.map((problem) => `${place}: ${problem}`)];
-    this.types = types;
-    this.#byId = new Map(this.operations.map((operation) => [operation.id, operation]));
-    this.advice = adviceFor(interfaces, (operation) => this.own(operation));
-  }
-
-  protected own({ id }: Operation): JavaOperation {
-    const operation = this.#byId.get(id);
-    if (!operation) throw new Rpc2McpError(`${id} is no method of this service`);
-    return operation;
-  }
+/** What Dubbo and Hessian share. Each adds how to call the methods. */
+export function describeInterfaces(interfaces: JavaInterfaces): ServiceDescription<JavaOperation> {
+  const { names, types, place } = interfaces;
+  const schemas = new TypeSchemas(types.classPath);
+  const served: ServiceMethod[] = [];
+  const problems: string[] = [];
+  const operations = names.flatMap((name) => {
+    const byName = new Map<string, ServiceMethod[]>();
+    for (const method of methodsOf(name, types)) byName.set(method.name, [...(byName.get(method.name) ?? []), method]);
+    return [...byName.values()].flatMap((overloads) =>
+      overloads.flatMap((method) => {
+        if (method.parameters.some(isStream)) {
+          problems.push(`${name}/${method.name} is left out: it streams, which only Triple can carry.`);
+          return [];
+        }
+        served.push(method);
+        return new JavaOperation(method, overloads, types, schemas);
+      }),
+    );
+  });
+  problems.push(...warningsOf(served, interfaces));
+  if (served.length === 0)
+    throw new SetupError('its interfaces have no method to call', { place, remedy: problems[0] });
+  return {
+    title: names.length <= 3 ? names.map(simpleName).join(', ') : `${names.length} Java interfaces`,
+    operations,
+    resolveRef: schemas.resolveRef,
+    files: interfaces.files,
+    warnings: [...interfaces.warnings, ...problems.map((problem) => `${place}: ${problem}`)],
+    advice: adviceFor(interfaces, operationFinder(operations, place)),
+  };
 }

@@ -1,13 +1,13 @@
 import type { DescMessage } from '@bufbuild/protobuf';
 import { status as Code } from '@grpc/grpc-js';
-import type { Advice } from '../../model/advice.js';
 import { Rpc2McpError, StreamError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import { isObject, type Json, type WireValue } from '../../model/json.js';
-import type { Operation, RefResolver, Request } from '../../model/operation.js';
+import type { Operation, Request } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
 import type { SendOptions, Service, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
+import { ServiceBase, type ServiceDescription } from '../../wire/service-base.js';
 import { MessageCodec } from './codec.js';
 import type { ProtoDefinition } from './definition.js';
 import { withUpdateMask } from './field-masks.js';
@@ -25,36 +25,34 @@ import { type FailureReply, failureReply, StatusError, statusName } from './stat
 import { credentialMetadata, type GrpcCall, type Transport } from './transport.js';
 import { mismatch } from './write-scalar.js';
 
-export class GrpcService implements Service {
-  readonly title: string;
-  readonly operations: readonly MethodOperation[];
-  readonly resolveRef: RefResolver;
-  readonly files: readonly string[];
-  readonly warnings: readonly string[];
-  readonly advice: Advice = { copy: () => copyHints(this.files) };
-  readonly #byId: ReadonlyMap<string, MethodOperation>;
+function describe({ registry, services, files, warnings }: ProtoDefinition): ServiceDescription<MethodOperation> {
+  const schemas = new MessageSchemas(registry);
+  return {
+    title: [...new Set(services.map(({ file, name }) => file.proto.package || name))].join(', '),
+    operations: services.flatMap(({ methods }) =>
+      methods.map((method) => new MethodOperation(method, schemas, registry)),
+    ),
+    resolveRef: schemas.resolveRef,
+    files,
+    warnings,
+    advice: { copy: () => copyHints(files) },
+  };
+}
+
+export class GrpcService extends ServiceBase<MethodOperation> implements Service {
   readonly #codec: MessageCodec;
 
   constructor(
     definition: ProtoDefinition,
     private readonly transport: Transport,
-    private readonly settings: ServiceSettings,
+    settings: ServiceSettings,
   ) {
-    const { registry, services } = definition;
-    const schemas = new MessageSchemas(registry);
-    this.title = [...new Set(services.map(({ file, name }) => file.proto.package || name))].join(', ');
-    this.operations = services.flatMap(({ methods }) =>
-      methods.map((method) => new MethodOperation(method, schemas, registry)),
-    );
-    this.resolveRef = schemas.resolveRef;
-    this.files = definition.files;
-    this.warnings = definition.warnings;
-    this.#byId = new Map(this.operations.map((operation) => [operation.id, operation]));
+    super(describe(definition), settings);
     this.#codec = new MessageCodec(definition, settings.limits.valueDepth);
   }
 
   async send(operation: Operation, request: Request, options: SendOptions): Promise<Reply> {
-    const { method, traits } = this.#own(operation);
+    const { method, traits } = this.own(operation);
     return this.#answer(this.#callOf(operation, request, options), async (call) => {
       if (traits.streaming === 'server' || traits.streaming === 'both') {
         const replies = await openStream(this.transport, { ...call, staysOpen: traits.streaming === 'both' });
@@ -67,7 +65,7 @@ export class GrpcService implements Service {
   }
 
   async preview(operation: Operation, request: Request, options: SendOptions): Promise<WirePreview> {
-    const { method, traits } = this.#own(operation);
+    const { method, traits } = this.own(operation);
     const call = this.#callOf(operation, request, options);
     const messages = call.messages.map((bytes) => this.#codec.show(method.input, bytes));
     const headers = [...mergeHeaders(...call.metadata)].map(([name, values]) => [name, values.join(', ')]);
@@ -100,12 +98,6 @@ export class GrpcService implements Service {
     return this.transport.close();
   }
 
-  #own({ id }: Operation): MethodOperation {
-    const operation = this.#byId.get(id);
-    if (!operation) throw new Rpc2McpError(`${id} is no method of this service`);
-    return operation;
-  }
-
   /** The reply that `send` makes of a call, or the server's refusal, with the metadata of either. */
   async #answer(call: GrpcCall, send: (call: GrpcCall) => Promise<Reply>): Promise<Reply> {
     const headers = {};
@@ -114,7 +106,7 @@ export class GrpcService implements Service {
   }
 
   #callOf(operation: Operation, { body = {}, header }: Request, options: SendOptions): GrpcCall {
-    const { id, method, traits } = this.#own(operation);
+    const { id, method, traits } = this.own(operation);
     const encode = (message: WireValue, path: FieldPath): Uint8Array =>
       this.#codec.encode(method.input, withUpdateMask(method, message), path, method.output);
     if (traits.streaming !== 'client') {

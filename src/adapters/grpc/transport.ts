@@ -1,10 +1,11 @@
 import type { Client, ClientUnaryCall, Metadata, ServiceError, StatusObject } from '@grpc/grpc-js';
 import { refuseHttpOnlyAuth } from '../../auth/entries.js';
 import type { Credential } from '../../model/credential.js';
-import { FieldError, SetupError } from '../../model/errors.js';
+import { FieldError } from '../../model/errors.js';
 import type { JsonObject, WireObject } from '../../model/json.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { proxyAdvice } from '../../wire/proxy.js';
+import { noTarget } from '../../wire/service-base.js';
 import { Channel, parseTarget, type Target, whenReady } from './channel.js';
 import { addReplyMetadata, mergeHeaders, toMetadata } from './metadata.js';
 import { failureOf, neverConnected } from './status.js';
@@ -127,13 +128,8 @@ export class Transport {
   }
 
   async #prepare(call: GrpcCall): Promise<[Channel, Client, Metadata]> {
-    const { name, limits } = this.settings;
-    if (!this.#channel) {
-      throw new SetupError('this service has no target, and a protobuf definition names no server', {
-        place: name,
-        remedy: 'Pass --target grpc://HOST:PORT, or set `target`.',
-      });
-    }
+    const { limits } = this.settings;
+    if (!this.#channel) throw noTarget(this.settings, 'grpc://HOST:PORT', 'a protobuf definition names no server');
     if (call.messages.some(({ length }) => length > limits.replyBytes)) {
       throw new FieldError(
         ['body'],

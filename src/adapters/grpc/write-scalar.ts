@@ -2,9 +2,8 @@ import { ScalarType } from '@bufbuild/protobuf';
 import { FLOAT32_MAX } from '@bufbuild/protobuf/wire';
 import { FieldError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
+import { exactInteger, INTEGER_RANGES, type IntegerFormat } from '../../model/integers.js';
 import { stringifyExact, type WireValue } from '../../model/json.js';
-
-export type IntegerFormat = 'int32' | 'uint32' | 'int64' | 'uint64';
 
 export const INTEGER_FORMATS: Readonly<Partial<Record<ScalarType, IntegerFormat>>> = {
   [ScalarType.INT32]: 'int32',
@@ -19,13 +18,6 @@ export const INTEGER_FORMATS: Readonly<Partial<Record<ScalarType, IntegerFormat>
   [ScalarType.FIXED64]: 'uint64',
 };
 
-const RANGES: Readonly<Record<IntegerFormat, [bigint, bigint]>> = {
-  int32: [-(2n ** 31n), 2n ** 31n - 1n],
-  uint32: [0n, 2n ** 32n - 1n],
-  int64: [-(2n ** 63n), 2n ** 63n - 1n],
-  uint64: [0n, 2n ** 64n - 1n],
-};
-
 const MAX_QUOTED = 60;
 const DECIMAL = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|NaN|-?Infinity)$/;
 
@@ -38,15 +30,11 @@ export function mismatch(path: FieldPath, expected: string, value: WireValue): F
 }
 
 function toInteger(format: IntegerFormat, value: WireValue, path: FieldPath): number | bigint {
-  const [min, max] = RANGES[format];
-  const isExact =
-    typeof value === 'bigint' ||
-    (typeof value === 'number' && Number.isSafeInteger(value)) ||
-    (typeof value === 'string' && /^-?\d{1,20}$/.test(value));
+  const [min, max] = INTEGER_RANGES[format];
   // ProtoJSON also allows an exponent or a fraction of zeros inside quotes.
   const spelled =
     typeof value === 'string' && /^-?\d+(?:\.0+)?(?:[eE]\+?\d+)?$/.test(value) ? Number(value) : Number.NaN;
-  const integer = isExact ? BigInt(value) : Number.isSafeInteger(spelled) ? BigInt(spelled) : undefined;
+  const integer = exactInteger(value) ?? exactInteger(spelled);
   if (integer === undefined || integer < min || integer > max)
     throw mismatch(path, `an integer from ${min} to ${max}`, value);
   return format.endsWith('64') ? integer : Number(integer);

@@ -6,16 +6,16 @@ import { SetupError } from '../../model/errors.js';
 import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
-import { parseHttpTarget } from '../../wire/http-target.js';
-import { readTls } from '../../wire/tls.js';
-import type { Caller } from './caller.js';
+import { checkHttpSettings } from '../../wire/http-target.js';
+import type { ServiceDescription } from '../../wire/service-base.js';
 import { OPENAPI_KEYS } from './declaration.js';
 import { KeyPlaces } from './describe/security.js';
 import { parseBasePath, Servers } from './describe/servers.js';
 import { Definition } from './document/definition.js';
 import { loadDocuments, specIndexOf } from './document/load-documents.js';
 import { asNode, asText } from './document/node.js';
-import { type Api, listOperations } from './http-operation.js';
+import { type Api, type HttpOperation, listOperations } from './http-operation.js';
+import type { OpenApiService } from './service.js';
 
 /** The parameters that a credential fills whatever the security schemes say, and that are therefore no arguments. */
 function filledBy(entry: AuthEntry): CredentialPlace[] {
@@ -27,9 +27,8 @@ function filledBy(entry: AuthEntry): CredentialPlace[] {
 export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
   const { name, authEntries } = settings;
   const { overlays = [], basePath: writtenBasePath } = optionsOf(OPENAPI_KEYS, settings);
-  const target = parseHttpTarget(settings);
+  const target = await checkHttpSettings(settings);
   const basePath = parseBasePath(writtenBasePath, name);
-  await readTls(settings);
   const documents = await loadDocuments(settings, overlays, context);
   // A type is read when a tool first needs it, which is when a reference is found to lead nowhere.
   const warnOfLoss = ({ message }: SetupError): void => context.log.write('warn', message, { service: name });
@@ -58,23 +57,12 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
   const operations = listOperations(apis, warnings);
   const resolveRef: RefResolver = (ref) => (apis[specIndexOf(ref)] ?? api).definition.resolveRef(ref);
 
-  let caller: Caller | undefined;
-  const load = async (): Promise<Caller> => {
-    const { Caller } = await import('./caller.js');
-    caller ??= new Caller(operations, settings, context);
-    return caller;
-  };
-  return {
+  const description: ServiceDescription<HttpOperation> = {
     title: asText(asNode(api.definition.root.info).title),
     operations,
     resolveRef,
     files: [...new Set([...documents.flatMap(({ files }) => files), ...overlays.filter((file) => !isUrl(file))])],
     warnings,
-    keyPlaces(operation) {
-      const own = operations.find(({ id }) => id === operation.id);
-      const wanted = own?.api.keyPlaces.of(own.source.operation) ?? [];
-      return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
-    },
     unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
     advice: {
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
@@ -84,12 +72,27 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
           operations.filter((each) => each.api === api),
         ),
     },
+  };
+
+  let service: OpenApiService | undefined;
+  const load = async (): Promise<OpenApiService> => {
+    const { OpenApiService } = await import('./service.js');
+    service ??= new OpenApiService(description, settings, context);
+    return service;
+  };
+  return {
+    ...description,
+    keyPlaces(operation) {
+      const own = operations.find(({ id }) => id === operation.id);
+      const wanted = own?.api.keyPlaces.of(own.source.operation) ?? [];
+      return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
+    },
     send: (operation, request, options) =>
-      caller?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),
+      service?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),
     preview: async (operation, request, options) => (await load()).preview(operation, request, options),
     follow: async (operation, token, options) => (await load()).follow(operation, token, options),
     cancelJob: async (operation, token, options) => (await load()).cancelJob(operation, token, options),
     preconnect: async () => (await load()).preconnect(),
-    close: async () => caller?.close(),
+    close: async () => service?.close(),
   };
 }

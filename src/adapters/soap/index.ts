@@ -3,8 +3,7 @@ import { optionsOf } from '../../model/adapter.js';
 import { SetupError } from '../../model/errors.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
-import { parseHttpTarget } from '../../wire/http-target.js';
-import { readTls } from '../../wire/tls.js';
+import { checkHttpSettings } from '../../wire/http-target.js';
 import { displayLocation } from '../read-definition.js';
 import { SOAP_AUTH_KINDS, SOAP_KEYS } from './declaration.js';
 import { listOperations, type SoapApi, type SoapOperation } from './operation.js';
@@ -42,8 +41,7 @@ export async function loadSoap(settings: ServiceSettings, context: LoadContext):
     });
   }
   if (unplacedKeys(settings.authEntries).length > 0) throw unplacedKey(settings);
-  const target = parseHttpTarget(settings);
-  await readTls(settings);
+  const target = await checkHttpSettings(settings);
   const wsdl = new Wsdl(await loadDocuments(settings, context));
   const faults: SetupError[] = [];
   const ports = listPorts(wsdl, faults);

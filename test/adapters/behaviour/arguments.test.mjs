@@ -108,6 +108,26 @@ describe.each(ADAPTERS)('$name', (adapter) => {
     expect(text).toContain('no such customer');
   });
 
+  test.skipIf(adapter.lacksTransportHeaders)(
+    "a call cannot set one of the transport's headers, or break a line",
+    async () => {
+      const withHeader = (name) => ({
+        operation: 'PlaceOrder',
+        args: { value: { type: 'string' } },
+        fixed: { [`header.${name}`]: { from: 'args.value' } },
+      });
+      const tools = { host: withHeader('Host'), length: withHeader('Content-Length'), note: withHeader('X-Note') };
+      const shop = await openShop(adapter, { mapping: { tools } });
+      const call = (tool, value) => shop.call(tool, { customer_name: 'Ann', value });
+      expect(errorText(await call('host', 'localhost'))).toContain('Host');
+      expect(errorText(await call('length', '1'))).toContain('Content-Length');
+      expect(errorText(await call('note', 'a\r\nX-Other: b'))).toContain('line break');
+      expect(shop.calls()).toEqual([]);
+      await call('note', 'a b');
+      expect(shop.calls()[0].headers['x-note']).toBe('a b');
+    },
+  );
+
   test('configured headers and credentials are sent, and the secret never comes back', async () => {
     const PlaceOrder = () => {
       throw new Refusal('missing', 'nobody has the token open-sesame');

@@ -81,6 +81,7 @@ export const DUBBO = {
   ...JAVA,
   name: 'Dubbo',
   start: startDubbo,
+  lacksTransportHeaders: 'attachments are strings inside the frame, and may hold any text',
   lacksAbort: 'Dubbo2 has no frame that cancels a call',
 };
 export const HESSIAN = { ...JAVA, name: 'Hessian', start: startHessian };

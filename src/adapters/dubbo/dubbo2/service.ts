@@ -1,15 +1,16 @@
 import { durationToString } from '../../../model/duration.js';
-import { SetupError, UnavailableError, UnsentError } from '../../../model/errors.js';
+import { UnavailableError, UnsentError } from '../../../model/errors.js';
 import { stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
 import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
 import { looksLikeCredential, MASK } from '../../../privacy/secrets.js';
+import { noTarget, ServiceBase } from '../../../wire/service-base.js';
 import { deadlineOf, type SocketDeadline, waitFor } from '../../../wire/sockets.js';
 import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
-import { JavaApi, type JavaInterfaces } from '../java-api.js';
+import { describeInterfaces, type JavaInterfaces } from '../java-api.js';
 import type { JavaOperation } from '../method-operation.js';
 import { type Directory, numberIn, type Provider } from '../provider.js';
 import { reachedClasses } from '../types/reached-classes.js';
@@ -45,16 +46,16 @@ function withTag(providers: readonly Provider[], tag: string | undefined): reado
   return matching.length > 0 ? matching : tagged('');
 }
 
-export class DubboService extends JavaApi implements Service {
+export class DubboService extends ServiceBase<JavaOperation> implements Service {
   readonly #wantsObjects = new Map<JavaOperation, boolean>();
 
   constructor(
     private readonly interfaces: JavaInterfaces,
     private readonly route: ProviderRoute,
-    private readonly settings: ServiceSettings,
+    settings: ServiceSettings,
     private readonly secrets: KnownSecrets,
   ) {
-    super(interfaces);
+    super(describeInterfaces(interfaces), settings);
   }
 
   async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
@@ -121,9 +122,10 @@ export class DubboService extends JavaApi implements Service {
   /** A provider turns a result into maps by its getters. A record has none, so it would arrive empty. */
   #givesRecords(operation: JavaOperation): boolean {
     const { result } = operation.method;
-    const isRecord = (name: string): boolean => this.types.classPath.classes.get(name)?.kind === 'record';
+    const isRecord = (name: string): boolean => this.interfaces.types.classPath.classes.get(name)?.kind === 'record';
     const givesRecords =
-      this.#wantsObjects.get(operation) ?? [...reachedClasses(result ? [result] : [], this.types)].some(isRecord);
+      this.#wantsObjects.get(operation) ??
+      [...reachedClasses(result ? [result] : [], this.interfaces.types)].some(isRecord);
     this.#wantsObjects.set(operation, givesRecords);
     return givesRecords;
   }
@@ -133,12 +135,7 @@ export class DubboService extends JavaApi implements Service {
     deadline: SocketDeadline,
   ): Promise<readonly Provider[]> {
     const { directory, place } = this.route;
-    if (!directory) {
-      throw new SetupError('this service has no target', {
-        place: this.settings.name,
-        remedy: 'Set `target`, or pass --target, as dubbo://HOST:PORT or zookeeper://HOST:PORT.',
-      });
-    }
+    if (!directory) throw noTarget(this.settings, 'dubbo://HOST:PORT or zookeeper://HOST:PORT');
     const found = directory.providersOf(service);
     const timedOut = (): Error =>
       new UnsentError(`no provider was found within ${durationToString(deadline.timeoutMs)}`, { place });
@@ -155,7 +152,7 @@ export class DubboService extends JavaApi implements Service {
 
   #replyOf({ result }: JavaOperation, outcome: Outcome): Reply {
     if (outcome.kind === 'refusal') return refusalReply(outcome.status, outcome.message);
-    const reader = new ValueReader(this.types, this.settings.limits);
+    const reader = new ValueReader(this.interfaces.types, this.settings.limits);
     const headers = replyHeaders(reader.read(outcome.attachments));
     if (outcome.kind === 'exception') return { ...exceptionReply(outcome.value), headers };
     return {

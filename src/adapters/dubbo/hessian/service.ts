@@ -1,17 +1,19 @@
 // Hessian 2 over HTTP: one URL serves one interface, and each call is a POST to it.
-import { FieldError, Rpc2McpError, SetupError } from '../../../model/errors.js';
-import { asText, stringifyExact } from '../../../model/json.js';
+import { Rpc2McpError, SetupError } from '../../../model/errors.js';
+import { stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
-import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
+import type { KnownSecrets, SendOptions, WirePreview } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
 import { MalformedError } from '../../../wire/byte-reader.js';
 import { charsetOf, decodeText } from '../../../wire/decode.js';
-import { HttpClient } from '../../../wire/http-client.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
+import { postTo } from '../../../wire/http-post.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
+import { HttpService } from '../../../wire/http-service.js';
+import { noTarget } from '../../../wire/service-base.js';
 import { exceptionReply, textIn, withoutStack } from '../exception.js';
-import { JavaApi, type JavaInterfaces } from '../java-api.js';
+import { describeInterfaces, type JavaInterfaces } from '../java-api.js';
 import type { JavaOperation } from '../method-operation.js';
 import { ValueReader } from '../types/read-value.js';
 import { writeArguments } from '../types/write-value.js';
@@ -37,64 +39,54 @@ function faultReply(fault: HessianValue): Reply {
   return { ok: false, status: code, code, body: { kind: 'json', value } };
 }
 
-function headersOf({ header = {} }: Request): Record<string, string> {
-  const entries = Object.entries(header).flatMap(([name, value]) => {
-    if (value === null) return [];
-    if (/^[\w!#$%&'*+.^`|~-]+$/.test(name) && /^[\t -~]*$/.test(asText(value)))
-      return [[name.toLowerCase(), asText(value)]];
-    throw new FieldError(['header', name], 'a header may hold only printable ASCII, with no line break');
-  });
-  return { ...Object.fromEntries(entries), 'content-type': 'x-application/hessian' };
-}
-
-export class HessianService extends JavaApi implements Service {
-  readonly #http: HttpClient;
+export class HessianService extends HttpService<JavaOperation> {
   readonly #names = methodNames(this.operations);
+  override readonly warnings: readonly string[];
 
   constructor(
-    interfaces: JavaInterfaces,
+    private readonly interfaces: JavaInterfaces,
     private readonly url: URL | undefined,
-    private readonly settings: ServiceSettings,
+    settings: ServiceSettings,
     private readonly secrets: KnownSecrets,
   ) {
-    super(interfaces);
-    this.#http = new HttpClient(settings, { secrets });
-    for (const [{ id }, name] of this.#names) {
-      if (name === undefined)
-        this.warnings.push(
-          `${interfaces.place}: ${id} cannot be called: Hessian cannot tell it from another overload.`,
-        );
-    }
+    const description = describeInterfaces(interfaces);
+    super(description, settings, { secrets });
+    const uncallable = [...this.#names].flatMap(([{ id }, name]) =>
+      name === undefined
+        ? `${interfaces.place}: ${id} cannot be called: Hessian cannot tell it from another overload.`
+        : [],
+    );
+    this.warnings = [...description.warnings, ...uncallable];
   }
 
-  async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
-    const operation = this.own(given);
-    const response = await this.#http.send(this.#requestOf(this.#callOf(operation, request), request), options);
+  protected get origin(): string | undefined {
+    return this.url?.origin;
+  }
+
+  protected write(operation: JavaOperation, request: Request): HttpRequest {
+    const { name, args } = this.#callOf(operation, request);
+    if (!this.url) throw noTarget(this.settings, 'URL');
+    const body = writeHessian(CALL, [name, args.length, ...args]);
+    return postTo(this.url, { 'content-type': 'x-application/hessian' }, body, request);
+  }
+
+  protected async read({ result }: JavaOperation, response: HttpResponse): Promise<Reply> {
     const bytes = await response.bytes();
     const head = bytes.toString('latin1', 0, CALL.length);
     if (head !== REPLY && head !== FAULT) return this.#otherReply(response, bytes);
-    const value = this.#read(bytes.subarray(head.length));
+    const value = this.#parse(bytes.subarray(head.length));
     if (head === FAULT) return { ...response.reply({ kind: 'empty' }), ...faultReply(value) };
-    const { result } = operation;
     return response.reply(
       result
-        ? { kind: 'json', value: new ValueReader(this.types, this.settings.limits).read(value, result) }
+        ? { kind: 'json', value: new ValueReader(this.interfaces.types, this.settings.limits).read(value, result) }
         : { kind: 'empty' },
     );
   }
 
-  async preview(given: Operation, request: Request, options: SendOptions): Promise<WirePreview> {
+  override async preview(given: Operation, request: Request, options: SendOptions): Promise<WirePreview> {
     const call = this.#callOf(this.own(given), request);
     const body = stringifyExact({ method: call.name, args: call.args.map(hessianToWire) });
-    return { ...this.#http.preview(this.#requestOf(call, request), options), body: this.secrets.mask(body) };
-  }
-
-  async preconnect(): Promise<void> {
-    if (this.url) await this.#http.preconnect(this.url.origin);
-  }
-
-  close(): Promise<void> {
-    return this.#http.close();
+    return { ...(await super.preview(given, request, options)), body: this.secrets.mask(body) };
   }
 
   #callOf(operation: JavaOperation, { body = {} }: Request): { name: string; args: HessianValue[] } {
@@ -111,30 +103,13 @@ export class HessianService extends JavaApi implements Service {
     };
   }
 
-  #requestOf({ name, args }: { name: string; args: HessianValue[] }, request: Request): HttpRequest {
-    if (!this.url) {
-      throw new SetupError('this service has no target', {
-        place: this.settings.name,
-        remedy: 'Set `target` to the URL that exports it, or pass --target.',
-      });
-    }
-    const { origin, pathname, search } = this.url;
-    return {
-      method: 'POST',
-      origin,
-      path: pathname + search,
-      headers: headersOf(request),
-      body: writeHessian(CALL, [name, args.length, ...args]),
-    };
-  }
-
-  #read(bytes: Buffer): HessianValue {
+  #parse(bytes: Buffer): HessianValue {
     try {
       return new HessianReader(bytes, this.settings.limits).read();
     } catch (error) {
       if (!(error instanceof MalformedError)) throw error;
       throw new Rpc2McpError(`the reply is not valid Hessian: ${error.message}`, {
-        place: this.url?.origin,
+        place: this.origin,
       });
     }
   }
@@ -150,7 +125,7 @@ export class HessianService extends JavaApi implements Service {
         ? 'the server answered in Hessian 1, which is not covered'
         : `the reply (${response.statusLine}) is not Hessian`,
       {
-        place: this.url?.origin,
+        place: this.origin,
         remedy: 'Check that the target is the URL of a Hessian 2 exporter.',
       },
     );

@@ -1,4 +1,5 @@
 // The Hessian values of a reply as plain JSON. A reply that differs from its declared type is shown as it came.
+import { integerToJson } from '../../../model/integers.js';
 import { asText, getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooDeep, tooLarge } from '../../../wire/decode.js';
@@ -44,7 +45,7 @@ export class ValueReader {
   read(value: HessianValue, type: DataType = ANY_VALUE): Json {
     this.#spend(typeof value === 'string' ? value.length : 0);
     if (value === null || typeof value === 'string' || typeof value === 'boolean') return value;
-    if (typeof value === 'bigint') return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+    if (typeof value === 'bigint') return integerToJson(value);
     if (typeof value === 'number') return readNumber(value, type);
     if (value instanceof HessianDouble) return readNumber(value.value, type);
     if (value instanceof Date) return value.toISOString().replace('.000Z', 'Z');

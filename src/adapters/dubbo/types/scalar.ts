@@ -1,3 +1,4 @@
+import { exactInteger } from '../../../model/integers.js';
 import type { Json, JsonObject, WireValue } from '../../../model/json.js';
 import { type HessianObject, type HessianValue, hessianObject } from '../hessian/values.js';
 
@@ -30,9 +31,6 @@ export function handle(dialect: Dialect, name: string, fields: Record<string, He
 }
 
 export function toInteger(value: WireValue, bits: number): bigint | undefined {
-  const isExact =
-    typeof value === 'bigint' ||
-    (typeof value === 'number' && Number.isSafeInteger(value)) ||
-    (typeof value === 'string' && /^-?\d{1,19}$/.test(value));
-  return isExact && BigInt.asIntN(bits, BigInt(value)) === BigInt(value) ? BigInt(value) : undefined;
+  const integer = exactInteger(value);
+  return integer !== undefined && BigInt.asIntN(bits, integer) === integer ? integer : undefined;
 }

@@ -2,7 +2,7 @@ import { FieldError } from '../../../model/errors.js';
 import { getOwn, isObject, type WireObject, type WireValue } from '../../../model/json.js';
 import type { RefResolver, Request } from '../../../model/operation.js';
 import type { SendOptions } from '../../../model/service.js';
-import { headerFault, TRANSPORT_HEADER } from '../../../wire/http-authorize.js';
+import { checkRequestHeader, headerFault } from '../../../wire/http-authorize.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
 import { withAddedFiles } from '../describe/file-parts.js';
 import type { ParameterLocation, RequestLayout, Style } from '../describe/layout.js';
@@ -118,8 +118,7 @@ export class RequestEncoder {
       const style = this.#styleOf('header', name);
       const isJson = style.mediaType !== undefined && kindOf(style.mediaType) === 'json';
       const text = expand(name, value, style, isJson ? escapeJsonToAscii : verbatim);
-      const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, text);
-      if (fault) throw new FieldError(['header', name], fault);
+      checkRequestHeader(name, text);
       if (name.toLowerCase() === 'cookie') guard.checkCookieHeader(name, text);
       headers[name.toLowerCase()] = text;
     }

@@ -1,10 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import type { Credential } from '../../../model/credential.js';
-import { FieldError } from '../../../model/errors.js';
-import { asText, getOwn, isObject } from '../../../model/json.js';
+import { getOwn, isObject } from '../../../model/json.js';
 import type { Request } from '../../../model/operation.js';
-import { headerFault, TRANSPORT_HEADER, withFields } from '../../../wire/http-authorize.js';
 import type { HttpRequest } from '../../../wire/http-exchange.js';
+import { postTo } from '../../../wire/http-post.js';
 import { escapeContent } from '../../../wire/xml-text.js';
 import { ADDRESSING } from '../namespaces.js';
 import type { SoapOperation } from '../operation.js';
@@ -63,7 +61,7 @@ function writeEnvelope(operation: SoapOperation, request: Request, delivery: Env
   ].join('');
 }
 
-function httpHeaders(operation: SoapOperation, request: Request): Record<string, string> {
+function httpHeaders(operation: SoapOperation): Record<string, string> {
   // The action is a URI in quotes, so what a header cannot hold is escaped as in a URI.
   const action = operation.action.replace(/[^ -~]|["\\]/gu, encodeURIComponent);
   const headers: Record<string, string> =
@@ -71,26 +69,7 @@ function httpHeaders(operation: SoapOperation, request: Request): Record<string,
       ? { 'content-type': 'text/xml; charset=utf-8', soapaction: `"${action}"` }
       : { 'content-type': `application/soap+xml; charset=utf-8${action && `; action="${action}"`}` };
   headers.accept = ACCEPT;
-  const declared = fieldsOf(operation.request.headerType).elements;
-  for (const [name, value] of Object.entries(request.header ?? {})) {
-    if (declared.has(name) || value === null || isObject(value)) continue;
-    const fault = TRANSPORT_HEADER.test(name) ? 'HTTP itself sets this header' : headerFault(name, asText(value));
-    if (fault) throw new FieldError(['header', name], fault);
-    headers[name.toLowerCase()] = asText(value);
-  }
   return headers;
-}
-
-/** A WSDL has no query fields or cookies, but a mapping or a login may add some for a gateway. */
-function addedFields(request: Request): Credential[] {
-  return (['query', 'cookie'] as const).flatMap((place) =>
-    Object.entries(request[place] ?? {}).flatMap(([name, given]) => {
-      if (given === null) return [];
-      const value = asText(given);
-      if (place === 'cookie' && /[^!-~]|;/.test(value)) throw new FieldError([place, name], 'a cookie cannot hold it');
-      return { in: place, name, value };
-    }),
-  );
 }
 
 /** Throws a `FieldError` for a value that cannot be sent. */
@@ -100,8 +79,11 @@ export function writeRequest(
   delivery: EnvelopeDelivery,
   wsdl: Wsdl,
 ): HttpRequest {
-  const { origin, pathname, search } = delivery.address;
   const body = Buffer.from(writeEnvelope(operation, request, delivery, wsdl));
-  const headers = { ...httpHeaders(operation, request), 'content-length': String(body.length) };
-  return withFields({ method: 'POST', origin, path: pathname + search, headers, body }, addedFields(request));
+  // The other headers are in the envelope.
+  const declared = fieldsOf(operation.request.headerType).elements;
+  const ofHttp = Object.entries(request.header ?? {}).filter(
+    ([name, value]) => !declared.has(name) && !isObject(value),
+  );
+  return postTo(delivery.address, httpHeaders(operation), body, { ...request, header: Object.fromEntries(ofHttp) });
 }
