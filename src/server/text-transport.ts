@@ -20,10 +20,10 @@ import {
 } from './messages.js';
 import { InFlight } from './runtime.js';
 
-export type Outgoing = JSONRPCMessage | JSONRPCMessage[];
+export type OutgoingBody = JSONRPCMessage | JSONRPCMessage[];
 
 export interface TextChannel {
-  write(body: Outgoing): void;
+  write(body: OutgoingBody): void;
   close(): void;
 }
 
@@ -127,7 +127,7 @@ export class TextTransport implements Transport {
     if (this.#requests.delete(id)) this.unanswered.leave();
   }
 
-  #write(body: Outgoing): void {
+  #write(body: OutgoingBody): void {
     if (!this.#closed) this.channel.write(body);
   }
 }

@@ -113,12 +113,11 @@ describe.each(ADAPTERS)('$name', (adapter) => {
     async () => {
       const withHeader = (name) => ({
         operation: 'PlaceOrder',
-        args: { value: { type: 'string' } },
-        fixed: { [`header.${name}`]: { from: 'args.value' } },
+        fixed: { [`header.${name}`]: { from: 'args.customer_name' } },
       });
       const tools = { host: withHeader('Host'), length: withHeader('Content-Length'), note: withHeader('X-Note') };
       const shop = await openShop(adapter, { mapping: { tools } });
-      const call = (tool, value) => shop.call(tool, { customer_name: 'Ann', value });
+      const call = (tool, value) => shop.call(tool, { customer_name: value });
       expect(errorText(await call('host', 'localhost'))).toContain('Host');
       expect(errorText(await call('length', '1'))).toContain('Content-Length');
       expect(errorText(await call('note', 'a\r\nX-Other: b'))).toContain('line break');
