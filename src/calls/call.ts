@@ -58,7 +58,7 @@ export interface Runner {
 /** A call that is checked, and has sent nothing. */
 export interface Prepared {
   run(): Promise<Output> | Output;
-  /** For a question: every argument's name, and the values that a person may see. */
+  /** For a question: the arguments as a person may see them, and the names of all that the tool has. */
   shown?(): { names: readonly string[]; values: JsonObject };
   /** What `run` would send first. */
   preview?(): Promise<WirePreview>;
@@ -166,6 +166,11 @@ export class Call implements Recipient {
 
   open(kind: string, text: string, purpose?: string): Json {
     return this.host.handles.open(kind, this.#holder(purpose), text);
+  }
+
+  /** Masks a credential that this caller brought, for the rest of the call. */
+  keepSecret(value: string): void {
+    this.privacy.keepSecret(value);
   }
 
   /** Notes for the audit line whose credential a request carries. */

@@ -10,7 +10,15 @@ import { checking } from './check.js';
 import { confirming } from './confirm.js';
 import { settling } from './failure.js';
 import { resumingOnce } from './resume-once.js';
-import { starting } from './start.js';
+
+/** The stage after which requests may leave. From here to its end, the call's progress is passed on. */
+export function starting<Result>(next: Handler<Result>): Handler<Result> {
+  return (call) => {
+    call.hasStarted = true;
+    if (!call.isForProgram) call.observer.started?.();
+    return call.withProgress(next);
+  };
+}
 
 /** What every call passes through, from the outside in. Nothing is sent before `starting`. */
 const STAGES: Stage[] = [settling, checking, confirming, starting, resumingOnce];

@@ -5,12 +5,12 @@ import { SignInNeeded } from '../model/sign-in.js';
 import { valueForProgram } from '../results/hide.js';
 import type { Call } from './call.js';
 import type { CallOutcome } from './call-request.js';
+import { starting } from './chain.js';
 import { checking } from './check.js';
 import { refusingQuestions } from './confirm.js';
 import { forProgram, statusOf } from './failure.js';
 import { ScopeRefusal } from './faults.js';
 import { Ledger } from './ledger.js';
-import { starting } from './start.js';
 
 /** Tools that call each other in a circle end here. */
 const MAX_CALL_DEPTH = 16;

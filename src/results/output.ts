@@ -55,6 +55,19 @@ export const DEFAULT_MAX_CHARS = 50_000;
 
 export const NO_REDACTION = new Redactor([]);
 
+/** An answer that no service gave, or whose parts are already redacted. */
+export const plainAnswer = (body: WholeBody, notes: string[] = []): Answer => ({
+  kind: 'answer',
+  body,
+  status: 'OK',
+  redactor: NO_REDACTION,
+  notes,
+});
+
+export const withNotes = (block: Content, notes: readonly string[]): ToolResult => ({
+  content: notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block],
+});
+
 export const textResult = (text: string, isError = false): ToolResult => ({
   content: [{ type: 'text', text }],
   ...(isError && { isError }),

@@ -12,10 +12,11 @@ import {
   type Answer,
   type Content,
   DEFAULT_MAX_CHARS,
-  NO_REDACTION,
   type Output,
+  plainAnswer,
   type ToolResult,
   toBase64,
+  withNotes,
 } from './output.js';
 import type { OutputSchema } from './output-schema.js';
 import type { Recipient } from './recipient.js';
@@ -200,8 +201,7 @@ async function cutNote(call: Recipient, { cuts, whole, maxChars }: Presenter): P
 
 function resultOf(block: Content, value: Json | undefined, notes: string[], schema?: OutputSchema): ToolResult {
   const structured = schema && structuredContent(value, schema, notes);
-  const content: Content[] = notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block];
-  return structured ? { content, structuredContent: structured } : { content };
+  return structured ? { ...withNotes(block, notes), structuredContent: structured } : withNotes(block, notes);
 }
 
 async function linked(call: Recipient, file: LargeFile, notes: string[]): Promise<Content> {
@@ -244,8 +244,7 @@ async function presentHandWritten(call: Recipient, result: ToolResult, maxChars:
   const content: Content[] = [];
   for (const block of result.content) {
     const body = oversizedBody(call, block, maxChars);
-    const plain = { kind: 'answer', status: 'OK', redactor: NO_REDACTION, maxChars } as const;
-    content.push(...(body ? (await presentAnswer(call, { ...plain, body, notes: [] })).content : [block]));
+    content.push(...(body ? (await presentAnswer(call, { ...plainAnswer(body), maxChars })).content : [block]));
   }
   return { ...result, content };
 }

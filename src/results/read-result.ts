@@ -6,7 +6,7 @@ import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
 import { valueAt } from '../schema/value-paths.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
 import { findResult, type KeptResult, READ_RESULT } from './kept-results.js';
-import { type Content, type ToolResult, toBase64, wrongArguments } from './output.js';
+import { type ToolResult, toBase64, withNotes, wrongArguments } from './output.js';
 import type { Recipient } from './recipient.js';
 import { selectApart } from './select-apart.js';
 
@@ -30,10 +30,6 @@ export function readSelect(source: string): Expression {
 
 const startOf = (offset: number, length: number): number =>
   offset < 0 ? Math.max(0, length + offset) : Math.min(offset, length);
-
-function withNotes(block: Content, notes: readonly string[]): ToolResult {
-  return { content: notes.length > 0 ? [block, { type: 'text', text: notes.join('\n') }] : [block] };
-}
 
 /** Logs and exports are often sent as `application/octet-stream`. */
 const isText = (bytes: Buffer): boolean => !/[^\P{Cc}\s]/u.test(bytes.toString('utf8', 0, 1024)) && isUtf8(bytes);

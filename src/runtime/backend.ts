@@ -86,7 +86,7 @@ export class Backend {
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
       const rules = { ...config, settings, mapping: { ...config.mapping, defaults } };
-      return new Backend({ ...rules, ...connect(service, rules, { secrets, store }).source }, account || undefined);
+      return new Backend(connect(service, rules, { secrets, store }).source, account || undefined);
     } catch (error) {
       await service.close();
       throw error;

@@ -42,9 +42,9 @@ function refusal(text: string): ToolResult {
   return { content: [{ type: 'text', text }], isError: true };
 }
 
-/** Audio came with revision 2025-03-26, and links with 2025-06-18. */
-function forRevision(block: Content, revision: string | undefined): Content {
-  if (block.type === 'resource_link' && revision && revision < '2025-06-18') return { type: 'text', text: block.uri };
+/** A block for a revision before 2025-06-18, which brought links. Audio came with 2025-03-26. */
+function forRevision(block: Content, revision: string): Content {
+  if (block.type === 'resource_link') return { type: 'text', text: block.uri };
   if (block.type !== 'audio' || revision !== '2024-11-05') return block;
   return { type: 'resource', resource: { uri: 'rpc2mcp://result/audio', mimeType: block.mimeType, blob: block.data } };
 }
@@ -169,6 +169,7 @@ async function answerCall(
     const result = await runRequest(setup, request, { method: 'tools/call', tool: params.name }, answer, supervision);
     if ('resultType' in result) return result;
     const revision = server.getNegotiatedProtocolVersion();
+    if (!revision || revision >= '2025-06-18') return { ...result };
     return { ...result, content: result.content.map((block) => forRevision(block, revision)) };
   } catch (error) {
     if ((supervision ?? request.mcpReq).signal.aborted) throw error;

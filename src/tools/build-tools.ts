@@ -61,12 +61,7 @@ export function selectedOperations(
 
 /** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */
 export function buildTools(service: Service, rules: ServiceRules): ServiceTools {
-  const { source: callable, login } = connect(
-    service,
-    rules,
-    rules.host ?? { secrets: new Secrets(), store: openStore() },
-  );
-  const source: ToolSource = { ...rules, ...callable };
+  const { source, login } = connect(service, rules, rules.host ?? { secrets: new Secrets(), store: openStore() });
   const { mapping, prefix } = source;
   const warnings = [...service.warnings, ...mapping.warnings];
   const mapped = mappedTools(source);

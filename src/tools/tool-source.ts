@@ -36,13 +36,10 @@ export interface RecipeSource extends CallingRules {
   normaliser: Normaliser;
 }
 
-/** A service that can be called. */
-export interface OperationSource extends RecipeSource {
+/** A service that can be called, with all that its tools share. */
+export interface ToolSource extends RecipeSource, ServiceRules {
   client: Client;
 }
-
-/** A service with all that its tools share. */
-export interface ToolSource extends OperationSource, ServiceRules {}
 
 export function noMatch({ selector, place }: SelectorRule, operations: readonly Operation[]): SetupError {
   return new SetupError(`no operation matches ${selector}`, {

@@ -5,7 +5,7 @@ import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { ownerOf } from '../../model/identity.js';
 import { isObject, type Json, MAX_INNER_DEPTH, nestsDeeperThan, tryParseExact } from '../../model/json.js';
-import { type Answer, bodyOf, NO_REDACTION } from '../../results/output.js';
+import { type Answer, bodyOf, plainAnswer } from '../../results/output.js';
 import type { CodeLimits } from '../../tools/code/limits.js';
 import type { Call } from '../call.js';
 import { PartFailure } from '../faults.js';
@@ -144,7 +144,7 @@ export class CodeRun {
       ...this.call.ledger.doubts(),
     ];
     const body = typeof value === 'string' ? ({ kind: 'text', text: value } as const) : bodyOf(value);
-    return { kind: 'answer', body, status: 'OK', redactor: NO_REDACTION, notes: notes.map(this.call.mask) };
+    return plainAnswer(body, notes.map(this.call.mask));
   }
 
   /** The code may have swallowed an error, or never have awaited the call. */

@@ -95,7 +95,7 @@ export class OperationRun {
     const value = resolveValue(rule, more ? { ...this.values, ...more } : this.values);
     const isForwarded = rule.source.kind === 'from' && reads(rule.source.expression, 'headers', 'vars', 'account');
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
-      this.call.privacy.keepSecret(value);
+      this.call.keepSecret(value);
     return value;
   }
 
@@ -115,10 +115,7 @@ export class OperationRun {
       request,
       delivery,
       identity,
-      listener: {
-        keepSecret: this.call.privacy.keepSecret,
-        noteCredential: (whose) => this.call.noteCredential(whose),
-      },
+      listener: this.call,
       whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,
@@ -203,10 +200,6 @@ export class OperationRun {
     if (select && (body.kind === 'json' || select.readsReply)) answer.select = select;
     else answer.notedHeaders = ['location', ...((reply.headers && this.tool.operation.replyHeaders?.()) ?? [])];
     return answer;
-  }
-
-  listOf(reply: Reply, items: Json[]): Answer {
-    return this.gatheredAnswer(reply, { kind: 'json', value: items });
   }
 
   /** The answer that pages or a stream give. A `select` from `defaults` is meant for single replies. */

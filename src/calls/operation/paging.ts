@@ -91,5 +91,9 @@ export async function collectPages(
   };
   const items = pages.items.slice(0, rules.max);
   const rest = run.call.isForProgram ? pages.after(items.length) : undefined;
-  return { ...run.listOf(reply, items), goOn, cursor: rest && writeCursor(run.call, run.tool.name, rules, rest) };
+  return {
+    ...run.gatheredAnswer(reply, { kind: 'json', value: items }),
+    goOn,
+    cursor: rest && writeCursor(run.call, run.tool.name, rules, rest),
+  };
 }

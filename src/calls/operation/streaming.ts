@@ -96,5 +96,5 @@ export async function collectStream(run: OperationRun, reply: Reply, messages: A
   const kept = keep === 'all' ? `the first ${items.length}` : keep === 'last' ? 'the last' : 'none';
   if (items.length < matched) notes.push(`The stream had ${matched} messages; the result keeps ${kept}.`);
   call.noteReply({ ...reply, body: { kind: 'json', value: items } }, redactor);
-  return run.listOf(reply, items);
+  return run.gatheredAnswer(reply, { kind: 'json', value: items });
 }

@@ -8,7 +8,7 @@ import { dataOf, type Progress } from '../../model/reply.js';
 import type { Paired } from '../../privacy/hidden-values.js';
 import { REDACTED, Redactor } from '../../privacy/redact.js';
 import { valueOfAnswer } from '../../results/hide.js';
-import { type Answer, bodyOf, NO_REDACTION, type Output } from '../../results/output.js';
+import { type Answer, bodyOf, NO_REDACTION, type Output, plainAnswer } from '../../results/output.js';
 import type { OutputSchema } from '../../results/output-schema.js';
 import type { Scope } from '../../schema/binding.js';
 import { Conformer } from '../../schema/conform.js';
@@ -35,14 +35,6 @@ export type SavedResults = { values: SavedValues; writes: string[]; notes: strin
 
 /** Tells a turn from all others of its tool, as an idempotency key needs. */
 export const writeOf = ({ step, item }: Turn): string => (item ? `${step}[${item.index}]` : step);
-
-const answerWith = (body: WholeBody, notes: string[] = []): Answer => ({
-  kind: 'answer',
-  body,
-  status: 'OK',
-  redactor: NO_REDACTION,
-  notes,
-});
 
 /** What the steps of one call have given so far. A mapping's steps and ejected ones both keep it here. */
 export class StepResults {
@@ -170,7 +162,7 @@ export class StepResults {
   setList(step: string, items: readonly Paired[]): void {
     const shown = items.map((item) => item.shown);
     this.values.set(step, { real: items.map(({ real }) => real), shown });
-    this.#last = answerWith({ kind: 'json', value: shown });
+    this.#last = plainAnswer({ kind: 'json', value: shown });
   }
 
   /** The tool's own answer. Without a `select`, it is that of the last step that ran. */
@@ -192,13 +184,13 @@ export class StepResults {
   #selected(select: Expression, roots: JsonObject): Answer {
     const value = select.evaluate(roots);
     const notes = value === null ? [`The steps succeeded, and have nothing at ${select.source.slice(0, 100)}.`] : [];
-    return answerWith(bodyOf(value), notes);
+    return plainAnswer(bodyOf(value), notes);
   }
 
   /** The last answer after its own `redact` and `select`, without what any step hides. */
   #shownLast(redactor: Redactor): Answer {
     const last = this.#last;
-    if (!last) return answerWith({ kind: 'json', value: null }, ['Every step was skipped.']);
+    if (!last) return plainAnswer({ kind: 'json', value: null }, ['Every step was skipped.']);
     if (!last.select && last.body.kind !== 'json') return { ...last, goOn: undefined };
     const value = redactor.apply(this.values.scrub(valueOfAnswer(last)));
     const body: WholeBody = last.body.kind === 'json' ? { ...last.body, value } : { kind: 'json', value };

@@ -11,7 +11,7 @@ import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { Service } from '../../model/service.js';
 import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
 import { Normaliser } from '../../schema/normalise.js';
-import type { CallingRules, OperationSource, RecipeSource } from '../tool-source.js';
+import type { RecipeSource, ServiceRules, ToolSource } from '../tool-source.js';
 import { fixedRequest, withField } from './build-request.js';
 import { followUpRecipe, type RequestRecipe } from './request-recipe.js';
 import { resolveValue, type ValueScope } from './values.js';
@@ -78,9 +78,9 @@ function loginOf(source: RecipeSource, rules: LoginRules): Login & { recipe: Req
 /** Makes a loaded definition ready to be called. `login` is the recipe of its login, if it has one. */
 export function connect(
   service: Service,
-  rules: CallingRules,
+  rules: ServiceRules,
   host: ClientHost,
-): { source: OperationSource; login: RequestRecipe | undefined } {
+): { source: ToolSource; login: RequestRecipe | undefined } {
   const source = { ...rules, service, normaliser: new Normaliser((ref) => service.resolveRef(ref)) };
   const login = rules.login && loginOf(source, rules.login);
   const client = new Client(service, rules.settings, new Authenticator(service, rules.settings, host, login));
