@@ -10,7 +10,22 @@ export default defineConfig({
         test: {
           name: 'default',
           include: ['test/**/*.test.{ts,mjs}'],
+          exclude: ['test/real/**', 'test/**/*.slow.test.mjs'],
+          // Loading the source anew for each file would take longer than most files do.
+          isolate: false,
+          unstubEnvs: true,
+          unstubGlobals: true,
+          restoreMocks: true,
+          testTimeout: 60_000,
+          hookTimeout: 60_000,
+        },
+      },
+      {
+        test: {
+          name: 'slow',
+          include: ['test/**/*.slow.test.mjs', 'test/adapters/behaviour/*.test.mjs'],
           exclude: ['test/real/**'],
+          env: { RPC2MCP_ALL_ADAPTERS: '1' },
           testTimeout: 60_000,
           hookTimeout: 60_000,
         },

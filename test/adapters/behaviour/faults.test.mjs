@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { resultJson } from '../../support/cli.mjs';
-import { ADAPTERS, errorText, eventually, hang, openShop, Refusal } from './shop.mjs';
+import { ADAPTERS, errorText, eventually, hang, inThisRun, openShop, Refusal } from './shop.mjs';
 
 const ANN = { customer_name: 'Ann' };
 
-describe.each(ADAPTERS)('$name', (adapter) => {
+describe.each(inThisRun(ADAPTERS, 0))('$name', (adapter) => {
   test('a silent call gets a heartbeat, and cancelling it aborts the request', async () => {
     const shop = await openShop(adapter, { handlers: { PlaceOrder: hang } });
     const { progress, cancel } = shop.watch('shop_place_order', ANN);

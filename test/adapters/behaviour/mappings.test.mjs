@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { resultJson, toolsOf } from '../../support/cli.mjs';
-import { ADAPTERS, errorText, GRPC, openShop } from './shop.mjs';
+import { ADAPTERS, errorText, GRPC, inThisRun, openShop } from './shop.mjs';
 
 const only = (tool, more) => ({ include: [], tools: { order: { operation: 'PlaceOrder', ...tool } }, ...more });
 
-describe.each(ADAPTERS)('$name', (adapter) => {
+describe.each(inThisRun(ADAPTERS, 3))('$name', (adapter) => {
   test('arguments are renamed, defaulted, fixed and dropped', async () => {
     const mapping = only({
       description: 'Order something.',

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { resultJson } from '../../support/cli.mjs';
-import { ADAPTERS, openShop } from './shop.mjs';
+import { ADAPTERS, inThisRun, openShop } from './shop.mjs';
 
 const ORDERS = Array.from({ length: 7 }, (_, i) => ({ id: `o${i}` }));
 const PAGE_SIZE = 3;
@@ -13,7 +13,7 @@ function ListOrders({ cursor, page, offset }) {
 
 const BY_CURSOR = { items: 'rows', next: 'next', into: 'body.cursor' };
 
-describe.each(ADAPTERS)('$name', (adapter) => {
+describe.each(inThisRun(ADAPTERS, 4))('$name', (adapter) => {
   const open = (paginate, handler = ListOrders) =>
     openShop(adapter, {
       handlers: { ListOrders: handler },

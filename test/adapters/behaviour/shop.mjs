@@ -151,3 +151,6 @@ export function errorText({ isError, content }) {
   if (!isError) throw new Error(`the tool succeeded: ${content[0].text}`);
   return content.map(({ text }) => text).join('\n');
 }
+
+/** Each test starts a server. So `npm test` runs a file against `one` of its kinds, and `npm run test:slow` against all. */
+export const inThisRun = (all, one) => (process.env.RPC2MCP_ALL_ADAPTERS ? all : [all[one]]);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { ejectAndBuild, startEjected } from '../../commands/eject/ejected.mjs';
 import { resultJson, runCli } from '../../support/cli.mjs';
-import { ADAPTERS, errorText, eventually, hang, openShop, Refusal } from './shop.mjs';
+import { ADAPTERS, errorText, eventually, hang, inThisRun, openShop, Refusal } from './shop.mjs';
 
 const LONG = '9007199254740993';
 const ROWS = [
@@ -54,7 +54,7 @@ const ANN = { name: 'Ann' };
 const SAVING = { ...ANN, save: true };
 const PLACED = ['for [redacted]', 'for [redacted]'];
 
-describe.each(ADAPTERS)('$name', (adapter) => {
+describe.each(inThisRun(ADAPTERS, 2))('$name', (adapter) => {
   const open = (handlers, more) =>
     openShop(adapter, {
       handlers: {

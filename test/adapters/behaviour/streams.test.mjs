@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { describe, expect, test } from 'vitest';
 import { resultJson } from '../../support/cli.mjs';
-import { errorText, eventually, openShop, Refusal, STREAM_KINDS } from './shop.mjs';
+import { errorText, eventually, inThisRun, openShop, Refusal, STREAM_KINDS } from './shop.mjs';
 
 const events = (...numbers) => numbers.map((n) => ({ n, kind: n % 2 ? 'odd' : 'even' }));
 const noteOf = ({ content }) => content[1]?.text;
@@ -15,7 +15,7 @@ async function* oneThenSilence(_request, { cancelled }) {
   await cancelled;
 }
 
-describe.each(STREAM_KINDS)('$name', (adapter) => {
+describe.each(inThisRun(STREAM_KINDS, 0))('$name', (adapter) => {
   const open = (Events, tool, more) =>
     openShop(adapter, {
       handlers: { Events },

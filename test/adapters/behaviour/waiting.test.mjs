@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { resultJson } from '../../support/cli.mjs';
-import { ADAPTERS, errorText, eventually, GRPC, hang, openShop, Refusal } from './shop.mjs';
+import { ADAPTERS, errorText, eventually, GRPC, hang, inThisRun, openShop, Refusal } from './shop.mjs';
 
 const WAIT = {
   operation: 'GetExport',
@@ -20,7 +20,7 @@ const WAYS = [
   { way: 'automatic', tool: 'shop_build_report', starter: 'BuildReport', poller: 'PollReport' },
 ];
 
-describe.each(ADAPTERS)('$name', (adapter) => {
+describe.each(inThisRun(ADAPTERS, 1))('$name', (adapter) => {
   const open = (poll, more) => {
     const start = () => ({ id: 'e1', state: 'RUNNING' });
     return openShop(adapter, {

@@ -1,10 +1,20 @@
 import { execFile } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import {
+  cpSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Client } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
-import { afterAll, expect, onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { CLI, ROOT, runCli } from '../../support/cli.mjs';
 
 export const PACKAGE = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -19,17 +29,28 @@ export function tsc(cwd, ...args) {
   });
 }
 
-const types = mkdtempSync(join(tmpdir(), 'rpc2mcp-types-'));
-afterAll(() => rmSync(types, { recursive: true, force: true }));
+/** The package's type declarations, by path. They are held in memory, since several test files share this module. */
+async function emitTypes() {
+  const folder = mkdtempSync(join(tmpdir(), 'rpc2mcp-types-'));
+  try {
+    expect(await tsc(ROOT, '-p', 'tsconfig.build.json', '--outDir', folder, '--noCheck')).toBe('');
+    const paths = readdirSync(folder, { recursive: true }).filter((path) => statSync(join(folder, path)).isFile());
+    return paths.map((path) => [path, readFileSync(join(folder, path))]);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
 let emitting;
 
 /** Gives a folder the `node_modules` that installing this package and some others would, without a registry. */
 export async function install(folder, others) {
-  emitting ??= tsc(ROOT, '-p', 'tsconfig.build.json', '--outDir', types, '--noCheck');
-  expect(await emitting).toBe('');
+  emitting ??= emitTypes();
   const own = join(folder, 'node_modules/rpc2mcp');
   cpSync(join(ROOT, 'package.json'), join(own, 'package.json'));
-  cpSync(types, join(own, 'dist/types'), { recursive: true });
+  for (const [path, content] of await emitting) {
+    mkdirSync(dirname(join(own, 'dist/types', path)), { recursive: true });
+    writeFileSync(join(own, 'dist/types', path), content);
+  }
   for (const entry of ['index.js', 'runtime.js']) symlinkSync(join(dirname(CLI), entry), join(own, 'dist', entry));
   for (const name of new Set([...Object.keys(PACKAGE.dependencies), ...others])) {
     mkdirSync(dirname(join(folder, 'node_modules', name)), { recursive: true });

@@ -1,6 +1,6 @@
 import { expect, test, vi } from 'vitest';
-import { serveStdio, toolsOf } from '../support/cli.mjs';
-import { config, project } from './orders.mjs';
+import { serveStdio, toolsOf } from '../../support/cli.mjs';
+import { config, project } from '../orders.mjs';
 
 const until = (check) => vi.waitFor(check, { timeout: 30_000, interval: 50 });
 

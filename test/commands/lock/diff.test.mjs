@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { config, json, object, orders, parameter, project, string } from './orders.mjs';
+import { config, json, object, orders, parameter, project, string } from '../orders.mjs';
 
 const line = ({ breaking, kind, tool, argument = '-' }) =>
   `${breaking ? 'breaking' : 'safe'} ${kind} ${tool} ${argument}`;
@@ -147,7 +147,7 @@ test('Markdown groups equal changes, and keeps markup in code spans', async () =
 });
 
 test('the commands of the CI example pass on an accepted change, and describe it', async () => {
-  const { jobs } = parse(readFileSync(new URL('../../examples/ci/mcp-tools.yml', import.meta.url), 'utf8'));
+  const { jobs } = parse(readFileSync(new URL('../../../examples/ci/mcp-tools.yml', import.meta.url), 'utf8'));
   const commands = jobs.tools.steps.flatMap(({ run = '' }) => /-- rpc2mcp ([^>\n]+)/.exec(run)?.[1].trim() ?? []);
   const here = project();
   await here.run('lock --lock base.lock.json');

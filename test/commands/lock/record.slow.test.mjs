@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { orders, project } from './orders.mjs';
+import { orders, project } from '../orders.mjs';
 
 const LOCK = 'rpc2mcp.lock.json';
 
