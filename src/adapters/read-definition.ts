@@ -7,7 +7,7 @@ import { codeOf, messageOf, SetupError, UnavailableError } from '../model/errors
 import { ANONYMOUS } from '../model/identity.js';
 import type { LoadContext } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
-import { headerFields } from '../wire/http-authorize.js';
+import { headerFields } from '../wire/http-fields.js';
 
 export interface DefinitionBytes {
   bytes: Buffer;

@@ -5,7 +5,7 @@ import { mapValues } from '../model/json.js';
 import type { KnownSecrets, SendOptions } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { MASK } from '../privacy/secrets.js';
-import { headerFault } from '../wire/http-authorize.js';
+import { headerFault } from '../wire/http-fields.js';
 import { AUTHORIZATION, callValuesIn, unplacedKey } from './entries.js';
 import { clientCredentials, tokenExchange } from './oauth2.js';
 import type { CredentialCall, CredentialSource, Proof } from './source.js';

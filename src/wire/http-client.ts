@@ -6,8 +6,8 @@ import type { KnownSecrets, LoadContext, SendOptions, WirePreview } from '../mod
 import type { ServiceSettings } from '../model/service-settings.js';
 import { VERSION } from '../model/version.js';
 import { looksLikeCredential, MASK } from '../privacy/secrets.js';
-import { headerFields, withFields } from './http-authorize.js';
 import { type Connections, type Deadline, Exchange, type HttpRequest } from './http-exchange.js';
+import { headerFields, withFields } from './http-fields.js';
 import { isSafeMethod, type Redirection, redirected } from './http-redirects.js';
 import { HttpResponse } from './http-response.js';
 

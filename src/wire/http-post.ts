@@ -2,8 +2,8 @@ import type { Credential } from '../model/credential.js';
 import { FieldError } from '../model/errors.js';
 import { asText } from '../model/json.js';
 import type { Request } from '../model/operation.js';
-import { checkRequestHeader, withFields } from './http-authorize.js';
 import type { HttpRequest } from './http-exchange.js';
+import { checkRequestHeader, withFields } from './http-fields.js';
 
 /**
  * The POST of a protocol that has one address and says all in the body. Its definitions have no headers, query fields or

@@ -3,11 +3,10 @@ import { optionsOf } from '../../model/adapter.js';
 import type { AuthEntry } from '../../model/auth.js';
 import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
-import type { RefResolver } from '../../model/operation.js';
 import type { LoadContext, Service } from '../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../model/service-settings.js';
 import { checkHttpSettings } from '../../wire/http-target.js';
-import type { ServiceDescription } from '../../wire/service-base.js';
+import { operationFinder, type ServiceDescription } from '../../wire/service-base.js';
 import { OPENAPI_KEYS } from './declaration.js';
 import { KeyPlaces } from './describe/security.js';
 import { parseBasePath, Servers } from './describe/servers.js';
@@ -55,12 +54,11 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     warnings.push(`${name}: basePath has no effect, because the target has a path of its own.`);
   }
   const operations = listOperations(apis, warnings);
-  const resolveRef: RefResolver = (ref) => (apis[specIndexOf(ref)] ?? api).definition.resolveRef(ref);
-
+  const own = operationFinder(operations, name);
   const description: ServiceDescription<HttpOperation> = {
     title: asText(asNode(api.definition.root.info).title),
     operations,
-    resolveRef,
+    resolveRef: (ref) => (apis[specIndexOf(ref)] ?? api).definition.resolveRef(ref),
     files: [...new Set([...documents.flatMap(({ files }) => files), ...overlays.filter((file) => !isUrl(file))])],
     warnings,
     unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
@@ -83,9 +81,9 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
   return {
     ...description,
     keyPlaces(operation) {
-      const own = operations.find(({ id }) => id === operation.id);
-      const wanted = own?.api.keyPlaces.of(own.source.operation) ?? [];
-      return wanted.length > 0 ? wanted : (own?.api.keyPlaces.all ?? []);
+      const { api, source } = own(operation);
+      const wanted = api.keyPlaces.of(source.operation);
+      return wanted.length > 0 ? wanted : api.keyPlaces.all;
     },
     send: (operation, request, options) =>
       service?.send(operation, request, options) ?? load().then((loaded) => loaded.send(operation, request, options)),

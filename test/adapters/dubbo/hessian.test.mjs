@@ -35,6 +35,15 @@ test('a call is a POST of typed objects, and an overload has its mangled name', 
   });
 });
 
+test('query fields and cookies that are added for a gateway go along', async () => {
+  const { server, service } = await start(undefined, '/remoting/Billing?tenant=a');
+  await service.call('invoice', { order: {} }, { query: { site: 'a&b' }, cookie: { desk: 4 } });
+  expect(server.calls[0]).toMatchObject({
+    url: '/remoting/Billing?tenant=a&site=a%26b',
+    headers: { cookie: 'desk=4' },
+  });
+});
+
 test('typed objects in a reply become plain JSON', async () => {
   const fields = {
     status: { $class: 'com.acme.model.Status', $: { name: 'PAID' } },

@@ -46,7 +46,8 @@ async function load(adapter, { limits, dubbo, ...settings }) {
     options,
     open,
     registered: secrets,
-    call: (name, body, { header, ...given } = {}) => service.send(operation(name), { body, header }, options(given)),
+    call: (name, body, { header, query, cookie, ...given } = {}) =>
+      service.send(operation(name), { body, header, query, cookie }, options(given)),
     parameters: (name) => operation(name).input().properties.body,
     /** The schema of a method's one parameter. */
     bean: (name) => open(Object.values(operation(name).input().properties.body.properties)[0]),

@@ -1,7 +1,7 @@
 import type { CredentialPlace } from '../../../model/credential.js';
 import { isObject, setOwn } from '../../../model/json.js';
 import type { JsonSchema } from '../../../model/operation.js';
-import { TRANSPORT_HEADER } from '../../../wire/http-authorize.js';
+import { TRANSPORT_HEADER } from '../../../wire/http-fields.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';

@@ -1,7 +1,7 @@
 import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
 import type { Progress, Reply } from '../../../model/reply.js';
-import { withQueryField } from '../../../wire/http-authorize.js';
+import { withQueryField } from '../../../wire/http-fields.js';
 import { isSafeMethod, resolveLink } from '../../../wire/http-redirects.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
-import { headerFault } from '../../../wire/http-authorize.js';
+import { headerFault } from '../../../wire/http-fields.js';
 import { encodingAt, NAMES_FILE, nameField } from '../describe/file-parts.js';
 import type { EncodedBody, RequestBody } from '../describe/layout.js';
 import { fieldStyle } from '../describe/parameters.js';
