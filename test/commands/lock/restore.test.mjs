@@ -93,11 +93,12 @@ test('arguments that are now folded are listed again, although an expression rea
 
 test('an argument that was folded is one argument again', async () => {
   const body = (count) => ({ to: object({ city: string(), at: object({ zip: string() }), ...strings(count) }) });
-  const { left } = await restore({
-    before: { '/a': post('place', { ...body(20), ...strings(30) }) },
+  const { tools, left } = await restore({
+    before: { '/a': post('place', body(60)) },
     after: { '/a': post('place', body(20)) },
   });
-  expect(left.filter((change) => !/ f\d+$/.test(change))).toEqual([]);
+  expect(tools.place.args.to).toMatchObject({ to: 'body.to' });
+  expect(left.filter((change) => !/[ .]f\d+$/.test(change))).toEqual([]);
 });
 
 test('a body keeps its media type', async () => {

@@ -14,7 +14,7 @@ import { buildSoundTools } from '../../check/stale-mapping.js';
 import { mergeYaml, type YamlEntry } from '../../merge-yaml.js';
 import { compareArguments } from '../compare-arguments.js';
 import { diffLocks } from '../diff.js';
-import type { Change, ChangeKind, Lock } from '../format.js';
+import type { ArgumentChange, Change, ChangeKind, Lock } from '../format.js';
 import { type LockFileOptions, narrowLock, scopeOf } from '../index.js';
 import { recordTools } from '../record.js';
 import { argumentEntries } from './argument-entries.js';
@@ -52,6 +52,13 @@ interface Version {
 
 const merged = (text: string, entries: readonly YamlEntry[]): string =>
   mergeYaml(text, entries, { shorthandFor: 'to' });
+
+/** A change outweighs all those further in, since to restore an argument brings the changes inside it to light. */
+function faultsIn(changes: readonly ArgumentChange[]): number {
+  return changes
+    .filter(({ kind, breaking }) => breaking && MISNAMED.includes(kind))
+    .reduce((sum, { argument = '' }) => sum + 1000 ** -argument.split('.').length, 0);
+}
 
 class Restorer {
   readonly #entries: ToolEntries;
@@ -113,7 +120,7 @@ class Restorer {
         const [before, now] = [getOwn(this.lock.tools, name), getOwn(recorded.tools, draft.name)];
         if (!before) continue;
         const changes = now && compareArguments(before.arguments, now.arguments, this.lock.types, recorded.types);
-        const faults = changes?.filter(({ kind, breaking }) => breaking && MISNAMED.includes(kind)).length ?? Infinity;
+        const faults = changes ? faultsIn(changes) : Infinity;
         const entries = tried.get(name) ?? [];
         if (faults < (best.get(name)?.faults ?? Infinity)) best.set(name, { faults, entries });
         if (faults === 0) continue;
