@@ -1,9 +1,8 @@
-import { EACH, type FieldPath, startsWith } from '../model/field-path.js';
+import { type FieldPath, startsWith } from '../model/field-path.js';
 import { isObject, setOwn, type WireObject, type WireValue } from '../model/json.js';
 import { LOCATIONS } from '../model/operation.js';
 import { flatName, spell, withSignsAsWords, withSuffix } from './argument-names.js';
 import type { Binding, Dissolved, Scope } from './binding.js';
-import { itemsOf } from './branch.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import { readJsonText } from './repair.js';
 import { NO_PARTS, type Shape } from './shape.js';
@@ -175,28 +174,4 @@ export function withNestedNames(value: WireValue, shape: Shape, isItem = false):
     const read = readFlatValue(child, field);
     return read === undefined ? nested : withValueAt(nested, path, read, owned);
   }, kept);
-}
-
-/**
- * The field that an argument's name reaches, whether it is listed or not; `undefined` if the name is not accepted.
- * The name is dotted as in `allBindings`, such as `lines[].product_sku`.
- */
-export function fieldReachedBy(scope: Scope, name: string): FieldPath | undefined {
-  let inside: Scope | undefined = scope;
-  let shape: Shape | undefined;
-  const path: FieldPath[number][] = [];
-  for (const step of name.split('.')) {
-    const [own = '', ...lists] = step.split('[]');
-    const root: Dissolved | undefined = inside?.dissolved[0];
-    const binding: Binding | undefined = inside?.bindings.find((each) => each.name === own);
-    const group = inside?.dissolved.findLast((each) => each.name === own && own !== '');
-    const found: NamedField | undefined = binding
-      ? { path: binding.paths[0], shape: binding.shape }
-      : (group ?? (inside && root ? unlistedField(inside, root, own) : shape && fieldNamed(shape, own)));
-    if (!found) return undefined;
-    path.push(...found.path, ...lists.map((): typeof EACH => EACH));
-    shape = lists.reduce((list) => itemsOf(outlineOf(list)), found.shape);
-    inside = binding?.inner?.scope;
-  }
-  return path;
 }

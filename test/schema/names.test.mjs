@@ -2,12 +2,38 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { EACH } from '../../src/model/field-path.ts';
 import { allBindings } from '../../src/schema/binding.ts';
+import { itemsOf } from '../../src/schema/branch.ts';
 import { Conformer } from '../../src/schema/conform.ts';
-import { fieldReachedBy } from '../../src/schema/field-names.ts';
+import { fieldNamed, unlistedField } from '../../src/schema/field-names.ts';
 import { flatten } from '../../src/schema/flatten.ts';
 import { Normaliser } from '../../src/schema/normalise.ts';
+import { outlineOf } from '../../src/schema/outline.ts';
 import { rebuild } from '../../src/schema/rebuild.ts';
 import { inQuery, integer, listOf, load, loadBody, object, string } from '../support/spec.mjs';
+
+/**
+ * The field that an argument's name reaches, whether it is listed or not; `undefined` if the name is not accepted.
+ * The name is dotted as in `allBindings`, such as `lines[].product_sku`.
+ */
+function fieldReachedBy(scope, name) {
+  let inside = scope;
+  let shape;
+  const path = [];
+  for (const step of name.split('.')) {
+    const [own = '', ...lists] = step.split('[]');
+    const root = inside?.dissolved[0];
+    const binding = inside?.bindings.find((each) => each.name === own);
+    const group = inside?.dissolved.findLast((each) => each.name === own && own !== '');
+    const found = binding
+      ? { path: binding.paths[0], shape: binding.shape }
+      : (group ?? (inside && root ? unlistedField(inside, root, own) : shape && fieldNamed(shape, own)));
+    if (!found) return undefined;
+    path.push(...found.path, ...lists.map(() => EACH));
+    shape = lists.reduce((list) => itemsOf(outlineOf(list)), found.shape);
+    inside = binding?.inner?.scope;
+  }
+  return path;
+}
 
 const KEYS = [
   'id',

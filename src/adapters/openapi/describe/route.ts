@@ -20,11 +20,6 @@ export interface ParsedKey {
   variables: PathVariable[];
 }
 
-/** The text between its braces, and that text without an outer `+` or `*`, which is how release 0.1.0 named it. */
-export function formerNames({ written }: PathVariable): string[] {
-  return [written, written.replace(/^[+*]|[+*]$/g, '')];
-}
-
 export const ANY_SEGMENTS = '.+';
 
 /** A regular expression inside the braces may have braces of its own, as in `{year:\d{4}}`. */
