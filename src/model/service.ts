@@ -6,6 +6,14 @@ import type { Logger } from './logger.js';
 import type { Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
 
+/** The names that a tool's `redact` uses. A reply must not lose one on being read, or its value would stay in view. */
+export interface RedactedNames {
+  /** Whether an entry ends in this name. */
+  hides(name: string): boolean;
+  /** Whether an entry has this name between two others. */
+  leadsThrough(name: string): boolean;
+}
+
 export interface SendOptions {
   /** Aborts the request, and the stream of a reply that is still open. */
   signal: AbortSignal;
@@ -30,6 +38,7 @@ export interface SendOptions {
   addedFiles?: readonly string[] | undefined;
   /** Fields that only the operator sets. No other field may reach the wire under the name of one. */
   locked?: readonly FieldPath[] | undefined;
+  redacted?: RedactedNames | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
   idempotent?: boolean | undefined;
   /** A later page, poll or step of a call that is under way. It waits for the rate limit and is not refused by it. */

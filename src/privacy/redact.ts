@@ -55,6 +55,11 @@ export class Redactor {
     return this.#lastKeys.has(spelling(key));
   }
 
+  /** Whether a path has this key between two others. */
+  leadsThrough(key: string): boolean {
+    return this.#paths.some((path) => path.slice(1, -1).includes(spelling(key)));
+  }
+
   /** `onHidden` is given each value that goes. */
   apply(value: Json, onHidden?: (hidden: Json) => void): Json {
     if (this.isEmpty) return value;
@@ -67,13 +72,19 @@ export class Redactor {
     return this.#paths.flatMap((path) => {
       const keys = path.length > 1 ? Object.keys(value).map(spelling) : [];
       const start = path.findIndex((step) => keys.includes(step));
-      return start > 0 ? [path.slice(start)] : [];
+      const rests = start > 0 ? [path.slice(start)] : [];
+      // Typed XML comes without its root, which a `*` may follow.
+      return start !== 0 && path[1] === '*' ? [...rests, path.slice(1)] : rests;
     });
   }
 
   /** `begun` holds the remaining keys of the paths whose first keys have led to this value. */
   #visit(value: Json, begun: readonly KeyPath[], onHidden: OnHidden): Json {
-    if (Array.isArray(value)) return value.map((item) => this.#visit(item, begun, onHidden));
+    if (Array.isArray(value)) {
+      // A `*` may stand for the item itself, which in XML has a name.
+      const inItems = begun.flatMap((path) => (path[0] === '*' ? [path, path.slice(1)] : [path]));
+      return value.map((item) => this.#visit(item, inItems, onHidden));
+    }
     if (typeof value === 'string') return this.#inText(value, begun, onHidden);
     if (!isObject(value)) return value;
     const paths = begun.length > 0 ? [...begun, ...this.#paths] : this.#paths;

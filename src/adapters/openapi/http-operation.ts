@@ -7,7 +7,7 @@ import { describeRequest, inputSchema, offersMediaType } from './describe/descri
 import type { OperationNode, RequestLayout } from './describe/layout.js';
 import { type Naming, nameOf, otherNames } from './describe/names.js';
 import { patchNote } from './describe/request-body.js';
-import { outputSchema, successContent, successHeaders, xmlSchema } from './describe/responses.js';
+import { outputSchema, successContent, successHeaders, xmlSchema, xmlSchemas } from './describe/responses.js';
 import { parseKey } from './describe/route.js';
 import type { KeyPlaces } from './describe/security.js';
 import type { Servers } from './describe/servers.js';
@@ -130,8 +130,8 @@ export class HttpOperation implements Operation {
 
   renamedInReply(): RenamedField[] {
     const { definition } = this.api;
-    const schema = xmlSchema(this.source.operation, undefined, definition);
-    return schema ? renamedMembers(schema, definition.resolveRef) : [];
+    const schemas = xmlSchemas(this.source.operation, definition);
+    return schemas.flatMap((schema) => renamedMembers(schema, definition.resolveRef));
   }
 
   xmlReplySchema(status: number): SchemaView | undefined {

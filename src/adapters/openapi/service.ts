@@ -80,6 +80,7 @@ export class OpenApiService extends HttpService<HttpOperation> {
       asksForStream: streamRequests?.test(sent.path),
       // A job's status is not what the operation's own schema describes.
       xmlSchema: (status) => (followed && followed.kind !== 'page' ? undefined : operation.xmlReplySchema(status)),
+      redacted: options.redacted,
     });
     // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
     if (followed && response.status >= 500) reply.transient = true;

@@ -126,6 +126,7 @@ export class OperationRun {
         contentType,
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
+        redacted: this.tool.redactor,
         // What a login sets is not the caller's either, even where the operation does not declare it.
         locked: source.login ? [...plan.locked, ...source.login.set.map(({ path }) => path)] : plan.locked,
         ...more,

@@ -71,3 +71,35 @@ test.each([
   expect(result.structuredContent).toMatchObject(hidden);
   expect(Object.values(result.structuredContent).flat()).toContain(hidden.phones ? '111-11' : '555-0100');
 });
+
+const PINNED = object({ pin: string, name: string });
+const TEAM = object({ members: { ...listOf(PINNED), xml: { wrapped: true } }, owner: PINNED });
+const MEMBERS = '<team><members><member><pin>4711</pin><name>Ada</name></member></members></team>';
+
+test.each(
+  [
+    ['pin', listOf(string), '<pins><pin>4711</pin></pins>', [{ pin: '[redacted]' }]],
+    ['pins.pin', listOf(string), '<pins><pin>4711</pin></pins>', [{ pin: '[redacted]' }]],
+    ['user', listOf(PINNED), '<users><user><pin>4711</pin></user></users>', [{ user: '[redacted]' }]],
+    ['users.user.pin', listOf(PINNED), '<users><user><pin>4711</pin></user></users>', [{ pin: '[redacted]' }]],
+    ['login', PINNED, '<login><pin>4711</pin></login>', { login: '[redacted]' }],
+    ['member', TEAM, MEMBERS, { members: [{ member: '[redacted]' }] }],
+    ['members.member.pin', TEAM, MEMBERS, { members: [{ member: { pin: '[redacted]', name: 'Ada' } }] }],
+    ['members.*.pin', TEAM, MEMBERS, { members: [{ pin: '[redacted]', name: 'Ada' }] }],
+    ['team.*.pin', TEAM, '<team><owner><pin>4711</pin></owner></team>', { owner: { pin: '[redacted]' } }],
+    [
+      'PIN',
+      object({ code: { ...string, xml: { name: 'PIN' } } }),
+      '<e><PIN>4711</PIN></e>',
+      { code: '[redacted]' },
+      409,
+    ],
+  ].map(([entry, schema, body, expected, status = 200]) => ({ entry, schema, body, expected, status })),
+)('redact: $entry hides an element whose name typing drops', async ({ entry, schema, body, expected, status }) => {
+  const { call } = await load({
+    operations: { run: { responses: { [status]: { description: '', content: { 'application/xml': { schema } } } } } },
+    tool: { result: { redact: [entry] } },
+    answer: () => ({ status, headers: { 'content-type': 'application/xml' }, body }),
+  });
+  expect(JSON.parse((await call()).text.split('\n').at(-1))).toEqual(expected);
+});

@@ -80,6 +80,17 @@ export function xmlSchema(operation: Node, status: number | undefined, definitio
   const [response] = isSuccess
     ? successes(operation, definition)
     : [definition.followIfSound(declared ?? responses.default)];
+  return xmlSchemaIn(response, definition);
+}
+
+/** Of every response, failures too. */
+export function xmlSchemas(operation: Node, definition: Definition): Node[] {
+  return Object.values(asNode(operation.responses))
+    .map((response) => xmlSchemaIn(definition.followIfSound(response), definition))
+    .filter((schema) => schema !== undefined);
+}
+
+function xmlSchemaIn(response: Node | undefined, definition: Definition): Node | undefined {
   const content = asNode(response?.content);
   const types = Object.keys(content);
   const type = types.find((each) => kindOf(each) === 'xml') ?? types.find((each) => covers(each, 'application/xml'));

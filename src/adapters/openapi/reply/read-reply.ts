@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { tryParseExact } from '../../../model/json.js';
 import type { Body, Reply } from '../../../model/reply.js';
+import type { RedactedNames } from '../../../model/service.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { charsetOf, decodeText, parseBounded, tooLarge } from '../../../wire/decode.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
@@ -41,9 +42,10 @@ async function xmlBody(
   contentType: string,
   schema: SchemaView | undefined,
   limits: Limits,
+  redacted: RedactedNames | undefined,
 ): Promise<Body> {
   const text = decodeXml(bytes, charsetOf(contentType));
-  const value = (await import('./xml.js')).readXmlReply(text, schema, limits);
+  const value = (await import('./xml.js')).readXmlReply(text, schema, limits, redacted);
   return value === undefined ? textBody(text, false, limits) : { kind: 'json', value };
 }
 
@@ -70,12 +72,13 @@ export interface ReplyHints {
   asksForStream?: boolean | undefined;
   /** The schema that types XML under this status. */
   xmlSchema?(status: number): SchemaView | undefined;
+  redacted?: RedactedNames | undefined;
 }
 
 export async function readReply(
   response: HttpResponse,
   limits: Limits,
-  { asksForStream, xmlSchema }: ReplyHints = {},
+  { asksForStream, xmlSchema, redacted }: ReplyHints = {},
 ): Promise<Reply> {
   const { ok, headers } = response;
   const contentType = headers['content-type'] ?? '';
@@ -91,7 +94,7 @@ export async function readReply(
     if (!bytes) throw tooLarge(`the reply (${response.statusLine})`, limits);
     body =
       kind === 'xml'
-        ? await xmlBody(bytes, contentType, xmlSchema?.(response.status), limits)
+        ? await xmlBody(bytes, contentType, xmlSchema?.(response.status), limits, redacted)
         : wholeBody(bytes, contentType, kind, limits);
   }
   return response.reply(body);

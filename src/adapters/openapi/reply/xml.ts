@@ -1,4 +1,5 @@
 import { getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
+import type { RedactedNames } from '../../../model/service.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooDeep } from '../../../wire/decode.js';
 import {
@@ -79,12 +80,29 @@ function layoutOf(schema: SchemaView): Layout {
 class TypedReader {
   readonly #layouts = new Map<SchemaView, Layout>();
 
-  read(element: XmlElement, schema: SchemaView): Json {
+  constructor(private readonly redacted: RedactedNames | undefined) {}
+
+  /** The root has no key, unless `redact` needs one to hide it. */
+  readRoot(root: XmlElement, schema: SchemaView): Json {
+    const value = this.read(root, schema, true);
+    return this.redacted?.hides(root.name) ? { [root.name]: value } : value;
+  }
+
+  /** Nor has a list's item. In the middle of a path, `redact` already knows the name that the schema declares. */
+  #readItem(item: XmlElement, schema: SchemaView, isInRoot: boolean): Json {
+    const { name } = item;
+    const value = this.read(item, schema);
+    const isOnPath =
+      !isInRoot && this.redacted?.leadsThrough(name) && name !== withoutPrefix(asText(xmlOf(schema).name) ?? '');
+    return isOnPath || this.redacted?.hides(name) ? { [name]: value } : value;
+  }
+
+  read(element: XmlElement, schema: SchemaView, isRoot = false): Json {
     if (/^(?:true|1)$/.test(element.attribute('nil', XSI_NAMESPACE) ?? '')) return null;
     const layout = this.#layout(schema);
     const { items } = layout;
     const hasText = element.text.trim() !== '';
-    if (items && !hasText) return element.children.map((child) => this.read(child, items));
+    if (items && !hasText) return element.children.map((child) => this.#readItem(child, items, isRoot));
     const attributes = Object.entries(element.attributes).filter(
       ([name]) =>
         !isNamespaceDeclaration(name) && !(name.includes(':') && element.resolve(name).namespace === XSI_NAMESPACE),
@@ -128,10 +146,15 @@ class TypedReader {
  * With a schema, the root's content as that describes it. Without one, elements become keys, attributes `@name`, and
  * every value stays text. `undefined` for malformed XML.
  */
-export function readXmlReply(text: string, schema: SchemaView | undefined, limits: Limits): Json | undefined {
+export function readXmlReply(
+  text: string,
+  schema: SchemaView | undefined,
+  limits: Limits,
+  redacted?: RedactedNames,
+): Json | undefined {
   try {
     const root = tryParseXml(text, { maxDepth: limits.valueDepth + 1, trim: !schema });
-    return root && (schema ? new TypedReader().read(root, schema) : plainDocumentOf(root));
+    return root && (schema ? new TypedReader(redacted).readRoot(root, schema) : plainDocumentOf(root));
   } catch (error) {
     throw error instanceof XmlDepthError ? tooDeep(limits) : error;
   }
