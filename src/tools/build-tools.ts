@@ -9,6 +9,7 @@ import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
+import { checkHashedArguments } from './hashed-arguments.js';
 import { RenamedTools } from './renamed-tools.js';
 import { connect } from './request/connect.js';
 import type { RequestRecipe } from './request/request-recipe.js';
@@ -79,7 +80,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
     .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
   const tools = [...mapped, ...automatic];
   checkDefaults(source, [...tools, ...stepsTools.flatMap(callsOf)]);
-  warnings.push(...overriddenCredentials(source));
+  warnings.push(...overriddenCredentials(source), ...checkHashedArguments(mapping, [...stepsTools, ...tools]));
 
   const all = [...stepsTools, ...tools];
   const renamed = new RenamedTools(all);

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
 import { oldAutomaticNames } from '../../src/tools/old-names.ts';
 import { loadFiles } from '../adapters/openapi/support.mjs';
@@ -88,5 +88,41 @@ describe('a toolset', () => {
     expect(await membersOf({ exclude: ['list_using_get_648af6'] }, ...two)).toEqual(['list_cows']);
     expect(await membersOf({ include: ['list_using_get_648af6'] }, ...two)).toEqual(['list_barns']);
     expect(await membersOf({ include: ['list_using_get'] }, ...two)).toEqual([]);
+  });
+});
+
+describe('a name that changed since edition 2', () => {
+  const operations = routed({ api_barns_post: 'POST /barns', gNOIPing: 'GET /ping', run: 'GET /r' });
+
+  test.each([
+    ['api', '/barns'],
+    ['api_barns_post', '/barns'],
+    ['g_noi_ping', '/ping'],
+  ])('%s keeps its entry and its rules, with no second tool beside it', async (name, url) => {
+    const tools = { [name]: { fixed: { 'header.X-Rule': 'kept' } } };
+    const { call, requests, project } = await load({ operations, mapping: { tools } });
+    await call({}, { name });
+    expect([requests[0].url, requests[0].headers['x-rule']]).toEqual([url, 'kept']);
+    expect(withoutReader(await project.endpoint().listTools())).toHaveLength(3);
+  });
+
+  test('is known for two gRPC services of one name', async () => {
+    const proto = (version) =>
+      `syntax = "proto3"; package farm.${version}; message M {} service BarnService { rpc Get(M) returns (M); }`;
+    const s = { spec: ['v1.proto', 'v2.proto'], prefix: '', target: 'grpc://127.0.0.1:9' };
+    const folder = folderWith({
+      'v1.proto': proto('v1'),
+      'v2.proto': proto('v2'),
+      'rpc2mcp.yaml': { services: { s }, toolsets: { t: { exclude: ['barn_get_bc9bcf'] } } },
+    });
+    const project = await Project.open({ config: join(folder, 'rpc2mcp.yaml') });
+    onTestFinished(() => project.close());
+    await project.load();
+    expect(withoutReader(await project.endpoint('t').listTools()).map(({ name }) => name)).toEqual(['barn_get_v2']);
+  });
+
+  test('stays out of a toolset', async () => {
+    const { project } = await load({ operations, config: { toolsets: { t: { exclude: ['api', 'g_noi_*'] } } } });
+    expect(withoutReader(await project.endpoint('t').listTools()).map(({ name }) => name)).toEqual(['run']);
   });
 });
