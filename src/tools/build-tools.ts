@@ -16,7 +16,7 @@ import type { RequestRecipe } from './request/request-recipe.js';
 import { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
-import { findOperation, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
+import { findOperation, movedEntries, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
 
 /** What one service offers. */
 export interface ServiceTools {
@@ -66,6 +66,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   const { mapping, prefix } = source;
   const warnings = [...service.warnings, ...mapping.warnings];
   const mapped = mappedTools(source);
+  warnings.push(...movedEntries(source));
   const stepsTools = mapping.stepsTools.map((tool) => new StepsTool(fullName(source, tool), tool, source));
   warnings.push(...mapped.flatMap(checkMappedTool), ...stepsTools.flatMap(checkStepsTool));
 

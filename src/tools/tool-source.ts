@@ -8,7 +8,7 @@ import type { Service } from '../model/service.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import { suggest } from '../model/suggest.js';
 import type { Normaliser } from '../schema/normalise.js';
-import { operationsOnceNamed } from './old-names.js';
+import { oldAutomaticNames, operationsOnceNamed } from './old-names.js';
 import { automaticNames, snakeCase } from './tool-names.js';
 
 /** What config says about calling a service, beyond what its adapter needs. */
@@ -69,5 +69,21 @@ export function findOperation(rule: SelectorRule, { service, settings }: RecipeS
   throw new SetupError(`${rule.selector} matches ${others.length + 1} operations`, {
     place: rule.place,
     remedy: `Name one, such as ${some.join(', ')}.`,
+  });
+}
+
+/** Warns of each entry whose name meant another operation in an earlier release, since its rules have left that one. */
+export function movedEntries(source: ToolSource): string[] {
+  const { operations } = source.service;
+  const byName = source.mapping.tools
+    .map(({ operation }) => operation)
+    .filter(({ selector }) => !operations.some((operation) => selects(selector, operation)));
+  if (byName.length === 0) return [];
+  const oldNames = oldAutomaticNames(operations, source.settings.protocol, '', []);
+  return byName.flatMap((rule) => {
+    const now = findOperation(rule, source);
+    const before = operations.find((each) => each !== now && oldNames.get(each)?.includes(rule.selector));
+    if (!before) return [];
+    return `${rule.place}: ${rule.selector} means ${now.id}, but meant ${before.id} before 0.3.0. Its rules apply only to the first. Say which you mean with \`operation\`.`;
   });
 }

@@ -41,10 +41,16 @@ test('a gRPC method had the words of its service and its own', () => {
 const SWAPPED = routed({ getRole: 'GET /roles/{id}', getRole_1: 'GET /roles' });
 const BARNS = routed({ listUsingGET: 'GET /barns', removeUsingDELETE: 'DELETE /barns' });
 
-test('a current name wins in a mapping', async () => {
-  const { call, requests } = await load({ operations: SWAPPED, mapping: { tools: { get_role: { title: 'Role' } } } });
+test('a current name wins in a mapping, with a warning', async () => {
+  const { call, requests, logged } = await load({
+    operations: SWAPPED,
+    mapping: { tools: { get_role: { title: 'Role' } } },
+  });
   await call({}, { name: 'get_role' });
   expect(requests[0].url).toBe('/roles');
+  expect(logged).toEqual([
+    expect.stringMatching(/yaml:\d+: get_role means GET \/roles, but meant GET \/roles\/\{id\}/),
+  ]);
 });
 
 test('a login names its operation by an old name', async () => {
