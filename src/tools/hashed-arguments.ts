@@ -1,5 +1,6 @@
 // An argument that ends in a hash gets another name once a better one is free: after an upgrade, or a change of the
 // definition. An expression that still reads it finds nothing, and `args.date_9e720c || 'today'` would hide that.
+import { placeholdersOf } from '../mapping/placeholders.js';
 import { allRulesOf, type Mapping } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { fieldsRead } from '../model/reading.js';
@@ -18,7 +19,7 @@ function takes(tool: Tool, name: string): boolean {
   }
 }
 
-/** Refuses a value that reads a hashed argument which is gone. Gives warnings for examples that show one. */
+/** Refuses a value that reads a hashed argument which is gone. Gives warnings for texts that show one. */
 export function checkHashedArguments(mapping: Mapping, tools: readonly Tool[]): string[] {
   return allRulesOf(mapping).flatMap((rules) => {
     const isGone = (name: string): boolean => {
@@ -30,7 +31,15 @@ export function checkHashedArguments(mapping: Mapping, tools: readonly Tool[]): 
       const gone = source.kind === 'from' && fieldsRead(source.expression, 'args').find(isGone);
       if (gone) throw new SetupError(`there is no argument ${gone}`, { place, remedy: REMEDY });
     }
-    const shown = new Set(rules.examples?.flatMap((example) => Object.keys(example)).filter(isGone));
-    return [...shown].map((name) => `${rules.place}: an example shows ${name}, which is no argument. ${REMEDY}`);
+    const { confirm, examples = [], place } = rules;
+    const warnings = (what: string, names: string[]): string[] =>
+      [...new Set(names)].filter(isGone).map((name) => `${what} shows ${name}, which is no argument. ${REMEDY}`);
+    return [
+      ...warnings(`${place}: an example`, examples.flatMap(Object.keys)),
+      // A default question that does not fit gives way to the plain one.
+      ...(typeof confirm?.question === 'string'
+        ? warnings(`${confirm.place}: the question`, placeholdersOf(confirm.question))
+        : []),
+    ];
   });
 }

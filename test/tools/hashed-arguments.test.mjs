@@ -28,3 +28,8 @@ test('an example that shows it gets a warning', async () => {
   const { logged } = await load({ operations, tool: { examples: [{ date_9e720c: 'May' }] } });
   expect(logged.join('\n')).toMatch(/mapping\.yaml:\d+: an example shows date_9e720c/);
 });
+
+test('a default question that shows it gets a warning', async () => {
+  const { logged } = await load({ operations, mapping: { defaults: { confirm: 'Before {date_9e720c}?' } } });
+  expect(logged.join('\n')).toMatch(/mapping\.yaml:\d+: the question shows date_9e720c/);
+});
