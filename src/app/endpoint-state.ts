@@ -114,11 +114,12 @@ export class EndpointState {
     const { search, describe, call, callRead, wait } = this.#builtIns();
     const publish = (...tools: (Tool | false)[]): PublishedTool[] =>
       tools.flatMap((tool) => (tool ? tool.publish(catalog.profile) : []));
-    if (mode === 'code') return publish(search, ...Object.values(this.#forCode()));
     if (mode === 'list')
       return [...catalog.published, ...publish(catalog.hasFolds && describe, catalog.canWait && wait)];
+    const { pinned } = catalog;
+    if (mode === 'code') return [...pinned, ...publish(search, ...Object.values(this.#forCode()))];
     const writes = catalog.tools.some((tool) => !tool.readOnly);
-    return publish(search, describe, writes && call, callRead, catalog.canWait && wait);
+    return [...pinned, ...publish(search, describe, writes && call, callRead, catalog.canWait && wait)];
   }
 
   /** A built-in tool, listed or not: a host may still hold an earlier list. */

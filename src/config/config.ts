@@ -42,6 +42,7 @@ export interface Config {
   profile: Profile;
   secret: string | undefined;
   confirmDestructive: boolean;
+  overview: boolean;
   handleAfterMs: number;
   handleLifetimeMs: number;
   watch: boolean;
@@ -60,6 +61,7 @@ export const DEFAULT_CONFIG: Config = {
   profile: 'portable',
   secret: undefined,
   confirmDestructive: false,
+  overview: true,
   handleAfterMs: BEFORE_HOST_TIMEOUT_MS,
   handleLifetimeMs: 3_600_000,
   watch: true,

@@ -138,6 +138,7 @@ const server = z.strictObject({
   profile: z.enum(PROFILES).optional().describe('The dialect of published schemas.'),
   secret: secret.optional().describe('Seals handles and confirmations. Replicas share it. Default: random.'),
   confirmDestructive: flag.optional().describe('Ask a person before every destructive tool.'),
+  overview: flag.optional().describe('false gives long lists whole, and not as overviews.'),
   handleAfter: duration.optional().describe('Waiting gives back a handle after this long. Default: 50s.'),
   handleLifetime: duration.optional().describe('How long a handle can be used. Default: 1h.'),
   watch: flag.optional().describe('Reload when a file changes. Default: true.'),

@@ -49,6 +49,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     profile: server.profile ?? DEFAULT_CONFIG.profile,
     secret: server.secret || undefined,
     confirmDestructive: server.confirmDestructive ?? DEFAULT_CONFIG.confirmDestructive,
+    overview: server.overview ?? DEFAULT_CONFIG.overview,
     handleAfterMs: server.handleAfter ?? DEFAULT_CONFIG.handleAfterMs,
     handleLifetimeMs: server.handleLifetime ?? DEFAULT_CONFIG.handleLifetimeMs,
     watch: server.watch ?? DEFAULT_CONFIG.watch,

@@ -162,6 +162,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
   return {
     ...reader.placed,
     ...{ rest, readOnly, destructive, idempotent, maxArgs, timeoutMs: section.timeout },
+    listed: section.listed,
     origins: originsOf(reader, section),
     args: readArguments(reader.at('args'), section.args ?? {}),
     encode: reader.at('encode').codecs(section.encode),
@@ -191,6 +192,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
       ok: ofResult.expression('ok', result.ok),
       error: ofResult.expression('error', result.error),
       select: ofResult.expression('select', result.select),
+      view: ofResult.expression('view', result.view),
     },
     paginate: paginate && readPaginate(reader.at('paginate'), paginate),
     wait: wait && readWait(reader.at('wait'), wait),

@@ -65,6 +65,9 @@ export interface ResultRules {
   ok?: (Expression & Placed) | null | undefined;
   error?: Expression | null | undefined;
   select?: (Expression & Placed) | null | undefined;
+  /** Reads what `select` gives. A caller's own select replaces it. */
+  view?: (Expression & Placed) | null | undefined;
+  overview?: boolean | undefined;
   /** As written; see `redactedPaths`. */
   redact?: readonly string[] | undefined;
   maxChars?: number | undefined;
@@ -135,6 +138,7 @@ export interface ToolRules extends Placed {
   destructive?: boolean | undefined;
   idempotent?: boolean | undefined;
   maxArgs?: number | undefined;
+  listed?: boolean | undefined;
   contentType?: (Placed & { name: string }) | undefined;
   result: ResultRules;
   paginate?: PaginateRules | false | undefined;

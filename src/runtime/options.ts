@@ -30,6 +30,10 @@ export interface ResultOptions {
   ok?: Expression | null;
   error?: Expression | null;
   select?: Expression | null;
+  /** What a model sees of what `select` gives. Code gets all of that. */
+  view?: Expression | null;
+  /** `false` gives a long list whole, where a server would give an overview. */
+  overview?: Flag;
   redact?: Texts;
   maxChars?: Count;
   /** Also gives the result as `structuredContent`. */

@@ -32,6 +32,6 @@ export interface Steps {
 }
 
 /** The keys of a mapping's `result` beside `steps`. Without `select`, the result is that of the last step that ran. */
-export type StepsResult = Pick<ResultOptions, 'select' | 'ok' | 'redact' | 'maxChars'>;
+export type StepsResult = Pick<ResultOptions, 'select' | 'view' | 'overview' | 'ok' | 'redact' | 'maxChars'>;
 
 export type StepsHandler = (steps: Steps) => Promise<StepsResult> | Promise<void>;

@@ -82,6 +82,11 @@ export class Catalog {
     return this.#published;
   }
 
+  /** The tools that are listed beside the search tools. */
+  get pinned(): PublishedTool[] {
+    return this.tools.filter((tool) => tool.listed && this.works(tool)).map((tool) => tool.publish(this.profile));
+  }
+
   /** Whether some tool has more to say than its listing does. */
   get hasFolds(): boolean {
     return this.tools.some((tool) => this.works(tool) && tool.flattened.hidesDetail);

@@ -125,6 +125,10 @@ export class ConvertedTool implements Tool {
     return this.rules.scopes;
   }
 
+  get listed(): boolean | undefined {
+    return this.rules.listed;
+  }
+
   get valueDepth(): number {
     return this.source.settings.limits.valueDepth;
   }

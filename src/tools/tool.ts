@@ -30,6 +30,8 @@ export interface Tool {
   readonly scopes?: readonly string[] | undefined;
   /** Whether it may end with a handle for `wait_for_job`. */
   readonly canWait: boolean;
+  /** Whether it is listed beside the search tools. */
+  readonly listed?: boolean | undefined;
   /** How deep its arguments may nest. */
   readonly valueDepth: number;
   /** Worked out on first use. Throws a `SetupError` for an operation that is broken. */

@@ -11,7 +11,7 @@ import { block, call, callAround, object, objectIfAny, quote } from './syntax.js
 import type { ValueWriter } from './values.js';
 import { WrittenRules } from './written-rules.js';
 
-const RESULT_KEYS = ['ok', 'select', 'redact', 'maxChars'];
+const RESULT_KEYS = ['ok', 'select', 'view', 'overview', 'redact', 'maxChars'];
 const ITEM = 'item';
 
 /** Expressions read the arguments as Zod gave them, which is before the handler fills in such a default. */

@@ -51,6 +51,7 @@ function overlaysOf(tool: ConvertedTool): Overlays {
 function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool): [string, string][] {
   const entries = Object.entries({
     select: result.select?.source,
+    view: result.view?.source,
     redact: result.redact?.toSorted().join(', '),
     pages: recipe.plan.paginate && 'joined',
     job: canWait ? 'awaited' : undefined,

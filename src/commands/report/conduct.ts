@@ -90,7 +90,7 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
 }
 
 function shaping(tool: ServiceTool, text: string): Conduct | undefined {
-  const { ok, error, decode, redact, select, maxChars } = tool.rules.result;
+  const { ok, error, decode, redact, select, view, overview, maxChars } = tool.rules.result;
   // A default `select` is written for one reply, so the items of pages and streams skip it.
   const skipsSelect = select?.isDefault && !('steps' in tool) && (paging(tool) ?? streaming(tool));
   const shape = conduct('Shapes the result', text, {
@@ -99,6 +99,8 @@ function shaping(tool: ServiceTool, text: string): Conduct | undefined {
     error,
     redact: redact?.join(', ') || undefined,
     select: skipsSelect ? undefined : select,
+    view,
+    overview: overview === false ? 'off' : undefined,
     maxChars,
   });
   return shape.settings.length > 0 ? shape : undefined;

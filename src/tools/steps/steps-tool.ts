@@ -86,6 +86,11 @@ export class StepsTool implements Tool {
     return [...this.steps.flatMap(expressionsOf), select ?? [], ok ?? []].flat();
   }
 
+  /** Its own word, or else that of the groups of all its steps. */
+  get listed(): boolean {
+    return this.rules.listed ?? this.steps.every(({ mapped }) => mapped.listed);
+  }
+
   get valueDepth(): number {
     return this.source.settings.limits.valueDepth;
   }
