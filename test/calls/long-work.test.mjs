@@ -241,9 +241,9 @@ describe('confirmation', () => {
   test('confirmDestructive asks for destructive tools only', async () => {
     const { call } = await load({ operations, config: { server: { confirmDestructive: true } } });
     expect((await call({ id: 'A' })).question).toBe('Run run?\nid: A');
-    expect([
-      (await call({ id: 'A' }, { confirmed: true })).status,
-      (await call({}, { name: 'read_o' })).status,
-    ]).toEqual(['ok', 'ok']);
+    expect([(await call({ id: 'A' }, { confirmed: true })).status, (await call({}, { name: 'read' })).status]).toEqual([
+      'ok',
+      'ok',
+    ]);
   });
 });

@@ -5,7 +5,7 @@ import type { JsonSchema, Operation, RenamedField, Traits } from '../../model/op
 import { HttpRoute } from './address.js';
 import { describeRequest, inputSchema, offersMediaType } from './describe/describe-request.js';
 import type { OperationNode, RequestLayout } from './describe/layout.js';
-import { type Naming, nameOf, otherNames } from './describe/names.js';
+import { areTerse, type Naming, nameOf, otherNames } from './describe/names.js';
 import { patchNote } from './describe/request-body.js';
 import { outputSchema, successContent, successHeaders, xmlSchema, xmlSchemas } from './describe/responses.js';
 import { parseKey } from './describe/route.js';
@@ -25,6 +25,8 @@ export interface Api {
   keyPlaces: KeyPlaces;
   /** Where the settings put the API key, if they say. */
   configuredKeys: readonly CredentialPlace[];
+  /** Set once its operations are listed. */
+  isTerse?: boolean;
 }
 
 const METHOD = /^(?:get|put|post|delete|options|head|patch|trace|query)$/i;
@@ -78,7 +80,13 @@ export class HttpOperation implements Operation {
 
   #naming(): Naming {
     const { method, path } = this.source;
-    return { method, path, template: this.#idPrefix + this.template, id: this.alias };
+    return {
+      method,
+      path,
+      template: this.#idPrefix + this.template,
+      id: this.alias,
+      isTerse: this.api.isTerse === true,
+    };
   }
 
   get traits(): Traits {
@@ -186,6 +194,7 @@ function operationsOf(api: Api, warnings: string[]): HttpOperation[] {
     }
   }
   if (operations.length === 0) warnings.push(`${definition.locator.find('paths')}: the definition has no operations.`);
+  api.isTerse = areTerse(operations.map(({ alias }) => alias));
   return operations;
 }
 

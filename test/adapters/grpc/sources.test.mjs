@@ -59,7 +59,7 @@ describe('every source gives the same operations', () => {
     expect(surface(service)).toEqual(surface(await loadProtos(KITCHEN)));
     expect(service.operation('Echo')).toMatchObject({
       id: 'lab.v1.KitchenService/Echo',
-      nameWords: 'Kitchen Echo',
+      nameWords: 'kitchen echo',
       description: 'Gives the message back.',
     });
   });
@@ -85,7 +85,10 @@ describe('.proto files', () => {
       'api/a.proto': proto3(`import "notes/note.proto";\n${PING}`),
       'vendor/notes/note.proto': proto3('message Note {} service Unrelated { rpc No(Note) returns (Note); }'),
     });
-    const service = await loadService({ specs: [join(folder, 'api/a.proto')], imports: [join(folder, 'vendor')] });
+    const service = await loadService({
+      specs: [join(folder, 'api/a.proto')],
+      options: { imports: [join(folder, 'vendor')] },
+    });
     expect(service.operations.map(({ id }) => id)).toEqual(['demo.Pinger/Ping']);
     expect(service.files).toEqual([join(folder, 'api/a.proto'), join(folder, 'vendor/notes/note.proto')]);
   });
@@ -219,7 +222,7 @@ describe('a wrong definition is named with its remedy', () => {
     [{ target: '127.0.0.1:50051' }, 'grpc://127.0.0.1:50051'],
     [{ target: 'grpc://127.0.0.1:1/base' }, 'nothing else'],
     [{ target: 'grpc://127.0.0.1:1', tls: { ca: 'ca.pem' } }, 'Use grpcs://127.0.0.1:1'],
-    [{ imports: ['no-such-folder'] }, 'no-such-folder: there is no such folder'],
+    [{ options: { imports: ['no-such-folder'] } }, 'no-such-folder: there is no such folder'],
     [{ authEntries: [{ kind: 'apiKey', value: 'k' }] }, 'auth.apiKey.header'],
   ])('the settings %j', async (settings, message) => {
     await expect(loadProtos(KITCHEN, settings)).rejects.toThrow(message);

@@ -192,6 +192,16 @@ test.each([
   expect(operations[0].traits).toMatchObject({ readOnly: effect === 'reads', destructive: effect === 'removes' });
 });
 
+test.each([
+  ['login', ['save', 'login']],
+  ['signIn', ['save_doc', 'sign_in']],
+])('a lone verb beside the id %s gives the names %j', async (other, names) => {
+  const post = (operationId) => ({ post: { operationId } });
+  const cwd = folderWith({ 'api.json': { openapi: '3.0.3', paths: { '/doc': post('save'), '/in': post(other) } } });
+  const { stdout } = await runCli(['tools', '--spec', 'api.json'], { cwd });
+  expect(stdout.match(/^[a-z_]+(?= )/gm)).toEqual(names);
+});
+
 describe('check', () => {
   const findingsOf = async (document, service, rule) => {
     const cwd = folderWith({

@@ -126,7 +126,7 @@ test('with slashes, a read may name the root of a tree, and a write may not', as
     mapping: { defaults: { encode: { 'path.path': 'slashes' } } },
   });
   await call({ path: '/' });
-  await refusal({ path: '/' }, { name: 'drop_files' });
+  await refusal({ path: '/' }, { name: 'drop' });
   expect(requests.map(({ url }) => url)).toEqual(['/files/']);
 });
 

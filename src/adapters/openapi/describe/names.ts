@@ -8,6 +8,8 @@ export interface Naming {
   path: string;
   template: string;
   id: string | undefined;
+  /** Whether the definition calls every operation by one word. Its author chose that style, so no noun is added. */
+  isTerse: boolean;
 }
 
 const METHODS = 'get|post|put|patch|delete|head|options|trace';
@@ -106,10 +108,15 @@ function routeName({ method, template }: Naming): string[] {
   return [...(hasVerb ? [] : [method.toLowerCase()]), ...(telling.length > 0 ? telling : fixed), ...by];
 }
 
+/** Whether several operations each have one word of their own as their id, as `login`, `save` and `quit` do. */
+export function areTerse(ids: readonly (string | undefined)[]): boolean {
+  return ids.length > 1 && ids.every((id) => /^[a-z]+$/.test(id ?? '')) && new Set(ids).size === ids.length;
+}
+
 export function nameOf(naming: Naming): string {
   const own = idWords(naming);
   if (!own) return routeName(naming).join(' ');
-  const isVague = own.every((word) => VAGUE.has(word) || startsWithVerb([word]));
+  const isVague = !naming.isTerse && own.every((word) => VAGUE.has(word) || startsWithVerb([word]));
   return (isVague ? withSubject(own, routeWords(naming.template).resource) : own).join(' ');
 }
 
