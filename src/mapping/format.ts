@@ -137,6 +137,7 @@ const sharedKeys = z.strictObject({
   hide: textList.optional().describe('Fields that are never sent.'),
   rest: z.enum(['keep', 'drop']).optional().describe('What becomes of fields that are not named. Default: keep.'),
   add: z.record(z.string(), field).optional().describe('Fields that the definition forgot.'),
+  reach: textList.optional().describe('Further paths into related records that a caller may ask for.'),
   confirm: z.union([z.boolean(), z.string()]).optional().describe('true, or a question with {argument} placeholders.'),
   scopes: textList.optional().describe("OAuth scopes that a caller's token needs."),
   timeout: duration.optional(),
@@ -161,7 +162,8 @@ const step = z.strictObject({
   when: expression.optional().describe('The step is skipped unless this holds.'),
   each: expression.optional().describe('A list. The step runs once for each `item`.'),
   max: count.optional().describe('More items than this fail the step before it starts. Default: 100.'),
-  ...sharedKeys.pick({ encode: true, fixed: true, hide: true, add: true, result: true, timeout: true }).shape,
+  ...sharedKeys.pick({ encode: true, fixed: true, hide: true, reach: true, add: true, result: true, timeout: true })
+    .shape,
   ...sharedKeys.pick({ paginate: true, wait: true, stream: true, contentType: true }).shape,
   ...sharedKeys.pick({ readOnly: true, destructive: true, idempotent: true }).shape,
 });

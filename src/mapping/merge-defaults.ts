@@ -78,6 +78,7 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
       ...unless(defaults.fixed, decided).filter(({ path }) => !own.fixed.some((rule) => isInside(path, rule))),
     ],
     hide: together(unless(defaults.hide ?? [], decided), own.hide),
+    reach: defaults.reach ? together(defaults.reach, own.reach) : own.reach,
     scopes: defaults.scopes ? [...new Set(together(defaults.scopes, own.scopes))] : own.scopes,
     add: [...own.add, ...unless(defaults.add, pathsOf(own.add))],
     result: {

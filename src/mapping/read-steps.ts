@@ -13,7 +13,7 @@ import { NO_RULES, OWN_ARGUMENTS, type PathRule, type Placed, type StepRules, ty
 const DEFAULT_MAX_ITEMS = 100;
 const STEP_NAME = /^[A-Za-z]\w{0,29}$/;
 /** These describe one request, so a tool of several cannot have them. */
-const ONLY_FOR_STEPS = ['paginate', 'wait', 'stream', 'contentType'] as const;
+const ONLY_FOR_STEPS = ['paginate', 'wait', 'stream', 'reach', 'contentType'] as const;
 
 function readStep(reader: RuleReader, { name, operation, when, each, max, ...keys }: StepSection): StepRules {
   if (!STEP_NAME.test(name) || name === OWN_ARGUMENTS)
@@ -59,6 +59,7 @@ function withShare(step: StepRules, tool: ToolRules): StepRules {
     rules: {
       ...rules,
       args,
+      asStep: { isSelected: Boolean(tool.result.select) },
       rest: tool.rest ?? 'drop',
       maxArgs: tool.maxArgs,
       timeoutMs: rules.timeoutMs ?? tool.timeoutMs,

@@ -14,8 +14,7 @@ import type {
   ToolRules,
   WaitRules,
 } from './rules.js';
-
-const DEFAULT_PAGE_ITEMS = 200;
+import { DEFAULT_PAGE_ITEMS } from './rules.js';
 
 function readField({ required, ...written }: FieldSection): FieldRule {
   const keywords: JsonObject = {};
@@ -66,6 +65,8 @@ function readPaginate(
   section: Exclude<SharedSection['paginate'], false | undefined>,
 ): PaginateRules {
   const by = section.by ?? 'cursor';
+  if (section.max !== undefined && Object.keys(section).length === 1)
+    return { ...reader.at('into').placed, by, max: section.max, isOwn: true };
   if (by === 'cursor' && section.next === undefined)
     throw reader.error(
       'paginate does not say how to reach the next page',
@@ -176,6 +177,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
       ...readField(field),
       path: reader.at('add', text).path(text),
     })),
+    reach: section.reach?.map((path, index) => ({ ...reader.at('reach', index).placed, path: path.trim() })),
     confirm:
       confirm === undefined
         ? undefined

@@ -1,6 +1,7 @@
 import type { CallValue } from '../model/credential.js';
 import type { FieldPath } from '../model/field-path.js';
 import { asText, type Json, type JsonObject } from '../model/json.js';
+import type { ReachRule } from '../model/operation.js';
 import { reads } from '../model/reading.js';
 import { looksLikeCredential } from '../privacy/secrets.js';
 import type { Codec } from './codecs.js';
@@ -82,6 +83,8 @@ export interface PaginateRules extends Placed {
   start?: number | undefined;
   max: number;
   total?: Measure | undefined;
+  /** The operation pages by itself. A mapping that gives only `max` has this too. */
+  isOwn?: boolean | undefined;
 }
 
 /** A further operation that is called on a tool's or a service's behalf. */
@@ -130,6 +133,9 @@ export interface ToolRules extends Placed {
   fixed: readonly FixedRule[];
   hide?: readonly PathRule[] | undefined;
   add: readonly AddRule[];
+  reach?: readonly ReachRule[] | undefined;
+  /** Set for a step. `isSelected` says that its tool has a `select`. */
+  asStep?: { isSelected: boolean } | undefined;
   rest?: 'keep' | 'drop' | undefined;
   confirm?: (Placed & { question: string | boolean }) | undefined;
   scopes?: readonly string[] | undefined;
@@ -145,6 +151,8 @@ export interface ToolRules extends Placed {
   wait?: WaitRules | false | undefined;
   stream?: StreamRules | undefined;
 }
+
+export const DEFAULT_PAGE_ITEMS = 200;
 
 export const NO_RULES: ToolRules = { place: '', args: [], encode: [], fixed: [], add: [], result: { decode: [] } };
 

@@ -1,5 +1,6 @@
 import type { Operation } from '../model/operation.js';
 import { matchesGlob } from '../model/patterns.js';
+import type { Mapping, SelectorRule } from './rules.js';
 
 /** For a selector `tag:GLOB`, whether one of the tags fits; `undefined` for any other selector. */
 export function selectsTag(selector: string, tags: readonly string[]): boolean | undefined {
@@ -18,6 +19,13 @@ export function selects(selector: string, operation: Operation): boolean {
   return (
     (alias !== undefined && matchesGlob(selector, alias)) || (route ? selector === '*' : matchesGlob(selector, id))
   );
+}
+
+/** Whether `include` and `exclude` give an operation an automatic tool. */
+export function isOffered(operation: Operation, { include, exclude }: Pick<Mapping, 'include' | 'exclude'>): boolean {
+  const anySelects = (rules: readonly SelectorRule[]): boolean =>
+    rules.some(({ selector }) => selects(selector, operation));
+  return (!include || anySelects(include)) && !anySelects(exclude);
 }
 
 /** Whether it names a kind of operation, of which a definition may have none as yet. */

@@ -1,4 +1,6 @@
+import type { FieldPath } from './field-path.js';
 import type { WireObject, WireValue } from './json.js';
+import type { Reading } from './reading.js';
 
 /**
  * A JSON Schema as a definition wrote it, from draft 4 to 2020-12 or in a dialect of one. Readers expect
@@ -61,6 +63,57 @@ export interface RenamedField {
   key: string;
 }
 
+/**
+ * How an operation pages when no mapping says so. A reply's body is then the list of a page's items, and its `nextPage`
+ * goes into the field `into`, or else to `Service.follow`.
+ */
+export interface OwnPaging {
+  readonly into?: FieldPath | undefined;
+  /** Fields by which a request says how many items it wants in all. Gathering stops there. */
+  readonly limits?: readonly FieldPath[] | undefined;
+}
+
+/** An entry of a mapping's `reach`. */
+export interface ReachRule {
+  /** Names from the result's top, such as `author.email`. */
+  path: string;
+  place: string;
+  /** It came from `defaults` or a group, so it is skipped where it does not fit. */
+  isDefault?: boolean | undefined;
+}
+
+/** What a mapping keeps away from the callers of one tool. */
+export interface Boundaries {
+  /**
+   * The mapping offers only a part of the service: it has `include` or `exclude`, it fixes one of `Bounded.filters`
+   * anywhere, or this tool has a `reach`. A caller then follows no relation beyond the default and `reach`.
+   */
+  readonly isNarrowed: boolean;
+  readonly reach: readonly ReachRule[];
+  /** Whether `include` or `exclude` gives this operation no automatic tool. */
+  leavesOut(operation: Operation): boolean;
+  /** The keys that lead to each redacted value, as the mapping spells them. A path may start at any depth. */
+  readonly redactedPaths: readonly (readonly string[])[];
+  /** Whether one of `redactedPaths` ends in this name, in any spelling. */
+  redacts(name: string): boolean;
+  /** The mapping's `select`. It may filter by any field, so a caller must not take one away from it. */
+  readonly select: Reading | undefined;
+  /** Whether other rules read the result before a caller does, as `ok` and later steps do. */
+  readonly isReadByRules: boolean;
+  /** Whether the operator alone decides this field's value. Such a value is not held to the boundaries. */
+  isFixed(path: FieldPath): boolean;
+}
+
+/** Of an operation whose caller can choose what is read, and so could read past a mapping. */
+export interface Bounded {
+  /** The fields that make this choice. */
+  readonly fields: readonly FieldPath[];
+  /** Those of `fields` that say which records are read. */
+  readonly filters?: readonly FieldPath[];
+  /** Throws a `FieldError` for a request that crosses the boundaries. It runs before a person is asked. */
+  check(request: Request, boundaries: Boundaries): void;
+}
+
 export interface Operation {
   /** Unique in its service and independent of file order: `POST /pets` or `pkg.Service/Method`. */
   readonly id: string;
@@ -77,12 +130,15 @@ export interface Operation {
   readonly tags: readonly string[];
   readonly deprecated?: boolean | undefined;
   readonly traits: Traits;
+  readonly paging?: OwnPaging | undefined;
+  readonly bounded?: Bounded | undefined;
   /**
    * An object schema whose properties are locations. A location with a required field is itself required,
    * and so is a body unless the definition says otherwise. Credentials are left out.
    * Throws a `SetupError` for a broken operation, or for a `contentType` that it cannot send.
+   * A `bounded` one may leave out what its `boundaries` forbid, and throws for a `reach` that it cannot follow.
    */
-  input(contentType?: string): JsonSchema;
+  input(contentType?: string, boundaries?: Boundaries): JsonSchema;
   /** Whether the definition itself offers this media type for the body. A mapping's default applies only then. */
   offers?(contentType: string): boolean;
   /** A sentence on how the service treats the input, such as what a patch does to lists. */

@@ -54,8 +54,12 @@ export interface Reply {
   job?: Job | undefined;
   /** Why a job or a page that the reply points to is not followed. */
   note?: string | undefined;
-  /** A token for `Service.follow` that gives the next page, as from a `Link` header. */
+  /** What the service said went wrong, where it gave data all the same. A write may then have been done in part. */
+  errors?: Json | undefined;
+  /** A token for `Service.follow` that gives the next page, as from a `Link` header, or the cursor of `OwnPaging`. */
   nextPage?: string | undefined;
+  /** How many items all pages have together, for an operation with `OwnPaging`. */
+  total?: number | undefined;
 }
 
 /** What expressions read of a reply's body. */

@@ -3,7 +3,7 @@ import type { AuthValues, CookieJar, Credential, CredentialPlace, Sign } from '.
 import type { SetupError } from './errors.js';
 import type { FieldPath } from './field-path.js';
 import type { Logger } from './logger.js';
-import type { Operation, RefResolver, Request } from './operation.js';
+import type { Boundaries, Operation, RefResolver, Request } from './operation.js';
 import type { Reply } from './reply.js';
 
 /** The names that a tool's `redact` uses. A reply must not lose one on being read, or its value would stay in view. */
@@ -39,6 +39,8 @@ export interface SendOptions {
   /** Fields that only the operator sets. No other field may reach the wire under the name of one. */
   locked?: readonly FieldPath[] | undefined;
   redacted?: RedactedNames | undefined;
+  /** For a `bounded` operation. Absent where no caller has a say, as in a login or a poll. */
+  boundaries?: Boundaries | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */
   idempotent?: boolean | undefined;
   /** A later page, poll or step of a call that is under way. It waits for the rate limit and is not refused by it. */

@@ -84,7 +84,7 @@ export function resultShapeOf(reply: Shape, { result, paginate, stream }: ToolRu
   let shape = untyped.reduce<Shape>((changed, path) => overlay(changed, path, () => ANY), reply);
   if (paginate) shape = listOf(itemsIn(paginate.items ? shapeFound(paginate.items.tree, shape) : shape));
   else if (isStream) shape = listOf(shape);
-  if (result.select && !(result.select.isDefault && (paginate || isStream)))
+  if (result.select && !(result.select.isDefault && ((paginate && !paginate.isOwn) || isStream)))
     shape = shapeFound(result.select.tree, shape);
   return shape;
 }

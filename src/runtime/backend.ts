@@ -11,7 +11,7 @@ import { mappingFormat } from '../mapping/format.js';
 import { type InputPlan, PAGE_CURSOR } from '../mapping/input-plan.js';
 import { readToolRules } from '../mapping/read-tool-rules.js';
 import { RuleReader } from '../mapping/rule-reader.js';
-import type { ToolRules } from '../mapping/rules.js';
+import type { SelectorRule, ToolRules } from '../mapping/rules.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import { parsePath } from '../model/field-path.js';
 import { type JsonObject, stringifyExact, type WireValue } from '../model/json.js';
@@ -74,7 +74,7 @@ export class Backend {
 
   static async load(
     name: string,
-    { add, result, account, ...keys }: ServiceOptions,
+    { add, result, account, include, exclude = [], ...keys }: ServiceOptions,
     signal: AbortSignal,
   ): Promise<Backend> {
     const place = `service ${name}`;
@@ -85,7 +85,10 @@ export class Backend {
     const context = { log: SILENT_LOGGER, secrets, signal };
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
-      const rules = { ...config, settings, mapping: { ...config.mapping, defaults } };
+      const selectors = (texts: string | readonly string[]): SelectorRule[] =>
+        [texts].flat().map((selector) => ({ selector, place }));
+      const offered = { include: include === undefined ? undefined : selectors(include), exclude: selectors(exclude) };
+      const rules = { ...config, settings, mapping: { ...config.mapping, defaults, ...offered } };
       return new Backend(connect(service, rules, { secrets, store }).source, account || undefined);
     } catch (error) {
       await service.close();
@@ -100,18 +103,18 @@ export class Backend {
     return outputOf(run, await send(run, run.build(withoutArguments(), plan)));
   }
 
-  plan(tool: string, options: RequestOptions): PlannedRequest {
+  plan(tool: string, options: RequestOptions, isStep = false): PlannedRequest {
     const { path, query, header, cookie, body, filename, pageCursor, ...rules } = options;
     const input = toWire({ path, query, header, cookie, body, filename, [PAGE_CURSOR.location]: pageCursor });
-    return { ...this.#mapped(tool, rules), input };
+    return { ...this.#mapped(tool, rules, isStep), input };
   }
 
   close(): Promise<void> {
     return this.source.client.close();
   }
 
-  #mapped(tool: string, rules: CallRules): { mapped: ConvertedTool; plan: InputPlan } {
-    const key = `${tool} ${stringifyExact(toWire(rules) ?? null)}`;
+  #mapped(tool: string, rules: CallRules, isStep: boolean): { mapped: ConvertedTool; plan: InputPlan } {
+    const key = `${tool} ${isStep} ${stringifyExact(toWire(rules) ?? null)}`;
     const known = this.#known.get(key);
     if (known) return known;
     const { operation: selector, unchecked = [], ...options } = rules;
@@ -119,7 +122,8 @@ export class Backend {
     // A path may hold a `*`, which a selector would take for a pattern.
     const operation =
       operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, this.source);
-    const mapped = new ConvertedTool(tool, operation, this.source, readRules(tool, 'call', options));
+    const asStep = isStep ? { isSelected: false } : undefined;
+    const mapped = new ConvertedTool(tool, operation, this.source, { asStep, ...readRules(tool, 'call', options) });
     const plan = withUnchecked(
       mapped.recipe.plan,
       unchecked.map((text) => parsePath(text)),

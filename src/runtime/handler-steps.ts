@@ -66,7 +66,7 @@ export class HandlerSteps implements Steps {
       ...options.fixed,
       ...Object.fromEntries(later.map((path, index) => [path, { from: `${LATER}[${index}]` }])),
     };
-    const planned: Planned = { ...this.backend.plan(tool, { ...options, fixed }), name, later, items: [] };
+    const planned: Planned = { ...this.backend.plan(tool, { ...options, fixed }, true), name, later, items: [] };
     const { mapped, plan, input } = planned;
     const turn: Turn = { step: name, mapped, position: this.#planned.push(planned) - 1 };
     results.values.set(name, NO_VALUE);

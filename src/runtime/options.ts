@@ -102,6 +102,9 @@ export interface ServiceOptions extends DeclaredKeys {
   retry?: Count | { attempts?: Count; backoff?: Duration };
   breaker?: { failures?: Count; cooldown?: Duration };
   limits?: Readonly<Record<string, Count>>;
+  /** As in a mapping. Every operation can still be called; these bound what a request can read through relations. */
+  include?: Texts;
+  exclude?: Texts;
   /** Fields that the definition forgot, for every operation that they fit. */
   add?: Readonly<Record<string, JsonObject>>;
   /** For every call, such as an envelope. A call's own keys win. */
@@ -137,6 +140,8 @@ export interface RequestOptions {
   fixed?: Values;
   /** Fields that the request may not hold. */
   hide?: Texts;
+  /** Holds the request to the default fields and these paths into related records, unless its choice is `fixed`. */
+  reach?: Texts;
   /** Fields that the definition forgot. */
   add?: Readonly<Record<string, JsonObject>>;
   /** Fields about which the definition is wrong. They are sent as they are, or left out. */
@@ -148,15 +153,17 @@ export interface RequestOptions {
   /** Whether a failed attempt may be repeated. Default: what the definition says. */
   idempotent?: Flag;
   result?: ResultOptions;
-  paginate?: {
-    items?: Expression;
-    next?: Expression;
-    by?: 'cursor' | 'page' | 'offset' | 'link';
-    into?: string;
-    start?: Count;
-    max?: Count;
-    total?: Measure;
-  };
+  paginate?:
+    | false
+    | {
+        items?: Expression;
+        next?: Expression;
+        by?: 'cursor' | 'page' | 'offset' | 'link';
+        into?: string;
+        start?: Count;
+        max?: Count;
+        total?: Measure;
+      };
   wait?:
     | false
     | (ProgressOptions & {

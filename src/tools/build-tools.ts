@@ -1,6 +1,6 @@
 import type { MappedSteps, MappedTool } from '../mapping/rules.js';
-import { NO_RULES, type ResourceRule, type SelectorRule } from '../mapping/rules.js';
-import { isPattern, selects } from '../mapping/selector.js';
+import { NO_RULES, type ResourceRule } from '../mapping/rules.js';
+import { isOffered, isPattern, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
 import type { Operation } from '../model/operation.js';
 import type { Service } from '../model/service.js';
@@ -47,17 +47,13 @@ export function selectedOperations(
   { mapping: { include, exclude, groups }, service: { operations } }: ToolSource,
   warnings: string[],
 ): Operation[] {
-  const anySelects = (rules: readonly SelectorRule[], operation: Operation): boolean =>
-    rules.some(({ selector }) => selects(selector, operation));
   for (const rule of [...(include ?? []), ...exclude, ...groups.flatMap(({ match }) => match)]) {
     if (operations.some((operation) => selects(rule.selector, operation))) continue;
     // An exclusion or group by pattern may be for operations that are still to come.
     if (include?.includes(rule) || !isPattern(rule.selector)) throw noMatch(rule, operations);
     warnings.push(`${rule.place}: no operation matches ${rule.selector}.`);
   }
-  return operations.filter(
-    (operation) => (!include || anySelects(include, operation)) && !anySelects(exclude, operation),
-  );
+  return operations.filter((operation) => isOffered(operation, { include, exclude }));
 }
 
 /** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */

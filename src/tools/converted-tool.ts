@@ -1,4 +1,5 @@
 import { defaultsFor, mergeDefaults } from '../mapping/merge-defaults.js';
+import { withOwnPaging } from '../mapping/own-paging.js';
 import type { ToolRules } from '../mapping/rules.js';
 import type { JsonObject } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
@@ -7,6 +8,7 @@ import { type OutputSchema, outputSchemaOf, resultShapeOf } from '../results/out
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import type { Shape } from '../schema/shape.js';
+import { boundariesOf } from './boundaries.js';
 import { redactedEntries } from './redacted-entries.js';
 import { followUpRecipe, type RequestRecipe, recipeFor } from './request/request-recipe.js';
 import type { SearchDocument } from './search/index.js';
@@ -40,7 +42,11 @@ export class ConvertedTool implements Tool {
   ) {}
 
   get rules(): ToolRules {
-    this.#rules ??= mergeDefaults(defaultsFor(this.source.mapping, this.operation), this.ownRules, this.operation);
+    const { source, operation, ownRules } = this;
+    this.#rules ??= withOwnPaging(
+      mergeDefaults(defaultsFor(source.mapping, operation), ownRules, operation),
+      operation,
+    );
     return this.#rules;
   }
 
@@ -77,7 +83,11 @@ export class ConvertedTool implements Tool {
   }
 
   get recipe(): RequestRecipe {
-    this.#recipe ??= recipeFor(this.source, this.operation, this.rules);
+    if (!this.#recipe) {
+      const { source, operation, rules } = this;
+      const boundaries = operation.bounded && boundariesOf(source.mapping, operation.bounded, rules);
+      this.#recipe = recipeFor(source, operation, rules, boundaries);
+    }
     return this.#recipe;
   }
 

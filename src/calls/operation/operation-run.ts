@@ -6,14 +6,16 @@ import { isTruthy } from '../../mapping/expression.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
-import { pathToString } from '../../model/field-path.js';
+import { pathToString, startsWith } from '../../model/field-path.js';
 import type { Identity } from '../../model/identity.js';
 import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
+import { maskSecrets } from '../../privacy/redact.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
+import { cutToFit } from '../../results/cut.js';
 import { type Answer, wrongArguments } from '../../results/output.js';
 import type { Scope } from '../../schema/binding.js';
 import { argumentNameAt } from '../../schema/explain.js';
@@ -27,7 +29,11 @@ import type { CallingRules } from '../../tools/tool-source.js';
 import type { Call } from '../call.js';
 import { ServiceFailure } from '../faults.js';
 import type { Sending } from '../ledger.js';
-import { firstPosition, type Paging, readCursor } from './page-cursor.js';
+import { firstPosition, limitedBy, type Paging, readCursor } from './page-cursor.js';
+
+const MAX_ERRORS_CHARS = 2000;
+/** Each page may bring errors of its own. */
+const MAX_ERROR_NOTES = 3;
 
 /** For the audit line: whose credential is among a service's `headers`, if there is one. */
 function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Identity): string | undefined {
@@ -86,9 +92,21 @@ export class OperationRun {
         ? firstPosition(plan, paginate, value)
         : readCursor(this.call, name, paginate, asText(cursor)));
     this.#scope = scope;
-    this.paging = paginate && start && { rules: paginate, start, requestFor };
     const request = requestFor(start?.[0] ?? null, cursor === undefined);
+    this.#checkBoundaries(request, plan);
+    this.paging = paginate && start && { rules: limitedBy(request, recipe.operation, paginate), start, requestFor };
     return this.outgoing(recipe, request, { idempotent, followUp }, this.sending);
+  }
+
+  #checkBoundaries(request: Request, { fixed }: InputPlan): void {
+    const { operation, boundaries } = this.tool.recipe;
+    try {
+      if (boundaries) operation.bounded?.check(request, boundaries);
+    } catch (error) {
+      // A fixed value may still be a stand-in for what an earlier step will give. Sending judges it.
+      if (error instanceof FieldError && fixed.some(({ path }) => startsWith(error.path, path))) return;
+      throw this.inCallersTerms(error);
+    }
   }
 
   resolveValue(rule: FixedRule, more?: Partial<ValueScope>): Json {
@@ -101,7 +119,7 @@ export class OperationRun {
 
   /** A request that a recipe has built, with all that the client needs to send it. */
   outgoing(
-    { operation, plan, contentType }: RequestRecipe,
+    { operation, plan, contentType, boundaries }: RequestRecipe,
     request: Request,
     more: Partial<SendOptions>,
     delivery?: Sending,
@@ -127,6 +145,7 @@ export class OperationRun {
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
         redacted: this.tool.redactor,
+        boundaries,
         // What a login sets is not the caller's either, even where the operation does not declare it.
         locked: source.login ? [...plan.locked, ...source.login.set.map(({ path }) => path)] : plan.locked,
         ...more,
@@ -185,7 +204,20 @@ export class OperationRun {
     const applies = body.kind === 'json' || test?.readsReply || (body.kind === 'text' && !test?.isDefault);
     if (test && applies && !isTruthy(test.evaluate(data, factsOf(reply))))
       throw this.failure(`${prefix}The service reported a failure inside ${status}.`, data, reply);
+    if (reply.errors !== undefined) this.#noteErrors(reply.errors, data);
     return data;
+  }
+
+  /** Tells of errors that came beside data. They may quote what the mapping hides. */
+  #noteErrors(errors: Json, data: Json): void {
+    const { redactor, readOnly } = this.tool;
+    const sources = [errors, data, this.values.args, quoteBigIntegers(this.input)];
+    const shown = maskSecrets(redactor.apply(errors), this.call.privacy.hideQuoted(redactor, sources));
+    const text = JSON.stringify(cutToFit(shown, MAX_ERRORS_CHARS, []));
+    const note = readOnly
+      ? `The result is incomplete. The service also reported errors: ${text}`
+      : `The service also reported errors: ${text}\nThe request may have taken effect, in whole or in part. Check before you repeat it.`;
+    if (!this.notes.includes(note) && this.notes.length < MAX_ERROR_NOTES) this.notes.push(note);
   }
 
   /** The answer that one reply gives. `data` is its decoded body. */
@@ -203,11 +235,12 @@ export class OperationRun {
     return answer;
   }
 
-  /** The answer that pages or a stream give. A `select` from `defaults` is meant for single replies. */
+  /** The answer that pages or a stream give. A `select` from `defaults` is meant for a reply as the service gives it. */
   gatheredAnswer(reply: Reply, body: WholeBody): Answer {
     const { select } = this.tool.rules.result;
     const answer = this.#answer(reply, body);
-    return select && !select.isDefault && (body.kind === 'json' || select.readsReply) ? { ...answer, select } : answer;
+    const applies = select && (!select.isDefault || this.paging?.rules.isOwn);
+    return applies && (body.kind === 'json' || select.readsReply) ? { ...answer, select } : answer;
   }
 
   #answer(reply: Reply, body: WholeBody): Answer {

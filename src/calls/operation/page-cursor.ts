@@ -3,7 +3,7 @@ import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { PaginateRules } from '../../mapping/rules.js';
 import { Refusal } from '../../model/errors.js';
 import { asText, type Json, tryParseExact, type WireValue } from '../../model/json.js';
-import type { Request } from '../../model/operation.js';
+import type { Operation, Request } from '../../model/operation.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { valueAt } from '../../schema/value-paths.js';
@@ -31,6 +31,14 @@ export function readCursor(call: Call, tool: string, { by }: PaginateRules, text
   throw new Refusal(
     `${PAGE_CURSOR.name} is not a value that this tool gave. Pass it exactly as in the note, or leave it out to start again.`,
   );
+}
+
+/** Where a request says how many items it wants, no more are gathered. */
+export function limitedBy(request: Request, { paging }: Operation, rules: PaginateRules): PaginateRules {
+  const wanted = (paging?.limits ?? []).map((path) => valueAt({ ...request }, path)).find(Number.isSafeInteger);
+  return rules.isOwn && typeof wanted === 'number' && wanted > 0 && wanted < rules.max
+    ? { ...rules, max: wanted }
+    : rules;
 }
 
 export function firstPosition(

@@ -12,7 +12,8 @@ import type { OperationRun } from './operation-run.js';
 import { type Paging, writeCursor } from './page-cursor.js';
 
 /** An empty page is the end only where the service names no next one. */
-function nextPage({ by, next }: PaginateRules, page: Json, count: number, reply: WholeReply, data: Json): Json {
+function nextPage({ by, next, isOwn }: PaginateRules, page: Json, count: number, reply: WholeReply, data: Json): Json {
+  if (isOwn) return reply.nextPage ?? null;
   const said = next ? next.evaluate(data, factsOf(reply)) : true;
   if (!isTruthy(said)) return null;
   if (by === 'cursor') return said;
@@ -73,7 +74,7 @@ export async function collectPages(
     hasCursors: rules.by === 'cursor' || rules.by === 'link',
     fetch,
     onPage(number, count) {
-      const total = measureOf(rules.total, data, factsOf(reply));
+      const total = measureOf(rules.total, data, factsOf(reply)) ?? reply.total;
       run.call.report(() => ({
         progress: count,
         total: total && Math.min(total, rules.max),
@@ -86,7 +87,7 @@ export async function collectPages(
   const goOn = (shown: number): string | undefined => {
     const position = pages.after(shown);
     if (!position) return undefined;
-    const isCertain = shown < pages.items.length || rules.next || rules.by === 'link';
+    const isCertain = shown < pages.items.length || rules.next || rules.isOwn || rules.by === 'link';
     return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${writeCursor(run.call, run.tool.name, rules, position)}"`;
   };
   const items = pages.items.slice(0, rules.max);

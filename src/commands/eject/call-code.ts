@@ -1,8 +1,9 @@
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
-import type { FixedRule, WaitRules } from '../../mapping/rules.js';
+import type { FixedRule, PaginateRules, WaitRules } from '../../mapping/rules.js';
+import { SetupError } from '../../model/errors.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, parseExact } from '../../model/json.js';
-import { LOCATIONS } from '../../model/operation.js';
+import { type Boundaries, LOCATIONS, type Operation } from '../../model/operation.js';
 import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
@@ -21,6 +22,19 @@ import type { WrittenRules } from './written-rules.js';
 
 const paths = (all: readonly FieldPath[]): Code | undefined =>
   all.length > 0 ? literal([...new Set(all.map(pathToString))]) : undefined;
+
+/** The paths of `reach` that fit an operation. Code has no defaults, so one that does not fit would be a fault there. */
+function reachOf(operation: Operation, boundaries: Boundaries): string[] {
+  const fits = (rule: Boundaries['reach'][number]): boolean => {
+    try {
+      return Boolean(operation.input(undefined, { ...boundaries, reach: [{ ...rule, isDefault: false }] }));
+    } catch (error) {
+      if (error instanceof SetupError) return false;
+      throw error;
+    }
+  };
+  return boundaries.reach.filter(fits).map(({ path }) => path);
+}
 
 /** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */
 export class CallWriter {
@@ -42,7 +56,7 @@ export class CallWriter {
 
   write(): Code {
     const { tool, written, values } = this;
-    const { plan, contentType } = tool.recipe;
+    const { plan, contentType, boundaries } = tool.recipe;
     addArguments(this.#root, written.scope, 'args', {
       valueOf: (binding, access, field) => this.#asTextIfNeeded(this.#argument(binding, access), binding, field),
       setLater: (path, access) => this.#setLater.push({ path, code: object([['value', access]]) }),
@@ -70,6 +84,7 @@ export class CallWriter {
       ],
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
       ['hide', paths(this.#reachableHidden())],
+      ['reach', boundaries?.isNarrowed ? literal(reachOf(tool.operation, boundaries)) : undefined],
       ['add', values.written(written.add)],
       ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
       ['timeout', values.written(values.writtenAt(tool.rules.origins?.timeout))],
@@ -114,7 +129,11 @@ export class CallWriter {
       source.kind === 'hash' ? tool.recipe.plan.paginate : source.kind === 'uuid' && sender && path.includes(EACH);
     // An account belongs to the service, so the handler's context cannot read it.
     const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
-    const isForRuntime = goesWithPolls || isMany || readsAccount;
+    // Boundaries hold for what a caller gives, so the runtime must know that this is the operator's.
+    const isBounded = tool.operation.bounded?.fields.some(
+      (field) => startsWith(path, field) || startsWith(field, path),
+    );
+    const isForRuntime = goesWithPolls || isMany || readsAccount || isBounded;
     if (sender && !isForRuntime) {
       this.later.push([pathToString(path), this.#found(rule, sender)]);
       this.#laterPaths.push(path);
@@ -185,11 +204,19 @@ export class CallWriter {
     const { paginate } = tool.recipe.plan;
     const { longRunning, streaming } = tool.operation.traits;
     return {
-      // The `keys` of `paginate` lead to its `into`.
-      paginate: paginate && values.written(values.writtenAt(paginate.keys?.slice(0, -1))),
+      paginate: paginate ? this.#paginate(paginate) : tool.operation.paging && 'false',
       wait: wait === false && longRunning ? 'false' : wait && tool.canWait ? this.#wait(wait) : undefined,
       stream: values.written(written.stream(streaming !== 'none')),
     };
+  }
+
+  #paginate({ keys, isOwn }: PaginateRules): Code | undefined {
+    // Its `keys` lead to its `into`.
+    const written = keys && this.values.writtenAt(keys.slice(0, -1));
+    if (!isOwn) return this.values.written(written);
+    return objectIfAny(
+      isObject(written) && written.max !== undefined ? [['max', this.values.written(written.max)]] : [],
+    );
   }
 
   /** A poll's `with` also spells out the fixed values that it takes from the tool and from `defaults`. */

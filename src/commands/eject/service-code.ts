@@ -76,6 +76,12 @@ function headersCode({ source }: ServiceTools, written: JsonObject, values: Valu
   return objectIfAny([...literals, ...computed]);
 }
 
+/** `include` and `exclude` matter to code only where a caller can choose what is read. */
+function offeredEntries({ source }: ServiceTools, { writtenAt }: ServicePlace, values: ValueWriter): Entry[] {
+  if (!source.service.operations.some(({ bounded }) => bounded)) return [];
+  return ['include', 'exclude'].map((key): Entry => [key, values.written(writtenAt([key]))]);
+}
+
 /** The declaration of one service. Certificates stay where they are, as a key must never be copied. */
 export function serviceCode(offer: ServiceTools, place: ServicePlace, values: ValueWriter): Code {
   const { name, specs, target, allowRefs, tls, proxy, specHeaders, options } = offer.source.settings;
@@ -107,6 +113,7 @@ export function serviceCode(offer: ServiceTools, place: ServicePlace, values: Va
       ['tls', objectIfAny(certificates)],
       ['proxy', proxy === false ? 'false' : urlCode(values, 'proxy', proxy, section.proxy)],
       ...COPIED_KEYS.map((key): Entry => [key, values.written(section[key])]),
+      ...offeredEntries(offer, place, values),
       ['add', values.written(values.writtenAt(['defaults', 'add']))],
       ['result', values.written(values.writtenAt(['defaults', 'result']))],
     ],

@@ -48,11 +48,15 @@ function overlaysOf(tool: ConvertedTool): Overlays {
 }
 
 /** What a mapping does to the result, where a caller would see the difference. */
-function resultOf({ rules: { result, stream }, recipe, canWait }: ConvertedTool): [string, string][] {
+function resultOf({ rules: { result, stream, reach }, recipe, canWait }: ConvertedTool): [string, string][] {
   const entries = Object.entries({
     select: result.select?.source,
     view: result.view?.source,
     redact: result.redact?.toSorted().join(', '),
+    reach: reach
+      ?.map(({ path }) => path)
+      .toSorted()
+      .join(', '),
     pages: recipe.plan.paginate && 'joined',
     job: canWait ? 'awaited' : undefined,
     keep: stream?.keep,

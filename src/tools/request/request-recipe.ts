@@ -3,7 +3,7 @@ import { mergeDefaults } from '../../mapping/merge-defaults.js';
 import { type FixedRule, type FollowUpRules, NO_RULES, type PathRule, type ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { type FieldPath, startsWith } from '../../model/field-path.js';
-import type { JsonSchema, Operation } from '../../model/operation.js';
+import type { Boundaries, JsonSchema, Operation } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { overlay, setRequired } from '../../schema/overlay.js';
 import { ANY } from '../../schema/shape.js';
@@ -14,6 +14,7 @@ export interface RequestRecipe {
   operation: Operation;
   plan: InputPlan;
   contentType: string | undefined;
+  boundaries: Boundaries | undefined;
 }
 
 function suppliedPaths({ settings, computedHeaders, login }: RecipeSource): FieldPath[] {
@@ -27,12 +28,13 @@ function suppliedPaths({ settings, computedHeaders, login }: RecipeSource): Fiel
 function inputOf(
   operation: Operation,
   { contentType }: ToolRules,
+  boundaries: Boundaries | undefined,
 ): { input: JsonSchema; contentType: string | undefined } {
-  const input = operation.input();
+  const input = operation.input(undefined, boundaries);
   if (!contentType) return { input, contentType };
   if (contentType.isDefault && operation.offers?.(contentType.name) === false) return { input, contentType: undefined };
   try {
-    return { input: operation.input(contentType.name), contentType: contentType.name };
+    return { input: operation.input(contentType.name, boundaries), contentType: contentType.name };
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     if (contentType.isDefault) return { input, contentType: undefined };
@@ -40,9 +42,19 @@ function inputOf(
   }
 }
 
-export function recipeFor(source: RecipeSource, operation: Operation, rules: ToolRules): RequestRecipe {
-  const { input, contentType } = inputOf(operation, rules);
-  return { operation, contentType, plan: planInput(source.normaliser.shapeOf(input), rules, suppliedPaths(source)) };
+export function recipeFor(
+  source: RecipeSource,
+  operation: Operation,
+  rules: ToolRules,
+  boundaries?: Boundaries,
+): RequestRecipe {
+  const { input, contentType } = inputOf(operation, rules, boundaries);
+  return {
+    operation,
+    contentType,
+    boundaries,
+    plan: planInput(source.normaliser.shapeOf(input), rules, suppliedPaths(source)),
+  };
 }
 
 /** An idempotency key belongs to the call that starts a job, and a resumed wait has no arguments. */
