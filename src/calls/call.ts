@@ -108,7 +108,9 @@ export class Call implements Recipient {
     readonly ledger = new Ledger(),
   ) {
     const { caller, headers, baseUrl, account = caller ? undefined : host.account } = request;
-    this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account };
+    // Steps and a handler's requests bring no arguments, and are parts of the outer call.
+    const now = outer && !asked.args ? outer.identity.now : this.startedAt;
+    this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account, now };
     this.signal = request.signal ?? NEVER_ABORTED;
     this.observer = request.observer ?? NOBODY_LISTENS;
     this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets);

@@ -104,3 +104,17 @@ export function writeIsoDate(instant: number, zone: Luxon.Zone, hasTime: boolean
   const text = hasTime ? date.toISO({ suppressMilliseconds: true }) : date.toISODate();
   return text?.replace(/\+00:00$/, 'Z');
 }
+
+export const TIME_UNITS = ['seconds', 'minutes', 'hours', 'days', 'weeks', 'months', 'years'] as const;
+
+/** Counts in the date's own offset, or else in UTC. A day stays a day unless the sum has a time. */
+export function addToIsoDate(text: string, amount: number, unit: (typeof TIME_UNITS)[number]): string | undefined {
+  const [, day, time, offset = ''] = ISO_DAY_OR_INSTANT.exec(text.trim()) ?? [];
+  const start = luxon().DateTime.fromISO(`${day}T${time ?? '00:00'}${offset.toUpperCase()}`, {
+    zone: 'utc',
+    setZone: true,
+  });
+  const sum = start.plus({ [unit]: amount });
+  if (!sum.isValid || sum.year < 0 || sum.year > 9999) return undefined;
+  return time === undefined && sum.equals(sum.startOf('day')) ? sum.toISODate() : sum.toISO();
+}

@@ -5,14 +5,23 @@ import { isObject, type Json } from '../model/json.js';
 import type { Reading } from '../model/reading.js';
 import type { ReplyFacts } from '../model/reply.js';
 import { suggest } from '../model/suggest.js';
+import { addClock, setClock, timeUnitOf } from './clock.js';
+import { mendComparisons, refuseFieldForText } from './comparisons.js';
+import { TIME_UNITS } from './dates.js';
 
 export type ExpressionNode = ReturnType<typeof JmesPath.compile>;
 
 const requirePackage = createRequire(import.meta.url);
 
+let loaded: typeof JmesPath | undefined;
+
 /** Loaded with the first expression, since many services have none. */
 function jmespath(): typeof JmesPath {
-  return requirePackage('@jmespath-community/jmespath');
+  if (loaded) return loaded;
+  const library: typeof JmesPath = requirePackage('@jmespath-community/jmespath');
+  addClock(library);
+  loaded = library;
+  return library;
 }
 
 export interface Expression extends Reading {
@@ -21,30 +30,8 @@ export interface Expression extends Reading {
   evaluate(data: Json, reply?: ReplyFacts): Json;
   /** Whether it reads `$reply`, and so has something to say about a reply without a body. */
   readsReply: boolean;
-}
-
-const COMPARATORS = new Set<string>(['EQ', 'NE', 'GT', 'GTE', 'LT', 'LTE']);
-const BARE_LITERAL = /^(?:-?\d+(?:\.\d+)?|true|false|null)(?![\w.[(])/;
-
-/** JMESPath reads `== true` as a field and refuses `== 0`. Their meaning is certain, so they are mended. */
-function mendComparisons(source: string, warn: (message: string) => void): string {
-  const tokens = jmespath().tokenize(source);
-  let mended = source;
-  for (const [index, token] of [...tokens.entries()].reverse()) {
-    if (!COMPARATORS.has(tokens[index - 1]?.type ?? '')) continue;
-    const literal = BARE_LITERAL.exec(source.slice(token.start))?.[0];
-    const type: string = token.type;
-    if (literal) {
-      warn(`in JMESPath a literal needs backticks. ${literal} is read as \`${literal}\`; write it so.`);
-      mended = `${mended.slice(0, token.start)}\`${literal}\`${mended.slice(token.start + literal.length)}`;
-    } else if (
-      type === 'QuotedIdentifier' ||
-      (type === 'UnquotedIdentifier' && /^[A-Z_]+$/.test(String(token.value)))
-    ) {
-      warn(`this compares with a field named ${token.value}. For text, write '${token.value}' in single quotes.`);
-    }
-  }
-  return mended;
+  /** Whether it calls `now()`, and so differs between equal calls. */
+  readsClock: boolean;
 }
 
 /** Inbound header names are lower case, so `headers.Host` becomes `headers.host`. */
@@ -78,14 +65,28 @@ function unknownFunctionIn(tree: ExpressionNode): string | undefined {
   return called.find((name) => !jmespath().getRegisteredFunctions().includes(name));
 }
 
+function checkTimeUnits(tree: ExpressionNode, key: string, place: string): void {
+  for (const node of nodesOf(tree)) {
+    if (node.type !== 'Function' || node.name !== 'date_add') continue;
+    const [, , unit, ...others] = node.children;
+    if (!unit || others.length > 0 || (unit.type === 'Literal' && !timeUnitOf(unit.value)))
+      throw new SetupError(`${key} calls date_add() without a date, an amount and a known unit`, {
+        place,
+        remedy: `Write it like date_add(now(), \`2\`, 'hours'). The units are ${TIME_UNITS.join(', ')}.`,
+      });
+  }
+}
+
 const PATH_NODES = new Set<string>(['Field', 'Subexpression', 'IndexExpression', 'Index']);
 
 export function compileExpression(source: string, key: string, place: string, warnings: string[]): Expression {
-  const { compile, getRegisteredFunctions, TreeInterpreter } = jmespath();
+  const { compile, getRegisteredFunctions, tokenize, TreeInterpreter } = jmespath();
   let tree: ExpressionNode;
   let withReply: ExpressionNode | undefined;
   try {
-    const mended = mendComparisons(source, (message) => warnings.push(`${place}: ${key}: ${message}`));
+    const mended = mendComparisons(source, tokenize(source), (message) =>
+      warnings.push(`${place}: ${key}: ${message}`),
+    );
     tree = compile(mended);
     // The library drops variables that are passed to a search, so the expression itself binds this one.
     if (nodesOf(tree).some((node) => node.type === 'Variable' && node.name === 'reply'))
@@ -94,19 +95,24 @@ export function compileExpression(source: string, key: string, place: string, wa
     const remedy = 'Write text as \'text\', other literals as `1`, and odd field names as "x-name".';
     throw new SetupError(`${key} is not valid JMESPath (${messageOf(error)})`, { place, remedy });
   }
+  refuseFieldForText(tokenize(source), key, place);
+  checkTimeUnits(tree, key, place);
   const unknown = unknownFunctionIn(tree);
   if (unknown)
     throw new SetupError(`${key} calls an unknown function, ${unknown}()`, {
       place,
       remedy: suggest(unknown, getRegisteredFunctions()),
     });
+  const readsClock = nodesOf(tree).some((node) => node.type === 'Function' && node.name === 'now');
   return {
     source,
     tree,
     paths: pathsIn(tree, []),
     isPath: nodesOf(tree).every(({ type }) => PATH_NODES.has(type)),
     readsReply: withReply !== undefined,
+    readsClock,
     evaluate(data, reply) {
+      if (readsClock) setClock(data);
       try {
         const found = withReply
           ? TreeInterpreter.search(withReply, { data, reply: reply ?? null })

@@ -13,6 +13,8 @@ export interface Identity {
   baseUrl?: string | undefined;
   /** The key that `--account` or a program has chosen, in place of the caller's own. */
   account?: string | undefined;
+  /** When the call began, in epoch milliseconds. It is what `now()` gives. */
+  now?: number | undefined;
 }
 
 export const ANONYMOUS: Identity = { toolset: undefined, vars: {}, caller: undefined, headers: undefined };

@@ -29,6 +29,8 @@ export interface Draft {
   redact?: readonly string[] | undefined;
   /** Hears what each codec has made of a field. */
   onEncoded?: ((field: WireValue, wire: WireValue) => void) | undefined;
+  /** Hears the whole request once it is valid, as it was before any codec. It may refuse it by throwing. */
+  onChecked?: ((request: WireValue) => void) | undefined;
   /** The page to ask for. One that the service itself gave is not judged. */
   page?: { path: FieldPath; value: Json; isTrusted: boolean } | undefined;
 }
@@ -119,6 +121,7 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
   }
   const wire = plan.encode.length > 0 ? encoded(verdict.value, plan, draft) : verdict.value;
   if (complaints.length > 0) throw wrongArguments(complaints);
+  draft.onChecked?.(verdict.value);
   return toRequest(wire);
 }
 

@@ -1,5 +1,6 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { type AccountHolder, findAccount, requireAccount } from '../../auth/accounts.js';
+import { NOW } from '../../mapping/clock.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { Refusal } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
@@ -35,7 +36,8 @@ export function idempotencyKeyOf({ identity, tool, args, write = tool }: ValueSc
 export function rootsOf({ identity, args, service, more, after }: ValueScope): JsonObject {
   const { caller = null, headers = {}, vars } = identity;
   const account = (service && findAccount(service, identity)) ?? null;
-  return { args, caller, headers, vars, account, reply: after?.data ?? null, ...more };
+  const clock = { [NOW]: identity.now };
+  return { args, caller, headers, vars, account, reply: after?.data ?? null, ...clock, ...more };
 }
 
 export function resolveValue({ source, path }: FixedRule, scope: ValueScope): Json {
