@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
-import type { Progress, Reply } from '../model/reply.js';
+import { dataOf, type Progress, type Reply } from '../model/reply.js';
 import type { WirePreview } from '../model/service.js';
 import { CallPrivacy } from '../privacy/call-privacy.js';
 import type { Redactor } from '../privacy/redact.js';
@@ -184,6 +184,7 @@ export class Call implements Recipient {
   }
 
   noteReply(reply: Reply, redactor: Redactor): void {
+    this.privacy.noteTrue(dataOf(reply.body), redactor);
     if (!this.observer.reply) return;
     const shown = (value: Json): Json => this.privacy.hide(value, redactor);
     const headers = shown(reply.headers ?? {});

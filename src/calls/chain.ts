@@ -10,6 +10,7 @@ import { checking } from './check.js';
 import { confirming } from './confirm.js';
 import { settling } from './failure.js';
 import { resumingOnce } from './resume-once.js';
+import { remembering } from './write-back.js';
 
 /** The stage after which requests may leave. From here to its end, the call's progress is passed on. */
 export function starting<Result>(next: Handler<Result>): Handler<Result> {
@@ -21,7 +22,7 @@ export function starting<Result>(next: Handler<Result>): Handler<Result> {
 }
 
 /** What every call passes through, from the outside in. Nothing is sent before `starting`. */
-const STAGES: Stage[] = [settling, checking, confirming, starting, resumingOnce];
+const STAGES: Stage[] = [remembering, settling, checking, confirming, starting, resumingOnce];
 
 /** The end of the chain. The tool gives the true value, and `present` what a model may read of it. */
 const runAndPresent: Handler = async (call) => {

@@ -13,7 +13,9 @@ import { ScopeRefusal } from './faults.js';
 import { FileArguments } from './file-arguments.js';
 import { LocalTool } from './local/local-tool.js';
 import { operationRunner } from './operation/send.js';
+import { redactorOf } from './steps/step-results.js';
 import { stepsRunner } from './steps/steps-runner.js';
+import { refuseAltered } from './write-back.js';
 
 /** The stage that finds the tool, and repairs and checks its arguments. It sets `call.prepared`, and sends nothing. */
 export function checking<Result>(next: Handler<Result>): Handler<Result> {
@@ -29,6 +31,10 @@ async function prepare(call: Call, tool: Tool, given: JsonObject, profile: Profi
   admit(call, tool);
   const files = new FileArguments(call);
   let args = repair(tool, given, profile, files);
+  if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
+    const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
+    await refuseAltered(call, given, { service: tool.source.settings, redactor });
+  }
   if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
   const prepared = await runnerOf(tool).prepare(args, call);
   if ('run' in prepared) return prepared;

@@ -1,4 +1,5 @@
 import type { Json } from '../model/json.js';
+import { Alterations } from './alterations.js';
 import { HiddenValues } from './hidden-values.js';
 import { maskSecrets, type Redactor } from './redact.js';
 import { Secrets } from './secrets.js';
@@ -7,7 +8,10 @@ type Masker = Pick<Secrets, 'mask'>;
 
 /** All that one call, and the calls inside it, must not show. Whatever leaves the call passes through here. */
 export class CallPrivacy {
+  readonly alterations = new Alterations();
   readonly #maskers: Masker[];
+  /** Until something is masked or redacted, every `***` is somebody else's. */
+  #mayHaveHidden = false;
   #callersSecrets: Secrets | undefined;
 
   /** `secrets` are those of the whole process. */
@@ -27,7 +31,27 @@ export class CallPrivacy {
     if (!this.#maskers.includes(masker)) this.#maskers.push(masker);
   }
 
-  readonly mask = (text: string): string => this.#maskers.reduce((masked, each) => each.mask(masked), text);
+  readonly mask = (text: string): string => {
+    const masked = this.#maskers.reduce((rest, each) => each.mask(rest), text);
+    if (masked !== text) this.#mayHaveHidden = true;
+    return masked;
+  };
+
+  /** Notes what a service has said, before `redactor` or anything else changes it. */
+  noteTrue(value: Json, redactor: Redactor): void {
+    if (!redactor.isEmpty) this.#mayHaveHidden = true;
+    this.alterations.noteTrue(value);
+  }
+
+  /** Notes the placeholders in what a model or a program gets, so that a write of them is refused. */
+  noteShown(value: Json, text: string): void {
+    if (this.#mayHaveHidden) this.alterations.noteShown(value, text);
+  }
+
+  /** The same for each text in `shown` that is only the start of the one at its path in `whole`. */
+  noteShortened(shown: Json, whole: Json): void {
+    this.alterations.noteShortened(shown, whole);
+  }
 
   /** A value as a model may see it. */
   hide(value: Json, redactor?: Redactor): Json {

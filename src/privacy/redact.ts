@@ -41,7 +41,7 @@ export class Redactor {
   #labelled: LabelledText | undefined;
 
   /** `rules` are the entries of a mapping's `redact`. */
-  constructor(rules: readonly string[]) {
+  constructor(readonly rules: readonly string[]) {
     this.#paths = redactedPaths(rules).map((path) => path.map(spelling));
     this.#lastKeys = new Set(this.#paths.flatMap((path) => path.slice(-1)));
   }

@@ -1,7 +1,7 @@
 import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
-import { maskSecrets, type Redactor } from '../privacy/redact.js';
+import { maskSecrets, Redactor } from '../privacy/redact.js';
 import { type Answer, type Output, type ToolResult, toBase64 } from './output.js';
 import type { Recipient } from './recipient.js';
 
@@ -26,11 +26,26 @@ export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json 
 }
 
 /** A value without secrets, and its JSON text. Most hold none, and one look at the text shows that. */
-export function masked({ mask }: Recipient, found: Json): { value: Json; text: string } {
-  const text = JSON.stringify(found);
-  if (mask(text) === text) return { value: found, text };
-  const value = maskSecrets(found, mask);
-  return { value, text: JSON.stringify(value) };
+export function masked({ mask, privacy }: Recipient, found: Json): { value: Json; text: string } {
+  const whole = JSON.stringify(found);
+  const value = mask(whole) === whole ? found : maskSecrets(found, mask);
+  const text = value === found ? whole : JSON.stringify(value);
+  privacy.noteShown(value, text);
+  return { value, text };
+}
+
+/** Like `masked`, for a text that is shown as it is. */
+export function maskedText({ mask, privacy }: Recipient, found: string): string {
+  const text = mask(found);
+  privacy.noteShown(text, text);
+  return text;
+}
+
+/** The text of a file that was kept as it came. `redact` has the rules of the tool that gave it. */
+export function hiddenText(call: Recipient, text: string, redact: readonly string[] = []): string {
+  const redactor = new Redactor(redact);
+  call.privacy.noteTrue(text, redactor);
+  return maskedText(call, String(redactor.apply(text)));
 }
 
 function valueOfResult({ content: [first], structuredContent }: ToolResult): Json {

@@ -1,5 +1,6 @@
 import type { Identity } from '../model/identity.js';
 import type { Json } from '../model/json.js';
+import type { CallPrivacy } from '../privacy/call-privacy.js';
 import type { Store } from '../store/store.js';
 import type { Keeping } from './kept-results.js';
 
@@ -15,6 +16,7 @@ export interface Recipient {
   readonly request: { fileBytes?: number | undefined };
   readonly ledger: { hasWritten: boolean };
   readonly observer: { file?(bytes: Uint8Array, mediaType: string): void };
+  readonly privacy: CallPrivacy;
   readonly mask: (text: string) => string;
   /** Tells the observer of the value that `select` reads. */
   noteValue(redacted: Json): void;

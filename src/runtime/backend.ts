@@ -6,6 +6,7 @@ import type { Call } from '../calls/call.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
 import { send } from '../calls/operation/send.js';
 import { answerOrHandle, type Running, readJobState, waitForJob } from '../calls/operation/waiting.js';
+import { refuseAltered } from '../calls/write-back.js';
 import { readGivenService } from '../config/read-service.js';
 import { mappingFormat } from '../mapping/format.js';
 import { type InputPlan, PAGE_CURSOR } from '../mapping/input-plan.js';
@@ -99,6 +100,8 @@ export class Backend {
   /** `tool` and `args` are those of the handler that makes this call. */
   async send(tool: string, args: JsonObject, options: RequestOptions, call: Call): Promise<Output> {
     const { mapped, plan, input } = this.plan(tool, options);
+    if (!mapped.readOnly)
+      await refuseAltered(call, input ?? null, { service: this.source.settings, redactor: mapped.redactor });
     const run = new OperationRun(mapped, call, { args }, input, options.operation);
     return outputOf(run, await send(run, run.build(withoutArguments(), plan)));
   }

@@ -1,5 +1,6 @@
 import type { Runner } from '../../calls/call.js';
 import { LocalTool } from '../../calls/local/local-tool.js';
+import { refuseAltered } from '../../calls/write-back.js';
 import { messageOf, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
 import { DEFAULT_MAX_CHARS, type ToolResult, textResult, wrongArguments } from '../../results/output.js';
@@ -72,6 +73,7 @@ export function handWritten(tool: ToolDefinition, resume?: Runner['resume']): To
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
     async prepare(given, call) {
+      if (!annotations?.readOnlyHint) await refuseAltered(call, given, {});
       const value = await explained(() => parsed(tool, hasInheritedName ? withoutInherited(given) : given));
       const args = asJsonObject(value);
       const handle = async (): Promise<ToolResult> =>

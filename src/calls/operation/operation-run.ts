@@ -29,6 +29,7 @@ import type { CallingRules } from '../../tools/tool-source.js';
 import type { Call } from '../call.js';
 import { ServiceFailure } from '../faults.js';
 import type { Sending } from '../ledger.js';
+import { serviceKeyOf } from '../shown-marks.js';
 import { firstPosition, limitedBy, type Paging, readCursor } from './page-cursor.js';
 
 const MAX_ERRORS_CHARS = 2000;
@@ -67,6 +68,7 @@ export class OperationRun {
     label = tool.name,
   ) {
     this.values = { tool: tool.name, identity: call.identity, service: tool.source.settings, ...values };
+    call.privacy.alterations.services.add(serviceKeyOf(tool.source.settings));
     this.sending = call.ledger.enter(label, !tool.readOnly);
   }
 

@@ -1,0 +1,95 @@
+import { Refusal } from '../model/errors.js';
+import { type FieldPath, pathToString } from '../model/field-path.js';
+import type { Json, WireValue } from '../model/json.js';
+import type { ServiceSettings } from '../model/service-settings.js';
+import { eachText, holdsPlaceholder, mayBeCut, placeholderMarks, possibleCutMarks } from '../privacy/marks.js';
+import { REDACTED, type Redactor } from '../privacy/redact.js';
+import type { ToolResult } from '../results/output.js';
+import type { Call, Stage } from './call.js';
+import { marksShown, rememberMarks, serviceKeyOf } from './shown-marks.js';
+
+// Whoever reads, edits and writes a record would store what we hid or shortened in it. Such a write is refused. The true
+// value is never put back, since a model could then move a secret to where it can read it.
+
+const MAX_NAMED = 10;
+const WAY_PAST_HIDDEN =
+  'Leave such a field out, with a tool that changes only what it is given. If the whole record must be sent, the operator can offer a tool with steps, which passes true values on.';
+const WAY_PAST_CUT =
+  'Get the whole text first, with read_result or by reading that one record, or leave the field out.';
+
+/** Where a write goes. A hand-written tool has neither. */
+export interface WriteTarget {
+  service?: ServiceSettings | undefined;
+  redactor?: Redactor | undefined;
+}
+
+const outermost = (call: Call): Call => (call.outer ? outermost(call.outer) : call);
+
+/** Under a key that `redact` names, the placeholder is ours even if nobody remembers showing it. */
+function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | undefined): boolean {
+  if (!redactor || !text.includes(REDACTED)) return false;
+  const key = path.findLast((step) => typeof step === 'string');
+  const labelled: Json[] = [];
+  redactor.apply(text, (hidden) => labelled.push(hidden));
+  return labelled.includes(REDACTED) || (text === REDACTED && key !== undefined && redactor.hides(key));
+}
+
+/** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text that we shortened. */
+export async function refuseAltered(call: Call, value: WireValue, { service, redactor }: WriteTarget): Promise<void> {
+  const texts: [text: string, path: FieldPath][] = [];
+  eachText(value, (text, path) => (holdsPlaceholder(text) || mayBeCut(text)) && texts.push([text, path]));
+  if (texts.length === 0) return;
+  const shown = await marksShown(call, service && serviceKeyOf(service));
+  const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
+  // A program may build any text around a placeholder. One that its own source does not spell can only be ours.
+  const certain = call.privacy.alterations
+    .unmistakable()
+    .filter((placeholder) => !JSON.stringify(outermost(call).asked.args ?? {}).includes(placeholder));
+  const faults: string[] = [];
+  const ways = new Set<string>();
+  for (const [text, path] of texts) {
+    const name = pathToString(path).slice(0, 100) || 'The request';
+    const placeholder =
+      certain.find((each) => text.includes(each)) ??
+      [...placeholderMarks(text)].find(([mark]) => wasShown(mark))?.[1] ??
+      (isAtRedactedKey(text, path, redactor) ? REDACTED : undefined);
+    if (placeholder)
+      faults.push(`${name} holds ${placeholder}, which an earlier result had in place of a hidden value.`);
+    else if (shown.length > 0 && [...possibleCutMarks(text)].some(wasShown))
+      faults.push(`${name} holds a text that an earlier result had shortened.`);
+    else continue;
+    ways.add(placeholder ? WAY_PAST_HIDDEN : WAY_PAST_CUT);
+  }
+  if (faults.length === 0) return;
+  const lines = [...faults.slice(0, MAX_NAMED), ...ways];
+  throw Refusal.nothingSent(`, because it would overwrite true data:\n${lines.join('\n')}`);
+}
+
+/** The placeholders of ours that a result shows. What `read_result` shows was hidden by an earlier call. */
+async function placeholdersIn(call: Call, text: string): Promise<string[]> {
+  const { placeholders, services } = call.privacy.alterations;
+  if (services.size > 0 || placeholders.size > 0) return [...placeholders].filter((each) => text.includes(each));
+  const shown = await marksShown(call, undefined);
+  const known = [...placeholderMarks(text)].filter(([mark]) => shown.some((marks) => marks.has(mark)));
+  return [...new Set(known.map(([, placeholder]) => placeholder))];
+}
+
+function withNote(result: ToolResult, note: string): ToolResult {
+  const [first, second, ...rest] = result.content;
+  if (!first) return result;
+  if (second?.type === 'text')
+    return { ...result, content: [first, { ...second, text: `${second.text}\n${note}` }, ...rest] };
+  return { ...result, content: result.content.toSpliced(1, 0, { type: 'text', text: note }) };
+}
+
+/** The stage that remembers what a result has hidden or shortened, and has the result say what is hidden. */
+export const remembering: Stage = (next) => async (call) => {
+  const outcome = await next(call);
+  if (call.privacy.alterations.marks.size > 0) await rememberMarks(call);
+  const [first] = outcome.result.content;
+  if (outcome.status !== 'ok' || first?.type !== 'text' || !holdsPlaceholder(first.text)) return outcome;
+  const placeholders = await placeholdersIn(call, first.text);
+  if (placeholders.length === 0) return outcome;
+  const note = `Hidden values are shown as ${placeholders.join(' or ')}. Do not write them back.`;
+  return { ...outcome, result: withNote(outcome.result, note) };
+};

@@ -1,0 +1,95 @@
+import { createHash } from 'node:crypto';
+import { type FieldPath, isObject, parseInnerJson, type WireValue } from '../model/json.js';
+import { REDACTED } from './redact.js';
+import { MASK } from './secrets.js';
+
+// A mark is the fingerprint of a place where a text differs from the true one: a placeholder with the words beside it,
+// or the end of a shortened text. It survives edits elsewhere in that text, and `***` in other company does not have it.
+
+export const PLACEHOLDERS = [MASK, REDACTED] as const;
+export type Placeholder = (typeof PLACEHOLDERS)[number];
+
+const PLACEHOLDER = /\*{3,}|\[redacted\]/g;
+const CONTEXT_CHARS = 40;
+/** So many characters before a cut tell it from the end of other texts. */
+const TAIL_CHARS = 32;
+const ELLIPSIS = /…|\.{3}/g;
+
+const markOf = (...parts: (string | boolean)[]): string =>
+  createHash('sha256').update(parts.join('\0')).digest().toString('base64url', 0, 9);
+
+export const holdsPlaceholder = (text: string): boolean => text.includes(MASK) || text.includes(REDACTED);
+
+/** Calls `visit` with every text and key of a value. */
+export function eachText(value: WireValue, visit: (text: string, path: FieldPath) => void, path: FieldPath = []): void {
+  if (typeof value === 'string') visit(value, path);
+  else if (Array.isArray(value)) for (const [index, item] of value.entries()) eachText(item, visit, [...path, index]);
+  else if (isObject(value))
+    for (const [key, member] of Object.entries(value)) {
+      visit(key, path);
+      eachText(member, visit, [...path, key]);
+    }
+}
+
+/** Spacing and quoting change when a text is reformatted. */
+const bare = (text: string): string => text.replace(/[\s\\"']/g, '');
+const isWord = (character = ''): boolean => /[\p{L}\p{N}]/u.test(character);
+
+/** The marks of each placeholder in a text. Either side of it is enough, since an edit may change the other. */
+export function placeholderMarks(text: string, marks = new Map<string, Placeholder>()): Map<string, Placeholder> {
+  if (!holdsPlaceholder(text)) return marks;
+  const inner = /^\s*[[{]/.test(text) ? parseInnerJson(text) : undefined;
+  if (inner !== undefined) {
+    eachText(inner, (each) => placeholderMarks(each, marks));
+    return marks;
+  }
+  for (const { 0: found, index } of text.matchAll(PLACEHOLDER)) {
+    const kind = found === REDACTED ? REDACTED : MASK;
+    const before = text.slice(Math.max(0, index - CONTEXT_CHARS), index);
+    const after = text.slice(index + found.length, index + found.length + CONTEXT_CHARS);
+    const left = bare(/[\p{L}\p{N}]*[^\p{L}\p{N}\n]*$/u.exec(before)?.[0] ?? '');
+    const right = bare(/^(?:[^\p{L}\p{N}\s"'\\]{3}|[^\p{L}\p{N}\n]*[\p{L}\p{N}]*)/u.exec(after)?.[0] ?? '');
+    // One character, such as a full stop, stands beside all kinds of text.
+    if (left.length > 1) marks.set(markOf('left', found, left, isWord(after[0])), kind);
+    if (right.length > 1) marks.set(markOf('right', found, right, isWord(before.at(-1))), kind);
+    if (left.length > 1 || right.length > 1) continue;
+    // A line of stars alone is a rule in Markdown, so the lines around it count.
+    const [far, near] = [bare(before).slice(-8), bare(after).slice(0, 8)];
+    if (far || !near) marks.set(markOf('below', found, far, right), kind);
+    if (near) marks.set(markOf('above', found, left, near), kind);
+  }
+  return marks;
+}
+
+const tailAt = (text: string, end: number): string => text.slice(Math.max(0, end - TAIL_CHARS), end);
+
+/** The marks of a text that shows only the start of `whole`. Text that has all of `whole` has none of them. */
+export function cutMarks(shown: string, whole: string): string[] {
+  const kept = shown.replace(/…$/, '').trimEnd();
+  const tail = tailAt(kept, kept.length);
+  const marks = kept && shown.endsWith('…') && !whole.includes(`${tail}…`) ? [markOf('dots', tail)] : [];
+  if (kept.length < TAIL_CHARS || kept === whole.trimEnd()) return marks;
+  marks.push(markOf('all', kept));
+  if (whole.trimEnd().endsWith(tail)) return marks;
+  marks.push(markOf('end', tail));
+  // Lines may have been added after the cut.
+  const endsLine = whole.split('\n').some((line) => line.trimEnd().endsWith(tail));
+  return endsLine || tail.includes('\n') ? marks : [...marks, markOf('line', tail)];
+}
+
+/** Whether a text could have a mark of `cutMarks`. */
+export const mayBeCut = (text: string): boolean => text.length >= TAIL_CHARS || /…|\.{3}/.test(text);
+
+/** The marks that a text would have if it were a shortened one. */
+export function* possibleCutMarks(text: string): Generator<string> {
+  for (const { index } of text.matchAll(ELLIPSIS)) {
+    const kept = text.slice(Math.max(0, index - 4 * TAIL_CHARS), index).trimEnd();
+    yield markOf('dots', tailAt(kept, kept.length));
+  }
+  const kept = text.trimEnd();
+  if (kept.length < TAIL_CHARS) return;
+  yield markOf('all', kept);
+  yield markOf('end', tailAt(kept, kept.length));
+  for (const line of kept.split('\n').map((each) => each.trimEnd()))
+    if (line.length >= TAIL_CHARS) yield markOf('line', tailAt(line, line.length));
+}
