@@ -39,6 +39,16 @@ export default defineConfig({
           fileParallelism: false,
         },
       },
+      {
+        test: {
+          // These run in a network of their own: see test/real/dubbo/loopback-only.sh.
+          name: 'dubbo',
+          include: ['test/real/dubbo/*.test.mjs'],
+          testTimeout: 300_000,
+          hookTimeout: 300_000,
+          fileParallelism: false,
+        },
+      },
     ],
   },
 });
