@@ -5,6 +5,7 @@ import type { Config } from '../config/config.js';
 import { messageOf, SetupError } from '../model/errors.js';
 import type { Serving } from '../server/serving.js';
 import { serveStdio } from '../server/stdio.js';
+import { locksReleased } from '../store/store.js';
 
 /** With stdin already closed, a wrong definition must still exit 2, and a stalled one must not hold the process. */
 const LOAD_GRACE_MS = 3000;
@@ -66,6 +67,8 @@ export async function serve(project: Project, flags: ServeFlags): Promise<void> 
     await serving.closed;
   } finally {
     await serving.close();
+    // A host sends SIGTERM soon after it has closed stdin, and that must not end a token refresh.
+    await locksReleased(project.store.durable);
     process.off('SIGTERM', stop).off('SIGINT', stop).off('SIGHUP', reload);
   }
 }

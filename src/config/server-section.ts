@@ -43,7 +43,10 @@ const limits = z.strictObject({
   depth: count.optional().describe('Nesting of one inbound message. Default: 128.'),
   calls: count.optional().describe('Calls in flight in this process. Default: 1000.'),
   sessions: count.optional().describe('Open sessions, and open subscriptions of each toolset. Default: 10000.'),
-  results: byteSize.optional().describe('All kept results together; the oldest are dropped first. Default: 256MB.'),
+  results: byteSize
+    .optional()
+    .describe('All kept results together; the caller with the most loses its oldest. Default: 256MB.'),
+  saved: byteSize.optional().describe('All files saved under server.files, with the same rule. Default: 4GB.'),
   files: byteSize.optional().describe('The file: and result: arguments of one call together. Default: 128MB.'),
   idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
   code: codeLimits.optional().describe('Limits on run_code, under discovery: code.'),
@@ -160,7 +163,12 @@ export function readKeeping(
     warn('holds this config, so every caller can upload it and what lies beside it', 'Name a folder of its own.');
   else if (sharedAccounts)
     warn(`holds ${sharedAccounts}, so every caller can upload the accounts of all`, 'Move that file out of it.');
-  return { lifetimeMs, folder, argumentBytes: limits?.files ?? DEFAULT_KEEPING.argumentBytes };
+  return {
+    lifetimeMs,
+    folder,
+    argumentBytes: limits?.files ?? DEFAULT_KEEPING.argumentBytes,
+    savedBytes: limits?.saved ?? DEFAULT_KEEPING.savedBytes,
+  };
 }
 
 /** Whoever holds one handle can test guesses at the secret as fast as they like. */

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
-import { constants, mkdir, open, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import { constants, lstat, mkdir, open, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isInside } from '../model/folder.js';
 import { type Identity, ownerOf } from '../model/identity.js';
+import { type Share, toDrop } from '../store/shares.js';
+import { NoRoomError } from '../store/store.js';
 
 // The folder of `server.files`. Every caller may name what the operator puts there, and only its own saved results.
 
@@ -45,12 +47,50 @@ export async function readNamedFile(
   }
 }
 
-/** Gives the file's path, and its name for `file:`. The file appears whole or not at all. */
-export async function saveFile(
-  folder: string,
+/** The paths of the folders in `parent` whose names are of our making. Links are not followed. */
+async function foldersIn(parent: string, pattern: RegExp): Promise<string[]> {
+  const entries = await readdir(parent, { withFileTypes: true }).catch(() => []);
+  return entries.filter((each) => each.isDirectory() && pattern.test(each.name)).map(({ name }) => join(parent, name));
+}
+
+/** What one caller has saved, by the folder of each file. Another replica may remove one meanwhile. */
+async function shareIn(own: string): Promise<Share<string>> {
+  const found: { path: string; size: number; at: number }[] = [];
+  for (const path of await foldersIn(own, /^r[0-9a-f]{32}$/)) {
+    const [name] = await readdir(path).catch(() => []);
+    const facts = name && (await lstat(join(path, name)).catch(() => undefined));
+    if (facts) found.push({ path, size: facts.size, at: facts.mtimeMs });
+  }
+  const sizes = new Map(found.sort((a, b) => a.at - b.at).map(({ path, size }) => [path, size]));
+  return { sizes, bytes: found.reduce((sum, { size }) => sum + size, 0) };
+}
+
+async function makeRoom(folder: string, identity: Identity, bytes: number, limit: number): Promise<void> {
+  const shares = new Map<string, Share<string>>();
+  for (const own of await foldersIn(join(folder, SAVED), /^[0-9a-f]{24}$/)) shares.set(own, await shareIn(own));
+  const dropped = toDrop(shares, { owner: join(folder, ownFolder(identity)), bytes }, limit);
+  if (!dropped) throw new NoRoomError('there is no room within server.limits.saved');
+  for (const path of dropped) await rm(path, { recursive: true, force: true });
+}
+
+type SaveFile = (
+  keeping: { folder: string; savedBytes: number },
   identity: Identity,
-  { handle, fileName, bytes }: { handle: string; fileName: string; bytes: Uint8Array },
-): Promise<{ path: string; name: string }> {
+  file: { handle: string; fileName: string; bytes: Uint8Array },
+) => Promise<{ path: string; name: string }>;
+
+/** Files are saved one at a time, so that each counts those before it. */
+let lastSave: Promise<unknown> = Promise.resolve();
+
+/** Gives the file's path, and its name for `file:`. The file appears whole or not at all. */
+export const saveFile: SaveFile = (...given) => {
+  const saved = lastSave.then(() => saveNow(...given));
+  lastSave = saved.catch(() => {});
+  return saved;
+};
+
+const saveNow: SaveFile = async ({ folder, savedBytes }, identity, { handle, fileName, bytes }) => {
+  await makeRoom(folder, identity, bytes.length, savedBytes);
   const name = join(ownFolder(identity), handle, fileName);
   const path = join(folder, name);
   const draft = join(dirname(path), '.partial');
@@ -63,4 +103,4 @@ export async function saveFile(
     throw error;
   }
   return { path, name: name.replaceAll(sep, '/') };
-}
+};

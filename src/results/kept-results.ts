@@ -12,9 +12,16 @@ export interface Keeping {
   folder: string | undefined;
   /** What the `file:` and `result:` arguments of one call may hold together. */
   argumentBytes: number;
+  /** What the files that are saved in `folder` may take together. */
+  savedBytes: number;
 }
 
-export const DEFAULT_KEEPING: Keeping = { lifetimeMs: 600_000, folder: undefined, argumentBytes: 128 * 1024 * 1024 };
+export const DEFAULT_KEEPING: Keeping = {
+  lifetimeMs: 600_000,
+  folder: undefined,
+  argumentBytes: 128 * 1024 * 1024,
+  savedBytes: 4 * 1024 ** 3,
+};
 
 const FACTS_FORM = z.object({
   kind: z.enum(['json', 'text', 'binary']),
@@ -57,8 +64,8 @@ export async function keepResult(
   lifetimeMs: number,
 ): Promise<void> {
   const key = keyOf(identity, handle);
-  await store.results.set(key, content, lifetimeMs);
-  await FACTS.set(store, factsKey(key), facts, lifetimeMs);
+  await store.results.set(key, content, lifetimeMs, ownerOf(identity));
+  await FACTS.set(store, factsKey(key), facts, lifetimeMs, ownerOf(identity));
 }
 
 async function resultAt(store: Store, key: string): Promise<KeptResult | undefined> {
@@ -74,7 +81,7 @@ export function findResult({ store, identity }: Holder, handle: string): Promise
 
 /** Opens a kept result to whoever has its handle, as a browser has no token to show. */
 export function allowDownload({ store, identity }: Holder, handle: string, lifetimeMs: number): Promise<void> {
-  return store.results.set(downloadKey(handle), keyOf(identity, handle), lifetimeMs);
+  return store.results.set(downloadKey(handle), keyOf(identity, handle), lifetimeMs, ownerOf(identity));
 }
 
 export async function findDownload(store: Store, handle: string): Promise<KeptResult | undefined> {

@@ -1,6 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { durationToString } from '../model/duration.js';
 import { codeOf, messageOf, Rpc2McpError } from '../model/errors.js';
+import { NoRoomError } from '../store/store.js';
 import { saveFile } from './files-folder.js';
 import {
   allowDownload,
@@ -48,7 +49,7 @@ async function nameOf(call: Recipient, { mediaType, disposition = '' }: LargeFil
  */
 export async function linkFile(call: Recipient, file: LargeFile): Promise<{ block: Content; note?: string }> {
   const { bytes, mediaType, maxChars } = file;
-  const { lifetimeMs, folder } = call.host.keeping;
+  const { lifetimeMs, folder, savedBytes } = call.host.keeping;
   const downloadsUrl = call.identity.baseUrl && `${call.identity.baseUrl}${DOWNLOADS_PATH}`;
   const [handle, fileName] = [newHandle(), await nameOf(call, file)];
   const said = [`The reply is ${bytes.length} bytes of ${mediaType}, too large for a result.`];
@@ -70,13 +71,13 @@ export async function linkFile(call: Recipient, file: LargeFile): Promise<{ bloc
   }
   try {
     if (folder) {
-      const { path, name } = await saveFile(folder, call.identity, { handle, fileName, bytes });
+      const { path, name } = await saveFile({ folder, savedBytes }, call.identity, { handle, fileName, bytes });
       // A remote caller has no use for a path of this machine, and should not learn one.
       if (!downloadsUrl) uri = pathToFileURL(path).href;
       said.push(`It is saved${downloadsUrl ? '' : ` at ${path}`}, and a file argument takes it as file:${name}`);
     }
   } catch (error) {
-    const code = codeOf(error);
+    const code = error instanceof NoRoomError ? error.message : codeOf(error);
     said.push(`It could not be saved under server.files${code && ` (${code})`}.`);
   }
   if (said.length === 1) said.push('To get it, raise result.maxChars above that, or set server.files.');

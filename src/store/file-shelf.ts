@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { codeOf, messageOf } from '../model/errors.js';
 import { isObject } from '../model/json.js';
-import { parseStored, type Shelf, type StoredValue, StoreError, toBuffer } from './store.js';
+import { type ExactShelf, parseStored, type StoredValue, StoreError, toBuffer } from './store.js';
 
 const FORMAT_VERSION = 1;
 const FILE_NAME = /^[0-9a-f]{64}\.json$/;
@@ -65,7 +65,7 @@ async function guarded<T>(file: string, change: () => Promise<T>): Promise<T> {
 }
 
 /** A shelf in a folder that only its owner can read. Each value has a file, so that no write can undo another's. */
-export class FileShelf implements Shelf {
+export class FileShelf implements ExactShelf {
   #sweptAt = 0;
 
   constructor(private readonly folder: string) {}
@@ -81,6 +81,14 @@ export class FileShelf implements Shelf {
   add(key: string, value: StoredValue, lifetimeMs: number): Promise<boolean> {
     return this.#change(key, async (file) => {
       if (await readValue(file)) return false;
+      await writeValue(file, value, lifetimeMs);
+      return true;
+    });
+  }
+
+  replace(key: string, expected: string, value: StoredValue, lifetimeMs: number): Promise<boolean> {
+    return this.#change(key, async (file) => {
+      if ((await readValue(file))?.toString() !== expected) return false;
       await writeValue(file, value, lifetimeMs);
       return true;
     });

@@ -4,12 +4,12 @@ import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import { FileShelf } from './file-shelf.js';
 import { MemoryShelf } from './memory-shelf.js';
 import { openRedisStore } from './redis-store.js';
-import type { Store } from './store.js';
+import { locksReleased, type Store } from './store.js';
 
 export interface StoreSettings {
   /** The Redis that replicas share, and the secret that seals its values. Without it, the store is embedded. */
   shared?: { url: string; secret: string } | undefined;
-  /** The total size of kept results. */
+  /** The total size of kept results. The states and outcomes of runs may take as much again. */
   resultBytes: number;
 }
 
@@ -26,13 +26,19 @@ export function openStore(settings: StoreSettings = DEFAULT_STORE_SETTINGS, log:
   if (settings.shared) return openRedisStore(settings.shared, settings.resultBytes, log);
   const claims = new MemoryShelf();
   const results = new MemoryShelf(settings.resultBytes);
+  const runs = new MemoryShelf(settings.resultBytes);
+  const durable = new FileShelf(stateFolder());
   return {
     claims,
     results,
-    durable: new FileShelf(stateFolder()),
+    runs,
+    durable,
+    isShared: false,
+    // It never comes back with older values.
+    epoch: async () => 'embedded',
     async close() {
-      claims.clear();
-      results.clear();
+      await locksReleased(durable);
+      for (const shelf of [claims, results, runs]) shelf.clear();
     },
   };
 }

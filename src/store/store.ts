@@ -12,20 +12,34 @@ export type StoredValue = string | Uint8Array;
 export interface Shelf {
   /** `toString()` gives a text back. The buffer may be the stored one, so it must not be changed. */
   get(key: string): Promise<Buffer | undefined>;
-  set(key: string, value: StoredValue, lifetimeMs: number): Promise<void>;
+  /** On a shelf with a limit, the value counts toward the share of `owner`. */
+  set(key: string, value: StoredValue, lifetimeMs: number, owner?: string): Promise<void>;
   /** Sets a key only if it is absent. Of several who try at once, exactly one gets `true`. */
   add(key: string, value: StoredValue, lifetimeMs: number): Promise<boolean>;
   /** With `onlyIf`, a value other than that text stays. */
   delete(key: string, onlyIf?: string): Promise<void>;
 }
 
+/** A shelf without a limit, where a value can also be changed safely. */
+export interface ExactShelf extends Shelf {
+  /** Sets a key only if it holds the text `expected`. Of several who try at once, at most one gets `true`. */
+  replace(key: string, expected: string, value: StoredValue, lifetimeMs: number): Promise<boolean>;
+}
+
 export interface Store {
-  /** Small values that last for their whole lifetime: claims, used confirmations, the state of tasks. */
-  readonly claims: Shelf;
-  /** Large values. The oldest are dropped early to stay under a total size, and one that alone exceeds it is refused. */
+  /** Small values that last for their whole lifetime: open confirmations, the records of runs. */
+  readonly claims: ExactShelf;
+  /** Large values. To stay under a total size, the owner who has the most loses its oldest early. */
   readonly results: Shelf;
+  /** Like `results`, with room of its own, so that no read costs a run its state or its outcome. */
+  readonly runs: Shelf;
   /** Values that outlast the process and that other processes see: sign-ins, and the locks around their renewal. */
-  readonly durable: Shelf;
+  readonly durable: ExactShelf;
+  /** Whether other replicas see all of it, and it outlasts this process. */
+  readonly isShared: boolean;
+  /** Changes when the store restarts. It may then be back with older values, such as a claim that looks unused. */
+  epoch(): Promise<string>;
+  /** Waits for the work under this process's locks first. */
   close(): Promise<void>;
 }
 
@@ -34,9 +48,15 @@ export class StoreError extends Rpc2McpError {
   override readonly code = 'STORE';
 }
 
-/** A value is larger than all results together may be. Trying again cannot help. */
+/** A value does not fit within the limit of its shelf. */
 export class NoRoomError extends StoreError {
   override name = 'NoRoomError';
+}
+
+export function noRoomLeft(): NoRoomError {
+  return new NoRoomError("There is no room to keep it beside other callers' results", {
+    remedy: 'The operator can raise server.limits.results.',
+  });
 }
 
 /** What a key and its bookkeeping count toward the size limit, so that tiny results cannot pile up without end. */
@@ -75,16 +95,24 @@ export interface LockOptions {
   signal?: AbortSignal | undefined;
 }
 
+const workUnderLocks = new WeakMap<Shelf, Set<Promise<unknown>>>();
+
+/** Resolves once this process holds no lock. A token refresh that is cut short would lose its sign-in. */
+export async function locksReleased(shelf: Shelf): Promise<void> {
+  await Promise.allSettled(workUnderLocks.get(shelf) ?? []);
+}
+
 /** Runs `work` while nobody else who shares the shelf holds the lock of this key. */
 export async function withLock<T>(shelf: Shelf, key: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
   const lock = `lock:${key}`;
   const holder = randomUUID();
   while (!(await shelf.add(lock, holder, options.lifetimeMs)))
     await sleep(LOCK_RETRY_MS, undefined, { signal: options.signal });
-  try {
-    return await work();
-  } finally {
-    // A lock that cannot be released expires, so that is no reason to lose the outcome of the work.
-    await shelf.delete(lock, holder).catch(() => {});
-  }
+  // A lock that cannot be released expires, so that is no reason to lose the outcome of the work.
+  const done = Promise.resolve()
+    .then(work)
+    .finally(() => shelf.delete(lock, holder).catch(() => {}));
+  const underWay = workUnderLocks.get(shelf) ?? new Set();
+  workUnderLocks.set(shelf, underWay.add(done));
+  return done.finally(() => underWay.delete(done));
 }

@@ -65,6 +65,29 @@ export function storeSuite(open) {
     });
   });
 
+  test.each(['results', 'runs'])('on the shelf of %s, the owner with the most makes the room', async (name) => {
+    const [one, other] = open(35_000).map((store) => store[name]);
+    const put = (key, size) => one.set(key, randomBytes(size), MINUTE, key[0]);
+    const kept = async (...keys) => (await Promise.all(keys.map((key) => other.get(key)))).map(Boolean);
+    await put('a1', 8000);
+    for (const key of ['b1', 'b2', 'b3', 'b4']) await put(key, 10_000);
+    expect(await kept('a1', 'b2', 'b3', 'b4')).toEqual([true, false, true, true]);
+    await expect(put('b5', 30_000)).rejects.toThrow(/no room.*server.limits.results/);
+    await put('c1', 9000);
+    expect(await kept('a1', 'b3', 'b4', 'c1')).toEqual([true, false, true, true]);
+    await other.delete('c1');
+    await put('b6', 15_000);
+    expect(await kept('a1', 'b4', 'b6')).toEqual([true, true, true]);
+  });
+
+  test.each(['claims', 'durable'])('on the shelf of %s, one of many replaces a value', async (name) => {
+    const users = open().map((store) => store[name]);
+    expect(await users[0].replace('turn', '', 'taken', MINUTE)).toBe(false);
+    await users[0].set('turn', 'open', MINUTE);
+    const won = await Promise.all([0, 1, 2, 3].map((n) => users[n % 2].replace('turn', 'open', `${n}`, MINUTE)));
+    expect([won.filter(Boolean), String(await users[1].get('turn'))]).toEqual([[true], `${won.indexOf(true)}`]);
+  });
+
   test('the oldest results make room for new ones, and nothing else does', async () => {
     const [one, other] = open(35_000);
     await one.claims.set('claim', randomUUID(), MINUTE);
