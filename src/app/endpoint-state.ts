@@ -1,14 +1,17 @@
+import { LRUCache } from 'lru-cache';
 import type { CallHost } from '../calls/call.js';
 import { type CodeTools, codeTools } from '../calls/code/code-tools.js';
 import { HandleSealer } from '../calls/handles.js';
 import { type BuiltInTools, builtInTools, readResultTool } from '../calls/local/built-in-tools.js';
 import type { Config } from '../config/config.js';
-import type { Mapping } from '../mapping/rules.js';
+import { type AllowRule, allRulesOf, type Mapping } from '../mapping/rules.js';
 import type { SetupError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { READ_RESULT } from '../results/kept-results.js';
 import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
+import { holds, readsArguments } from '../tools/allow.js';
 import { type ServiceTools, toolsOf } from '../tools/build-tools.js';
 import { Catalog, type Discovery, joinTools, type ListingMode, MAX_HOST_TOOLS } from '../tools/catalog.js';
 import { RenamedTools } from '../tools/renamed-tools.js';
@@ -45,6 +48,9 @@ export interface ProjectState {
 /** Tools that reach other tools look them up anew, because a call may outlast a reload. */
 type NewestTools = Parameters<typeof builtInTools>[0] & Pick<CallHost, 'callTool'>;
 
+/** Callers who see the same tools share a view. One that is dropped is made again, with its search index. */
+const MAX_VIEWS = 64;
+
 /** What an endpoint offers at one moment. A reload makes a new one. */
 export class EndpointState {
   /** Missing once a reload has removed it. The endpoint then has no tools. */
@@ -56,6 +62,10 @@ export class EndpointState {
   readonly discovery: Discovery;
   readonly host: CallHost;
   readonly #config: Config;
+  /** The rules that decide who sees a tool. */
+  readonly #hiding: readonly AllowRule[];
+  readonly #without: (broken: ReadonlySet<string>) => EndpointState;
+  #views: LRUCache<string, EndpointState> | undefined;
   #builtInTools: BuiltInTools | undefined;
   #codeTools: CodeTools | undefined;
   #readResult: Tool | undefined;
@@ -63,16 +73,24 @@ export class EndpointState {
 
   constructor(
     name: string | undefined,
-    { config, offers, options, secrets, secret, store, onBroken }: ProjectState,
+    project: ProjectState,
     private readonly newest: NewestTools,
+    /** The texts of the `allow` rules that the callers of this view fail. */
+    broken?: ReadonlySet<string>,
   ) {
+    const { config, offers, options, secrets, secret, store, onBroken } = project;
     const toolset = name === undefined ? EVERY_TOOL : config.toolsets.get(name);
     const converted = offers.flatMap(toolsOf);
     const all = joinTools(converted, options.localTools ?? []);
     const renamed = new RenamedTools(all);
     const isOffered = (tool: Tool): boolean =>
       toolset !== undefined && isInToolset(tool, toolset, renamed) && (!options.readOnly || tool.readOnly);
-    const tools = all.filter(isOffered);
+    const isHidden = (tool: Tool): boolean => Boolean(broken && tool.allow?.some(({ source }) => broken.has(source)));
+    const tools = all.filter((tool) => isOffered(tool) && !isHidden(tool));
+    const rules = [...offers.flatMap(({ source }) => allRulesOf(source.mapping)), ...(options.localTools ?? [])];
+    const aboutCaller = rules.flatMap(({ allow = [] }) => allow).filter((rule) => !readsArguments(rule));
+    this.#hiding = [...new Map(aboutCaller.map((rule) => [rule.source, rule])).values()];
+    this.#without = (failed) => new EndpointState(name, project, newest, failed);
     const keeping = { ...config.keeping, lifetimeMs: options.keepResultsMs ?? config.keeping.lifetimeMs };
     this.#config = config;
     this.toolset = toolset;
@@ -92,10 +110,24 @@ export class EndpointState {
       confirmDestructive: config.confirmDestructive,
       handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
       // A hand-written tool that calls its own name means the converted tool that it replaces.
-      find: async (wanted, asker) =>
-        (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) || newest.find(wanted),
+      find: async (wanted, asker, claims) =>
+        (wanted === asker && converted.find((tool) => tool.name === wanted && isOffered(tool))) ||
+        newest.find(wanted, claims),
       callTool: (...wanted) => newest.callTool(...wanted),
     };
+  }
+
+  /** The same without the tools that `allow` hides from these claims. */
+  seenBy(claims: JsonObject | undefined): EndpointState {
+    if (this.#hiding.length === 0) return this;
+    const applicant = { claims, vars: this.host.vars };
+    const broken = this.#hiding.filter((rule) => !holds(rule, applicant)).map(({ source }) => source);
+    if (broken.length === 0) return this;
+    const key = JSON.stringify(broken);
+    this.#views ??= new LRUCache({ max: MAX_VIEWS });
+    const view = this.#views.get(key) ?? this.#without(new Set(broken));
+    this.#views.set(key, view);
+    return view;
   }
 
   /** What `tools/list` gives. */
@@ -135,7 +167,12 @@ export class EndpointState {
 
   #forCode(): CodeTools {
     const { codeLimits, confirmDestructive } = this.#config;
-    this.#codeTools ??= codeTools(this.catalog, (name) => this.newest.find(name), codeLimits, confirmDestructive);
+    this.#codeTools ??= codeTools(
+      this.catalog,
+      (...wanted) => this.newest.find(...wanted),
+      codeLimits,
+      confirmDestructive,
+    );
     return this.#codeTools;
   }
 

@@ -1,5 +1,5 @@
 import { Call } from '../calls/call.js';
-import type { CallOutcome, CallRequest } from '../calls/call-request.js';
+import { type CallOutcome, type CallRequest, claimsOf } from '../calls/call-request.js';
 import { previewCall, runCall } from '../calls/chain.js';
 import { isTruthy } from '../mapping/expression.js';
 import { allRulesOf } from '../mapping/rules.js';
@@ -43,6 +43,11 @@ export class Endpoint {
     return this.current;
   }
 
+  /** Without the tools that `allow` hides from these claims. `state` has all, for commands that describe a project. */
+  async stateFor(claims: JsonObject | undefined): Promise<EndpointState> {
+    return (await this.state()).seenBy(claims);
+  }
+
   allows(caller: JsonObject | undefined): boolean {
     const { toolset } = this.current;
     try {
@@ -67,39 +72,41 @@ export class Endpoint {
   }
 
   /** The same array until something changes. */
-  async listTools(): Promise<readonly PublishedTool[]> {
-    return (await this.state()).listed;
+  async listTools(claims?: JsonObject): Promise<readonly PublishedTool[]> {
+    return (await this.stateFor(claims)).listed;
   }
 
-  async find(name: string): Promise<Tool> {
-    const tool = this.current.catalog.get(name) ?? (await this.state()).catalog.get(name);
-    if (!tool) throw this.current.catalog.unknown(name);
+  async find(name: string, claims?: JsonObject): Promise<Tool> {
+    const tool = this.current.seenBy(claims).catalog.get(name) ?? (await this.stateFor(claims)).catalog.get(name);
+    if (!tool) throw this.current.seenBy(claims).catalog.unknown(name);
     return tool;
   }
 
   /** Like `find`, and it knows the built-in tools too. */
-  async findAny(name: string): Promise<Tool> {
-    return this.current.catalog.get(name) ?? this.current.builtIn(name) ?? this.find(name);
+  async findAny(name: string, claims?: JsonObject): Promise<Tool> {
+    const seen = this.current.seenBy(claims);
+    return seen.catalog.get(name) ?? seen.builtIn(name) ?? this.find(name, claims);
   }
 
-  async search(query: string, limit: number): Promise<Tool[]> {
-    return (await this.state()).catalog.search(query, limit);
+  async search(query: string, limit: number, claims?: JsonObject): Promise<Tool[]> {
+    return (await this.stateFor(claims)).catalog.search(query, limit);
   }
 
   async callTool(name: string, args: JsonObject, request: CallRequest): Promise<CallOutcome> {
-    const tool = this.current.catalog.get(name) ?? (await this.findAny(name));
+    const claims = claimsOf(request);
+    const tool = this.current.seenBy(claims).catalog.get(name) ?? (await this.findAny(name, claims));
     const { host, catalog } = this.current;
     return runCall(tool, args, request, host, catalog.profile);
   }
 
   async preview(name: string, args: JsonObject, request: CallRequest): Promise<WirePreview> {
-    const tool = await this.findAny(name);
+    const tool = await this.findAny(name, claimsOf(request));
     const { host, catalog } = this.current;
     return previewCall(tool, args, request, host, catalog.profile);
   }
 
   async readResource(uri: string, request: CallRequest): Promise<ResourceContent[]> {
-    const state = await this.state();
+    const state = await this.stateFor(claimsOf(request));
     const linked = await readLink(new Call({ name: READ_RESULT }, request, state.host), uri);
     return linked ? [linked] : readResource(state, uri, (tool, args) => runCall(tool, args, request, state.host));
   }

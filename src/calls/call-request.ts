@@ -21,6 +21,8 @@ export interface CallRequest {
   headers?: Readonly<Record<string, string>> | undefined;
   /** Where the caller reaches this server, without `/mcp`. Set only over HTTP. */
   baseUrl?: string | undefined;
+  /** The call came over a network, so one without a `caller` is a stranger's. Default: whether `baseUrl` is set. */
+  isRemote?: boolean | undefined;
   /** `traceparent` and `tracestate`, passed upstream. */
   traceHeaders?: Readonly<Record<string, string>> | undefined;
   /** A person has already approved this tool with exactly these arguments. */
@@ -39,6 +41,11 @@ export interface CallRequest {
   fileBytes?: number | undefined;
 }
 
+/** The claims by which `allow` judges a request. It has none where the operator calls, as on stdio. */
+export function claimsOf({ caller, baseUrl, isRemote = baseUrl !== undefined }: CallRequest): JsonObject | undefined {
+  return caller ?? (isRemote ? {} : undefined);
+}
+
 export interface ProgressUpdate {
   progress: number;
   total?: number;
@@ -53,6 +60,8 @@ export interface CallObserver {
   progress?: ((update: ProgressUpdate) => void) | undefined;
   /** Whose credential a request carries: `shared`, or `KIND:NAME`. */
   credential?(whose: string): void;
+  /** The arguments that the tool's `audit` names, redacted. They come before the call is judged. */
+  audited?(args: JsonObject): void;
   /** Each reply of the service, redacted and with secrets masked. A stream comes as one list. */
   reply?(reply: Reply, step?: string): void;
   /** The value that `select` reads, redacted and with secrets masked. Only the first one counts. */
@@ -63,7 +72,11 @@ export interface CallObserver {
   scopesNeeded?(scopes: readonly string[]): void;
   /** A tool, `via`, has called another. */
   innerCall?(
-    call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & { via: string; credentials: Set<string> | undefined },
+    call: Pick<CallOutcome, 'tool' | 'service' | 'status'> & {
+      via: string;
+      credentials: Set<string> | undefined;
+      args: JsonObject | undefined;
+    },
     elapsedMs: number,
   ): void;
 }

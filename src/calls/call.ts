@@ -11,8 +11,9 @@ import type { Output, ToolResult } from '../results/output.js';
 import type { Recipient } from '../results/recipient.js';
 import type { Profile } from '../schema/profiles.js';
 import type { Store } from '../store/store.js';
+import type { Applicant } from '../tools/allow.js';
 import type { Arguments, Tool } from '../tools/tool.js';
-import type { CallObserver, CallOutcome, CallRequest } from './call-request.js';
+import { type CallObserver, type CallOutcome, type CallRequest, claimsOf } from './call-request.js';
 import type { HandleSealer } from './handles.js';
 import { Ledger } from './ledger.js';
 import { ProgressReporter } from './progress.js';
@@ -41,8 +42,8 @@ export interface CallHost {
   confirmDestructive: boolean;
   /** Waiting and paging give back a handle after this long. */
   handleAfterMs: number;
-  /** The tool that another tool, `asker`, calls. Throws an `UnknownNameError` outside the toolset. */
-  find(name: string, asker: string): Promise<Tool>;
+  /** The tool that another tool, `asker`, calls. Throws an `UnknownNameError` for one that these claims cannot see. */
+  find(name: string, asker: string, claims?: JsonObject): Promise<Tool>;
   /** Starts a new call, on the tools as they are now. */
   callTool(name: string, args: JsonObject, request: CallRequest): Promise<CallOutcome>;
 }
@@ -93,6 +94,8 @@ export class Call implements Recipient {
   hasStarted = false;
   /** Whose credentials its requests have carried. */
   credentials: Set<string> | undefined;
+  /** Its arguments for the audit line. */
+  audited: JsonObject | undefined;
   /** Where its progress goes, if anywhere. */
   onProgress: CallObserver['progress'];
   #reporter: Pick<ProgressReporter, 'report' | 'end'> | undefined;
@@ -134,6 +137,11 @@ export class Call implements Recipient {
   /** Whether whoever reads this call's error can pass a handle to `wait_for_job`. */
   get canResume(): boolean {
     return this.request.canResume ?? true;
+  }
+
+  /** Who calls, for `allow`. */
+  get applicant(): Applicant {
+    return { claims: claimsOf(this.request), vars: this.identity.vars, now: this.identity.now };
   }
 
   get store(): Store {
@@ -181,6 +189,11 @@ export class Call implements Recipient {
     this.credentials.add(whose);
     if (this.outer) this.outer.noteCredential(whose);
     else this.observer.credential?.(whose);
+  }
+
+  noteAudited(args: JsonObject): void {
+    this.audited = args;
+    if (!this.outer) this.observer.audited?.(args);
   }
 
   noteReply(reply: Reply, redactor: Redactor): void {

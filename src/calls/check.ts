@@ -5,9 +5,11 @@ import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
 import { rebuild } from '../schema/rebuild.js';
+import { readsArguments, requireAllowed } from '../tools/allow.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
 import type { Arguments, Tool } from '../tools/tool.js';
+import { auditedArguments } from './audit.js';
 import type { Call, Handler, Prepared, Runner } from './call.js';
 import { ScopeRefusal } from './faults.js';
 import { FileArguments } from './file-arguments.js';
@@ -21,7 +23,7 @@ import { refuseAltered } from './write-back.js';
 export function checking<Result>(next: Handler<Result>): Handler<Result> {
   return async (call) => {
     const { name, args = {}, profile } = call.asked;
-    const tool = call.tool ?? (await call.host.find(name, call.outer?.name ?? ''));
+    const tool = call.tool ?? (await call.host.find(name, call.outer?.name ?? '', call.applicant.claims));
     call.prepared = await prepare(call, tool, args, profile);
     return next(call);
   };
@@ -35,6 +37,7 @@ async function prepare(call: Call, tool: Tool, given: JsonObject, profile: Profi
     const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
     await refuseAltered(call, given, { service: tool.source.settings, redactor });
   }
+  if (tool.audit?.length) call.noteAudited(auditedArguments(call, tool, args));
   if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
   const prepared = await runnerOf(tool).prepare(args, call);
   if ('run' in prepared) return prepared;
@@ -56,6 +59,10 @@ function runnerOf(tool: Tool): Runner {
 /** Makes `tool` the call's tool, and refuses a caller who may not use it. */
 function admit(call: Call, tool: Tool): void {
   call.tool = tool;
+  if (tool.allow?.length) {
+    const aboutCaller = tool.allow.filter((rule) => !readsArguments(rule));
+    requireAllowed(tool.name, aboutCaller, call.applicant, {});
+  }
   const needed = tool.scopes;
   if (!needed?.length) return;
   const { caller, scopes: granted = caller && scopesOf(caller) } = call.request;

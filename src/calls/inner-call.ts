@@ -54,7 +54,7 @@ export async function callInner(outer: Call, name: string, args: JsonObject, opt
     throw mayRepeat ? error : forProgram(call, error);
   } finally {
     const { name: tool, credentials, startedAt } = call;
-    const ended = { tool, service: call.tool?.serviceName, via: outer.name, credentials, status };
+    const ended = { tool, service: call.tool?.serviceName, via: outer.name, credentials, status, args: call.audited };
     call.observer.innerCall?.(ended, Date.now() - startedAt);
   }
 }

@@ -6,7 +6,7 @@ import { overlay, setRequired, shapeAt } from '../schema/overlay.js';
 import { ANY, type Shape } from '../schema/shape.js';
 import { fieldShape, literalFor } from './field-shape.js';
 import { resolveRequestPath } from './resolve-path.js';
-import type { ArgumentRule } from './rules.js';
+import { type ArgumentRule, OWN_ARGUMENTS } from './rules.js';
 
 /** An argument whose paths are whole, and spelled as in the definition. */
 export interface ResolvedArgument {
@@ -15,6 +15,18 @@ export interface ResolvedArgument {
   /** How many of a path's first steps lead to the argument's scope. */
   scopeLength: number;
   args: readonly ResolvedArgument[] | undefined;
+}
+
+/** Whether it has no `to`. */
+export function isOwnArgument({ paths }: ArgumentRule): boolean {
+  return paths.some(([location]) => location === OWN_ARGUMENTS);
+}
+
+/** The shape with a field for each argument without `to`. No request carries those. */
+export function withOwnArguments(shape: Shape, args: readonly ArgumentRule[]): Shape {
+  return args
+    .filter(isOwnArgument)
+    .reduce((changed, { name }) => overlay(changed, [OWN_ARGUMENTS, name], () => ANY), shape);
 }
 
 export function resolveArgument(rule: ArgumentRule, shape: Shape, scope: FieldPath): ResolvedArgument {

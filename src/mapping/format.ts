@@ -49,7 +49,7 @@ const fieldKeys = {
 const field = z.strictObject(fieldKeys);
 
 const argument = z.strictObject({
-  to: textList.default([]).describe('The field that it fills, or several. Beside steps, it may fill none.'),
+  to: textList.default([]).describe('The field that it fills, or several. Without it, only expressions read it.'),
   default: z.json().optional().describe('Sent when the argument is absent.'),
   ...fieldKeys,
   get args(): z.ZodOptional<z.ZodType<ArgumentsSection>> {
@@ -140,6 +140,8 @@ const sharedKeys = z.strictObject({
   reach: textList.optional().describe('Further paths into related records that a caller may ask for.'),
   confirm: z.union([z.boolean(), z.string()]).optional().describe('true, or a question with {argument} placeholders.'),
   scopes: textList.optional().describe("OAuth scopes that a caller's token needs."),
+  allow: textList.optional().describe('Expressions over caller, vars and args. All must hold for a call to run.'),
+  audit: textList.optional().describe('Arguments that go in the audit line, after redaction.'),
   timeout: duration.optional(),
   readOnly: flag.optional(),
   destructive: flag.optional(),

@@ -15,6 +15,7 @@ import {
   type ResolvedArgument,
   resolveArgument,
   withhold,
+  withOwnArguments,
 } from './declare-arguments.js';
 import { checkEncodable, checkedLiteral, fieldShape, narrowTo } from './field-shape.js';
 import { resolveRequestPath, StalePath } from './resolve-path.js';
@@ -135,7 +136,7 @@ export function planInput(input: Shape, rules: ToolRules, supplied: readonly Fie
   if (rules === NO_RULES && supplied.length === 0) return unmapped(input);
   const skipped: StalePath[] = [];
   const wire = addFields(input, rules);
-  let outer = wire;
+  let outer = withOwnArguments(wire, rules.args);
   const fitting = <Rule extends Placed, Resolved>(
     all: readonly Rule[],
     resolve: (rule: Rule) => Resolved,

@@ -80,6 +80,8 @@ export function mergeDefaults(defaults: ToolRules, own: ToolRules, operation: Op
     hide: together(unless(defaults.hide ?? [], decided), own.hide),
     reach: defaults.reach ? together(defaults.reach, own.reach) : own.reach,
     scopes: defaults.scopes ? [...new Set(together(defaults.scopes, own.scopes))] : own.scopes,
+    allow: defaults.allow ? together(defaults.allow, own.allow) : own.allow,
+    audit: defaults.audit ? together(defaults.audit, own.audit) : own.audit,
     add: [...own.add, ...unless(defaults.add, pathsOf(own.add))],
     result: {
       ...over(defaults.result, own.result),

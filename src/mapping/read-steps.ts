@@ -1,12 +1,11 @@
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
-import { mapValues } from '../model/json.js';
 import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import type { Expression } from './expression.js';
 import type { SharedSection, StepSection } from './format.js';
 import { mergeOrigins } from './merge-defaults.js';
-import { readToolRules } from './read-tool-rules.js';
+import { readToolRules, withOwnFields } from './read-tool-rules.js';
 import type { RuleReader } from './rule-reader.js';
 import { NO_RULES, OWN_ARGUMENTS, type PathRule, type Placed, type StepRules, type ToolRules } from './rules.js';
 
@@ -62,6 +61,8 @@ function withShare(step: StepRules, tool: ToolRules): StepRules {
       asStep: { isSelected: Boolean(tool.result.select) },
       rest: tool.rest ?? 'drop',
       maxArgs: tool.maxArgs,
+      // Each step checks them, so they also hold for a run that is resumed.
+      allow: tool.allow?.length ? tool.allow.map((rule) => ({ ...rule, isOfSteps: true })) : undefined,
       timeoutMs: rules.timeoutMs ?? tool.timeoutMs,
       origins: mergeOrigins({ timeout: tool.origins?.timeout, redact: tool.origins?.redact }, rules.origins),
       encode: [...rules.encode, ...encode],
@@ -90,7 +91,11 @@ function checkPaths(tool: ToolRules, names: readonly string[]): void {
 }
 
 /** Every expression of a step that may read `args`, `steps` or `item`. */
-export function expressionsOf({ when, each, rules }: StepRules): (Expression & Placed)[] {
+export function expressionsOf({
+  when,
+  each,
+  rules,
+}: Pick<StepRules, 'when' | 'each' | 'rules'>): (Expression & Placed)[] {
   const { poll, cancel } = rules.wait || {};
   const values = [...rules.fixed, ...(poll?.with ?? []), ...(cancel?.with ?? [])];
   const origins = values.flatMap(({ source, place }) =>
@@ -150,17 +155,7 @@ export function readSteps(
   ];
   if (misplaced)
     throw reader.at(...misplaced).error(`${misplaced.join('.')} has no effect beside steps`, 'Move it into its step.');
-  // An argument without `to` fills a field of a request that is never sent, and so is checked like any other.
-  const placed = mapValues(args, (written, name) =>
-    typeof written === 'string' || written.to.length > 0
-      ? written
-      : {
-          ...written,
-          type: written.type ?? typeOfDefault(written.default ?? written.enum?.[0]),
-          to: [`${OWN_ARGUMENTS}.body.${name}`],
-        },
-  );
-  const read = readToolRules(reader, { ...section, args: placed });
+  const read = readToolRules(reader, { ...section, args: withOwnFields(args, `${OWN_ARGUMENTS}.body`) });
   const overCall = (key: string, source: string | null | undefined): (Expression & Placed) | undefined =>
     source ? reader.at('result').overCall(key, source) : undefined;
   const rules = { ...read, result: { ...read.result, select: overCall('select', select), ok: overCall('ok', ok) } };
@@ -172,11 +167,4 @@ export function readSteps(
   const steps = own.map((step) => withShare(step, rules));
   checkReferences(steps, rules);
   return { rules, steps, ownArguments: { ...NO_RULES, ...shareOf(rules, OWN_ARGUMENTS), place: rules.place } };
-}
-
-/** An argument that names no type is text, unless its default or its values say otherwise. */
-function typeOfDefault(value: unknown): 'string' | 'number' | 'boolean' | 'array' | 'object' {
-  if (Array.isArray(value)) return 'array';
-  const type = typeof value;
-  return type === 'number' || type === 'boolean' || (type === 'object' && value !== null) ? type : 'string';
 }

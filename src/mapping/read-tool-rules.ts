@@ -14,12 +14,32 @@ import type {
   ToolRules,
   WaitRules,
 } from './rules.js';
-import { DEFAULT_PAGE_ITEMS } from './rules.js';
+import { ALLOW_ROOTS, DEFAULT_PAGE_ITEMS, OWN_ARGUMENTS } from './rules.js';
 
 function readField({ required, ...written }: FieldSection): FieldRule {
   const keywords: JsonObject = {};
   for (const [keyword, value] of Object.entries(written)) if (value !== undefined) keywords[keyword] = value;
   return { keywords, required };
+}
+
+/** An argument that names no type is text, unless its default or its values say otherwise. */
+function typeOfDefault(value: unknown): 'string' | 'number' | 'boolean' | 'array' | 'object' {
+  if (Array.isArray(value)) return 'array';
+  const type = typeof value;
+  return type === 'number' || type === 'boolean' || (type === 'object' && value !== null) ? type : 'string';
+}
+
+/** An argument without `to` fills a field under `place` that is never sent, and so is checked like any other. */
+export function withOwnFields(args: ArgumentsSection = {}, place: string): ArgumentsSection {
+  return mapValues(args, (written, name) =>
+    typeof written === 'string' || written.to.length > 0
+      ? written
+      : {
+          ...written,
+          type: written.type ?? typeOfDefault(written.default ?? written.enum?.[0]),
+          to: [`${place}.${name}`],
+        },
+  );
 }
 
 function readArguments(reader: RuleReader, section: ArgumentsSection): ArgumentRule[] {
@@ -165,7 +185,7 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
     ...{ rest, readOnly, destructive, idempotent, maxArgs, timeoutMs: section.timeout },
     listed: section.listed,
     origins: originsOf(reader, section),
-    args: readArguments(reader.at('args'), section.args ?? {}),
+    args: readArguments(reader.at('args'), withOwnFields(section.args, OWN_ARGUMENTS)),
     encode: reader.at('encode').codecs(section.encode),
     fixed: reader.at('fixed').values(section.fixed),
     hide: section.hide?.map((text, index) => ({
@@ -187,6 +207,10 @@ export function readToolRules(reader: RuleReader, section: SharedSection): ToolR
               typeof confirm === 'string' && /^(true|yes|false|no)$/i.test(confirm) ? /^[ty]/i.test(confirm) : confirm,
           },
     scopes: section.scopes && readScopes(reader.at('scopes'), section.scopes),
+    allow: section.allow?.map((source, index) => reader.at('allow').condition(index, source, ALLOW_ROOTS)),
+    audit: section.audit?.flatMap((text, index) =>
+      text.split(',').map((name) => ({ ...reader.at('audit', index).placed, name: name.trim() })),
+    ),
     contentType: contentType === undefined ? undefined : { ...reader.at('contentType').placed, name: contentType },
     result: {
       ...result,

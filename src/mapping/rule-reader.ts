@@ -32,6 +32,11 @@ export class RuleReader {
     return new RuleReader(this.file, this.warnings, this.secrets, this.keys, [...this.callRoots, ...roots]);
   }
 
+  /** A rule that decides who may call. It reads only these names. */
+  condition(key: string | number, source: string, roots: readonly string[]): Expression & Placed {
+    return new RuleReader(this.file, this.warnings, this.secrets, this.keys, roots).overCall(key, source);
+  }
+
   get placed(): Placed {
     const { keys } = this;
     return { place: this.file.placeOf(keys), keys, isDefault: keys[0] === 'defaults' || keys[0] === 'groups' };
@@ -61,16 +66,20 @@ export class RuleReader {
     return path;
   }
 
-  expression(key: string, source: string): Expression & Placed;
+  expression(key: string | number, source: string): Expression & Placed;
   expression<Off extends null | undefined>(key: string, source: string | Off): (Expression & Placed) | Off;
-  expression(key: string, source: string | null | undefined): (Expression & Placed) | null | undefined {
+  expression(key: string | number, source: string | null | undefined): (Expression & Placed) | null | undefined {
     if (typeof source !== 'string') return source;
     const { placed } = this.at(key);
-    const name = `${String(this.keys.at(-1))}.${key}`;
+    const name = this.#nameOf(key);
     return {
       ...this.at(key).#withPlace(() => compileExpression(source, name, placed.place, this.warnings)),
       ...placed,
     };
+  }
+
+  #nameOf(key: string | number): string {
+    return String(this.keys.at(-1)) + (typeof key === 'number' ? '' : `.${key}`);
   }
 
   measure(key: string, source: string | number | undefined): Measure | undefined {
@@ -110,13 +119,13 @@ export class RuleReader {
   }
 
   /** An expression that reads the call, and not a reply. */
-  overCall(key: string, source: string): Expression & Placed {
+  overCall(key: string | number, source: string): Expression & Placed {
     const expression = this.expression(key, withLowerCaseHeaders(source));
     const roots = this.#roots();
     const root = rootsRead(expression).find((name) => !roots.includes(name));
     if (root === undefined) return expression;
     throw this.at(key).error(
-      `${key}: ${source} ${firstField(expression.tree) === root ? 'starts with' : 'reads'} ${root}, which is not known here`,
+      `${typeof key === 'number' ? this.#nameOf(key) : key}: ${source} ${firstField(expression.tree) === root ? 'starts with' : 'reads'} ${root}, which is not known here`,
       suggest(root, roots),
     );
   }

@@ -123,6 +123,14 @@ export interface Origins {
   redact?: Readonly<Record<string, Keys>>;
 }
 
+export const ALLOW_ROOTS = ['args', 'caller', 'vars'];
+
+/** A condition for a call. */
+export interface AllowRule extends Expression, Placed {
+  /** A step has it from its tool, so it reads that tool's arguments. */
+  isOfSteps?: boolean;
+}
+
 export interface ToolRules extends Placed {
   origins?: Origins;
   title?: string | undefined;
@@ -139,6 +147,8 @@ export interface ToolRules extends Placed {
   rest?: 'keep' | 'drop' | undefined;
   confirm?: (Placed & { question: string | boolean }) | undefined;
   scopes?: readonly string[] | undefined;
+  allow?: readonly AllowRule[] | undefined;
+  audit?: readonly (Placed & { name: string })[] | undefined;
   timeoutMs?: number | undefined;
   readOnly?: boolean | undefined;
   destructive?: boolean | undefined;
@@ -183,7 +193,7 @@ export interface StepRules extends Placed {
   max: number;
 }
 
-/** Stands in a field path where a step's name would, for an argument without `to`. */
+/** Starts the field path of an argument without `to`, in place of a location or a step's name. */
 export const OWN_ARGUMENTS = 'args';
 
 /** A tool with `steps`. */

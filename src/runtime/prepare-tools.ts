@@ -76,6 +76,7 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
           confirmed,
           caller: jsonObjectOf(caller),
           headers,
+          isRemote: headers !== undefined,
           handleAfterMs,
           fileBytes,
         };

@@ -5,7 +5,9 @@ import {
   ProtocolError,
   ResourceNotFoundError,
   type Server,
+  type ServerContext,
 } from '@modelcontextprotocol/server';
+import type { EndpointState } from '../app/endpoint-state.js';
 import {
   fillPrompt,
   listPrompts,
@@ -16,7 +18,7 @@ import {
 import { Rpc2McpError, UnknownNameError } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { SERVER_ERROR, toProtocolError } from './messages.js';
-import { runRequest, type ServerSetup } from './run-request.js';
+import { claimsOfRequest, runRequest, type ServerSetup } from './run-request.js';
 
 type Named = { readonly name: string };
 
@@ -57,10 +59,15 @@ function orProtocolError<T>(work: Promise<T>, log: Logger): Promise<T> {
   return work.catch((error: unknown) => Promise.reject(toProtocolError(error, log)));
 }
 
+/** What the endpoint offers to whoever sent this request. */
+function stateFor(setup: ServerSetup, request: ServerContext): Promise<EndpointState> {
+  return setup.endpoint.stateFor(claimsOfRequest(setup, request));
+}
+
 export function handleToolList(server: Server, setup: ServerSetup): void {
   const { endpoint, runtime } = setup;
-  server.setRequestHandler('tools/list', async ({ params }) => {
-    const tools = await orProtocolError(endpoint.listTools(), runtime.log);
+  server.setRequestHandler('tools/list', async ({ params }, request) => {
+    const tools = await orProtocolError(endpoint.listTools(claimsOfRequest(setup, request)), runtime.log);
     const { items, ...rest } = pageOf(tools, params?.cursor, setup);
     return { tools: items, ...rest };
   });
@@ -68,17 +75,17 @@ export function handleToolList(server: Server, setup: ServerSetup): void {
 
 export function handleResources(server: Server, setup: ServerSetup): void {
   const { endpoint, runtime } = setup;
-  const page = async (templates: boolean, cursor: string | undefined) => {
-    const listings = await orProtocolError(endpoint.state().then(listResources), runtime.log);
+  const page = async (templates: boolean, cursor: string | undefined, request: ServerContext) => {
+    const listings = await orProtocolError(stateFor(setup, request).then(listResources), runtime.log);
     const chosen = listings.filter(({ isTemplate }) => isTemplate === templates);
     return pageOf(chosen, cursor, setup);
   };
-  server.setRequestHandler('resources/list', async ({ params }) => {
-    const { items, ...rest } = await page(false, params?.cursor);
+  server.setRequestHandler('resources/list', async ({ params }, request) => {
+    const { items, ...rest } = await page(false, params?.cursor, request);
     return { resources: items.map(({ uri, name, description }) => ({ uri, name, description })), ...rest };
   });
-  server.setRequestHandler('resources/templates/list', async ({ params }) => {
-    const { items, ...rest } = await page(true, params?.cursor);
+  server.setRequestHandler('resources/templates/list', async ({ params }, request) => {
+    const { items, ...rest } = await page(true, params?.cursor, request);
     const resourceTemplates = items.map(({ uri, name, description }) => ({ uriTemplate: uri, name, description }));
     return { resourceTemplates, ...rest };
   });
@@ -104,15 +111,15 @@ export function handleResources(server: Server, setup: ServerSetup): void {
 }
 
 export function handlePrompts(server: Server, setup: ServerSetup): void {
-  const { endpoint, runtime } = setup;
-  server.setRequestHandler('prompts/list', async ({ params }) => {
-    const prompts = await orProtocolError(endpoint.state().then(listPrompts), runtime.log);
+  const { runtime } = setup;
+  server.setRequestHandler('prompts/list', async ({ params }, request) => {
+    const prompts = await orProtocolError(stateFor(setup, request).then(listPrompts), runtime.log);
     const { items, ...rest } = pageOf(prompts, params?.cursor, setup);
     return { prompts: items, ...rest };
   });
-  server.setRequestHandler('prompts/get', async ({ params }) => {
+  server.setRequestHandler('prompts/get', async ({ params }, request) => {
     try {
-      const { description, text } = fillPrompt(await endpoint.state(), params.name, params.arguments ?? {});
+      const { description, text } = fillPrompt(await stateFor(setup, request), params.name, params.arguments ?? {});
       return { description, messages: [{ role: 'user', content: { type: 'text', text } }] };
     } catch (error) {
       throw error instanceof Rpc2McpError
@@ -126,16 +133,14 @@ export function handlePrompts(server: Server, setup: ServerSetup): void {
 const MAX_COMPLETIONS = 100;
 
 /** Completes an argument of a prompt or a variable of a resource template from its enum. */
-export function handleCompletions(server: Server, { endpoint, runtime }: ServerSetup): void {
-  server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }) => {
-    const finding = endpoint
-      .state()
-      .then((state) =>
-        ref.type === 'ref/prompt'
-          ? promptChoices(state, ref.name, argument.name)
-          : resourceChoices(state, ref.uri, argument.name),
-      );
-    const choices = await orProtocolError(finding, runtime.log);
+export function handleCompletions(server: Server, setup: ServerSetup): void {
+  server.setRequestHandler('completion/complete', async ({ params: { ref, argument } }, request) => {
+    const finding = stateFor(setup, request).then((state) =>
+      ref.type === 'ref/prompt'
+        ? promptChoices(state, ref.name, argument.name)
+        : resourceChoices(state, ref.uri, argument.name),
+    );
+    const choices = await orProtocolError(finding, setup.runtime.log);
     const typed = argument.value.toLowerCase();
     const values = choices.filter((choice) => choice.toLowerCase().startsWith(typed));
     const total = values.length;

@@ -1,6 +1,7 @@
 import type { CallOutcome } from '../calls/call-request.js';
+import type { JsonObject } from '../model/json.js';
 
-/** What the audit line, the metrics and the span say of one call. It never holds arguments. */
+/** What the audit line, the metrics and the span say of one call. Of its arguments, it holds only those that `audit` names. */
 export interface CallRecord {
   readonly method: 'tools/call' | 'resources/read';
   readonly toolset: string | undefined;
@@ -11,6 +12,7 @@ export interface CallRecord {
   credentials?: Set<string> | undefined;
   status: CallOutcome['status'] | 'declined' | 'unknown' | 'overloaded';
   confirmed?: true;
+  args?: JsonObject | undefined;
   /** The tool that made this call, if no client did. */
   via?: string;
 }

@@ -2,7 +2,13 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuthInfo, ProgressToken, ServerContext } from '@modelcontextprotocol/server';
 import type { Endpoint } from '../app/endpoint.js';
-import { type CallObserver, type CallRequest, type ProgressUpdate, STDIO_FILE_BYTES } from '../calls/call-request.js';
+import {
+  type CallObserver,
+  type CallRequest,
+  claimsOf,
+  type ProgressUpdate,
+  STDIO_FILE_BYTES,
+} from '../calls/call-request.js';
 import { UnknownNameError } from '../model/errors.js';
 import { ANONYMOUS, callerName, ownerOf, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
@@ -111,6 +117,10 @@ class RequestObserver implements CallObserver {
     this.record.credentials.add(whose);
   }
 
+  audited(args: JsonObject): void {
+    this.record.args = args;
+  }
+
   scopesNeeded(scopes: readonly string[]): void {
     if (this.inbound) this.inbound.neededScopes = scopes;
   }
@@ -126,6 +136,11 @@ const MAX_NAME_LENGTH = 128;
 /** `undefined` on stdio. */
 function inboundOf({ inbound }: ServerSetup, { http }: ServerContext): Inbound | undefined {
   return http?.authInfo instanceof Inbound ? http.authInfo : inbound;
+}
+
+/** The claims by which `allow` decides what this request may see. */
+export function claimsOfRequest(setup: ServerSetup, request: ServerContext): JsonObject | undefined {
+  return claimsOf(inboundOf(setup, request) ?? {});
 }
 
 /** Whom a task of this request belongs to. */

@@ -115,6 +115,7 @@ export class Runtime {
       toolset,
       caller,
       credential: record.credentials?.size ? [...record.credentials].join(', ') : undefined,
+      args: record.args,
       status,
       confirmed,
       durationMs: Math.round(elapsedMs * 10) / 10,

@@ -7,6 +7,7 @@ import type { Service } from '../model/service.js';
 import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
+import { checkArgumentsRead } from './check-arguments-read.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import { checkHashedArguments } from './hashed-arguments.js';
@@ -80,6 +81,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   warnings.push(...overriddenCredentials(source), ...checkHashedArguments(mapping, [...stepsTools, ...tools]));
 
   const all = [...stepsTools, ...tools];
+  checkArgumentsRead(mapping, all);
   const renamed = new RenamedTools(all);
   const resources = mapping.resources.map((resource) => {
     const target = renamed.find(withPrefix(prefix, resource.tool));

@@ -1,10 +1,11 @@
 import { defaultsFor, mergeDefaults } from '../mapping/merge-defaults.js';
 import { withOwnPaging } from '../mapping/own-paging.js';
-import type { ToolRules } from '../mapping/rules.js';
+import { type AllowRule, NO_RULES, type ToolRules } from '../mapping/rules.js';
 import type { JsonObject } from '../model/json.js';
 import type { Operation } from '../model/operation.js';
 import { Redactor } from '../privacy/redact.js';
 import { type OutputSchema, outputSchemaOf, resultShapeOf } from '../results/output-schema.js';
+import type { Scope } from '../schema/binding.js';
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import type { Shape } from '../schema/shape.js';
@@ -31,6 +32,7 @@ export class ConvertedTool implements Tool {
   #redacted: readonly string[] | undefined;
   #redactor: Redactor | undefined;
   #flattened: Flattened | undefined;
+  #automatic: ConvertedTool | undefined;
 
   constructor(
     /** For a step, that of the tool that it belongs to. */
@@ -137,6 +139,21 @@ export class ConvertedTool implements Tool {
 
   get listed(): boolean | undefined {
     return this.rules.listed;
+  }
+
+  get allow(): readonly AllowRule[] | undefined {
+    return this.rules.allow;
+  }
+
+  get audit(): readonly string[] | undefined {
+    return this.rules.audit?.map(({ name }) => name);
+  }
+
+  /** The arguments that its operation has without an entry in the mapping. */
+  get automaticScope(): Scope {
+    this.#automatic ??=
+      this.ownRules === NO_RULES ? this : new ConvertedTool(this.name, this.operation, this.source, NO_RULES);
+    return this.#automatic.flattened.scope;
   }
 
   get valueDepth(): number {

@@ -1,3 +1,4 @@
+import type { AllowRule } from '../mapping/rules.js';
 import type { JsonObject, WireValue } from '../model/json.js';
 import type { ObjectSchema } from '../results/output-schema.js';
 import type { Complaint, Scope } from '../schema/binding.js';
@@ -28,6 +29,10 @@ export interface Tool {
   readonly confirm: string | boolean | undefined;
   /** A caller with a token needs all of these. */
   readonly scopes?: readonly string[] | undefined;
+  /** All must hold for a call. */
+  readonly allow?: readonly AllowRule[] | undefined;
+  /** The arguments that go in the audit line. */
+  readonly audit?: readonly string[] | undefined;
   /** Whether it may end with a handle for `wait_for_job`. */
   readonly canWait: boolean;
   /** Whether it is listed beside the search tools. */

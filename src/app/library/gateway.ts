@@ -45,7 +45,7 @@ export interface CallOptions {
   onProgress?: (update: ProgressUpdate) => void;
   /** Answers a tool that asks first. Without it, such a tool sends nothing. */
   confirm?: (question: string) => boolean | Promise<boolean>;
-  /** What `{from: caller.…}` reads. */
+  /** What `{from: caller.…}` and `allow` read. */
   caller?: JsonObject;
   /** The entry of `accounts` to use. Default: that of `caller`. */
   account?: string;
@@ -66,8 +66,8 @@ export interface HttpHandler {
 
 /** Loaded services and their tools: what a program may use of a project and one of its endpoints. */
 export interface Gateway {
-  /** Every tool, as `tools/list` gives it when nothing is left to search. */
-  listTools(): Promise<PublishedTool[]>;
+  /** Every tool that `allow` shows to the caller, as `tools/list` gives it when nothing is left to search. */
+  listTools(options?: Pick<CallOptions, 'caller'>): Promise<PublishedTool[]>;
   /** A failure is a result. Only an unknown name throws. */
   callTool(name: string, args?: JsonObject, options?: CallOptions): Promise<CallResult>;
   /** The first request that a call would send, with secrets masked. */

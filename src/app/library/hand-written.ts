@@ -1,9 +1,15 @@
 import type { Runner } from '../../calls/call.js';
 import { LocalTool } from '../../calls/local/local-tool.js';
 import { refuseAltered } from '../../calls/write-back.js';
+import { compileExpression } from '../../mapping/expression.js';
+import type { AllowRule } from '../../mapping/rules.js';
+import { ALLOW_ROOTS } from '../../mapping/rules.js';
 import { messageOf, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
+import { fieldsRead, rootsRead } from '../../model/reading.js';
+import { suggest } from '../../model/suggest.js';
 import { DEFAULT_MAX_CHARS, type ToolResult, textResult, wrongArguments } from '../../results/output.js';
+import { requireAllowed } from '../../tools/allow.js';
 import type { Tool } from '../../tools/tool.js';
 import { BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME } from '../../tools/tool-names.js';
 import type { SchemaIssue, ToolDefinition, TypedSchema } from './tool.js';
@@ -61,6 +67,19 @@ async function explained<T>(work: () => Promise<T>): Promise<T> {
   }
 }
 
+/** A misspelled name is null, which some rules would let through. */
+function allowRulesOf({ name: place, allow = [] }: ToolDefinition, names: readonly string[]): AllowRule[] {
+  return [allow].flat().map((source) => {
+    const rule = { ...compileExpression(source, 'allow', place, []), place };
+    const known = [...ALLOW_ROOTS, ...names.map((name) => `args.${name}`)];
+    const read = [...rootsRead(rule), ...fieldsRead(rule, 'args').map((name) => (name ? `args.${name}` : 'args'))];
+    const stray = read.find((each) => !known.includes(each));
+    if (stray)
+      throw new SetupError(`allow reads ${stray}, which is not known`, { place, remedy: suggest(stray, known) });
+    return rule;
+  });
+}
+
 /** A definition as a tool. With `resume`, a job that it waits for may end in a handle. */
 export function handWritten(tool: ToolDefinition, resume?: Runner['resume']): Tool {
   const { name, title, description, output, annotations, flatten, confirm, maxChars = DEFAULT_MAX_CHARS } = tool;
@@ -68,14 +87,16 @@ export function handWritten(tool: ToolDefinition, resume?: Runner['resume']): To
   const names = Object.keys(asJsonObject(inputSchema.properties ?? {}));
   const schemaText = JSON.stringify(inputSchema);
   const hasInheritedName = Object.getOwnPropertyNames(Object.prototype).some((key) => schemaText.includes(`"${key}":`));
+  const allow = allowRulesOf(tool, names);
   return new LocalTool({
-    ...{ name, title, description, inputSchema, flatten, confirm, resume },
+    ...{ name, title, description, inputSchema, flatten, confirm, resume, allow, audit: tool.audit },
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
     async prepare(given, call) {
       if (!annotations?.readOnlyHint) await refuseAltered(call, given, {});
       const value = await explained(() => parsed(tool, hasInheritedName ? withoutInherited(given) : given));
       const args = asJsonObject(value);
+      requireAllowed(name, allow, call.applicant, args);
       const handle = async (): Promise<ToolResult> =>
         resultOf(await tool.run(value, toolContext(tool, args, call, resume !== undefined)));
       return {

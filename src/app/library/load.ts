@@ -37,7 +37,7 @@ function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions
     if (closing) throw new Rpc2McpError('this gateway is closed', { remedy: 'Load a new one.' });
   };
   return {
-    listTools: async () => structuredClone([...(await endpoint.state()).catalog.published]),
+    listTools: async ({ caller } = {}) => structuredClone([...(await endpoint.stateFor(caller)).catalog.published]),
     async callTool(name, args = {}, options = {}) {
       checkOpen();
       const { status, result } = await endpoint.callTool(name, args, requestOf(options));

@@ -74,6 +74,10 @@ export interface ToolDefinition<Args = unknown> {
   annotations?: ToolAnnotations;
   /** Asks a person first: `true`, or a question with `{argument}` placeholders. */
   confirm?: boolean | string;
+  /** JMESPath over `caller`, `vars` and `args`, as in a mapping. All must hold. */
+  allow?: string | readonly string[];
+  /** The arguments that go in the audit line. */
+  audit?: readonly string[];
   /** A longer text block is cut, and kept for `read_result`. Default: 50,000. */
   maxChars?: number;
   /** Text is the result's only block. What it throws becomes a tool error. */

@@ -48,8 +48,11 @@ export function codeTools(
         },
         'name',
       ),
-      async prepare({ name, argument = '', result = '' }) {
-        const [tool, { declare }] = await Promise.all([find(String(name)), import('../../tools/code/declare.js')]);
+      async prepare({ name, argument = '', result = '' }, call) {
+        const [tool, { declare }] = await Promise.all([
+          find(String(name), call.applicant.claims),
+          import('../../tools/code/declare.js'),
+        ]);
         const declared = declare(tool, String(argument), String(result), confirmDestructive);
         return { run: () => ({ kind: 'result', result: textResult(declared) }) };
       },

@@ -15,11 +15,11 @@ const MAX_SELECT_CHARS = 2000;
 const SIGNATURE_ROOM = [900, 700, 500];
 const SIGNATURE_ROOM_AFTER = 200;
 
-/** What the built-in tools work on: the tools of one endpoint. */
+/** What the built-in tools work on: the tools of one endpoint, as far as `allow` shows them to these claims. */
 export interface BuiltInHost {
   /** Throws an `UnknownNameError` with the nearest name. */
-  find(name: string): Promise<Tool>;
-  search(query: string, limit: number): Promise<Tool[]>;
+  find(name: string, claims: JsonObject | undefined): Promise<Tool>;
+  search(query: string, limit: number, claims: JsonObject | undefined): Promise<Tool[]>;
 }
 
 export type BuiltInTools = Record<'search' | 'describe' | 'call' | 'callRead' | 'wait', LocalTool>;
@@ -43,7 +43,7 @@ export function waitTool(find: BuiltInHost['find']): LocalTool {
     async prepare({ handle }, call) {
       const opened = call.open(HANDLE, String(handle));
       const state = isObject(opened) ? opened : {};
-      return { tool: await find(String(state.tool)), state };
+      return { tool: await find(String(state.tool), call.applicant.claims), state };
     },
   });
 }
@@ -62,8 +62,8 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         },
         'name',
       ),
-      async prepare(args) {
-        const tool = await host.find(String(args.name));
+      async prepare(args, call) {
+        const tool = await host.find(String(args.name), call.applicant.claims);
         if (annotations.readOnlyHint && !tool.readOnly)
           throw new Refusal(`${tool.name} is not read-only. Call it through call_tool.`);
         return { tool, args: isObject(args.arguments) ? args.arguments : {} };
@@ -75,8 +75,8 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
       description: `Search ${subject} by what you want to do. Start here. Each hit has the tool's arguments (? marks optional ones), so you can call it next.`,
       annotations: READ_ONLY,
       inputSchema: takes({ query: text('A few words, such as "list open invoices".') }, 'query'),
-      async prepare({ query }) {
-        const tools = (await host.search(String(query), MAX_HITS)).map((tool, rank) =>
+      async prepare({ query }, call) {
+        const tools = (await host.search(String(query), MAX_HITS, call.applicant.claims)).map((tool, rank) =>
           searchHit(tool, SIGNATURE_ROOM[rank] ?? SIGNATURE_ROOM_AFTER),
         );
         return answer(
@@ -98,8 +98,8 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         },
         'name',
       ),
-      async prepare({ name, argument }) {
-        const tool = await host.find(String(name));
+      async prepare({ name, argument }, call) {
+        const tool = await host.find(String(name), call.applicant.claims);
         return answer(argument ? describeArgument(tool, String(argument)) : describeTool(tool));
       },
     }),
@@ -112,7 +112,7 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
       'Call a read-only tool that search_tools found. Prefer it to call_tool where a hit says readOnly.',
       READ_ONLY,
     ),
-    wait: waitTool((name) => host.find(name)),
+    wait: waitTool((...wanted) => host.find(...wanted)),
   };
 }
 

@@ -25,6 +25,9 @@ export interface LocalToolSpec {
   outputSchema?: PublishedTool['outputSchema'] | undefined;
   annotations: PublishedTool['annotations'];
   confirm?: Tool['confirm'];
+  /** Those that read `args` are left to `prepare`, which knows their defaults. */
+  allow?: Tool['allow'];
+  audit?: Tool['audit'];
   /** False keeps an argument that is an object, where its fields would take its place. */
   flatten?: boolean | undefined;
   /** Gets arguments that are repaired and valid. */
@@ -60,6 +63,8 @@ export class LocalTool implements Tool, Runner {
   readonly readOnly: boolean;
   readonly destructive: boolean;
   readonly confirm: Tool['confirm'];
+  readonly allow: Tool['allow'];
+  readonly audit: Tool['audit'];
   readonly resume: Runner['resume'];
   readonly canWait = false;
   readonly valueDepth = DEFAULT_LIMITS.valueDepth;
@@ -74,6 +79,8 @@ export class LocalTool implements Tool, Runner {
     // As in MCP, a tool that says nothing may be destructive.
     this.destructive = !this.readOnly && (spec.annotations.destructiveHint ?? true);
     this.confirm = spec.confirm;
+    this.allow = spec.allow;
+    this.audit = spec.audit;
     this.resume = spec.resume;
     this.#input = normaliserOf(inputSchema, name, 'inputSchema').shapeOf({
       type: 'object',

@@ -6,7 +6,7 @@ import { isTruthy } from '../../mapping/expression.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
-import { pathToString, startsWith } from '../../model/field-path.js';
+import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { Identity } from '../../model/identity.js';
 import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
@@ -30,6 +30,7 @@ import type { Call } from '../call.js';
 import { ServiceFailure } from '../faults.js';
 import type { Sending } from '../ledger.js';
 import { serviceKeyOf } from '../shown-marks.js';
+import { allowRequest } from './allow-request.js';
 import { firstPosition, limitedBy, type Paging, readCursor } from './page-cursor.js';
 
 const MAX_ERRORS_CHARS = 2000;
@@ -47,7 +48,10 @@ function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Ide
 }
 
 export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints' | 'onEncoded'> &
-  Pick<SendOptions, 'followUp'>;
+  Pick<SendOptions, 'followUp'> & {
+    /** In a rehearsal, the fields that are not known yet. The empty path says that the request may never be sent. */
+    unknown?: readonly FieldPath[];
+  };
 
 /** One operation as it is carried out in one call. It builds the requests and judges the replies; `send.ts` sends. */
 export class OperationRun {
@@ -78,6 +82,7 @@ export class OperationRun {
     const { scope, conformer, complaints, onEncoded, followUp } = checks;
     const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(this.input) ? this.input : {};
     const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded };
+    if (rules.allow?.length) draft.onChecked = (request) => allowRequest(this, request, scope, checks.unknown);
     const { paginate } = plan;
     const requestFor = (page: Json, isTrusted = true): Request => {
       const path = page === null || paginate?.by === 'link' ? undefined : paginate?.into;

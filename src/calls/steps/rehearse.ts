@@ -48,9 +48,10 @@ export async function rehearse(
 ): Promise<Rehearsal> {
   const deferred = plan.fixed.filter((rule) => isDeferred(run, rule, mayBeSkipped));
   const unknown = Object.fromEntries(deferred.map((rule) => [pathToString(rule.path), sourceOf(rule)]));
+  const ahead = { ...checks, unknown: mayBeSkipped ? [[]] : deferred.map(({ path }) => path) };
   // A typed protocol refuses a mark where it wants a number, so that one field is left out and the rest is tried again.
   for (let marked = deferred; ; ) {
-    const shown = await tryPreview(run, run.build(checks, planAhead(plan, deferred, marked)));
+    const shown = await tryPreview(run, run.build(ahead, planAhead(plan, deferred, marked)));
     if (!(shown instanceof FieldError)) return { unknown, request: shown };
     const isBlamed = ({ path }: FixedRule): boolean => overlaps(path, shown.path);
     if (marked.some(isBlamed)) marked = marked.filter((rule) => !isBlamed(rule));

@@ -2,7 +2,7 @@ import type { Expression } from '../../mapping/expression.js';
 import { type InputPlan, planInput } from '../../mapping/input-plan.js';
 import { placeholdersOf } from '../../mapping/placeholders.js';
 import { expressionsOf } from '../../mapping/read-steps.js';
-import { type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
+import { type AllowRule, type MappedSteps, OWN_ARGUMENTS, type Placed, type ToolRules } from '../../mapping/rules.js';
 import { SetupError } from '../../model/errors.js';
 import { fieldsRead } from '../../model/reading.js';
 import { suggest } from '../../model/suggest.js';
@@ -31,6 +31,8 @@ export class StepsTool implements Tool {
   readonly canWait: boolean;
   readonly tags: readonly string[];
   readonly scopes: readonly string[];
+  readonly allow: readonly AllowRule[];
+  readonly audit: readonly string[];
   readonly confirm: string | boolean | undefined;
   /** Of the arguments without `to`. */
   readonly ownPlan: InputPlan;
@@ -54,6 +56,9 @@ export class StepsTool implements Tool {
     this.canWait = all.some(({ canWait }) => canWait);
     this.tags = [...new Set(all.flatMap(({ tags }) => tags))];
     this.scopes = [...new Set([this, ...all].flatMap((each) => each.rules.scopes ?? []))];
+    const ofSteps = all.flatMap(({ allow = [] }) => allow.filter(({ isOfSteps }) => !isOfSteps));
+    this.allow = [...new Set([...(rules.allow ?? []), ...ofSteps])];
+    this.audit = [this, ...all].flatMap((each) => each.rules.audit ?? []).map((entry) => entry.name);
     // A step's own question would speak of that step alone.
     this.confirm = rules.confirm?.question ?? (all.some(({ confirm }) => confirm) || undefined);
     this.ownPlan = planInput(source.normaliser.shapeOf(ANY_BODY), written.ownArguments, []);

@@ -1,0 +1,59 @@
+import type { AllowRule } from '../../mapping/rules.js';
+import { EACH, type FieldPath, startsWith } from '../../model/field-path.js';
+import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { fieldsRead } from '../../model/reading.js';
+import type { Binding, Scope } from '../../schema/binding.js';
+import { valueAt } from '../../schema/value-paths.js';
+import { readsArguments, requireAllowed } from '../../tools/allow.js';
+import type { OperationRun } from './operation-run.js';
+
+/** A nested value with the flat names of its inside added. */
+function withFlatNames(value: Json, inner: Binding['inner']): Json {
+  if (inner && inner.listDepth > 0 && Array.isArray(value))
+    return value.map((item) => withFlatNames(item, { ...inner, listDepth: inner.listDepth - 1 }));
+  return inner && isObject(value) ? { ...value, ...argumentsIn(value, inner.scope.bindings) } : value;
+}
+
+/** The value of a path in every item of a list is that of the first item, since one argument filled them all. */
+function argumentsIn(request: WireValue, bindings: readonly Binding[]): JsonObject {
+  return Object.fromEntries(
+    bindings.map(({ name, paths: [path], inner }) => {
+      const inFirstItem = path.map((step) => (step === EACH ? 0 : step));
+      return [name, withFlatNames(quoteBigIntegers(valueAt(request, inFirstItem) ?? null), inner)];
+    }),
+  );
+}
+
+/**
+ * The arguments that a rule reads. A rule from `defaults` or a group is written for the operation's automatic tool, and
+ * must hold as well where a tool renames that argument, fixes its field, or fills it from a step.
+ */
+function bindingsRead(rule: AllowRule, { tool }: OperationRun, scope: Scope): Binding[] {
+  const names = fieldsRead(rule, 'args');
+  const named = ({ bindings }: Scope): Binding[] =>
+    bindings.filter(({ name }) => names.includes(name) || names.includes(''));
+  const own = named(scope);
+  if (rule.isOfSteps || names.every((name) => own.some((binding) => binding.name === name))) return own;
+  return [...named(tool.automaticScope), ...own];
+}
+
+/**
+ * Refuses a request that breaks a rule over `args`. They are read back from the request, so no way of writing them gets
+ * past a rule. One that reads an `unknown` field is left for when the request is sent.
+ */
+export function allowRequest(
+  run: OperationRun,
+  request: WireValue,
+  scope: Scope,
+  unknown: readonly FieldPath[] = [],
+): void {
+  const isUnknown = ({ paths: [path] }: Binding): boolean =>
+    unknown.some((other) => startsWith(path, other) || startsWith(other, path));
+  const mayNotRun = unknown.some((path) => path.length === 0);
+  for (const rule of run.tool.allow ?? []) {
+    const bindings = readsArguments(rule) ? bindingsRead(rule, run, scope) : [];
+    if (!rule.isOfSteps && (mayNotRun || bindings.some(isUnknown))) continue;
+    const args = { ...run.values.args, ...argumentsIn(request, bindings) };
+    requireAllowed(run.tool.name, [rule], run.call.applicant, args);
+  }
+}
