@@ -9,6 +9,8 @@ export type {
   InlineService,
   LoadOptions,
   LogEntry,
+  TestOptions,
+  TestResult,
 } from './app/library/gateway.js';
 export { load } from './app/library/load.js';
 export {

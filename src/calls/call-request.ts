@@ -1,3 +1,4 @@
+import type { Tap } from '../client/invocation.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
 import type { SignInLink } from '../model/sign-in.js';
@@ -39,6 +40,8 @@ export interface CallRequest {
   canResume?: boolean | undefined;
   /** The bytes of files that one result can carry. Default: 16 MB. */
   fileBytes?: number | undefined;
+  /** Sees every request of the call, and of the calls inside it. For `test` and `learn`. */
+  tap?: Tap | undefined;
 }
 
 /** The claims by which `allow` judges a request. It has none where the operator calls, as on stdio. */

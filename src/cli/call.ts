@@ -1,11 +1,11 @@
 import { readFile } from 'node:fs/promises';
-import { createInterface } from 'node:readline/promises';
 import { text } from 'node:stream/consumers';
 import type { Project } from '../app/project.js';
 import { messageOf, Refusal, SetupError } from '../model/errors.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import type { StepPreview, WirePreview } from '../model/service.js';
 import { ProgressLine, printable } from './output.js';
+import { askOnTerminal } from './terminal.js';
 
 export interface CallFlags {
   toolset?: string;
@@ -47,13 +47,6 @@ export function previewToText({ method, url, headers, body, steps }: WirePreview
     ...Object.entries(headers).map(([name, value]) => `${name}: ${value}`),
     ...(body ? ['', body] : []),
   ].join('\n');
-}
-
-async function askOnTerminal(question: string): Promise<boolean> {
-  const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const answer = await terminal.question(`${printable(question)} [y/N] `).catch(() => '');
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }
 
 function writeText(text: string): void {

@@ -33,8 +33,10 @@ export class Client {
     private readonly settings: ServiceSettings,
     private readonly authentication: Authentication,
   ) {
+    const tapping: Interceptor = (next) => (invocation) =>
+      invocation.tap ? invocation.tap(invocation, { next, service, settings }) : next(invocation);
     // Credentials come before the limits, so that a call that waits for a login holds no place that the login needs.
-    const chain = [retrying(settings), authentication.intercept, breaking(settings), limiting(settings)];
+    const chain = [retrying(settings), tapping, authentication.intercept, breaking(settings), limiting(settings)];
     this.#invoke = chain.reduceRight((next, intercept) => intercept(next), attempt);
   }
 
@@ -56,7 +58,7 @@ export class Client {
       return this.service.follow(operation, token, { ...given, carried: request });
     };
     const options = { ...outgoing.options, followUp: true };
-    return this.whole(await this.#invoke({ ...outgoing, options, idempotent: true, send }), outgoing);
+    return this.whole(await this.#invoke({ ...outgoing, options, idempotent: true, token, send }), outgoing);
   }
 
   /** Asks the service to stop a job, where it offers a way. */
@@ -65,7 +67,7 @@ export class Client {
       await this.service.cancelJob?.(outgoing.operation, token, { ...options, carried: request });
       return ACCEPTED;
     };
-    await this.#invoke({ ...outgoing, idempotent: false, send });
+    await this.#invoke({ ...outgoing, idempotent: false, token, send });
   }
 
   preview(outgoing: Outgoing): Promise<WirePreview> {

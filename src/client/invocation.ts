@@ -3,7 +3,8 @@ import type { FieldPath } from '../model/field-path.js';
 import type { Identity } from '../model/identity.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
-import type { SendOptions } from '../model/service.js';
+import type { SendOptions, Service } from '../model/service.js';
+import type { ServiceSettings } from '../model/service-settings.js';
 import type { Secrets } from '../privacy/secrets.js';
 import type { Store } from '../store/store.js';
 
@@ -41,18 +42,30 @@ export interface Outgoing {
   listener?: CredentialListener | undefined;
   /** Whose credential the request carries, if it has one. */
   whose?: string | undefined;
+  tap?: Tap | undefined;
 }
 
 /** One request on its way through the interceptors. */
 export interface Invocation extends Outgoing {
   /** Whether carrying it out twice does no harm. */
   idempotent: boolean;
+  /** Of the job or page that it follows, if it does. */
+  token?: string | undefined;
   /** Hands it to the adapter. */
   send(request: Request, options: SendOptions): Promise<Reply>;
 }
 
 export type Invoke = (invocation: Invocation) => Promise<Reply>;
 export type Interceptor = (next: Invoke) => Invoke;
+
+/**
+ * Gets each attempt before it has credentials, and its reply with nothing hidden. It may answer in the service's place,
+ * by not calling `next`.
+ */
+export type Tap = (
+  invocation: Invocation,
+  way: { next: Invoke; service: Service; settings: ServiceSettings },
+) => Promise<Reply>;
 
 /** The end of every chain: one attempt, and the record of how far it got. */
 export const attempt: Invoke = async ({ request, options, send, listener, whose, delivery = { state: 'unsent' } }) => {

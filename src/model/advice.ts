@@ -1,7 +1,9 @@
 import type { FieldPath } from './field-path.js';
+import type { JsonObject } from './json.js';
 import type { Operation } from './operation.js';
+import type { Reply } from './reply.js';
 
-// What a loaded service can tell `check`, `init` and `eject`. Serving needs none of it.
+// What a loaded service can tell the commands, such as `check`, `init` and `eject`. Serving needs none of it.
 
 /** A kind of finding of `check`. */
 export interface FindingRule {
@@ -78,7 +80,15 @@ export interface CopyHints {
   ignoresAllowRefs?: boolean | undefined;
 }
 
+export interface Replayed {
+  reply: Reply;
+  /** For a poll or a later page: what a test's `sent` reads of the request. */
+  request?: JsonObject | undefined;
+}
+
 export interface Advice {
+  /** For `test`: finds the job or next page in a written reply. `token` is what it answers. It sends nothing. */
+  replay?(operation: Operation, written: Reply, token: string | undefined): Replayed | Promise<Replayed>;
   findings?(use: ServiceUse): readonly ServiceFinding[] | Promise<readonly ServiceFinding[]>;
   starter?(): StarterHints | Promise<StarterHints>;
   copy?(): CopyHints | Promise<CopyHints>;

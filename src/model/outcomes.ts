@@ -44,3 +44,16 @@ export interface Change {
   argument?: string;
   detail: string;
 }
+
+/** How one test of a test file ended. */
+export interface TestResult {
+  name: string;
+  tool: string;
+  file: string;
+  /** `FILE:LINE`. */
+  place: string;
+  status: 'passed' | 'failed' | 'skipped';
+  /** Each thing that did not hold, with the value that it read. Or why the test was skipped. */
+  messages: string[];
+  durationMs: number;
+}

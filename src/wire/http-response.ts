@@ -9,6 +9,8 @@ const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 const GROWTH = 8;
 const NO_BYTES = Buffer.alloc(0);
 
+export const isTransientStatus = (code: number): boolean => TRANSIENT.has(code);
+
 /** `Retry-After` holds seconds or a date. */
 function retryAfterMs(header: string): number | undefined {
   const ms = /^\d+(?:\.\d+)?$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
@@ -120,7 +122,7 @@ export class HttpResponse {
       reply.body = { kind: 'empty' };
     }
     if (headers['retry-after']) reply.retryAfterMs = retryAfterMs(headers['retry-after']);
-    if (TRANSIENT.has(code)) reply.transient = true;
+    if (isTransientStatus(code)) reply.transient = true;
     if (code === 502 || code === 504) reply.inDoubt = true;
     // Another origin got no credentials, so its 401 says nothing about them.
     const isTurnedAway = wantsSignIn || (code === 401 && !redirection?.leftOrigin);

@@ -8,7 +8,7 @@ import { ROOT } from '../support/cli.mjs';
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8');
 const ajv = new Ajv({ allowUnionTypes: true });
-const [config, mapping] = ['config', 'mapping'].map((name) =>
+const [config, mapping, tests] = ['config', 'mapping', 'test'].map((name) =>
   ajv.compile(JSON.parse(read(`schemas/${name}.schema.json`))),
 );
 const faults = (validate, text) => (validate(parse(text, { merge: true })) ? [] : validate.errors);
@@ -22,7 +22,7 @@ test('schemas/ is current; if not, run node scripts/write-schemas.mjs', () => {
   for (const [name, text] of Object.entries(schemaFiles())) expect(read(`schemas/${name}`)).toBe(text);
 });
 
-test.each([...filesIn('mappings', /\.yaml$/), ...filesIn('examples', /mapping\.yaml$/)])(
+test.each([...filesIn('mappings', /(?<!\.test)\.yaml$/), ...filesIn('examples', /mapping\.yaml$/)])(
   '%s fits the mapping schema',
   (file) => {
     expect(faults(mapping, read(file))).toEqual([]);
@@ -32,6 +32,13 @@ test.each([...filesIn('mappings', /\.yaml$/), ...filesIn('examples', /mapping\.y
 test.each(filesIn('examples', /rpc2mcp\.yaml$/))('%s fits the config schema', (file) => {
   expect(faults(config, read(file))).toEqual([]);
 });
+
+test.each(['mappings', 'examples'].flatMap((folder) => filesIn(folder, /\.test\.yaml$/)))(
+  '%s fits the test schema',
+  (file) => {
+    expect(faults(tests, read(file))).toEqual([]);
+  },
+);
 
 test('the short and long forms of keys fit, and so do variables', () => {
   const mapped = `
@@ -58,6 +65,7 @@ test.each([
   [mapping, 'tools: { a: { operation: b, hidden: [c] } }'],
   [mapping, 'tools: { a: { steps: [{ name: b }] } }'],
   [mapping, 'defaults: { encode: { body.a: base65 } }'],
+  [tests, 'tests: [{ tool: a, reply: [] }]'],
   [config, 'services: { a: { specs: b } }'],
 ])('a slip is refused: %#', (validate, text) => {
   expect(faults(validate, text)).not.toEqual([]);

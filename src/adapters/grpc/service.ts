@@ -4,7 +4,7 @@ import { Rpc2McpError, StreamError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import { isObject, type Json, type WireValue } from '../../model/json.js';
 import type { Operation, Request } from '../../model/operation.js';
-import type { Reply } from '../../model/reply.js';
+import { dataOf, type Reply } from '../../model/reply.js';
 import type { SendOptions, Service, WirePreview } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
 import { ServiceBase, type ServiceDescription } from '../../wire/service-base.js';
@@ -35,7 +35,15 @@ function describe({ registry, services, files, warnings }: ProtoDefinition): Ser
     resolveRef: schemas.resolveRef,
     files,
     warnings,
-    advice: { copy: () => copyHints(files) },
+    advice: {
+      copy: () => copyHints(files),
+      replay: ({ traits }, written) => ({
+        reply:
+          traits.longRunning && written.ok
+            ? { ...written, ...operationReply(dataOf(written.body), () => true) }
+            : written,
+      }),
+    },
   };
 }
 

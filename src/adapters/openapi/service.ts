@@ -10,9 +10,8 @@ import { HttpService } from '../../wire/http-service.js';
 import { noTarget } from '../../wire/service-base.js';
 import { cancellation } from './cancel-job.js';
 import { acceptFor, streamRequests, successContent } from './describe/responses.js';
-import { asNode } from './document/node.js';
 import type { HttpOperation } from './http-operation.js';
-import { addContinuations, type Continuation, mayContinue, parseToken } from './reply/continuations.js';
+import { addContinuations, type Continuation, endsAtMonitor, mayContinue, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
 import { RequestEncoder } from './request/request-encoder.js';
 
@@ -40,13 +39,6 @@ function carrying(request: HttpRequest, { carried = {} }: SendOptions): HttpRequ
     }),
   );
   return withFields(request, fields);
-}
-
-/** Azure's definitions may say where a job's result is to be read. */
-function endsAtMonitor({ source }: HttpOperation): boolean {
-  const via = asNode(source.operation['x-ms-long-running-operation-options'])['final-state-via'];
-  const isReplaced = source.method === 'PUT' || source.method === 'PATCH';
-  return !isReplaced && (via === 'azure-async-operation' || via === 'operation-location');
 }
 
 /** Calls an OpenAPI service, and follows its jobs and pages. */

@@ -3,12 +3,12 @@ import type { Duplex } from 'node:stream';
 import type { InlineService } from '../../config/inline-service.js';
 import type { Adapter } from '../../model/adapter.js';
 import type { JsonObject } from '../../model/json.js';
-import type { Change, Finding } from '../../model/outcomes.js';
+import type { Change, Finding, TestResult } from '../../model/outcomes.js';
 import type { WirePreview } from '../../model/service.js';
 import type { PublishedTool } from '../../tools/tool.js';
 import type { ProgressUpdate, ToolDefinition, ToolResult } from './tool.js';
 
-export type { Change, Finding, InlineService };
+export type { Change, Finding, InlineService, TestResult };
 
 export interface LogEntry {
   level: 'info' | 'warn' | 'error';
@@ -58,6 +58,14 @@ export interface CallResult extends ToolResult {
   status: 'ok' | 'failed' | 'refused' | 'unconfirmed' | 'cancelled';
 }
 
+export interface TestOptions {
+  /** Also runs the tests without `replies`, which call the service. */
+  live?: boolean;
+  /** Lets those write. */
+  yes?: boolean;
+  signal?: AbortSignal;
+}
+
 export interface HttpHandler {
   (request: IncomingMessage, response: ServerResponse): void;
   /** For a server's `upgrade` event, to serve WebSockets. */
@@ -84,6 +92,8 @@ export interface Gateway {
   check(): Promise<Finding[]>;
   /** What has changed since a lock file was written. Default: `rpc2mcp.lock.json` beside the config. */
   diff(lockFile?: string): Promise<Change[]>;
+  /** Runs test files, on hand-written tools too. Default: `rpc2mcp.test.yaml` beside the config. */
+  test(files?: string | readonly string[], options?: TestOptions): Promise<TestResult[]>;
   /** Stops serving, lets calls in flight finish, and frees connections. */
   close(): Promise<void>;
 }

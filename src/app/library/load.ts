@@ -29,7 +29,7 @@ function requestOf({ signal, onProgress, confirm, caller, account, headers }: Ca
   return { signal, observer: { progress: onProgress }, ask, caller, account, headers: Object.fromEntries(lowered) };
 }
 
-function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions): Gateway {
+function gatewayOf(project: Project, { toolset, readOnly, account, env }: LoadOptions): Gateway {
   const endpoint = project.endpoint(toolset);
   const stops: (() => Promise<void>)[] = [];
   let closing: Promise<void> | undefined;
@@ -70,6 +70,11 @@ function gatewayOf(project: Project, { toolset, readOnly, account }: LoadOptions
     async diff(lockFile = join(dirname(project.config.file ?? '.'), 'rpc2mcp.lock.json')) {
       const { diffProject, readLock } = await import('../../commands/lock/index.js');
       return diffProject(project, await readLock(lockFile), { toolset, readOnly });
+    },
+    async test(files = [], options = {}) {
+      const { runTests } = await import('../../commands/test/index.js');
+      checkOpen();
+      return runTests(project, [files].flat(), { ...options, toolset, env });
     },
     close() {
       closing ??= Promise.all(stops.map((stop) => stop())).then(() => project.close());

@@ -133,7 +133,7 @@ export class OperationRun {
   ): Outgoing {
     const { rules, source } = this.tool;
     const { identity, signal } = this.call;
-    const { traceHeaders } = this.call.request;
+    const { traceHeaders, tap } = this.call.request;
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     return {
       operation,
@@ -141,6 +141,7 @@ export class OperationRun {
       delivery,
       identity,
       listener: this.call,
+      tap,
       whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,

@@ -1,12 +1,19 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { BUILT_IN_ADAPTERS } from '../../adapters/index.js';
 import { DEFAULT_CONFIG_FILE } from '../../config/config.js';
-import { repeated, SELF_DESCRIBING_TARGET, withDefinitionFlags, withProjectFlags } from '../project-flags.js';
+import {
+  accountOption,
+  repeated,
+  SELF_DESCRIBING_TARGET,
+  withDefinitionFlags,
+  withProjectFlags,
+} from '../project-flags.js';
 import type { CheckFlags } from './check.js';
 import type { ExportFlags } from './export.js';
 import type { InitFlags } from './init.js';
 import type { DiffFlags, LockFlags } from './lock.js';
 import type { ReportFlags } from './report.js';
+import type { TestFlags } from './test.js';
 
 const LOCK_FILE = ['--lock <file>', 'default: rpc2mcp.lock.json, beside the config'] as const;
 
@@ -55,6 +62,19 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", tokenCount)
     .addHelpText('after', examples('check --strict --ignore folded-argument', 'check --format sarif > rpc2mcp.sarif'))
     .action(async (flags: CheckFlags) => (await import('./check.js')).check(flags));
+
+  withFormats(
+    projectCommand('test', 'check what tools send and give, against written replies'),
+    'text',
+    'json',
+    'junit',
+  )
+    .argument('[files...]', 'default: rpc2mcp.test.yaml')
+    .option('--live', 'also run the tests without replies, which call the service')
+    .option('-y, --yes', 'let those write')
+    .addOption(accountOption())
+    .addHelpText('after', examples('test', 'test orders.test.yaml --format junit > junit.xml'))
+    .action(async (files: string[], flags: TestFlags) => (await import('./test.js')).test(files, flags));
 
   withFormats(projectCommand('lock', 'record the tools and their wire bindings in a lock file'), 'text', 'json')
     .option(...LOCK_FILE)

@@ -4,6 +4,8 @@ import type { Progress, Reply } from '../../../model/reply.js';
 import { withQueryField } from '../../../wire/http-fields.js';
 import { isSafeMethod, resolveLink } from '../../../wire/http-redirects.js';
 import type { HttpResponse } from '../../../wire/http-response.js';
+import { asNode } from '../document/node.js';
+import type { HttpOperation } from '../http-operation.js';
 
 /**
  * Where a call goes on. A `location` runs while it answers 202, and a `monitor` until its `status` says otherwise.
@@ -16,7 +18,7 @@ export interface Continuation {
   result?: string | undefined;
 }
 
-const toToken = ({ kind, path, result }: Continuation): string => [kind, path, result].filter(Boolean).join(' ');
+export const toToken = ({ kind, path, result }: Continuation): string => [kind, path, result].filter(Boolean).join(' ');
 
 export function parseToken(token: string): Continuation {
   const [, kind, path, result] = /^(\w+) (\/[!-~]*)(?: (\/[!-~]*))?$/.exec(token) ?? [];
@@ -63,7 +65,16 @@ export interface ContinuationContext {
   followed: Continuation | undefined;
 }
 
-const monitorOf = ({ headers }: HttpResponse): string | undefined =>
+/** Azure's definitions may say where a job's result is to be read. */
+export function endsAtMonitor({ source }: HttpOperation): boolean {
+  const via = asNode(source.operation['x-ms-long-running-operation-options'])['final-state-via'];
+  const isReplaced = source.method === 'PUT' || source.method === 'PATCH';
+  return !isReplaced && (via === 'azure-async-operation' || via === 'operation-location');
+}
+
+type Head = Pick<HttpResponse, 'status' | 'headers' | 'request'>;
+
+const monitorOf = ({ headers }: Head): string | undefined =>
   headers['operation-location'] ?? headers['azure-asyncoperation'];
 
 /** A quick test that spares most replies the work of `addContinuations`. */
@@ -74,11 +85,7 @@ export const mayContinue = (response: HttpResponse): boolean =>
  * Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. For a job that has
  * succeeded, it gives the path of its result, if that is elsewhere.
  */
-export function addContinuations(
-  reply: Reply,
-  response: HttpResponse,
-  context: ContinuationContext,
-): string | undefined {
+export function addContinuations(reply: Reply, response: Head, context: ContinuationContext): string | undefined {
   const { origin, secretFields, mayStartJob, endsAtMonitor, followed } = context;
   const { headers, status, request } = response;
   const to = (kind: Continuation['kind'], link: string | undefined): Continuation | undefined => {
