@@ -1,4 +1,5 @@
-# For .github/workflows/ of a repository that has rpc2mcp.yaml, rpc2mcp.lock.json, and rpc2mcp in its package.json.
+# For .github/workflows/ of a repository that has rpc2mcp.yaml, rpc2mcp.lock.json and rpc2mcp.test.yaml,
+# and rpc2mcp in its package.json.
 name: MCP tools
 on: pull_request
 
@@ -25,6 +26,10 @@ jobs:
         if: ${{ !cancelled() }}
         with:
           sarif_file: rpc2mcp.sarif
+
+      # The tests bring their own replies, so this needs no service and no secret.
+      - name: Test the tools
+        run: npx --no -- rpc2mcp test
 
       # The base branch's lock also shows the changes that this pull request accepts. Exit 1 only means that some break.
       - name: Describe the changes

@@ -49,11 +49,11 @@ tests:
   - name: an export is polled until it is done
     tool: export_orders
     replies:
-      - body: { success: true, data: T1 }
+      - body: { success: true, data: 41 }
       - body: { success: true, data: { taskState: 1, doneCount: 1, totalCount: 3 } }
-      - body: { success: true, data: { taskState: 2, totalCount: 3, filePath: /exports/T1.xlsx } }
-    sent: "[].operation == ['submitTask', 'getTask', 'getTask'] && [2].body[1] == 'T1'"
-    result: file == '/exports/T1.xlsx'
+      - body: { success: true, data: { taskState: 2, totalCount: 3, filePath: /exports/41.xlsx } }
+    sent: "[].operation == ['submitTask', 'getTask', 'getTask'] && [2].body[1] == `41`"
+    result: file == '/exports/41.xlsx'
 
   - name: a count gives its last message
     tool: count_stock

@@ -1,6 +1,6 @@
 import type { InputPlan } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
-import { FieldError, Rpc2McpError } from '../../model/errors.js';
+import { FieldError, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { StepPreview } from '../../model/service.js';
 import { withUnchecked } from '../../tools/request/request-recipe.js';
@@ -51,7 +51,11 @@ export async function rehearse(
   const ahead = { ...checks, unknown: mayBeSkipped ? [[]] : deferred.map(({ path }) => path) };
   // A typed protocol refuses a mark where it wants a number, so that one field is left out and the rest is tried again.
   for (let marked = deferred; ; ) {
-    const shown = await tryPreview(run, run.build(ahead, planAhead(plan, deferred, marked)));
+    const shown = await tryPreview(run, run.build(ahead, planAhead(plan, deferred, marked))).catch((error) => {
+      // A tap may answer in the service's place, and then the service needs no address.
+      if (run.call.request.tap && error instanceof SetupError) return undefined;
+      throw error;
+    });
     if (!(shown instanceof FieldError)) return { unknown, request: shown };
     const isBlamed = ({ path }: FixedRule): boolean => overlaps(path, shown.path);
     if (marked.some(isBlamed)) marked = marked.filter((rule) => !isBlamed(rule));

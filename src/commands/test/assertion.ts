@@ -2,9 +2,14 @@ import { TreeInterpreter } from '@jmespath-community/jmespath';
 import { type Expression, type ExpressionNode, isTruthy } from '../../mapping/expression.js';
 import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
-import { cutToFit } from '../../results/cut.js';
+import { head } from '../../results/cut.js';
 
 const MAX_SHOWN_CHARS = 2000;
+
+export function show(value: Json): string {
+  const text = JSON.stringify(value);
+  return text.length <= MAX_SHOWN_CHARS ? text : `${head(text, MAX_SHOWN_CHARS)}…`;
+}
 
 const valueAt = (node: ExpressionNode, data: Json): Json => TreeInterpreter.search(node, data) ?? null;
 
@@ -25,7 +30,6 @@ export function refute(
   data: Json,
   hide: (value: Json) => Json,
 ): string | undefined {
-  const show = (value: Json): string => JSON.stringify(cutToFit(value, MAX_SHOWN_CHARS, []));
   const shown = hide(data);
   let cause: string;
   try {

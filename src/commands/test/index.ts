@@ -2,7 +2,7 @@ import type { Endpoint } from '../../app/endpoint.js';
 import type { Project } from '../../app/project.js';
 import { Call } from '../../calls/call.js';
 import { callInner } from '../../calls/inner-call.js';
-import { Rpc2McpError, UnknownNameError } from '../../model/errors.js';
+import { Rpc2McpError } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import type { TestResult } from '../../model/outcomes.js';
 import { maskSecrets } from '../../privacy/redact.js';
@@ -10,7 +10,7 @@ import { openStore } from '../../store/open-store.js';
 import type { Store } from '../../store/store.js';
 import { confirmationOf } from '../../tools/tool.js';
 import type { SurveyOptions } from '../survey.js';
-import { mentions, refute } from './assertion.js';
+import { mentions, refute, show } from './assertion.js';
 import { lowerCaseHeaders, TestExchange } from './exchange.js';
 import { readTests, type ToolTest } from './read-tests.js';
 
@@ -46,7 +46,7 @@ async function callFor(test: ToolTest, call: Call): Promise<Ending> {
 function faultsOfEnding({ fails, result }: ToolTest, ending: Ending, hide: (value: Json) => Json): string[] {
   if ('value' in ending) {
     if (fails === undefined) return result.flatMap((each) => refute('result', each, ending.value, hide) ?? []);
-    return [`fails: ${fails}\nthe call succeeded with: ${JSON.stringify(hide(ending.value)).slice(0, 2000)}`];
+    return [`fails: ${fails}\nthe call succeeded with: ${show(hide(ending.value))}`];
   }
   if (fails === undefined) return [`the call failed: ${ending.error}`];
   // An error shows a reply as JSON, in which quotes are escaped.
@@ -57,8 +57,9 @@ function faultsOfEnding({ fails, result }: ToolTest, ending: Ending, hide: (valu
 
 async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options: TestRunOptions): Promise<Verdict> {
   const { live, yes, signal } = options;
-  const { host } = await endpoint.state();
-  const tool = await endpoint.find(test.tool);
+  const { host, catalog } = await endpoint.state();
+  const tool = catalog.get(test.tool);
+  if (!tool) return { status: 'failed', messages: [catalog.unknown(test.tool).message] };
   const isLive = !test.replies;
   if (signal?.aborted) return skipped('The run was interrupted.');
   if (isLive && !live) return skipped('It has no replies, so it calls the service. Pass --live.');
@@ -99,10 +100,7 @@ export async function runTests(
     for (const test of tests) {
       onProgress?.(results.length, tests.length);
       const startedAt = Date.now();
-      const verdict = await judge(test, project.endpoint(toolset), scratch, options).catch((error): Verdict => {
-        if (error instanceof UnknownNameError) return { status: 'failed', messages: [error.message] };
-        throw error;
-      });
+      const verdict = await judge(test, project.endpoint(toolset), scratch, options);
       const { name, tool, file, place } = test;
       results.push({ name, tool, file, place, ...verdict, durationMs: Date.now() - startedAt });
     }
