@@ -10,7 +10,7 @@ tests:
       - "[0].body[0].appCode == 'ASSISTANT'"
       - "[0].body[1].lines[0].item.skuCode == 'TEA'"
       - "[0].body[1].shipType == `2`"
-      - "[0].body[1].extInfo == '{\"gift\":true}'"
+      - '[0].body[1].extInfo == ''{"gift":true}'''
     result: id == 'SO7' && status == 'placed'
 
   - name: a phone number is hidden

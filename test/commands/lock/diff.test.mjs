@@ -152,8 +152,9 @@ test('the commands of the CI example pass on an accepted change, and describe it
   const here = project();
   await here.run('lock --lock base.lock.json');
   here.write('mapping.yaml', 'exclude: [getOrder]');
+  here.write('rpc2mcp.test.yaml', 'tests: [{ tool: create_order, args: { unknown: 1 }, replies: [], fails: true }]');
   await here.run('lock');
   const runs = await Promise.all(commands.map((command) => here.run(command)));
-  expect(runs.map(({ code }) => code)).toEqual([0, 1, 0]);
-  expect(runs[1].stdout).toContain('| `get_order` | removed: `GET /orders/{id}` |');
+  expect(runs.map(({ code }) => code)).toEqual([0, 0, 1, 0]);
+  expect(runs[2].stdout).toContain('| `get_order` | removed: `GET /orders/{id}` |');
 });
