@@ -109,6 +109,7 @@ const bundled = [
   ...(await bundle(['src/cli.ts'], [keepTogether('./src/cli/program.js')])),
   ...(await bundle(['src/index.ts', 'src/runtime.ts'])),
   ...(await bundle([{ in: 'src/calls/code/worker.ts', out: 'code-worker' }])),
+  ...(await bundle([{ in: 'src/results/select/child.ts', out: 'select-child' }])),
   ...(await buildPage(outdir)),
 ];
 requirePinned(bundled);

@@ -108,6 +108,7 @@ export class EndpointState {
       keeping,
       canReadOn: keeping.lifetimeMs > 0 && !this.catalog.get(READ_RESULT),
       confirmDestructive: config.confirmDestructive,
+      overview: config.overview,
       handleAfterMs: options.handleAfterMs ?? config.handleAfterMs,
       // A hand-written tool that calls its own name means the converted tool that it replaces.
       find: async (wanted, asker, claims) =>

@@ -108,7 +108,9 @@ export class Endpoint {
   async readResource(uri: string, request: CallRequest): Promise<ResourceContent[]> {
     const state = await this.stateFor(claimsOf(request));
     const linked = await readLink(new Call({ name: READ_RESULT }, request, state.host), uri);
-    return linked ? [linked] : readResource(state, uri, (tool, args) => runCall(tool, args, request, state.host));
+    return linked
+      ? [linked]
+      : readResource(state, uri, (tool, args) => runCall(tool, args, { ...request, overview: false }, state.host));
   }
 
   /** Hides the keys that any tool redacts, and every secret, in a message that is about to be logged. */

@@ -38,6 +38,8 @@ export interface CallRequest {
   stopWaiting?: AbortSignal | undefined;
   /** `false` where the caller has no `wait_for_job`, so that no error sends it there. */
   canResume?: boolean | undefined;
+  /** `false` where a program reads the result, and expects every field. */
+  overview?: boolean | undefined;
   /** The bytes of files that one result can carry. Default: 16 MB. */
   fileBytes?: number | undefined;
   /** Sees every request of the call, and of the calls inside it. For `test` and `learn`. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import type { Expression } from '../mapping/expression.js';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { dataOf, type Progress, type Reply } from '../model/reply.js';
@@ -40,6 +41,8 @@ export interface CallHost {
   /** Whether `read_result` is the built-in tool, so that a note may send a model to it. */
   canReadOn: boolean;
   confirmDestructive: boolean;
+  /** `server.overview`. */
+  overview: boolean;
   /** Waiting and paging give back a handle after this long. */
   handleAfterMs: number;
   /** The tool that another tool, `asker`, calls. Throws an `UnknownNameError` for one that these claims cannot see. */
@@ -68,7 +71,8 @@ export interface Prepared {
 }
 
 /** The call goes on as a call of another tool, as with `call_tool`, or as the rest of one, as with `wait_for_job`. */
-export type Redirect = { tool: Tool; args: JsonObject } | { tool: Tool; state: JsonObject };
+export type Redirect =
+  { tool: Tool; args: JsonObject; select?: Expression | undefined } | { tool: Tool; state: JsonObject };
 
 const UNCHECKED: Prepared = {
   run() {
@@ -91,6 +95,8 @@ export class Call implements Recipient {
   /** The tool that runs, once it is found. A `Redirect` changes it. */
   tool: Tool | undefined;
   prepared = UNCHECKED;
+  /** The caller's own select, once the call is checked. */
+  select: Expression | undefined;
   hasStarted = false;
   /** Whose credentials its requests have carried. */
   credentials: Set<string> | undefined;
@@ -144,6 +150,10 @@ export class Call implements Recipient {
     return { claims: claimsOf(this.request), vars: this.identity.vars, now: this.identity.now };
   }
 
+  get takesOverviews(): boolean {
+    return this.host.overview && !this.isForProgram && this.request.overview !== false;
+  }
+
   get store(): Store {
     return this.host.store;
   }
@@ -161,6 +171,7 @@ export class Call implements Recipient {
     const waiting = { handleAfterMs: this.waitUntil - Date.now(), stopWaiting: this.request.stopWaiting };
     const step = this.inner({ name: this.name, tool: this.tool }, waiting);
     step.#step ??= label;
+    step.select = this.select;
     step.#reporter = { report: (read) => this.report(() => place(read())), end() {} };
     return step;
   }

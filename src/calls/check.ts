@@ -1,12 +1,14 @@
 import { Refusal } from '../model/errors.js';
 import { scopesOf } from '../model/identity.js';
 import { type JsonObject, mapValues, nestsDeeperThan, quoteBigIntegers, type WireObject } from '../model/json.js';
+import { RESULT_SELECT, readSelect } from '../results/select/select.js';
 import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
 import { rebuild } from '../schema/rebuild.js';
 import { readsArguments, requireAllowed } from '../tools/allow.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import { takesSelect } from '../tools/result-select.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
 import type { Arguments, Tool } from '../tools/tool.js';
 import { auditedArguments } from './audit.js';
@@ -29,8 +31,9 @@ export function checking<Result>(next: Handler<Result>): Handler<Result> {
   };
 }
 
-async function prepare(call: Call, tool: Tool, given: JsonObject, profile: Profile = 'portable'): Promise<Prepared> {
+async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile = 'portable'): Promise<Prepared> {
   admit(call, tool);
+  const given = takeSelect(call, tool, all);
   const files = new FileArguments(call);
   let args = repair(tool, given, profile, files);
   if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
@@ -41,12 +44,24 @@ async function prepare(call: Call, tool: Tool, given: JsonObject, profile: Profi
   if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
   const prepared = await runnerOf(tool).prepare(args, call);
   if ('run' in prepared) return prepared;
-  if ('args' in prepared) return prepare(call, prepared.tool, prepared.args);
+  if ('args' in prepared) {
+    call.select = prepared.select;
+    return prepare(call, prepared.tool, prepared.args);
+  }
   const { tool: waiting, state } = prepared;
   const { resume } = runnerOf(waiting);
   if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
   admit(call, waiting);
+  call.select = readSelect(RESULT_SELECT, state.select);
   return { resumes: state, run: () => resume(state, call) };
+}
+
+/** Gives the arguments without `result_select`, which is about the result and no part of the request. */
+function takeSelect(call: Call, tool: Tool, all: JsonObject): JsonObject {
+  if (!Object.hasOwn(all, RESULT_SELECT) || !takesSelect(tool)) return all;
+  const { [RESULT_SELECT]: select, ...given } = all;
+  call.select ??= readSelect(RESULT_SELECT, select);
+  return given;
 }
 
 function runnerOf(tool: Tool): Runner {

@@ -147,6 +147,8 @@ export interface Operation {
   output(): JsonSchema | undefined;
   /** The fields of a reply, at any depth, that have another name on the wire. `redact` answers to both. */
   renamedInReply?(): readonly RenamedField[];
+  /** Whether its address also takes a whole new value, so that a caller may write its reply back. */
+  readonly canBePutBack?: boolean;
   /** The lower-case names of the headers that a successful reply is declared to have. */
   replyHeaders?(): readonly string[];
   /** The value of a vendor extension such as `x-internal`, for `ext:` selectors. */

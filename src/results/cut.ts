@@ -115,7 +115,8 @@ export function selectFor(path: FieldPath): string {
 
 /** The call that gives what follows a cut. `within` is the expression that found the value that was cut. */
 export function wayOn(handle: string, cut: Cut | undefined, within?: string): string {
-  const select = [within, cut && selectFor(cut.path)].filter(Boolean).join(' | ');
+  const path = cut && selectFor(cut.path);
+  const select = within && path ? `${within} | ${path}` : within || path || '';
   const args = [`handle: "${handle}"`];
   if (select && select.length <= MAX_SUGGESTED_SELECT) args.push(`select: ${JSON.stringify(select)}`);
   if (cut && select.length <= MAX_SUGGESTED_SELECT) args.push(`offset: ${(cut.start ?? 0) + cut.kept}`);

@@ -29,6 +29,8 @@ const FACTS_FORM = z.object({
   /** The limit of the tool that gave it, which reading on keeps to. */
   maxChars: z.number(),
   fileName: z.string().optional(),
+  /** A file is kept as it came. These rules apply when it is read as text. */
+  redact: z.array(z.string()).readonly().optional(),
 });
 const FACTS = new StoredRecord('results', FACTS_FORM);
 

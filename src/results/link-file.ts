@@ -21,6 +21,7 @@ export interface LargeFile {
   /** The reply's `Content-Disposition`, which may name the file. */
   disposition?: string | undefined;
   maxChars: number;
+  redact: readonly string[];
 }
 
 /** File systems take 255 bytes for a name, and a letter may need four. */
@@ -48,7 +49,7 @@ async function nameOf(call: Recipient, { mediaType, disposition = '' }: LargeFil
  * a place, since the call itself has succeeded.
  */
 export async function linkFile(call: Recipient, file: LargeFile): Promise<{ block: Content; note?: string }> {
-  const { bytes, mediaType, maxChars } = file;
+  const { bytes, mediaType, maxChars, redact } = file;
   const { lifetimeMs, folder, savedBytes } = call.host.keeping;
   const downloadsUrl = call.identity.baseUrl && `${call.identity.baseUrl}${DOWNLOADS_PATH}`;
   const [handle, fileName] = [newHandle(), await nameOf(call, file)];
@@ -56,7 +57,7 @@ export async function linkFile(call: Recipient, file: LargeFile): Promise<{ bloc
   let uri: string | undefined;
   try {
     if (lifetimeMs > 0) {
-      await keepResult(call, handle, bytes, { kind: 'binary', mediaType, maxChars, fileName }, lifetimeMs);
+      await keepResult(call, handle, bytes, { kind: 'binary', mediaType, maxChars, fileName, redact }, lifetimeMs);
       if (downloadsUrl) await allowDownload(call, handle, lifetimeMs);
       uri = `${downloadsUrl ?? 'rpc2mcp://results'}/${handle}/${encodeURIComponent(fileName)}`;
       const reader = call.host.canReadOn ? `${READ_RESULT} gives it in pieces, and a` : 'A';

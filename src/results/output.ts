@@ -31,6 +31,9 @@ export interface Answer {
   reply?: ReplyFacts | undefined;
   redactor: Redactor;
   select?: Expression | undefined;
+  view?: Expression | undefined;
+  /** Whether its tool lets a long list be shown as an overview. */
+  mayOverview?: boolean | undefined;
   maxChars?: number | undefined;
   schema?: OutputSchema | undefined;
   /** Remarks for the result's second block. */

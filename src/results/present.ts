@@ -1,15 +1,16 @@
 import { Rpc2McpError } from '../model/errors.js';
-import { asText, getOwn, isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
+import { isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
 import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
-import { looksLikeCredential } from '../privacy/secrets.js';
 import { StoreError } from '../store/store.js';
-import { type Cut, cutsToText, cutValue, head, mainCut, wayOn } from './cut.js';
-import { masked, redactedFacts, selected } from './hide.js';
-import { type KeptFacts, keepResult, newHandle } from './kept-results.js';
+import { type Cut, cutsToText, cutValue, type Fitted, mainCut, wayOn } from './cut.js';
+import { headerNotes } from './header-notes.js';
+import { masked, maskedText, redactedFacts, selected, valueForProgram } from './hide.js';
 import { type LargeFile, linkFile } from './link-file.js';
+import { type Narrowed, narrow, viewed, WholeValue } from './narrow.js';
 import {
   type Answer,
+  bodyOf,
   type Content,
   DEFAULT_MAX_CHARS,
   type Output,
@@ -24,7 +25,6 @@ import { structuredContent } from './structured.js';
 
 /** Hosts drop or refuse larger attachments, and each costs its size again as base64. */
 const DEFAULT_FILE_BYTES = 16 * 1024 * 1024;
-const MAX_HEADER_CHARS = 2000;
 const STILL_RUNNING =
   'The job is still running. Do not start it again: call wait_for_job with this handle to go on waiting.';
 
@@ -39,15 +39,12 @@ interface Shown {
   value?: Json | undefined;
 }
 
-/** Turns one answer into what a model sees: it redacts, selects, masks and cuts, in that order. */
+/** Turns one answer into what a model sees: it hides, narrows and cuts, in that order. */
 class Presenter {
-  readonly cuts: Cut[] = [];
-  /** What was cut, as it would have been shown, and the cut from which reading goes on. */
-  whole: { text: string; isJson: boolean; next: Cut | undefined } | undefined;
   readonly notes: string[];
   /** The files that the shown value mentions. */
   readonly files: Block[] = [];
-  readonly maxChars: number;
+  readonly #maxChars: number;
   #fileRoom: number;
 
   constructor(
@@ -55,14 +52,14 @@ class Presenter {
     private readonly answer: Answer,
   ) {
     this.notes = [...answer.notes];
-    this.maxChars = answer.maxChars ?? DEFAULT_MAX_CHARS;
-    this.#fileRoom = Math.max(call.request.fileBytes ?? DEFAULT_FILE_BYTES, this.maxChars);
+    this.#maxChars = answer.maxChars ?? DEFAULT_MAX_CHARS;
+    this.#fileRoom = Math.max(call.request.fileBytes ?? DEFAULT_FILE_BYTES, this.#maxChars);
   }
 
   /** A `select` that fails must not make a write that went through look like one to repeat. */
-  show(): Shown {
+  async show(): Promise<Shown> {
     try {
-      return this.#showBody();
+      return await this.#showBody();
     } catch (error) {
       if (!(error instanceof Rpc2McpError) || !this.call.ledger.hasWritten) throw error;
       this.notes.push(this.call.mask(`The call succeeded, and its reply cannot be shown. ${error.message}`));
@@ -70,19 +67,47 @@ class Presenter {
     }
   }
 
-  #showBody(): Shown {
-    const { body, select, status, redactor, goOn } = this.answer;
+  async #showBody(): Promise<Shown> {
+    const { call, answer } = this;
+    const { body, select, status, redactor, goOn } = answer;
     const data = redactor.apply(dataOf(body));
-    this.call.noteValue(data);
-    this.#noteHeaders();
-    if (goOn && Array.isArray(data)) return this.#showPages(data, goOn);
+    call.noteValue(data);
+    this.notes.push(...headerNotes(call, answer));
     if (body.kind === 'binary' && !select) return this.#showFile(body);
-    if (body.kind === 'text' && !select) return this.#showText(String(data));
     if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
-    const found = selected(this.answer, data);
-    if (found === null && select)
+    const whole =
+      body.kind === 'text' && !select ? this.#wholeText(String(data)) : this.#wholeJson(selected(answer, data));
+    if (whole.value === null && select)
       this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
-    return this.#showJson(body.kind === 'json' && body.files ? this.#takeFiles(found, body.files) : found);
+    const narrowed = await narrow(call, answer, whole);
+    if (goOn && Array.isArray(data)) {
+      // Where nothing is kept, the cursor is the only way to the items that a view has no room for.
+      const isByCursor = !narrowed || (!call.select && !call.host.canReadOn);
+      const sizeOf = (): number => (narrowed ? JSON.stringify(narrowed.value) : whole.text).length;
+      if (isByCursor && data.length > 1 && sizeOf() > this.#maxChars) return this.#showFewer(data, goOn, whole);
+      const remark = goOn(data.length);
+      if (remark) this.notes.push(remark);
+    }
+    if (!narrowed) return this.#showWithin(whole, whole);
+    if (narrowed.note) this.notes.unshift(narrowed.note);
+    const { block } = await this.#showWithin(masked(call, narrowed.value), whole, narrowed);
+    // Structured content keeps to the schema, which describes the whole value.
+    const isTooLong = answer.schema && whole.text.length > this.#maxChars;
+    return { block, value: isTooLong ? this.#cut(whole.value, whole.isPlain).value : whole.value };
+  }
+
+  #wholeText(found: string): WholeValue {
+    const text = maskedText(this.call, found);
+    return new WholeValue(this.call, text, text, this.#maxChars, true);
+  }
+
+  #wholeJson(found: Json): WholeValue {
+    const { body } = this.answer;
+    const { value, text } = masked(
+      this.call,
+      body.kind === 'json' && body.files ? this.#takeFiles(found, body.files) : found,
+    );
+    return new WholeValue(this.call, value, text, this.#maxChars);
   }
 
   /** Puts a mention in place of each file's base64. A file that was redacted or not selected is not shown. */
@@ -100,41 +125,38 @@ class Presenter {
     return visit(found);
   }
 
-  #noteHeaders(): void {
-    const { notedHeaders, reply, redactor } = this.answer;
-    if (!notedHeaders?.some((name) => reply && Object.hasOwn(reply.headers, name))) return;
-    const headers = redactedFacts(reply, redactor)?.headers ?? {};
-    for (const name of new Set(notedHeaders)) {
-      const value = getOwn(headers, name);
-      if (value !== undefined && !looksLikeCredential(name))
-        this.notes.push(
-          head(this.call.mask(`${name === 'location' ? 'Location' : name}: ${asText(value)}`), MAX_HEADER_CHARS),
-        );
-    }
+  #cut(value: Json, isPlain: boolean): Fitted {
+    const fitted = cutValue(value, this.#maxChars, isPlain);
+    this.call.privacy.noteShortened(fitted.value, value);
+    return fitted;
   }
 
-  #showJson(found: Json): Shown {
-    const { value, text } = masked(this.call, found);
-    return text.length > this.maxChars ? this.#showCut(value, text, true) : { block: { type: 'text', text }, value };
-  }
-
-  #showText(found: string): Shown {
-    const text = this.call.mask(found);
-    return text.length > this.maxChars
-      ? this.#showCut(text, text, false)
-      : { block: { type: 'text', text }, value: text };
-  }
-
-  #showCut(whole: Json, wholeText: string, isJson: boolean): Shown {
-    const { value, text, cuts } = cutValue(whole, this.maxChars, !isJson);
-    this.cuts.push(...cuts);
-    this.whole = { text: wholeText, isJson, next: mainCut(cuts) };
+  /** Shows the whole value, or what it was narrowed to, within `maxChars`. */
+  async #showWithin(shown: { value: Json; text: string }, whole: WholeValue, narrowed?: Narrowed): Promise<Shown> {
+    if (shown.text.length <= this.#maxChars) return { block: { type: 'text', text: shown.text }, value: shown.value };
+    const { value, text, cuts } = this.#cut(shown.value, whole.isPlain && !narrowed);
+    const by = narrowed?.by;
+    // `read_result` has no reply to read.
+    await this.#noteCuts(
+      cuts,
+      whole,
+      by?.readsReply ? undefined : mainCut(cuts),
+      by?.readsReply ? undefined : by?.source,
+    );
     return { block: { type: 'text', text }, value };
+  }
+
+  /** Keeps the whole, and says how to read on. */
+  async #noteCuts(cuts: readonly Cut[], whole: WholeValue, next: Cut | undefined, within?: string): Promise<void> {
+    const kept = await whole.keep();
+    const note = cutsToText(cuts, this.#maxChars, typeof kept === 'string' ? wayOn(kept, next, within) : undefined);
+    this.notes.unshift(kept instanceof StoreError ? `${note} The whole could not be kept: ${kept.message}` : note);
   }
 
   #showFile(body: Extract<Body, { kind: 'binary' }>): Shown {
     const { observer, isForProgram } = this.call;
     const { reply, redactor } = this.answer;
+    if (this.call.select) this.notes.push('The reply is a file, which a select cannot read.');
     if (!observer.file || isForProgram) {
       const disposition = redactedFacts(reply, redactor)?.headers['content-disposition'];
       return { block: this.#showBinary(body, typeof disposition === 'string' ? disposition : undefined) };
@@ -144,8 +166,10 @@ class Presenter {
   }
 
   #showBinary({ bytes, mediaType: mimeType }: Extract<Body, { kind: 'binary' }>, disposition?: string): Block {
-    if (bytes.length > this.#fileRoom)
-      return { type: 'large', file: { bytes, mediaType: mimeType, disposition, maxChars: this.maxChars } };
+    if (bytes.length > this.#fileRoom) {
+      const redact = this.answer.redactor.rules;
+      return { type: 'large', file: { bytes, mediaType: mimeType, disposition, maxChars: this.#maxChars, redact } };
+    }
     this.#fileRoom -= bytes.length;
     const data = toBase64(bytes);
     const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`));
@@ -155,47 +179,32 @@ class Presenter {
   }
 
   /** Pages give up whole items before `select`, so that going on from the last one shown loses none. */
-  #showPages(items: Json[], goOn: NonNullable<Answer['goOn']>): Shown {
-    const fits = (count: number): boolean =>
-      JSON.stringify(selected(this.answer, items.slice(0, count))).length <= this.maxChars;
-    let shown = items.length;
-    if (shown > 1 && !fits(shown)) {
-      let tooMany = shown;
-      for (shown = 1; tooMany - shown > 1; ) {
-        const count = (shown + tooMany) >> 1;
-        if (fits(count)) shown = count;
-        else tooMany = count;
-      }
-      this.cuts.push({ path: [], unit: 'items', kept: shown, total: items.length });
+  async #showFewer(items: Json[], goOn: NonNullable<Answer['goOn']>, whole: WholeValue): Promise<Shown> {
+    const first = (count: number): Json => {
+      const value = selected(this.answer, items.slice(0, count));
+      return viewed(this.answer, value) ?? value;
+    };
+    let [count, tooMany] = [1, items.length];
+    while (tooMany - count > 1) {
+      const middle = (count + tooMany) >> 1;
+      if (JSON.stringify(first(middle)).length <= this.#maxChars) count = middle;
+      else tooMany = middle;
     }
-    const remark = goOn(shown);
+    const remark = goOn(count);
     if (remark) this.notes.push(remark);
-    const view = this.#showJson(selected(this.answer, items.slice(0, shown)));
-    if (shown < items.length) {
-      const { value, text } = masked(this.call, selected(this.answer, items));
-      const next: Cut | undefined =
-        Array.isArray(value) && Array.isArray(view.value)
-          ? { path: [], unit: 'items', kept: view.value.length, total: value.length }
-          : undefined;
-      this.whole = { text, isJson: true, next };
-    }
-    return view;
-  }
-}
-
-/** Keeps what was cut, and says how to read on. A store that fails costs the handle, and never the result. */
-async function cutNote(call: Recipient, { cuts, whole, maxChars }: Presenter): Promise<string> {
-  if (!whole || !call.host.canReadOn) return cutsToText(cuts, maxChars);
-  const handle = newHandle();
-  const facts: KeptFacts = whole.isJson
-    ? { kind: 'json', mediaType: 'application/json', maxChars }
-    : { kind: 'text', mediaType: 'text/plain', maxChars };
-  try {
-    await keepResult(call, handle, whole.text, facts, call.host.keeping.lifetimeMs);
-    return cutsToText(cuts, maxChars, wayOn(handle, whole.next));
-  } catch (error) {
-    if (!(error instanceof StoreError)) throw error;
-    return `${cutsToText(cuts, maxChars)} The whole could not be kept: ${error.message}`;
+    const shown = masked(this.call, first(count));
+    const { value, text, cuts } =
+      shown.text.length > this.#maxChars ? this.#cut(shown.value, false) : { ...shown, cuts: [] };
+    const next: Cut | undefined =
+      Array.isArray(whole.value) && Array.isArray(value)
+        ? { path: [], unit: 'items', kept: value.length, total: whole.value.length }
+        : undefined;
+    await this.#noteCuts([{ path: [], unit: 'items', kept: count, total: items.length }, ...cuts], whole, next);
+    const structured =
+      this.answer.view && this.answer.schema
+        ? masked(this.call, selected(this.answer, items.slice(0, count))).value
+        : value;
+    return { block: { type: 'text', text }, value: structured };
   }
 }
 
@@ -212,8 +221,8 @@ async function linked(call: Recipient, file: LargeFile, notes: string[]): Promis
 
 async function presentAnswer(call: Recipient, answer: Answer): Promise<ToolResult> {
   const presenter = new Presenter(call, answer);
-  const { block, value } = presenter.show();
-  const notes = presenter.cuts.length > 0 ? [await cutNote(call, presenter), ...presenter.notes] : presenter.notes;
+  const { block, value } = await presenter.show();
+  const { notes } = presenter;
   const first = block.type === 'large' ? await linked(call, block.file, notes) : block;
   const files: Content[] = [];
   for (const each of presenter.files) files.push(each.type === 'large' ? await linked(call, each.file, notes) : each);
@@ -249,10 +258,18 @@ async function presentHandWritten(call: Recipient, result: ToolResult, maxChars:
   return { ...result, content };
 }
 
+/** A hand-written tool's result under the caller's select, as `call_tool` allows. */
+async function presentSelected(call: Recipient, output: Extract<Output, { kind: 'result' }>): Promise<ToolResult> {
+  const answer = plainAnswer(bodyOf(valueForProgram(call, output)));
+  const { content } = await presentAnswer(call, { ...answer, maxChars: output.maxChars });
+  return { ...output.result, content: [...content, ...output.result.content.slice(1)] };
+}
+
 /** What a model reads of a tool's output: hidden, selected, and cut to its room. */
 export function present(call: Recipient, output: Output): ToolResult | Promise<ToolResult> {
   if (output.kind === 'answer') return presentAnswer(call, output);
   if (output.kind === 'pending')
     return resultOf({ type: 'text', text: JSON.stringify(output.state) }, undefined, [STILL_RUNNING], output.schema);
+  if (call.select && !output.result.isError) return presentSelected(call, output);
   return output.maxChars === undefined ? output.result : presentHandWritten(call, output.result, output.maxChars);
 }

@@ -1,14 +1,14 @@
 import { isUtf8 } from 'node:buffer';
-import { compileExpression, type Expression } from '../mapping/expression.js';
-import { Refusal, SetupError } from '../model/errors.js';
-import { ownerOf } from '../model/identity.js';
+import type { Expression } from '../mapping/expression.js';
+import { Refusal } from '../model/errors.js';
 import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
 import { valueAt } from '../schema/value-paths.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
+import { hiddenText } from './hide.js';
 import { findResult, type KeptResult, READ_RESULT } from './kept-results.js';
-import { type ToolResult, toBase64, withNotes, wrongArguments } from './output.js';
+import { type ToolResult, toBase64, withNotes } from './output.js';
 import type { Recipient } from './recipient.js';
-import { selectApart } from './select-apart.js';
+import { remarkOn, runSelect } from './select/select.js';
 
 /** Fits in one message of any transport. */
 const PIECE_BYTES = 4 * 1024 * 1024;
@@ -17,15 +17,6 @@ interface Wanted {
   handle: string;
   select: Expression | undefined;
   offset: number;
-}
-
-export function readSelect(source: string): Expression {
-  try {
-    return compileExpression(source, 'it', '', []);
-  } catch (error) {
-    if (!(error instanceof SetupError)) throw error;
-    throw wrongArguments([{ name: 'select', text: `${error.reason}. ${error.remedy ?? ''}`.trim() }]);
-  }
 }
 
 const startOf = (offset: number, length: number): number =>
@@ -66,9 +57,17 @@ function fit(value: Json, maxChars: number): Fitted {
   return text.length > maxChars ? cutValue(value, maxChars, true) : { value, text, cuts: [] };
 }
 
-function windowOf(value: Json, select: string | undefined, { handle, offset }: Wanted, maxChars: number): ToolResult {
+function windowOf(
+  call: Recipient,
+  value: Json,
+  select: string | undefined,
+  { handle, offset }: Wanted,
+  maxChars: number,
+  remark?: string,
+): ToolResult {
   const { rest, start, total, unit } = restOf(value, offset);
   const shown = fit(rest, maxChars);
+  if (shown.cuts.length > 0) call.privacy.noteShortened(shown.value, rest);
   // A cut is found in the rest, and is told as a place in the whole.
   const cuts = shown.cuts.map((cut): Cut => {
     const [first, ...inside] = cut.path;
@@ -78,10 +77,10 @@ function windowOf(value: Json, select: string | undefined, { handle, offset }: W
   const notes = cuts.length > 0 ? [cutsToText(cuts, maxChars, wayOn(handle, mainCut(cuts), select))] : [];
   if (offset !== 0 && !cuts.some(({ path }) => path.length === 0))
     notes.unshift(`These are the last ${total - start} of ${total} ${unit}${select ? ` at ${select}` : ''}.`);
-  return withNotes({ type: 'text', text: shown.text }, notes);
+  return withNotes({ type: 'text', text: shown.text }, remark ? [...notes, remark] : notes);
 }
 
-/** A part of a result that was kept because it was too large. */
+/** A part of a result that was kept. */
 export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolResult> {
   const { handle, select, offset } = wanted;
   const kept = await findResult(call, handle);
@@ -90,16 +89,18 @@ export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolRes
       'No result is kept under this handle: it has expired, was dropped to make room, or belongs to another caller. If its tool only reads, call that again.',
     );
   if (kept.kind === 'binary' && !isText(kept.bytes)) return pieceOf(kept, wanted);
-  // A file is kept as it came, so only now is it masked as text.
-  const text = kept.kind === 'binary' ? call.mask(kept.bytes.toString()) : kept.bytes.toString();
+  // A file is kept as it came, so only now is it hidden as text.
+  const text = kept.kind === 'binary' ? hiddenText(call, kept.bytes.toString(), kept.redact) : kept.bytes.toString();
   if (select) {
     const json = kept.kind === 'json' ? text : JSON.stringify(text);
-    const found = await selectApart(select.tree, json, ownerOf(call.identity), call.signal);
-    return windowOf(found, select.source, wanted, kept.maxChars);
+    const selection = await runSelect(call, select, { text: json });
+    const remark = remarkOn(selection, select, () => JSON.parse(json));
+    if ('failure' in selection) throw new Refusal(remark ?? '');
+    return windowOf(call, selection.found, select.source, wanted, kept.maxChars, remark);
   }
   const whole: Json = kept.kind === 'json' ? JSON.parse(text) : text;
   // For an envelope around one long list or text, an offset alone can only mean a place in that.
   const path = offset !== 0 && isObject(whole) ? mainCut(fit(whole, kept.maxChars).cuts)?.path : undefined;
-  if (!path?.length) return windowOf(whole, undefined, wanted, kept.maxChars);
-  return windowOf(quoteBigIntegers(valueAt(whole, path) ?? null), selectFor(path), wanted, kept.maxChars);
+  if (!path?.length) return windowOf(call, whole, undefined, wanted, kept.maxChars);
+  return windowOf(call, quoteBigIntegers(valueAt(whole, path) ?? null), selectFor(path), wanted, kept.maxChars);
 }

@@ -1,3 +1,4 @@
+import type { Expression } from '../mapping/expression.js';
 import type { Identity } from '../model/identity.js';
 import type { Json } from '../model/json.js';
 import type { CallPrivacy } from '../privacy/call-privacy.js';
@@ -12,6 +13,9 @@ export interface Recipient {
   readonly signal: AbortSignal;
   readonly store: Store;
   readonly isForProgram: boolean;
+  /** The caller's own select. */
+  readonly select: Expression | undefined;
+  readonly takesOverviews: boolean;
   readonly host: { keeping: Keeping; canReadOn: boolean };
   readonly request: { fileBytes?: number | undefined };
   readonly ledger: { hasWritten: boolean };

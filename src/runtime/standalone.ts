@@ -42,7 +42,7 @@ export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): C
   };
   const { handleAfterMs } = DEFAULT_CONFIG;
   const keeping = { ...DEFAULT_CONFIG.keeping, lifetimeMs: 0 };
-  const settings = { keeping, canReadOn: false, confirmDestructive: false, handleAfterMs };
+  const settings = { keeping, canReadOn: false, overview: false, confirmDestructive: false, handleAfterMs };
   const callTool: CallHost['callTool'] = async (name, args, request) => runCall(await find(name), args, request, host);
   const host: CallHost = { toolset: undefined, vars, secrets, handles, store, find, callTool, ...settings };
   return host;

@@ -1,4 +1,4 @@
-import { asText } from '../model/json.js';
+import { asText, isObject } from '../model/json.js';
 import { isServerOwned, itemsOf } from './branch.js';
 import { type TaggedVariants, taggedVariantsOf, variantsAt } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
@@ -72,6 +72,23 @@ function hintFor(name: string, { holder }: Within, tagged: TaggedVariants | unde
   return hints.length > 0 ? `(${hints.join(' ')})` : '';
 }
 
+/** From this many fields on, a structure is likely to be what its parent is about. */
+const LARGE_FIELDS = 10;
+
+/** How likely a caller is to need an optional field, by what its definition took the trouble to say. */
+function promiseOf(name: string, field: Shape, parent: Shape): number {
+  const { description, examples, deprecated } = outlineOf(field).facts;
+  const size = structureWithin(field).structure?.parts.fields.size ?? 0;
+  const hasExample = examples?.length || parent.facts.examples?.some((each) => isObject(each) && name in each);
+  const signs = [
+    size >= LARGE_FIELDS ? 2 + Math.min(size, 50) / 50 : 0,
+    hasExample ? 2 : 0,
+    /^(?:id|name|type)$/i.test(name) ? 2 : 0,
+    description ? 1 : 0,
+  ];
+  return deprecated ? 0 : signs.reduce((sum, sign) => sum + sign);
+}
+
 /** Names the fields of a structure breadth first, required ones first and starred, in about `limit` characters. */
 export function sketchFields(shape: Shape, limit: number, isBare = false, leftOut: readonly string[] = []): string {
   const root: Entry = {
@@ -94,10 +111,19 @@ export function sketchFields(shape: Shape, limit: number, isBare = false, leftOu
     );
     const weight = ([name, field]: [string, Shape]): number =>
       required.has(name) ? 0 : isServerOwned(name, outlineOf(field)) ? 2 : 1;
-    const ordered = fields.map((field) => ({ field, weight: weight(field) })).sort((a, b) => a.weight - b.weight);
     // Half of the room is kept for what a caller must fill further in, and for the siblings of an optional child.
     const leadsOn = fields.some(([name, field]) => required.has(name) && structureWithin(field).structure);
     const floor = entry.isRequired && !leadsOn ? 0 : room / 2;
+    // The definition's own order stays where all fields have room.
+    const isCrowded = fields.reduce((sum, [name]) => sum + name.length + 4, 0) > room - floor;
+    const { structure } = entry;
+    const ordered = fields
+      .map((field) => ({
+        field,
+        weight: weight(field),
+        promise: isCrowded && weight(field) === 1 ? promiseOf(...field, structure) : 0,
+      }))
+      .sort((a, b) => a.weight - b.weight || b.promise - a.promise);
     const [union] = entry.holder.parts.unions;
     const tagged = union && taggedVariantsOf(union);
     for (const {

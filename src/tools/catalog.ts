@@ -3,6 +3,7 @@ import { nearest } from '../model/suggest.js';
 import type { Profile } from '../schema/profiles.js';
 import type { ServiceTool } from './build-tools.js';
 import { ConvertedTool } from './converted-tool.js';
+import { publishWithSelect } from './result-select.js';
 import type { SearchIndex } from './search/index.js';
 import { StepsTool } from './steps/steps-tool.js';
 import type { PublishedTool } from './tool.js';
@@ -78,13 +79,17 @@ export class Catalog {
   }
 
   get published(): readonly PublishedTool[] {
-    this.#published ??= this.tools.filter((tool) => this.works(tool)).map((tool) => tool.publish(this.profile));
+    this.#published ??= this.tools
+      .filter((tool) => this.works(tool))
+      .map((tool) => publishWithSelect(tool, this.profile));
     return this.#published;
   }
 
   /** The tools that are listed beside the search tools. */
   get pinned(): PublishedTool[] {
-    return this.tools.filter((tool) => tool.listed && this.works(tool)).map((tool) => tool.publish(this.profile));
+    return this.tools
+      .filter((tool) => tool.listed && this.works(tool))
+      .map((tool) => publishWithSelect(tool, this.profile));
   }
 
   /** Whether some tool has more to say than its listing does. */
@@ -98,9 +103,11 @@ export class Catalog {
 
   modeFor(discovery: Discovery): ListingMode {
     if (discovery !== 'auto') return discovery;
+    // `result_select` does not count, since it saves more than it costs.
+    const tokensOf = (tool: Tool): number => (this.works(tool) ? estimateTokens(tool.publish(this.profile)) : 0);
     const isLarge =
       this.tools.length > MAX_LISTED_TOOLS ||
-      this.published.reduce((sum, tool) => sum + estimateTokens(tool), 0) > MAX_LISTED_TOKENS;
+      this.tools.reduce((sum, tool) => sum + tokensOf(tool), 0) > MAX_LISTED_TOKENS;
     return isLarge ? 'search' : 'list';
   }
 

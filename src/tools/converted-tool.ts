@@ -137,6 +137,11 @@ export class ConvertedTool implements Tool {
     return this.rules.scopes;
   }
 
+  /** An overview leaves things out, which is unsafe in a list that may be written back. */
+  get mayOverview(): boolean {
+    return this.rules.result.overview !== false && !this.operation.canBePutBack;
+  }
+
   get listed(): boolean | undefined {
     return this.rules.listed;
   }

@@ -2,6 +2,7 @@ import { Rpc2McpError } from '../model/errors.js';
 import { EACH, parsePath } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
+import { outlineOfShape } from '../results/outline.js';
 import { allBindings, type Binding } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
 import { unlistedField } from '../schema/field-names.js';
@@ -10,10 +11,20 @@ import { clip, firstSentence } from '../schema/prose.js';
 import { fieldsListedBeside, isSketched, publishScope } from '../schema/publish.js';
 import type { Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
+import { readResultShape } from './result-select.js';
 import type { Tool } from './tool.js';
 
 /** Below the 25,000 tokens at which some hosts cut a result. */
 const MAX_SCHEMA_CHARS = 30_000;
+
+/** Room for the names of a result's fields, and further room for what they mean. */
+const RETURNS_CHARS = { names: 2000, meanings: 1500 };
+
+/** The outline of what a select reads, where the definition declares it. */
+function returnsOf(tool: Tool, room: number, roomForMeanings = 0): JsonObject {
+  const returns = readResultShape(tool, (shape) => outlineOfShape(shape, room, roomForMeanings));
+  return returns ? { returns } : {};
+}
 
 export function describeTool(tool: Tool): JsonObject {
   const { scope, schema } = tool.flattened;
@@ -23,6 +34,7 @@ export function describeTool(tool: Tool): JsonObject {
     name: tool.name,
     description: tool.wholeDescription(),
     inputSchema,
+    ...returnsOf(tool, RETURNS_CHARS.names, RETURNS_CHARS.meanings),
     annotations: tool.publish('portable').annotations,
   };
 }
@@ -87,8 +99,11 @@ function signatureParts({ properties, required }: JsonObject, depth = 0): string
     .map(([name, schema]) => `${name}${isRequired(name) ? '' : '?'}: ${typeText(schema, depth)}`);
 }
 
-/** A search result in about `room` characters, with enough of the signature to call the tool. */
-export function searchHit(tool: Tool, room: number): JsonObject {
+/** About how many characters a search hit gives to each of these. */
+export type HitRoom = Record<'arguments' | 'returns', number>;
+
+/** A search result, with enough of the signature to call the tool, and of its result to select from that. */
+export function searchHit(tool: Tool, { arguments: room, returns }: HitRoom): JsonObject {
   const { description, inputSchema } = tool.publish('portable');
   const parts = signatureParts(inputSchema);
   let used = 0;
@@ -102,5 +117,6 @@ export function searchHit(tool: Tool, room: number): JsonObject {
     description: room > 400 ? clip(description, 240) : clip(firstSentence(description), 120),
     readOnly: tool.readOnly,
     arguments: [...shown, ...(more > 0 ? [`… ${more} more in describe_tool`] : [])].join(', '),
+    ...returnsOf(tool, returns),
   };
 }

@@ -121,6 +121,10 @@ export class HttpOperation implements Operation {
     return body && patchNote(body, this.api.definition.resolveRef);
   }
 
+  get canBePutBack(): boolean {
+    return Object.keys(this.source.pathItem).some((key) => key.toLowerCase() === 'put');
+  }
+
   replyHeaders(): readonly string[] {
     this.#replyHeaders ??= successHeaders(this.source.operation, this.api.definition);
     return this.#replyHeaders;

@@ -40,7 +40,7 @@ function gatewayOf(project: Project, { toolset, readOnly, account, env }: LoadOp
     listTools: async ({ caller } = {}) => structuredClone([...(await endpoint.stateFor(caller)).catalog.published]),
     async callTool(name, args = {}, options = {}) {
       checkOpen();
-      const { status, result } = await endpoint.callTool(name, args, requestOf(options));
+      const { status, result } = await endpoint.callTool(name, args, { overview: false, ...requestOf(options) });
       return { status, ...result };
     },
     preview: (name, args = {}, options = {}) => endpoint.preview(name, args, requestOf(options)),

@@ -2,7 +2,8 @@ import { Refusal } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { type Keeping, READ_RESULT } from '../../results/kept-results.js';
 import { jsonOutput } from '../../results/output.js';
-import { readKept, readSelect } from '../../results/read-result.js';
+import { readKept } from '../../results/read-result.js';
+import { readSelect } from '../../results/select/select.js';
 import { describeArgument, describeTool, searchHit } from '../../tools/describe.js';
 import type { Tool } from '../../tools/tool.js';
 import type { Prepared } from '../call.js';
@@ -10,10 +11,13 @@ import { HANDLE } from '../operation/waiting.js';
 import { LocalTool, type LocalToolSpec } from './local-tool.js';
 
 const MAX_HITS = 8;
-const MAX_SELECT_CHARS = 2000;
 /** The first hits are the likely ones, and get room for their whole signature. A result stays within 2,000 tokens. */
-const SIGNATURE_ROOM = [900, 700, 500];
-const SIGNATURE_ROOM_AFTER = 200;
+const HIT_ROOM = [
+  { arguments: 900, returns: 700 },
+  { arguments: 600, returns: 300 },
+  { arguments: 450, returns: 150 },
+];
+const HIT_ROOM_AFTER = { arguments: 120, returns: 60 };
 
 /** What the built-in tools work on: the tools of one endpoint, as far as `allow` shows them to these claims. */
 export interface BuiltInHost {
@@ -59,6 +63,7 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         {
           name: text('A name that search_tools gave.'),
           arguments: { type: 'object', description: "That tool's arguments." },
+          select: text("JMESPath over its result, to read less: items[?state=='open'].{id:id,by:author.name}"),
         },
         'name',
       ),
@@ -66,18 +71,22 @@ export function builtInTools(host: BuiltInHost, subject: string): BuiltInTools {
         const tool = await host.find(String(args.name), call.applicant.claims);
         if (annotations.readOnlyHint && !tool.readOnly)
           throw new Refusal(`${tool.name} is not read-only. Call it through call_tool.`);
-        return { tool, args: isObject(args.arguments) ? args.arguments : {} };
+        return {
+          tool,
+          args: isObject(args.arguments) ? args.arguments : {},
+          select: readSelect('select', args.select),
+        };
       },
     });
   return {
     search: new LocalTool({
       name: 'search_tools',
-      description: `Search ${subject} by what you want to do. Start here. Each hit has the tool's arguments (? marks optional ones), so you can call it next.`,
+      description: `Search ${subject} by what you want to do. Start here. Each hit has the tool's arguments (? marks optional ones) and what it returns, so you can call it next.`,
       annotations: READ_ONLY,
       inputSchema: takes({ query: text('A few words, such as "list open invoices".') }, 'query'),
       async prepare({ query }, call) {
         const tools = (await host.search(String(query), MAX_HITS, call.applicant.claims)).map((tool, rank) =>
-          searchHit(tool, SIGNATURE_ROOM[rank] ?? SIGNATURE_ROOM_AFTER),
+          searchHit(tool, HIT_ROOM[rank] ?? HIT_ROOM_AFTER),
         );
         return answer(
           tools.length > 0
@@ -120,13 +129,13 @@ export function readResultTool({ folder }: Keeping): LocalTool {
   const files = folder ? ', or file:NAME for a file in the shared folder' : '';
   return new LocalTool({
     name: READ_RESULT,
-    description: `Read on in a result that was cut. Base64 arguments of other tools also take result:HANDLE${files}.`,
+    description: `Read more of a result that gave a handle. Base64 arguments of other tools also take result:HANDLE${files}.`,
     annotations: { readOnlyHint: true },
     inputSchema: {
       type: 'object',
       properties: {
         handle: { type: 'string' },
-        select: { type: 'string', maxLength: MAX_SELECT_CHARS, description: 'JMESPath.' },
+        select: { type: 'string', description: 'JMESPath.' },
         offset: { type: 'integer', description: 'Items or characters to skip. Negative counts from the end.' },
       },
       required: ['handle'],
@@ -134,7 +143,7 @@ export function readResultTool({ folder }: Keeping): LocalTool {
     prepare({ handle, select, offset }, call) {
       const wanted = {
         handle: String(handle).trim(),
-        select: select ? readSelect(String(select)) : undefined,
+        select: readSelect('select', select),
         offset: Number(offset ?? 0),
       };
       return { run: async () => ({ kind: 'result', result: await readKept(wanted, call) }) };

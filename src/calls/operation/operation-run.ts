@@ -252,14 +252,16 @@ export class OperationRun {
   }
 
   #answer(reply: Reply, body: WholeBody): Answer {
-    const { redactor, rules, output } = this.tool;
-    const { maxChars } = rules.result;
+    const { redactor, rules, output, mayOverview } = this.tool;
+    const { maxChars, view } = rules.result;
     return {
       kind: 'answer',
       body,
       status: reply.status,
       reply: factsOf(reply),
       redactor,
+      view: body.kind === 'json' ? (view ?? undefined) : undefined,
+      mayOverview,
       maxChars,
       schema: output,
       notes: this.notes,

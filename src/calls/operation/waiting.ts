@@ -56,7 +56,12 @@ export interface Running {
 export function answerOrHandle(run: OperationRun, ended: Answer | Running, state?: JsonObject): Output {
   if (ended.kind === 'answer') return ended;
   const { job, progress, lastPoll } = ended;
-  const handle = run.call.seal(HANDLE, { ...job, ...state, tool: run.tool.name });
+  const handle = run.call.seal(HANDLE, {
+    ...job,
+    ...state,
+    tool: run.tool.name,
+    ...(run.call.select && { select: run.call.select.source }),
+  });
   if (lastPoll) {
     const isReply = !(lastPoll instanceof UnavailableError);
     const wayOn = run.call.canResume

@@ -4,10 +4,12 @@ import type { InputPlan } from '../../mapping/input-plan.js';
 import type { ResultRules } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { fieldsRead } from '../../model/reading.js';
 import { dataOf, type Progress } from '../../model/reply.js';
 import type { Paired } from '../../privacy/hidden-values.js';
 import { REDACTED, Redactor } from '../../privacy/redact.js';
 import { valueOfAnswer } from '../../results/hide.js';
+import { allowsOverview } from '../../results/narrow.js';
 import { type Answer, bodyOf, NO_REDACTION, type Output, plainAnswer } from '../../results/output.js';
 import type { OutputSchema } from '../../results/output-schema.js';
 import type { Scope } from '../../schema/binding.js';
@@ -41,6 +43,8 @@ export class StepResults {
   readonly values: StepValues;
   readonly #writes: string[];
   readonly #notes: string[];
+  /** By the steps that have run, in order. */
+  readonly #allowsOverview = new Map<string, boolean>();
   #last: Answer | undefined;
   #hasSent = false;
 
@@ -139,6 +143,7 @@ export class StepResults {
       this.#notes.push(`Step ${step} stopped at ${body.value.length} items (paginate.max), and more may remain.`);
     this.#notes.push(...answer.notes.map((note) => `Step ${step}: ${note}`));
     this.#last = { ...answer, notes: [] };
+    this.#allowsOverview.set(step, allowsOverview(answer));
     this.#hasSent = true;
     const real = valueOfAnswer(answer, NO_REDACTION);
     return { real, shown: redactor.isEmpty ? real : valueOfAnswer(answer) };
@@ -166,7 +171,7 @@ export class StepResults {
   }
 
   /** The tool's own answer. Without a `select`, it is that of the last step that ran. */
-  answer({ select, ok, redact = [], maxChars }: ResultRules, schema: OutputSchema | undefined): Answer {
+  answer({ select, view, overview, ok, redact = [], maxChars }: ResultRules, schema: OutputSchema | undefined): Answer {
     // The steps have applied these too, but a step's `select` may have given a field one of these names since.
     const redactor = new Redactor(redact);
     const steps = redactor.apply(this.values.scrub(this.values.shown));
@@ -178,7 +183,10 @@ export class StepResults {
     }
     const answer = select ? this.#selected(select, roots) : this.#shownLast(redactor);
     const notes = [...new Set([...this.#notes, ...answer.notes])];
-    return { ...answer, ...(maxChars && { maxChars }), schema, notes };
+    const sources = select ? fieldsRead(select, 'steps') : [...this.#allowsOverview.keys()].slice(-1);
+    const mayOverview =
+      overview !== false && (select?.isPath ?? true) && sources.every((step) => this.#allowsOverview.get(step));
+    return { ...answer, ...(maxChars && { maxChars }), ...(view && { view }), mayOverview, schema, notes };
   }
 
   #selected(select: Expression, roots: JsonObject): Answer {

@@ -40,6 +40,7 @@ export const ABBREVIATIONS: ReadonlyMap<string, string> = new Map(
  */
 export const SYNONYMS: readonly string[] = `
   create add new insert; make open register generate submit raise define set_up spin_up > create add
+  create add submit > register; delete remove > deregister unregister; stop terminate > delete deregister
   update edit modify change patch; set > update; update change > set; upgrade > update
   alter adjust amend fix correct rename replace > update edit patch
   delete remove; destroy erase drop discard trash kill get_rid tear_down take_down take_off > delete remove

@@ -1,5 +1,6 @@
 import { Rpc2McpError } from '../../../model/errors.js';
 import { isObject, type JsonObject } from '../../../model/json.js';
+import { nextLink } from '../../../model/link-header.js';
 import type { Progress, Reply } from '../../../model/reply.js';
 import { withQueryField } from '../../../wire/http-fields.js';
 import { isSafeMethod, resolveLink } from '../../../wire/http-redirects.js';
@@ -24,15 +25,6 @@ export function parseToken(token: string): Continuation {
   const [, kind, path, result] = /^(\w+) (\/[!-~]*)(?: (\/[!-~]*))?$/.exec(token) ?? [];
   if (path && (kind === 'page' || kind === 'location' || kind === 'monitor')) return { kind, path, result };
   throw new Rpc2McpError('this is not a job or page of this service', { remedy: 'Call the tool again.' });
-}
-
-/** RFC 8288: the target of the link whose `rel` includes `next`. */
-function nextLink(header: string): string | undefined {
-  for (const [, target, parameters = ''] of header.matchAll(/<([^<>]*)>((?:[^<"]|"[^"]*")*)/g)) {
-    const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? [];
-    if ((quoted ?? bare)?.toLowerCase().split(/\s+/).includes('next')) return target;
-  }
-  return undefined;
 }
 
 const PERCENT_KEY = /^(?:percent(?:age)?(?:_?(?:complete|done)d?)?|progress_?percent(?:age)?|pct)$/i;

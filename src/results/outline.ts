@@ -1,0 +1,167 @@
+import { asText, isObject, type Json } from '../model/json.js';
+import { outlineOf } from '../schema/outline.js';
+import { clip, firstSentence, plainProse } from '../schema/prose.js';
+import type { Shape } from '../schema/shape.js';
+import { structureWithin } from '../schema/sketch.js';
+import { selectFor } from './cut.js';
+import { isIdentity, type Role, roleOf } from './field-roles.js';
+
+// The fields of a result in a line, such as `{total, items[]{id, state(open|closed), author{login, …}}}`.
+
+/** A value, or what a definition says of one. Its fields are read only if it gets room. */
+export interface Outlined {
+  /** `[]` for each list around its fields, and `.*` for each map. */
+  marks: string;
+  fields?: (() => (readonly [string, Outlined])[]) | undefined;
+  /** Its few values. */
+  values?: string | undefined;
+  meaning?: (() => string) | undefined;
+}
+
+interface Entry {
+  name: string;
+  of: Outlined;
+  parent: Entry | undefined;
+  /** What its fields lose in worth by lying this deep. */
+  distance: number;
+  worth: number;
+  isShown: boolean;
+  hints: string[];
+  children: Entry[];
+}
+
+const WORTH: Record<Role, number> = {
+  name: 9,
+  state: 8,
+  id: 7,
+  kind: 6,
+  time: 5.5,
+  text: 5,
+  other: 5,
+  reference: 4,
+  link: 0,
+};
+const STRUCTURE_WORTH = 5.8;
+const PER_LEVEL = 1.4;
+/** A reply that is mostly one list has few fields around it. */
+const MAX_ENVELOPE_FIELDS = 8;
+/** Of a list, so many items are read for their fields, and of an object so many fields. */
+const MAX_READ = 200;
+const MAX_VALUES_CHARS = 60;
+const MAX_MEANING_CHARS = 70;
+
+const labelOf = ({ name, of, parent }: Entry): string => `${parent ? selectFor([name.slice(0, 80)]) : ''}${of.marks}`;
+
+function open(entry: Entry): Entry[] {
+  const fields = entry.of.fields?.().slice(0, MAX_READ) ?? [];
+  const isThing = fields.some(([name]) => isIdentity(name));
+  const isEnvelope = !entry.parent && !entry.of.marks && !isThing && fields.length <= MAX_ENVELOPE_FIELDS;
+  entry.children = fields.map(([name, of]) => {
+    const role = roleOf(name);
+    const isBulk = isEnvelope && of.fields !== undefined && of.marks !== '';
+    const own = of.fields && role !== 'link' ? Math.max(WORTH[role], STRUCTURE_WORTH) : WORTH[role];
+    // Of another thing that a record refers to, only the name matters at first.
+    const isAside = isThing && entry.distance > 0 && role !== 'name';
+    const worth = (isBulk ? WORTH.name : own) - entry.distance - (isAside ? PER_LEVEL : 0);
+    const distance = entry.distance + (isBulk ? 0 : PER_LEVEL) + (isEnvelope && !isBulk ? PER_LEVEL : 0);
+    return { name, of, parent: entry, distance, worth, isShown: false, hints: [], children: [] };
+  });
+  return entry.children;
+}
+
+function write(entry: Entry): string {
+  const shown = entry.children.filter(({ isShown }) => isShown).map(write);
+  if (shown.length < entry.children.length) shown.push('…');
+  const hint = entry.hints.length > 0 ? `(${entry.hints.join(': ')})` : '';
+  return `${labelOf(entry)}${hint}${shown.length > 0 ? `{${shown.join(', ')}}` : ''}`;
+}
+
+/** Names the fields that are worth most, in about `room` characters. Their meanings get `roomForMeanings`, and what is left. */
+export function writeOutline(of: Outlined, room: number, roomForMeanings = 0): string {
+  const root: Entry = {
+    name: '',
+    of,
+    parent: undefined,
+    distance: 0,
+    worth: 0,
+    isShown: true,
+    hints: [],
+    children: [],
+  };
+  const waiting = [...open(root)];
+  const shown: Entry[] = [];
+  let left = room;
+  while (waiting.length > 0) {
+    const next = waiting.reduce((best, entry) => (entry.worth > best.worth ? entry : best));
+    const values = roleOf(next.name) === 'state' ? next.of.values : undefined;
+    const cost = labelOf(next).length + (next.of.fields ? 7 : 2) + (values ? values.length + 2 : 0);
+    if (cost > left) break;
+    left -= cost;
+    next.isShown = true;
+    if (values) next.hints.push(values);
+    shown.push(next);
+    waiting.splice(waiting.indexOf(next), 1);
+    waiting.push(...open(next));
+  }
+  left += roomForMeanings;
+  const hint = (entry: Entry, text: string | undefined): void => {
+    if (!text || text.length + 2 > left || entry.hints.includes(text)) return;
+    entry.hints.push(text);
+    left -= text.length + 2;
+  };
+  for (const entry of shown) hint(entry, entry.of.values);
+  for (const entry of shown)
+    if (left > 0 && !['name', 'id', 'link'].includes(roleOf(entry.name))) hint(entry, entry.of.meaning?.());
+  return write(root);
+}
+
+/** `around` are the types that hold this one, so that one which holds itself is named only once. */
+function outlinedShape(shape: Shape, around: readonly string[]): Outlined {
+  const { structure, holder, wrappers } = structureWithin(shape);
+  const values = outlineOf(holder).facts.enum?.map(asText).join('|');
+  const { description } = outlineOf(shape).facts;
+  const isRepeat = Boolean(structure?.origin) && around.filter((origin) => origin === structure?.origin).length > 1;
+  const within = structure ? [...around, structure.origin] : around;
+  return {
+    marks: wrappers.map((wrapper) => (wrapper === 'list' ? '[]' : structure ? '.*' : '')).join(''),
+    fields:
+      structure && !isRepeat
+        ? () => [...structure.parts.fields].map(([name, field]) => [name, outlinedShape(field, within)])
+        : undefined,
+    values: values && values.length <= MAX_VALUES_CHARS ? values : undefined,
+    meaning: () => clip(firstSentence(plainProse(description ?? '')), MAX_MEANING_CHARS).replace(/\.$/, ''),
+  };
+}
+
+/** The outline of what a definition declares, or `undefined` where that has no fields. */
+export function outlineOfShape(shape: Shape, room: number, roomForMeanings = 0): string | undefined {
+  const outlined = outlinedShape(shape, []);
+  return outlined.fields && writeOutline(outlined, room, roomForMeanings);
+}
+
+/** What the values at one place have, all taken together. */
+function outlinedValues(values: readonly Json[]): Outlined {
+  let marks = '';
+  let inner = values;
+  for (; inner.some(Array.isArray) && marks.length < 8; marks += '[]')
+    inner = inner.flatMap((value) => (Array.isArray(value) ? value.slice(0, MAX_READ) : [])).slice(0, MAX_READ);
+  const objects = inner.filter((value) => isObject(value));
+  const fields = (): [string, Outlined][] => {
+    const byName = new Map<string, Json[]>();
+    for (const object of objects)
+      for (const [name, value] of Object.entries(object).slice(0, MAX_READ)) {
+        const seen = byName.get(name);
+        if (seen) seen.push(value);
+        else byName.set(name, [value]);
+      }
+    return [...byName].slice(0, MAX_READ).map(([name, seen]) => [name, outlinedValues(seen)]);
+  };
+  return { marks, fields: objects.length > 0 ? fields : undefined };
+}
+
+export function outlineOfValue(value: Json, room: number): string {
+  if (typeof value === 'string') return `one text of ${value.length} characters`;
+  const outlined = outlinedValues([value]);
+  if (outlined.fields) return writeOutline(outlined, room) || '{}';
+  return Array.isArray(value) ? `a list of ${value.length} values` : JSON.stringify(value);
+}

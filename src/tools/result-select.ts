@@ -1,0 +1,69 @@
+import { SetupError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
+import { selectFor } from '../results/cut.js';
+import { roleOf } from '../results/field-roles.js';
+import { RESULT_SELECT } from '../results/select/select.js';
+import type { Profile } from '../schema/profiles.js';
+import type { Shape } from '../schema/shape.js';
+import { structureWithin } from '../schema/sketch.js';
+import { isServiceTool, type ServiceTool } from './build-tools.js';
+import type { PublishedTool, Tool } from './tool.js';
+
+/** A list that lies deeper is a detail, and seldom what a reply is about. */
+const MAX_LIST_DEPTH = 2;
+
+/** Whether `result_select` is the caller's select. An argument of that name keeps its meaning. */
+export function takesSelect(tool: Tool): tool is ServiceTool {
+  return isServiceTool(tool) && !tool.flattened.scope.bindings.some(({ name }) => name === RESULT_SELECT);
+}
+
+/** Reads the shape of a tool's value. A tool works although the definition of its reply is broken, which gives `undefined`. */
+export function readResultShape<T>(tool: Tool, read: (shape: Shape) => T): T | undefined {
+  try {
+    return tool.resultShape && read(tool.resultShape());
+  } catch (error) {
+    if (error instanceof SetupError) return undefined;
+    throw error;
+  }
+}
+
+/** The nearest list of objects that a shape declares. */
+function listIn(shape: Shape): { path: string[]; fields: string[] } | undefined {
+  const queue: [string[], Shape][] = [[[], shape]];
+  for (const [path, next] of queue) {
+    const { structure, holder, wrappers } = structureWithin(next);
+    const fields = structure?.parts.fields;
+    const holdsObjects = fields !== undefined || holder.has('object') || wrappers.at(-1) === 'map';
+    if (wrappers[0] === 'list' && holdsObjects) return { path, fields: [...(fields?.keys() ?? [])] };
+    if (wrappers.length === 0 && path.length < MAX_LIST_DEPTH)
+      for (const [name, field] of fields ?? []) queue.push([[...path, name], field]);
+  }
+  return undefined;
+}
+
+/** A few words with one example that fits this tool, or `undefined` where the argument is not worth its room. */
+function descriptionFor(tool: ServiceTool): string | undefined {
+  if (tool.rules.result.view) return 'JMESPath for more than the usual fields. @ gives all.';
+  const isPaged = 'recipe' in tool && tool.recipe.plan.paginate !== undefined;
+  const list = readResultShape(tool, listIn) ?? (isPaged ? { path: [], fields: [] } : undefined);
+  if (!list) return undefined;
+  const field = list.fields.find((name) => roleOf(name) === 'name') ?? list.fields[0];
+  const example = `${selectFor(list.path)}${field === undefined ? '[:5]' : `[].${selectFor([field])}`}`;
+  return `JMESPath, e.g. ${example.length > 80 ? 'keys(@)' : example}`;
+}
+
+/** A tool as a server lists it. `result_select` is added last, so that no budget, lock or ejected code knows of it. */
+export function publishWithSelect(tool: Tool, profile: Profile): PublishedTool {
+  const published = tool.publish(profile);
+  const description = takesSelect(tool) && descriptionFor(tool);
+  if (!description) return published;
+  const { properties, required } = published.inputSchema;
+  const isStrict = profile === 'openai-strict';
+  const argument: JsonObject = { type: isStrict ? ['string', 'null'] : 'string', description };
+  const inputSchema = {
+    ...published.inputSchema,
+    properties: { ...properties, [RESULT_SELECT]: argument },
+    ...(isStrict && { required: [...(Array.isArray(required) ? required : []), RESULT_SELECT] }),
+  };
+  return { ...published, inputSchema };
+}
