@@ -146,6 +146,7 @@ export class ServiceSlot {
       if (!previous?.warnings.includes(warning)) log.write('warn', warning, { service });
     log.write('debug', 'service loaded', { service, tools: offer.tools.length });
     const warn = (error: unknown): void => log.write('warn', messageOf(error), { service });
+    if (previous) offer.source.service.inherit?.(previous.source.service);
     previous?.source.client.close().catch(warn);
     if (config.preconnect) offer.source.service.preconnect?.().catch(warn);
     if (isRemote(config) && config.refreshMs > 0) this.#planLoad(config.refreshMs);

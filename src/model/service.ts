@@ -97,6 +97,8 @@ export interface Service {
   cancelJob?(operation: Operation, token: string, options: SendOptions): Promise<void>;
   /** Opens a connection ahead of the first call. */
   preconnect?(): Promise<void>;
+  /** Takes over what the service that it replaces on a reload has found out, just before that one is closed. */
+  inherit?(previous: Service): void;
   /** Lets calls in flight finish, then frees connections. */
   close(): Promise<void>;
 }

@@ -115,6 +115,10 @@ function namersOf(protocol: string | undefined): ((operation: Operation) => Wish
   if (protocol === 'openapi')
     return [({ id, alias }) => [alias ?? id.replace(/^\S+/, (method) => method.toLowerCase())], chosenWishes];
   if (protocol === 'grpc') return [({ id }) => [id.replace(/^.*\./, '').replace(/(?<=.)Service\/|\//, ' ')]];
+  if (protocol === 'dubbo' || protocol === 'hessian') {
+    const subject = (id: string): string => id.replace(/\/.*/, '').replace(/^.*[.$](?=.)/, '');
+    return [({ id, nameWords }) => [nameWords.replace(/^\S+/, subject(id).replace(/(?<=.)Service$/, ''))]];
+  }
   // The other adapters still give the words that they gave then.
   return [(operation) => [operation.nameWords, ...(operation.otherNameWords?.() ?? [])]];
 }

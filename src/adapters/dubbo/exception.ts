@@ -5,6 +5,9 @@ import { HessianMap, type HessianValue } from './hessian/values.js';
 /** The frames of a Java stack trace, and all that follows the first of them. */
 const STACK = /\n[ \t]*at [\w$./<>@-]+\(.*$/s;
 
+/** The provider gave up waiting, for the method or for another service, which may still do the work. */
+const TIMED_OUT = /^[\w.$]*TimeoutException:|Invoke remote method timeout|Waiting server-side response timeout/;
+
 export const withoutStack = (text: string): string => text.replace(STACK, '').trim();
 
 /** A field that holds text. */
@@ -26,5 +29,7 @@ export function exceptionReply(thrown: HessianValue | undefined, fallbackMessage
     : (textIn(thrown, 'detailMessage') ?? textIn(thrown, 'message') ?? fallbackMessage);
   const value: JsonObject = { exception, message: message === undefined ? null : withoutStack(message) };
   // A mapping's `error` may show only the message, so the status names the class too.
-  return { ok: false, status: `The service threw ${exception}`, code: exception, body: { kind: 'json', value } };
+  const status = `The service threw ${exception}`;
+  const inDoubt = TIMED_OUT.test(`${exception}: ${message}`);
+  return { ok: false, status, code: exception, body: { kind: 'json', value }, inDoubt };
 }

@@ -3,7 +3,7 @@ import { operationFinder, type ServiceDescription } from '../../wire/service-bas
 import { adviceFor } from './advice.js';
 import { classType, isJdkClass, simpleName } from './java/java-class.js';
 import type { JavaDefinition } from './java/read-specs.js';
-import { JavaOperation } from './method-operation.js';
+import { JavaOperation, subjectOf } from './method-operation.js';
 import { methodsOf, type ServiceMethod } from './service-methods.js';
 import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf } from './types/generics.js';
@@ -57,6 +57,7 @@ export function describeInterfaces(interfaces: JavaInterfaces): ServiceDescripti
   const served: ServiceMethod[] = [];
   const problems: string[] = [];
   const operations = names.flatMap((name) => {
+    const subject = subjectOf(name, names);
     const byName = new Map<string, ServiceMethod[]>();
     for (const method of methodsOf(name, types)) byName.set(method.name, [...(byName.get(method.name) ?? []), method]);
     return [...byName.values()].flatMap((overloads) =>
@@ -66,7 +67,7 @@ export function describeInterfaces(interfaces: JavaInterfaces): ServiceDescripti
           return [];
         }
         served.push(method);
-        return new JavaOperation(method, overloads, types, schemas);
+        return new JavaOperation(method, overloads, subject, types, schemas);
       }),
     );
   });

@@ -10,6 +10,14 @@ import { sentences, type TypeSchemas } from './types/type-schema.js';
 const typeOf = ({ javaType }: MethodParameter): string => erasureOf(javaType);
 const namesOf = ({ parameters }: ServiceMethod): string => parameters.map(({ name }) => name).join(' ');
 
+const withoutSuffix = (service: string): string => simpleName(service).replace(/(?<=.)Service$/, '');
+
+/** `Cart` for ICartService, unless that is the word of another of `all`. The I of IPService starts an abbreviation. */
+export function subjectOf(service: string, all: readonly string[]): string {
+  const own = withoutSuffix(service);
+  return /^I[A-Z][a-z]/.test(own) && !all.map(withoutSuffix).includes(own.slice(1)) ? own.slice(1) : own;
+}
+
 /** What tells an overload from the others in a tool's name: the names of its parameters, or else their types. */
 function overloadWords(method: ServiceMethod, overloads: readonly ServiceMethod[]): string {
   if (overloads.length === 1 || method.parameters.length === 0) return '';
@@ -33,10 +41,11 @@ export class JavaOperation implements Operation {
   #input: JsonSchema | undefined;
   #output: JsonSchema | undefined;
 
-  /** `overloads` are all methods of this name in the interface, this one included. */
+  /** `overloads` are all methods of this name in the interface, this one included. `subject` starts its name. */
   constructor(
     readonly method: ServiceMethod,
     overloads: readonly ServiceMethod[],
+    subject: string,
     private readonly types: DataTypes,
     private readonly schemas: TypeSchemas,
   ) {
@@ -47,7 +56,7 @@ export class JavaOperation implements Operation {
     this.id = this.isOverload ? `${path}(${parameterTypes})` : path;
     const shortId = this.isOverload ? `${path}(${parameterTypes.map(simpleName)})` : path;
     this.alias = shortId === this.id ? undefined : shortId;
-    this.nameWords = `${simpleName(service).replace(/(?<=.)Service$/, '')} ${name}${overloadWords(method, overloads)}`;
+    this.nameWords = `${subject} ${name}${overloadWords(method, overloads)}`;
     this.summary = annotated.summary;
     const returns = doc.returns && `Returns ${doc.returns.replace(/^returns? /i, '')}`;
     this.description = sentences(doc.deprecation, annotated.description ?? doc.text, returns);

@@ -26,6 +26,8 @@ export function numberIn({ parameters }: Provider, name: string): number | undef
 export interface Directory {
   /** At least one. Throws `UnsentError` if there is none. */
   providersOf(service: string): readonly Provider[] | Promise<readonly Provider[]>;
+  /** Starts from what `previous` knows of these interfaces, so that a reload needs no registry. */
+  inherit?(previous: Directory, services: readonly string[]): void;
   close(): void;
 }
 

@@ -115,6 +115,22 @@ export function registryCases(startRegistry) {
       await expect(service.call('ping', {})).rejects.toThrow(/use the protocol tri/);
     });
 
+    test('outlast a reload while the registry is away', async () => {
+      const [a, b] = [await named('a'), await named('b')];
+      const { registry, service: old } = await start([providerNode(a)]);
+      await expectOnly(old, 'a');
+      await registry.stop();
+      const service = await openDubbo({ target: `zookeeper://${registry.address}` });
+      const elsewhere = await openDubbo({ target: `zookeeper://${registry.address}?group=other` });
+      for (const each of [service, elsewhere]) each.inherit(old);
+      await old.close();
+      expect(await answers(service, 1)).toEqual(['a']);
+      await expect(elsewhere.call('ping', {})).rejects.toThrow(/the registry cannot be read/);
+      await registry.start();
+      await registry.set(providerNode(b));
+      await expectOnly(service, 'b');
+    });
+
     test('outlast the registry, and are watched again when it is back', async () => {
       const [a, b] = [await named('a'), await named('b')];
       const { registry, service } = await start([providerNode(a)]);

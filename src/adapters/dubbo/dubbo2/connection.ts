@@ -4,6 +4,7 @@ import { TimedOutError, UnavailableError, UnsentError } from '../../../model/err
 import { MalformedError } from '../../../wire/byte-reader.js';
 import { type SocketDeadline, socketFault, waitFor } from '../../../wire/sockets.js';
 import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
+import { noticeIn } from './notice.js';
 
 export interface ConnectionSettings {
   heartbeatMs: number;
@@ -14,9 +15,9 @@ export interface ConnectionSettings {
 /** As in Dubbo, a connection is given up after this many heartbeat intervals of silence. */
 const MAX_SILENT_INTERVALS = 3;
 
-/** The bodies of the events by which a provider says that it is shutting down, and that it takes calls again. */
-const READ_ONLY_EVENT = Buffer.from('\x01R');
-const WRITABLE_EVENT = Buffer.from('\x01W');
+/** The events by which a provider says that it is shutting down, and that it takes calls again. */
+const READ_ONLY_EVENT = 'R';
+const WRITABLE_EVENT = 'W';
 
 /** One connection to a provider. Any number of calls share it, and are told apart by the ids of their frames. */
 export class ProviderConnection {
@@ -101,10 +102,12 @@ export class ProviderConnection {
     }
   }
 
-  #answer({ flags, id, body }: Frame): void {
+  #answer(frame: Frame): void {
+    const { flags, id } = frame;
     if (!(flags & EVENT)) return;
-    if (body?.equals(READ_ONLY_EVENT)) this.isReadOnly = true;
-    else if (body?.equals(WRITABLE_EVENT)) this.isReadOnly = false;
+    const notice = noticeIn(frame);
+    if (notice === READ_ONLY_EVENT) this.isReadOnly = true;
+    else if (notice === WRITABLE_EVENT) this.isReadOnly = false;
     if (flags & TWO_WAY && this.isOpen) this.socket.write(setFrameId(writeFrame(EVENT, [null]), id));
   }
 

@@ -13,6 +13,7 @@ export const TWO_WAY = 0x40;
 export const EVENT = 0x20;
 const SERIALIZATION_BITS = 0x1f;
 export const HESSIAN2 = 2;
+export const FASTJSON2 = 23;
 
 export const STATUS_OK = 20;
 

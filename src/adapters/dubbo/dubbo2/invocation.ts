@@ -7,6 +7,7 @@ import { HessianReader } from '../hessian/reader.js';
 import { HessianList, HessianMap, type HessianValue } from '../hessian/values.js';
 import { NO_VERSION, type Provider } from '../provider.js';
 import { type Frame, HEAD_BYTES, HESSIAN2, REQUEST, STATUS_OK, TWO_WAY, writeFrame } from './frames.js';
+import { noticeIn } from './notice.js';
 
 /** From this version on, a provider sends attachments back. */
 const PROTOCOL_VERSION = '2.0.2';
@@ -81,9 +82,8 @@ export type Outcome =
 /** What follows each first value of a response. The last three are the first three with attachments after them. */
 const CONTENTS = ['exception', 'value', 'nothing', 'exception', 'value', 'nothing'] as const;
 
-function readOutcome(status: number, reader: HessianReader): Outcome {
+function readOutcome(reader: HessianReader): Outcome {
   const first = reader.read();
-  if (status !== STATUS_OK) return { kind: 'refusal', status, message: typeof first === 'string' ? first : '' };
   const content = typeof first === 'number' ? CONTENTS[first] : undefined;
   if (!content) throw new MalformedError('it starts with no known kind of result');
   const value = content === 'nothing' ? null : reader.read();
@@ -94,7 +94,9 @@ function readOutcome(status: number, reader: HessianReader): Outcome {
   };
 }
 
-export function readResponse({ status, serialization, body }: Frame, place: string, limits: Limits): Outcome {
+export function readResponse(frame: Frame, place: string, limits: Limits): Outcome {
+  const { status, serialization, body } = frame;
+  if (status !== STATUS_OK) return { kind: 'refusal', status, message: noticeIn(frame) ?? '' };
   if (!body) throw tooLarge('the reply', limits);
   if (serialization !== HESSIAN2) {
     throw new Rpc2McpError(`the provider answered in its serialization number ${serialization}, and not in Hessian2`, {
@@ -103,7 +105,7 @@ export function readResponse({ status, serialization, body }: Frame, place: stri
     });
   }
   try {
-    return readOutcome(status, new HessianReader(body, limits));
+    return readOutcome(new HessianReader(body, limits));
   } catch (error) {
     if (!(error instanceof MalformedError)) throw error;
     throw new Rpc2McpError(`the reply is not valid Hessian2: ${error.message}`, {

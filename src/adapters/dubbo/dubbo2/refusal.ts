@@ -24,8 +24,40 @@ interface Cause {
   isTransient?: boolean;
 }
 
-/** The first that fits counts. */
-const CAUSES: readonly Cause[] = [
+const CLASS_CHECK = /\[Serialization Security\]|Trigger the safety barrier|must implement java\.io\.Serializable/;
+const ALLOW_CLASS = "Make it Serializable, or add it to the provider's allow list.";
+const NO_RESULT = 'The call ran, but the provider could not send its result.';
+const UNBUILDABLE =
+  'Before Dubbo 3.3, Hessian2 cannot build a record, an EnumSet or a class whose constructor refuses null.';
+
+/** The stack trace tells that a getter of the result failed, whatever it threw. */
+const IN_GETTER = /\sat \S+\.PojoUtils\.generalize\(/;
+
+export const failedInGetter = (text: string): boolean => IN_GETTER.test(text);
+
+/** Failures after the method has run, or while it does. The first that fits counts. */
+const LATE_CAUSES: readonly Cause[] = [
+  { message: IN_GETTER, remedy: `${NO_RESULT} One of its getters failed.` },
+  {
+    statuses: [30, 31],
+    remedy: 'Raise `timeout` to wait longer.',
+    isTransient: true,
+  },
+];
+
+/** Why a result could not be written. */
+const RESULT_CAUSES: readonly Cause[] = [
+  { message: CLASS_CHECK, remedy: `${NO_RESULT} Its class check refused a class. ${ALLOW_CLASS}` },
+  {
+    message: /Data length too large/,
+    remedy:
+      "The reply was larger than the provider's payload limit, and the call did run. Ask for less, or raise that limit.",
+  },
+  { statuses: [25, 50], remedy: NO_RESULT },
+];
+
+/** Failures before the method. */
+const EARLY_CAUSES: readonly Cause[] = [
   {
     statuses: [100],
     message: /thread ?pool is exhausted/i,
@@ -40,6 +72,11 @@ const CAUSES: readonly Cause[] = [
       'The provider has no such service, so the call did not run. Check the interface, dubbo.version and dubbo.group.',
   },
   {
+    // From 3.2 on, the reason why a request was not read goes only to the provider's log.
+    message: /^Fail to decode request due to: RpcInvocation /,
+    remedy: `The call did not run. Most often the provider has no such service: check the interface, dubbo.version and dubbo.group. If those are right, its log names an argument that it could not read. ${UNBUILDABLE}`,
+  },
+  {
     message: /NoSuchMethodException|No such method|Not found method/,
     remedy:
       'The provider has no such method, so the call did not run. Check that the definition is of the release that it runs.',
@@ -50,41 +87,39 @@ const CAUSES: readonly Cause[] = [
       "The call did not run. Set dubbo.token to the provider's token. With a registry, which gives it, the provider may just have restarted: try again.",
   },
   {
-    message: /\[Serialization Security\]|Trigger the safety barrier/,
-    remedy: "The provider's class check refused a class. Make it Serializable, or add it to the provider's allow list.",
+    message: CLASS_CHECK,
+    remedy: `The provider's class check refused a class, so the call did not run. ${ALLOW_CLASS}`,
   },
   {
     message: /Data length too large/,
     remedy:
-      "A message was larger than the provider's payload limit. If it was the reply, the call did run: ask for less, or raise that limit.",
+      "The request was larger than the provider's payload limit, so the call did not run. Send less, or raise that limit.",
   },
   {
     message: /Unexpected serialization id/,
     remedy: 'The call did not run. Export the service with serialization=hessian2.',
   },
   {
-    statuses: [30, 31],
-    remedy: 'The call may still have taken effect. Raise `timeout` to wait longer.',
-    isTransient: true,
-  },
-  { statuses: [50], remedy: 'The call ran, but the provider could not send its result.' },
-  {
     statuses: [40],
-    remedy:
-      'The provider could not read the request, so the call did not run. Check that the definition is of the release that it runs.',
+    message: /\sat \S+\.PojoUtils\.realize\w*\(/,
+    remedy: `The provider could not read the request, so the call did not run. Check that the definition is of the release that it runs. ${UNBUILDABLE}`,
   },
 ];
 
 /** A provider ends some messages with the whole request, which may hold credentials. */
 const ECHOED_REQUEST = / ?, (?:channel: consumer:|message:RpcInvocation|consumer incorrect token is).*$/s;
 
-function causeOf(status: number, text: string): Cause | undefined {
-  return CAUSES.find(({ statuses, message }) => statuses?.includes(status) || message?.test(text));
+/** A failure that is not known to come before the method leaves a write in doubt. */
+function causeOf(status: number, text: string): Partial<Cause> & { inDoubt: boolean } {
+  const fits = ({ statuses, message }: Cause): boolean => Boolean(statuses?.includes(status) || message?.test(text));
+  const late = (status === 25 || status === 50 ? RESULT_CAUSES : LATE_CAUSES).find(fits);
+  const early = late ? undefined : EARLY_CAUSES.find(fits);
+  return { ...(late ?? early), inDoubt: !early };
 }
 
 export function refusalReply(code: number, text: string): Reply {
   const status = STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
-  const cause = causeOf(code, text);
+  const { remedy, isTransient, inDoubt } = causeOf(code, text);
   // Dubbo puts the exception's class and message in front of a stack trace, which starts with both again.
   const [message = ''] = withoutStack(text)
     .replace(ECHOED_REQUEST, '')
@@ -94,7 +129,8 @@ export function refusalReply(code: number, text: string): Reply {
     status,
     code,
     // Under `message`, an `error` that was written for the service's own envelope would pick it and drop the remedy.
-    body: { kind: 'json', value: { cause: message, ...(cause && { remedy: cause.remedy }) } },
-    transient: cause?.isTransient,
+    body: { kind: 'json', value: { cause: message, ...(remedy && { remedy }) } },
+    transient: isTransient,
+    inDoubt,
   };
 }

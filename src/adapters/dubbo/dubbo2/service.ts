@@ -100,6 +100,11 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     if (first) await this.route.pool.choose(first, deadlineOf(this.settings));
   }
 
+  inherit(previous: Service): void {
+    if (previous instanceof DubboService && previous.route.directory)
+      this.route.directory?.inherit?.(previous.route.directory, this.interfaces.names);
+  }
+
   async close(): Promise<void> {
     this.route.directory?.close();
     await this.route.pool.close();

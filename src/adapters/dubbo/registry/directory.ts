@@ -78,6 +78,19 @@ export class RegistryDirectory implements Directory {
     return listing.registrations ?? [];
   }
 
+  inherit(previous: Directory, services: readonly string[]): void {
+    if (!(previous instanceof RegistryDirectory)) return;
+    if (previous.registry.place !== this.registry.place || previous.root !== this.root) return;
+    this.registry.inherit(previous.registry);
+    for (const service of services) {
+      const registrations = previous.#listings.get(service)?.registrations;
+      if (!registrations) continue;
+      const listing = this.#listingOf(service);
+      listing.registrations ??= registrations;
+      listing.watcher();
+    }
+  }
+
   close(): void {
     for (const { timer } of this.#listings.values()) clearTimeout(timer);
     this.#listings.clear();

@@ -38,6 +38,12 @@ export class ZooKeeper {
     return this.#read(this.#data, path, watcher, (session, full) => session.data(full, Boolean(watcher)));
   }
 
+  /** Carries on the outage that `previous` is in or has just seen, after which an empty registry is not believed. */
+  inherit(previous: ZooKeeper): void {
+    this.#isAway = previous.#isAway;
+    this.returnedAt = previous.returnedAt;
+  }
+
   /** Ends all watches. A later read connects again. */
   close(): void {
     clearTimeout(this.#retryTimer);
