@@ -16,10 +16,7 @@ const accountsFile = z
 
 /** A password such as `012345` is text that YAML took for a number. */
 function asTyped(reader: RuleReader, account: JsonObject): JsonObject {
-  return mapValues(account, (value, name) => {
-    const typed = typeof value === 'number' ? reader.at(name).typedNumber : undefined;
-    return typed !== undefined && typed !== String(value) ? typed : value;
-  });
+  return mapValues(account, (value, name) => reader.at(name).asTyped(value, (typed) => /\d/.test(typed)));
 }
 
 function noteNamedSecrets(value: Json, name: string, secrets: Secrets): void {
@@ -54,6 +51,7 @@ export async function readAccounts(
     return new Map(Object.entries(written).map(([key, account]) => [key, asTyped(reader.at(key), account)]));
   if (isUnexpanded(written)) return new Map();
   const file = await YamlFile.read(written, context.environment);
+  file.noteSecretVariables(context.secrets);
   const { $schema: _schema, version: _version, ...accounts } = file.parse(accountsFile);
   return readAccounts(new RuleReader(file, reader.warnings, context.secrets), accounts, context);
 }

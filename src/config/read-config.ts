@@ -1,5 +1,6 @@
 import { RuleReader } from '../mapping/rule-reader.js';
 import { YamlFile } from '../mapping/yaml-file.js';
+import { mapValues } from '../model/json.js';
 import type { Toolset } from '../tools/toolset.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
 import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
@@ -10,13 +11,15 @@ import { readKeeping, readStoreSettings, toCodeLimits, toServerSettings } from '
 function readToolset(name: string, section: ToolsetSection, reader: RuleReader): Toolset {
   if (!/^[A-Za-z0-9][\w.-]*$/.test(name))
     throw reader.error(`${name} cannot be part of a URL`, 'Name a toolset with letters, digits, dots, dashes and _.');
-  const { include, exclude = [], readOnly = false, vars = {}, allow, discovery, title, instructions } = section;
+  const vars = mapValues(section.vars ?? {}, (value, key) => reader.at('vars', key).asTyped(value));
+  const { include, exclude = [], readOnly = false, allow, discovery, title, instructions } = section;
   return { include, exclude, readOnly, vars, discovery, title, instructions, allow: reader.expression('allow', allow) };
 }
 
 /** Reads a config file and its mappings. No definition is read yet. */
 export async function readConfig(path: string, context: ReadContext): Promise<Config> {
   const file = await YamlFile.read(path, context.environment);
+  file.noteSecretVariables(context.secrets);
   const reader = new RuleReader(file, [], context.secrets);
   const format = context.adapters ? configFormatFor(context.adapters) : configFormat;
   const written = file.parse(format, (content) => migrateConfig(content, reader));

@@ -24,6 +24,7 @@ import {
   type ServiceConfig,
   UNVERIFIED_TLS,
 } from './config.js';
+import { credentialNamesOf } from './credential-names.js';
 import { type ServiceSection, serviceFormat } from './format.js';
 import { migrateService } from './migrate.js';
 import { noteAccountSecrets, readAccounts } from './read-accounts.js';
@@ -152,6 +153,7 @@ export async function readService(
       target: checkedTarget(target, reader.at('target').placed.place, adapters),
       headers: headers.literal,
       authEntries,
+      credentialNames: credentialNamesOf(reader, section),
       accounts,
       forgetAfterMs: section.forgetAfter || DEFAULTS.forgetAfterMs,
       keepCookies: login !== undefined,

@@ -9,7 +9,7 @@ import { overlay, shapeAt } from '../schema/overlay.js';
 import { toFieldType } from '../schema/repair.js';
 import { ANY, type Facts, LOWER_BOUNDS, type Parts, Shape, UPPER_BOUNDS } from '../schema/shape.js';
 import { isUnexpanded } from './placeholders.js';
-import type { ArgumentRule, CodecRule, FixedRule, ValueSource } from './rules.js';
+import { type ArgumentRule, CODE, type CodecRule, type FixedRule, type ValueSource } from './rules.js';
 
 const inline = new Normaliser((ref) => {
   throw new SetupError(`a mapping cannot refer to ${ref}`, { remedy: 'Write the schema out.' });
@@ -91,7 +91,8 @@ export function literalFor(
   what: string,
   place: string,
 ): WireValue {
-  const wantsText = outlineOf(field).has('string') && !outlineOf(field).admits('integer');
+  const outline = outlineOf(field);
+  const wantsText = outline.admits('string') && (!outline.admits('integer') || CODE.test(literal.typed ?? ''));
   const value = wantsText && literal.typed !== undefined ? literal.typed : toFieldType(literal.value, field);
   const verdict = new Conformer().check(value, field);
   // Fields that are still missing may come from elsewhere.
@@ -110,5 +111,5 @@ export function checkedLiteral({ source, path, place }: FixedRule, outer: Shape)
   const value = isText
     ? String(source.typed)
     : literalFor(source, shapeAt(outer, path) ?? ANY, `the fixed value of ${pathToString(path)}`, place);
-  return { kind: 'literal', value: quoteBigIntegers(value) };
+  return { kind: 'literal', value: quoteBigIntegers(value), ...(source.isSecret && { isSecret: true }) };
 }

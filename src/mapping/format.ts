@@ -7,7 +7,7 @@ const measure = z.union([z.number(), expression]);
 
 export const valueFormat = z
   .json()
-  .describe('A literal, {from: EXPRESSION}, {generate: uuid | hash}, or {value: LITERAL}.');
+  .describe('A literal, {from: EXPRESSION}, {generate: uuid | hash}, {secret: TEXT}, or {value: LITERAL}.');
 export const valuesByPath = z.record(z.string(), valueFormat);
 
 const codec = z.union([

@@ -24,6 +24,13 @@ export function expandVariables(text: string, { variables, needsSecrets }: Envir
   });
 }
 
+/** The variables that a text reads, each with the value that `expandVariables` puts in, if there is one. */
+export function variablesIn(text: string, { variables }: Environment): [name: string, value: string | undefined][] {
+  return [...text.matchAll(REFERENCE)]
+    .filter(([, escaped]) => !escaped)
+    .map(([, , name = '', fallback]) => [name, (Object.hasOwn(variables, name) && variables[name]) || fallback]);
+}
+
 export function isUnexpanded(text: string): boolean {
   return /\$\{[A-Za-z_]\w*\}/.test(text);
 }

@@ -77,6 +77,7 @@ export function parseMapping(path: string, text: string, environment: Environmen
 
 function mappingIn(file: YamlFile, secrets: Secrets): Mapping {
   const { include, exclude = [], defaults, groups, tools, resources, prompts } = file.parse(mappingFormat);
+  file.noteSecretVariables(secrets);
   const reader = new RuleReader(file, [], secrets);
   const selectors = (texts: readonly string[], ...keys: Keys): SelectorRule[] =>
     texts.map((selector, index) => ({ ...reader.at(...keys, index).placed, selector: withPlainSpaces(selector) }));

@@ -7,7 +7,15 @@ import { looksLikeCredential, type Secrets } from '../privacy/secrets.js';
 import { createCodec } from './codecs.js';
 import { compileExpression, type Expression, firstField, withLowerCaseHeaders } from './expression.js';
 import type { CodecSection } from './format.js';
-import { type CodecRule, type FixedRule, type Measure, NAMES_USER, type Placed, type ValueSource } from './rules.js';
+import {
+  CODE,
+  type CodecRule,
+  type FixedRule,
+  type Measure,
+  NAMES_USER,
+  type Placed,
+  type ValueSource,
+} from './rules.js';
 import type { Keys, YamlFile } from './yaml-file.js';
 
 const CALLER_ROOTS = ['account', 'caller', 'headers', 'vars'];
@@ -44,6 +52,16 @@ export class RuleReader {
 
   get typedNumber(): string | undefined {
     return this.file.typedNumberAt(this.keys);
+  }
+
+  /** The names of the environment variables that are read under this key. */
+  get variables(): string[] {
+    return [...new Set(this.file.variablesAt(this.keys).map(([name]) => name))];
+  }
+
+  /** A value with codes such as `012345` and `+4790011223` as the text that was typed. `isCode` tells them. */
+  asTyped(value: Json, isCode = (typed: string): boolean => CODE.test(typed)): Json {
+    return this.file.asTypedAt(this.keys, value, isCode);
   }
 
   error(reason: string, remedy?: string): SetupError {
@@ -106,14 +124,27 @@ export class RuleReader {
         throw this.error('from takes an expression', 'For a literal of this form, wrap it in {value: …}.');
       return { kind: 'from', expression: this.overCall('from', inner) };
     }
-    const value = form === 'value' && inner !== undefined ? inner : written;
-    this.noteSecret(value, name);
-    return { kind: 'literal', value, typed: this.typedNumber };
+    if (form === 'secret' && inner !== undefined && typeof inner !== 'object') return this.at(form).#secret(inner);
+    const isWrapped = form === 'value' && inner !== undefined;
+    const value = isWrapped ? inner : written;
+    const own = isWrapped ? this.at(form) : this;
+    own.noteSecret(value, name);
+    // A lone number is judged by its field's type later. Inside a list or an object, nothing would look at it again.
+    return { kind: 'literal', value: typeof value === 'object' ? own.asTyped(value) : value, typed: own.typedNumber };
+  }
+
+  /** The whole is masked, and so is each variable in it, since a service may quote only that part. */
+  #secret(written: Json): ValueSource {
+    const value = this.asTyped(written, () => true);
+    this.secrets.addCredential(String(value));
+    for (const [, part] of this.file.variablesAt(this.keys)) if (part) this.secrets.add(part);
+    return { kind: 'literal', value, typed: this.typedNumber, isSecret: true };
   }
 
   /** In a login, whatever comes from the environment is a secret unless it is the user's name. */
   noteSecret(value: Json, name: string): void {
     const isLoginSecret = this.keys.includes('login') && this.file.isExpandedAt(this.keys) && !NAMES_USER.test(name);
+    if (isObject(value)) for (const [key, member] of Object.entries(value)) this.at(key).noteSecret(member, key);
     if (typeof value !== 'object' && (isLoginSecret || looksLikeCredential(name)))
       this.secrets.addCredential(this.typedNumber ?? String(value));
   }

@@ -23,9 +23,12 @@ export interface PathRule extends Placed {
 
 export type ValueSource =
   /** `typed` is a number as it was written, for a field that wants text. */
-  | { kind: 'literal'; value: Json; typed?: string | undefined }
+  | { kind: 'literal'; value: Json; typed?: string | undefined; isSecret?: boolean | undefined }
   | { kind: 'from'; expression: Expression }
   | { kind: 'uuid' | 'hash' };
+
+/** Digits that nobody means as an amount, such as `012345` or `+4790011223`. */
+export const CODE = /^(?:0\d{2}|\+\d{6})/;
 
 export interface FixedRule extends PathRule {
   source: ValueSource;

@@ -14,9 +14,11 @@ import {
 } from 'yaml';
 import * as z from 'zod';
 import { messageOf, SetupError } from '../model/errors.js';
-import { nestsDeeperThan } from '../model/json.js';
+import { isObject, type Json, mapValues, nestsDeeperThan } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import { type Environment, expandVariables, isUnexpanded } from './placeholders.js';
+import { namesCredentialVariable, type Secrets } from '../privacy/secrets.js';
+import { type Environment, expandVariables, isUnexpanded, variablesIn } from './placeholders.js';
+import { findSwallowed, passwordAsTyped } from './yaml-scalars.js';
 
 export type Keys = readonly PropertyKey[];
 
@@ -65,6 +67,8 @@ function wording(issue: z.core.$ZodRawIssue): string | undefined {
 /** A config or mapping file, which can name the line of any of its keys. */
 export class YamlFile {
   readonly #pairs = new Map<YAMLMap, ReadonlyMap<unknown, Pair>>();
+  /** The environment variables that each value reads. */
+  readonly #variables = new Map<unknown, ReturnType<typeof variablesIn>>();
 
   private constructor(
     readonly path: string,
@@ -105,6 +109,7 @@ export class YamlFile {
     const file = new YamlFile(path, text, document, lines);
     file.#refusePastedMarks();
     file.#refuseBrokenSyntax();
+    file.#refuseSwallowedValues();
     file.#readScalars(environment);
     return file;
   }
@@ -161,15 +166,46 @@ export class YamlFile {
       throw new SetupError('holds no keys', { place: `${this.path}:1`, remedy: 'Start it with `version: 1`.' });
   }
 
+  #refuseSwallowedValues(): void {
+    const found = findSwallowed(this.document, this.text);
+    if (found)
+      throw new SetupError(`a value starts with ${found.mark}, which YAML does not read as text`, {
+        place: this.#placeAt(found.offset),
+        remedy: 'Put the value in quotes.',
+      });
+  }
+
   #readScalars(environment: Environment): void {
     visit(this.document, {
-      Scalar: (role, node) => {
-        const { value } = node;
-        if (typeof value === 'bigint') node.value = Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
-        else if (typeof value === 'string' && role !== 'key')
+      Scalar: (role, node, ancestors) => {
+        const { value, source = '' } = node;
+        if (role === 'key') return;
+        if (typeof value === 'string') {
+          if (value.includes('${')) this.#variables.set(node, variablesIn(value, environment));
           node.value = expandVariables(value, environment, this.#placeAt(node.range?.[0] ?? 0));
+        } else if (typeof value === 'bigint') {
+          const digits = /^\+?\d+$/.test(source) ? source : String(value);
+          node.value = Number.isSafeInteger(Number(value)) ? Number(value) : digits;
+        }
+        if (typeof value !== 'string') node.value = passwordAsTyped(node, ancestors) ?? node.value;
       },
     });
+  }
+
+  /** Masks each variable that is named like a credential, wherever it stands. */
+  noteSecretVariables(secrets: Secrets): void {
+    for (const [name, value] of [...this.#variables.values()].flat())
+      if (value && namesCredentialVariable(name)) secrets.addCredential(value);
+  }
+
+  /** The environment variables that are read at or under a key, with their values. */
+  variablesAt(keys: Keys): ReturnType<typeof variablesIn> {
+    const { node } = this.#find(keys);
+    const target = isAlias(node) ? node.resolve(this.document) : node;
+    const found: ReturnType<typeof variablesIn> = [];
+    if (isNode(target))
+      visit(target, { Scalar: (_role, each) => void found.push(...(this.#variables.get(each) ?? [])) });
+    return found;
   }
 
   /** The file's content, checked against its format after `migrate` has brought it up to date. */
@@ -178,7 +214,8 @@ export class YamlFile {
     try {
       content = this.document.toJS({ maxAliasCount: 10_000 });
     } catch (error) {
-      throw new SetupError(messageOf(error), {
+      // An alias that is not found may be a password, which the parser's message goes on to quote.
+      throw new SetupError(messageOf(error).replace(/: .*/s, ''), {
         place: this.path,
         remedy: 'Quote a value that starts with *, and keep aliases few.',
       });
@@ -222,6 +259,17 @@ export class YamlFile {
   typedNumberAt(keys: Keys): string | undefined {
     const { node } = this.#find(keys);
     return isScalar(node) && typeof node.value === 'number' ? node.source : undefined;
+  }
+
+  /** A value in which each number or truth value that would be sent otherwise, such as `012345`, is the text that was typed. */
+  asTypedAt(keys: Keys, value: Json, applies: (typed: string) => boolean): Json {
+    if (Array.isArray(value)) return value.map((item, index) => this.asTypedAt([...keys, index], item, applies));
+    if (isObject(value)) return mapValues(value, (member, key) => this.asTypedAt([...keys, key], member, applies));
+    if (value === null || typeof value === 'string') return value;
+    const { node } = this.#find(keys);
+    const target = isAlias(node) ? node.resolve(this.document) : node;
+    const typed = isScalar(target) ? target.source : undefined;
+    return typed && typed !== String(value) && applies(typed) ? typed : value;
   }
 
   isExpandedAt(keys: Keys): boolean {

@@ -50,6 +50,8 @@ export interface ServiceSettings {
   /** Folders and origins that references may reach, beyond the definition's own. */
   allowRefs: readonly string[];
   target?: string | undefined;
+  /** Where the config has its credentials, with their variables, as in `auth.bearer (from API_TOKEN)`. */
+  credentialNames?: readonly string[] | undefined;
   /** Configured headers with a literal value. They go to the service's own origin only. */
   headers: Readonly<Record<string, string>>;
   /** Every credential but a login. The client applies them, and gives the adapter `options.credentials`. */

@@ -58,10 +58,11 @@ export class CallPrivacy {
     return maskSecrets(redactor ? redactor.apply(value) : value, this.mask);
   }
 
-  /** Like `mask`, for a service's message. That may quote a redacted value of `sources` without its key. */
-  hideQuoted(redactor: Redactor, sources: readonly Json[]): (text: string) => string {
+  /** Like `mask`, for a service's message. That may quote a redacted value of `sources` without its key, or one of `hidden`. */
+  hideQuoted(redactor: Redactor, sources: readonly Json[], hidden: Json = null): (text: string) => string {
     const quoted = new HiddenValues();
     for (const source of sources) quoted.noteQuotable(source, redactor);
+    quoted.notePassedOn({ real: hidden, shown: null });
     return (text) => quoted.mask(this.mask(text));
   }
 }

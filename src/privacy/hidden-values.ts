@@ -1,11 +1,7 @@
-import { isObject, type Json, mapValues } from '../model/json.js';
+import { isObject, type Json } from '../model/json.js';
 import { MIN_LENGTH } from './lengths.js';
-import { REDACTED, type Redactor } from './redact.js';
+import { leavesOf, REDACTED, type Redactor, withKeysHidden } from './redact.js';
 import { ValueFinder } from './value-finder.js';
-
-/** A longer value is a document, which no message quotes whole. */
-const MAX_QUOTED_LENGTH = 500;
-const MAX_QUOTED_FROM_DATA = 200;
 
 /** A value as a request gets it, and as a model may see it. */
 export type Paired = { real: Json; shown: Json };
@@ -13,10 +9,8 @@ export type Paired = { real: Json; shown: Json };
 /** What `HiddenValues` needs to go on in another call. */
 export type SavedHidden = { hidden: string[]; passedOn: string[] };
 
-function leavesOf(value: Json): string[] {
-  if (typeof value === 'object') return Object.values(value ?? {}).flatMap(leavesOf);
-  return typeof value === 'boolean' ? [] : [String(value)];
-}
+/** A hidden value may happen to be a word such as `name`, and the field of that name says nothing about it. */
+const isFieldName = (key: string): boolean => /^[a-z_]{1,6}$/.test(key);
 
 /** Remembers what `redact` has hidden, so that it stays hidden when a service gives it back without its key. */
 export class HiddenValues {
@@ -49,7 +43,7 @@ export class HiddenValues {
   /** Notes the values that `redactor` hides in some data, for a message that quotes one. */
   noteQuotable(data: Json, redactor: Redactor): void {
     redactor.apply(data, (hidden) => {
-      for (const leaf of leavesOf(hidden)) if (this.#quoted.size < MAX_QUOTED_FROM_DATA) this.#addQuoted(leaf);
+      for (const leaf of leavesOf(hidden)) if (leaf !== REDACTED) this.#addQuoted(leaf);
     });
   }
 
@@ -74,16 +68,17 @@ export class HiddenValues {
     return this.#whole.has(text) ? REDACTED : this.#finder.replaceIn(text);
   }
 
-  /** Hides every text or number that equals a hidden value. */
+  /** Hides every text, number or key that equals a hidden value. */
   scrub(value: Json): Json {
     if (!this.hidesAnything || value === null) return value;
     if (Array.isArray(value)) return value.map((item) => this.scrub(item));
-    if (isObject(value)) return mapValues(value, (member) => this.scrub(member));
+    const hideKey = (key: string): string => (this.#whole.has(key) && !isFieldName(key) ? REDACTED : key);
+    if (isObject(value)) return withKeysHidden(value, hideKey, (member) => this.scrub(member));
     return this.#whole.has(String(value)) ? REDACTED : value;
   }
 
   #addQuoted(value: string): void {
-    if (value.length < MIN_LENGTH.quoted || value.length > MAX_QUOTED_LENGTH || this.#quoted.has(value)) return;
+    if (value.length < MIN_LENGTH.quoted || this.#quoted.has(value)) return;
     this.#quoted.add(value);
     this.#finder.add(value);
   }

@@ -1,7 +1,8 @@
 import querystring from 'node:querystring';
-import { isObject, type Json, type JsonObject, mapValues, parseInnerJson } from '../model/json.js';
+import { isObject, type Json, type JsonObject, mapValues, parseInnerJson, setOwn } from '../model/json.js';
 import { LabelledText } from './labelled-text.js';
 import { MASK, type Secrets } from './secrets.js';
+import { type ColumnRule, hideBelowFirstRow, hideBesideColumns, hideColumnsInText } from './tables.js';
 
 export const REDACTED = '[redacted]';
 
@@ -28,6 +29,39 @@ export function redactedPaths(entries: readonly string[]): string[][] {
     });
 }
 
+export function leavesOf(value: Json): string[] {
+  if (typeof value === 'object') return Object.values(value ?? {}).flatMap(leavesOf);
+  return typeof value === 'boolean' ? [] : [String(value)];
+}
+
+/** Keys that become alike are numbered, so that no entry is lost. */
+export function withKeysHidden(
+  object: JsonObject,
+  hide: (key: string) => string,
+  change: (member: Json) => Json,
+): JsonObject {
+  const shown: JsonObject = {};
+  let alike = 1;
+  for (const [key, member] of Object.entries(object)) {
+    const hidden = hide(key);
+    setOwn(shown, Object.hasOwn(shown, hidden) ? `${hidden} (${++alike})` : hidden, change(member));
+  }
+  return shown;
+}
+
+/** Such a key is data, as in a map by phone number, and not the name of a field. */
+const DATA_KEY = /\d{4}|.@/;
+
+function hideKeys(value: Json, hidden: ReadonlySet<string>): Json {
+  if (Array.isArray(value)) return value.map((item) => hideKeys(item, hidden));
+  if (!isObject(value)) return value;
+  return withKeysHidden(
+    value,
+    (key) => (hidden.has(key) ? REDACTED : key),
+    (member) => hideKeys(member, hidden),
+  );
+}
+
 /** The keys that lead to a hidden value. Lists are passed through, and `*` is any key. */
 type KeyPath = readonly string[];
 
@@ -38,6 +72,8 @@ const startsAt = ([first]: KeyPath, key: string): boolean => first === key || fi
 export class Redactor {
   readonly #paths: readonly KeyPath[];
   readonly #lastKeys: ReadonlySet<string>;
+  /** The keys that `apply` has met so far, and that may be hidden values themselves. */
+  readonly #dataKeys: string[] = [];
   #labelled: LabelledText | undefined;
 
   /** `rules` are the entries of a mapping's `redact`. */
@@ -63,7 +99,31 @@ export class Redactor {
   /** `onHidden` is given each value that goes. */
   apply(value: Json, onHidden?: (hidden: Json) => void): Json {
     if (this.isEmpty) return value;
-    if (Array.isArray(value)) return value.map((item) => this.apply(item, onHidden));
+    const hidden: Json[] = [];
+    this.#dataKeys.length = 0;
+    const shown = this.#fromTop(value, (each) => hidden.push(each));
+    const keys = new Set(this.#dataKeys.splice(0));
+    if (onHidden) for (const each of hidden) onHidden(each);
+    const hiddenKeys = keys.size > 0 ? leavesOf(hidden).filter((leaf) => keys.has(leaf)) : [];
+    return hiddenKeys.length > 0 ? hideKeys(shown, new Set(hiddenKeys)) : shown;
+  }
+
+  /** Hides only the columns of a table. */
+  applyToTable(text: string, onHidden?: (hidden: Json) => void): string {
+    return this.isEmpty ? text : hideColumnsInText(text, this.#columns(onHidden));
+  }
+
+  #columns(onHidden: OnHidden): ColumnRule {
+    const hide = (cell: Json): string => {
+      onHidden?.(cell);
+      return REDACTED;
+    };
+    return { hides: (name) => this.hides(name), hide };
+  }
+
+  #fromTop(value: Json, onHidden: OnHidden): Json {
+    if (Array.isArray(value))
+      return hideBelowFirstRow(value, this.#columns(onHidden)).map((item) => this.#fromTop(item, onHidden));
     return this.#visit(value, isObject(value) ? this.#pathsInto(value) : NO_PATHS, onHidden);
   }
 
@@ -83,12 +143,13 @@ export class Redactor {
     if (Array.isArray(value)) {
       // A `*` may stand for the item itself, which in XML has a name.
       const inItems = begun.flatMap((path) => (path[0] === '*' ? [path, path.slice(1)] : [path]));
-      return value.map((item) => this.#visit(item, inItems, onHidden));
+      return hideBelowFirstRow(value, this.#columns(onHidden)).map((item) => this.#visit(item, inItems, onHidden));
     }
     if (typeof value === 'string') return this.#inText(value, begun, onHidden);
     if (!isObject(value)) return value;
     const paths = begun.length > 0 ? [...begun, ...this.#paths] : this.#paths;
-    return mapValues(value, (member, key) => {
+    return mapValues(hideBesideColumns(value, this.#columns(onHidden)), (member, key) => {
+      if (DATA_KEY.test(key)) this.#dataKeys.push(key);
       const spelled = spelling(key);
       const rests = paths.filter((path) => startsAt(path, spelled)).map((path) => path.slice(1));
       if (rests.every((rest) => rest.length > 0)) return this.#visit(member, rests, onHidden);
@@ -101,10 +162,11 @@ export class Redactor {
     const inner = /^\s*[[{]/.test(text) ? parseInnerJson(text) : undefined;
     if (inner === undefined) {
       this.#labelled ??= new LabelledText([...this.#lastKeys]);
-      return this.#labelled.replaceIn(this.#inEscapes(text, onHidden), (value) => {
-        onHidden?.(value);
-        return REDACTED;
-      });
+      const { hide } = this.#columns(onHidden);
+      const table = /[\r\n]|<table/i.test(text) ? this.applyToTable(text, onHidden) : text;
+      // A header such as `phone\tname` is no label with its value.
+      const header = table === text ? '' : (/^[^\r\n=:<]*[\r\n]/.exec(table)?.[0] ?? '');
+      return header + this.#labelled.replaceIn(this.#inEscapes(table.slice(header.length), onHidden), hide);
     }
     let changed = false;
     const redacted = this.#visit(inner, begun, (hidden) => {
@@ -119,7 +181,7 @@ export class Redactor {
     if (!/%3[ADE]/i.test(text)) return text;
     return text.replace(/[^\s&="<>]+/g, (part) => {
       const decoded = /%3[ADE]/i.test(part) ? querystring.unescape(part.replaceAll('+', ' ')) : part;
-      const redacted = decoded === part ? part : String(this.apply(decoded, onHidden));
+      const redacted = decoded === part ? part : this.#inText(decoded, NO_PATHS, onHidden);
       return redacted === decoded
         ? part
         : redacted
@@ -133,8 +195,7 @@ export class Redactor {
 /** Masks secrets in keys and values, so that the JSON stays valid. */
 export function maskSecrets(value: Json, mask: Secrets['mask']): Json {
   if (Array.isArray(value)) return value.map((item) => maskSecrets(item, mask));
-  if (isObject(value))
-    return Object.fromEntries(Object.entries(value).map(([key, member]) => [mask(key), maskSecrets(member, mask)]));
+  if (isObject(value)) return withKeysHidden(value, mask, (member) => maskSecrets(member, mask));
   if (typeof value === 'string') return mask(value);
   const masked = typeof value === 'number' ? mask(String(value)) : undefined;
   return masked === MASK || masked === REDACTED ? masked : value;

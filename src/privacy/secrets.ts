@@ -17,6 +17,15 @@ export function looksLikeCredential(name: string): boolean {
   return CREDENTIAL.test(name) && !ABOUT_CREDENTIAL.test(name);
 }
 
+const CREDENTIAL_VARIABLE = /_(?:pass|pin|pat)$|(?:signing|encryption|license|master|app|client)_?key$/i;
+const SETTING_VARIABLE =
+  /^(?:old)?pwd$|_(?:id|file|path|dir|mount|prefix|header|field|param|scheme|host|domain|endpoint|issuer|audience|scopes?|region|user|timeout|ttl|lifetime|length|limit|enabled)$/i;
+
+/** Whether an environment variable of this name holds a credential, and not a setting about one. */
+export function namesCredentialVariable(name: string): boolean {
+  return (looksLikeCredential(name) || CREDENTIAL_VARIABLE.test(name)) && !SETTING_VARIABLE.test(name);
+}
+
 /** Masks the texts under keys that are named like credentials. `name` is the key of `value` itself. */
 export function maskByName(value: Json, name: string): Json {
   if (Array.isArray(value)) return value.map((item) => maskByName(item, name));

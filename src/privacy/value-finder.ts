@@ -21,7 +21,8 @@ function formsOf(value: string): Iterable<string> {
 export class ValueFinder {
   /** How many times each form was added and not yet removed. */
   readonly #forms = new Map<string, number>();
-  readonly #byEnding = new Map<number, Set<string>>();
+  /** For each ending, how many forms of each length have it. */
+  readonly #byEnding = new Map<number, Map<number, number>>();
   /** How many endings each slot has. Asking it is far quicker than asking the map at every character. */
   #slots: Uint16Array | undefined;
   #sorted: string[] | undefined;
@@ -40,7 +41,8 @@ export class ValueFinder {
       if (count > 0) continue;
       const ending = this.#endingOf(form);
       if (!this.#byEnding.has(ending)) this.#countInSlot(ending, 1);
-      this.#byEnding.set(ending, (this.#byEnding.get(ending) ?? new Set<string>()).add(form));
+      const lengths = this.#byEnding.get(ending) ?? new Map<number, number>();
+      this.#byEnding.set(ending, lengths.set(form.length, (lengths.get(form.length) ?? 0) + 1));
       this.#sorted = undefined;
     }
   }
@@ -53,8 +55,10 @@ export class ValueFinder {
       this.#forms.set(form, count - 1);
       if (count > 1) continue;
       const ending = this.#endingOf(form);
-      const alike = this.#byEnding.get(ending);
-      if (alike?.delete(form) && alike.size === 0) {
+      const lengths = count === 1 ? this.#byEnding.get(ending) : undefined;
+      const alike = lengths?.get(form.length) ?? 0;
+      if (alike > 1) lengths?.set(form.length, alike - 1);
+      else if (lengths?.delete(form.length) && lengths.size === 0) {
         this.#byEnding.delete(ending);
         this.#countInSlot(ending, -1);
       }
@@ -64,27 +68,38 @@ export class ValueFinder {
   }
 
   replaceIn(text: string): string {
-    return this.#candidatesIn(text).reduce((rest, form) => rest.replaceAll(form, this.placeholder), text);
-  }
-
-  /** The forms that `text` may hold, longest first. */
-  #candidatesIn(text: string): readonly string[] {
     if (this.#forms.size <= FEW_FORMS) {
       this.#sorted ??= longestFirst(this.#forms.keys());
-      return this.#sorted;
+      return this.#sorted.reduce((rest, form) => rest.replaceAll(form, this.placeholder), text);
     }
+    let [replaced, copied] = ['', 0];
+    for (const [start, end] of this.#spansIn(text)) {
+      replaced += text.slice(copied, start) + this.placeholder;
+      copied = end;
+    }
+    return replaced + text.slice(copied);
+  }
+
+  /** Where the forms stand in `text`, in order. Those that overlap are joined. */
+  #spansIn(text: string): [start: number, end: number][] {
     if (!this.#slots) {
       this.#slots = new Uint16Array(2 ** SLOT_BITS);
       for (const ending of this.#byEnding.keys()) this.#countInSlot(ending, 1);
     }
     const slots = this.#slots;
-    const found = new Set<string>();
-    for (let at = 0, ending = 0; at < text.length; at++) {
-      ending = this.#nextEnding(ending, text.charCodeAt(at));
-      const forms = slots[slotOf(ending)] ? this.#byEnding.get(ending) : undefined;
-      if (forms) for (const form of forms) if (text.endsWith(form, at + 1)) found.add(form);
+    const spans: [number, number][] = [];
+    for (let end = 1, ending = 0; end <= text.length; end++) {
+      ending = this.#nextEnding(ending, text.charCodeAt(end - 1));
+      const lengths = slots[slotOf(ending)] ? this.#byEnding.get(ending) : undefined;
+      if (!lengths) continue;
+      for (const length of lengths.keys()) {
+        let start = end - length;
+        if (start < 0 || !this.#forms.has(text.slice(start, end))) continue;
+        while ((spans.at(-1)?.[1] ?? 0) > start) start = Math.min(start, spans.pop()?.[0] ?? start);
+        spans.push([start, end]);
+      }
     }
-    return longestFirst(found);
+    return spans;
   }
 
   /** Takes five bits of one more character, and drops those of all but the last `minLength` characters. */

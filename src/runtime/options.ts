@@ -12,7 +12,7 @@ type Duration = string;
 /** JMESPath over the reply's body. */
 type Expression = string;
 type Measure = Expression | number;
-/** By field path: a literal, `{from: EXPRESSION}`, `{generate: 'uuid' | 'hash'}` or `{value: LITERAL}`. */
+/** By field path: a literal, `{from: EXPRESSION}`, `{generate: 'uuid' | 'hash'}`, `{secret: TEXT}` or `{value: LITERAL}`. */
 type Values = Readonly<Record<string, unknown>>;
 
 export type CodecOption =

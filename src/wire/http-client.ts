@@ -67,6 +67,7 @@ export class HttpClient {
         exchange.discard();
         redirection = {
           first,
+          isWrite,
           leftOrigin: !isTrusted || next.origin !== first.origin,
           // 307 and 308 ask for the same request at another place, in place of carrying it out.
           mayFollowWrite: redirection?.mayFollowWrite || (isWrite && exchange.status < 307),

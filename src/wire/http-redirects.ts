@@ -5,6 +5,7 @@ import type { HttpRequest } from './http-exchange.js';
 export interface Redirection {
   first: HttpRequest;
   leftOrigin: boolean;
+  isWrite: boolean;
   /** The first request may have changed something, and its answer did not rule that out. */
   mayFollowWrite: boolean;
 }
@@ -55,6 +56,20 @@ export function redirected({ request, status, headers: { location } }: ResponseH
     headers: Object.fromEntries(kept),
     body: becomesGet ? undefined : request.body,
   };
+}
+
+/** Whether a write has ended at a web page, such as a service's console, which says nothing about that write. */
+export function isStrayPage({ request, status, headers }: ResponseHead, body: Body, redirection: Redirection): boolean {
+  const { first, isWrite, mayFollowWrite } = redirection;
+  if (!isWrite || status >= 300 || body.kind !== 'text') return false;
+  const isDocument = /^\s*<(?:!doctype html|html)/i.test(body.text);
+  if (!isDocument && !(/html/i.test(headers['content-type'] ?? '') && /^\s*</.test(body.text))) return false;
+  const { accept = '' } = first.headers;
+  if (/html/i.test(accept)) return false;
+  if (/json/i.test(accept) && !accept.includes('*/*')) return true;
+  // With no type declared, a form's answer may be a page. After 307 or 308, though, that page got the write itself.
+  const placeOf = ({ path }: HttpRequest): string => path.replace(/\/?(?:\?.*)?$/, '');
+  return isDocument && !mayFollowWrite && !placeOf(request).endsWith(placeOf(first));
 }
 
 /** Whether the redirects from `first` ended at a web page that asks a person to sign in. */

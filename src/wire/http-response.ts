@@ -2,7 +2,7 @@ import type { Body, Reply } from '../model/reply.js';
 import type { Limits } from '../model/service-settings.js';
 import { charsetOf, decodeText, tooLarge } from './decode.js';
 import type { Exchange, HttpRequest } from './http-exchange.js';
-import { isSignInPage, type Redirection } from './http-redirects.js';
+import { isSafeMethod, isSignInPage, isStrayPage, type Redirection } from './http-redirects.js';
 
 const TRANSIENT = new Set([408, 429, 502, 503, 504]);
 /** Room for a body of unknown length grows by this factor. Room that is never written to takes no memory. */
@@ -115,15 +115,18 @@ export class HttpResponse {
     const redirection = this.#redirection;
     const reply: Reply = { ok: this.ok, status: this.statusLine, code, headers, body };
     const wantsSignIn = redirection !== undefined && isSignInPage(this, body, redirection.first);
-    if (wantsSignIn) {
+    if (wantsSignIn || (redirection && isStrayPage(this, body, redirection))) {
       const page = this.request.origin + this.request.path.replace(/[?;].*/, '');
       reply.ok = false;
-      reply.status = `Redirected to a sign-in page (${page})`;
+      reply.status = wantsSignIn
+        ? `Redirected to a sign-in page (${page})`
+        : `Redirected to a web page (${page}), which is no answer to this request. Check the target and its base path.`;
       reply.body = { kind: 'empty' };
     }
     if (headers['retry-after']) reply.retryAfterMs = retryAfterMs(headers['retry-after']);
     if (isTransientStatus(code)) reply.transient = true;
-    if (code === 502 || code === 504) reply.inDoubt = true;
+    // A write's 302 that is not followed may come after it was carried out.
+    if (code === 502 || code === 504 || (code === 302 && !isSafeMethod(this.request.method))) reply.inDoubt = true;
     // Another origin got no credentials, so its 401 says nothing about them.
     const isTurnedAway = wantsSignIn || (code === 401 && !redirection?.leftOrigin);
     if (redirection?.mayFollowWrite) {

@@ -28,7 +28,8 @@ function loginFields(rules: readonly FixedRule[], values: ValueWriter): Code | u
   const fields = rules.map((rule): Entry => {
     const { path, source } = rule;
     const position = path.at(-1);
-    const text = source.kind === 'literal' && !hasReference(values.writtenValue(rule)) && source.value;
+    const text =
+      source.kind === 'literal' && !source.isSecret && !hasReference(values.writtenValue(rule)) && source.value;
     const isUnnamed = typeof position === 'number' && typeof text === 'string';
     return [pathToString(path), isUnnamed ? values.replace(text, `login field ${position}`, 'env') : values.rule(rule)];
   });

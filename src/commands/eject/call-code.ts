@@ -124,16 +124,20 @@ export class CallWriter {
     // The runtime sends a job's polls with the headers under `fixed`. A poll that is written out lists its own.
     const mayGoWithPolls = (path[0] === 'header' || path[0] === 'cookie') && tool.canWait;
     const goesWithPolls = mayGoWithPolls && (sender !== undefined || !tool.waitRecipes.poll);
-    // Each page has a key of its own, and each item of a list its own UUID.
+    // Each page has a key of its own, a step's covers what it takes from others, and each item of a list has its own UUID.
+    const { paginate, fixed } = tool.recipe.plan;
     const isMany =
-      source.kind === 'hash' ? tool.recipe.plan.paginate : source.kind === 'uuid' && sender && path.includes(EACH);
+      source.kind === 'hash'
+        ? paginate || fixed.some((other) => readsSteps(other))
+        : source.kind === 'uuid' && sender && path.includes(EACH);
     // An account belongs to the service, so the handler's context cannot read it.
     const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
     // Boundaries hold for what a caller gives, so the runtime must know that this is the operator's.
     const isBounded = tool.operation.bounded?.fields.some(
       (field) => startsWith(path, field) || startsWith(field, path),
     );
-    const isForRuntime = goesWithPolls || isMany || readsAccount || isBounded;
+    const isSecret = source.kind === 'literal' && source.isSecret;
+    const isForRuntime = isSecret || goesWithPolls || isMany || readsAccount || isBounded;
     if (sender && !isForRuntime) {
       this.later.push([pathToString(path), this.#found(rule, sender)]);
       this.#laterPaths.push(path);

@@ -68,6 +68,8 @@ function headersCode({ source }: ServiceTools, written: JsonObject, values: Valu
   const { settings, computedHeaders } = source;
   const literals = Object.entries(settings.headers).map(([name, value]): Entry => {
     const original = written[name];
+    const secret = isObject(original) ? original.secret : undefined;
+    if (secret !== undefined) return [name, values.secret(typeof secret === 'string' ? secret : value, name)];
     return [name, values.field(name, value, isObject(original) ? original.value : original)];
   });
   const computed = computedHeaders.map(

@@ -2,7 +2,7 @@ import { REFERENCE } from '../../mapping/placeholders.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { pathToString } from '../../model/field-path.js';
 import { isObject, type Json } from '../../model/json.js';
-import { looksLikeCredential } from '../../privacy/secrets.js';
+import { looksLikeCredential, namesCredentialVariable } from '../../privacy/secrets.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { namesSecret } from '../survey.js';
 import type { Code } from './code.js';
@@ -45,7 +45,7 @@ export class ValueWriter {
 
   readonly text = (written: string): Code =>
     this.#interpolated(written, (name, fallback) =>
-      namesSecret(name) ? this.#readSecret(name, fallback) : this.read(name, fallback),
+      namesSecret(name) || namesCredentialVariable(name) ? this.#readSecret(name, fallback) : this.read(name, fallback),
     );
 
   written(value: Json | undefined): Code | undefined {
@@ -80,10 +80,11 @@ export class ValueWriter {
     return literal(hasReferences ? written : value, textCode, name);
   }
 
-  /** A fixed value as it was written, without the `{value: …}` that may be around it. */
-  writtenValue({ keys }: FixedRule): Json | undefined {
+  /** A fixed value as it was written, without the `{value: …}` or `{secret: …}` that may be around it. */
+  writtenValue({ keys, source }: FixedRule): Json | undefined {
     const written = this.writtenAt(keys);
-    return isObject(written) && Object.keys(written).join() === 'value' ? written.value : written;
+    const form = source.kind === 'literal' && source.isSecret ? 'secret' : 'value';
+    return isObject(written) && Object.keys(written).join() === form ? written[form] : written;
   }
 
   /** The code for what is written under some keys, if that reads the environment. */
@@ -103,6 +104,10 @@ export class ValueWriter {
     if (source.kind === 'from')
       return hasReference(written) ? literal(written, this.text) : literal({ from: source.expression.source });
     if (source.kind !== 'literal') return literal({ generate: source.kind });
+    if (source.isSecret) {
+      const text = typeof written === 'string' ? written : String(source.value);
+      return object([['secret', this.secret(text, pathToString(path))]]);
+    }
     const code = this.field(String(path.at(-1)), source.value, written);
     return isObject(source.value) ? object([['value', code]]) : code;
   }

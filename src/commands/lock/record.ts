@@ -25,7 +25,7 @@ function fixedText({ path, source }: FixedRule): string {
   if (source.kind !== 'literal') return `generate ${source.kind}`;
   const isSecret = (name: string, value: unknown): boolean =>
     looksLikeCredential(name) && !(typeof value === 'string' && /^(\w+ )?\$\{\w+\}$/.test(value));
-  if (isSecret(String(path.at(-1)), source.value)) return MASK;
+  if (source.isSecret || isSecret(String(path.at(-1)), source.value)) return MASK;
   return JSON.stringify(JSON.parse(stringifyCanonical(source.value)), (key, value) =>
     isSecret(key, value) ? MASK : value,
   );

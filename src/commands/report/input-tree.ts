@@ -36,7 +36,7 @@ export function codecToText(spec: CodecSpec): string {
 function sentText(path: FieldPath, source: ValueSource, shown: ShownText): string {
   if (source.kind === 'from') return shown.value(`from ${source.expression.source}`);
   if (source.kind !== 'literal') return source.kind === 'uuid' ? 'a new UUID' : 'a hash of the call';
-  if (looksLikeCredential(String(path.at(-1)))) return MASK;
+  if (source.isSecret || looksLikeCredential(String(path.at(-1)))) return MASK;
   const hidingCredentials = (key: string, value: unknown): unknown => (looksLikeCredential(key) ? MASK : value);
   return shown.value(JSON.stringify(source.value, hidingCredentials));
 }

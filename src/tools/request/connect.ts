@@ -4,6 +4,7 @@ import { Client } from '../../client/client.js';
 import type { ClientHost } from '../../client/invocation.js';
 import { isTruthy } from '../../mapping/expression.js';
 import { type FixedRule, type LoginRules, loginValues, NO_RULES } from '../../mapping/rules.js';
+import { saysItFailed } from '../../model/envelope.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
 import { ANONYMOUS } from '../../model/identity.js';
 import { asText, type Json } from '../../model/json.js';
@@ -29,23 +30,43 @@ function fieldsOf(values: readonly (readonly [FixedRule, Json])[], secrets: read
   };
 }
 
-/** A short number, such as a user's id, also stands in ordinary results. */
-function isSecret([{ path, source }, value]: readonly [FixedRule, Json]): boolean {
-  return source.kind === 'from' && (looksLikeCredential(String(path.at(-1))) || !/^\d{1,15}$/.test(asText(value)));
+const NAMES_PROOF = /sess|sid$|auth(?!or)|jwt|ticket|[cx]srf|nonce|bearer|key$|hash$/i;
+const NAMES_SUBJECT =
+  /company|tenant|org|user|account|customer|mail|name|region|locale|lang|role|workspace|project|site|branch|shop|store|realm|database|instance|domain|host|ur[li]$/i;
+/** With a credential that is named as one, a further value must be this long to pass for another. */
+const MIN_UNNAMED_TOKEN = 20;
+
+/** The credentials among what a login sets. A company's name or a user's id also stands in ordinary results. */
+function credentialsAmong(values: readonly (readonly [FixedRule, Json])[]): string[] {
+  const found = values.flatMap(([{ path, source }, value]) => {
+    if (source.kind !== 'from') return [];
+    const names = [String(path.at(-1)), ...source.expression.paths.flatMap((read) => read.slice(1).slice(-1))];
+    const isNamed = names.some((name) => looksLikeCredential(name) || NAMES_PROOF.test(name));
+    if (!isNamed && names.some((name) => NAMES_SUBJECT.test(name))) return [];
+    return { isNamed, text: isNamed ? asText(value).replace(/^[A-Za-z]+ /, '') : asText(value) };
+  });
+  const least = found.some(({ isNamed }) => isNamed) ? MIN_UNNAMED_TOKEN : 0;
+  const looksRandom = (text: string): boolean =>
+    text.length >= least && !/\s|^\d{1,15}$|^\p{Lu}?\p{Ll}{1,14}$/u.test(text);
+  return found.filter(({ isNamed, text }) => isNamed || looksRandom(text)).map(({ text }) => text);
 }
 
 /** A service's `auth.login`, in the form that the client uses. */
 function loginOf(source: RecipeSource, rules: LoginRules): Login & { recipe: RequestRecipe } {
   const recipe = followUpRecipe({ ...source, login: undefined }, rules, () => NO_RULES);
   // The reply is not shown: it may hold credentials that are not yet known as secrets.
-  const failed = (cause: string): Refusal =>
-    new Refusal(`Logging in to ${source.settings.name} failed: ${cause}. Check auth.login in the config.`);
+  const { name, credentialNames } = source.settings;
+  const own = credentialNames?.find((each) => each.startsWith('auth.login')) ?? 'auth.login';
+  const failed = (cause: string, advice = `Check ${own} in the config.`): Refusal =>
+    new Refusal(`Logging in to ${name} failed: ${cause}. ${advice}`);
   const valueIn = (reply: Reply, rule: FixedRule): Json => {
     try {
       return resolveValue(rule, { ...NOBODY, after: { reply, data: dataOf(reply.body) } });
     } catch (error) {
       if (!(error instanceof Rpc2McpError) || rule.source.kind !== 'from') throw error;
-      throw failed(`its reply has nothing at ${rule.source.expression.source}`);
+      // Many services turn a wrong password down under a status of success.
+      const advice = `Most likely the user or the password is wrong: check ${own}. If both are right, check that path.`;
+      throw failed(`its reply has nothing at ${rule.source.expression.source}`, advice);
     }
   };
   return {
@@ -60,9 +81,9 @@ function loginOf(source: RecipeSource, rules: LoginRules): Login & { recipe: Req
       fixedRequest(recipe.plan, (rule) => resolveValue(rule, { ...NOBODY, identity, service: source.settings })),
     fieldsFrom(reply) {
       if (!reply.ok) throw failed(reply.status);
+      if (saysItFailed(dataOf(reply.body))) throw failed('the service turned it down');
       const values = rules.set.map((rule) => [rule, valueIn(reply, rule)] as const);
-      const withoutScheme = ([, value]: readonly [FixedRule, Json]): string => asText(value).replace(/^[A-Za-z]+ /, '');
-      return fieldsOf(values, values.filter(isSecret).map(withoutScheme));
+      return fieldsOf(values, credentialsAmong(values));
     },
     saysExpired(reply) {
       try {

@@ -64,15 +64,20 @@ export function fillTemplate(template: Template, values: WireObject = {}, multiS
     // A router would take this value for the one that was left out.
     if (omitted) throw new FieldError(['path', omitted], 'it is needed, because a later part of the path is given');
     const encode = escapeFor(part, multiSegment);
-    const text = value === null ? '' : forField('path', name, () => expand(name, value, part, encode));
+    const expanded = value === null ? '' : forField('path', name, () => expand(name, value, part, encode));
+    const next = template[i + 1] ?? '';
+    const endsPath = next === '' && i + 2 >= template.length;
+    // Services list a folder as `team/`, and it is then asked for by that name.
+    const mayBeFolder =
+      multiSegment?.includes(name) && (endsPath || (typeof next === 'string' && next.startsWith('/')));
+    const text = mayBeFolder ? expanded.replace(/(?<=.)\/$/, '') : expanded;
     if (text === '') throw new FieldError(['path', name], 'a path value cannot be empty');
     if (/^\/|\/\/|\/$/.test(text)) throw new FieldError(['path', name], 'a path value cannot have an empty segment');
     if (text.includes('.') || part.allowReserved) {
-      const next = template[i + 1];
       const segments = filled.slice(filled.lastIndexOf('/') + 1) + text + (typeof next === 'string' ? next : '');
       if (DOT_SEGMENT.test(segments)) throw new FieldError(['path', name], 'a path segment cannot be "." or ".."');
     }
-    filled += text;
+    filled += endsPath ? expanded : text;
   }
   return filled || '/';
 }
