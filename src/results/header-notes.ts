@@ -59,7 +59,7 @@ function signOfMore(name: string, text: string, answer: Answer): string | undefi
   return isMore ? `${name}: ${withoutCredentials(text)}` : undefined;
 }
 
-/** A SOAP header is a structure, whose fields count as headers too. */
+/** In some protocols a header is a structure, whose fields count as headers too. */
 function flatHeaders(headers: JsonObject): [string, Json][] {
   return Object.entries(headers).flatMap(([name, value]): [string, Json][] =>
     isObject(value) ? Object.entries(value).map(([key, inner]) => [`${name}.${key}`, inner]) : [[name, value]],

@@ -98,7 +98,7 @@ test('a select that is wrong, or asks for endless room, is refused and harms not
   const api = await loadCut(() => ({ json: rows(40) }));
   const handle = handleIn((await api.call()).note);
   expect((await api.read({ handle, select: 'a[' })).text).toMatch(/select: it is not valid JMESPath/);
-  expect((await api.read({ handle, select: 'abs(@)' })).text).toMatch(/^select failed: .*abs/);
+  expect((await api.read({ handle, select: 'abs(@)' })).text).toMatch(/^The select failed: .*abs/);
   expect((await api.read({ handle, select: "pad_left('a', `140000000`)" })).text).toMatch(/too much time or memory/);
   expect((await api.read({ handle, select: 'length(@)' })).text).toBe('40');
 });

@@ -11,8 +11,8 @@ const MAX_DEPTH = 6;
 const MAX_COLUMNS = 1500;
 
 /** One path in the items of a list, with all that they have there. A list on the way adds no step to the path. */
-export class Column {
-  readonly children = new Map<string, Column>();
+export class ItemColumn {
+  readonly children = new Map<string, ItemColumn>();
   readonly depth: number;
   /** Whether some item has a list here. */
   isList = false;
@@ -24,7 +24,7 @@ export class Column {
 
   constructor(
     readonly key: string,
-    readonly parent?: Column,
+    readonly parent?: ItemColumn,
   ) {
     this.depth = parent ? parent.depth + 1 : 0;
   }
@@ -34,7 +34,7 @@ export class Column {
   }
 
   /** The column that tells which thing the object here is. */
-  get identity(): Column | undefined {
+  get identity(): ItemColumn | undefined {
     for (const [key, child] of this.children) if (child.rows.length > 0 && isIdentity(key)) return child;
     return undefined;
   }
@@ -51,10 +51,10 @@ export class Column {
 }
 
 /** Turns items into columns, in one pass. Gives the column of the items themselves. */
-export function columnsOf(items: readonly JsonObject[]): Column {
-  const root = new Column('');
+export function columnsOf(items: readonly JsonObject[]): ItemColumn {
+  const root = new ItemColumn('');
   let count = 0;
-  function read(column: Column, row: number, value: Json | undefined, isInList: boolean): void {
+  function read(column: ItemColumn, row: number, value: Json | undefined, isInList: boolean): void {
     if (typeof value !== 'object' || value === null) column.add(row, value ?? null, isInList);
     else if (Array.isArray(value)) {
       column.isList = true;
@@ -65,7 +65,7 @@ export function columnsOf(items: readonly JsonObject[]): Column {
         let child = column.children.get(key);
         if (!child) {
           if (++count > MAX_COLUMNS * (column.depth === 0 ? 2 : 1)) continue;
-          child = new Column(key, column);
+          child = new ItemColumn(key, column);
           column.children.set(key, child);
         }
         read(child, row, value[key], isInList);

@@ -2,7 +2,7 @@ import { isObject, type Json, type JsonObject, setOwn } from '../../model/json.j
 import { head, selectFor } from '../cut.js';
 import { type Outlined, writeOutline } from '../outline.js';
 import { bulkOf, withItems } from './bulk.js';
-import { type Cell, type Column, columnsOf } from './columns.js';
+import { type Cell, columnsOf, type ItemColumn } from './columns.js';
 import { ESSENTIAL, isEmpty, labelOf, type Weighed, WORTH_SHOWING, weighColumns } from './weigh.js';
 
 /** Of the list's own size. */
@@ -22,7 +22,7 @@ export interface Overview {
   note: string;
 }
 
-function pathOf({ key, parent, isList, children }: Column): string {
+function pathOf({ key, parent, isList, children }: ItemColumn): string {
   const step = `${selectFor([key])}${isList && children.size > 0 ? '[]' : ''}`;
   return parent?.parent ? `${pathOf(parent)}.${step}` : step;
 }
@@ -43,13 +43,13 @@ class Choice {
   readonly shared: string[] = [];
   readonly usual: string[] = [];
   /** The columns that the items or the note give. */
-  readonly told = new Set<Column>();
+  readonly told = new Set<ItemColumn>();
   hasShortened = false;
-  readonly #shown = new Map<Column, { maxText: number; rows: Set<number>; hasUsual: boolean }>();
+  readonly #shown = new Map<ItemColumn, { maxText: number; rows: Set<number>; hasUsual: boolean }>();
   /** For each column on the way to one that is shown, the items in which that is so. */
-  readonly #opened = new Map<Column, Set<number>>();
+  readonly #opened = new Map<ItemColumn, Set<number>>();
   /** For each list, what names its objects. A value in a list means nothing without that. */
-  readonly #labels = new Map<Column, Column | undefined>();
+  readonly #labels = new Map<ItemColumn, ItemColumn | undefined>();
   readonly #texts: Cell[][] = [];
   readonly #noteRoom = { ...NOTE_CHARS };
 
@@ -86,7 +86,7 @@ class Choice {
     return worth < ESSENTIAL && this.#texts.some(isSame);
   }
 
-  #labelOf(list: Column): Column | undefined {
+  #labelOf(list: ItemColumn): ItemColumn | undefined {
     if (!this.#labels.has(list)) this.#labels.set(list, list.isList ? labelOf(list) : undefined);
     return this.#labels.get(list);
   }
@@ -107,7 +107,7 @@ class Choice {
   }
 
   /** What the overview has of a value, if anything. `isLabel` shows it whether or not it was chosen. */
-  subset(column: Column, row: number, value: Json, isLabel = false): Json | undefined {
+  subset(column: ItemColumn, row: number, value: Json, isLabel = false): Json | undefined {
     const shown = this.#shown.get(column);
     const isShown = isLabel || shown?.rows.has(row);
     if (!isShown && !this.#opened.get(column)?.has(row)) return undefined;
@@ -117,7 +117,7 @@ class Choice {
     return this.#shortened(value, shown?.maxText ?? NOTE_CHARS.usual);
   }
 
-  fieldsOf(column: Column, row: number, object: JsonObject, label?: Column): JsonObject {
+  fieldsOf(column: ItemColumn, row: number, object: JsonObject, label?: ItemColumn): JsonObject {
     const fields: JsonObject = {};
     for (const key in object) {
       const child = column.children.get(key);
@@ -128,7 +128,7 @@ class Choice {
   }
 
   /** A list that is shown keeps all its items. */
-  #itemOf(list: Column, row: number, item: Json): Json {
+  #itemOf(list: ItemColumn, row: number, item: Json): Json {
     if (isObject(item)) return this.fieldsOf(list, row, item, this.#labelOf(list));
     return this.#shortened(item, this.#shown.get(list)?.maxText ?? NOTE_CHARS.usual);
   }
@@ -141,7 +141,7 @@ class Choice {
 }
 
 /** The columns with values that neither the items nor the note give. An object of which nothing is given is named alone. */
-function leftOut(column: Column, told: ReadonlySet<Column>): Outlined | undefined {
+function leftOut(column: ItemColumn, told: ReadonlySet<ItemColumn>): Outlined | undefined {
   const marks = column.isList ? '[]' : '';
   const fields = [...column.children].flatMap(([key, child]) => {
     const left = leftOut(child, told);

@@ -1,10 +1,10 @@
 import type { Json } from '../../model/json.js';
 import { type Role, wordsOf } from '../field-roles.js';
-import type { Cell, Column } from './columns.js';
+import type { Cell, ItemColumn } from './columns.js';
 
 /** What a column is worth to somebody who scans the list, and what it takes to show. */
 export interface Weighed {
-  column: Column;
+  column: ItemColumn;
   worth: number;
   /** The items that have something to say here, and the cell of each. */
   rows: number[];
@@ -64,7 +64,7 @@ function tally(cells: readonly Cell[]): { variety: number; commonest: Cell; coun
 }
 
 /** A name may be in any language, or mean nothing to a stranger, so the values have the last word. */
-function roleByValues({ role }: Column, sample: Json | undefined): Role | 'opaque' {
+function roleByValues({ role }: ItemColumn, sample: Json | undefined): Role | 'opaque' {
   if (typeof sample === 'boolean') return role === 'state' ? role : 'other';
   if (typeof sample !== 'string') return role === 'name' || role === 'text' ? 'other' : role;
   if (LINK.test(sample)) return 'link';
@@ -82,7 +82,7 @@ class Scales {
   constructor(private readonly itemCount: number) {}
 
   /** `distance` is what a column loses by where it lies. */
-  weighWithin(holder: Column, distance: number): void {
+  weighWithin(holder: ItemColumn, distance: number): void {
     const label = this.#isReference(holder) ? labelOf(holder) : undefined;
     for (const column of holder.children.values()) {
       // Of another thing that an item refers to, a person wants the name.
@@ -95,12 +95,12 @@ class Scales {
   }
 
   /** An object with an id is another thing, unless each item has one of its own. */
-  #isReference(holder: Column): boolean {
+  #isReference(holder: ItemColumn): boolean {
     const ids = holder.depth > 0 ? holder.identity?.cells : undefined;
     return ids !== undefined && (holder.isList || ids.length < this.itemCount || tally(ids).variety < ids.length);
   }
 
-  #weigh(column: Column, distance: number, isLabel: boolean): void {
+  #weigh(column: ItemColumn, distance: number, isLabel: boolean): void {
     const { itemCount } = this;
     const sample = column.cells.find((cell) => !isEmpty(cell));
     if (sample === undefined) return;
@@ -141,10 +141,10 @@ function timeWorth(key: string): number {
 }
 
 /** The column that names the objects at a place best: a name, else a kind or an id, else their first text. */
-export function labelOf(holder: Column): Column | undefined {
+export function labelOf(holder: ItemColumn): ItemColumn | undefined {
   const filled = [...holder.children.values()].filter(({ cells }) => cells.some((cell) => !isEmpty(cell)));
-  const isWhole = ({ cells }: Column): boolean => !cells.some(isEmpty);
-  const withRole = (role: Role): Column | undefined =>
+  const isWhole = ({ cells }: ItemColumn): boolean => !cells.some(isEmpty);
+  const withRole = (role: Role): ItemColumn | undefined =>
     filled.find((column) => column.role === role && isWhole(column)) ?? filled.find((column) => column.role === role);
   const plainName = filled.find((column) => /^(?:name|title|login)$/i.test(column.key) && isWhole(column));
   const byKind = holder.identity ? undefined : withRole('kind');
@@ -157,11 +157,11 @@ export function labelOf(holder: Column): Column | undefined {
   );
 }
 
-const isInList = (column: Column | undefined): boolean =>
+const isInList = (column: ItemColumn | undefined): boolean =>
   column !== undefined && (column.isList || isInList(column.parent));
 
 /** All columns with a value, the worthiest first. */
-export function weighColumns(root: Column, itemCount: number): Weighed[] {
+export function weighColumns(root: ItemColumn, itemCount: number): Weighed[] {
   const scales = new Scales(itemCount);
   scales.weighWithin(root, 0);
   const { weighed } = scales;
