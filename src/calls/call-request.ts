@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
 import type { SignInLink } from '../model/sign-in.js';
 import type { ToolResult } from '../results/output.js';
+import type { Ledger } from './ledger.js';
 
 // What the server, `call`, the library and the workbench say when they start a call, and what they get back.
 
@@ -36,6 +37,8 @@ export interface CallRequest {
   handleAfterMs?: number | undefined;
   /** When it fires, a wait for a job ends at once with a handle. Unlike `signal`, it leaves the job running. */
   stopWaiting?: AbortSignal | undefined;
+  /** Fires when the server can wait no longer. `signal` fires with it, but jobs are left running. */
+  halt?: AbortSignal | undefined;
   /** `false` where the caller has no `wait_for_job`, so that no error sends it there. */
   canResume?: boolean | undefined;
   /** `false` where a program reads the result, and expects every field. */
@@ -60,7 +63,9 @@ export interface ProgressUpdate {
 /** Hears what happens in a call, and in the calls inside it. What nobody listens for is not worked out. */
 export interface CallObserver {
   /** The call has passed every check and confirmation, and is about to run. */
-  started?(): void;
+  started?(ledger: Pick<Ledger, 'remarks'>): void;
+  /** The call waits for a job. If this process dies, `wait_for_job` can go on from a handle that `seal` has given. */
+  resumable?: ((seal: () => string) => void) | undefined;
   /** Updates come thinned and increasing, and none follows the result. */
   progress?: ((update: ProgressUpdate) => void) | undefined;
   /** Whose credential a request carries: `shared`, or `KIND:NAME`. */

@@ -11,12 +11,14 @@ import type { Keeping } from '../results/kept-results.js';
 import type { Output, ToolResult } from '../results/output.js';
 import type { Recipient } from '../results/recipient.js';
 import type { Profile } from '../schema/profiles.js';
+import type { Lease } from '../store/lease.js';
 import type { Store } from '../store/store.js';
 import type { Applicant } from '../tools/allow.js';
 import type { Arguments, Tool } from '../tools/tool.js';
 import { type CallObserver, type CallOutcome, type CallRequest, claimsOf } from './call-request.js';
 import type { HandleSealer } from './handles.js';
 import { Ledger } from './ledger.js';
+import type { JobState } from './operation/job-state.js';
 import { ProgressReporter } from './progress.js';
 
 const NEVER_ABORTED = new AbortController().signal;
@@ -55,7 +57,7 @@ export interface CallHost {
 export interface Runner {
   /** Checks the arguments and sends nothing, so that a person is asked only about a call that can run. */
   prepare(args: Arguments, call: Call): Prepared | Redirect | Promise<Prepared | Redirect>;
-  /** Goes on from the state that the tool put in a handle. A state with an id under `once` is resumed only once. */
+  /** Goes on from the state that the tool put in a handle. */
   readonly resume?: ((state: JsonObject, call: Call) => Promise<Output>) | undefined;
 }
 
@@ -84,7 +86,14 @@ const UNCHECKED: Prepared = {
 export class Call implements Recipient {
   readonly startedAt = Date.now();
   readonly identity: Identity;
-  readonly signal: AbortSignal;
+  /** Aborts its requests. */
+  signal: AbortSignal;
+  /** The caller's own signal, once that only ends the waiting. */
+  hangUp: AbortSignal | undefined;
+  /** Held while the call carries on steps that are in the store. */
+  lease: Lease | undefined;
+  /** Runs before a step's job is polled. */
+  onJob: ((job: JobState) => Promise<void>) | undefined;
   readonly observer: CallObserver;
   readonly privacy: CallPrivacy;
   readonly mask: CallPrivacy['mask'];
@@ -158,6 +167,21 @@ export class Call implements Recipient {
     return this.host.store;
   }
 
+  /** When one of these fires, waiting ends with a handle. */
+  get stopSignals(): AbortSignal[] {
+    return [this.request.stopWaiting ?? [], this.hangUp ?? []].flat();
+  }
+
+  /**
+   * For a call that brings a handle. Its caller can come back with that handle, so leaving cancels no job and cuts
+   * no write short.
+   */
+  outliveCaller(): this {
+    this.hangUp = this.signal;
+    this.signal = this.request.halt ?? NEVER_ABORTED;
+    return this;
+  }
+
   /** A call inside this one, by the same caller. Its progress becomes this one's. */
   inner(asked: Call['asked'], changes: CallRequest, ledger = this.ledger): Call {
     const request = { ...this.request, confirmed: false, stopWaiting: undefined, ...changes };
@@ -168,8 +192,11 @@ export class Call implements Recipient {
 
   /** The call of one step, which may wait as long as this one. `place` fits its progress into the whole. */
   step(label: string, place: (progress: Progress) => Progress): Call {
-    const waiting = { handleAfterMs: this.waitUntil - Date.now(), stopWaiting: this.request.stopWaiting };
+    // Steps that no other process can take over use all the time that a stopping server has left.
+    const stopWaiting = this.store.isShared ? this.request.stopWaiting : undefined;
+    const waiting = { handleAfterMs: this.waitUntil - Date.now(), stopWaiting, signal: this.signal };
     const step = this.inner({ name: this.name, tool: this.tool }, waiting);
+    step.hangUp = this.hangUp;
     step.#step ??= label;
     step.select = this.select;
     step.#reporter = { report: (read) => this.report(() => place(read())), end() {} };

@@ -9,20 +9,20 @@ import type { CallOutcome, CallRequest } from './call-request.js';
 import { checking } from './check.js';
 import { confirming } from './confirm.js';
 import { settling } from './failure.js';
-import { resumingOnce } from './resume-once.js';
+import { endingRuns } from './steps/resume-run.js';
 import { remembering } from './write-back.js';
 
 /** The stage after which requests may leave. From here to its end, the call's progress is passed on. */
 export function starting<Result>(next: Handler<Result>): Handler<Result> {
   return (call) => {
     call.hasStarted = true;
-    if (!call.isForProgram) call.observer.started?.();
+    if (!call.isForProgram) call.observer.started?.(call.ledger);
     return call.withProgress(next);
   };
 }
 
 /** What every call passes through, from the outside in. Nothing is sent before `starting`. */
-const STAGES: Stage[] = [remembering, settling, checking, confirming, starting, resumingOnce];
+const STAGES: Stage[] = [remembering, endingRuns, settling, checking, confirming, starting];
 
 /** The end of the chain. The tool gives the true value, and `present` what a model may read of it. */
 const runAndPresent: Handler = async (call) => {

@@ -53,7 +53,7 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
   if (!resume) throw new Refusal(`${waiting.name} no longer waits for jobs.`);
   admit(call, waiting);
   call.select = readSelect(RESULT_SELECT, state.select);
-  return { resumes: state, run: () => resume(state, call) };
+  return { resumes: state, run: () => resume(state, call.outliveCaller()) };
 }
 
 /** Gives the arguments without `result_select`, which is about the result and no part of the request. */

@@ -1,6 +1,7 @@
 import {
   CredentialError,
   FaultAfterWrites,
+  messageOf,
   OverloadError,
   Refusal,
   Rpc2McpError,
@@ -69,9 +70,13 @@ function wordFault(call: Call, error: Rpc2McpError): string {
   return call.mask(lines.filter(Boolean).join('\n'));
 }
 
+function wordAbort({ request: { halt } }: Call): string {
+  return halt?.aborted ? messageOf(halt.reason) : 'The call was cancelled.';
+}
+
 /** The text of a failed call: what went wrong, and what became of its writes. */
 function wordFailure(call: Call, error: Rpc2McpError | 'cancelled'): string {
-  const fault = error === 'cancelled' ? 'The call was cancelled.' : wordFault(call, error);
+  const fault = error === 'cancelled' ? wordAbort(call) : wordFault(call, error);
   return [fault, ...call.ledger.remarks(error instanceof ServiceFailure)].join('\n');
 }
 

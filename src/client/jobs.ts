@@ -1,5 +1,5 @@
 import { MAX_TIMER_MS, pause } from '../model/duration.js';
-import { UnavailableError } from '../model/errors.js';
+import { Rpc2McpError } from '../model/errors.js';
 import type { WholeReply } from './streams.js';
 
 export const MAX_FAILED_POLLS = 5;
@@ -10,11 +10,11 @@ export interface Poller<Result> {
   firstPauseMs: number;
   everyMs: number;
   stopAt: number;
-  /** Stops the polling early, as `stopAt` would. */
-  stopSignal?: AbortSignal | undefined;
+  /** Each stops the polling early, as `stopAt` would. */
+  stopSignals: readonly AbortSignal[];
   signal: AbortSignal;
   poll(signal: AbortSignal): Promise<WholeReply>;
-  /** Whether a failed reply is the poll's own failure, and so says nothing about the job. */
+  /** Whether a reply is the poll's own failure, and so says nothing about the job. */
   isFailedPoll(reply: WholeReply): boolean;
   /** Gives the result of a job that is done, and throws for one that has failed. */
   inspect(reply: WholeReply): Result | undefined;
@@ -24,17 +24,17 @@ export type Polled<Result> =
   | { kind: 'done'; result: Result }
   /** The job was still running at `stopAt`. */
   | { kind: 'stopped' }
-  | { kind: 'unreachable'; last: WholeReply | UnavailableError };
+  | { kind: 'unreachable'; last: WholeReply | Rpc2McpError };
 
 async function pollUntilDone<Result>(poller: Poller<Result>, signal: AbortSignal): Promise<Polled<Result>> {
   for (let pauseMs = poller.firstPauseMs, failures = 0; ; ) {
     await pause(Math.max(pauseMs, MIN_PAUSE_MS), signal);
     const last = await poller.poll(signal).catch((error: unknown) => {
-      if (error instanceof UnavailableError && !signal.aborted) return error;
+      if (error instanceof Rpc2McpError && !signal.aborted) return error;
       throw error;
     });
-    const retryAfterMs = last instanceof UnavailableError ? undefined : last.retryAfterMs;
-    if (last instanceof UnavailableError || (!last.ok && poller.isFailedPoll(last))) {
+    const retryAfterMs = last instanceof Rpc2McpError ? undefined : last.retryAfterMs;
+    if (last instanceof Rpc2McpError || poller.isFailedPoll(last)) {
       if (++failures >= MAX_FAILED_POLLS) return { kind: 'unreachable', last };
       pauseMs = retryAfterMs ?? poller.everyMs * 1.5 ** (failures - 1);
       continue;
@@ -47,15 +47,14 @@ async function pollUntilDone<Result>(poller: Poller<Result>, signal: AbortSignal
 
 /** Polls one job until it is done, time is up, or too many polls in a row fail. */
 export async function pollJob<Result>(poller: Poller<Result>): Promise<Polled<Result>> {
-  const { signal, stopAt, stopSignal } = poller;
+  const { signal, stopAt, stopSignals } = poller;
   signal.throwIfAborted();
   // One signal ends the pause or the poll under way, whether the caller cancels or time is up.
   const ending = new AbortController();
   const end = (): void => ending.abort();
   const timer = setTimeout(end, Math.min(stopAt - Date.now(), MAX_TIMER_MS));
-  signal.addEventListener('abort', end);
-  stopSignal?.addEventListener('abort', end);
-  if (stopSignal?.aborted) end();
+  for (const each of [signal, ...stopSignals]) each.addEventListener('abort', end);
+  if (stopSignals.some(({ aborted }) => aborted)) end();
   try {
     return await pollUntilDone(poller, ending.signal);
   } catch (error) {
@@ -63,7 +62,6 @@ export async function pollJob<Result>(poller: Poller<Result>): Promise<Polled<Re
     return { kind: 'stopped' };
   } finally {
     clearTimeout(timer);
-    signal.removeEventListener('abort', end);
-    stopSignal?.removeEventListener('abort', end);
+    for (const each of [signal, ...stopSignals]) each.removeEventListener('abort', end);
   }
 }

@@ -52,6 +52,8 @@ export interface Reply {
   asksForLogin?: boolean | undefined;
   retryAfterMs?: number | undefined;
   job?: Job | undefined;
+  /** The failure is that of the job which was polled. Any other failed poll is tried again. */
+  jobFailed?: boolean | undefined;
   /** Why a job or a page that the reply points to is not followed. */
   note?: string | undefined;
   /** What the service said went wrong, where it gave data all the same. A write may then have been done in part. */

@@ -1,14 +1,16 @@
 import type { ToolContext } from '../app/library/tool.js';
 import { outputOf } from '../app/library/tool-context.js';
 import type { Call } from '../calls/call.js';
+import type { JobState } from '../calls/operation/job-state.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
-import { type Running, waitForJob } from '../calls/operation/waiting.js';
 import { rehearse } from '../calls/steps/rehearse.js';
+import { resumeRun } from '../calls/steps/resume-run.js';
 import { StepResults, type Turn, writeOf } from '../calls/steps/step-results.js';
 import { NO_VALUE } from '../calls/steps/step-values.js';
+import { type Course, type Parked, TurnTaker } from '../calls/steps/take-turn.js';
 import { compileExpression, type Expression } from '../mapping/expression.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
-import { type Json, quoteBigIntegers } from '../model/json.js';
+import { type Json, type JsonObject, quoteBigIntegers } from '../model/json.js';
 import type { Paired } from '../privacy/hidden-values.js';
 import type { Output } from '../results/output.js';
 import type { OutputSchema } from '../results/output-schema.js';
@@ -34,6 +36,9 @@ export class HandlerSteps implements Steps {
   readonly #planned: Planned[] = [];
   readonly #results: StepResults;
   readonly #schema: OutputSchema | undefined;
+  readonly #course: Course;
+  /** Lets the handler go on from the turn at which it is parked. */
+  #goOn: (job: JobState | undefined) => void = () => {};
   /** Ends the call that the handler now runs in. */
   #end: (outcome: Promise<Output>) => void = () => {};
   /** Steps go one at a time, since a call ends with only one handle. */
@@ -47,6 +52,14 @@ export class HandlerSteps implements Steps {
     const schema = outputOf(tool);
     this.#schema = schema && { schema, wrapped: false };
     this.#results = new StepResults({ name: tool.tool, steps: this.#planned }, tool.args, call);
+    this.#course = {
+      results: this.#results,
+      steps: this.#planned,
+      schema: this.#schema,
+      // The handler itself is the state.
+      checkpoint: () => ({ outline: '', state: {} }),
+      inHandle: () => ({ waiter: rememberWaiter((handle, resuming) => this.#resume(handle, resuming)) }),
+    };
   }
 
   run(handler: StepsHandler): Promise<Output> {
@@ -128,13 +141,13 @@ export class HandlerSteps implements Steps {
     const { name, plan, input, later, items } = planned;
     try {
       const more = { [LATER]: laterValues(later, given) };
-      let run = results.runOf(turn, input, more);
-      let ended = await results.send(turn, run, plan, withoutArguments().scope);
-      while (ended.kind === 'running') {
-        await this.#park(turn, run, ended);
-        run = results.runOf(turn, input, more);
-        ended = await waitForJob(run, ended.job);
-      }
+      const take = (job?: JobState) => {
+        const run = results.runOf(turn, input, more);
+        const send = () => results.send(turn, run, plan, withoutArguments().scope);
+        return new TurnTaker(this.#course, turn, run).take(send, job);
+      };
+      let ended = await take();
+      while (ended.kind === 'parked') ended = await take(await this.#stay(ended));
       const value = results.take(turn, ended);
       if (turn.item) items.push(value);
       if (turn.item) results.setList(name, items);
@@ -145,20 +158,23 @@ export class HandlerSteps implements Steps {
     }
   }
 
-  /** Ends this call with a handle. Settles once a later call has brought it. */
-  #park(turn: Turn, run: OperationRun, running: Running): Promise<void> {
-    const results = this.#results;
-    return new Promise((resume) => {
-      const waiter = rememberWaiter((_state, call) => {
-        results.goOnIn(call);
-        resume();
+  /** Ends this call. Resolves once a later call has taken the run, with the job that it was waiting for. */
+  #stay(parked: Parked): Promise<JobState | undefined> {
+    return new Promise((goOn) => {
+      this.#goOn = goOn;
+      this.#end(Promise.resolve().then(parked.output));
+    });
+  }
+
+  #resume(handle: JsonObject, call: Call): Promise<Output> {
+    return resumeRun(call, handle, {
+      outline: '',
+      schema: this.#schema,
+      goOn: ({ job }) => {
+        this.#results.goOnIn(call);
+        this.#goOn(job);
         return this.#nextOutcome();
-      });
-      try {
-        this.#end(Promise.resolve(results.handleOf(run, running, { waiter, once: waiter }, this.#schema)));
-      } catch (error) {
-        this.#end(Promise.reject(results.blame(turn, error)));
-      }
+      },
     });
   }
 }

@@ -30,12 +30,18 @@ export async function callOrTask(
   const isSlow = latch();
   let timer: NodeJS.Timeout | undefined;
   let latest: ProgressUpdate | undefined;
+  let remarks = (): string[] => [];
+  let sealHandle: (() => string) | undefined;
   let isDue = false;
   let isTask = false;
   const supervision: Supervision = {
     signal: abort.signal,
     stopWaiting: stopWaiting.signal,
-    started() {
+    resumable(seal) {
+      sealHandle = seal;
+    },
+    started(ledger) {
+      remarks = () => ledger.remarks(false);
       timer ??= setTimeout(() => {
         isDue = true;
         isSlow.open();
@@ -61,7 +67,8 @@ export async function callOrTask(
   const early = await Promise.race([result, isSlow.opened]);
   if (early) return early;
 
-  const task = await tasks.adopt({ result, status: () => latest && inWords(latest), abort: onCancelled }, terms.owner);
+  const standing = () => ({ message: latest && inWords(latest), remarks: remarks(), handle: sealHandle?.() });
+  const task = await tasks.adopt({ result, standing, abort: onCancelled }, terms.owner);
   if (!task) {
     // Without a store, a job ends with a handle, as it does for a client that takes no tasks.
     stopWaiting.abort();

@@ -7,7 +7,7 @@ import {
   type StandardSchemaV1,
 } from '@modelcontextprotocol/server';
 import type { CallOutcome, CallRequest } from '../calls/call-request.js';
-import { UnknownNameError } from '../model/errors.js';
+import { messageOf, UnknownNameError } from '../model/errors.js';
 import { callerIdentity } from '../model/identity.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { SignInLink } from '../model/sign-in.js';
@@ -88,7 +88,7 @@ class ToolCall {
     if (question === undefined) return result;
     if (era === 'legacy') return this.#denial() ?? result;
     if (!canElicit('form', server, request)) throw cannotAsk(record.tool);
-    return askInResult(question, runtime.tickets.issue(this.#subject('asked')));
+    return askInResult(question, await runtime.tickets.issue(this.#subject('asked')));
   }
 
   /** Calls the tool, and notes its outcome for the audit line. */
@@ -136,7 +136,10 @@ class ToolCall {
     const { runtime, era } = this.setup;
     if (era === 'modern' && !followsOffer(request)) {
       if (supervision?.keepAsCall() === false) return result;
-      return offerInResult(link, this.#answer === true ? runtime.tickets.issue(this.#subject('confirmed')) : undefined);
+      return offerInResult(
+        link,
+        this.#answer === true ? await runtime.tickets.issue(this.#subject('confirmed')) : undefined,
+      );
     }
     const hasAgreed =
       era === 'modern'
@@ -173,6 +176,9 @@ async function answerCall(
     return { ...result, content: result.content.map((block) => forRevision(block, revision)) };
   } catch (error) {
     if ((supervision ?? request.mcpReq).signal.aborted) throw error;
+    const { halt } = setup.runtime;
+    if (halt.aborted && error instanceof Error && error.name === 'AbortError')
+      return { ...refusal(messageOf(halt.reason)) };
     if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);
     return { ...refusal(explain(error, log)) };
   }

@@ -3,32 +3,41 @@ import { INVALID_PARAMS, ProtocolError } from '@modelcontextprotocol/server';
 import { durationToString } from '../model/duration.js';
 import { type Json, stringifyCanonical } from '../model/json.js';
 import { Seal } from '../store/seal.js';
-import { type Shelf, StoreError } from '../store/store.js';
-
-/** A used ticket is remembered this long past its expiry, for a replica whose clock is behind. */
-const CLOCK_SKEW_MS = 60_000;
+import { type Store, StoreError } from '../store/store.js';
 
 const KIND = 'confirmation';
+const USED = 'used';
 
 function digest(subject: Json): string {
   return createHash('sha256').update(stringifyCanonical(subject)).digest('base64url');
 }
 
-/** The sealed `requestState` that ties an answer of revision 2026-07-28 to its question. Each is good once, on any replica. */
+/**
+ * The sealed `requestState` that ties an answer of revision 2026-07-28 to its question. A ticket is good while the store
+ * has it as open. So neither a store that forgets, nor a replica with a store of its own, lets it be used twice.
+ */
 export class ConfirmationTickets {
   readonly #seal: Seal;
 
   constructor(
     secret: string,
     private readonly lifetimeMs: number,
-    private readonly used: Shelf,
+    private readonly store: Store,
   ) {
     this.#seal = Seal.for(KIND, secret);
   }
 
   /** `subject` holds the caller, toolset, tool and arguments. */
-  issue(subject: Json): string {
-    const ticket = [randomUUID(), digest(subject), Date.now() + this.lifetimeMs];
+  async issue(subject: Json): Promise<string> {
+    const { store } = this;
+    const id = randomUUID();
+    try {
+      await store.claims.set(`${KIND} ${id}`, await store.epoch(), this.lifetimeMs);
+    } catch (error) {
+      if (!(error instanceof StoreError)) throw error;
+      throw new StoreError(`No confirmation can be asked for. ${error.reason}. Nothing was sent`, error);
+    }
+    const ticket = [id, digest(subject), Date.now() + this.lifetimeMs];
     return this.#seal.close(KIND, ticket.join(' ')).toString('base64url');
   }
 
@@ -44,11 +53,20 @@ export class ConfirmationTickets {
     if (leftMs <= 0) return `it expired after ${durationToString(this.lifetimeMs)} (server.confirmWithin)`;
     if (givenFor !== digest(subject)) return 'it was given for another caller, tool or arguments';
     try {
-      const isFirstUse = await this.used.add(`confirmation ${id}`, '', leftMs + CLOCK_SKEW_MS);
-      return isFirstUse ? undefined : 'it was already used';
+      return await this.#use(`${KIND} ${id}`, leftMs);
     } catch (error) {
       if (!(error instanceof StoreError)) throw error;
       return `its use could not be recorded. ${error.reason}`;
     }
+  }
+
+  async #use(key: string, leftMs: number): Promise<string | undefined> {
+    const { store } = this;
+    const madeIn = (await store.claims.get(key))?.toString();
+    if (madeIn === undefined && !store.isShared)
+      return 'another process asked for it, and replicas share confirmations only through server.store';
+    if (madeIn === undefined) return 'the store has lost it, and it may have been used before';
+    if (madeIn === USED || !(await store.claims.replace(key, madeIn, USED, leftMs))) return 'it was already used';
+    return madeIn === (await store.epoch()) ? undefined : 'the store has restarted, and it may have been used before';
   }
 }

@@ -86,7 +86,8 @@ export interface Supervision {
   signal: AbortSignal;
   stopWaiting: AbortSignal;
   /** Starts the clock. Checks and confirmations come before this, so they are never part of a task. */
-  started(): void;
+  started: Required<CallObserver>['started'];
+  resumable: NonNullable<CallObserver['resumable']>;
   /** Notes an update as the status. True once the call is a task, whose request gets no more progress. */
   takesProgress(update: ProgressUpdate): boolean;
   /** Keeps the call from becoming a task, which cannot ask for input. False if it is too late for that. */
@@ -96,6 +97,7 @@ export interface Supervision {
 /** Passes what happens in a call on to its client, its task and the audit log. */
 class RequestObserver implements CallObserver {
   readonly progress: CallObserver['progress'];
+  readonly resumable: CallObserver['resumable'];
 
   constructor(
     private readonly runtime: Runtime,
@@ -106,10 +108,11 @@ class RequestObserver implements CallObserver {
     relay: ProgressRelay | undefined,
   ) {
     this.progress = supervision ? (update) => supervision.takesProgress(update) || relay?.send(update) : relay?.send;
+    this.resumable = supervision?.resumable;
   }
 
-  started(): void {
-    this.supervision?.started();
+  started(...told: Parameters<Supervision['started']>): void {
+    this.supervision?.started(...told);
   }
 
   credential(whose: string): void {
@@ -162,7 +165,14 @@ export function runRequest<T>(
   const { caller, headers, baseUrl, scopes } = inbound ?? {};
   const fileBytes = inbound ? undefined : STDIO_FILE_BYTES;
   const { _meta } = mcpReq;
-  const signal = supervision?.signal ?? mcpReq.signal;
+  // The server aborts a call through a signal of its own, since the SDK sends no answer once the request's has fired.
+  const abort = new AbortController();
+  const { signal } = abort;
+  const cancelled = supervision?.signal ?? mcpReq.signal;
+  const onCancelled = (): void => abort.abort(cancelled.reason);
+  if (cancelled.aborted || runtime.halt.aborted) onCancelled();
+  cancelled.addEventListener('abort', onCancelled);
+  runtime.aborts.add(abort);
   const relay = _meta?.progressToken === undefined ? undefined : new ProgressRelay(_meta.progressToken, mcpReq);
   const record: CallRecord = {
     method,
@@ -188,7 +198,8 @@ export function runRequest<T>(
           traceHeaders,
           // A task outlasts its request, so it waits for a job to its end.
           handleAfterMs: supervision && Number.POSITIVE_INFINITY,
-          stopWaiting: supervision?.stopWaiting,
+          stopWaiting: supervision?.stopWaiting ?? runtime.handOver,
+          halt: runtime.halt,
         },
         record,
       );
@@ -196,6 +207,7 @@ export function runRequest<T>(
       if (error instanceof UnknownNameError) record.status = 'unknown';
       throw error;
     } finally {
+      runtime.aborts.delete(abort);
       if (signal.aborted && record.status !== 'ok') record.status = 'cancelled';
       if (relay && era === 'legacy') await relay.keepApart();
     }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { CacheHint } from '@modelcontextprotocol/server';
 import type { Project } from '../app/project.js';
 import type { ServerSettings } from '../config/server-settings.js';
@@ -7,6 +8,9 @@ import { ConfirmationTickets } from './confirmation-tickets.js';
 import { type CallRecord, Metrics } from './metrics.js';
 import type { Tasks } from './tasks.js';
 import { exportProtocol, type TraceHeaders, type Tracer, traceIdOf } from './tracing.js';
+
+/** How long aborted calls get to say what they had sent. A hand-written tool may ignore its signal. */
+const LAST_WORDS_MS = 2000;
 
 /** Counts work that has started, so that a shutdown can wait for it. */
 export class InFlight {
@@ -45,6 +49,15 @@ export class Runtime {
   readonly calls = new InFlight();
   /** Fires when the server begins to stop. */
   readonly stopping = new AbortController();
+  readonly #handingOver = new AbortController();
+  /** Fires with `stopping` if another process could open this one's handles. Otherwise a job gets the time that is left. */
+  readonly handOver: AbortSignal = this.#handingOver.signal;
+  readonly #halting = new AbortController();
+  /** Fires when calls get no more time. */
+  readonly halt: AbortSignal = this.#halting.signal;
+  #halted: Promise<void> | undefined;
+  /** Of the calls under way. */
+  readonly aborts = new Set<AbortController>();
   #tasks: Promise<Tasks> | undefined;
   readonly #tracer: Promise<Tracer> | undefined;
 
@@ -53,9 +66,9 @@ export class Runtime {
     const settings = project.config.server;
     this.settings = settings;
     this.log = log;
-    // Every running task listens.
-    setMaxListeners(0, this.stopping.signal);
-    this.tickets = new ConfirmationTickets(secret, settings.confirmWithinMs, store.claims);
+    // Every call that waits for a job listens.
+    setMaxListeners(0, this.stopping.signal, this.handOver, this.halt);
+    this.tickets = new ConfirmationTickets(secret, settings.confirmWithinMs, store);
     const protocol = exportProtocol(settings.tracing, log);
     if (protocol)
       this.#tracer = import('./otlp-tracer.js').then((otlp) => otlp.createOtlpTracer(settings.tracing, protocol, log));
@@ -64,8 +77,26 @@ export class Runtime {
   /** Loaded for the first client of a revision that has tasks. */
   tasks(): Promise<Tasks> {
     const keepMs = (): number => this.settings.keepTasksMs;
-    this.#tasks ??= import('./tasks.js').then(({ Tasks }) => new Tasks(this.project.store, keepMs, this.log));
+    this.#tasks ??= import('./tasks.js').then(
+      ({ Tasks }) => new Tasks(this.project.store, keepMs, this.log, this.halt),
+    );
     return this.#tasks;
+  }
+
+  /** Begins to stop. Where `replicas` may take over, calls that wait for a job end with a handle at once. */
+  drain({ replicas }: { replicas: boolean }): void {
+    this.stopping.abort();
+    if (replicas && this.project.config.secret !== undefined) this.#handingOver.abort();
+  }
+
+  /** Aborts every call, and resolves once each has answered with a handle or with what became of its writes. */
+  haltCalls(reason = 'The server is stopping, and aborted this call.'): Promise<void> {
+    this.stopping.abort();
+    this.#halting.abort(new Error(reason));
+    for (const abort of this.aborts) abort.abort();
+    // A result is written a moment after its call has ended.
+    this.#halted ??= this.calls.settled(LAST_WORDS_MS).then(() => nextTurn());
+    return this.#halted;
   }
 
   /** Why no further call may start now, if that is so. */
@@ -125,9 +156,8 @@ export class Runtime {
 
   /** Ends the tasks, lets aborted calls write their audit lines, and sends the last spans. */
   async close(): Promise<void> {
-    this.stopping.abort();
+    await this.haltCalls();
     await (await this.#tasks)?.close();
-    await this.calls.settled(1000);
     await (await this.#tracer)?.close();
   }
 }

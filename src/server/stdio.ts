@@ -46,7 +46,8 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
     await Promise.all([Promise.race([writer.finish(), stopWaitingForReader.opened]), runtime.close()]);
   });
 
-  const close = (): Promise<void> => {
+  const close = async (): Promise<void> => {
+    await runtime.haltCalls();
     writer.discard();
     stopWaitingForReader.open();
     void transport.close();
@@ -57,7 +58,7 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
   const finishRequests = async (): Promise<void> => {
     if (isFinishing) return;
     isFinishing = true;
-    runtime.stopping.abort();
+    runtime.drain({ replicas: project.store.isShared });
     input.off('data', read);
     if (transport.unanswered.size > 0) {
       // `stdinGrace` starts only once the definitions have loaded, since no request can be answered before.
@@ -65,7 +66,9 @@ export function serveStdio(project: Project, options: StdioOptions = {}): Servin
       await transport.unanswered.settled(stdinGraceMs);
     }
     const grace = durationToString(stdinGraceMs);
-    transport.abandon(`The server is stopping, and aborted this request after ${grace} (server.stdinGrace).`);
+    const reason = `The server is stopping, and aborted this request after ${grace} (server.stdinGrace).`;
+    await runtime.haltCalls(reason);
+    transport.abandon(reason);
     await connection.close();
   };
 

@@ -6,6 +6,7 @@ import { folderWith, ROOT, resultJson } from '../support/cli.mjs';
 import { connectHttp, serveHttp } from '../support/http-server.mjs';
 import { startOrders } from './cluster-orders.mjs';
 import { freePort, startProgram } from './programs.mjs';
+import { startRedis } from './redis-server.mjs';
 
 const EXAMPLE = join(ROOT, 'examples/cluster');
 const token = 'token-of-the-assistant';
@@ -61,7 +62,9 @@ test.for([
 });
 
 test('one replica asks for a confirmation, and the other acts on it', async () => {
-  const { orders, url, audit } = await startCluster();
+  const redis = await startRedis();
+  onTestFinished(() => redis.stop());
+  const { orders, url, audit } = await startCluster({ RPC2MCP_STORE: redis.url });
   const client = await connectHttp(url, {
     modern: true,
     token,

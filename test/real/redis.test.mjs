@@ -128,9 +128,9 @@ test('while Redis is down, only the calls that need it fail, and they work again
   } = await twoReplicas(redis.url);
   await (await confirmedDeletion(client))(client);
   await expect.poll(() => shop.requests, SOON).toHaveLength(1);
+  const deletion = await confirmedDeletion(client);
   await redis.stop();
 
-  const deletion = await confirmedDeletion(client);
   const refused = await deletion(client);
   expect(refused).toMatchObject({
     isError: true,
@@ -143,7 +143,8 @@ test('while Redis is down, only the calls that need it fail, and they work again
   expect(shop.requests).toHaveLength(2);
 
   await ownRedis({ port: redis.port });
-  expect((await deletion(client)).isError).toBeUndefined();
+  expect((await deletion(client)).content[0].text).toMatch(/may have been used before/);
+  expect((await (await confirmedDeletion(client))(client)).isError).toBeUndefined();
   await expect.poll(() => shop.requests, SOON).toHaveLength(3);
   expect(JSON.stringify([refused, servers[0].stderr()])).not.toContain('word-of-redis');
 });

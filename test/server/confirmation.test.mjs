@@ -44,13 +44,14 @@ test('a ticket is good for one caller, toolset, tool and set of arguments, and o
   expect(shop.requests).toMatchObject([{ method: 'DELETE', url: '/orders/A7' }]);
 });
 
-test('a ticket is good on a replica with the same secret, and on no other', async () => {
+test('without a shared store, a ticket is good only where it was made', async () => {
   const [shop, other] = await Promise.all([startShop({ server: { secret: SECRET } }), startShop()]);
   const [one, two, stranger] = await Promise.all([shop, shop, other].map(({ args }) => serveHttp(args)));
   const { requestState } = (await remove(`${one.url}/mcp`)).result;
   const answered = { requestState, inputResponses: YES };
   expect(await remove(`${stranger.url}/mcp`, answered)).toMatchObject(FORGED);
-  expect((await remove(`${two.url}/mcp`, answered)).result.isError).toBeUndefined();
+  expect((await remove(`${two.url}/mcp`, answered)).result.content[0].text).toMatch(/server.store.*Nothing was sent/);
+  expect((await remove(`${one.url}/mcp`, answered)).result.isError).toBeUndefined();
   expect([shop.requests.length, other.requests.length]).toEqual([1, 0]);
 });
 

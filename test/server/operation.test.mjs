@@ -141,10 +141,12 @@ test('a call that outlasts the drain is aborted, and its client is told', async 
   const shop = await startShop({ server: { drain: '100ms' } });
   const { url, child, exited } = await serveHttp(shop.args);
   const clients = await Promise.all([false, true].map((modern) => connectHttp(`${url}/mcp`, { modern })));
-  const calls = clients.map((client) => client.callTool({ name: 'hold' }).catch(({ message }) => message));
+  const calls = clients.map((client) => client.callTool({ name: 'hold' }).then(({ content }) => content[0].text));
   await expect.poll(() => shop.held, SOON).toHaveLength(2);
   child.kill('SIGTERM');
-  expect(await Promise.all(calls)).toEqual(Array(2).fill(expect.stringContaining('server.drain')));
+  expect(await Promise.all(calls)).toEqual(
+    Array(2).fill(expect.stringMatching(/server.drain.*may have taken effect/s)),
+  );
   expect(await exited).toBe(0);
 });
 

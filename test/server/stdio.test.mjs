@@ -54,7 +54,7 @@ test.for(['the end of stdin', 'SIGTERM'])('%s aborts a call that goes on, and en
   if (cause === 'SIGTERM') server.child.kill(cause);
   else server.finish();
   expect(await server.exited).toBe(0);
-  expect(server.answerTo(1).error.message).toContain('server.stdinGrace');
+  expect(server.answerTo(1).result.content[0].text).toMatch(/server.stdinGrace.*may have taken effect/s);
   await expect.poll(() => shop.requests[0].aborted, SOON).toBe(true);
 });
 

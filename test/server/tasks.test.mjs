@@ -1,7 +1,8 @@
 import { TasksClientExtension } from '@modelcontextprotocol/client/ext/tasks';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { Tasks } from '../../src/server/tasks.js';
 import { openStore } from '../../src/store/open-store.js';
+import { StoredRun } from '../../src/store/run.js';
 import { serveStdio } from '../support/cli.mjs';
 import { connectHttp, MODERN, serveHttp } from '../support/http-server.mjs';
 import { MAPPING, SOON, startShop } from './shop.mjs';
@@ -97,22 +98,24 @@ test('a server that stops leaves a job running, and its task ends with a handle 
   expect(JSON.parse(resumed.content[0].text)).toEqual(job);
 });
 
-test('a task whose process died has failed, and one whose result found no room has not', async () => {
-  vi.useFakeTimers();
+test('a task whose process died has failed and says how to go on, and one whose result found no room has not', async () => {
   const store = openStore({ resultBytes: 1000 });
-  const access = { principal: 'ann' };
-  const [runner, reader] = [0, 1].map(() => new Tasks(store, () => 600_000, { write() {} }));
-  const orphan = await runner.create(access);
+  const [runner, reader] = [0, 1].map(
+    () => new Tasks(store, () => 600_000, { write() {} }, new AbortController().signal),
+  );
+  const left = { createdAt: 0, at: 0, epoch: 'embedded', holder: 'dead', remarks: ['pay went through.'], handle: 'H' };
+  await new StoredRun(store, 'ann', 'task orphan', 600_000).change(() => left);
   const result = Promise.resolve({ content: [{ type: 'text', text: 'x'.repeat(2000) }] });
-  const large = await runner.adopt({ result, status: () => undefined, abort() {} }, 'ann');
-  await vi.advanceTimersByTimeAsync(31_000);
-  const read = await Promise.all([orphan, large].map(({ taskId }) => reader.get(taskId, access)));
-  vi.useRealTimers();
-  expect(read).toMatchObject([
-    { status: 'failed', error: { message: expect.stringContaining('may have taken effect') } },
+  const large = await runner.adopt(
+    { result, standing: () => ({ remarks: ['ship went through.'] }), abort() {} },
+    'ann',
+  );
+  await runner.close();
+  expect(await Promise.all(['orphan', large.taskId].map((id) => reader.get(id, { principal: 'ann' })))).toMatchObject([
+    { status: 'failed', error: { message: expect.stringMatching(/may have taken effect.*pay went.*handle: "H"/s) } },
     {
       status: 'completed',
-      result: { isError: false, content: [{ text: expect.stringMatching(/succeeded.*limits.results/) }] },
+      result: { isError: false, content: [{ text: expect.stringMatching(/succeeded.*limits.results.*ship went/s) }] },
     },
   ]);
 });

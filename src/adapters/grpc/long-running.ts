@@ -44,7 +44,7 @@ export function operationReply(value: Json, isKnownType: (typeUrl: string) => bo
     const { code, message, details } = error;
     // The job is over, so asking again cannot help, whatever its status says.
     const { ok, status, body } = failureReply(Number(code), String(message), listOf(details));
-    return { ok, status, body };
+    return { ok, status, body, jobFailed: true };
   }
   if (done !== true) {
     const job = name ? { token: String(name), ...progressOf(objectOf(metadata)) } : undefined;

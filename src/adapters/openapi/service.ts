@@ -76,6 +76,8 @@ export class OpenApiService extends HttpService<HttpOperation> {
     });
     // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
     if (followed && response.status >= 500) reply.transient = true;
+    // A job's Location ends as its request would have, so a complaint about that request is the job's own.
+    if (followed?.kind === 'location' && [400, 402, 409, 412, 422].includes(response.status)) reply.jobFailed = true;
     if (!reply.ok || !(followed || mayContinue(response))) return reply;
     const path = addContinuations(reply, response, {
       origin,

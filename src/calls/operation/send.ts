@@ -4,11 +4,12 @@ import { mapValues } from '../../model/json.js';
 import type { Answer, Output } from '../../results/output.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Runner } from '../call.js';
+import { readJobState } from './job-state.js';
 import { OperationRun } from './operation-run.js';
 import { collectPages } from './paging.js';
 import { previewOf } from './preview.js';
 import { collectStream } from './streaming.js';
-import { answerOrHandle, type Running, readJobState, startJob, waitForJob } from './waiting.js';
+import { answerOrHandle, type Running, startJob, waitForJob } from './waiting.js';
 
 /** How a tool of one operation runs. */
 export function operationRunner(tool: ConvertedTool): Runner {

@@ -4,16 +4,19 @@ import type { WholeReply } from '../../client/streams.js';
 import { isTruthy } from '../../mapping/expression.js';
 import type { FixedRule, WaitRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
-import { Rpc2McpError, UnavailableError } from '../../model/errors.js';
+import { Rpc2McpError } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
-import { getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
+import { getOwn, type Json, type JsonObject } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Progress } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
 import type { Answer, Output } from '../../results/output.js';
+import type { OutputSchema } from '../../results/output-schema.js';
 import { fixedRequest, withField } from '../../tools/request/build-request.js';
 import { goesWithFollowUps, type RequestRecipe } from '../../tools/request/request-recipe.js';
+import type { Call } from '../call.js';
+import type { JobState } from './job-state.js';
 import { ProgressReader } from './measures.js';
 import type { OperationRun } from './operation-run.js';
 
@@ -26,56 +29,43 @@ const FIRST_POLL_MS = 250;
 const LAST_LOOK_MS = 5000;
 const CANCEL_TIMEOUT_MS = 5000;
 
-/** All that a replica needs to go on waiting. */
-export type JobState = {
-  deadline: number;
-  /** For a job that the adapter polls. */
-  token: string | null;
-  /** What `from` found for the poll and the cancellation, by `poll PATH` or `cancel PATH`. */
-  found: JsonObject;
-};
-
-export function readJobState({ deadline, token, found }: JsonObject): JobState {
-  return {
-    deadline: Number(deadline),
-    token: typeof token === 'string' ? token : null,
-    found: isObject(found) ? found : {},
-  };
-}
-
 /** A job that has not ended, and that this call no longer waits for. */
 export interface Running {
   kind: 'running';
   job: JobState;
   progress: Progress;
   /** Set when the wait ended because polls failed. */
-  lastPoll?: WholeReply | UnavailableError | undefined;
+  lastPoll?: WholeReply | Rpc2McpError | undefined;
+}
+
+/** The handle with which `wait_for_job` goes on as this call would have. */
+export function sealHandle(call: Call, tool: { name: string }, state: JsonObject): string {
+  return call.seal(HANDLE, { ...state, tool: tool.name, ...(call.select && { select: call.select.source }) });
 }
 
 /** An answer as it is, or the handle of a running job: as a result, or inside an error if polls failed. */
 export function answerOrHandle(run: OperationRun, ended: Answer | Running, state?: JsonObject): Output {
   if (ended.kind === 'answer') return ended;
   const { job, progress, lastPoll } = ended;
-  const handle = run.call.seal(HANDLE, {
-    ...job,
-    ...state,
-    tool: run.tool.name,
-    ...(run.call.select && { select: run.call.select.source }),
-  });
+  const handle = sealHandle(run.call, run.tool, { ...job, ...state });
   if (lastPoll) {
-    const isReply = !(lastPoll instanceof UnavailableError);
+    const isReply = !(lastPoll instanceof Rpc2McpError);
     const wayOn = run.call.canResume
       ? `To check on it, call wait_for_job with handle: "${handle}"`
       : 'It may still be running.';
     const heading = `The job was started, so do not start it again. ${wayOn}\n${MAX_FAILED_POLLS} polls in a row failed: ${isReply ? lastPoll.status : lastPoll.message}`;
     throw run.failure(heading, isReply ? run.decode(dataOf(lastPoll.body)) : null);
   }
+  return pendingOutput(handle, progress, run.tool.output);
+}
+
+export function pendingOutput(handle: string, progress: Progress, schema: OutputSchema | undefined): Output {
   const { progress: done, total, message } = progress;
   const measured: JsonObject = done !== undefined && total !== undefined ? { progress: done, total } : {};
   return {
     kind: 'pending',
     state: { status: 'running', handle, ...measured, ...(message && { message }) },
-    schema: run.tool.output,
+    schema,
   };
 }
 
@@ -104,10 +94,18 @@ export function startJob(run: OperationRun, reply: WholeReply, data: Json): JobS
   return { deadline: Date.now() + forMs, token: waitRecipes.poll ? null : (reply.job?.token ?? null), found };
 }
 
-/** Waits until a job ends or the call must give a handle. `first` is the reply that started it; a resumed wait has none. */
-export function waitForJob(run: OperationRun, job: JobState, first?: WholeReply): Promise<Answer | Running> {
+/**
+ * Waits until a job ends or the call must give a handle. `first` is the reply that started it; a resumed wait has none.
+ * With `until`, it waits to that time, even if the call was to give a handle before.
+ */
+export function waitForJob(
+  run: OperationRun,
+  job: JobState,
+  first?: WholeReply,
+  until?: number,
+): Promise<Answer | Running> {
   Object.assign(run.sending, { state: 'answered', succeeded: true });
-  return run.tool.source.client.use(() => new JobWaiter(run, job).wait(first));
+  return run.tool.source.client.use(() => new JobWaiter(run, job).wait(first, until));
 }
 
 /** Applies a mapping's `wait` to the polls of one job. */
@@ -125,30 +123,47 @@ class JobWaiter {
     this.#progress = new ProgressReader(this.#rules);
   }
 
-  async wait(first: WholeReply | undefined): Promise<Answer | Running> {
+  async wait(first: WholeReply | undefined, until: number | undefined): Promise<Answer | Running> {
     const { run, job } = this;
-    const { signal, waitUntil } = run.call;
-    const stopSignal = run.call.request.stopWaiting;
+    const { call } = run;
+    const { signal } = call;
+    const [waitUntil, stopSignals] = until === undefined ? [call.waitUntil, call.stopSignals] : [until, []];
+    if (call.onJob) await call.onJob(job);
+    else if (!call.isForProgram) call.observer.resumable?.(() => sealHandle(call, run.tool, job));
     const { everyMs = DEFAULT_EVERY_MS } = this.#rules;
     const stopAt = Math.min(waitUntil, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
     const polled = await pollJob({
       firstPauseMs: first ? (first.retryAfterMs ?? Math.min(everyMs, FIRST_POLL_MS)) : 0,
       everyMs,
       stopAt,
-      stopSignal,
+      stopSignals,
       signal,
       poll: (ending) => this.#poll(ending),
-      // For a job that the adapter follows, a lasting refusal is the job's own failure.
-      isFailedPoll: (reply) => reply.transient === true || job.token === null,
+      isFailedPoll: (reply) => this.#isFailedPoll(reply),
       inspect: (reply) => this.#inspect(reply),
     }).catch(async (error: unknown) => {
-      if (signal.aborted) await this.#cancel();
+      // A server that stops is not a caller who has changed their mind.
+      const isHalted = signal.aborted && call.request.halt?.aborted;
+      if (isHalted && call.canResume) return { kind: 'stopped' } as const;
+      if (signal.aborted && !isHalted) await this.#cancel();
       throw error;
     });
     if (polled.kind === 'done') return polled.result;
-    if (polled.kind === 'stopped' && stopAt >= job.deadline && !stopSignal?.aborted) throw this.#timeUp();
+    const isCutShort = [signal, ...stopSignals].some(({ aborted }) => aborted);
+    if (polled.kind === 'stopped' && stopAt >= job.deadline && !isCutShort) throw this.#timeUp();
     const lastPoll = polled.kind === 'unreachable' ? polled.last : undefined;
     return { kind: 'running', job, progress: this.#stood.progress, lastPoll };
+  }
+
+  /** A refusal says nothing about the job, be it by status or in an envelope, unless it says that the job is over. */
+  #isFailedPoll(reply: WholeReply): boolean {
+    const { run, job } = this;
+    if (!reply.ok) return job.token === null || !reply.jobFailed;
+    const { ok } = run.tool.rules.result;
+    const { until, failed } = this.#rules;
+    if (!ok || reply.body.kind !== 'json' || (job.token !== null && !reply.job)) return false;
+    const [data, facts] = [run.decode(reply.body.value), factsOf(reply)];
+    return ![ok, failed, until].some((test) => test && isTruthy(test.evaluate(data, facts)));
   }
 
   #inspect(reply: WholeReply): Answer | undefined {

@@ -12,7 +12,6 @@ import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Arguments } from '../../tools/tool.js';
 import type { Call, Runner } from '../call.js';
 import { OperationRun } from '../operation/operation-run.js';
-import { readJobState } from '../operation/waiting.js';
 import { rehearse } from './rehearse.js';
 import { redactorOf, StepResults } from './step-results.js';
 import { StepsRun } from './steps-run.js';
@@ -37,7 +36,7 @@ export function stepsRunner(tool: StepsTool): Runner {
         },
       };
     },
-    resume: (state, call) => client.use(() => StepsRun.resume(tool, String(state.once), readJobState(state), call)),
+    resume: (state, call) => client.use(() => StepsRun.resume(tool, state, call)),
   };
 }
 

@@ -101,7 +101,7 @@ export async function listen(
     closed.open();
   };
   const drain = async (): Promise<void> => {
-    router.runtime.stopping.abort();
+    runtime.drain({ replicas: true });
     runtime.log.write('info', 'draining', { calls: runtime.calls.size });
     await sleep(runtime.settings.drainDelayMs);
     await stopAccepting(server);
@@ -136,7 +136,7 @@ export function createHttpHandler(project: Project, toolset?: string): HttpFront
   return Object.assign(router.handle.bind(router), {
     upgrade: router.upgrade.bind(router),
     async close(): Promise<void> {
-      router.runtime.stopping.abort();
+      router.runtime.drain({ replicas: true });
       await router.settled(router.runtime.settings.drainMs);
       await router.close();
     },

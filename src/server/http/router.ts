@@ -111,9 +111,9 @@ export class Router {
   async close(): Promise<void> {
     if (this.#isClosed) return;
     this.#isClosed = true;
-    this.runtime.stopping.abort();
     this.#stopListening();
     const reason = 'The server is stopping, and aborted this request (server.drain).';
+    await this.runtime.haltCalls(reason);
     await Promise.all([this.#sessions.endAll(reason), this.#legacy.close(reason), this.#modern.close(reason)]);
     await this.runtime.close();
   }

@@ -102,6 +102,7 @@ export function addContinuations(reply: Reply, response: Head, context: Continua
     const state = typeof body.status === 'string' ? body.status : undefined;
     if (state && /^(?:failed|cancell?ed)$/i.test(state)) {
       reply.ok = false;
+      reply.jobFailed = true;
       reply.status = `The job ended as ${state}`;
     } else if (state ? !/^(?:succeeded|completed?)$/i.test(state) : status === 202) job = followed;
     else if (!endsAtMonitor) {
