@@ -14,7 +14,9 @@ import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
 import type { Store } from '../store/store.js';
-import type { buildTools, ServiceTools } from '../tools/build-tools.js';
+import { type buildTools, type ServiceTools, toolsOf } from '../tools/build-tools.js';
+import { joinTools } from '../tools/catalog.js';
+import { missedExclusions } from '../tools/check-toolsets.js';
 import type { Tool } from '../tools/tool.js';
 import { Endpoint } from './endpoint.js';
 import type { EndpointOptions, ProjectState } from './endpoint-state.js';
@@ -41,6 +43,8 @@ export interface ProjectOptions extends EndpointOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Asked before the built-in ones. */
   adapters?: readonly Adapter[] | undefined;
+  /** Hears of a toolset's entry that would stop the load, which then goes on. */
+  onStale?: ((error: SetupError) => void) | undefined;
   guard?: Guard | undefined;
   /** Takes the place of the step that reads a definition. */
   loadDefinition?: typeof loadDefinition | undefined;
@@ -95,7 +99,12 @@ export class Project {
       signal: this.#ending.signal,
       loadDefinition: options.loadDefinition,
       buildTools: options.buildTools,
-      admit: (offer) => options.guard?.admit(this.config, [offer]),
+      admit: (offer) => {
+        // Services that load at the start are checked together, once they have.
+        const others = this.#state().offers.filter(({ source }) => source.settings.name !== offer.source.settings.name);
+        if (this.#offered) this.#checkExclusions(this.config, [...others, offer]);
+        return options.guard?.admit(this.config, [offer]);
+      },
       onChange: () => this.#changed(),
     });
     for (const warning of config.warnings) this.log.write('warn', warning);
@@ -120,6 +129,7 @@ export class Project {
   /** Loads every service once. Any failure is thrown. */
   async load(): Promise<void> {
     await this.#services.loadAll();
+    this.#checkExclusions(this.config, this.#state().offers);
     this.#loaded.open();
   }
 
@@ -129,6 +139,7 @@ export class Project {
     // It is awaited below, unless `listable` throws the same error first.
     attempted.catch(() => {});
     await listable;
+    this.#checkExclusions(this.config, this.#state().offers);
     this.#loaded.open();
     this.#offered = offeredBy(this.config, this.#services.slots);
     if (this.config.watch && !this.#ending.signal.aborted)
@@ -146,8 +157,10 @@ export class Project {
       try {
         const config = await read(this.options, this.context);
         this.#attempted = config;
-        const admit = (offers: readonly ServiceTools[]): Promise<void> | undefined =>
-          this.options.guard?.admit(config, offers);
+        const admit = (offers: readonly ServiceTools[]): Promise<void> | undefined => {
+          this.#checkExclusions(config, offers);
+          return this.options.guard?.admit(config, offers);
+        };
         await this.#services.update(config.services, refetch, admit, () => {
           [this.config, this.#attempted] = [config, undefined];
           this.#changed();
@@ -228,6 +241,17 @@ export class Project {
     ].flatMap((file) => file ?? []);
     const definitions = this.#services.slots.flatMap(({ config, loaded }) => filesOf(config, loaded?.offer));
     return [...new Set([...own, ...services.flatMap((service) => filesOf(service, undefined)), ...definitions])];
+  }
+
+  #checkExclusions({ toolsets, services }: Config, offers: readonly ServiceTools[]): void {
+    if (toolsets.size === 0) return;
+    const loaded = new Set(offers.map(({ source }) => source.settings.name));
+    const awaited = services.flatMap(({ settings, prefix }) => (loaded.has(settings.name) ? [] : prefix));
+    const tools = joinTools(offers.flatMap(toolsOf), this.options.localTools ?? []);
+    for (const error of missedExclusions(toolsets.values(), tools, awaited)) {
+      if (!this.options.onStale) throw error;
+      this.options.onStale(error);
+    }
   }
 
   #changed(): void {

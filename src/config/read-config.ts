@@ -13,7 +13,11 @@ function readToolset(name: string, section: ToolsetSection, reader: RuleReader):
     throw reader.error(`${name} cannot be part of a URL`, 'Name a toolset with letters, digits, dots, dashes and _.');
   const vars = mapValues(section.vars ?? {}, (value, key) => reader.at('vars', key).asTyped(value));
   const { include, exclude = [], readOnly = false, allow, discovery, title, instructions } = section;
-  return { include, exclude, readOnly, vars, discovery, title, instructions, allow: reader.expression('allow', allow) };
+  return {
+    ...{ include, exclude, readOnly, vars, discovery, title, instructions },
+    allow: allow === undefined ? undefined : reader.condition('allow', allow, ['caller', 'vars']),
+    placeOf: (...keys) => reader.at(...keys).placed.place,
+  };
 }
 
 /** Reads a config file and its mappings. No definition is read yet. */
@@ -30,11 +34,13 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
   const server = written.server ?? {};
   const secrets = [
     server.secret,
-    ...Object.values(server.auth?.tokens ?? {}),
+    ...Object.values(server.auth?.tokens ?? {}).map((entry) => (typeof entry === 'string' ? entry : entry.token)),
     ...Object.values(server.tracing?.headers ?? {}),
   ];
   for (const secret of secrets) if (secret) context.secrets.addCredential(secret);
-  const accountsFiles = services.flatMap(({ accountsFile }) => accountsFile ?? []);
+  const privateFiles = services.flatMap(({ accountsFile, settings }) =>
+    [accountsFile ?? [], settings.tls?.key ?? []].flat(),
+  );
   return {
     file: path,
     services,
@@ -46,7 +52,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     ),
     server: toServerSettings(server),
     store: readStoreSettings(server, reader.at('server'), context.secrets),
-    keeping: readKeeping(server, reader.at('server'), path, accountsFiles),
+    keeping: readKeeping(server, reader.at('server'), path, privateFiles),
     discovery: server.discovery ?? DEFAULT_CONFIG.discovery,
     codeLimits: toCodeLimits(server),
     profile: server.profile ?? DEFAULT_CONFIG.profile,

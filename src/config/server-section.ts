@@ -1,10 +1,11 @@
-import { statSync } from 'node:fs';
+import { existsSync, realpathSync, statSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { unescape as unescapeQuery } from 'node:querystring';
 import * as z from 'zod';
 import { byteSize, count, duration, durationOrOff, flag, textList } from '../mapping/format-values.js';
 import { isUnexpanded } from '../mapping/placeholders.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
+import type { SetupError } from '../model/errors.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { DEFAULT_KEEPING, type Keeping } from '../results/kept-results.js';
 import { DEFAULT_STORE_SETTINGS, type StoreSettings } from '../store/open-store.js';
@@ -17,10 +18,26 @@ const jwt = z.strictObject({
   issuer: z.string().describe('The `iss` that a token must have.'),
   audience: textList.describe('The `aud` that a token must have, or a list of choices.'),
   scopes: textList.optional().describe('Scopes that every token must have.'),
+  scopePrefix: z.string().optional().describe('Advertised before each scope and not checked, as api://APP/ for Entra.'),
+});
+
+const staticToken = z.strictObject({
+  token: z.string(),
+  claims: z
+    .record(z.string(), z.json())
+    .refine(
+      (claims) => !('sub' in claims || 'iss' in claims),
+      "remove sub and iss, since a static token's name says who calls",
+    )
+    .optional()
+    .describe('What `caller` holds beside its `sub`, such as a role or a scope.'),
 });
 
 const auth = z.strictObject({
-  tokens: z.record(z.string(), z.string()).optional().describe("Static bearer tokens, by the caller's name."),
+  tokens: z
+    .record(z.string(), z.union([z.string(), staticToken]))
+    .optional()
+    .describe("Static bearer tokens, by the caller's name."),
   jwt: jwt.optional().describe('Accept JSON Web Tokens that an identity provider signed.'),
 });
 
@@ -144,25 +161,31 @@ export function toCodeLimits({ limits }: ServerSection): CodeLimits {
   return { cpuMs: cpu, memoryBytes: memory, calls, logs, runs };
 }
 
-/** `reader` is at `server`. */
+/** `reader` is at `server`. `privateFiles` hold accounts or keys. */
 export function readKeeping(
   section: ServerSection,
   reader: RuleReader,
   configFile: string,
-  accountsFiles: readonly string[],
+  privateFiles: readonly string[],
 ): Keeping {
   const { files, keepResults: lifetimeMs = DEFAULT_KEEPING.lifetimeMs, limits } = section;
   const folder = files && !isUnexpanded(files) ? resolve(dirname(configFile), files) : undefined;
-  const warn = (fault: string, remedy: string): number =>
-    reader.warnings.push(reader.at('files').error(`server.files ${fault}`, remedy).message);
-  const isShared = (file: string): boolean => folder !== undefined && resolve(file).startsWith(join(folder, sep));
-  const sharedAccounts = accountsFiles.find(isShared);
+  const fault = (cause: string, remedy: string): SetupError =>
+    reader.at('files').error(`server.files ${cause}`, remedy);
   if (folder && !statSync(folder, { throwIfNoEntry: false })?.isDirectory())
-    warn(`names ${folder}, which is no folder`, 'Create it, or correct the path.');
-  else if (isShared(configFile))
-    warn('holds this config, so every caller can upload it and what lies beside it', 'Name a folder of its own.');
-  else if (sharedAccounts)
-    warn(`holds ${sharedAccounts}, so every caller can upload the accounts of all`, 'Move that file out of it.');
+    reader.warnings.push(fault(`names ${folder}, which is no folder`, 'Create it, or correct the path.').message);
+  else if (folder) {
+    // Uploads follow links, so it counts where a file really is.
+    const holds = (file: string): boolean =>
+      existsSync(file) && realpathSync(file).startsWith(join(realpathSync(folder), sep));
+    const shared = privateFiles.find(holds);
+    if (holds(configFile))
+      throw fault(
+        'holds this config, so every caller could upload it and what lies beside it',
+        'Name a folder of its own.',
+      );
+    if (shared) throw fault(`holds ${shared}, so every caller could upload its secrets`, 'Move that file out of it.');
+  }
   return {
     lifetimeMs,
     folder,

@@ -1,4 +1,5 @@
 import { SetupError } from '../model/errors.js';
+import type { JsonObject } from '../model/json.js';
 
 export interface JwtSettings {
   jwks: string;
@@ -6,11 +7,13 @@ export interface JwtSettings {
   audience: string | readonly string[];
   /** A token needs every one of these. */
   scopes?: readonly string[] | undefined;
+  /** Stands before each scope that a client is told to ask for. Tokens do not have it. */
+  scopePrefix?: string | undefined;
 }
 
 export interface InboundAuth {
-  /** Each caller's name, with its secret. */
-  tokens?: Readonly<Record<string, string>> | undefined;
+  /** Each caller's name, with its secret and any further claims. */
+  tokens?: Readonly<Record<string, string | { token: string; claims?: JsonObject | undefined }>> | undefined;
   jwt?: JwtSettings | undefined;
 }
 

@@ -47,6 +47,7 @@ export function mergeOrigins(base: Origins = {}, own: Origins = {}): Origins {
     result: { ...base.result, ...own.result },
     stream: { ...base.stream, ...own.stream },
     redact: { ...base.redact, ...own.redact },
+    redactPlaces: { ...base.redactPlaces, ...own.redactPlaces },
   };
 }
 

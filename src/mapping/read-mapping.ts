@@ -1,3 +1,4 @@
+import { unquoted } from '../model/near-miss.js';
 import { suggest } from '../model/suggest.js';
 import type { Secrets } from '../privacy/secrets.js';
 import { type MappingSection, mappingFormat } from './format.js';
@@ -26,7 +27,12 @@ function readTools(reader: RuleReader, section: MappingSection['tools']): Pick<M
       stepsTools.push({ ...read, name, rules: { ...read.rules, ...wording } });
     } else {
       const selector = { ...entry.at('operation').placed, selector: (operation ?? name).trim() };
-      tools.push({ name, operation: selector, rules: { ...readToolRules(entry, shared), ...wording } });
+      tools.push({
+        name,
+        isByName: operation === undefined,
+        operation: selector,
+        rules: { ...readToolRules(entry, shared), ...wording },
+      });
     }
   }
   return { tools, stepsTools };
@@ -80,7 +86,10 @@ function mappingIn(file: YamlFile, secrets: Secrets): Mapping {
   file.noteSecretVariables(secrets);
   const reader = new RuleReader(file, [], secrets);
   const selectors = (texts: readonly string[], ...keys: Keys): SelectorRule[] =>
-    texts.map((selector, index) => ({ ...reader.at(...keys, index).placed, selector: withPlainSpaces(selector) }));
+    texts.map((written, index) => {
+      const { text: selector, isMeant } = unquoted(withPlainSpaces(written));
+      return { ...reader.at(...keys, index).placed, selector, isMeant };
+    });
   return {
     text: file.text,
     include: include && selectors(include, 'include'),

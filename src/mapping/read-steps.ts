@@ -64,7 +64,7 @@ function withShare(step: StepRules, tool: ToolRules): StepRules {
       // Each step checks them, so they also hold for a run that is resumed.
       allow: tool.allow?.length ? tool.allow.map((rule) => ({ ...rule, isOfSteps: true })) : undefined,
       timeoutMs: rules.timeoutMs ?? tool.timeoutMs,
-      origins: mergeOrigins({ timeout: tool.origins?.timeout, redact: tool.origins?.redact }, rules.origins),
+      origins: mergeOrigins({ ...tool.origins, result: {}, stream: {} }, rules.origins),
       encode: [...rules.encode, ...encode],
       fixed: [...rules.fixed, ...fixed],
       hide: hide.length > 0 ? [...(rules.hide ?? []), ...hide] : rules.hide,

@@ -1,3 +1,4 @@
+import type { SetupError } from '../model/errors.js';
 import { isScope } from '../model/identity.js';
 import { type Json, type JsonObject, mapValues } from '../model/json.js';
 import { redactedPaths } from '../privacy/redact.js';
@@ -134,15 +135,21 @@ function readWait(reader: RuleReader, section: Exclude<SharedSection['wait'], fa
   };
 }
 
-/** Warns of an entry of `redact` that could hide nothing. */
+/** Refuses an entry of `redact` that could hide nothing. An empty one, as a variable may give, only gets a warning. */
 function checkRedacted(reader: RuleReader, entries: readonly string[] = []): void {
   for (const [index, entry] of entries.entries()) {
-    const paths = entry.split(',').flatMap((text) => redactedPaths([text]).slice(0, 1));
-    const isPattern = paths.flat().some((key) => key !== '*' && /[*?|^\\(;]/.test(key));
-    if (paths.length > 0 && !isPattern) continue;
-    const fault = isPattern ? 'is read as a plain key, not as a pattern' : 'names no key';
-    const remedy = 'List each key or path, as in [phone, customer.email].';
-    reader.warnings.push(reader.at(index).error(`redact: ${JSON.stringify(entry)} ${fault}`, remedy).message);
+    const fault = (cause: string, more = ''): SetupError =>
+      reader
+        .at(index)
+        .error(
+          `redact: ${JSON.stringify(entry)} ${cause}`,
+          `List each key or path, as in [phone, customer.email, card_*].${more}`,
+        );
+    if (/[?|^\\(;]|^\/.*\/$|\.\*\w|\{\w+,/.test(entry.replace(/"[^"]*"/g, '')))
+      throw fault('is a pattern, and only * works in one', ` If it is meant as it stands, write '"${entry}"'.`);
+    if (redactedPaths([entry]).length > 0) continue;
+    if (entry.trim()) throw fault('names no key');
+    reader.warnings.push(fault('names no key').message);
   }
 }
 
@@ -154,12 +161,15 @@ function readScopes(reader: RuleReader, written: readonly string[]): string[] {
   return scopes;
 }
 
-function originsOf({ keys }: RuleReader, { timeout, result = {}, stream = {} }: SharedSection): Origins {
+function originsOf(reader: RuleReader, { timeout, result = {}, stream = {} }: SharedSection): Origins {
+  const { keys } = reader;
+  const placeAt = (index: number): string => reader.at('result', 'redact', index).placed.place;
   return {
     timeout: timeout === undefined ? undefined : [...keys, 'timeout'],
     result: mapValues(result, (_value, key) => [...keys, 'result', key]),
     stream: mapValues(stream, (_value, key) => [...keys, 'stream', key]),
     redact: Object.fromEntries((result.redact ?? []).map((entry, at) => [entry, [...keys, 'result', 'redact', at]])),
+    redactPlaces: Object.fromEntries((result.redact ?? []).map((entry, at) => [entry, placeAt(at)])),
   };
 }
 

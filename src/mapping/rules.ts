@@ -100,7 +100,7 @@ export interface WaitRules extends Placed, ProgressRules {
   poll?: FollowUpRules | undefined;
   cancel?: FollowUpRules | undefined;
   until?: Expression | undefined;
-  failed?: Expression | undefined;
+  failed?: (Expression & Placed) | undefined;
   everyMs?: number | undefined;
   forMs?: number | undefined;
 }
@@ -124,6 +124,7 @@ export interface Origins {
   stream?: Readonly<Record<string, Keys>>;
   /** By the entry of `redact`. */
   redact?: Readonly<Record<string, Keys>>;
+  redactPlaces?: Readonly<Record<string, string>>;
 }
 
 export const ALLOW_ROOTS = ['args', 'caller', 'vars'];
@@ -171,6 +172,8 @@ export const NO_RULES: ToolRules = { place: '', args: [], encode: [], fixed: [],
 
 export interface SelectorRule extends Placed {
   selector: string;
+  /** It was written in double quotes, so it may match nothing. */
+  isMeant?: boolean;
 }
 
 /** Defaults for the operations that one of `match` selects. */
@@ -181,6 +184,8 @@ export interface GroupRule {
 
 export interface MappedTool {
   name: string;
+  /** It has no `operation`, so its name picks one. */
+  isByName?: boolean;
   operation: SelectorRule;
   rules: ToolRules;
 }

@@ -13,6 +13,8 @@ export interface Identity {
   baseUrl?: string | undefined;
   /** The key that `--account` or a program has chosen, in place of the caller's own. */
   account?: string | undefined;
+  /** A digest of the inbound headers by which services tell this caller from others with the same claims, or with none. */
+  forwarded?: string | undefined;
   /** When the call began, in epoch milliseconds. It is what `now()` gives. */
   now?: number | undefined;
 }
@@ -34,8 +36,8 @@ export function callerName(caller: JsonObject | undefined): string | undefined {
 }
 
 /** The key of whatever belongs to one caller in one toolset, such as a handle, a cookie or a kept result. */
-export function ownerOf({ toolset = '', caller, account }: Identity): string {
-  return `${toolset} ${callerIdentity(caller)}${account === undefined ? '' : JSON.stringify(account)}`;
+export function ownerOf({ toolset = '', caller, account, forwarded = '' }: Identity): string {
+  return `${toolset} ${callerIdentity(caller)}${account === undefined ? '' : JSON.stringify(account)}${forwarded}`;
 }
 
 /** The scopes that a token grants. Providers write them under `scope` or `scp`, as a list or separated by spaces. */

@@ -38,7 +38,7 @@ const MAX_KNOWN_RULES = 2000;
 const callFormat = mappingFormat.shape.defaults
   .unwrap()
   .unwrap()
-  .omit({ args: true, rest: true, maxArgs: true, confirm: true, destructive: true });
+  .omit({ args: true, rest: true, maxArgs: true, confirm: true, destructive: true, audit: true });
 
 /** Options share the mapping's reader, so that they are checked alike and mean the same. */
 export function readRules(place: string, key: 'defaults' | 'call', options: object): ToolRules {
@@ -81,7 +81,7 @@ export class Backend {
   ): Promise<Backend> {
     const place = `service ${name}`;
     const defaults = readRules(place, 'defaults', { add, result });
-    const environment = { variables: {}, needsSecrets: true };
+    const environment = { variables: process.env, needsSecrets: true };
     const { config, warnings } = await readGivenService(name, keys, place, { environment, secrets });
     for (const warning of warnings) process.emitWarning(warning);
     const context = { log: SILENT_LOGGER, secrets, signal };

@@ -144,6 +144,8 @@ export interface RequestOptions {
   reach?: Texts;
   /** Fields that the definition forgot. */
   add?: Readonly<Record<string, JsonObject>>;
+  /** Conditions over `caller`, `vars` and the arguments that this request would have as a tool. All must hold. */
+  allow?: Texts;
   /** Fields about which the definition is wrong. They are sent as they are, or left out. */
   unchecked?: readonly string[];
   contentType?: string;

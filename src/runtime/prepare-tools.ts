@@ -1,9 +1,10 @@
 import { checkDefinitions, handWritten } from '../app/library/hand-written.js';
 import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../app/library/tool.js';
-import { STDIO_FILE_BYTES } from '../calls/call-request.js';
+import { claimsOf, STDIO_FILE_BYTES } from '../calls/call-request.js';
 import { runCall } from '../calls/chain.js';
 import { waitTool } from '../calls/local/built-in-tools.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
+import { holds, readsArguments } from '../tools/allow.js';
 import { resumeWaiter, standaloneHost } from './standalone.js';
 
 export interface ServerCall {
@@ -25,6 +26,8 @@ export interface PreparedTool {
     outputSchema?: TypedSchema<unknown>;
     annotations: ToolAnnotations;
   };
+  /** False where its `allow` hides it from this caller. `headers` say that the caller is a remote one. */
+  isOffered(call?: Pick<ServerCall, 'caller' | 'headers'>): boolean;
   /** Repairs and checks the arguments, and runs the tool. With a `question`, nothing has run yet. */
   call(args: unknown, call?: ServerCall): Promise<{ result: ToolResult; question?: string | undefined }>;
 }
@@ -66,6 +69,10 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
         ...rest,
         inputSchema: published(inputSchema),
         ...(outputSchema && { outputSchema: published(outputSchema) }),
+      },
+      isOffered({ caller, headers } = {}) {
+        const claims = claimsOf({ caller: jsonObjectOf(caller), isRemote: headers !== undefined });
+        return (tool.allow ?? []).every((rule) => readsArguments(rule) || holds(rule, { claims, vars }));
       },
       call(args, { signal, onProgress, confirmed, caller, headers } = {}) {
         const fileBytes = headers ? undefined : STDIO_FILE_BYTES;

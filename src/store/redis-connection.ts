@@ -1,3 +1,4 @@
+import { isIP } from 'node:net';
 import { messageOf } from '../model/errors.js';
 import type { Logger } from '../model/logger.js';
 import { StoreError } from './store.js';
@@ -39,7 +40,11 @@ async function within<T>(ms: number, work: Promise<T>): Promise<T> {
 
 async function connect(url: string): Promise<Client> {
   const { createClient, RESP_TYPES } = await import('@redis/client');
-  const client = createClient({ url, socket: { reconnectStrategy: false, connectTimeout: CONNECT_TIMEOUT_MS } });
+  const { protocol, hostname } = new URL(url);
+  const plain = { reconnectStrategy: false, connectTimeout: CONNECT_TIMEOUT_MS } as const;
+  // A hosted Redis is picked by its name, which Node sends only when told to. An address may not be sent as one.
+  const isNamed = protocol === 'rediss:' && !isIP(hostname) && !hostname.startsWith('[');
+  const client = createClient({ url, socket: isNamed ? { ...plain, tls: true, servername: hostname } : plain });
   // Each failure also rejects the commands that it affects, and is reported there.
   client.on('error', () => {});
   const end = (): void => {

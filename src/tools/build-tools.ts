@@ -1,6 +1,6 @@
 import type { MappedSteps, MappedTool } from '../mapping/rules.js';
 import { NO_RULES, type ResourceRule } from '../mapping/rules.js';
-import { isOffered, isPattern, selects } from '../mapping/selector.js';
+import { isOffered } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
 import type { Operation } from '../model/operation.js';
 import type { Service } from '../model/service.js';
@@ -8,6 +8,8 @@ import { suggest } from '../model/suggest.js';
 import { Secrets } from '../privacy/secrets.js';
 import { openStore } from '../store/open-store.js';
 import { checkArgumentsRead } from './check-arguments-read.js';
+import { checkReplyNames } from './check-reply-names.js';
+import { checkSelectors } from './check-selectors.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
 import { checkHashedArguments } from './hashed-arguments.js';
@@ -17,7 +19,7 @@ import type { RequestRecipe } from './request/request-recipe.js';
 import { StepsTool } from './steps/steps-tool.js';
 import type { Tool } from './tool.js';
 import { automaticNames, BUILT_IN_NAMES, MAX_TOOL_NAME, TOOL_NAME, withPrefix } from './tool-names.js';
-import { findOperation, movedEntries, noMatch, type ServiceRules, type ToolSource } from './tool-source.js';
+import { findOperation, movedEntries, type ServiceRules, type ToolSource } from './tool-source.js';
 
 /** What one service offers. */
 export interface ServiceTools {
@@ -45,16 +47,11 @@ function mappedTools(source: ToolSource): ConvertedTool[] {
 }
 
 export function selectedOperations(
-  { mapping: { include, exclude, groups }, service: { operations } }: ToolSource,
+  { mapping, prefix, service: { operations } }: ToolSource,
   warnings: string[],
 ): Operation[] {
-  for (const rule of [...(include ?? []), ...exclude, ...groups.flatMap(({ match }) => match)]) {
-    if (operations.some((operation) => selects(rule.selector, operation))) continue;
-    // An exclusion or group by pattern may be for operations that are still to come.
-    if (include?.includes(rule) || !isPattern(rule.selector)) throw noMatch(rule, operations);
-    warnings.push(`${rule.place}: no operation matches ${rule.selector}.`);
-  }
-  return operations.filter((operation) => isOffered(operation, { include, exclude }));
+  warnings.push(...checkSelectors(mapping, operations, prefix));
+  return operations.filter((operation) => isOffered(operation, mapping));
 }
 
 /** Joins a definition and its mapping. Mapped tools are checked now; automatic ones are worked out when first used. */
@@ -82,6 +79,7 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
 
   const all = [...stepsTools, ...tools];
   checkArgumentsRead(mapping, all);
+  checkReplyNames(source, all.flatMap(callsOf), stepsTools);
   const renamed = new RenamedTools(all);
   const resources = mapping.resources.map((resource) => {
     const target = renamed.find(withPrefix(prefix, resource.tool));

@@ -62,7 +62,7 @@ function replyWarnings(tool: ConvertedTool): string[] {
 /** Any short key is near some other. */
 const MIN_TYPO_LENGTH = 5;
 
-/** A key that the reply does not declare may still label a value in text, so only a likely typo gets a warning. */
+/** A key that the reply does not declare may still label a value in text, so only one like a declared name gets a warning. */
 function redactWarnings({ ownRules: { result, place }, source, operation }: ConvertedTool): string[] {
   if (!result.redact) return [];
   const names = [...fieldNamesIn(source.normaliser.shapeOf(operation.output()))];
@@ -71,7 +71,9 @@ function redactWarnings({ ownRules: { result, place }, source, operation }: Conv
   return redactedPaths(result.redact).flatMap((path) => {
     const key = path.at(-1) ?? '';
     const own = new Redactor([key]);
-    if (key.length < MIN_TYPO_LENGTH || names.some((name) => own.hides(name)) || !nearest(key, shown)) return [];
+    const isQuoted = result.redact?.some((entry) => entry.includes(`"${key}"`));
+    if (isQuoted || key.length < MIN_TYPO_LENGTH || names.some((name) => own.hides(name)) || !nearest(key, shown))
+      return [];
     return new SetupError(`redact: the reply declares no field ${key}`, { place, remedy: suggest(key, shown) }).message;
   });
 }

@@ -1,5 +1,6 @@
 import type { Client } from '../client/client.js';
 import type { ClientHost } from '../client/invocation.js';
+import { protects } from '../mapping/protects.js';
 import type { FixedRule, LoginRules, Mapping, SelectorRule } from '../mapping/rules.js';
 import { selectorsOf, selects } from '../mapping/selector.js';
 import { SetupError } from '../model/errors.js';
@@ -72,18 +73,27 @@ export function findOperation(rule: SelectorRule, { service, settings }: RecipeS
   });
 }
 
-/** Warns of each entry whose name meant another operation in an earlier release, since its rules have left that one. */
+/**
+ * Warns of each entry whose name meant another operation in an earlier release, since its rules have left that one.
+ * Where they protect something, it throws.
+ */
 export function movedEntries(source: ToolSource): string[] {
   const { operations } = source.service;
-  const byName = source.mapping.tools
-    .map(({ operation }) => operation)
-    .filter(({ selector }) => !operations.some((operation) => selects(selector, operation)));
-  if (byName.length === 0) return [];
+  const named = source.mapping.tools.filter(
+    ({ operation: { selector } }) => !operations.some((operation) => selects(selector, operation)),
+  );
+  if (named.length === 0) return [];
   const oldNames = oldAutomaticNames(operations, source.settings.protocol, '', []);
-  return byName.flatMap((rule) => {
+  return named.flatMap(({ operation: rule, rules, isByName }) => {
     const now = findOperation(rule, source);
     const before = operations.find((each) => each !== now && oldNames.get(each)?.includes(rule.selector));
     if (!before) return [];
-    return `${rule.place}: ${rule.selector} means ${now.id}, but meant ${before.id} before 0.3.0. Its rules apply only to the first. Say which you mean with \`operation\`.`;
+    const cause = `${rule.selector} means ${now.id}, but meant ${before.id} before 0.3.0`;
+    if (isByName && protects(rules))
+      throw new SetupError(`${cause}, which its rules would no longer protect`, {
+        place: rules.place,
+        remedy: `Add \`operation: "${before.id}"\` to the entry, or \`operation: "${now.id}"\` if you mean that.`,
+      });
+    return `${rule.place}: ${cause}. Its rules apply only to the first. Say which you mean with \`operation\`.`;
   });
 }

@@ -1,6 +1,7 @@
 import type { Expression } from '../mapping/expression.js';
 import { selectsTag } from '../mapping/selector.js';
 import type { JsonObject } from '../model/json.js';
+import { unquoted } from '../model/near-miss.js';
 import { matchesGlob } from '../model/patterns.js';
 import type { Discovery } from './catalog.js';
 import type { RenamedTools } from './renamed-tools.js';
@@ -18,6 +19,8 @@ export interface Toolset {
   instructions?: string | undefined;
   /** Over `caller` and `vars`. */
   allow?: Expression | undefined;
+  /** The `FILE:LINE` of an entry. */
+  placeOf?: (key: 'include' | 'exclude', index: number) => string;
 }
 
 export const EVERY_TOOL: Toolset = { exclude: [], readOnly: false, vars: {} };
@@ -30,7 +33,8 @@ export function namesTool(glob: string, { name, tags }: Tool): boolean {
  * Whether an entry of a toolset means this tool. An upgrade may rename tools, and must not offer one that was kept out:
  * so `exclude` matches old names like current ones, and `include` takes an old name only in full.
  */
-export function entryMeans(key: 'include' | 'exclude', glob: string, tool: Tool, renamed: RenamedTools): boolean {
+export function entryMeans(key: 'include' | 'exclude', entry: string, tool: Tool, renamed: RenamedTools): boolean {
+  const { text: glob } = unquoted(entry);
   if (namesTool(glob, tool)) return true;
   if (/^tag:/i.test(glob)) return false;
   if (key === 'exclude') return renamed.oldNamesOf(tool).some((name) => matchesGlob(glob, name));

@@ -38,6 +38,16 @@ const urlIn = (value: unknown): string | undefined =>
 
 const withoutLastSlash = (url: string): string => url.replace(/\/$/, '');
 
+/** Entra has many hosts, for national clouds and custom domains, so it is known by its own paths, metadata and scopes. */
+function isEntra({ pathname }: URL, metadata: JsonObject, scopes: readonly string[]): boolean {
+  return (
+    pathname.endsWith('/oauth2/v2.0/authorize') ||
+    /\/v2\.0\/?$/.test(String(metadata.issuer)) ||
+    metadata.cloud_instance_name !== undefined ||
+    scopes.some((scope) => scope.startsWith('api://'))
+  );
+}
+
 /** One client's side of the authorization-code flow, at one OAuth or OpenID provider. */
 export class SignInProvider {
   #http: OAuthHttp | undefined;
@@ -74,8 +84,8 @@ export class SignInProvider {
     const scopes = new Set([...own, ...implied.filter((scope) => scope && offered.includes(scope))]);
     const url = new URL(authorizationUrl);
     const query = {
-      // OpenID Connect ignores `offline_access` without this.
-      prompt: scopes.has('offline_access') && scopes.has('openid') ? 'consent' : '',
+      // OpenID Connect ignores `offline_access` without this. Entra does not, and then blocks all who may not consent.
+      prompt: scopes.has('offline_access') && scopes.has('openid') && !isEntra(url, metadata, own) ? 'consent' : '',
       ...params,
       response_type: 'code',
       client_id: clientId,

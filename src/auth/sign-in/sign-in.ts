@@ -61,7 +61,7 @@ const readPending = (store: Store, state: string): Promise<Pending | undefined> 
 export class SignIn {
   readonly #provider: SignInProvider;
   readonly #grants: Grants;
-  /** A change of provider, client, scopes or `match` leaves earlier grants behind. */
+  /** A change of provider, client, scopes, `params` or `match` leaves earlier grants behind. */
   readonly #keyPrefix: string;
 
   constructor(
@@ -72,7 +72,10 @@ export class SignIn {
     this.#provider = new SignInProvider(auth, settings, host.secrets);
     this.#grants = new Grants(host.store, this.#provider, settings.timeoutMs);
     const terms = [settings.name, auth.issuer, auth.tokenUrl, auth.clientId, [...auth.scopes].sort(), auth.match];
-    this.#keyPrefix = `sign-in ${createHash('sha256').update(JSON.stringify(terms)).digest('base64url')} `;
+    // `prompt` changes the provider's pages, and not the grant. Without others, the key is the one that is stored.
+    const params = Object.entries(auth.params).filter(([name, value]) => name !== 'prompt' && value !== '');
+    const all = params.length > 0 ? [...terms, params.sort()] : terms;
+    this.#keyPrefix = `sign-in ${createHash('sha256').update(JSON.stringify(all)).digest('base64url')} `;
   }
 
   /** The caller's grant, with an access token other than the `rejected` one. Throws `SignInNeeded` without one. */

@@ -24,9 +24,10 @@ function emptyService(error: UnavailableError): Service {
  * Options under which a project loads in spite of a stale mapping or a definition that is out of reach.
  * Each of those is added to `findings`.
  */
-export function lenientLoading(findings: Finding[]): Pick<ProjectOptions, 'loadDefinition' | 'buildTools'> {
+export function lenientLoading(findings: Finding[]): Pick<ProjectOptions, 'loadDefinition' | 'buildTools' | 'onStale'> {
   const unreachable = new Set<string>();
   return {
+    onStale: ({ place = '', reason, remedy = '' }) => findings.push(finding('stale-mapping', place, reason, remedy)),
     loadDefinition: (settings, adapters, context) =>
       loadDefinition(settings, adapters, context).catch((error: unknown) => {
         if (!(error instanceof UnavailableError)) throw error;

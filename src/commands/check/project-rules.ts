@@ -3,11 +3,13 @@ import { UNVERIFIED_TLS } from '../../config/config.js';
 import { defaultsFor } from '../../mapping/merge-defaults.js';
 import { YamlFile } from '../../mapping/yaml-file.js';
 import { type FieldPath, pathToString } from '../../model/field-path.js';
+import { unquoted } from '../../model/near-miss.js';
 import type { Operation } from '../../model/operation.js';
 import { nearest } from '../../model/suggest.js';
 import { allBindings } from '../../schema/binding.js';
 import { callsOf, isServiceTool, type ServiceTools, toolsOf } from '../../tools/build-tools.js';
 import { joinTools, MAX_HOST_TOOLS, MAX_LISTED_TOKENS, MAX_LISTED_TOOLS } from '../../tools/catalog.js';
+import { missedExclusions } from '../../tools/check-toolsets.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { RenamedTools } from '../../tools/renamed-tools.js';
 import { confirmationOf, estimateTokens, type Tool } from '../../tools/tool.js';
@@ -151,7 +153,9 @@ export async function toolsetFindings(
     if (only !== undefined && name !== only) continue;
     for (const key of ['include', 'exclude'] as const)
       for (const [index, glob] of (toolset[key] ?? []).entries()) {
-        if (tools.some((tool) => entryMeans(key, glob, tool, renamed))) continue;
+        if (unquoted(glob).isMeant || tools.some((tool) => entryMeans(key, glob, tool, renamed))) continue;
+        // The load has reported a near miss.
+        if (key === 'exclude' && missedExclusions([{ ...toolset, exclude: [glob] }], tools).length > 0) continue;
         const names = tools.map((tool) => tool.name);
         const match = nearest(glob.replaceAll('*', ''), names);
         const remedy = match

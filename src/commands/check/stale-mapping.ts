@@ -51,11 +51,21 @@ class Pruner {
       fixed: kept(rules.fixed),
       add: kept(rules.add),
       hide: hide && kept(hide),
+      allow: rules.allow?.filter((rule) => !this.blames(rule, 'allow')),
+      audit: rules.audit?.filter((entry) => !this.blames(entry, `audit: ${entry.name}`)),
     };
     if (this.hasPruned) return pruned;
     const followUps = wait ? [wait.poll, wait.cancel].flatMap((each) => (each ? [each, ...each.with] : [])) : [];
+    const { result, origins } = rules;
+    const isMissed = (entry: string): boolean =>
+      this.blames({ place: origins?.redactPlaces?.[entry] ?? '' }, 'redact:');
     return {
       ...pruned,
+      result: {
+        ...result,
+        redact: result.redact?.filter((entry) => !isMissed(entry)),
+        ok: this.blames(result.ok ?? undefined, 'ok:') ? undefined : result.ok,
+      },
       wait: [wait, ...followUps].some((entry) => this.blames(entry)) ? undefined : wait,
       paginate: this.blames(paginate) ? undefined : paginate,
       // A general question stays on its line, where blaming it again would never end.

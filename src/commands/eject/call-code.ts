@@ -11,6 +11,7 @@ import { shapeAt } from '../../schema/overlay.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { RequestRecipe } from '../../tools/request/request-recipe.js';
 import { readsSteps, type ToolStep } from '../../tools/steps/step.js';
+import { allowCode, allowOfRequest } from './allow-code.js';
 import type { Code } from './code.js';
 import { inlineCodecs } from './inline-codecs.js';
 import { overriddenFields } from './overrides.js';
@@ -85,6 +86,7 @@ export class CallWriter {
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
       ['hide', paths(this.#reachableHidden())],
       ['reach', boundaries?.isNarrowed ? literal(reachOf(tool.operation, boundaries)) : undefined],
+      ['allow', allowCode(allowOfRequest(tool, written, this.asStep !== undefined), values)],
       ['add', values.written(written.add)],
       ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
       ['timeout', values.written(values.writtenAt(tool.rules.origins?.timeout))],

@@ -1,6 +1,7 @@
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { confirmationOf } from '../../tools/tool.js';
+import { allowCode, allowOfTool } from './allow-code.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
 import { StepsWriter } from './steps-code.js';
@@ -62,6 +63,8 @@ export function toolFile(
             ? 'true'
             : (values.ifReferring(confirm?.keys) ?? prose(question)),
       ],
+      ['allow', allowCode(allowOfTool(tool), values)],
+      ['audit', tool.audit?.length ? literal([...new Set(tool.audit)]) : undefined],
       ['run', [`(${parameters}) =>`, { indent: ['\n', handler.code] }]],
     ],
     true,

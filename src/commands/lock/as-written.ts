@@ -41,8 +41,8 @@ function readUnexpanded(file: string, { text }: Mapping): Mapping {
 }
 
 /** Only the keys whose text a lock repeats. The others, such as `maxArgs`, shape the tool that is really served. */
-function withTextOf(rules: ToolRules, { args, encode, fixed, result }: ToolRules = rules): ToolRules {
-  return { ...rules, args, encode, fixed, result };
+function withTextOf(rules: ToolRules, { args, encode, fixed, result, allow }: ToolRules = rules): ToolRules {
+  return { ...rules, args, encode, fixed, result, allow };
 }
 
 function stepsWithTextOf(tool: MappedSteps, text: MappedSteps = tool): MappedSteps {

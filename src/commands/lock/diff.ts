@@ -1,7 +1,14 @@
 import { getOwn } from '../../model/json.js';
 import { compareText, groupBy } from '../survey.js';
 import { compareArguments } from './compare-arguments.js';
-import type { ArgumentChange, Change, Lock, LockedCall, LockedTool } from './format.js';
+import {
+  type ArgumentChange,
+  type Change,
+  hasToolsets,
+  type Lock,
+  type LockedCall,
+  type LockedTool,
+} from './format.js';
 
 const ACCESS = { read: 'read-only', write: 'a write', destructive: 'destructive' } as const;
 const RISK = Object.keys(ACCESS);
@@ -91,6 +98,16 @@ function onlyAddsValues({ before = '', after = '' }: Entry): boolean {
 /** Whether both call one operation, both have steps, or both are written by hand. */
 const isSameKind = (a: LockedTool, b: LockedTool): boolean => !a.operation === !b.operation && !a.steps === !b.steps;
 
+/** A rule that comes may refuse a call that worked, and one that goes lets in callers who were kept out. */
+function* ruleChanges(before: LockedTool, after: LockedTool): Generator<ArgumentChange> {
+  const only = (these: string[] = [], those: string[] = []): string[] => these.filter((each) => !those.includes(each));
+  const change = (breaking: boolean, detail: string): ArgumentChange => ({ kind: 'access-changed', breaking, detail });
+  for (const rule of only(before.allow, after.allow)) yield change(true, `no longer has the allow rule ${rule}`);
+  for (const rule of only(after.allow, before.allow)) yield change(true, `now has the allow rule ${rule}`);
+  for (const name of only(before.audit, after.audit)) yield change(false, `no longer audits ${name}`);
+  for (const name of only(after.audit, before.audit)) yield change(false, `now audits ${name}`);
+}
+
 function* toolChanges(
   before: LockedTool,
   after: LockedTool,
@@ -114,6 +131,7 @@ function* toolChanges(
     const detail = after.confirm ? 'now asks a person first' : 'no longer asks a person first';
     yield { kind: 'confirmation-changed', breaking: after.confirm === true, detail };
   }
+  yield* ruleChanges(before, after);
   for (const name of before.toolsets ?? [])
     if (!after.toolsets?.includes(name))
       yield { kind: 'toolset-changed', breaking: true, detail: `left the toolset ${name}` };
@@ -155,5 +173,9 @@ export function diffLocks(before: Lock, after: Lock): Change[] {
   }
   for (const [tool, locked] of [...added.values()].flat())
     changes.push({ kind: 'tool-added', breaking: false, tool, detail: `new (${targetOf(locked) ?? 'hand-written'})` });
+  if (Object.keys(before.tools).length > 0 && !hasToolsets(before) && hasToolsets(after)) {
+    const detail = 'is off now that there is a toolset, and HTTP clients must move to /mcp/TOOLSET';
+    changes.push({ kind: 'toolset-changed', breaking: true, tool: '/mcp', detail });
+  }
   return changes.sort((a, b) => Number(b.breaking) - Number(a.breaking) || compareText(a.tool, b.tool));
 }

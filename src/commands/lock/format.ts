@@ -45,6 +45,8 @@ export type LockedTool = LockedCall & {
   steps?: Record<string, LockedStep>;
   access: 'read' | 'write' | 'destructive';
   confirm?: true;
+  allow?: string[];
+  audit?: string[];
   toolsets?: string[];
   arguments: LockedFields;
 };
@@ -58,6 +60,8 @@ export type Lock = {
   release?: string;
   /** Present when only some tools were locked. */
   only?: LockScope;
+  /** The config has toolsets, although none of these tools is in one. */
+  hasToolsets?: true;
   tools: Record<string, LockedTool>;
   types: Record<string, LockedFields>;
 };
@@ -94,6 +98,7 @@ export const lockFormat: z.ZodType<Lock> = z.strictObject({
   rpc2mcpLock: z.literal(LOCK_VERSION),
   release: z.string().optional(),
   only: z.strictObject({ toolset: z.string().optional(), readOnly: mark }).optional(),
+  hasToolsets: mark,
   tools: z.record(
     z.string(),
     z.strictObject({
@@ -102,12 +107,19 @@ export const lockFormat: z.ZodType<Lock> = z.strictObject({
       steps: z.record(z.string(), step).optional(),
       access: z.enum(['read', 'write', 'destructive']),
       confirm: mark,
+      allow: z.array(z.string()).optional(),
+      audit: z.array(z.string()).optional(),
       toolsets: z.array(z.string()).optional(),
       arguments: fields,
     }),
   ),
   types: z.record(z.string(), fields),
 });
+
+/** With a toolset, `/mcp` is off. */
+export function hasToolsets(lock: Lock): boolean {
+  return lock.hasToolsets ?? Object.values(lock.tools).some(({ toolsets = [] }) => toolsets.length > 0);
+}
 
 export type { Change, ChangeKind };
 export type ArgumentChange = Omit<Change, 'tool'>;

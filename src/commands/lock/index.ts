@@ -2,7 +2,7 @@ import type { Project } from '../../app/project.js';
 import { VERSION } from '../../model/version.js';
 import { type SurveyOptions, toolsOf } from '../survey.js';
 import { diffLocks } from './diff.js';
-import type { Change, Lock, LockedTool, LockScope } from './format.js';
+import { type Change, hasToolsets, type Lock, type LockedTool, type LockScope } from './format.js';
 import { recordTools } from './record.js';
 
 export { diffLocks } from './diff.js';
@@ -29,7 +29,7 @@ export function narrowLock(
   const tools = Object.entries(lock.tools).filter(
     ([, tool]) => keeps(tool) && scopes.every((scope) => isIn(tool, scope)),
   );
-  return { ...lock, tools: Object.fromEntries(tools) };
+  return { ...lock, ...(hasToolsets(lock) && { hasToolsets: true }), tools: Object.fromEntries(tools) };
 }
 
 /** The tools of a loaded project and their wire bindings. */

@@ -13,7 +13,7 @@ import type { Tool } from '../../tools/tool.js';
 import { isInToolset } from '../../tools/toolset.js';
 import { accessOf, asksFirst, compareText, faultOf, type OnProgress, withProgress } from '../survey.js';
 import { asWritten } from './as-written.js';
-import { LOCK_VERSION, type Lock, type LockedCall, type LockedStep, type LockedTool } from './format.js';
+import { hasToolsets, LOCK_VERSION, type Lock, type LockedCall, type LockedStep, type LockedTool } from './format.js';
 import { type Overlays, sortedRecord, ValueRecorder } from './record-values.js';
 import { shareTypes } from './share-types.js';
 
@@ -113,7 +113,14 @@ function toolsetsOf(tools: readonly Tool[], { toolsets }: Config): Map<string, s
 }
 
 function recordTool(tool: Tool, toolsets: string[], config: Config, recorder: ValueRecorder): LockedTool {
-  const shared = { access: accessOf(tool), ...(toolsets.length > 0 && { toolsets }) };
+  const allow = [...new Set(tool.allow?.map(({ source }) => source))].sort();
+  const audit = [...new Set(tool.audit)].sort();
+  const shared = {
+    access: accessOf(tool),
+    ...(allow.length > 0 && { allow }),
+    ...(audit.length > 0 && { audit }),
+    ...(toolsets.length > 0 && { toolsets }),
+  };
   if (!isServiceTool(tool))
     return { ...shared, arguments: recorder.argumentsOf(tool.flattened.scope, { paths: [], variant: tool.name }) };
   const service = tool.serviceName;
@@ -137,5 +144,6 @@ export function recordTools(tools: readonly Tool[], config: Config, onProgress?:
   const recorded: [string, LockedTool][] = [];
   for (const tool of withProgress(sorted, onProgress))
     if (!faultOf(tool)) recorded.push([tool.name, recordTool(tool, toolsets.get(tool.name) ?? [], config, recorder)]);
-  return shareTypes({ rpc2mcpLock: LOCK_VERSION, tools: Object.fromEntries(recorded), types: recorder.types() });
+  const lock = shareTypes({ rpc2mcpLock: LOCK_VERSION, tools: Object.fromEntries(recorded), types: recorder.types() });
+  return config.toolsets.size > 0 && !hasToolsets(lock) ? { hasToolsets: true, ...lock } : lock;
 }

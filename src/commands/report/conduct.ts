@@ -114,6 +114,18 @@ export function conductOf(tool: ServiceTool, config: Config): Conduct[] {
     tool.scopes?.length
       ? conduct('Needs scopes', 'Over HTTP, a caller needs all of these.', { scopes: tool.scopes.join(', ') })
       : undefined,
+    tool.allow?.length
+      ? conduct(
+          'Checks who calls, and with what',
+          'All of these must hold. One that does not read args also hides the tool.',
+          Object.fromEntries(tool.allow.map(({ source }, at) => [`allow ${at + 1}`, source])),
+        )
+      : undefined,
+    tool.audit?.length
+      ? conduct('Audits arguments', 'They go in the audit line, after redaction.', {
+          audit: [...new Set(tool.audit)].join(', '),
+        })
+      : undefined,
     asking(tool, config),
     ...('steps' in tool ? [] : following(tool)),
     shaping(tool, 'The result goes through these rules before a model sees it.'),

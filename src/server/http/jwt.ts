@@ -1,11 +1,13 @@
 import {
   createRemoteJWKSet,
+  customFetch,
   errors,
   type JWTVerifyGetKey,
   type JWTVerifyOptions,
   type JWTVerifyResult,
   jwtVerify,
 } from 'jose';
+import { fetchKeys } from '../../auth/fetch-keys.js';
 import type { JwtSettings } from '../../config/server-settings.js';
 import { messageOf } from '../../model/errors.js';
 import { callerName } from '../../model/identity.js';
@@ -40,7 +42,7 @@ async function verify(token: string, findKey: JWTVerifyGetKey, checks: JWTVerify
 }
 
 export function createJwtVerifier({ jwks, issuer, audience }: JwtSettings, log: Logger): JwtVerifier {
-  const keys = createRemoteJWKSet(new URL(jwks));
+  const keys = createRemoteJWKSet(new URL(jwks), { [customFetch]: fetchKeys });
   // An outage of the identity provider gives 503. A 401 would make clients throw good tokens away.
   const findKey: JWTVerifyGetKey = (header, token) =>
     keys(header, token).catch((error: unknown) => {

@@ -16,9 +16,10 @@ function bearerToken(authorization = ''): string | undefined {
   return /^bearer +(\S+)$/i.exec(authorization)?.[1];
 }
 
-function namesByDigest(tokens: Readonly<Record<string, string>>): Map<string, string> {
-  const names = new Map<string, string>();
-  for (const [name, given] of Object.entries(tokens)) {
+function callersByDigest(tokens: InboundAuth['tokens'] = {}): Map<string, JsonObject> {
+  const callers = new Map<string, JsonObject>();
+  for (const [name, entry] of Object.entries(tokens)) {
+    const { token: given, claims } = typeof entry === 'string' ? { token: entry, claims: {} } : entry;
     const place = `server.auth.tokens.${name}`;
     // A secret that was read from a file often ends in a line break.
     const token = given.trim();
@@ -28,20 +29,25 @@ function namesByDigest(tokens: Readonly<Record<string, string>>): Map<string, st
         remedy: 'Use one such as `openssl rand -hex 32` prints.',
       });
     }
-    const twin = names.get(digest(token));
+    const twin = callers.get(digest(token))?.sub;
     if (twin) throw new SetupError(`the token is also that of "${twin}"`, { place, remedy: 'Give each its own.' });
-    names.set(digest(token), name);
+    callers.set(digest(token), { ...claims, sub: name });
   }
-  return names;
+  return callers;
 }
 
-function checkJwtSettings({ jwks, issuer, audience, scopes = [] }: JwtSettings): void {
+function checkJwtSettings({ jwks, issuer, audience, scopes = [], scopePrefix }: JwtSettings): void {
   const place = 'server.auth.jwt';
   checkHttpUrl(jwks, `${place}.jwks`);
   // The JWT library skips the check of an empty issuer or audience.
   if (!issuer || audience.length === 0 || [audience].flat().includes('')) {
     throw new SetupError('the issuer or the audience is empty', { place, remedy: 'Copy both from a real token.' });
   }
+  if (scopePrefix && !isScope(scopePrefix))
+    throw new SetupError(`"${scopePrefix}" cannot start a scope`, {
+      place: `${place}.scopePrefix`,
+      remedy: 'Write it like api://APP/.',
+    });
   const odd = scopes.find((scope) => !isScope(scope));
   if (odd !== undefined) {
     throw new SetupError(`"${odd}" is not a scope`, { place: `${place}.scopes`, remedy: 'List each scope by itself.' });
@@ -50,18 +56,18 @@ function checkJwtSettings({ jwks, issuer, audience, scopes = [] }: JwtSettings):
 
 /** Tells who a bearer token stands for. */
 export class TokenChecker {
-  readonly #names: ReadonlyMap<string, string>;
+  readonly #callers: ReadonlyMap<string, JsonObject>;
   readonly #jwt: JwtSettings | undefined;
   #verifier: Promise<JwtVerifier> | undefined;
 
   constructor(
-    { tokens = {}, jwt }: InboundAuth,
+    { tokens, jwt }: InboundAuth,
     private readonly log: Logger,
   ) {
-    this.#names = namesByDigest(tokens);
+    this.#callers = callersByDigest(tokens);
     this.#jwt = jwt;
     if (jwt) checkJwtSettings(jwt);
-    else if (this.#names.size === 0) {
+    else if (this.#callers.size === 0) {
       throw new SetupError('nobody could connect', { place: 'server.auth', remedy: 'Add `tokens` or `jwt`.' });
     }
   }
@@ -72,8 +78,8 @@ export class TokenChecker {
       new Rejection(status, reason, { headers: { 'www-authenticate': this.#challenge(metadataUrl, reason, error) } });
     const token = bearerToken(authorization);
     if (token === undefined) throw refuse(401, 'A token is needed. Send it as Authorization: Bearer TOKEN.');
-    const name = this.#names.get(digest(token));
-    if (name !== undefined) return { sub: name };
+    const known = this.#callers.get(digest(token));
+    if (known) return structuredClone(known);
     const jwt = this.#jwt;
     if (!jwt) throw refuse(401, 'The token is not valid.', 'invalid_token');
 
@@ -89,7 +95,7 @@ export class TokenChecker {
   /** MCP's step-up challenge. It names the scopes that every token needs too, so that the next token is not refused. */
   stepUp(needed: readonly string[], authorization: string | undefined, metadataUrl: string): string | undefined {
     // A static token cannot be exchanged for a better one.
-    if (!this.#jwt || this.#names.has(digest(bearerToken(authorization) ?? ''))) return undefined;
+    if (!this.#jwt || this.#callers.has(digest(bearerToken(authorization) ?? ''))) return undefined;
     const scopes = [...new Set([...(this.#jwt.scopes ?? []), ...needed])];
     return this.#challenge(metadataUrl, 'The token lacks a scope of this tool.', 'insufficient_scope', scopes);
   }
@@ -102,8 +108,14 @@ export class TokenChecker {
       resource,
       authorization_servers: [issuer],
       bearer_methods_supported: ['header'],
-      ...(scopes && { scopes_supported: [...scopes] }),
+      ...(scopes && { scopes_supported: this.#advertised(scopes) }),
     };
+  }
+
+  /** What a client must ask its provider for. Entra shows an application's URI without the slash that follows it. */
+  #advertised(scopes: readonly string[]): string[] {
+    const prefix = (this.#jwt?.scopePrefix ?? '').replace(/^\w+:\/\/.*\w$/, '$&/');
+    return scopes.map((scope) => prefix + scope);
   }
 
   /** RFC 6750: a request that had no token gets no error code. */
@@ -112,7 +124,7 @@ export class TokenChecker {
       realm: 'rpc2mcp',
       error,
       error_description: error && reason,
-      scope: scopes?.join(' '),
+      scope: scopes && this.#advertised(scopes).join(' '),
       resource_metadata: this.#jwt && metadataUrl,
     };
     return `Bearer ${Object.entries(parameters)

@@ -26,7 +26,7 @@ export interface ValueScope {
 
 /** The same for the same caller, tool, arguments and write. It looks like a UUID, since many services take no other key. */
 export function idempotencyKeyOf({ identity, tool, args, write = tool }: ValueScope): string {
-  const caller = callerIdentity(identity.caller) + (identity.account ?? '');
+  const caller = callerIdentity(identity.caller) + (identity.account ?? '') + (identity.forwarded ?? '');
   const parts = [caller, tool, identity.vars, args, ...(write === tool ? [] : [write])];
   const hex = createHash('sha256').update(stringifyCanonical(parts)).digest('hex');
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`;

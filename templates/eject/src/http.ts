@@ -8,6 +8,7 @@ import {
   hostHeaderValidationResponse,
   isLegacyRequest,
   localhostAllowedHostnames,
+  type McpRequestContext,
   type McpServer,
   originValidationResponse,
   WebStandardStreamableHTTPServerTransport as SessionTransport,
@@ -41,8 +42,10 @@ function guard(request: Request, names: string[], token: string | undefined): Re
     : refusal(404, "MCP is served at /mcp.");
 }
 
+type ServerFactory = (context: McpRequestContext) => McpServer;
+
 /** Clients from before 2026 need a session, to cancel a call or answer a question. */
-function sessionHandler(createMcpServer: () => McpServer) {
+function sessionHandler(createMcpServer: ServerFactory) {
   const sessions = new Map<string, SessionTransport>();
   return async (request: Request): Promise<Response> => {
     const id = request.headers.get("mcp-session-id");
@@ -63,7 +66,7 @@ function sessionHandler(createMcpServer: () => McpServer) {
         await oldest[1].close();
       },
     });
-    await createMcpServer().connect(transport);
+    await createMcpServer({ era: "legacy", requestInfo: request }).connect(transport);
     return transport.handleRequest(request);
   };
 }
@@ -82,7 +85,7 @@ function toRequest(incoming: IncomingMessage, outgoing: ServerResponse): Request
 
 /** Serves Streamable HTTP at a port, or at HOST:PORT, and gives its URL. */
 export async function serveHttp(
-  createMcpServer: () => McpServer,
+  createMcpServer: ServerFactory,
   address: string,
   allowedHosts: string[],
 ) {

@@ -3,6 +3,7 @@ import { parseArgs } from "node:util";
 import {
   inputRequired,
   inputResponse,
+  type McpRequestContext,
   McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
@@ -15,9 +16,11 @@ import { tools } from "./tools/index.js";
 
 const prepared = prepareTools(tools, toolOptions);
 
-function createServer(): McpServer {
+function createServer({ authInfo, requestInfo }: McpRequestContext): McpServer {
+  const headers = requestInfo && Object.fromEntries(requestInfo.headers);
   const server = new McpServer(serverInfo);
   for (const tool of prepared) {
+    if (!tool.isOffered({ caller: authInfo?.extra, headers })) continue;
     server.registerTool(tool.name, tool.config, (args, request) => callTool(tool, args, request));
   }
   return server;
