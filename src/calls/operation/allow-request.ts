@@ -5,7 +5,8 @@ import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { readsArguments, requireAllowed } from '../../tools/allow.js';
-import type { OperationRun } from './operation-run.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import type { Call } from '../call.js';
 
 /** A nested value with the flat names of its inside added. */
 function withFlatNames(value: Json, inner: Binding['inner']): Json {
@@ -28,7 +29,7 @@ function argumentsIn(request: WireValue, bindings: readonly Binding[]): JsonObje
  * The arguments that a rule reads. A rule from `defaults` or a group is written for the operation's automatic tool, and
  * must hold as well where a tool renames that argument, fixes its field, or fills it from a step.
  */
-function bindingsRead(rule: AllowRule, { tool }: OperationRun, scope: Scope): Binding[] {
+function bindingsRead(rule: AllowRule, tool: ConvertedTool, scope: Scope): Binding[] {
   const names = fieldsRead(rule, 'args');
   const named = ({ bindings }: Scope): Binding[] =>
     bindings.filter(({ name }) => names.includes(name) || names.includes(''));
@@ -42,7 +43,7 @@ function bindingsRead(rule: AllowRule, { tool }: OperationRun, scope: Scope): Bi
  * past a rule. One that reads an `unknown` field is left for when the request is sent.
  */
 export function allowRequest(
-  run: OperationRun,
+  { tool, call, values }: { tool: ConvertedTool; call: Call; values: { args: JsonObject } },
   request: WireValue,
   scope: Scope,
   unknown: readonly FieldPath[] = [],
@@ -50,10 +51,10 @@ export function allowRequest(
   const isUnknown = ({ paths: [path] }: Binding): boolean =>
     unknown.some((other) => startsWith(path, other) || startsWith(other, path));
   const mayNotRun = unknown.some((path) => path.length === 0);
-  for (const rule of run.tool.allow ?? []) {
-    const bindings = readsArguments(rule) ? bindingsRead(rule, run, scope) : [];
+  for (const rule of tool.allow ?? []) {
+    const bindings = readsArguments(rule) ? bindingsRead(rule, tool, scope) : [];
     if (!rule.isOfSteps && (mayNotRun || bindings.some(isUnknown))) continue;
-    const args = { ...run.values.args, ...argumentsIn(request, bindings) };
-    requireAllowed(run.tool.name, [rule], run.call.applicant, args);
+    const args = { ...values.args, ...argumentsIn(request, bindings) };
+    requireAllowed(tool.name, [rule], call.applicant, args);
   }
 }
