@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { Expression } from '../mapping/expression.js';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
+import { LongNumbers } from '../model/long-numbers.js';
 import { dataOf, type Progress, type Reply } from '../model/reply.js';
 import type { WirePreview } from '../model/service.js';
 import { CallPrivacy } from '../privacy/call-privacy.js';
@@ -97,6 +98,7 @@ export class Call implements Recipient {
   readonly observer: CallObserver;
   readonly privacy: CallPrivacy;
   readonly mask: CallPrivacy['mask'];
+  readonly numbers: LongNumbers;
   /** The time at which waiting for a job or for pages ends with a handle, because an MCP host may give up soon after. */
   readonly waitUntil: number;
   /** How many calls this one is inside. */
@@ -133,6 +135,7 @@ export class Call implements Recipient {
     this.observer = request.observer ?? NOBODY_LISTENS;
     this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets);
     this.mask = this.privacy.mask;
+    this.numbers = outer?.numbers ?? new LongNumbers();
     this.waitUntil = this.startedAt + (request.handleAfterMs ?? host.handleAfterMs);
     this.depth = outer ? outer.depth + 1 : 0;
     this.tool = asked.tool;

@@ -41,8 +41,9 @@ function viewOf(call: Call, facts: FailureFacts): string {
   const { data, redactor, sent, rules } = facts;
   const redacted = redactor.apply(data);
   const picked = pickError(facts, redacted);
-  const hideQuoted = call.privacy.hideQuoted(redactor, [data, ...sent]);
+  const hideQuoted = call.privacy.hideQuoted(redactor, [data, ...sent], facts.hidden);
   const shown = maskSecrets(saysNothing(picked) ? redacted : picked, hideQuoted);
+  call.privacy.noteShown(shown, JSON.stringify(shown));
   const room = Math.min(MAX_ERROR_CHARS, rules.maxChars ?? MAX_ERROR_CHARS);
   if (shown === null) return '';
   if (typeof shown === 'string') return shown.length <= room ? shown : `${head(shown, room)}…`;
@@ -61,7 +62,7 @@ function wordFault(call: Call, error: Rpc2McpError): string {
   const lines = [error.message];
   const isUnsent =
     error instanceof CredentialError || (error instanceof UnsentError && !(error instanceof OverloadError));
-  if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts));
+  if (error instanceof ServiceFailure) lines.push(viewOf(call, error.facts), error.facts.advice ?? '');
   else if (error instanceof Refusal && hasSent) lines[0] = error.midway;
   else if (isUnsent && !hasSent) lines.push('Nothing was sent.');
   // Its remedy is to try again, which is wrong for a write that may have been carried out.

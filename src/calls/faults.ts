@@ -22,6 +22,10 @@ export interface FailureFacts {
   redactor: Redactor;
   /** The request's values, which an error may quote without their keys. */
   sent: readonly Json[];
+  /** Values that it may quote too, and that have no key to tell them by. */
+  hidden?: Json | undefined;
+  /** What to do about it, where the reply itself would not say. */
+  advice?: string | undefined;
   notFound?: boolean | undefined;
 }
 

@@ -58,7 +58,7 @@ function childrenOf(node: ExpressionNode): ExpressionNode[] {
   return node.type === 'Literal' ? [] : Object.values(node).flat().filter(isNode);
 }
 
-const nodesOf = (node: ExpressionNode): ExpressionNode[] => [node, ...childrenOf(node).flatMap(nodesOf)];
+export const nodesOf = (node: ExpressionNode): ExpressionNode[] => [node, ...childrenOf(node).flatMap(nodesOf)];
 
 function unknownFunctionIn(tree: ExpressionNode): string | undefined {
   const called = nodesOf(tree).flatMap((node) => (node.type === 'Function' ? node.name : []));

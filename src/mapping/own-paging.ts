@@ -8,10 +8,10 @@ export function withOwnPaging(rules: ToolRules, { paging, id }: Operation): Tool
   if (written === false || (written && !written.isOwn && !(paging && written.isDefault))) return rules;
   if (paging && !wait) {
     const { into } = paging;
-    const { place = rules.place, keys, max = DEFAULT_PAGE_ITEMS } = written ?? {};
+    const { place = rules.place, keys, max = DEFAULT_PAGE_ITEMS, maxFrom } = written ?? {};
     return {
       ...rules,
-      paginate: { place, ...(keys && { keys }), by: into ? 'cursor' : 'link', into, max, isOwn: true },
+      paginate: { place, ...(keys && { keys }), by: into ? 'cursor' : 'link', into, max, maxFrom, isOwn: true },
     };
   }
   if (!written) return rules;

@@ -87,7 +87,7 @@ function readPaginate(
 ): PaginateRules {
   const by = section.by ?? 'cursor';
   if (section.max !== undefined && Object.keys(section).length === 1)
-    return { ...reader.at('into').placed, by, max: section.max, isOwn: true };
+    return { ...reader.at('into').placed, by, max: section.max, maxFrom: 'mapping', isOwn: true };
   if (by === 'cursor' && section.next === undefined)
     throw reader.error(
       'paginate does not say how to reach the next page',
@@ -103,6 +103,7 @@ function readPaginate(
     into: section.into === undefined ? undefined : reader.at('into').path(section.into),
     start: section.start,
     max: section.max ?? DEFAULT_PAGE_ITEMS,
+    maxFrom: section.max === undefined ? undefined : 'mapping',
     total: reader.measure('total', section.total),
   };
 }

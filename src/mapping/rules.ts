@@ -86,6 +86,8 @@ export interface PaginateRules extends Placed {
   start?: number | undefined;
   max: number;
   total?: Measure | undefined;
+  /** Who chose `max`, unless it is the default. What a request asks for is all that its caller wants. */
+  maxFrom?: 'mapping' | 'request' | undefined;
   /** The operation pages by itself. A mapping that gives only `max` has this too. */
   isOwn?: boolean | undefined;
 }

@@ -64,10 +64,15 @@ const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d
 
 const MAY_HOLD_UNSAFE_INTEGER = /(?:^|[\s:,[-])\d{16}/;
 
+/** Puts what `rewrite` gives in place of each number of a JSON text. */
+export function rewriteNumbers(json: string, rewrite: (token: string) => string): string {
+  return json.replace(STRING_OR_NUMBER, (token) => (token.startsWith('"') ? token : rewrite(token)));
+}
+
 function rewriteUnsafeIntegers(json: string, rewrite: (digits: string) => string): string {
   const isUnsafe = (token: string): boolean =>
     /^-?\d{16,}(?:\.\d+)?$/.test(token) && Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
-  return json.replace(STRING_OR_NUMBER, (token) => (isUnsafe(token) ? rewrite(token) : token));
+  return rewriteNumbers(json, (token) => (isUnsafe(token) ? rewrite(token) : token));
 }
 
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a string and so keeps its digits. */

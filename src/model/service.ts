@@ -39,6 +39,8 @@ export interface SendOptions {
   /** Fields that only the operator sets. No other field may reach the wire under the name of one. */
   locked?: readonly FieldPath[] | undefined;
   redacted?: RedactedNames | undefined;
+  /** Gives a request's text the digits of the long decimals in it. See `LongNumbers`. */
+  spellOut?: ((text: string) => string) | undefined;
   /** For a `bounded` operation. Absent where no caller has a say, as in a login or a poll. */
   boundaries?: Boundaries | undefined;
   /** Overrides the operation's trait in deciding whether a failed attempt may be repeated. */

@@ -25,8 +25,8 @@ export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json 
   return selected(answer, redactor.apply(dataOf(body)), redactor);
 }
 
-/** A value without secrets, and its JSON text. Most hold none, and one look at the text shows that. */
-export function masked({ mask, privacy }: Recipient, found: Json): { value: Json; text: string } {
+/** Most values hold no secret, and one look at the text shows that. */
+function withoutSecrets({ mask, privacy }: Recipient, found: Json): { value: Json; text: string } {
   const whole = JSON.stringify(found);
   const value = mask(whole) === whole ? found : maskSecrets(found, mask);
   const text = value === found ? whole : JSON.stringify(value);
@@ -34,9 +34,14 @@ export function masked({ mask, privacy }: Recipient, found: Json): { value: Json
   return { value, text };
 }
 
+/** A value as a model may see it, and its JSON text. */
+export function masked(call: Recipient, found: Json): { value: Json; text: string } {
+  return withoutSecrets(call, call.numbers.rounded(found));
+}
+
 /** Like `masked`, for a text that is shown as it is. */
-export function maskedText({ mask, privacy }: Recipient, found: string): string {
-  const text = mask(found);
+export function maskedText({ mask, privacy, numbers }: Recipient, found: string): string {
+  const text = mask(numbers.hasDecimals ? numbers.spellOut(found) : found);
   privacy.noteShown(text, text);
   return text;
 }
@@ -63,5 +68,5 @@ export function valueForProgram(call: Recipient, output: Output): Json {
   const value = output.kind === 'answer' ? valueOfAnswer(output) : valueOfResult(output.result);
   if (output.kind === 'result' && output.result.isError)
     throw new Rpc2McpError(typeof value === 'string' ? value : JSON.stringify(value));
-  return masked(call, value).value;
+  return withoutSecrets(call, value).value;
 }

@@ -44,6 +44,8 @@ export interface Answer {
   goOn?: ((shown: number) => string | undefined) | undefined;
   /** For joined pages that a program reads: where to go on after all of them, if more may remain. */
   cursor?: string | undefined;
+  /** For a step's pages: they stopped before the end. */
+  isPartial?: boolean | undefined;
 }
 
 /** What running a tool gives. */

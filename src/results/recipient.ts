@@ -1,6 +1,7 @@
 import type { Expression } from '../mapping/expression.js';
 import type { Identity } from '../model/identity.js';
 import type { Json } from '../model/json.js';
+import type { LongNumbers } from '../model/long-numbers.js';
 import type { CallPrivacy } from '../privacy/call-privacy.js';
 import type { Store } from '../store/store.js';
 import type { Keeping } from './kept-results.js';
@@ -21,6 +22,7 @@ export interface Recipient {
   readonly ledger: { hasWritten: boolean };
   readonly observer: { file?(bytes: Uint8Array, mediaType: string): void };
   readonly privacy: CallPrivacy;
+  readonly numbers: LongNumbers;
   readonly mask: (text: string) => string;
   /** Tells the observer of the value that `select` reads. */
   noteValue(redacted: Json): void;

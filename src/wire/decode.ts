@@ -1,6 +1,7 @@
 import { TextDecoder } from 'node:util';
 import { Rpc2McpError } from '../model/errors.js';
 import { type Json, nestsDeeperThan, tryParseExact } from '../model/json.js';
+import { noteLongNumbers } from '../model/long-numbers.js';
 import type { Limits } from '../model/service-settings.js';
 
 const UTF8 = new TextDecoder();
@@ -40,5 +41,6 @@ export function parseBounded(text: string, limits: Limits): Json | undefined {
   const value = tryParseExact(text);
   // Each level takes two brackets, so short text needs no walk.
   if (text.length > 2 * limits.valueDepth && nestsDeeperThan(value, limits.valueDepth)) throw tooDeep(limits);
+  if (value !== undefined) noteLongNumbers(value, text);
   return value;
 }

@@ -1,3 +1,4 @@
+import { mapValues } from '../model/json.js';
 import type { Operation, Request } from '../model/operation.js';
 import type { Reply } from '../model/reply.js';
 import type { LoadContext, SendOptions, Service, WirePreview } from '../model/service.js';
@@ -6,6 +7,15 @@ import { HttpClient } from './http-client.js';
 import type { HttpRequest } from './http-exchange.js';
 import type { HttpResponse } from './http-response.js';
 import { ServiceBase, type ServiceDescription } from './service-base.js';
+
+function spelledOut(request: HttpRequest, { spellOut }: SendOptions): HttpRequest {
+  if (!spellOut) return request;
+  // Latin-1 keeps every other byte as it is.
+  const body = request.body && Buffer.from(spellOut(request.body.toString('latin1')), 'latin1');
+  const headers = mapValues(request.headers, spellOut);
+  if (body && headers['content-length']) headers['content-length'] = String(body.length);
+  return { ...request, path: spellOut(request.path), headers, body };
+}
 
 /** A service whose calls are HTTP requests. A protocol says how to write one, and how to read its response. */
 export abstract class HttpService<Own extends Operation> extends ServiceBase<Own> implements Service {
@@ -31,7 +41,7 @@ export abstract class HttpService<Own extends Operation> extends ServiceBase<Own
 
   async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
     const operation = this.own(given);
-    const written = this.write(operation, request, options);
+    const written = spelledOut(this.write(operation, request, options), options);
     const idempotent = options.idempotent ?? given.traits.idempotent;
     return await this.read(operation, await this.http.send(written, { ...options, idempotent }), written, options);
   }

@@ -5,6 +5,7 @@ import { outermostFirst } from '../../mapping/codecs.js';
 import { isTruthy } from '../../mapping/expression.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
+import { saysItFailed } from '../../model/envelope.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { Identity } from '../../model/identity.js';
@@ -13,6 +14,7 @@ import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
 import type { SendOptions } from '../../model/service.js';
+import type { ServiceSettings } from '../../model/service-settings.js';
 import { maskSecrets } from '../../privacy/redact.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
 import { cutToFit } from '../../results/cut.js';
@@ -24,14 +26,14 @@ import { changeAt, snakeSpelling } from '../../schema/value-paths.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { buildRequest, type Draft } from '../../tools/request/build-request.js';
 import type { RequestRecipe } from '../../tools/request/request-recipe.js';
-import { resolveValue, type ValueScope } from '../../tools/request/values.js';
+import { resolveValue, rootsOf, type ValueScope } from '../../tools/request/values.js';
 import type { CallingRules } from '../../tools/tool-source.js';
 import type { Call } from '../call.js';
 import { ServiceFailure } from '../faults.js';
 import type { Sending } from '../ledger.js';
 import { serviceKeyOf } from '../shown-marks.js';
 import { allowRequest } from './allow-request.js';
-import { firstPosition, limitedBy, type Paging, readCursor } from './page-cursor.js';
+import { firstPosition, isSealed, limitedBy, type Paging, readCursor } from './page-cursor.js';
 
 const MAX_ERRORS_CHARS = 2000;
 /** Each page may bring errors of its own. */
@@ -45,6 +47,12 @@ function whoseHeaders({ settings, computedHeaders }: CallingRules, identity: Ide
   return (
     whoseValues(values, identity) ?? (Object.keys(settings.headers).some(looksLikeCredential) ? SHARED : undefined)
   );
+}
+
+function adviceOnCredentials({ name, credentialNames = [] }: ServiceSettings): string {
+  return credentialNames.length > 0
+    ? `${name} did not accept its credential. The operator should check ${credentialNames.join(' and ')}.`
+    : `${name} wants a credential, and none is configured. The operator should set auth for it.`;
 }
 
 export type RequestChecks = Pick<Draft, 'scope' | 'conformer' | 'complaints' | 'onEncoded'> &
@@ -61,7 +69,13 @@ export class OperationRun {
   readonly sending: Sending;
   /** Set by `build`, for an operation whose pages are joined. */
   paging: Paging | undefined;
+  /** A step gathers every page, since later steps build on its list. */
+  isStep = false;
+  /** Values that its requests carry and no message may quote, although no key of `redact` tells them. */
+  readonly hidden: Json[] = [];
   #scope: Scope | undefined;
+  /** Its first request, and the latest that followed. */
+  readonly #sent: Request[] = [];
 
   constructor(
     readonly tool: ConvertedTool,
@@ -80,8 +94,9 @@ export class OperationRun {
   build(checks: RequestChecks, plan: InputPlan = this.tool.recipe.plan): Outgoing {
     const { recipe, rules, idempotent, name } = this.tool;
     const { scope, conformer, complaints, onEncoded, followUp } = checks;
+    const { numbers } = this.call;
     const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(this.input) ? this.input : {};
-    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded };
+    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded, numbers };
     if (rules.allow?.length) draft.onChecked = (request) => allowRequest(this, request, scope, checks.unknown);
     const { paginate } = plan;
     const requestFor = (page: Json, isTrusted = true): Request => {
@@ -99,6 +114,7 @@ export class OperationRun {
         ? firstPosition(plan, paginate, value)
         : readCursor(this.call, name, paginate, asText(cursor)));
     this.#scope = scope;
+    if (start && isSealed(asText(cursor ?? ''))) this.hidden.push(start[0]);
     const request = requestFor(start?.[0] ?? null, cursor === undefined);
     this.#checkBoundaries(request, plan);
     this.paging = paginate && start && { rules: limitedBy(request, recipe.operation, paginate), start, requestFor };
@@ -121,6 +137,7 @@ export class OperationRun {
     const isForwarded = rule.source.kind === 'from' && reads(rule.source.expression, 'headers', 'vars', 'account');
     if (isForwarded && typeof value === 'string' && looksLikeCredential(String(rule.path.at(-1))))
       this.call.keepSecret(value);
+    if (rule.source.kind === 'literal' && rule.source.isSecret) this.hidden.push(value);
     return value;
   }
 
@@ -132,7 +149,8 @@ export class OperationRun {
     delivery?: Sending,
   ): Outgoing {
     const { rules, source } = this.tool;
-    const { identity, signal } = this.call;
+    const { identity, signal, numbers } = this.call;
+    this.#sent[Math.min(this.#sent.length, 1)] = request;
     const { traceHeaders, tap } = this.call.request;
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
     return {
@@ -153,6 +171,7 @@ export class OperationRun {
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
         redacted: this.tool.redactor,
+        spellOut: numbers.hasDecimals ? numbers.spellOut : undefined,
         boundaries,
         // What a login sets is not the caller's either, even where the operation does not declare it.
         locked: source.login ? [...plan.locked, ...source.login.set.map(({ path }) => path)] : plan.locked,
@@ -171,7 +190,18 @@ export class OperationRun {
     return wrongArguments([{ name, text: reason }]);
   }
 
+  /** What went into its requests. A message or a preview may hold those values without their keys. */
+  get inputs(): Json[] {
+    const requests = this.#sent.map((request) => quoteBigIntegers({ ...request }));
+    const { args, caller = null, vars = null, account = null } = rootsOf(this.values);
+    const fixed = this.tool.recipe.plan.fixed.flatMap(({ path, source }) =>
+      source.kind === 'literal' ? [{ [String(path.at(-1))]: source.value }] : [],
+    );
+    return [args ?? null, quoteBigIntegers(this.input), ...requests, caller, vars, account, ...fixed];
+  }
+
   decode(data: Json): Json {
+    if (this.call.isForProgram) this.call.numbers.take(data);
     const rules = this.tool.rules.result.decode;
     if (rules.length === 0) return data;
     const done = new Set<string>();
@@ -195,7 +225,10 @@ export class OperationRun {
       reply: reply && factsOf(reply),
       rules: rules.result,
       redactor,
-      sent: [this.values.args, quoteBigIntegers(this.input)],
+      sent: this.inputs,
+      hidden: this.hidden,
+      advice:
+        reply?.unauthenticated || reply?.asksForLogin ? adviceOnCredentials(this.tool.source.settings) : undefined,
       notFound: reply?.notFound,
     });
   }
@@ -216,11 +249,19 @@ export class OperationRun {
     return data;
   }
 
+  /** Like `accept`, for a reply that is no poll. Unless the mapping judges it, an envelope that says it failed has. */
+  acceptAnswer(reply: WholeReply, prefix = ''): Json {
+    const data = this.accept(reply, prefix);
+    if (this.tool.rules.result.ok === undefined && saysItFailed(data))
+      throw this.failure(`${prefix}The service reported a failure inside ${reply.status}.`, data, reply);
+    return data;
+  }
+
   /** Tells of errors that came beside data. They may quote what the mapping hides. */
   #noteErrors(errors: Json, data: Json): void {
     const { redactor, readOnly } = this.tool;
-    const sources = [errors, data, this.values.args, quoteBigIntegers(this.input)];
-    const shown = maskSecrets(redactor.apply(errors), this.call.privacy.hideQuoted(redactor, sources));
+    const sources = [errors, data, ...this.inputs];
+    const shown = maskSecrets(redactor.apply(errors), this.call.privacy.hideQuoted(redactor, sources, this.hidden));
     const text = JSON.stringify(cutToFit(shown, MAX_ERRORS_CHARS, []));
     const note = readOnly
       ? `The result is incomplete. The service also reported errors: ${text}`

@@ -15,15 +15,34 @@ export interface Paging {
   requestFor(page: Json): Request;
 }
 
-/** A link could lead anywhere on the service, so it is sealed. Any other position is one field's value. */
-export function writeCursor(call: Call, tool: string, { by }: PaginateRules, position: Position): string {
+/** Starts a cursor that is sealed for what it holds. The base64 of a plain one never does. */
+const SEALED = 's';
+
+export const isSealed = (cursor: string): boolean => cursor.startsWith(SEALED);
+
+/**
+ * A link could lead anywhere on the service, so it is sealed, and so is a position that `isHidden`. Any other is one
+ * field's value, which works in any process.
+ */
+export function writeCursor(
+  call: Call,
+  tool: string,
+  { by }: PaginateRules,
+  position: Position,
+  isHidden: boolean,
+): string {
   if (by === 'link') return call.seal(PAGE_CURSOR.name, [...position], tool);
+  if (isHidden) return SEALED + call.seal(PAGE_CURSOR.name, [...position], tool);
   return Buffer.from(JSON.stringify(position)).toString('base64url');
 }
 
 export function readCursor(call: Call, tool: string, { by }: PaginateRules, text: string): Position {
+  const sealed =
+    by === 'link' ? text : /^s[\w-]{40,}$/.test(text.trim()) ? text.trim().slice(SEALED.length) : undefined;
   const position =
-    by === 'link' ? call.open(PAGE_CURSOR.name, text, tool) : tryParseExact(Buffer.from(text, 'base64url').toString());
+    sealed === undefined
+      ? tryParseExact(Buffer.from(text, 'base64url').toString())
+      : call.open(PAGE_CURSOR.name, sealed, tool);
   const [page, skip] = Array.isArray(position) ? position : [];
   const isPage = by === 'page' || by === 'offset' ? Number.isSafeInteger(page) : page !== undefined;
   if (page !== undefined && isPage && typeof skip === 'number' && Number.isSafeInteger(skip) && skip >= 0)
@@ -37,7 +56,7 @@ export function readCursor(call: Call, tool: string, { by }: PaginateRules, text
 export function limitedBy(request: Request, { paging }: Operation, rules: PaginateRules): PaginateRules {
   const wanted = (paging?.limits ?? []).map((path) => valueAt({ ...request }, path)).find(Number.isSafeInteger);
   return rules.isOwn && typeof wanted === 'number' && wanted > 0 && wanted < rules.max
-    ? { ...rules, max: wanted }
+    ? { ...rules, max: wanted, maxFrom: 'request' }
     : rules;
 }
 

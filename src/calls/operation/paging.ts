@@ -1,15 +1,19 @@
 import type { Outgoing } from '../../client/invocation.js';
-import { type Page, walkPages } from '../../client/pages.js';
+import { type Page, type Position, walkPages } from '../../client/pages.js';
 import type { WholeReply } from '../../client/streams.js';
 import { isTruthy } from '../../mapping/expression.js';
 import { PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { PaginateRules } from '../../mapping/rules.js';
-import type { Json } from '../../model/json.js';
+import { asText, type Json } from '../../model/json.js';
 import { factsOf } from '../../model/reply.js';
+import { redactedFacts } from '../../results/hide.js';
 import type { Answer } from '../../results/output.js';
 import { measureOf } from './measures.js';
 import type { OperationRun } from './operation-run.js';
 import { type Paging, writeCursor } from './page-cursor.js';
+
+/** For a step whose mapping sets no `max`. Its items are not for a model to read, so there may be far more. */
+const MAX_STEP_ITEMS = 10_000;
 
 /** An empty page is the end only where the service names no next one. */
 function nextPage({ by, next, isOwn }: PaginateRules, page: Json, count: number, reply: WholeReply, data: Json): Json {
@@ -40,6 +44,26 @@ function itemsOf(run: OperationRun, rules: PaginateRules, reply: WholeReply, dat
   );
 }
 
+/** Whether a cursor is, or wraps in base64, a value that its page hides. */
+function holdsHidden(
+  { call, tool: { redactor } }: OperationRun,
+  { next }: PaginateRules,
+  cursor: Json,
+  reply: WholeReply,
+  data: Json,
+): boolean {
+  const text = asText(cursor);
+  const hide = redactor.isEmpty ? call.mask : call.privacy.hideQuoted(redactor, [data]);
+  if ([text, Buffer.from(text, 'base64').toString()].some((form) => hide(form) !== form)) return true;
+  if (redactor.isEmpty || !next) return false;
+  try {
+    return asText(next.evaluate(redactor.apply(data), redactedFacts(factsOf(reply), redactor))) !== text;
+  } catch {
+    // It fails only because it reads a hidden value.
+    return true;
+  }
+}
+
 /** Gathers pages up to the limit of items, and says how to go on from there. */
 export async function collectPages(
   run: OperationRun,
@@ -47,6 +71,8 @@ export async function collectPages(
   first: Outgoing,
 ): Promise<Answer> {
   const { client } = run.tool.source;
+  const max = run.isStep && !rules.maxFrom ? MAX_STEP_ITEMS : rules.max;
+  const mustBeWhole = run.isStep && rules.maxFrom !== 'request';
   const later = { ...first, delivery: undefined, options: { ...first.options, followUp: true } };
   const send = (page: Json, isFirst: boolean): Promise<WholeReply> => {
     const { header, cookie } = first.request;
@@ -55,21 +81,23 @@ export async function collectPages(
     return client.invoke(isFirst ? first : { ...later, request: requestFor(page) });
   };
   let reply = await send(start[0], true);
-  let data = run.accept(reply);
+  let data = run.acceptAnswer(reply);
   const fetch = async (page: Json, number: number): Promise<Page | undefined> => {
     if (number > 1) {
       reply = await send(page, false);
-      data = run.accept(reply, `Page ${number} failed: `);
+      data = run.acceptAnswer(reply, `Page ${number} failed: `);
     }
     const items = itemsOf(run, rules, reply, data);
     run.sending.succeeded = true;
     const next = items ? nextPage(rules, page, items.length, reply, data) : null;
     if (items && rules.by === 'link' && next === null && reply.note) run.notes.push(reply.note);
+    if (rules.by === 'cursor' && next !== null && holdsHidden(run, rules, next, reply, data)) run.hidden.push(next);
     return items && { items, next };
   };
   const pages = await walkPages({
     start,
-    max: rules.max,
+    // Where pages are counted, only one more item shows whether a step has them all.
+    max: mustBeWhole && !rules.next && (rules.by === 'page' || rules.by === 'offset') ? max + 1 : max,
     stopAt: run.call.isForProgram ? Number.POSITIVE_INFINITY : run.call.waitUntil,
     hasCursors: rules.by === 'cursor' || rules.by === 'link',
     fetch,
@@ -77,24 +105,27 @@ export async function collectPages(
       const total = measureOf(rules.total, data, factsOf(reply)) ?? reply.total;
       run.call.report(() => ({
         progress: count,
-        total: total && Math.min(total, rules.max),
+        total: total && Math.min(total, max),
         message: `Page ${number}: ${count} item${count === 1 ? '' : 's'}`,
       }));
     },
   });
   if (!pages) return run.answerOf(reply, data);
   if (pages.repeated) run.notes.push(`Paging stopped, because the service repeated a ${pages.repeated}.`);
+  const cursorAt = (position: Position): string =>
+    writeCursor(run.call, run.tool.name, rules, position, run.hidden.includes(position[0]));
   const goOn = (shown: number): string | undefined => {
     const position = pages.after(shown);
     if (!position) return undefined;
     const isCertain = shown < pages.items.length || rules.next || rules.isOwn || rules.by === 'link';
-    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${writeCursor(run.call, run.tool.name, rules, position)}"`;
+    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${cursorAt(position)}"`;
   };
-  const items = pages.items.slice(0, rules.max);
+  const items = pages.items.slice(0, max);
   const rest = run.call.isForProgram ? pages.after(items.length) : undefined;
   return {
     ...run.gatheredAnswer(reply, { kind: 'json', value: items }),
     goOn,
-    cursor: rest && writeCursor(run.call, run.tool.name, rules, rest),
+    cursor: rest && cursorAt(rest),
+    isPartial: mustBeWhole && (rest !== undefined || pages.repeated === 'cursor'),
   };
 }

@@ -1,14 +1,16 @@
 import type { Outgoing } from '../../client/invocation.js';
+import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError } from '../../model/errors.js';
-import type { FieldPath } from '../../model/field-path.js';
+import { mapValues } from '../../model/json.js';
 import type { WirePreview } from '../../model/service.js';
+import { REDACTED } from '../../privacy/redact.js';
 import { looksLikeCredential, MASK, maskHeaders } from '../../privacy/secrets.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { withField } from '../../tools/request/build-request.js';
 import type { OperationRun } from './operation-run.js';
 
-/** A request as it would go on the wire, with secrets masked. */
+/** A request as it would go on the wire, with secrets masked and `redact` applied. */
 export async function previewOf(run: OperationRun, outgoing: Outgoing): Promise<WirePreview> {
   const shown = await tryPreview(run, outgoing);
   if (shown instanceof FieldError) throw run.inCallersTerms(shown);
@@ -16,20 +18,25 @@ export async function previewOf(run: OperationRun, outgoing: Outgoing): Promise<
 }
 
 /** Like `previewOf`, but it gives the fault of a field that the protocol cannot carry. */
-export async function tryPreview({ tool, call }: OperationRun, outgoing: Outgoing): Promise<WirePreview | FieldError> {
+export async function tryPreview(run: OperationRun, outgoing: Outgoing): Promise<WirePreview | FieldError> {
+  const { tool, call } = run;
   const { fixed, wire } = tool.recipe.plan;
   // These are masked where they stand, since a codec or their shortness would hide them from the usual masking.
-  const isSecret = (path: FieldPath): boolean =>
-    looksLikeCredential(String(path.at(-1))) &&
+  const isSecret = ({ path, source }: FixedRule): boolean =>
+    (looksLikeCredential(String(path.at(-1))) || (source.kind === 'literal' && source.isSecret === true)) &&
     typeof valueAt({ ...outgoing.request }, path) === 'string' &&
     !shapeAt(wire, path)?.isBytes;
   const request = fixed.reduce(
-    (shown, { path }) => (isSecret(path) ? withField(shown, path, MASK) : shown),
+    (shown, rule) => (isSecret(rule) ? withField(shown, rule.path, MASK) : shown),
     outgoing.request,
   );
   try {
     const { method, url, headers, body } = await tool.source.client.preview({ ...outgoing, request });
-    return { method, url: call.mask(url), headers: maskHeaders(headers, call.mask), body: body && call.mask(body) };
+    const { redactor } = tool;
+    const hideQuoted = call.privacy.hideQuoted(redactor, run.inputs, run.hidden);
+    const hide = (text: string): string => hideQuoted(String(redactor.apply(text)));
+    const byName = mapValues(headers, (value, name) => (redactor.hides(name) ? REDACTED : value));
+    return { method, url: hide(url), headers: maskHeaders(byName, hide), body: body && hide(body) };
   } catch (error) {
     if (error instanceof FieldError) return error;
     throw error;

@@ -43,7 +43,7 @@ export async function send(run: OperationRun, first: Outgoing): Promise<Answer |
     const opened = await client.open(first);
     if (opened.ok && opened.body.kind === 'stream') return await collectStream(run, opened, opened.body.messages);
     const reply = isWhole(opened) ? opened : await client.whole(opened, first);
-    const data = run.accept(reply);
+    const data = run.acceptAnswer(reply);
     run.sending.succeeded = true;
     const isJob = canWait && (reply.job !== undefined || waitRecipes.poll !== undefined);
     if (reply.note && canWait && !isJob) run.notes.push(reply.note);

@@ -9,8 +9,9 @@ import type { OperationRun, RequestChecks } from '../operation/operation-run.js'
 import { tryPreview } from '../operation/preview.js';
 
 /** Whether a fixed value is known only once earlier steps have run. */
-function isDeferred(run: OperationRun, rule: FixedRule, mayBeSkipped: boolean): boolean {
+function isDeferred(run: OperationRun, rule: FixedRule, { fixed }: InputPlan, mayBeSkipped: boolean): boolean {
   if (readsSteps(rule, run.values.more)) return true;
+  if (rule.source.kind === 'hash') return fixed.some((other) => readsSteps(other));
   if (rule.source.kind !== 'from' || !mayBeSkipped) return false;
   // A step that may be skipped can do without a value that this call lacks.
   try {
@@ -22,7 +23,7 @@ function isDeferred(run: OperationRun, rule: FixedRule, mayBeSkipped: boolean): 
   }
 }
 
-const sourceOf = ({ source }: FixedRule): string => (source.kind === 'from' ? source.expression.source : '');
+const sourceOf = ({ source }: FixedRule): string => (source.kind === 'from' ? source.expression.source : source.kind);
 const overlaps = (a: FieldPath, b: FieldPath): boolean => startsWith(a, b) || startsWith(b, a);
 
 /** The plan in which the `marked` ones of the deferred values are `<EXPRESSION>`, and the others are left out. */
@@ -46,7 +47,7 @@ export async function rehearse(
   checks: RequestChecks,
   { plan, mayBeSkipped }: { plan: InputPlan; mayBeSkipped: boolean },
 ): Promise<Rehearsal> {
-  const deferred = plan.fixed.filter((rule) => isDeferred(run, rule, mayBeSkipped));
+  const deferred = plan.fixed.filter((rule) => isDeferred(run, rule, plan, mayBeSkipped));
   const unknown = Object.fromEntries(deferred.map((rule) => [pathToString(rule.path), sourceOf(rule)]));
   const ahead = { ...checks, unknown: mayBeSkipped ? [[]] : deferred.map(({ path }) => path) };
   // A typed protocol refuses a mark where it wants a number, so that one field is left out and the rest is tried again.

@@ -1,10 +1,19 @@
 import type { WholeBody } from '../../client/streams.js';
+import { NOW } from '../../mapping/clock.js';
 import { type Expression, isTruthy } from '../../mapping/expression.js';
 import type { InputPlan } from '../../mapping/input-plan.js';
 import type { ResultRules } from '../../mapping/rules.js';
 import { Refusal, Rpc2McpError } from '../../model/errors.js';
-import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
-import { fieldsRead } from '../../model/reading.js';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  quoteBigIntegers,
+  stringifyCanonical,
+  type WireValue,
+} from '../../model/json.js';
+import type { SavedNumbers } from '../../model/long-numbers.js';
+import { fieldsRead, reads } from '../../model/reading.js';
 import { dataOf, type Progress } from '../../model/reply.js';
 import type { Paired } from '../../privacy/hidden-values.js';
 import { REDACTED, Redactor } from '../../privacy/redact.js';
@@ -21,6 +30,7 @@ import { ServiceFailure, StepFailure } from '../faults.js';
 import { OperationRun, type RequestChecks } from '../operation/operation-run.js';
 import { send } from '../operation/send.js';
 import { answerOrHandle, type Running } from '../operation/waiting.js';
+import { PartialLists, type SavedPartial } from './partial-lists.js';
 import { type SavedValues, StepValues } from './step-values.js';
 
 /** One request of a step: its only one, or that of one item. */
@@ -33,7 +43,13 @@ export interface Turn {
 }
 
 /** What `StepResults` needs to go on in another process. */
-export type SavedResults = { values: SavedValues; writes: string[]; notes: string[] };
+export type SavedResults = {
+  values: SavedValues;
+  writes: string[];
+  notes: string[];
+  partial?: SavedPartial;
+  numbers?: SavedNumbers;
+};
 
 /** Tells a turn from all others of its tool, as an idempotency key needs. */
 export const writeOf = ({ step, item }: Turn): string => (item ? `${step}[${item.index}]` : step);
@@ -45,6 +61,9 @@ export class StepResults {
   readonly #notes: string[];
   /** By the steps that have run, in order. */
   readonly #allowsOverview = new Map<string, boolean>();
+  readonly #partial: PartialLists;
+  /** For each turn that is not sent yet, what its expressions have taken from earlier steps. */
+  readonly #taken = new Map<string, JsonObject>();
   #last: Answer | undefined;
   #hasSent = false;
 
@@ -58,21 +77,31 @@ export class StepResults {
     this.values = new StepValues(saved?.values);
     this.#writes = saved?.writes ?? [];
     this.#notes = saved?.notes ?? [];
+    this.#partial = new PartialLists(saved?.partial);
+    if (saved?.numbers) call.numbers.restore(saved.numbers);
     this.goOnIn(call);
   }
 
   save(): SavedResults {
-    return { values: this.values.save(), writes: this.#writes, notes: this.#notes };
+    return {
+      values: this.values.save(),
+      writes: this.#writes,
+      notes: this.#notes,
+      partial: this.#partial.save(),
+      numbers: this.call.numbers.save(),
+    };
   }
 
   /** Moves to the call that resumes the steps. Its failure must still list the earlier writes. */
   goOnIn(call: Call): void {
+    if (call !== this.call) call.numbers.restore(this.call.numbers.save());
     this.call = call;
     call.privacy.alsoMask(this.values);
     for (const label of this.#writes) call.ledger.enterDone(label);
   }
 
   holds(condition: Expression): boolean {
+    this.#partial.noteRead(condition);
     return isTruthy(condition.evaluate(this.#roots('real')));
   }
 
@@ -95,8 +124,14 @@ export class StepResults {
   }
 
   /** A real value for a request. What a model may not see of it stays hidden when an answer quotes it. */
-  passOn(expression: Expression, { item }: Turn): Json {
-    const value = this.#evaluate(expression, item?.value);
+  passOn(expression: Expression, turn: Turn): Json {
+    const item = turn.item?.value;
+    const value = this.#evaluate(expression, item);
+    if (reads(expression, 'steps', 'item')) {
+      const atNoTime = { ...this.#roots('real', item), [NOW]: 0 };
+      const found = expression.readsClock ? expression.evaluate(atNoTime) : value.real;
+      this.#taken.set(writeOf(turn), { ...this.#taken.get(writeOf(turn)), [expression.source]: found });
+    }
     if (this.values.hidesAnything) this.values.notePassedOn(value);
     return value.real;
   }
@@ -104,8 +139,12 @@ export class StepResults {
   /** Builds a turn's request and sends it. */
   send(turn: Turn, run: OperationRun, plan: InputPlan, scope: Scope): Promise<Answer | Running> {
     const { values } = this;
-    for (const { source } of values.hidesAnything ? plan.fixed : [])
-      if (source.kind === 'from') this.passOn(source.expression, turn);
+    for (const { source } of plan.fixed) if (source.kind === 'from') this.passOn(source.expression, turn);
+    if (!turn.mapped.readOnly) this.#partial.refuseWrite();
+    // Equal arguments may lead to different writes, such as the refunds of two charges, which must not share a key.
+    const taken = this.#taken.get(writeOf(turn));
+    if (taken) run.values.write = `${writeOf(turn)} ${run.call.numbers.spellOut(stringifyCanonical(taken))}`;
+    this.#taken.delete(writeOf(turn));
     const checks: RequestChecks = {
       scope,
       conformer: new Conformer(),
@@ -131,7 +170,9 @@ export class StepResults {
     const call = this.call.step(label, place);
     call.report(() => ({}));
     const roots = { ...more, steps: this.values.real, item: item?.value.real ?? null };
-    return new OperationRun(mapped, call, { args: this.args, write: writeOf(turn), more: roots }, input, step);
+    const run = new OperationRun(mapped, call, { args: this.args, write: writeOf(turn), more: roots }, input, step);
+    run.isStep = true;
+    return run;
   }
 
   /** Notes the answer that a turn has ended with, and gives its value. */
@@ -141,6 +182,8 @@ export class StepResults {
     this.values.noteHidden([dataOf(body), reply?.headers ?? null], redactor);
     if (body.kind === 'json' && Array.isArray(body.value) && goOn?.(body.value.length))
       this.#notes.push(`Step ${step} stopped at ${body.value.length} items (paginate.max), and more may remain.`);
+    if (answer.isPartial && body.kind === 'json' && Array.isArray(body.value))
+      this.#partial.add(step, body.value.length, answer.select);
     this.#notes.push(...answer.notes.map((note) => `Step ${step}: ${note}`));
     this.#last = { ...answer, notes: [] };
     this.#allowsOverview.set(step, allowsOverview(answer));
@@ -177,7 +220,7 @@ export class StepResults {
     const steps = redactor.apply(this.values.scrub(this.values.shown));
     const roots = { ...this.#roots('shown'), steps };
     this.call.noteValue({ steps });
-    if (ok && !isTruthy(ok.evaluate(roots))) {
+    if (ok && !isTruthy(ok.evaluate(this.#roots('real')))) {
       const facts = { data: steps, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
       throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);
     }
@@ -219,6 +262,7 @@ export class StepResults {
   }
 
   #evaluate(expression: Expression, item?: Paired): Paired {
+    this.#partial.noteRead(expression);
     const real = expression.evaluate(this.#roots('real', item));
     try {
       return { real, shown: this.values.hidesAnything ? expression.evaluate(this.#roots('shown', item)) : real };

@@ -2,7 +2,8 @@ import type { InputPlan } from '../../mapping/input-plan.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { Rpc2McpError } from '../../model/errors.js';
 import { EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
-import { asText, isObject, type Json, type WireValue } from '../../model/json.js';
+import { asText, isObject, type Json, mapValues, type WireValue } from '../../model/json.js';
+import type { LongNumbers } from '../../model/long-numbers.js';
 import type { Request } from '../../model/operation.js';
 import { Redactor } from '../../privacy/redact.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
@@ -15,6 +16,7 @@ import { lockedFieldsIn } from '../../schema/locked-fields.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { toFieldType } from '../../schema/repair.js';
+import { ANY } from '../../schema/shape.js';
 import { changeAt, PathConflict, valueAt, withValueAt } from '../../schema/value-paths.js';
 
 const NO_ARGUMENTS: Scope = { bindings: [], dissolved: [] };
@@ -31,13 +33,23 @@ export interface Draft {
   onEncoded?: ((field: WireValue, wire: WireValue) => void) | undefined;
   /** Hears the whole request once it is valid, as it was before any codec. It may refuse it by throwing. */
   onChecked?: ((request: WireValue) => void) | undefined;
+  /** The large integers that earlier replies had, which go through steps and code as text. */
+  numbers?: LongNumbers | undefined;
   /** The page to ask for. One that the service itself gave is not judged. */
   page?: { path: FieldPath; value: Json; isTrusted: boolean } | undefined;
 }
 
 const nameOf = (scope: Scope, path: FieldPath): string => argumentNameAt(scope, path) ?? pathToString(path);
 
-function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, complaints, onEncoded }: Draft): WireValue {
+/** Whether a message may quote the value of a field. */
+function mayQuote(path: FieldPath, { fixed }: InputPlan, { redact = [] }: Draft): boolean {
+  const isPrivate = (step: unknown): boolean =>
+    typeof step === 'string' && (looksLikeCredential(step) || new Redactor(redact).hides(step));
+  return !path.some(isPrivate) && !fixed.some((rule) => startsWith(path, rule.path));
+}
+
+function encoded(request: WireValue, plan: InputPlan, draft: Draft): WireValue {
+  const [{ encode, wire }, { scope, complaints, onEncoded }] = [plan, draft];
   const done = new Set<string>();
   return encode.reduce((value, { path: pattern, codec }) => {
     return changeAt(value, pattern, (field, path) => {
@@ -52,14 +64,23 @@ function encoded(request: WireValue, { encode, wire }: InputPlan, { scope, compl
         return sent;
       } catch (error) {
         if (!(error instanceof Rpc2McpError)) throw error;
-        complaints.push({
-          name: nameOf(scope, path),
-          text: `expected ${error.reason}, got ${JSON.stringify(asText(field).slice(0, 100))}`,
-        });
+        const got = mayQuote(path, plan, draft) ? `, got ${JSON.stringify(asText(field).slice(0, 100))}` : '';
+        complaints.push({ name: nameOf(scope, path), text: `expected ${error.reason}${got}` });
         return field;
       }
     });
   }, request);
+}
+
+/** A field with a type makes the right thing of such text by itself. One that takes any value would keep the text. */
+function withNumbers(value: WireValue, path: FieldPath, plan: InputPlan, numbers: LongNumbers): WireValue {
+  if (Array.isArray(value)) return value.map((item, index) => withNumbers(item, [...path, index], plan, numbers));
+  if (isObject(value)) return mapValues(value, (member, key) => withNumbers(member, [...path, key], plan, numbers));
+  const key = String(path.findLast((step) => typeof step === 'string'));
+  const number = typeof value === 'string' ? numbers.numberFor(value, key) : undefined;
+  if (number === undefined) return value;
+  const field = outlineOf(shapeAt(plan.outer, path) ?? ANY);
+  return field.admits('string') && field.admits('integer') && !field.is64Bit ? number : value;
 }
 
 /** Sets a field, whatever was there. */
@@ -101,23 +122,16 @@ export function buildRequest(plan: InputPlan, draft: Draft, fixedValue: (rule: F
     }
   }
   if (page) value = replaceAt(value, page.path, toFieldType(page.value, shapeAt(plan.outer, page.path)));
+  if (draft.numbers?.hasIntegers) value = withNumbers(value, [], plan, draft.numbers);
   value = completeRequest(value, plan.outer);
   const verdict = conformer.check(value, plan.outer);
-  const isPrivate = (step: unknown): boolean =>
-    typeof step === 'string' && (looksLikeCredential(step) || new Redactor(redact).hides(step));
   for (const issue of verdict.issues) {
     if (page?.isTrusted && startsWith(issue.path, page.path)) continue;
     const holdsPrivate =
       issue.kind === 'invalid' &&
       typeof issue.got === 'object' &&
       (redact.length > 0 || plan.fixed.some(({ path }) => startsWith(path, issue.path)));
-    complaints.push(
-      explainIssue(
-        issue,
-        scope,
-        (path) => !holdsPrivate && !path.some(isPrivate) && !plan.fixed.some((rule) => startsWith(path, rule.path)),
-      ),
-    );
+    complaints.push(explainIssue(issue, scope, (path) => !holdsPrivate && mayQuote(path, plan, draft)));
   }
   const wire = plan.encode.length > 0 ? encoded(verdict.value, plan, draft) : verdict.value;
   if (complaints.length > 0) throw wrongArguments(complaints);
