@@ -13,8 +13,12 @@ export type Applicant = Pick<Identity, 'vars' | 'now'> & { claims: JsonObject | 
 
 export const readsArguments = (rule: AllowRule): boolean => reads(rule, 'args');
 
+const lacksCaller = (rule: AllowRule, claims: JsonObject = {}): boolean =>
+  reads(rule, 'caller') && Object.keys(claims).length === 0;
+
 export function holds(rule: AllowRule, { claims, vars, now }: Applicant, args: JsonObject = {}): boolean {
-  if (!claims && reads(rule, 'caller')) return !readsArguments(rule);
+  if (lacksCaller(rule, claims) && readsArguments(rule)) return false;
+  if (!claims && reads(rule, 'caller')) return true;
   const clock = { [NOW]: now };
   try {
     return isTruthy(rule.evaluate({ caller: claims ?? null, vars, args, ...clock }));
@@ -35,6 +39,6 @@ export function requireAllowed(
   const broken = rules.find((rule) => !holds(rule, applicant, args));
   if (!broken) return;
   if (!readsArguments(broken)) throw Refusal.nothingSent(`: this caller is not allowed to use ${tool}.`);
-  const lack = !applicant.claims && reads(broken, 'caller') ? ', and this call has no caller' : '';
+  const lack = lacksCaller(broken, applicant.claims) ? ', and this call has no caller' : '';
   throw Refusal.nothingSent(`: this call is not allowed. ${tool} has the rule ${broken.source}${lack}.`);
 }

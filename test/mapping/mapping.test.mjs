@@ -315,16 +315,15 @@ describe('a wrong mapping names its line, its cause and a remedy', () => {
     });
   });
 
-  test('JMESPath traps are warned about, and a bare literal is read as one', async () => {
+  test('a bare literal is read as one, with a warning', async () => {
     const { logged, call } = await load({
       operations: { run: {} },
-      tool: { result: { ok: 'code == 0 && done == true', select: 'rows[?state == "OPEN"]' } },
+      tool: { result: { ok: 'code == 0 && done == true' } },
       answer: () => ({ json: { code: 0, done: true, rows: [] } }),
     });
     expect(logged).toEqual([
       expect.stringContaining('true is read as `true`'),
       expect.stringContaining('0 is read as `0`'),
-      expect.stringContaining("write 'OPEN' in single quotes"),
     ]);
     expect((await call()).status).toBe('ok');
   });

@@ -140,10 +140,10 @@ describe('file:', () => {
     expect(api.requests.map(({ text }) => JSON.parse(text))).toEqual([{ data: base64('sku\nTEA\n') }]);
   });
 
-  test('a folder that is missing, or holds the config, gets a warning', async () => {
+  test('a folder that is missing gets a warning, and one that holds the config stops the load', async () => {
     const warned = async (files) => (await loadBody(object({}), { config: { server: { files } } })).logged.join('\n');
     expect(await warned('absent')).toMatch(/rpc2mcp\.yaml:\d+.*absent, which is no folder/);
-    expect(await warned('.')).toMatch(/holds this config/);
+    await expect(warned('.')).rejects.toThrow(/holds this config/);
   });
 });
 

@@ -158,3 +158,19 @@ test('the commands of the CI example pass on an accepted change, and describe it
   expect(runs.map(({ code }) => code)).toEqual([0, 0, 1, 0]);
   expect(runs[2].stdout).toContain('| `get_order` | removed: `GET /orders/{id}` |');
 });
+
+test('an allow rule that goes or changes is breaking, and holds no value from the environment', async () => {
+  const mapping = (...allow) => ({ 'mapping.yaml': { groups: [{ match: 'deleteOrder', allow }] } });
+  const before = mapping("caller.role == '${ROLE:-ops}'", "args.id != '1'");
+  await expectChanges(before, mapping("caller.role == '${ROLE:-ops}'"), ['breaking access-changed delete_order -']);
+  const here = project(mapping("caller.role == '${ROLE}'"));
+  await here.run('lock', { ROLE: 'ops' });
+  expect(JSON.parse(here.read('rpc2mcp.lock.json')).tools.delete_order.allow).toEqual(["caller.role == '${ROLE}'"]);
+});
+
+test('a first toolset is breaking, since it turns /mcp off', async () => {
+  const first = { 'rpc2mcp.yaml': config('toolsets: { desk: { include: [get_order] } }') };
+  await expectChanges({}, first, ['breaking toolset-changed /mcp -', 'safe toolset-changed get_order -']);
+  const empty = { 'rpc2mcp.yaml': config('toolsets: { desk: { include: [] } }') };
+  await expectChanges(empty, first, ['safe toolset-changed get_order -']);
+});

@@ -1,0 +1,138 @@
+import { describe, expect, test } from 'vitest';
+import { listResources } from '../../src/app/resources-and-prompts.ts';
+import { boolean, inPath, integer, load, loadBody, object, string } from '../support/spec.mjs';
+
+const OPS = { sub: 'ada', role: 'ops' };
+const READER = { sub: 'bob', role: 'reader' };
+const ONLY_OPS = "caller.role == 'ops'";
+const operations = {
+  readVault: { route: 'GET /vault/{id}', parameters: [inPath('id')] },
+  findOrder: { route: 'GET /order' },
+  refund: { body: object({ amount: integer, options: object({ force: boolean }) }) },
+};
+const names = (tools) => tools.map(({ name }) => name);
+
+describe('a rule that does not read args', () => {
+  const mapping = {
+    groups: [{ match: 'readVault', allow: ONLY_OPS }],
+    tools: { peek: { steps: [{ name: 'read', operation: 'readVault', fixed: { 'path.id': 'a' } }] } },
+    resources: { 'vault://{id}': 'read_vault' },
+  };
+
+  test('hides the tool, its resource and the tools that have it as a step', async () => {
+    const { endpoint, call, requests } = await load({ operations, mapping });
+    expect(names(await endpoint.listTools(OPS))).toEqual(expect.arrayContaining(['peek', 'read_vault']));
+    expect(names(await endpoint.listTools(READER))).toEqual(['find_order', 'refund', 'read_result']);
+    expect(listResources(await endpoint.stateFor(READER))).toEqual([]);
+    await expect(endpoint.readResource('vault://a', { caller: READER })).rejects.toThrow(/no resource/);
+    for (const name of ['peek', 'read_vault', 'read_vaul'])
+      await expect(call({ id: 'a' }, { name, caller: READER })).rejects.toThrow(/no tool \w+\. List or search/);
+    expect(requests).toEqual([]);
+    expect((await call({ id: 'a' }, { name: 'read_vault', caller: OPS })).status).toBe('ok');
+  });
+
+  test('holds in search, describe, call_tool and code', async () => {
+    const { call, requests } = await load({ operations, mapping, config: { server: { discovery: 'code' } } });
+    const said = async (name, args, caller = READER) => (await call(args, { name, caller })).text;
+    expect(await said('search_tools', { query: 'vault' }, OPS)).toContain('read_vault');
+    expect(await said('search_tools', { query: 'vault' })).not.toContain('read_vault');
+    for (const name of ['describe_tool', 'call_tool', 'call_read_tool'])
+      expect(await said(name, { name: 'read_vault' })).toMatch(/no tool read_vault/);
+    expect(await said('run_code', { code: 'return tools.read_vault({id: "a"})' })).toMatch(/no tool read_vault/);
+    expect(requests).toEqual([]);
+  });
+
+  test('is skipped for the operator, and not for a stranger over HTTP', async () => {
+    const { call } = await load({ operations, mapping });
+    expect((await call({ id: 'a' }, { name: 'read_vault' })).status).toBe('ok');
+    await expect(call({ id: 'a' }, { name: 'read_vault', baseUrl: 'http://x' })).rejects.toThrow(/no tool/);
+  });
+
+  test('refuses the handle of a caller who has lost their role', async () => {
+    const wait = { operation: 'findOrder', until: 'done', every: '10ms' };
+    const { call } = await load({
+      operations,
+      mapping: { tools: { refund: { allow: ONLY_OPS, wait } } },
+      answer: () => ({ json: { done: false } }),
+    });
+    const { result } = await call({}, { name: 'refund', caller: OPS, handleAfterMs: 0 });
+    const [handle] = /[\w.-]{60,}/.exec(JSON.stringify(result));
+    const resumed = (caller) => call({ handle }, { name: 'wait_for_job', caller, handleAfterMs: 0 });
+    expect((await resumed({ ...OPS, role: 'reader' })).text).toMatch(/no tool refund/);
+    expect((await resumed(OPS)).status).toBe('ok');
+  });
+});
+
+describe('a rule over args', () => {
+  const groups = [{ match: 'refund', allow: ['(args.amount || `0`) <= `100`', '!(args.force)'] }];
+
+  test('reads repaired values and defaults, however they are written, before anyone is asked', async () => {
+    const tools = { run: { operation: 'refund', confirm: true, args: { amount: { to: 'body.amount', default: 500 } } } };
+    const { refusal, sent } = await load({ operations, mapping: { groups, tools } });
+    for (const args of [{}, { amount: '101' }, { body: { amount: 101 } }])
+      expect(await refusal(args)).toMatch(/not allowed.*args\.amount/);
+    expect(await refusal({ amount: 1, options: { force: 'true' } })).toMatch(/args\.force/);
+    expect(await sent({ amount: '100' }, { confirmed: true })).toEqual({ amount: 100 });
+  });
+
+  test("a group's holds for an argument that a tool has renamed", async () => {
+    const tools = { run: { operation: 'refund', args: { sum: 'body.amount' } } };
+    const { refusal, sent } = await load({ operations, mapping: { groups, tools } });
+    expect(await refusal({ sum: 101 })).toMatch(/not allowed/);
+    expect(await sent({ sum: 7 })).toEqual({ amount: 7 });
+  });
+
+  test('holds for what a step found, and for the arguments of its tool before the first step', async () => {
+    let total = 101;
+    const steps = [
+      { name: 'find', operation: 'findOrder' },
+      { name: 'pay', operation: 'refund', fixed: { 'body.amount': { from: 'steps.find.total' } } },
+    ];
+    const tools = { run: { steps, args: { amount: { default: 1 } }, allow: 'args.amount < `5`' } };
+    const api = await load({ operations, mapping: { groups, tools }, answer: () => ({ json: { total } }) });
+    expect(await api.refusal({ amount: 5 })).toMatch(/not allowed/);
+    expect((await api.call()).text).toMatch(/Step pay failed.*not allowed/s);
+    expect(api.requests.map(({ method }) => method)).toEqual(['GET']);
+    total = 99;
+    expect(await api.sent()).toEqual({ amount: 99 });
+  });
+
+  test('that also reads the caller fails without one', async () => {
+    const tool = { allow: `${ONLY_OPS} || args.amount <= \`100\`` };
+    const { refusal, sent } = await loadBody(object({ amount: integer }), { tool });
+    expect(await refusal({ amount: 1 })).toMatch(/has no caller/);
+    expect(await refusal({ amount: 1 }, { baseUrl: 'http://x' })).toMatch(/has no caller/);
+    expect(await sent({ amount: 101 }, { caller: OPS })).toEqual({ amount: 101 });
+  });
+});
+
+test.each([
+  [{ tool: { allow: '!(args.amont)' } }, /allow: amont is not an argument of run\. Did you mean amount/],
+  [{ mapping: { defaults: { allow: '!(args.amont)' } } }, /amont is not an argument of any tool/],
+  [{ tool: { allow: "calle.role != 'guest'" } }, /starts with calle.*Did you mean caller/],
+  [{ tool: { allow: "headers.role == 'ops'" } }, /headers, which is not known here/],
+  [{ tool: { audit: 'amont' } }, /audit: amont is not an argument/],
+  [{ tool: { args: { amount: { maximum: 5 } } } }, /amount fills no field, and nothing reads it/],
+  [{ tool: { fixed: { 'body.amount': { from: "date_add(now(), `1`, 'huors')" } } } }, /a known unit/],
+  [{ config: { toolsets: { a: { allow: "calle.role != 'guest'" } } } }, /Did you mean caller/],
+])('%j stops the load', (more, message) => expect(loadBody(object({ amount: integer }), more)).rejects.toThrow(message));
+
+test('an argument without `to` and the clock fill fields, and the clock is in no key', async () => {
+  const fixed = {
+    'body.from': { from: 'now()' },
+    'body.to': { from: "date_add(now(), args.minutes, 'minutes')" },
+    'body.day': { from: "date_add('2026-01-31', `1`, 'month')" },
+    'body.key': { generate: 'hash' },
+  };
+  const { sent, refusal, schema } = await loadBody(object({ from: string, to: string, day: string, key: string }), {
+    tool: { args: { minutes: { type: 'integer', default: 60, maximum: 240 } }, fixed },
+  });
+  expect(Object.keys(schema.properties)).toEqual(['minutes']);
+  const before = Date.now();
+  const { from, to, key, ...rest } = await sent();
+  expect(Date.parse(from)).toBeGreaterThanOrEqual(before);
+  expect(Date.parse(to) - Date.parse(from)).toBe(3_600_000);
+  expect(rest).toEqual({ day: '2026-02-28' });
+  expect((await sent({ minutes: 60 })).key).toBe(key);
+  expect(await refusal({ minutes: 241 })).toMatch(/minutes/);
+});

@@ -1,0 +1,58 @@
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { folderWith, serveStdio } from '../../support/cli.mjs';
+import { integer, object, openApi, string } from '../../support/spec.mjs';
+import { startUpstream } from '../../support/upstream.mjs';
+import { callEach, ejectAndBuild, startEjected } from './ejected.mjs';
+
+const API = openApi({
+  findOrder: { route: 'GET /order' },
+  refund: { body: object({ amount: integer }) },
+  silence: { body: object({ from: string, to: string }) },
+});
+
+const MAPPING = `include: []
+groups: [{ match: refund, allow: "args.amount <= \`\${LIMIT}\`" }]
+tools:
+  pay_back: { operation: refund, args: { sum: body.amount } }
+  pay_all:
+    steps:
+      - { name: find, operation: findOrder }
+      - { name: pay, operation: refund, fixed: { body.amount: { from: steps.find.total } } }
+  in_production: { operation: findOrder, allow: "vars.stage == 'production'" }
+  silence:
+    args: { minutes: { type: integer, default: 60 } }
+    allow: ["caller.role == 'ops'", "args.minutes <= \`240\`"]
+    audit: minutes
+    fixed: { body.from: { from: now() }, body.to: { from: "date_add(now(), args.minutes, 'minutes')" } }
+`;
+
+test('an ejected server keeps allow, the clock, and references in its accounts file', async () => {
+  const { url, requests } = await startUpstream(() => ({ json: { total: 101 } }));
+  const auth = { bearer: { from: 'account.token' } };
+  const api = { spec: 'api.json', target: url, prefix: '', mapping: 'mapping.yaml', accounts: 'accounts.yaml', auth };
+  const cwd = folderWith({
+    'api.json': API,
+    'mapping.yaml': MAPPING,
+    'accounts.yaml': 'ada: { token: "${ADA_TOKEN}" }',
+    'rpc2mcp.yaml': { services: { api } },
+  });
+  const env = { LIMIT: '100', ADA_TOKEN: 'made-up-9316', API_ACCOUNT: 'ada', API_ACCOUNTS: join(cwd, 'accounts.yaml') };
+  const { folder, read } = await ejectAndBuild([], { cwd, env });
+  expect(read('src/tools/pay-back.ts')).toContain('env("LIMIT")');
+  const clients = [await serveStdio(['--account', 'ada'], { cwd, env }), await startEjected(folder, { env })];
+  for (const client of clients)
+    expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('in_production');
+  for (const [name, args, isError, methods] of [
+    ['pay_back', { sum: 100 }, false, ['POST']],
+    ['pay_back', { sum: 101 }, true, []],
+    ['pay_all', {}, true, ['GET']],
+    ['silence', { minutes: 241 }, true, []],
+    ['silence', {}, false, ['POST']],
+  ])
+    for (const outcome of await callEach(clients, requests, name, args, ({ method }) => method))
+      expect(outcome, name).toMatchObject({ isError, sent: methods });
+  const { text, headers } = requests.at(-1);
+  expect(Date.parse(JSON.parse(text).to) - Date.parse(JSON.parse(text).from)).toBe(3_600_000);
+  expect(headers.authorization).toBe('Bearer made-up-9316');
+});
