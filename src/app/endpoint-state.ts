@@ -4,6 +4,7 @@ import { type CodeTools, codeTools } from '../calls/code/code-tools.js';
 import { HandleSealer } from '../calls/handles.js';
 import { type BuiltInTools, builtInTools, readResultTool } from '../calls/local/built-in-tools.js';
 import type { Config } from '../config/config.js';
+import { headersPassedOn } from '../config/passed-on.js';
 import { type AllowRule, allRulesOf, type Mapping } from '../mapping/rules.js';
 import type { SetupError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
@@ -102,6 +103,7 @@ export class EndpointState {
       toolset: name,
       vars: toolset?.vars ?? {},
       account: options.account,
+      passedOn: headersPassedOn(config.services),
       secrets,
       handles: new HandleSealer(secret, config.handleLifetimeMs),
       store,

@@ -1,8 +1,10 @@
+import { forwardedBy } from '../auth/forwarded.js';
 import { Call } from '../calls/call.js';
 import { type CallOutcome, type CallRequest, claimsOf } from '../calls/call-request.js';
 import { previewCall, runCall } from '../calls/chain.js';
 import { isTruthy } from '../mapping/expression.js';
 import { allRulesOf } from '../mapping/rules.js';
+import { ANONYMOUS, ownerOf } from '../model/identity.js';
 import { isObject, type JsonObject } from '../model/json.js';
 import type { WirePreview } from '../model/service.js';
 import { maskSecrets, Redactor } from '../privacy/redact.js';
@@ -46,6 +48,12 @@ export class Endpoint {
   /** Without the tools that `allow` hides from these claims. `state` has all, for commands that describe a project. */
   async stateFor(claims: JsonObject | undefined): Promise<EndpointState> {
     return (await this.state()).seenBy(claims);
+  }
+
+  /** The key of whatever belongs to the sender of a request, as a call of theirs would have it. */
+  ownerOf(sender: Pick<CallRequest, 'caller' | 'headers'>): string {
+    const forwarded = forwardedBy(sender, this.current.host.passedOn);
+    return ownerOf({ ...ANONYMOUS, toolset: this.toolset, caller: sender.caller, forwarded });
   }
 
   allows(caller: JsonObject | undefined): boolean {

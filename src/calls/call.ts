@@ -1,4 +1,5 @@
 import { setMaxListeners } from 'node:events';
+import { forwardedBy } from '../auth/forwarded.js';
 import type { Expression } from '../mapping/expression.js';
 import { type Identity, ownerOf } from '../model/identity.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
@@ -37,6 +38,8 @@ export interface CallHost {
   vars: JsonObject;
   /** The key that `--account` gave, for calls that have no caller. */
   account?: string | undefined;
+  /** The inbound headers that reach a service, and so tell callers apart. Absent where any may. */
+  passedOn?: readonly string[] | undefined;
   secrets: Secrets;
   handles: HandleSealer;
   store: Store;
@@ -128,9 +131,10 @@ export class Call implements Recipient {
     readonly ledger = new Ledger(),
   ) {
     const { caller, headers, baseUrl, account = caller ? undefined : host.account } = request;
+    const forwarded = forwardedBy(request, host.passedOn);
     // Steps and a handler's requests bring no arguments, and are parts of the outer call.
     const now = outer && !asked.args ? outer.identity.now : this.startedAt;
-    this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account, now };
+    this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account, now, forwarded };
     this.signal = request.signal ?? NEVER_ABORTED;
     this.observer = request.observer ?? NOBODY_LISTENS;
     this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets);

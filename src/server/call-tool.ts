@@ -8,7 +8,6 @@ import {
 } from '@modelcontextprotocol/server';
 import type { CallOutcome, CallRequest } from '../calls/call-request.js';
 import { messageOf, UnknownNameError } from '../model/errors.js';
-import { callerIdentity } from '../model/identity.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { SignInLink } from '../model/sign-in.js';
 import type { Content, ToolResult } from '../results/output.js';
@@ -126,7 +125,7 @@ class ToolCall {
   /** What a ticket of this call is good for: the answer to its question, or going on after a yes. */
   #subject(stage: 'asked' | 'confirmed'): Json {
     const { name, args } = this.params;
-    const call = [callerIdentity(this.callRequest.caller), this.setup.endpoint.toolset ?? null, name, args];
+    const call = [this.setup.endpoint.ownerOf(this.callRequest), name, args];
     return stage === 'asked' ? call : [...call, stage];
   }
 

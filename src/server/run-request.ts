@@ -10,7 +10,7 @@ import {
   STDIO_FILE_BYTES,
 } from '../calls/call-request.js';
 import { UnknownNameError } from '../model/errors.js';
-import { ANONYMOUS, callerName, ownerOf, scopesOf } from '../model/identity.js';
+import { callerName, scopesOf } from '../model/identity.js';
 import type { JsonObject } from '../model/json.js';
 import type { CallRecord } from './metrics.js';
 import type { Runtime } from './runtime.js';
@@ -148,7 +148,7 @@ export function claimsOfRequest(setup: ServerSetup, request: ServerContext): Jso
 
 /** Whom a task of this request belongs to. */
 export function ownerOfRequest(setup: ServerSetup, request: ServerContext): string {
-  return ownerOf({ ...ANONYMOUS, toolset: setup.endpoint.toolset, caller: inboundOf(setup, request)?.caller });
+  return setup.endpoint.ownerOf(inboundOf(setup, request) ?? {});
 }
 
 /** Runs a request that may reach an upstream, with its caller, trace, progress and audit line. */

@@ -67,7 +67,9 @@ describe('a rule over args', () => {
   const groups = [{ match: 'refund', allow: ['(args.amount || `0`) <= `100`', '!(args.force)'] }];
 
   test('reads repaired values and defaults, however they are written, before anyone is asked', async () => {
-    const tools = { run: { operation: 'refund', confirm: true, args: { amount: { to: 'body.amount', default: 500 } } } };
+    const tools = {
+      run: { operation: 'refund', confirm: true, args: { amount: { to: 'body.amount', default: 500 } } },
+    };
     const { refusal, sent } = await load({ operations, mapping: { groups, tools } });
     for (const args of [{}, { amount: '101' }, { body: { amount: 101 } }])
       expect(await refusal(args)).toMatch(/not allowed.*args\.amount/);
@@ -115,7 +117,9 @@ test.each([
   [{ tool: { args: { amount: { maximum: 5 } } } }, /amount fills no field, and nothing reads it/],
   [{ tool: { fixed: { 'body.amount': { from: "date_add(now(), `1`, 'huors')" } } } }, /a known unit/],
   [{ config: { toolsets: { a: { allow: "calle.role != 'guest'" } } } }, /Did you mean caller/],
-])('%j stops the load', (more, message) => expect(loadBody(object({ amount: integer }), more)).rejects.toThrow(message));
+])('%j stops the load', (more, message) =>
+  expect(loadBody(object({ amount: integer }), more)).rejects.toThrow(message),
+);
 
 test('an argument without `to` and the clock fill fields, and the clock is in no key', async () => {
   const fixed = {

@@ -53,6 +53,12 @@ test('a current name wins in a mapping, with a warning', async () => {
   ]);
 });
 
+test('an entry whose name has moved stops the load if it protects something, until it says which it means', async () => {
+  const loading = (more) => load({ operations: SWAPPED, mapping: { tools: { get_role: { confirm: true, ...more } } } });
+  await expect(loading()).rejects.toThrow(/yaml:\d+: get_role means GET \/roles, .*`operation: "GET \/roles\/\{id\}"`/);
+  expect((await loading({ operation: 'GET /roles/{id}' })).logged).toEqual([]);
+});
+
 test('a login names its operation by an old name', async () => {
   const { call, requests } = await load({
     operations: routed({ loginUsingPOST: 'POST /sessions', run: 'GET /r' }),

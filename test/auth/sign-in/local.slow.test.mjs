@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { parse } from 'yaml';
 import { Project } from '../../../src/app/project.ts';
 import { CLI, resultJson, runCli, serveStdio } from '../../support/cli.mjs';
 import { MODERN } from '../../support/http-server.mjs';
@@ -55,6 +56,25 @@ test('a call without a grant sends nothing and gives a link, which signs the per
   expect(resultJson(await client.callTool(WHOAMI))).toEqual({ you: 'ada', sent: 'Bearer ***' });
   for (const secret of [...provider.issued, CLIENT.clientSecret]) expect(client.stderr()).not.toContain(secret);
   expect((await runCli(['call', 'whoami'], place)).stdout).toContain('"ada"');
+});
+
+test('a sign-in is not reused under other params, and outlives a change of prompt', async () => {
+  const { place } = await signedIn();
+  const file = join(place.cwd, 'rpc2mcp.yaml');
+  const config = parse(readFileSync(file, 'utf8'));
+  const callWith = async (params) => {
+    config.services.crm.auth.signIn.params = params;
+    writeFileSync(file, JSON.stringify(config));
+    return (await serveStdio([], place)).callTool(WHOAMI);
+  };
+  expect(linkIn(await callWith({ audience: 'other' }))).toContain('audience=other');
+  expect(resultJson(await callWith({ prompt: '' })).you).toBe('ada');
+});
+
+test('Entra is not sent prompt=consent', async () => {
+  const { place } = await startSetting({ quirks: { metadata: { cloud_instance_name: 'microsoftonline.com' } } });
+  const { searchParams } = new URL(linkIn(await (await serveStdio([], place)).callTool(WHOAMI)));
+  expect([searchParams.get('scope'), searchParams.get('prompt')]).toEqual(['openid offline_access', null]);
 });
 
 test.for([
