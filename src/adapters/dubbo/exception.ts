@@ -27,6 +27,10 @@ export function exceptionReply(thrown: HessianValue | undefined, fallbackMessage
   const message = wrapped
     ? textIn(thrown, 'exceptionMessage')
     : (textIn(thrown, 'detailMessage') ?? textIn(thrown, 'message') ?? fallbackMessage);
+  return thrownReply(exception, message);
+}
+
+export function thrownReply(exception: string, message: string | undefined): Reply {
   const value: JsonObject = { exception, message: message === undefined ? null : withoutStack(message) };
   // A mapping's `error` may show only the message, so the status names the class too.
   const status = `The service threw ${exception}`;

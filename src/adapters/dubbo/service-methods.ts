@@ -1,8 +1,9 @@
 import { classType, erasureOf, type JavaMethod, type JavaType, OBJECT, simpleName } from './java/java-class.js';
 import { type Javadoc, parseJavadoc } from './java/javadoc.js';
 import type { SourceClass, SourceMethod } from './java/source-file.js';
+import { uncapitalised } from './types/accessors.js';
 import { type Annotated, readAnnotations } from './types/annotations.js';
-import { propertyOf, uncapitalised } from './types/bean-members.js';
+import { propertyOf } from './types/bean-members.js';
 import type { DataType, Property } from './types/data-type.js';
 import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf, bindArguments, substitute } from './types/generics.js';

@@ -1,14 +1,15 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { describe, expect, test } from 'vitest';
 import { FieldError, UnavailableError, UnsentError } from '../../../src/model/errors.js';
 import { folderWith } from '../../support/cli.mjs';
 import { startProvider } from '../../support/dubbo-server.mjs';
-import { decode, eventFrame, frame, resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
+import { decode, eventFrame, exceptionFrame, frame, resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 import { selfSigned } from '../../wire/certificate.mjs';
 import { SAMPLES, withoutNullFields } from './samples.mjs';
-import { eventually, openDubbo, RECORDED } from './support.mjs';
+import { eventually, fixture, openDubbo, RECORDED } from './support.mjs';
 
 const RETAIL = { version: '1.0.0', group: 'retail', token: 'open-sesame' };
 const bytesOf = (base64) => Buffer.from(base64, 'base64');
@@ -78,6 +79,51 @@ describe.each(RECORDED)('with frames of Dubbo $release', ({ calls, failures, att
     provider.broadcast(eventFrame('W'));
     await eventually(() => service.call('ping', {}));
   });
+});
+
+const REFUSALS = JSON.parse(readFileSync(fixture('recorded/refusals.json'), 'utf8'));
+
+/** Calls a provider that answers with this frame. */
+const replyTo = async (response) => (await start(() => response)).service.call('ping', {});
+
+describe.each(Object.entries(REFUSALS))('with frames of Dubbo %s', (_release, frames) => {
+  test.each([
+    ['no such version', /did not run.*no such service.*dubbo.version/, false],
+    ['thread pool exhausted', /did not run. Try again later/, false],
+    ['failed getter', /The call ran/, true],
+  ])('%s says what happened', async (name, remedy, inDoubt) => {
+    const reply = await replyTo(bytesOf(frames[name]));
+    expect(reply).toMatchObject({ ok: false, inDoubt, body: { value: { remedy: expect.stringMatching(remedy) } } });
+  });
+
+  test('no call is sent after the shutdown notice', async () => {
+    const { service } = await start((_call, socket) => socket.write(bytesOf(frames.shutdown)) && resultFrame('last'));
+    await service.call('ping', {});
+    await expect(service.call('ping', {})).rejects.toThrow(/shutting down/);
+  });
+});
+
+test('an exception that Dubbo 3.2 could only print is still that exception', async () => {
+  const { body } = await replyTo(bytesOf(REFUSALS[3.2].exception));
+  expect(body.value).toEqual({ exception: 'java.lang.IllegalStateException', message: '库存不足' });
+});
+
+test('a result that the provider could only print is not shown', async () => {
+  const response = bytesOf(REFUSALS[3.2]['unwritable result']);
+  const { inDoubt, body } = await replyTo(response);
+  expect([response.includes('kept private'), inDoubt]).toEqual([true, true]);
+  expect(body.value.cause).toMatch(/^Failed to send response, cause: .*BigInteger/);
+  expect(body.value.cause).not.toContain('kept private');
+});
+
+test.each([
+  ['a timeout of the provider', statusFrame(31, 'Waiting timed out'), true],
+  ['a timeout behind it', exceptionFrame('org.apache.dubbo.rpc.RpcException', 'Invoke remote method timeout.'), true],
+  ['a failure of no known cause', statusFrame(80, 'Something broke'), true],
+  ['an exception of the service', exceptionFrame('com.acme.SoldOut', 'No tea'), false],
+  ['a refusal in an unknown serialization', frame(8, 100, Buffer.of(1, 2, 3)), false],
+])('whether %s leaves a write in doubt', async (_name, response, inDoubt) => {
+  expect(await replyTo(response)).toMatchObject({ ok: false, inDoubt });
 });
 
 test.each([

@@ -63,7 +63,7 @@ function javaArguments({ folder, api, programs }, release, properties) {
     ...SMALL_JVM,
     ...(release === '2.7' ? OPENED : []),
     ...Object.entries(all).map(([name, value]) => `-D${name}=${value}`),
-    ...['-cp', [programs, api, JAR, jarsOf(release)].join(delimiter)],
+    ...['-cp', [programs, here('programs'), api, JAR, jarsOf(release)].join(delimiter)],
   ];
 }
 

@@ -1,6 +1,6 @@
 const TEA = { sku: 'TEA', count: 2 };
 const MONEY = { currency: 'EUR', amount: '19.90' };
-const CARD = { cents: 250, lastDigits: '4242' };
+const CARD = { cents: 250, cardPayment: { lastDigits: '4242' } };
 
 /** The argument of each method of SampleService that has one. programs/Consumer.java sends the same values. */
 export const ARGUMENTS = {
@@ -18,6 +18,13 @@ export const ARGUMENTS = {
   takeInvoice: { total: MONEY },
   takePayment: CARD,
   takePayments: [{ cents: 5 }, CARD],
+  takePlain: { note: 'hello' },
+  takePriced: { amount: '19.90' },
+  takeLine: { item: TEA },
+  takeConditions: [{ operand: 7 }],
+  takeSorted: { first: TEA },
+  takeOrdered: { 7: TEA },
+  takeDrafts: [{ id: 'D1' }],
   takeSpot: { x: 3, label: 'home' },
   takeSizes: ['LARGE'],
   takeShirt: { sizes: ['LARGE'] },

@@ -5,6 +5,7 @@ import { MalformedError } from '../../../wire/byte-reader.js';
 import { tooLarge } from '../../../wire/decode.js';
 import { HessianReader } from '../hessian/reader.js';
 import { HessianList, HessianMap, type HessianValue } from '../hessian/values.js';
+import { descriptorOf } from '../java/signature.js';
 import { NO_VERSION, type Provider } from '../provider.js';
 import { type Frame, HEAD_BYTES, HESSIAN2, REQUEST, STATUS_OK, TWO_WAY, writeFrame } from './frames.js';
 import { noticeIn } from './notice.js';
@@ -21,6 +22,8 @@ export interface GenericInvocation {
   attachments: ReadonlyMap<string, string>;
   /** Asks for the result as Hessian objects, and not as maps of what its getters give. */
   wantsObjects: boolean;
+  /** Calls the method itself, as a Java consumer does, for arguments that `$invoke` cannot pass. It gives objects. */
+  isTyped?: boolean;
   timeoutMs: number;
 }
 
@@ -36,7 +39,7 @@ export const PROTOCOL_ATTACHMENTS: ReadonlySet<string> = new Set([
 ]);
 
 export function attachmentsOf(
-  { service, attachments, wantsObjects, timeoutMs }: GenericInvocation,
+  { service, attachments, wantsObjects, isTyped, timeoutMs }: GenericInvocation,
   provider: Provider,
 ): Map<string, string> {
   const all = new Map([
@@ -46,11 +49,18 @@ export function attachmentsOf(
     ['generic', wantsObjects ? 'raw.return' : 'true'],
     ['timeout', String(Math.ceil(timeoutMs))],
   ]);
+  if (isTyped) all.delete('generic');
   if (provider.group) all.set('group', provider.group);
   const token = provider.parameters.get('token');
   if (token) all.set('token', token);
   for (const [name, value] of attachments) all.set(name, value);
   return all;
+}
+
+function callOf({ method, parameterTypes, args, isTyped }: GenericInvocation): HessianValue[] {
+  if (isTyped) return [method, parameterTypes.map(descriptorOf).join(''), ...args];
+  const lists = [new HessianList([...parameterTypes], '[string'), new HessianList([...args], '[object')];
+  return ['$invoke', INVOKE_DESCRIPTOR, method, ...lists];
 }
 
 /** A provider that gets more than its `payload` drops the connection with every call on it, so that is never sent. */
@@ -59,11 +69,7 @@ export function writeInvocation(invocation: GenericInvocation, provider: Provide
     PROTOCOL_VERSION,
     provider.path,
     provider.version || NO_VERSION,
-    '$invoke',
-    INVOKE_DESCRIPTOR,
-    invocation.method,
-    new HessianList([...invocation.parameterTypes], '[string'),
-    new HessianList([...invocation.args], '[object'),
+    ...callOf(invocation),
     new HessianMap(attachmentsOf(invocation, provider)),
   ]);
   const size = frame.length - HEAD_BYTES;

@@ -1,6 +1,6 @@
 // What Dubbo's own failures mean, and what to do about them.
 import type { Reply } from '../../../model/reply.js';
-import { withoutStack } from '../exception.js';
+import { thrownReply, withoutStack } from '../exception.js';
 
 const STATUS_NAMES = new Map([
   [25, 'SERIALIZATION_ERROR'],
@@ -27,13 +27,14 @@ interface Cause {
 const CLASS_CHECK = /\[Serialization Security\]|Trigger the safety barrier|must implement java\.io\.Serializable/;
 const ALLOW_CLASS = "Make it Serializable, or add it to the provider's allow list.";
 const NO_RESULT = 'The call ran, but the provider could not send its result.';
-const UNBUILDABLE =
-  'Before Dubbo 3.3, Hessian2 cannot build a record, an EnumSet or a class whose constructor refuses null.';
+const UNBUILDABLE = 'Before Dubbo 3.3, Hessian2 cannot build a record or a class whose constructor refuses null.';
 
 /** The stack trace tells that a getter of the result failed, whatever it threw. */
 const IN_GETTER = /\sat \S+\.PojoUtils\.generalize\(/;
 
 export const failedInGetter = (text: string): boolean => IN_GETTER.test(text);
+
+export const failedToWrite = (status: number): boolean => status === 25 || status === 50;
 
 /** Failures after the method has run, or while it does. The first that fits counts. */
 const LATE_CAUSES: readonly Cause[] = [
@@ -109,19 +110,29 @@ const EARLY_CAUSES: readonly Cause[] = [
 /** A provider ends some messages with the whole request, which may hold credentials. */
 const ECHOED_REQUEST = / ?, (?:channel: consumer:|message:RpcInvocation|consumer incorrect token is).*$/s;
 
+/** One that cannot write a result prints it instead, private fields and all. The last cause is its own. */
+const ECHOED_RESULT = /(?<=^Failed to send response): .*\](?=, cause: )/s;
+/** On JDK 17, Dubbo 3.2 cannot write any exception with Hessian2, so the service's own is known only from that print. */
+const ECHOED_EXCEPTION =
+  /^Failed to send response: [^[]*\[[^[]*\[value=null, exception=(?:[\w.]+\.GenericException: )?([\w.$]+)(?:: (.*?))?(?:\n\1\b|\n\s+at |\]\], cause: )/s;
+
 /** A failure that is not known to come before the method leaves a write in doubt. */
 function causeOf(status: number, text: string): Partial<Cause> & { inDoubt: boolean } {
   const fits = ({ statuses, message }: Cause): boolean => Boolean(statuses?.includes(status) || message?.test(text));
-  const late = (status === 25 || status === 50 ? RESULT_CAUSES : LATE_CAUSES).find(fits);
+  const late = (failedToWrite(status) ? RESULT_CAUSES : LATE_CAUSES).find(fits);
   const early = late ? undefined : EARLY_CAUSES.find(fits);
   return { ...(late ?? early), inDoubt: !early };
 }
 
-export function refusalReply(code: number, text: string): Reply {
+/** `advice` goes after the remedy of its cause. */
+export function refusalReply(code: number, text: string, advice?: string): Reply {
+  const [, exception, thrown] = ECHOED_EXCEPTION.exec(text) ?? [];
+  if (exception) return thrownReply(exception, thrown);
   const status = STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
-  const { remedy, isTransient, inDoubt } = causeOf(code, text);
+  const own = text.replace(ECHOED_RESULT, '');
+  const { remedy, isTransient, inDoubt } = causeOf(code, own);
   // Dubbo puts the exception's class and message in front of a stack trace, which starts with both again.
-  const [message = ''] = withoutStack(text)
+  const [message = ''] = withoutStack(own)
     .replace(ECHOED_REQUEST, '')
     .split(/\n(?=[\w$.]+(?:Exception|Error)\b)/);
   return {
@@ -129,8 +140,17 @@ export function refusalReply(code: number, text: string): Reply {
     status,
     code,
     // Under `message`, an `error` that was written for the service's own envelope would pick it and drop the remedy.
-    body: { kind: 'json', value: { cause: message, ...(remedy && { remedy }) } },
+    body: {
+      kind: 'json',
+      value: { cause: message, ...(remedy && { remedy: advice ? `${remedy} ${advice}` : remedy }) },
+    },
     transient: isTransient,
     inDoubt,
   };
+}
+
+/** For a result that came without its content, which must not pass for a success. */
+export function lostResultReply(cause: string, advice: string): Reply {
+  const value = { cause, remedy: `${NO_RESULT} ${advice}` };
+  return { ok: false, status: 'The result is incomplete', body: { kind: 'json', value }, inDoubt: true };
 }

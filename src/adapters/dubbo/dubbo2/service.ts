@@ -1,6 +1,6 @@
 import { durationToString } from '../../../model/duration.js';
 import { UnavailableError, UnsentError } from '../../../model/errors.js';
-import { stringifyExact } from '../../../model/json.js';
+import { isObject, stringifyExact } from '../../../model/json.js';
 import type { Operation, Request } from '../../../model/operation.js';
 import type { Reply } from '../../../model/reply.js';
 import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
@@ -10,19 +10,24 @@ import { noTarget, ServiceBase } from '../../../wire/service-base.js';
 import { deadlineOf, type SocketDeadline, waitFor } from '../../../wire/sockets.js';
 import { exceptionReply } from '../exception.js';
 import { hessianToWire } from '../hessian/values.js';
+import { erasureOf } from '../java/java-class.js';
 import { describeInterfaces, type JavaInterfaces } from '../java-api.js';
 import type { JavaOperation } from '../method-operation.js';
 import { type Directory, numberIn, type Provider } from '../provider.js';
-import { reachedClasses } from '../types/reached-classes.js';
+import { ResultForms } from '../result-form.js';
+import { fitsGenericCall } from '../types/bean-members.js';
+import { OPTIONAL } from '../types/jdk-classes.js';
 import { ValueReader } from '../types/read-value.js';
 import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';
 import { mergeAttachments, replyHeaders } from './attachments.js';
 import { attachmentsOf, type GenericInvocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
 import { type ProviderPool, providerPlace } from './provider-pool.js';
-import { refusalReply } from './refusal.js';
+import { failedInGetter, failedToWrite, lostResultReply, refusalReply } from './refusal.js';
 
 /** Dubbo's default. */
 const DEFAULT_PAYLOAD_BYTES = 8 * 1024 * 1024;
+
+const UNWRAP = 'Have the method return the value itself.';
 
 const TAG = 'dubbo.tag';
 
@@ -47,7 +52,7 @@ function withTag(providers: readonly Provider[], tag: string | undefined): reado
 }
 
 export class DubboService extends ServiceBase<JavaOperation> implements Service {
-  readonly #wantsObjects = new Map<JavaOperation, boolean>();
+  readonly #forms: ResultForms;
 
   constructor(
     private readonly interfaces: JavaInterfaces,
@@ -56,6 +61,7 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     private readonly secrets: KnownSecrets,
   ) {
     super(describeInterfaces(interfaces), settings);
+    this.#forms = new ResultForms(interfaces.types);
   }
 
   async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
@@ -67,7 +73,7 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     const payloadBytes = this.route.payloadBytes ?? numberIn(provider, 'payload') ?? DEFAULT_PAYLOAD_BYTES;
     try {
       const frame = await connection.request(writeInvocation(invocation, provider, payloadBytes), deadline);
-      return this.#replyOf(operation, readResponse(frame, providerPlace(provider), this.settings.limits));
+      return this.#replyOf(operation, request, readResponse(frame, providerPlace(provider), this.settings.limits));
     } catch (error) {
       // A provider that dies fails all its calls at once, while the others are well.
       if (error instanceof UnavailableError) error.isPartial = providers.length > 1 && !connection.isOpen;
@@ -113,26 +119,17 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
   #invocationOf(operation: JavaOperation, request: Request, options: SendOptions): GenericInvocation {
     const { service, name, parameters } = operation.method;
     for (const path of options.locked ?? []) refuseOtherSpellings({ body: request.body ?? null }, path);
+    const isTyped = !parameters.every(({ type }) => fitsGenericCall(type));
     return {
       service,
       method: name,
       parameterTypes: parameters.map(({ erasure }) => erasure),
-      args: writeArguments(parameters, request.body ?? {}, { dialect: 'dubbo', isGeneric: true, isDeclared: true }),
+      args: writeArguments(parameters, request.body ?? {}, { dialect: 'dubbo', isGeneric: !isTyped, isDeclared: true }),
       attachments: mergeAttachments(request, options, this.settings),
-      wantsObjects: this.#givesRecords(operation),
+      wantsObjects: isTyped || this.#forms.wantsObjects(operation, request),
+      isTyped,
       timeoutMs: options.timeoutMs,
     };
-  }
-
-  /** A provider turns a result into maps by its getters. A record has none, so it would arrive empty. */
-  #givesRecords(operation: JavaOperation): boolean {
-    const { result } = operation.method;
-    const isRecord = (name: string): boolean => this.interfaces.types.classPath.classes.get(name)?.kind === 'record';
-    const givesRecords =
-      this.#wantsObjects.get(operation) ??
-      [...reachedClasses(result ? [result] : [], this.interfaces.types)].some(isRecord);
-    this.#wantsObjects.set(operation, givesRecords);
-    return givesRecords;
   }
 
   async #providersFor(
@@ -155,16 +152,31 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     });
   }
 
-  #replyOf({ result }: JavaOperation, outcome: Outcome): Reply {
-    if (outcome.kind === 'refusal') return refusalReply(outcome.status, outcome.message);
+  #replyOf(operation: JavaOperation, request: Request, outcome: Outcome): Reply {
+    if (outcome.kind === 'refusal') {
+      const { status, message } = outcome;
+      if (failedInGetter(message)) return refusalReply(status, message, this.#afterMapsFailed(operation, request));
+      if (failedToWrite(status)) this.#forms.objectsFailed(operation, request);
+      return refusalReply(status, message);
+    }
     const reader = new ValueReader(this.interfaces.types, this.settings.limits);
     const headers = replyHeaders(reader.read(outcome.attachments));
     if (outcome.kind === 'exception') return { ...exceptionReply(outcome.value), headers };
-    return {
-      ok: true,
-      status: 'OK',
-      headers,
-      body: result ? { kind: 'json', value: reader.read(outcome.value, result) } : { kind: 'empty' },
-    };
+    const { result, method } = operation;
+    if (!result || !method.result) return { ok: true, status: 'OK', headers, body: { kind: 'empty' } };
+    let value = reader.read(outcome.value, result);
+    if (reader.emptied)
+      return lostResultReply(`${reader.emptied} has no getters`, this.#afterMapsFailed(operation, request));
+    if (erasureOf(method.result) === OPTIONAL && isObject(value) && typeof value.present === 'boolean') {
+      if (value.present) return lostResultReply('Hessian2 cannot carry the value inside an Optional', UNWRAP);
+      value = null;
+    }
+    return { ok: true, status: 'OK', headers, body: { kind: 'json', value } };
+  }
+
+  #afterMapsFailed(operation: JavaOperation, request: Request): string {
+    return this.#forms.mapsFailed(operation, request)
+      ? 'If the method only reads, call it again: its result is then read by its fields.'
+      : 'Give the API jar as `spec`, so that such a result can be read by its fields.';
   }
 }

@@ -78,7 +78,10 @@ export class HessianService extends HttpService<JavaOperation> {
     if (head === FAULT) return { ...response.reply({ kind: 'empty' }), ...faultReply(value) };
     return response.reply(
       result
-        ? { kind: 'json', value: new ValueReader(this.interfaces.types, this.settings.limits).read(value, result) }
+        ? {
+            kind: 'json',
+            value: new ValueReader(this.interfaces.types, this.settings.limits, 'caucho').read(value, result),
+          }
         : { kind: 'empty' },
     );
   }

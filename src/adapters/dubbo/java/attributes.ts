@@ -1,7 +1,8 @@
 // The attributes of a class, field or method, as in section 4.7 of the JVM specification.
 import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
+import { readCode } from './code.js';
 import type { ConstantPool } from './constant-pool.js';
-import { type Annotation, type AnnotationValue, DEPRECATED, erasureOf } from './java-class.js';
+import { type Annotation, type AnnotationValue, DEPRECATED, erasureOf, type JavaCode } from './java-class.js';
 import { parseFieldSignature } from './signature.js';
 
 const MAX_ANNOTATION_NESTING = 32;
@@ -42,6 +43,13 @@ export class Attributes {
   signature(): string | undefined {
     const content = this.#open('Signature');
     return content && this.pool.text(content.uint16());
+  }
+
+  code(): JavaCode | undefined {
+    const content = this.#open('Code');
+    // The sizes of its stack and its variables come first.
+    content?.skip(4);
+    return content && readCode(new ByteReader(content.take(content.uint32())), this.pool);
   }
 
   /** Javadoc's `@deprecated` leaves an attribute, which counts as the annotation. */

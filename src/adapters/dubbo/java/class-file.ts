@@ -1,11 +1,21 @@
-// Reads the declarations of a class file, as in chapter 4 of the JVM specification. Its code is passed over.
+// Reads the declarations of a class file, as in chapter 4 of the JVM specification.
 import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 import { Attributes, times } from './attributes.js';
 import { ConstantPool } from './constant-pool.js';
-import { classType, erasureOf, type JavaClass, type JavaField, type JavaMethod } from './java-class.js';
+import {
+  classType,
+  erasureOf,
+  type InitialValue,
+  type JavaClass,
+  type JavaField,
+  type JavaMethod,
+  OBJECT,
+} from './java-class.js';
 import { parseClassSignature, parseFieldSignature, parseMethodSignature } from './signature.js';
 
 const MAGIC = 0xcafebabe;
+
+const CONSTRUCTOR = '<init>';
 
 const PUBLIC = 0x0001;
 const STATIC = 0x0008;
@@ -33,12 +43,13 @@ function readMembers(file: ByteReader, pool: ConstantPool): Member[] {
   }));
 }
 
-function fieldOf({ flags, name, descriptor, attributes }: Member): JavaField {
+function fieldOf({ flags, name, descriptor, attributes }: Member, initial: InitialValue | undefined): JavaField {
   return {
     name,
     type: parseFieldSignature(attributes.signature() ?? descriptor),
     isPublic: (flags & PUBLIC) !== 0,
     isTransient: (flags & TRANSIENT) !== 0,
+    initial,
     annotations: attributes.annotations(),
     itemAnnotations: attributes.itemAnnotations()[0] ?? [],
   };
@@ -65,7 +76,22 @@ function methodOf({ name, descriptor, attributes }: Member): JavaMethod {
     })),
     result: generic.result,
     annotations: attributes.annotations(),
+    code: erased.parameters.length === 0 ? attributes.code() : undefined,
   };
+}
+
+/** That of a superclass may check them too. */
+function checksArguments({ descriptor, attributes }: Member, hasSuperclass: boolean): boolean {
+  if (descriptor.startsWith('()')) return false;
+  const code = attributes.code();
+  return hasSuperclass || Boolean(code?.throws || code?.calls.some((name) => name !== CONSTRUCTOR));
+}
+
+/** Every constructor runs the fields' initializers. What one with parameters stores beside literals is its arguments. */
+function initialValuesOf(constructors: readonly Member[]): ReadonlyMap<string, InitialValue> {
+  const plain = constructors.find(({ descriptor }) => descriptor.startsWith('()'));
+  const writes = [...((plain ?? constructors[0])?.attributes.code()?.writes ?? [])];
+  return new Map(writes.filter(([, { kind }]) => plain || kind !== 'unknown'));
 }
 
 function kindOf(flags: number, superclass: string | undefined): JavaClass['kind'] {
@@ -94,6 +120,8 @@ export function readClassFile(bytes: Buffer): JavaClass {
 
   const signature = attributes.signature();
   const generic = signature === undefined ? undefined : parseClassSignature(signature);
+  const constructors = methods.filter((method) => method.name === CONSTRUCTOR);
+  const initials = initialValuesOf(constructors);
   const isOfInstance = (member: Member): boolean => (member.flags & (STATIC | SYNTHETIC)) === 0;
   return {
     name,
@@ -101,11 +129,12 @@ export function readClassFile(bytes: Buffer): JavaClass {
     isPublic: (flags & PUBLIC) !== 0,
     typeParameters: generic?.typeParameters ?? [],
     supertypes: generic?.supertypes ?? [...superclass, ...interfaces].map((supertype) => classType(supertype)),
-    fields: fields.filter(isOfInstance).map(fieldOf),
+    fields: fields.filter(isOfInstance).map((field) => fieldOf(field, initials.get(field.name))),
     constants: fields.filter((field) => field.flags & ENUM).map((field) => field.name),
     methods: methods
-      .filter((method) => isOfInstance(method) && method.flags & PUBLIC && method.name !== '<init>')
+      .filter((method) => isOfInstance(method) && method.flags & PUBLIC && method.name !== CONSTRUCTOR)
       .map(methodOf),
+    checksArguments: constructors.every((method) => checksArguments(method, superclass[0] !== OBJECT.name)),
     annotations: attributes.annotations(),
   };
 }

@@ -1,6 +1,18 @@
 import { ByteReader, MalformedError } from '../../../wire/byte-reader.js';
 
-const TAGS = { text: 1, int: 3, float: 4, long: 5, double: 6, class: 7 };
+const TAGS = {
+  text: 1,
+  int: 3,
+  float: 4,
+  long: 5,
+  double: 6,
+  class: 7,
+  string: 8,
+  field: 9,
+  method: 10,
+  interfaceMethod: 11,
+  nameAndType: 12,
+};
 
 /** The size of each kind of entry after its tag, from section 4.4 of the JVM specification. Text gives its own. */
 const SIZES = new Map(
@@ -41,6 +53,22 @@ export class ConstantPool {
     return this.text(this.#open(index, 'class').uint16()).replaceAll('/', '.');
   }
 
+  /** The name of the field or method that an instruction refers to. */
+  memberName(index: number): string {
+    const reference = this.#open(index, 'field', 'method', 'interfaceMethod');
+    reference.skip(2);
+    return this.text(this.#open(reference.uint16(), 'nameAndType').uint16());
+  }
+
+  /** A string or a number that code loads. `undefined` for another constant, and for a long that would lose digits. */
+  literal(index: number): string | number | undefined {
+    const tag = this.#entry.bytes[this.#starts[index] ?? -1];
+    if (tag === TAGS.string) return this.text(this.#open(index, 'string').uint16());
+    const kind = (['int', 'long', 'float', 'double'] as const).find((each) => TAGS[each] === tag);
+    const number = kind && this.number(index, kind);
+    return kind === 'long' && !Number.isSafeInteger(number) ? undefined : number;
+  }
+
   number(index: number, kind: 'int' | 'long' | 'float' | 'double'): number {
     const entry = this.#open(index, kind);
     if (kind === 'int') return entry.int32();
@@ -54,10 +82,10 @@ export class ConstantPool {
     return entry.javaText(length, entry.at + length);
   }
 
-  #open(index: number, kind: keyof typeof TAGS): ByteReader {
+  #open(index: number, ...kinds: (keyof typeof TAGS)[]): ByteReader {
     const start = this.#starts[index];
-    if (start === undefined || this.#entry.bytes[start] !== TAGS[kind]) {
-      throw new MalformedError(`its constant ${index} is no ${kind}`);
+    if (start === undefined || !kinds.some((kind) => this.#entry.bytes[start] === TAGS[kind])) {
+      throw new MalformedError(`its constant ${index} is no ${kinds.join(' or ')}`);
     }
     this.#entry.at = start + 1;
     return this.#entry;

@@ -39,6 +39,7 @@ export interface JavaField extends JavaVariable {
   name: string;
   isPublic: boolean;
   isTransient: boolean;
+  initial?: InitialValue | undefined;
 }
 
 export interface JavaParameter extends JavaVariable {
@@ -47,12 +48,29 @@ export interface JavaParameter extends JavaVariable {
   erasure: string;
 }
 
+/** What a constructor stores in a field. `static` is a constant by its name, and `new` an object made without arguments. */
+export type InitialValue =
+  { kind: 'literal'; value: string | number | null } | { kind: 'static'; name: string } | { kind: 'new' | 'unknown' };
+
+/** What a method's code does, by the names of fields and methods. */
+export interface JavaCode {
+  reads: readonly string[];
+  writes: ReadonlyMap<string, InitialValue>;
+  calls: readonly string[];
+  /** It has a `throw` of its own. */
+  throws: boolean;
+  /** The field that it returns, if it does nothing else. */
+  returnedField: string | undefined;
+}
+
 export interface JavaMethod {
   name: string;
   typeParameters: readonly TypeParameter[];
   parameters: readonly JavaParameter[];
   result: JavaType;
   annotations: readonly Annotation[];
+  /** Only of a method without parameters, which may be a getter. */
+  code?: JavaCode | undefined;
 }
 
 export interface JavaClass {
@@ -67,6 +85,8 @@ export interface JavaClass {
   constants: readonly string[];
   /** Public instance methods. `undefined` where the definition does not tell them. */
   methods: readonly JavaMethod[] | undefined;
+  /** Each of its constructors takes arguments and does more than store them, so it may refuse null. */
+  checksArguments?: boolean;
   annotations: readonly Annotation[];
 }
 

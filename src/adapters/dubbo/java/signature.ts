@@ -131,3 +131,10 @@ export function parseMethodSignature(text: string): MethodSignature {
   while (!reader.accept(')')) parameters.push(reader.type());
   return { typeParameters, parameters, result: reader.type() };
 }
+
+/** `[J` for `long[]`, and `Ljava/util/List;` for `java.util.List`. */
+export function descriptorOf(erasure: string): string {
+  if (erasure.endsWith('[]')) return `[${descriptorOf(erasure.slice(0, -2))}`;
+  const [letter] = [...PRIMITIVES].find(([, { name }]) => name === erasure) ?? [];
+  return letter ?? `L${erasure.replaceAll('.', '/')};`;
+}

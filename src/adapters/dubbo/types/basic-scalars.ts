@@ -169,6 +169,7 @@ const readUuid: ScalarReader = (fields) => {
 export const BASIC_READERS: Readonly<Record<string, ScalarReader>> = {
   BigDecimal: ({ value }) => value,
   BigInteger: readBigInteger,
+  Class: ({ name }) => name,
   UUID: readUuid,
   Locale: ({ value, language, country, variant }) =>
     language === undefined ? value : [language, country, variant].filter(Boolean).join('_'),

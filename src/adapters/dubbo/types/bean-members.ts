@@ -1,18 +1,18 @@
+import { getOwn, type WireValue } from '../../../model/json.js';
 import type { ClassPath } from '../java/class-path.js';
 import { isJdkClass, type JavaField, type JavaMethod, type JavaType, type JavaVariable } from '../java/java-class.js';
 import { parseJavadoc } from '../java/javadoc.js';
+import { accessorName, accessorsOf, capitalised } from './accessors.js';
 import { readAnnotations } from './annotations.js';
 import { isPrimitive } from './basic-scalars.js';
-import type { BeanMembers, BeanProperty, DataType, Property } from './data-type.js';
+import type { Bean, BeanMembers, BeanProperty, DataType, Property } from './data-type.js';
 import { type Ancestor, substitute, type TypeArguments } from './generics.js';
+import { ENUM_SET, SERIALIZABLE } from './jdk-classes.js';
 
 export interface ClassLookup {
   readonly classPath: ClassPath;
   resolve(type: JavaType): DataType;
 }
-
-export const capitalised = (name: string): string => name.charAt(0).toUpperCase() + name.slice(1);
-export const uncapitalised = (name: string): string => name.charAt(0).toLowerCase() + name.slice(1);
 
 export function propertyOf(
   { type, annotations, itemAnnotations }: JavaVariable,
@@ -27,10 +27,10 @@ export function propertyOf(
   };
 }
 
-/** The name that follows `get`, `is` and `set` in its accessors: by convention `isVip` has `isVip()` and `setVip()`. */
-function accessorName({ name, type }: JavaField): string {
-  const isFlag = type.kind === 'class' && /^(?:boolean|java\.lang\.Boolean)$/.test(type.name) && /^is[A-Z]/.test(name);
-  return uncapitalised(isFlag ? name.slice(2) : name);
+/** A generic invocation cannot make an EnumSet, nor a map whose class has one type argument. */
+export function fitsGenericCall(type: DataType): boolean {
+  if (type.kind === 'list') return type.made !== ENUM_SET && fitsGenericCall(type.item);
+  return type.kind !== 'map' || (!type.hasOneArgument && fitsGenericCall(type.value));
 }
 
 /**
@@ -47,6 +47,23 @@ function genericKeysOf(
   const bySetter = names.find((name) => methods.has(`set${capitalised(name)}/1`));
   if (bySetter !== undefined) return [bySetter];
   return field.isPublic || !isInherited ? [field.name] : [];
+}
+
+const JDK_CONSTANTS: Record<string, WireValue> = { TRUE: true, FALSE: false, ZERO: 0, ONE: 1, TEN: 10 };
+
+function initialOf({ initial }: JavaField, type: DataType): WireValue | undefined {
+  if (!initial || (initial.kind === 'literal' && initial.value === null)) return null;
+  if (initial.kind === 'new') return type.kind === 'list' && !type.isArray ? [] : type.kind === 'map' ? {} : undefined;
+  if (type.kind === 'enum') return type.constants.find((name) => initial.kind === 'static' && name === initial.name);
+  if (type.kind !== 'scalar') return undefined;
+  let value: WireValue | undefined;
+  if (initial.kind === 'static') value = getOwn(JDK_CONSTANTS, initial.name);
+  else if (initial.kind === 'literal') value = initial.value;
+  // The JVM keeps flags and characters as ints.
+  if (typeof value === 'number' && type.scalar.schema.type === 'boolean') return value !== 0;
+  if (typeof value === 'number' && type.scalar.schema.maxLength === 1) return String.fromCharCode(value);
+  const fits = value !== undefined && type.scalar.write(value, { dialect: 'dubbo', isDeclared: true }) !== undefined;
+  return fits ? value : undefined;
 }
 
 /** The members of the first of `ancestors`, with inherited ones first. */
@@ -75,21 +92,37 @@ export function membersOf(ancestors: readonly Ancestor[], types: ClassLookup): B
       const getterComment = source?.methods.find((method) => method.name === getter?.name)?.comment;
       const doc = parseJavadoc(source?.fields.get(name) ?? getterComment);
       const annotations = [...field.annotations, ...(getter?.annotations ?? [])];
+      const property = propertyOf({ ...field, annotations }, given, types);
       properties.set(name, {
-        ...propertyOf({ ...field, annotations }, given, types),
+        ...property,
+        initial: initialOf(field, property.type),
         name,
         doc: doc.text ?? doc.returns ?? ownDoc.parameters.get(name),
         genericKeys: genericKeysOf(field, declared !== own, methods).filter((key) => key === name || hasOwnAccessor),
       });
     }
   }
+  const isOpen = classes.some(({ type, declared }) => !declared && !isJdkClass(type.name));
+  // A class that is not in the definition may be what makes it Serializable.
+  const isSerializable = !methods || isOpen || ancestors.some(({ type }) => type.name === SERIALIZABLE);
+  // A generic invocation makes an object by giving null to its constructor.
+  const mayNotBeBuilt = own?.kind === 'record' || (own?.checksArguments === true && isSerializable);
   return {
     properties,
     fieldsByGetter,
     transients,
-    isOpen: classes.some(({ type, declared }) => !declared && !isJdkClass(type.name)),
+    isOpen,
+    isSerializable,
+    mayNotBeBuilt,
+    accessors: accessorsOf(ancestors),
     fitsGenericMap:
-      own?.kind !== 'record' && [...properties.values()].every(({ genericKeys }) => genericKeys.length > 0),
+      !mayNotBeBuilt &&
+      [...properties.values()].every(({ genericKeys, type }) => genericKeys.length > 0 && fitsGenericCall(type)),
     description: readAnnotations(own?.annotations ?? []).description ?? ownDoc.text,
   };
+}
+
+export function addedProperties(subclass: Bean, base: Bean): Map<string, BeanProperty> {
+  const inherited = base.members().properties;
+  return new Map([...subclass.members().properties].filter(([name]) => !inherited.has(name)));
 }

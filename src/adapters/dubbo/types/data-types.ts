@@ -11,12 +11,16 @@ import {
   simpleName,
   typeToString,
 } from '../java/java-class.js';
-import { membersOf, uncapitalised } from './bean-members.js';
+import { uncapitalised } from './accessors.js';
+import { membersOf } from './bean-members.js';
 import type { Bean, BeanMembers, DataKind, DataType } from './data-type.js';
 import { ancestorsOf, simplify } from './generics.js';
 import { CLASS, COLLECTIONS, JDK_ENUMS, MAPS, OPEN_TYPES, SCALARS, VOIDS } from './jdk-classes.js';
 
 export const ANY_VALUE: DataType = { kind: 'free', name: undefined, isErased: true };
+
+/** A concrete class with more is a base of unrelated ones, such as `BaseRequest`, and they would swamp its tools. */
+const MAX_SUBCLASSES = 8;
 
 const isConcrete = ({ kind }: JavaClass): boolean => kind === 'class' || kind === 'record';
 
@@ -32,7 +36,8 @@ export class DataTypes {
   resolve(type: JavaType): DataType {
     if (type.kind === 'variable') return ANY_VALUE;
     if (type.kind === 'wildcard') return { ...this.resolve(type.bound), isErased: true };
-    return { ...(type.kind === 'array' ? this.#array(type.item) : this.#class(type)), isErased: false };
+    if (type.kind === 'array') return { ...this.#array(type.item), isErased: false };
+    return { ...this.#class(type), isErased: false, hasOneArgument: type.args.length === 1 };
   }
 
   /** The type of a class that a reply names, if the definition holds it. */
@@ -40,7 +45,7 @@ export class DataTypes {
     return this.classPath.classes.has(name) || JDK_ENUMS.has(name) ? this.resolve(classType(name)) : undefined;
   }
 
-  /** The named classes and records that can stand for an abstract class or an interface. */
+  /** The named classes and records that can stand for a class or an interface. */
   subclassesOf(name: string): readonly JavaClass[] {
     if (!this.#subclasses) {
       this.#subclasses = new Map();
@@ -52,7 +57,11 @@ export class DataTypes {
         }
       }
     }
-    return this.#subclasses.get(name) ?? [];
+    const subclasses = this.#subclasses.get(name) ?? [];
+    const declared = this.classPath.classes.get(name);
+    if (!declared || !isConcrete(declared)) return subclasses;
+    // The subclass of a generic class may have chosen other type arguments.
+    return subclasses.length <= MAX_SUBCLASSES && declared.typeParameters.length === 0 ? subclasses : [];
   }
 
   #array(item: JavaType): DataKind {
@@ -106,29 +115,35 @@ export class DataTypes {
       return this.#container(container.name, args, isConcrete(declared) ? type.name : undefined);
     }
     if (isConcrete(declared)) return { kind: 'bean', bean: this.#bean(type) };
-    const subclasses = this.subclassesOf(type.name).toSorted((a, b) => (a.name < b.name ? -1 : 1));
-    if (subclasses.length === 0) return ANY_VALUE;
+    const options = this.#subclassesByKey(type.name, []);
+    return options.size === 0 ? ANY_VALUE : { kind: 'choice', bean: this.#bean(type), options };
+  }
+
+  #subclassesByKey(base: string, takenKeys: readonly string[]): Map<string, Bean> {
     const options = new Map<string, Bean>();
-    for (const { name } of subclasses) {
+    for (const { name } of this.subclassesOf(base).toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
       const short = uncapitalised(simpleName(name));
-      options.set(
-        options.has(short) || short === 'class' ? `${short}${options.size + 1}` : short,
-        this.#bean(classType(name)),
-      );
+      const isTaken = options.has(short) || short === 'class' || takenKeys.includes(short);
+      options.set(isTaken ? `${short}${options.size + 1}` : short, this.#bean(classType(name)));
     }
-    return { kind: 'choice', bean: this.#bean(type), options };
+    return options;
   }
 
   #bean(type: ClassType): Bean {
     const key = typeToString(type);
     let members: BeanMembers | undefined;
-    const bean = this.#beans.get(key) ?? {
+    let subclasses: Map<string, Bean> | undefined;
+    const bean: Bean = this.#beans.get(key) ?? {
       name: type.name,
       key,
       isRecord: this.classPath.classes.get(type.name)?.kind === 'record',
       members: () => {
         members ??= membersOf(ancestorsOf(type, this.classPath), this);
         return members;
+      },
+      subclasses: () => {
+        subclasses ??= this.#subclassesByKey(type.name, [...bean.members().properties.keys()]);
+        return subclasses;
       },
     };
     this.#beans.set(key, bean);

@@ -14,6 +14,9 @@ const madeAsThemselves = (names: string[]): [string, string][] => names.map((nam
 export const SCALARS: ReadonlyMap<string, Scalar> = new Map(Object.entries({ ...BASIC_SCALARS, ...TIME_SCALARS }));
 
 export const PLAIN_SET = 'java.util.LinkedHashSet';
+export const ENUM_SET = 'java.util.EnumSet';
+export const OPTIONAL = 'java.util.Optional';
+export const SERIALIZABLE = 'java.io.Serializable';
 
 /** Each collection, and the class to send for it where Hessian's default, an ArrayList, would not do. */
 export const COLLECTIONS: ReadonlyMap<string, string | undefined> = new Map([
@@ -21,7 +24,8 @@ export const COLLECTIONS: ReadonlyMap<string, string | undefined> = new Map([
     'java.lang.Iterable',
     ...inPackage('java.util', 'Collection List AbstractCollection AbstractList ArrayList'),
   ]),
-  ...madeAs(PLAIN_SET, inPackage('java.util', 'Set AbstractSet HashSet LinkedHashSet EnumSet')),
+  ...madeAs(PLAIN_SET, inPackage('java.util', 'Set AbstractSet HashSet LinkedHashSet')),
+  ...madeAsThemselves([ENUM_SET]),
   ...madeAs('java.util.TreeSet', inPackage('java.util', 'SortedSet NavigableSet TreeSet')),
   ...madeAs('java.util.LinkedList', inPackage('java.util', 'Queue Deque LinkedList')),
   ...madeAsThemselves(inPackage('java.util', 'ArrayDeque Vector Stack concurrent.CopyOnWriteArrayList')),
@@ -55,7 +59,7 @@ export const VOIDS: ReadonlySet<string> = new Set(['void', 'java.lang.Void']);
 
 /** These allow any value by design, so nothing is missing where they are used. */
 export const OPEN_TYPES: ReadonlySet<string> = new Set([
-  'java.io.Serializable',
+  SERIALIZABLE,
   ...inPackage('java.lang', 'Object Comparable Cloneable'),
 ]);
 

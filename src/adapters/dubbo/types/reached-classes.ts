@@ -35,8 +35,7 @@ export function reachedClasses(roots: readonly JavaType[], types: DataTypes): Se
   for (const name of reached) {
     const kind = types.classPath.classes.get(name)?.kind;
     if (kind) visitFields(name);
-    if (kind === 'abstract' || kind === 'interface')
-      for (const subclass of types.subclassesOf(name)) reached.add(subclass.name);
+    if (kind && kind !== 'enum') for (const subclass of types.subclassesOf(name)) reached.add(subclass.name);
   }
   return new Set([...reached, ...superclasses]);
 }

@@ -8,10 +8,10 @@ import { BASIC_READERS, shortestFloat } from './basic-scalars.js';
 import type { BeanMembers, DataType } from './data-type.js';
 import { ANY_VALUE, type DataTypes } from './data-types.js';
 import { TIME_READERS } from './read-time.js';
-import type { ScalarReader } from './scalar.js';
+import type { Dialect, ScalarReader } from './scalar.js';
 
-const READERS = { ...BASIC_READERS, ...TIME_READERS };
-const JDK_VALUE = /^java\.(?:math|time|sql|util)\.(\w+)$|\.hessian\.io\.(?:\w+\.)?(\w+)Handle$/;
+const READERS: Record<string, ScalarReader> = { ...BASIC_READERS, ...TIME_READERS, EnumSet: ({ objects }) => objects };
+const JDK_VALUE = /^java\.(?:lang|math|time|sql|util)\.(\w+)$|\.hessian\.io\.(?:\w+\.)?(\w+)Handler?$/;
 const CLASS_NAME = /^(?:[\w$]+\.)+[A-Z][\w$]*$/;
 /** Roughly what a value adds to JSON beside its text. */
 const BYTES_PER_VALUE = 4;
@@ -34,10 +34,13 @@ export class ValueReader {
   readonly #enclosing = new Set<HessianValue>();
   /** One reference can stand for a large value, so a small reply could grow without end. */
   #bytesLeft: number;
+  /** A class that came without its fields, since it has no getters for a generic invocation to call. */
+  emptied: string | undefined;
 
   constructor(
     private readonly types: DataTypes,
     private readonly limits: Limits,
+    private readonly dialect: Dialect = 'dubbo',
   ) {
     this.#bytesLeft = limits.replyBytes;
   }
@@ -74,17 +77,35 @@ export class ValueReader {
     const isAsDeclared = className === undefined || (declared.kind === 'bean' && declared.bean.name === className);
     const type = isAsDeclared || declared.kind === 'map' ? declared : (this.types.named(className) ?? declared);
     const members = type.kind === 'bean' || type.kind === 'choice' ? type.bean.members() : undefined;
-    const object = this.#entries(map, type, members, className);
+    if (members && lacksFields(map, members)) this.emptied ??= className;
+    const object = this.#entries(
+      members ? this.#readable(map, members, type.kind === 'bean') : map,
+      type,
+      members,
+      className,
+    );
     if (type.kind === 'enum') return object.name ?? object;
     return (!isAsDeclared ? readerFor(className)?.(object) : undefined) ?? object;
   }
 
+  /** An object comes with every field, the private ones too. This leaves those that a consumer could read. */
+  #readable(map: HessianMap, { accessors, properties, isOpen }: BeanMembers, isConcrete: boolean): HessianMap {
+    if (!accessors || !(map instanceof HessianObject)) return map;
+    // Nothing tells whether a field that is in no jar is private. Dubbo's other form shows it only if it has a getter.
+    const showsUnknown = isOpen || !isConcrete || this.dialect === 'caucho';
+    const isShown = (name: string): boolean => (properties.has(name) ? accessors.shownAs.has(name) : showsUnknown);
+    return new HessianObject(new Map([...map.entries].filter(([name]) => isShown(String(name)))), map.type);
+  }
+
   #entries(
-    { entries }: HessianMap,
+    map: HessianMap,
     type: DataType,
     members: BeanMembers | undefined,
     className: string | undefined,
   ): JsonObject {
+    const { entries } = map;
+    // Both of Dubbo's forms name a field after its getter.
+    const renamed = map instanceof HessianObject && this.dialect === 'dubbo' ? members?.accessors?.shownAs : undefined;
     const object: JsonObject = {};
     for (const [key, value] of entries) {
       if (key === 'class' && value === className) continue;
@@ -92,10 +113,21 @@ export class ValueReader {
       const field = members?.fieldsByGetter.get(written);
       const name = field === undefined || entries.has(field) ? written : field;
       if (members?.transients.has(name)) continue;
-      setOwn(object, name, this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type));
+      setOwn(
+        object,
+        renamed?.get(name) ?? name,
+        this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type),
+      );
     }
     return members ? inDeclaredOrder(object, members) : object;
   }
+}
+
+function lacksFields(map: HessianMap, { accessors, properties }: BeanMembers): boolean {
+  if (map instanceof HessianObject || !map.entries.has('class')) return false;
+  if (!accessors) return map.entries.size === 1 && properties.size > 0;
+  const { withoutGetter } = accessors;
+  return withoutGetter.length > 0 && !withoutGetter.some((name) => map.entries.has(name));
 }
 
 /** A generic invocation gives fields in the order of a hash table. */

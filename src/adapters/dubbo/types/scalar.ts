@@ -25,9 +25,12 @@ export interface Scalar {
 /** Gives the JSON for an object of a JDK class from its fields or its getters. `undefined` if they are not the usual ones. */
 export type ScalarReader = (fields: JsonObject) => Json | undefined;
 
+export const handleClass = (dialect: Dialect, name: string): string =>
+  `${dialect === 'dubbo' ? 'com.alibaba.' : ''}com.caucho.hessian.io.${name}`;
+
 /** The object that Hessian writes in place of one that it cannot take apart, such as a `LocaleHandle`. */
 export function handle(dialect: Dialect, name: string, fields: Record<string, HessianValue>): HessianObject {
-  return hessianObject(`${dialect === 'dubbo' ? 'com.alibaba.' : ''}com.caucho.hessian.io.${name}Handle`, fields);
+  return hessianObject(handleClass(dialect, `${name}Handle`), fields);
 }
 
 export function toInteger(value: WireValue, bits: number): bigint | undefined {

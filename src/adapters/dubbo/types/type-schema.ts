@@ -4,6 +4,7 @@ import type { ClassPath } from '../java/class-path.js';
 import { simpleName } from '../java/java-class.js';
 import { parseJavadoc } from '../java/javadoc.js';
 import type { Annotated } from './annotations.js';
+import { addedProperties } from './bean-members.js';
 import type { Bean, DataType, Property } from './data-type.js';
 
 export type JavaSchema = Record<string, unknown>;
@@ -11,6 +12,11 @@ export type TypeUse = 'request' | 'reply';
 
 /** Above this many constants, their comments would crowd out the rest of a tool. */
 const MAX_EXPLAINED_CONSTANTS = 12;
+
+/** A closed object without fields would give no argument, yet setting such a value says something. */
+const NO_FIELDS = { type: 'object', maxProperties: 0, description: 'Pass {} to set it.' };
+
+const isRequired = ({ annotated }: Property): boolean => annotated.required === true;
 
 const SIZE_KEYWORDS = new Map<unknown, string>([
   ['string', 'Length'],
@@ -140,14 +146,29 @@ export class TypeSchemas {
     return { $ref: ref };
   }
 
-  #beanRef(bean: Bean, use: TypeUse): JavaSchema {
-    return this.#ref(`${use}/${bean.key}`, () => {
+  /** The inherited fields stay where they are for the base class, so that a mapping's rules for them always hold. */
+  #addedFieldsRef(subclass: Bean, base: Bean): JavaSchema {
+    return this.#ref(`added/${base.key}/${subclass.key}`, () => {
+      const added = [...addedProperties(subclass, base).values()];
+      const description = `Makes it a ${simpleName(subclass.name)}.`;
+      if (added.length === 0) return { ...NO_FIELDS, description: sentences(description, NO_FIELDS.description) };
+      return { ...this.objectOf(added, 'request', isRequired), description };
+    });
+  }
+
+  #beanRef(bean: Bean, use: TypeUse, offersSubclasses = true): JavaSchema {
+    const isNarrowed = !offersSubclasses && bean.subclasses().size > 0;
+    return this.#ref(`${isNarrowed ? 'only' : use}/${bean.key}`, () => {
       const { properties, fieldsByGetter, isOpen, description } = bean.members();
-      // A closed object without fields would give no argument, yet setting such a value says something.
-      if (properties.size === 0 && !isOpen && use === 'request') {
-        return { type: 'object', maxProperties: 0, description: 'Pass {} to set it.' };
+      const subclasses = use === 'request' && offersSubclasses ? [...bean.subclasses()] : [];
+      if (properties.size + subclasses.length === 0 && !isOpen && use === 'request') return { ...NO_FIELDS };
+      const schema = this.objectOf(properties.values(), use, isRequired);
+      if (subclasses.length > 0) {
+        const added = subclasses.map(([key, subclass]) => [key, this.#addedFieldsRef(subclass, bean)]);
+        schema.properties = Object.assign({}, schema.properties, Object.fromEntries(added));
+        if (subclasses.length > 1)
+          schema['x-exclusive'] = [{ fields: subclasses.map(([key]) => key), required: false }];
       }
-      const schema = this.objectOf(properties.values(), use, ({ annotated }) => annotated.required === true);
       // A reply also holds what other getters gave, and the fields of subclasses.
       if (use === 'reply') delete schema.additionalProperties;
       else if (isOpen) schema.additionalProperties = true;
@@ -160,7 +181,7 @@ export class TypeSchemas {
   #choiceRef({ key }: Bean, options: ReadonlyMap<string, Bean>): JavaSchema {
     return this.#ref(`choice/${key}`, () => ({
       type: 'object',
-      properties: Object.fromEntries([...options].map(([name, bean]) => [name, this.#beanRef(bean, 'request')])),
+      properties: Object.fromEntries([...options].map(([name, bean]) => [name, this.#beanRef(bean, 'request', false)])),
       additionalProperties: false,
       'x-exclusive': [{ fields: [...options.keys()], required: true }],
     }));

@@ -4,12 +4,13 @@ import { EACH, type FieldPath } from '../../../model/field-path.js';
 import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
 import { suggest } from '../../../model/suggest.js';
 import { HessianList, HessianMap, HessianObject, type HessianValue, hessianObject } from '../hessian/values.js';
+import { capitalised } from './accessors.js';
 import { undeclaredNumber } from './basic-scalars.js';
-import { capitalised } from './bean-members.js';
+import { addedProperties } from './bean-members.js';
 import type { Bean, DataType, Property } from './data-type.js';
 import { ANY_VALUE } from './data-types.js';
-import { PLAIN_SET } from './jdk-classes.js';
-import type { ScalarPlace } from './scalar.js';
+import { CLASS, ENUM_SET, PLAIN_SET } from './jdk-classes.js';
+import { handleClass, type ScalarPlace } from './scalar.js';
 import { boundsToString } from './type-schema.js';
 
 export interface Place extends ScalarPlace {
@@ -49,26 +50,34 @@ function refuseUnknown(given: WireObject, known: ReadonlyMap<string, unknown>, p
 /** Hessian itself knows nothing of type arguments. */
 const insideContainer = (place: Place): Place => (place.isGeneric ? place : { ...place, isDeclared: false });
 
-/** A provider makes a declared container by itself, and could not put its maps into a sorted one. */
+/** A provider makes a declared collection by itself, and could not put its maps into a sorted one. */
 const classToSend = (made: string | undefined, { isGeneric, isDeclared }: Place): string | undefined =>
   isGeneric && isDeclared && made !== PLAIN_SET ? undefined : made;
+
+/** From 3.2 on, a provider fails on a collection of such beans if they come as maps. */
+const isMistakenForMap = (item: DataType): boolean =>
+  item.hasOneArgument === true &&
+  (item.kind === 'bean' || item.kind === 'choice') &&
+  item.bean.members().isSerializable;
 
 function writeList(
   { item, made, isArray }: OfKind<'list'>,
   value: WireValue,
   path: FieldPath,
   place: Place,
-): HessianList {
+): HessianValue {
   if (!Array.isArray(value)) throw mismatch(path, 'a list', value);
   // An array that carries its own type can hold only real objects, and no maps that stand for them.
-  const inner =
-    isArray && !place.isDeclared
-      ? { ...place, isGeneric: false, isDeclared: true }
-      : isArray
-        ? place
-        : insideContainer(place);
+  const holdsObjects = isArray ? !place.isDeclared : isMistakenForMap(item);
+  const usual = isArray ? place : insideContainer(place);
+  const inner = holdsObjects ? { ...place, isGeneric: false, isDeclared: isArray } : usual;
   const items = value.map((each, index) => writeValue(item, each, [...path, index], inner));
-  return new HessianList(items, classToSend(made, place));
+  if (made !== ENUM_SET) return new HessianList(items, classToSend(made, place));
+  if (item.kind !== 'enum') return new HessianList(items, PLAIN_SET);
+  return hessianObject(handleClass(place.dialect, 'EnumSetHandler'), {
+    type: hessianObject(CLASS, { name: item.name }),
+    objects: new HessianList(items, '[object'),
+  });
 }
 
 function writeMap(type: OfKind<'map'>, value: WireValue, path: FieldPath, place: Place): HessianMap {
@@ -78,24 +87,70 @@ function writeMap(type: OfKind<'map'>, value: WireValue, path: FieldPath, place:
     const at = [...path, key];
     entries.set(writeValue(type.key, key, at, inner), writeValue(type.value, each, at, inner));
   }
-  return new HessianMap(entries, classToSend(type.made, place));
+  // Dubbo 2.7 does not make the declared class from a plain map.
+  return new HessianMap(entries, type.made);
 }
 
-function writeBean(bean: Bean, value: WireValue, path: FieldPath, place: Place): HessianMap {
-  const given = objectAt(value, path);
-  const { properties, isOpen, fitsGenericMap } = bean.members();
-  if (!isOpen) refuseUnknown(given, properties, path);
+/**
+ * Dubbo 2.7 gives up on an object at its constructor, or on a record after the first field that it knows. It then reads
+ * the next value as the attachments, and if that is a map, it runs the method with null for every argument. So plain
+ * values go at those two places, if need be under names that the provider does not know and passes over.
+ */
+function withSafeFailure(fields: Map<HessianValue, HessianValue>, isRecord: boolean): Map<HessianValue, HessianValue> {
+  const all = [...fields];
+  const plain = all.filter(([, value]) => !(value instanceof HessianMap));
+  if (plain.length >= (isRecord ? 2 : 1)) return new Map([...plain, ...all]);
+  return new Map<HessianValue, HessianValue>([['$0', 0], ...all.slice(0, 1), ['$1', 0], ...all]);
+}
+
+/** `given` has the fields of `bean` itself. */
+function writeFields(bean: Bean, given: WireObject, pathOf: (name: string) => FieldPath, place: Place): HessianMap {
+  const { properties, fitsGenericMap, mayNotBeBuilt } = bean.members();
   const inner = { dialect: place.dialect, isGeneric: place.isGeneric && fitsGenericMap, isDeclared: true };
   const entries = new Map<HessianValue, HessianValue>();
   if (inner.isGeneric) entries.set('class', bean.name);
   for (const [name, each] of Object.entries(given)) {
     if (each === null) continue;
     const property = properties.get(name);
-    const at = [...path, name];
+    const at = pathOf(name);
     const written = property ? writeProperty(property, each, at, inner) : writeValue(ANY_VALUE, each, at, inner);
     for (const key of inner.isGeneric && property ? property.genericKeys : [name]) entries.set(key, written);
   }
-  return inner.isGeneric ? new HessianMap(entries) : new HessianObject(entries, bean.name);
+  if (inner.isGeneric) return new HessianMap(entries);
+  // Dubbo 3.3 and Caucho make an object without running its initializers, where a Java consumer sends their values.
+  for (const { name, type, initial } of properties.values()) {
+    if (entries.has(name) || initial === null) continue;
+    if (initial !== undefined) entries.set(name, writeValue(type, initial, pathOf(name), inner));
+    else if (place.dialect === 'dubbo')
+      throw new FieldError(pathOf(name), 'it is required here, since the provider would not work out its default');
+  }
+  const isAtRisk = mayNotBeBuilt && place.dialect === 'dubbo';
+  return new HessianObject(isAtRisk ? withSafeFailure(entries, bean.isRecord) : entries, bean.name);
+}
+
+function writeBean(
+  bean: Bean,
+  value: WireValue,
+  path: FieldPath,
+  place: Place,
+  subclasses = bean.subclasses(),
+): HessianMap {
+  const given = objectAt(value, path);
+  const { properties, isOpen } = bean.members();
+  if (!isOpen)
+    refuseUnknown(
+      given,
+      subclasses.size > 0 ? new Map<string, unknown>([...properties, ...subclasses]) : properties,
+      path,
+    );
+  const [chosen, other] = [...subclasses].filter(([key]) => (getOwn(given, key) ?? null) !== null);
+  if (!chosen) return writeFields(bean, given, (name) => [...path, name], place);
+  if (other) throw mismatch(path, `at most one of ${[...subclasses.keys()].join(', ')}`, value);
+  const [key, subclass] = chosen;
+  const added = objectAt(getOwn(given, key) ?? null, [...path, key]);
+  refuseUnknown(added, addedProperties(subclass, bean), [...path, key]);
+  const pathOf = (name: string): FieldPath => (Object.hasOwn(added, name) ? [...path, key, name] : [...path, name]);
+  return writeFields(subclass, { ...given, [key]: null, ...added }, pathOf, place);
 }
 
 function writeChoice({ options }: OfKind<'choice'>, value: WireValue, path: FieldPath, place: Place): HessianMap {
@@ -103,7 +158,7 @@ function writeChoice({ options }: OfKind<'choice'>, value: WireValue, path: Fiel
   const [name = '', chosen = null] = given[0] ?? [];
   const bean = options.get(name);
   if (!bean || given.length > 1) throw mismatch(path, `exactly one of ${[...options.keys()].join(', ')}`, value);
-  return writeBean(bean, chosen, [...path, name], place);
+  return writeBean(bean, chosen, [...path, name], place, new Map());
 }
 
 function writeFree(name: string | undefined, value: WireValue, path: FieldPath, place: Place): HessianValue {

@@ -23,6 +23,10 @@ public class Consumer {
     search.setSizes(Samples.listOf(new Pair<>("Ann", Size.SMALL)));
     Invoice invoice = new Invoice();
     invoice.setTotal(samples.money());
+    Condition<Long> condition = new Condition<>();
+    condition.setOperand(7L);
+    Draft<String> draft = new Draft<>();
+    draft.setId("D1");
     Payment cash = new Payment();
     cash.setCents(5);
 
@@ -41,6 +45,13 @@ public class Consumer {
     values.put("takeInvoice", invoice);
     values.put("takePayment", samples.payment());
     values.put("takePayments", Samples.listOf(cash, samples.payment()));
+    values.put("takePlain", new Plain("hello"));
+    values.put("takePriced", new Priced(samples.money().getAmount()));
+    values.put("takeLine", new Line(tea));
+    values.put("takeConditions", Samples.listOf(condition));
+    values.put("takeSorted", new TreeMap<>(Map.of("first", tea)));
+    values.put("takeOrdered", new LinkedHashMap<>(stock));
+    values.put("takeDrafts", Samples.listOf(draft));
     values.put("takeSpot", samples.spot());
     values.put("takeSizes", samples.sizes());
     values.put("takeShirt", samples.shirt());

@@ -43,6 +43,14 @@ public class Samples implements SampleService {
 
   public Coded coded() { return new Coded(); }
 
+  public Contact contact() { return new Contact().name("Ann").phone("5550123"); }
+
+  public Checked checked() {
+    Checked checked = new Checked();
+    checked.setCode(404);
+    return checked;
+  }
+
   public Spot spot() { return new Spot(3, "home"); }
 
   public EnumSet<Size> sizes() { return EnumSet.of(Size.LARGE); }
@@ -88,6 +96,13 @@ public class Samples implements SampleService {
   public String takeInvoice(Invoice value) { return Views.described(value); }
   public String takePayment(Payment value) { return Views.described(value); }
   public String takePayments(List<Payment> value) { return Views.described(value); }
+  public String takePlain(Plain value) { return Views.described(value); }
+  public String takePriced(Priced value) { return Views.described(value); }
+  public String takeLine(Line value) { return Views.described(value); }
+  public String takeConditions(List<Condition<Long>> value) { return Views.described(value); }
+  public String takeSorted(SortedMap<String, Item> value) { return Views.described(value); }
+  public String takeOrdered(LinkedHashMap<Long, Item> value) { return Views.described(value); }
+  public String takeDrafts(List<Draft<String>> value) { return Views.described(value); }
   public String takeSpot(Spot value) { return Views.described(value); }
   public String takeSizes(EnumSet<Size> value) { return Views.described(value); }
   public String takeShirt(Shirt value) { return Views.described(value); }

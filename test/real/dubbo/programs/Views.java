@@ -35,7 +35,7 @@ public class Views {
     else {
       for (Method method : value.getClass().getMethods()) {
         if (method.getParameterCount() > 0 || method.getDeclaringClass() == Object.class) continue;
-        if (Set.of("toString", "hashCode", "getOrThrow").contains(method.getName())) continue;
+        if (Set.of("toString", "hashCode", "getOrThrow", "check", "getCheckedCode").contains(method.getName())) continue;
         String name = method.getName().replaceFirst("^(get|is)(?=[A-Z])", "");
         parts.put(name.substring(0, 1).toLowerCase() + name.substring(1), readable(method.invoke(value)));
       }

@@ -111,6 +111,66 @@ public interface Beans {
     private String lastDigits;
   }
 
+  /** It is on no allow list, and no method names it. */
+  class VoucherPayment extends Payment {}
+
+  @Value
+  class Plain implements Serializable {
+    String note;
+  }
+
+  @Value
+  class Priced implements Serializable {
+    @NonNull BigDecimal amount;
+  }
+
+  record Line(Item item) implements Serializable {}
+
+  @Data
+  class Condition<T> implements Serializable {
+    private String operator = "equals";
+    private T operand;
+  }
+
+  @Data
+  class Draft<T> implements Serializable {
+    private T body;
+    private int copies = 1000;
+    private Long limit = 5_000_000_000L;
+    private boolean signed = true;
+    private Size size = Size.LARGE;
+    private BigDecimal fee = BigDecimal.ZERO;
+    private List<String> tags = new ArrayList<>();
+    private String id = UUID.randomUUID().toString();
+  }
+
+  @Setter
+  @Accessors(fluent = true)
+  class Contact implements Serializable {
+    @Getter private String name;
+    private String phone;
+
+    public String getPhone() { return phone.substring(0, 3) + "****"; }
+  }
+
+  /** Nothing but its code tells that a getter throws. */
+  @Data
+  class Checked implements Serializable {
+    private int code;
+
+    public void check() {
+      switch (code) {
+        case 0, 200: return;
+        default: throw new IllegalStateException();
+      }
+    }
+
+    public int getCheckedCode() {
+      check();
+      return code;
+    }
+  }
+
   record Spot(int x, String label) implements Serializable {}
 
   @Data

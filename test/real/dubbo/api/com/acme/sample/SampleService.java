@@ -14,6 +14,8 @@ public interface SampleService {
   Outcome<Item> succeeded();
   Outcome<Item> failed();
   Coded coded();
+  Contact contact();
+  Checked checked();
   Spot spot();
   EnumSet<Size> sizes();
   Shirt shirt();
@@ -38,6 +40,13 @@ public interface SampleService {
   String takeInvoice(Invoice value);
   String takePayment(Payment value);
   String takePayments(List<Payment> value);
+  String takePlain(Plain value);
+  String takePriced(Priced value);
+  String takeLine(Line value);
+  String takeConditions(List<Condition<Long>> value);
+  String takeSorted(SortedMap<String, Item> value);
+  String takeOrdered(LinkedHashMap<Long, Item> value);
+  String takeDrafts(List<Draft<String>> value);
   String takeSpot(Spot value);
   String takeSizes(EnumSet<Size> value);
   String takeShirt(Shirt value);
