@@ -8,6 +8,12 @@ const AFTER_LABEL = /(?:\\?["']|&quot;)?(?:\]|%5D){0,2}[ \t.]{0,80}(?:=>|[:=：]
 const [TAG_START, TAG_END] = ['(?:<|&lt;)', '(?:>|&gt;)'];
 const NAMESPACE = /(?:[\w.-]{1,40}:)?/.source;
 
+/** Matches a key in any spelling. A `*` stands for more of the same word, so that it never swallows a sentence. */
+function keyPattern(key: string): string {
+  const spelled = (part: string): string => [...part.replaceAll('_', '')].map(escapeRegExp).join('[_ -]?');
+  return key.split(/\*+/).map(spelled).join('[\\w-]{0,40}');
+}
+
 /** Finds the values that text labels with one of some keys. Old services print their objects into messages. */
 export class LabelledText {
   readonly #anyKey: RegExp;
@@ -17,7 +23,7 @@ export class LabelledText {
   readonly #labels: readonly RegExp[];
 
   constructor(keys: readonly string[]) {
-    const key = `(?:${keys.map((each) => [...each].map(escapeRegExp).join('[_ -]?')).join('|')})`;
+    const key = `(?:${keys.map(keyPattern).join('|')})`;
     const closing = `${TAG_START}/${NAMESPACE}`;
     const attributes = `(?:\\s(?:(?!&[lg]t;)[^<>]){0,500})?(?<!/)${TAG_END}`;
     this.#anyKey = new RegExp(key, 'i');

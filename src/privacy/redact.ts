@@ -1,5 +1,6 @@
 import querystring from 'node:querystring';
 import { isObject, type Json, type JsonObject, mapValues, parseInnerJson, setOwn } from '../model/json.js';
+import { matchesGlob } from '../model/patterns.js';
 import { LabelledText } from './labelled-text.js';
 import { MASK, type Secrets } from './secrets.js';
 import { type ColumnRule, hideBelowFirstRow, hideBesideColumns, hideColumnsInText } from './tables.js';
@@ -8,6 +9,22 @@ export const REDACTED = '[redacted]';
 
 /** A key without its letter case, its separators, an XML attribute's mark or a namespace. */
 const spelling = (key: string): string => key.replace(/^@?(?:\w+:)?|[_ -]/g, '').toLowerCase();
+
+/** A key as lower-case words with `_` between them. */
+const words = (key: string): string =>
+  key
+    .replace(/^@?(?:\w+:)?/, '')
+    .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[ -]/g, '_')
+    .toLowerCase();
+
+/** A key of a rule. A glob keeps a separator beside its `*`, so that `*_id` finds `userId` and not `paid`. */
+const stepOf = (key: string): string => (/[_ -]\*|\*[_ -]/.test(key) ? words(key) : spelling(key));
+
+const isGlob = (step: string): boolean => step !== '*' && step.includes('*');
+
+/** `spelled` is the spelling of `key`. */
+const names = (step: string, key: string, spelled = spelling(key)): boolean =>
+  step === spelled || (isGlob(step) && matchesGlob(step, step.includes('_') ? words(key) : spelled));
 
 type OnHidden = ((hidden: Json) => void) | undefined;
 
@@ -66,20 +83,23 @@ function hideKeys(value: Json, hidden: ReadonlySet<string>): Json {
 type KeyPath = readonly string[];
 
 const NO_PATHS: readonly KeyPath[] = [];
-const startsAt = ([first]: KeyPath, key: string): boolean => first === key || first === '*';
+const startsAt = ([first = '']: KeyPath, key: string, spelled: string): boolean =>
+  first === '*' || names(first, key, spelled);
 
 /** Hides the values at some keys or paths, at any depth and in any letter case, and where text labels them. */
 export class Redactor {
   readonly #paths: readonly KeyPath[];
   readonly #lastKeys: ReadonlySet<string>;
+  readonly #lastGlobs: readonly string[];
   /** The keys that `apply` has met so far, and that may be hidden values themselves. */
   readonly #dataKeys: string[] = [];
   #labelled: LabelledText | undefined;
 
   /** `rules` are the entries of a mapping's `redact`. */
   constructor(readonly rules: readonly string[]) {
-    this.#paths = redactedPaths(rules).map((path) => path.map(spelling));
+    this.#paths = redactedPaths(rules).map((path) => path.map(stepOf));
     this.#lastKeys = new Set(this.#paths.flatMap((path) => path.slice(-1)));
+    this.#lastGlobs = [...this.#lastKeys].filter(isGlob);
   }
 
   get isEmpty(): boolean {
@@ -88,12 +108,12 @@ export class Redactor {
 
   /** Whether a value under this key may be a hidden one. */
   hides(key: string): boolean {
-    return this.#lastKeys.has(spelling(key));
+    return this.#lastKeys.has(spelling(key)) || this.#lastGlobs.some((glob) => names(glob, key));
   }
 
   /** Whether a path has this key between two others. */
   leadsThrough(key: string): boolean {
-    return this.#paths.some((path) => path.slice(1, -1).includes(spelling(key)));
+    return this.#paths.some((path) => path.slice(1, -1).some((step) => names(step, key)));
   }
 
   /** `onHidden` is given each value that goes. */
@@ -130,8 +150,8 @@ export class Redactor {
   /** A page's items come without their envelope, so a path applies from the first of its keys that the value has. */
   #pathsInto(value: JsonObject): KeyPath[] {
     return this.#paths.flatMap((path) => {
-      const keys = path.length > 1 ? Object.keys(value).map(spelling) : [];
-      const start = path.findIndex((step) => keys.includes(step));
+      const keys = path.length > 1 ? Object.keys(value) : [];
+      const start = path.findIndex((step) => keys.some((key) => names(step, key)));
       const rests = start > 0 ? [path.slice(start)] : [];
       // Typed XML comes without its root, which a `*` may follow.
       return start !== 0 && path[1] === '*' ? [...rests, path.slice(1)] : rests;
@@ -151,7 +171,7 @@ export class Redactor {
     return mapValues(hideBesideColumns(value, this.#columns(onHidden)), (member, key) => {
       if (DATA_KEY.test(key)) this.#dataKeys.push(key);
       const spelled = spelling(key);
-      const rests = paths.filter((path) => startsAt(path, spelled)).map((path) => path.slice(1));
+      const rests = paths.filter((path) => startsAt(path, key, spelled)).map((path) => path.slice(1));
       if (rests.every((rest) => rest.length > 0)) return this.#visit(member, rests, onHidden);
       onHidden?.(member);
       return REDACTED;

@@ -64,7 +64,7 @@ describe('a rule that does not read args', () => {
 });
 
 describe('a rule over args', () => {
-  const groups = [{ match: 'refund', allow: ['(args.amount || `0`) <= `100`', '!(args.force)'] }];
+  const groups = [{ match: 'refund', allow: ['(args.amount || `0`) <= `100`', '!(args.options_force)'] }];
 
   test('reads repaired values and defaults, however they are written, before anyone is asked', async () => {
     const tools = {
@@ -73,7 +73,7 @@ describe('a rule over args', () => {
     const { refusal, sent } = await load({ operations, mapping: { groups, tools } });
     for (const args of [{}, { amount: '101' }, { body: { amount: 101 } }])
       expect(await refusal(args)).toMatch(/not allowed.*args\.amount/);
-    expect(await refusal({ amount: 1, options: { force: 'true' } })).toMatch(/args\.force/);
+    expect(await refusal({ amount: 1, options: { force: 'true' } })).toMatch(/args\.options_force/);
     expect(await sent({ amount: '100' }, { confirmed: true })).toEqual({ amount: 100 });
   });
 

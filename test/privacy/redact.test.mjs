@@ -54,16 +54,19 @@ test.each([
   expect(await shown('phone', { text })).toEqual({ text: expected.replaceAll('#', GONE) });
 });
 
-test.each([
-  ['card_*', /mapping\.yaml:\d+.*"card_\*" is read as a plain key/],
-  ['**', /mapping\.yaml:\d+.*names no key/],
-])('%s, which can hide nothing, gets a warning', async (entry, warning) => {
-  const { logged } = await load({ operations: { run: {} }, tool: { result: { redact: [entry] } } });
-  expect(logged.join('\n')).toMatch(warning);
+test('a glob hides keys in any spelling, and their labels in text', async () => {
+  const kept = { cardinality: 3, paid: true };
+  const reply = { ...kept, card_number: '4242', owner: { cardCVC: '737', userId: 'u' }, text: 'a card_pin=1234, b' };
+  expect(await shown('card_*, *_id', reply)).toEqual({
+    ...kept,
+    card_number: GONE,
+    owner: { cardCVC: GONE, userId: GONE },
+    text: `a card_pin=${GONE}, b`,
+  });
 });
 
-test('a key that looks like a typo of a declared field gets a warning', async () => {
+test('a key that is part of a declared name gets a warning', async () => {
   const operations = { run: { reply: object({ user: object({ phone_number: string, email: string }) }) } };
-  const { logged } = await load({ operations, tool: { result: { redact: ['phone_numbr', 'user.EMAIL', 'ssn'] } } });
-  expect(logged).toEqual([expect.stringMatching(/no field phone_numbr\. Did you mean phone_number/)]);
+  const { logged } = await load({ operations, tool: { result: { redact: ['phone', 'user.EMAIL', 'ssn'] } } });
+  expect(logged).toEqual([expect.stringMatching(/no field phone\. Did you mean phone_number/)]);
 });
