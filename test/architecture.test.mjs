@@ -89,8 +89,8 @@ test('no protocol is named outside the adapters', () => {
     'i',
   );
   // The demo starts services of two protocols, OTLP has transports of the same names,
-  // and the old namer must stay as it is when the adapters change.
-  const isExempt = (file) => /^(?:adapters|demo)\/|^server\/.*trac|^tools\/old-names/.test(file);
+  // the old namer must stay as it is when the adapters change, and names are split around well-known terms.
+  const isExempt = (file) => /^(?:adapters|demo)\/|^server\/.*trac|^tools\/old-names|^model\/verbs/.test(file);
   const mentions = [...sources]
     .filter(([file]) => !isExempt(file))
     .flatMap(([file, text]) =>

@@ -54,7 +54,7 @@ export function withLowerCaseHeaders(source: string): string {
 const isNode = (value: unknown): value is ExpressionNode => isObject(value) && typeof value.type === 'string';
 
 /** What a literal holds is data, even if it looks like a node. */
-function childrenOf(node: ExpressionNode): ExpressionNode[] {
+export function childrenOf(node: ExpressionNode): ExpressionNode[] {
   return node.type === 'Literal' ? [] : Object.values(node).flat().filter(isNode);
 }
 

@@ -3,6 +3,7 @@ import { type FieldPath, pathToString } from '../model/field-path.js';
 import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import type { Expression } from './expression.js';
+import { fieldsReached } from './fields-reached.js';
 import type { SharedSection, StepSection } from './format.js';
 import { mergeOrigins } from './merge-defaults.js';
 import { readToolRules, withOwnFields } from './read-tool-rules.js';
@@ -49,16 +50,29 @@ function shareOf(
   return { args, encode: own(tool.encode), fixed: own(tool.fixed), hide: own(tool.hide), add: own(tool.add) };
 }
 
-function withShare(step: StepRules, tool: ToolRules): StepRules {
+/** Every field that the expressions of a tool with steps name. Those of an `item` are put under its list. */
+function pathsNamed(steps: readonly StepRules[], { result: { select, ok }, fixed }: ToolRules): (readonly string[])[] {
+  const ofSteps = steps.flatMap((step) => {
+    const shared = fixed.filter(({ path }) => path[0] === step.name);
+    const [list = []] = step.each ? fieldsReached(step.each) : [];
+    return expressionsOf({ ...step, rules: { ...step.rules, fixed: [...step.rules.fixed, ...shared] } })
+      .flatMap(fieldsReached)
+      .map((path) => (path[0] === 'item' ? [...list, ...path.slice(1)] : path));
+  });
+  return [...ofSteps, ...[select, ok].flatMap((expression) => (expression ? fieldsReached(expression) : []))];
+}
+
+function withShare(step: StepRules, tool: ToolRules, named: readonly (readonly string[])[]): StepRules {
   const { rules } = step;
   const { args, encode, fixed, hide, add } = shareOf(tool, step.name);
   const { redact } = tool.result;
+  const pathsRead = named.flatMap(([root, name, ...path]) => (root === 'steps' && name === step.name ? [path] : []));
   return {
     ...step,
     rules: {
       ...rules,
       args,
-      asStep: { isSelected: Boolean(tool.result.select) },
+      asStep: { isSelected: Boolean(tool.result.select), pathsRead },
       rest: tool.rest ?? 'drop',
       maxArgs: tool.maxArgs,
       // Each step checks them, so they also hold for a run that is resumed.
@@ -164,7 +178,8 @@ export function readSteps(
     rules,
     own.map(({ name }) => name),
   );
-  const steps = own.map((step) => withShare(step, rules));
+  const named = pathsNamed(own, rules);
+  const steps = own.map((step) => withShare(step, rules, named));
   checkReferences(steps, rules);
   return { rules, steps, ownArguments: { ...NO_RULES, ...shareOf(rules, OWN_ARGUMENTS), place: rules.place } };
 }

@@ -148,8 +148,8 @@ export interface ToolRules extends Placed {
   hide?: readonly PathRule[] | undefined;
   add: readonly AddRule[];
   reach?: readonly ReachRule[] | undefined;
-  /** Set for a step. `isSelected` says that its tool has a `select`. */
-  asStep?: { isSelected: boolean } | undefined;
+  /** Set for a step: whether its tool has a `select`, and the fields of its result that the tool and later steps name. */
+  asStep?: { isSelected: boolean; pathsRead?: readonly (readonly string[])[] } | undefined;
   rest?: 'keep' | 'drop' | undefined;
   confirm?: (Placed & { question: string | boolean }) | undefined;
   scopes?: readonly string[] | undefined;

@@ -21,11 +21,14 @@ export function selects(selector: string, operation: Operation): boolean {
   );
 }
 
+export function anySelects(rules: readonly SelectorRule[], operation: Operation): boolean {
+  return rules.some(({ selector }) => selects(selector, operation));
+}
+
 /** Whether `include` and `exclude` give an operation an automatic tool. */
 export function isOffered(operation: Operation, { include, exclude }: Pick<Mapping, 'include' | 'exclude'>): boolean {
-  const anySelects = (rules: readonly SelectorRule[]): boolean =>
-    rules.some(({ selector }) => selects(selector, operation));
-  return (!include || anySelects(include)) && !anySelects(exclude);
+  const isExcluded = anySelects(exclude, operation) || (operation.partOf && anySelects(exclude, operation.partOf));
+  return (!include || anySelects(include, operation)) && !isExcluded;
 }
 
 /** Whether it names a kind of operation, of which a definition may have none as yet. */

@@ -1,6 +1,6 @@
 import type { FieldPath } from './field-path.js';
 import type { JsonObject } from './json.js';
-import type { Operation } from './operation.js';
+import type { Boundaries, Operation, Request } from './operation.js';
 import type { Reply } from './reply.js';
 
 // What a loaded service can tell the commands, such as `check`, `init` and `eject`. Serving needs none of it.
@@ -80,6 +80,13 @@ export interface CopyHints {
   ignoresAllowRefs?: boolean | undefined;
 }
 
+/** Those of a request's `SendOptions` that bear on how its reply is read. */
+export interface ReplyOptions {
+  locked?: readonly FieldPath[] | undefined;
+  boundaries?: Boundaries | undefined;
+  redacted?: { hides(name: string): boolean } | undefined;
+}
+
 export interface Replayed {
   reply: Reply;
   /** For a poll or a later page: what a test's `sent` reads of the request. */
@@ -88,7 +95,12 @@ export interface Replayed {
 
 export interface Advice {
   /** For `test`: finds the job or next page in a written reply. `token` is what it answers. It sends nothing. */
-  replay?(operation: Operation, written: Reply, token: string | undefined): Replayed | Promise<Replayed>;
+  replay?(
+    operation: Operation,
+    written: Reply,
+    token: string | undefined,
+    sent: { request: Request; options: ReplyOptions },
+  ): Replayed | Promise<Replayed>;
   findings?(use: ServiceUse): readonly ServiceFinding[] | Promise<readonly ServiceFinding[]>;
   starter?(): StarterHints | Promise<StarterHints>;
   copy?(): CopyHints | Promise<CopyHints>;

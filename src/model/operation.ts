@@ -1,5 +1,5 @@
 import type { FieldPath } from './field-path.js';
-import type { WireObject, WireValue } from './json.js';
+import type { Json, WireObject, WireValue } from './json.js';
 import type { Reading } from './reading.js';
 
 /**
@@ -57,7 +57,7 @@ export interface Route {
   matches(selector: string): boolean | undefined;
 }
 
-/** What the service calls `name`, and a reply's body has under `key`. */
+/** What the service calls `name`, and a reply's body has under `key`. With an empty `key`, its content takes its place. */
 export interface RenamedField {
   name: string;
   key: string;
@@ -86,12 +86,15 @@ export interface ReachRule {
 export interface Boundaries {
   /**
    * The mapping offers only a part of the service: it has `include` or `exclude`, it fixes one of `Bounded.filters`
-   * anywhere, or this tool has a `reach`. A caller then follows no relation beyond the default and `reach`.
+   * anywhere, or it keeps some reads from callers of this tool. Or the tool has a `reach`.
+   * A caller then follows no relation beyond the default and `reach`.
    */
   readonly isNarrowed: boolean;
   readonly reach: readonly ReachRule[];
   /** Whether `include` or `exclude` gives this operation no automatic tool. */
   leavesOut(operation: Operation): boolean;
+  /** Whether `exclude` itself selects this operation. */
+  excludes(operation: Operation): boolean;
   /** The keys that lead to each redacted value, as the mapping spells them. A path may start at any depth. */
   readonly redactedPaths: readonly (readonly string[])[];
   /** Whether one of `redactedPaths` ends in this name, in any spelling. */
@@ -100,6 +103,10 @@ export interface Boundaries {
   readonly select: Reading | undefined;
   /** Whether other rules read the result before a caller does, as `ok` and later steps do. */
   readonly isReadByRules: boolean;
+  /** The fields of the result that the mapping's expressions name, with lists passed through. */
+  readonly pathsRead: readonly (readonly string[])[];
+  /** The value of a field that the mapping fixes to a literal, and where it does so. */
+  literalAt(path: FieldPath): { value: Json; place: string } | undefined;
   /** Whether the operator alone decides this field's value. Such a value is not held to the boundaries. */
   isFixed(path: FieldPath): boolean;
 }
@@ -132,6 +139,8 @@ export interface Operation {
   readonly traits: Traits;
   readonly paging?: OwnPaging | undefined;
   readonly bounded?: Bounded | undefined;
+  /** The operation of whose result this one reads a part. To exclude that is to exclude this too. */
+  readonly partOf?: Operation | undefined;
   /**
    * An object schema whose properties are locations. A location with a required field is itself required,
    * and so is a body unless the definition says otherwise. Credentials are left out.
@@ -144,7 +153,7 @@ export interface Operation {
   /** A sentence on how the service treats the input, such as what a patch does to lists. */
   inputNote?(contentType?: string): string | undefined;
   /** The schema of a successful reply's body, or of one message of a stream. */
-  output(): JsonSchema | undefined;
+  output(boundaries?: Boundaries): JsonSchema | undefined;
   /** The fields of a reply, at any depth, that have another name on the wire. `redact` answers to both. */
   renamedInReply?(): readonly RenamedField[];
   /** Whether its address also takes a whole new value, so that a caller may write its reply back. */

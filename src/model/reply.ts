@@ -56,6 +56,8 @@ export interface Reply {
   jobFailed?: boolean | undefined;
   /** Why a job or a page that the reply points to is not followed. */
   note?: string | undefined;
+  /** Sentences for the caller on what a successful reply leaves out. */
+  remarks?: readonly string[] | undefined;
   /** What the service said went wrong, where it gave data all the same. A write may then have been done in part. */
   errors?: Json | undefined;
   /** A token for `Service.follow` that gives the next page, as from a `Link` header, or the cursor of `OwnPaging`. */

@@ -121,12 +121,12 @@ export class Backend {
     const key = `${tool} ${isStep} ${stringifyExact(toWire(rules) ?? null)}`;
     const known = this.#known.get(key);
     if (known) return known;
-    const { operation: selector, unchecked = [], ...options } = rules;
+    const { operation: selector, unchecked = [], reads = [], ...options } = rules;
     const { operations } = this.source.service;
     // A path may hold a `*`, which a selector would take for a pattern.
     const operation =
       operations.find(({ id }) => id === selector) ?? findOperation({ selector, place: tool }, this.source);
-    const asStep = isStep ? { isSelected: false } : undefined;
+    const asStep = isStep ? { isSelected: false, pathsRead: reads.map((path) => path.split('.')) } : undefined;
     const mapped = new ConvertedTool(tool, operation, this.source, { asStep, ...readRules(tool, 'call', options) });
     const plan = withUnchecked(
       mapped.recipe.plan,

@@ -142,6 +142,8 @@ export interface RequestOptions {
   hide?: Texts;
   /** Holds the request to the default fields and these paths into related records, unless its choice is `fixed`. */
   reach?: Texts;
+  /** For a step whose fields are chosen: the paths that later code reads, which are then asked for. */
+  reads?: readonly string[];
   /** Fields that the definition forgot. */
   add?: Readonly<Record<string, JsonObject>>;
   /** Conditions over `caller`, `vars` and the arguments that this request would have as a tool. All must hold. */

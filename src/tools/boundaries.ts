@@ -1,9 +1,11 @@
+import { fieldsReached } from '../mapping/fields-reached.js';
 import { allRulesOf, type Mapping, type ToolRules } from '../mapping/rules.js';
-import { isOffered } from '../mapping/selector.js';
+import { anySelects, isOffered } from '../mapping/selector.js';
 import { type FieldPath, startsWith } from '../model/field-path.js';
 import type { Boundaries, Bounded } from '../model/operation.js';
 import { reads } from '../model/reading.js';
 import { Redactor, redactedPaths } from '../privacy/redact.js';
+import { findOperation, type ToolSource } from './tool-source.js';
 
 /** A mapping may spell a field in another case than the definition does. */
 const folded = (path: FieldPath): FieldPath =>
@@ -15,20 +17,60 @@ function fixesAny(mapping: Mapping, fields: readonly FieldPath[]): boolean {
   return fields.map(folded).some((field) => fixed.some((path) => startsWith(path, field) || startsWith(field, path)));
 }
 
+/** The rules that say who may use a tool. */
+function guardsOf({ scopes = [], allow = [] }: ToolRules): string[] {
+  return [...scopes, ...allow.filter((rule) => reads(rule, 'caller')).map(({ source }) => source)];
+}
+
+const readGuards = new WeakMap<Mapping, readonly string[]>();
+
+/** Whether some reads are only for certain callers, and a tool with these rules is for others too. */
+function lacksGuard(source: ToolSource, rules: ToolRules): boolean {
+  const { mapping, service } = source;
+  const guards = readGuards.get(mapping) ?? [
+    ...mapping.groups.flatMap((group) =>
+      service.operations.some((operation) => operation.traits.readOnly && anySelects(group.match, operation))
+        ? guardsOf(group.rules)
+        : [],
+    ),
+    ...mapping.tools.flatMap((tool) => {
+      const own = guardsOf(tool.rules);
+      return own.length > 0 && findOperation(tool.operation, source).traits.readOnly ? own : [];
+    }),
+  ];
+  readGuards.set(mapping, guards);
+  return guards.some((guard) => !guardsOf(rules).includes(guard));
+}
+
+function pathsReadBy({ result: { select, ok, view }, paginate, asStep }: ToolRules): Boundaries['pathsRead'] {
+  const { items, next } = paginate || {};
+  // What comes after `select` or `items` reads what they give, and no longer the reply.
+  const ofResult = items ? [] : [select ?? view];
+  const paths = [ok, items, next, ...ofResult].flatMap((expression) => (expression ? fieldsReached(expression) : []));
+  return select || items ? paths : [...paths, ...(asStep?.pathsRead ?? [])];
+}
+
 /** `rules` are those of a tool or a step, with their defaults. */
-export function boundariesOf(mapping: Mapping, { filters = [] }: Bounded, rules: ToolRules): Boundaries {
+export function boundariesOf(source: ToolSource, { filters = [] }: Bounded, rules: ToolRules): Boundaries {
+  const { mapping } = source;
   const { result, reach, fixed, paginate, wait, asStep } = rules;
   const redacted = result.redact ?? [];
   const redactor = new Redactor(redacted);
   const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixesAny(mapping, filters);
   return {
-    isNarrowed: isPartial || reach !== undefined || asStep?.isSelected === true,
+    isNarrowed: isPartial || lacksGuard(source, rules) || reach !== undefined || asStep?.isSelected === true,
     reach: reach ?? [],
     leavesOut: (operation) => !isOffered(operation, mapping),
+    excludes: (operation) => anySelects(mapping.exclude, operation),
     redactedPaths: redactedPaths(redacted),
     redacts: (name) => redactor.hides(name),
     select: result.select ?? undefined,
     isReadByRules: Boolean(asStep || result.ok || wait || (paginate && (paginate.next || paginate.items))),
+    pathsRead: pathsReadBy(rules),
+    literalAt(field) {
+      const rule = fixed.find(({ path }) => path.length === field.length && startsWith(folded(field), folded(path)));
+      return rule?.source.kind === 'literal' ? { value: rule.source.value, place: rule.place } : undefined;
+    },
     isFixed: (field) =>
       fixed.some(
         ({ path, source }) =>

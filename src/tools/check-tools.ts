@@ -45,7 +45,7 @@ function undeclared(reply: Shape, path: FieldPath, place: string): string[] {
 
 function replyWarnings(tool: ConvertedTool): string[] {
   if (tool.canWait) return [];
-  const output = tool.source.normaliser.shapeOf(tool.operation.output());
+  const output = tool.source.normaliser.shapeOf(tool.operation.output(tool.recipe.boundaries));
   const { decode, ok, select } = tool.ownRules.result;
   const isWhole = !tool.rules.paginate && tool.operation.traits.streaming === 'none';
   const read = [ok, isWhole ? select : undefined].flatMap((expression) => {

@@ -87,7 +87,12 @@ export class ConvertedTool implements Tool {
   get recipe(): RequestRecipe {
     if (!this.#recipe) {
       const { source, operation, rules } = this;
-      const boundaries = operation.bounded && boundariesOf(source.mapping, operation.bounded, rules);
+      const boundaries =
+        operation.bounded &&
+        boundariesOf(source, operation.bounded, {
+          ...rules,
+          result: { ...rules.result, redact: this.redacted },
+        });
       this.#recipe = recipeFor(source, operation, rules, boundaries);
     }
     return this.#recipe;
@@ -109,7 +114,7 @@ export class ConvertedTool implements Tool {
     const { streaming, longRunning } = this.operation.traits;
     const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
     return resultShapeOf(
-      this.source.normaliser.shapeOf(last?.output()),
+      this.source.normaliser.shapeOf(last?.output(last === this.operation ? this.recipe.boundaries : undefined)),
       { ...this.rules, result: { ...this.rules.result, redact: this.redacted }, paginate: this.recipe.plan.paginate },
       streaming === 'server' || streaming === 'both',
     );

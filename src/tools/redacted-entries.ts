@@ -13,12 +13,13 @@ export function redactedEntries(entries: readonly string[] = [], operations: rea
   if (renamed.length === 0) return entries;
   const respelled = redactedPaths(entries).flatMap((steps) => {
     let paths: string[][] = [[]];
-    for (const step of steps) {
+    for (const [at, step] of steps.entries()) {
       const named = new Redactor([step]);
       const keys = new Set([step, ...renamed.filter(({ name }) => named.hides(name)).map(({ key }) => key)]);
+      if (at === steps.length - 1) keys.delete('');
       // A list's items have no key of their own.
       const extend = (path: string[]): string[][] =>
-        [...keys].map((key) => (key !== step && path.at(-1) === key ? path : [...path, key]));
+        [...keys].map((key) => (key === '' || (key !== step && path.at(-1) === key) ? path : [...path, key]));
       paths = paths.flatMap(extend).slice(0, MAX_SPELLINGS);
     }
     return paths.map((path) => path.map((key) => (key === '*' ? key : `"${key}"`)).join('.'));

@@ -63,7 +63,8 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     warnings,
     unresolved: apis.flatMap(({ definition }) => definition.unresolved()),
     advice: {
-      replay: async (operation, ...rest) => (await import('./reply/replay.js')).replay(own(operation), ...rest),
+      replay: async (operation, written, token) =>
+        (await import('./reply/replay.js')).replay(own(operation), written, token),
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
       starter: async () =>
         (await import('./starter.js')).starterHints(

@@ -245,6 +245,7 @@ export class OperationRun {
     const applies = body.kind === 'json' || test?.readsReply || (body.kind === 'text' && !test?.isDefault);
     if (test && applies && !isTruthy(test.evaluate(data, factsOf(reply))))
       throw this.failure(`${prefix}The service reported a failure inside ${status}.`, data, reply);
+    for (const remark of reply.remarks ?? []) if (!this.notes.includes(remark)) this.notes.push(remark);
     if (reply.errors !== undefined) this.#noteErrors(reply.errors, data);
     return data;
   }

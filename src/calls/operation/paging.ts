@@ -82,6 +82,8 @@ export async function collectPages(
   };
   let reply = await send(start[0], true);
   let data = run.acceptAnswer(reply);
+  // A service may count its items for the first page only.
+  const counted = reply.total;
   const fetch = async (page: Json, number: number): Promise<Page | undefined> => {
     if (number > 1) {
       reply = await send(page, false);
@@ -102,7 +104,7 @@ export async function collectPages(
     hasCursors: rules.by === 'cursor' || rules.by === 'link',
     fetch,
     onPage(number, count) {
-      const total = measureOf(rules.total, data, factsOf(reply)) ?? reply.total;
+      const total = measureOf(rules.total, data, factsOf(reply)) ?? counted;
       run.call.report(() => ({
         progress: count,
         total: total && Math.min(total, max),
@@ -118,7 +120,7 @@ export async function collectPages(
     const position = pages.after(shown);
     if (!position) return undefined;
     const isCertain = shown < pages.items.length || rules.next || rules.isOwn || rules.by === 'link';
-    return `These are ${shown} items, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${cursorAt(position)}"`;
+    return `These are ${shown} items${counted ? ` of ${counted}` : ''}, and more ${isCertain ? '' : 'may '}remain. To go on, repeat the call with ${PAGE_CURSOR.name}: "${cursorAt(position)}"`;
   };
   const items = pages.items.slice(0, max);
   const rest = run.call.isForProgram ? pages.after(items.length) : undefined;

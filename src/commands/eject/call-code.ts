@@ -25,7 +25,7 @@ const paths = (all: readonly FieldPath[]): Code | undefined =>
   all.length > 0 ? literal([...new Set(all.map(pathToString))]) : undefined;
 
 /** The paths of `reach` that fit an operation. Code has no defaults, so one that does not fit would be a fault there. */
-function reachOf(operation: Operation, boundaries: Boundaries): string[] {
+function reachOf(operation: Operation, boundaries: Boundaries): Code | undefined {
   const fits = (rule: Boundaries['reach'][number]): boolean => {
     try {
       return Boolean(operation.input(undefined, { ...boundaries, reach: [{ ...rule, isDefault: false }] }));
@@ -34,7 +34,8 @@ function reachOf(operation: Operation, boundaries: Boundaries): string[] {
       throw error;
     }
   };
-  return boundaries.reach.filter(fits).map(({ path }) => path);
+  const listed = boundaries.reach.filter(fits).map(({ path }) => path);
+  return boundaries.isNarrowed ? literal(listed) : undefined;
 }
 
 /** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */
@@ -85,8 +86,9 @@ export class CallWriter {
       ],
       ['fixed', objectIfAny(this.#setLater.map(({ path, code }) => [pathToString(path), code]))],
       ['hide', paths(this.#reachableHidden())],
-      ['reach', boundaries?.isNarrowed ? literal(reachOf(tool.operation, boundaries)) : undefined],
+      ['reach', boundaries && reachOf(tool.operation, boundaries)],
       ['allow', allowCode(allowOfRequest(tool, written, this.asStep !== undefined), values)],
+      ['reads', this.#reads()],
       ['add', values.written(written.add)],
       ['unchecked', paths(overriddenFields(this.#root, plan, codecs))],
       ['timeout', values.written(values.writtenAt(tool.rules.origins?.timeout))],
@@ -197,6 +199,13 @@ export class CallWriter {
         !(plan.paginate?.into && startsWith(path, plan.paginate.into)) &&
         passedOn.some((field) => startsWith(path, field.path)),
     );
+  }
+
+  /** The runtime cannot see what a handler's later steps read of this one. */
+  #reads(): Code | undefined {
+    const { rules, operation } = this.tool;
+    const read = (operation.bounded && rules.asStep?.pathsRead?.filter((path) => path.length > 0)) || [];
+    return read.length > 0 ? literal([...new Set(read.map((path) => path.join('.')))]) : undefined;
   }
 
   #idempotent(): Code | undefined {

@@ -65,7 +65,7 @@ export class TestExchange {
       throw new Rpc2McpError(this.shortage);
     }
     const plain = replyOf(written, operation);
-    const replayed = await service.advice?.replay?.(operation, plain, token);
+    const replayed = await service.advice?.replay?.(operation, plain, token, { request, options });
     Object.assign(fields, replayed?.request);
     return attempt({ ...invocation, send: async () => replayed?.reply ?? plain });
   };

@@ -20,8 +20,9 @@ test('all definitions publish the same tools', async () => {
   );
   const all = surfaces[ADAPTERS.indexOf(OPENAPI)];
   const { shop_build_report: _job, shop_events: _stream, wait_for_job: _wait, ...plain } = all;
-  for (const [index, { name, lacksJobs, lacksMaps }] of ADAPTERS.entries()) {
+  for (const [index, { name, lacksJobs, lacksMaps, lacksBounds }] of ADAPTERS.entries()) {
     if (lacksMaps) surfaces[index].shop_place_order.properties.labels.additionalProperties = { type: 'string' };
+    if (lacksBounds) surfaces[index].shop_place_order.properties.lines.items.properties.quantity.minimum = 1;
     if (lacksJobs) expect(withoutRecursion(surfaces[index]), name).toEqual(withoutRecursion(plain));
     else expect(surfaces[index], name).toEqual(all);
   }
@@ -36,7 +37,10 @@ describe.each(ADAPTERS)('$name', (adapter) => {
     expect(inputSchema.properties).not.toHaveProperty('created_by');
     expect(inputSchema.properties).toMatchObject({
       customer_name: { type: 'string', description: expect.stringContaining('The name on the parcel.') },
-      lines: { type: 'array', items: { properties: { product_sku: { type: 'string' }, quantity: { minimum: 1 } } } },
+      lines: {
+        type: 'array',
+        items: { properties: { product_sku: { type: 'string' }, quantity: adapter.lacksBounds ? {} : { minimum: 1 } } },
+      },
       account_id: { type: 'string' },
       due: { type: 'integer' },
       note: { description: expect.stringMatching(/base64/i) },
@@ -83,7 +87,7 @@ describe.each(ADAPTERS)('$name', (adapter) => {
       [{ prio: 2 ** 31 }, /prio.*2147483647/s],
       [{ account_id: '9223372036854775808' }, /account_id/],
       [{ due: 2 ** 60 }, /due.*(quote|string)/is],
-      [{ lines: [{ quantity: 0 }] }, /quantity/],
+      [{ lines: [{ quantity: adapter.lacksBounds ? 'none' : 0 }] }, /quantity/],
       [{ note: 'not base64!' }, /note.*base64/is],
       [{ created_by: 'me' }, /created_by/],
       [{ replaces: { customer: {} } }, /replaces.*name/s],

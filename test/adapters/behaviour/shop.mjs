@@ -8,6 +8,7 @@ import { vi } from 'vitest';
 import { folderWith, serveStdio } from '../../support/cli.mjs';
 import { grpcError, startGrpcServer, status } from '../../support/grpc-server.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
+import { GRAPHQL } from './graphql-shop.mjs';
 import { DUBBO, HESSIAN } from './java-shop.mjs';
 import { SOAP } from './soap-shop.mjs';
 
@@ -101,7 +102,7 @@ export const GRPC = {
   select: (method) => `shop.v1.ShopService/${method}`,
   notFound: 'NOT_FOUND',
 };
-export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP];
+export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP, GRAPHQL];
 export const STREAM_KINDS = [
   { ...OPENAPI, name: 'NDJSON' },
   { ...OPENAPI, name: 'SSE', start: (handlers) => startHttp(handlers, 'text/event-stream') },
@@ -118,7 +119,7 @@ export async function openShop(adapter, { handlers = {}, mapping = {}, service, 
   const shop = { spec: upstream.spec, target: upstream.target, prefix: '', mapping: 'mapping.yaml', ...service };
   const cwd = folderWith({
     'rpc2mcp.yaml': { version: 1, services: { shop }, server },
-    'mapping.yaml': JSON.stringify({ version: 1, ...mapping }, selectOperation, 2),
+    'mapping.yaml': JSON.stringify({ version: 1, groups: adapter.groups, ...mapping }, selectOperation, 2),
   });
   const client = await serveStdio([], { cwd, env });
   const call = (name, args = {}, options = {}) => client.callTool({ name, arguments: args }, options);

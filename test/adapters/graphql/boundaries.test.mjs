@@ -1,0 +1,135 @@
+import { describe, expect, test } from 'vitest';
+import { BOOKS, open } from './support.mjs';
+
+const withBook = (rules, more) =>
+  open({ mapping: { tools: { book: { operation: 'Query.book', ...rules } }, ...more } });
+const asking = (...fields) => ({ id: 'b0', fields });
+
+describe.each([
+  ['include', { include: ['Query.book'] }],
+  ['exclude', { exclude: ['Query.apiKey'] }],
+])('once a mapping has %s', (_key, mapping) => {
+  test('fields stay within the default', async () => {
+    const api = await open({ mapping });
+    for (const path of ['author.email', 'author.mentor.name', 'reviews', 'reviews.totalCount', 'price.margin'])
+      expect(await api.refusal('book', asking(path))).toContain('not offered');
+    expect(await api.json('book', asking('title', 'author'))).toEqual({
+      title: 'Book 0',
+      author: { id: 'a1', name: 'Ann' },
+    });
+  });
+
+  test('reach lists further paths, and fixed fields are free', async () => {
+    const api = await withBook(
+      { reach: ['reviews.stars'] },
+      { ...mapping, defaults: { reach: ['author.email', 'unfit'] } },
+    );
+    expect(await api.json('book', asking('author.email', 'reviews'))).toEqual({
+      author: { email: 'ann@example.com' },
+      reviews: [{ stars: 5 }],
+    });
+    await api.refusal('book', asking('reviews.by.name'));
+    const fixed = await withBook({ fixed: { 'query.fields': ['price.margin'] } }, mapping);
+    expect(await fixed.json('book', { id: 'b0' })).toEqual({ price: { margin: 0.3 } });
+    await fixed.refusal('book', asking('title'));
+  });
+});
+
+test('a query that is only for some callers binds the tools that are for all', async () => {
+  const guarding = (match) => open({ mapping: { groups: [{ match, allow: "caller.role == 'staff'" }] } });
+  await (await guarding('Query.book.reviews')).refusal('book', asking('reviews.stars'));
+  expect(await (await guarding('Mutation.*')).json('book', asking('reviews.stars'))).toEqual({
+    reviews: [{ stars: 5 }],
+  });
+});
+
+test('a value that a mapping passes on from an argument is still bounded', async () => {
+  const rules = { args: { want: { type: 'string' } }, fixed: { 'query.fields': { from: '[args.want]' } } };
+  const api = await withBook(rules, { include: [] });
+  expect(await api.refusal('book', { id: 'b0', want: 'author.email' })).toContain('not offered');
+});
+
+test('what is excluded cannot be read by another way', async () => {
+  const api = await open({ mapping: { exclude: ['ext:internal', 'Query.book', 'Query.shelf.codes'] } });
+  expect(api.tools.map(({ name }) => name).filter((name) => /^book_|api_key/.test(name))).toEqual([]);
+  expect(await api.json('relay')).toEqual({ __typename: 'Query' });
+  await api.refusal('relay', { fields: ['apiKey'] });
+  expect(await api.json('shelf', { name: 'top' })).toEqual({ name: 'top' });
+  await api.refusal('shelf', { name: 'top', fields: ['codes'] });
+});
+
+test.each([{ reach: ['author.emial'] }, { fixed: { 'query.fields': ['author.emial'] } }])(
+  'a wrong path in %o stops the load',
+  (rules) => expect(withBook(rules)).rejects.toThrow(/mapping\.yaml:\d+: .*Did you mean email/),
+);
+
+test('hidden fields leave the default', async () => {
+  const api = await withBook({ hide: ['query.fields'] });
+  await api.refusal('book', asking('author.email'));
+  expect(await api.json('book', { id: 'b0' })).toHaveProperty('title');
+});
+
+describe('select', () => {
+  test('gets what it names, and a caller nothing further', async () => {
+    const api = await withBook({ result: { select: '{by: author, stars: reviews[?by.state].stars}' } });
+    expect(await api.json('book', { id: 'b0' })).toEqual({ by: { id: 'a1', name: 'Ann' }, stars: [5] });
+    await api.refusal('book', asking('author.email'));
+  });
+
+  test('keeps the field that it filters by', async () => {
+    const mapping = {
+      tools: { thin: { operation: 'Query.books', result: { select: '[?pages == `100` || !pages].id' } } },
+    };
+    expect(await (await open({ mapping })).json('thin', { fields: ['id'] })).toEqual(['b0']);
+  });
+});
+
+describe('redact', () => {
+  test('by path cannot be passed on another path', async () => {
+    const api = await withBook({ result: { redact: ['author.email'] } });
+    expect(await api.json('book', asking('author.email'))).toEqual({ author: { email: '[redacted]' } });
+    for (const path of ['reviews.by.email', 'author.mentor'])
+      expect(await api.refusal('book', asking(path))).toContain('redacted');
+  });
+
+  test('may name the way through a connection', async () => {
+    const api = await withBook({
+      fixed: { 'query.fields': ['reviews.stars'] },
+      result: { redact: ['reviews.edges.node.stars'] },
+    });
+    expect(await api.json('book', { id: 'b0' })).toEqual({ reviews: [{ stars: '[redacted]' }] });
+  });
+
+  test("holds for an operation's own field", async () => {
+    const api = await open({ mapping: { defaults: { result: { redact: ['apiKey', 'shelf.codes'] } } } });
+    expect(await api.json('api_key')).toEqual({ apiKey: '[redacted]' });
+    expect(await api.json('shelf_codes', { name: 'top' })).toEqual([{ codes: '[redacted]' }]);
+  });
+});
+
+describe('steps', () => {
+  const find = { name: 'find', operation: 'Query.book' };
+
+  test('get the true value of each field that they read', async () => {
+    const lend = {
+      name: 'lend',
+      operation: 'Mutation.lend',
+      fixed: { 'body.to.email': { from: 'steps.find.author.email' } },
+    };
+    const tool = { args: { id: 'find.body.id' }, steps: [find, lend], result: { redact: ['email'] } };
+    const api = await open({ mapping: { include: [], tools: { lend_to_author: tool } } });
+    expect(await api.json('lend_to_author', { id: 'b0' })).toBe(true);
+    expect(api.requests[1].variables).toEqual({ to: { email: BOOKS[0].author.email } });
+  });
+
+  test("hold a caller's fields to the tool's select", async () => {
+    const tool = {
+      args: { id: 'find.body.id', fields: 'find.query.fields' },
+      steps: [find],
+      result: { select: 'steps.find.author' },
+    };
+    const api = await open({ mapping: { tools: { writer: tool } } });
+    expect(await api.json('writer', { id: 'b0' })).toEqual({ id: 'a1', name: 'Ann' });
+    await api.refusal('writer', asking('author.email'));
+  });
+});
