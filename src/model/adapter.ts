@@ -147,6 +147,8 @@ export interface Adapter {
   readonly exampleTarget?: string;
   /** For `init`: whether this file forms one service with the others of its kind, and not a service of its own. */
   joinsOthers?(location: string): boolean;
+  /** For `init`: whether this file is no definition by itself, and belongs to the one that is given before it. */
+  isAttachedFile?(location: string): boolean;
   /** Throws `SetupError` for a wrong definition, and `UnavailableError` for a remote one that is out of reach. */
   load(settings: ServiceSettings, context: LoadContext): Promise<Service>;
 }

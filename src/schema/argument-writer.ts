@@ -49,7 +49,11 @@ export class ArgumentWriter {
     const meanings = meaningsOf(outline, this.detail);
     if (meanings) this.#say('meaning', meanings);
     if (!type) return { type: 'null' };
-    if (isInner) return this.writeScope(inner.scope, this.detail);
+    if (isInner) {
+      const isOpen = form === 'value' && outline.parts.extra && inner.scope.dissolved[0]?.open;
+      if (isOpen && !this.detail.isBare) this.#say('type', `${depth > 0 ? 'An item' : 'It'} may have further fields.`);
+      return this.writeScope(inner.scope, this.detail);
+    }
     const isId = type === 'integer' && outline.is64Bit && /ids?$/i.test(name);
     if (isId) return { type: 'string', ...(outline.facts.enum && { enum: outline.facts.enum.map(String) }) };
     const schema: JsonObject = { type };

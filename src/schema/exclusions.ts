@@ -32,6 +32,11 @@ export function taggedVariantsOf(union: Union): TaggedVariants | undefined {
   return taggedUnions.get(union);
 }
 
+/** The variants of a shape's own union, if a field tells them apart. */
+export function taggedVariantsWithin({ parts: { unions } }: Shape): TaggedVariants | undefined {
+  return unions[0] && taggedVariantsOf(unions[0]);
+}
+
 /** The variants that have a field or item, with its shape in each. `undefined` if no tag value leads to it. */
 export function variantsAt(tagged: TaggedVariants | undefined, step: PathStep): TaggedVariants | undefined {
   const variants = tagged?.variants.flatMap(({ values, shape }) => {

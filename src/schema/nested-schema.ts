@@ -1,9 +1,9 @@
 import { type JsonObject, setOwn } from '../model/json.js';
 import { isTuple, itemsOf } from './branch.js';
 import { DETAIL, meaningsOf, proseOf } from './detail.js';
-import { exclusionNotes } from './exclusions.js';
+import { exclusionNotes, taggedVariantsWithin } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
-import { joinSentences } from './prose.js';
+import { clip, joinSentences } from './prose.js';
 import { holdsCredential } from './publish.js';
 import { LOWER_BOUNDS, type Shape, UPPER_BOUNDS } from './shape.js';
 import { sketchFields } from './sketch.js';
@@ -18,10 +18,20 @@ const COPIED = [
   'deprecated',
 ] as const;
 
+const MAX_KINDS_CHARS = 8000;
+
 export interface NestedSchema {
   schema: JsonObject;
   /** Some objects are only sketched, because they recur or the size was reached. */
   partial: boolean;
+}
+
+/** The variants of a union are its first choice, and a sketch of their merged fields would not show them. */
+function kindsOf(shape: Shape): string | false {
+  const tagged = taggedVariantsWithin(shape);
+  if (!tagged) return false;
+  const kinds = clip(tagged.variants.flatMap(({ values }) => values).join(', '), MAX_KINDS_CHARS);
+  return `${tagged.tag} is one of: ${kinds}. Ask for one of these as FIELD to see its fields.`;
 }
 
 /**
@@ -75,8 +85,10 @@ export function nestedSchema(
     if (isCut && (fields.size > 0 || within.includes(outline.origin))) {
       partial = true;
       const sketch = fields.size > 0 && size < maxChars * 1.5 && `Fields: ${sketchFields(outline, 80)}`;
-      if (sketch) into.description = joinSentences([typeof into.description === 'string' && into.description, sketch]);
-      size += 90;
+      const kinds = size < maxChars && kindsOf(current);
+      const told = typeof into.description === 'string' && into.description;
+      if (sketch) into.description = joinSentences([told, kinds, sketch]);
+      size += 90 + (kinds ? kinds.length : 0);
       continue;
     }
     if (isTuple(outline))

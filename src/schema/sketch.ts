@@ -1,6 +1,6 @@
 import { asText, isObject } from '../model/json.js';
 import { isServerOwned, itemsOf } from './branch.js';
-import { type TaggedVariants, taggedVariantsOf, variantsAt } from './exclusions.js';
+import { type TaggedVariants, taggedVariantsWithin, variantsAt } from './exclusions.js';
 import { fieldsOf, outlineOf } from './outline.js';
 import { NO_PARTS, type Shape } from './shape.js';
 
@@ -124,8 +124,7 @@ export function sketchFields(shape: Shape, limit: number, isBare = false, leftOu
         promise: isCrowded && weight(field) === 1 ? promiseOf(...field, structure) : 0,
       }))
       .sort((a, b) => a.weight - b.weight || b.promise - a.promise);
-    const [union] = entry.holder.parts.unions;
-    const tagged = union && taggedVariantsOf(union);
+    const tagged = taggedVariantsWithin(entry.holder);
     for (const {
       field: [name, field],
     } of ordered) {

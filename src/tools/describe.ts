@@ -5,6 +5,7 @@ import { suggest } from '../model/suggest.js';
 import { outlineOfShape } from '../results/outline.js';
 import { allBindings, type Binding } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
+import { taggedVariantsWithin } from '../schema/exclusions.js';
 import { unlistedField } from '../schema/field-names.js';
 import { nestedSchema } from '../schema/nested-schema.js';
 import { clip, firstSentence } from '../schema/prose.js';
@@ -45,7 +46,12 @@ function bindingsByName(tool: Tool): Map<string, Binding> {
   return new Map([...allBindings(tool.flattened.scope)].map(([name, binding]) => [withoutListMarks(name), binding]));
 }
 
-/** An argument's name, and from there field names: `spec_template.spec.containers`. */
+function variantNamed(shape: Shape, name: string): Shape | undefined {
+  return taggedVariantsWithin(structureWithin(shape).holder)?.variants.find(({ values }) => values.includes(name))
+    ?.shape;
+}
+
+/** An argument's name, and from there the names of fields or variants: `spec_template.spec.containers`. */
 function shapeNamed(tool: Tool, bindings: ReadonlyMap<string, Binding>, argument: string): Shape {
   let name = '';
   let shape: Shape | undefined;
@@ -54,7 +60,8 @@ function shapeNamed(tool: Tool, bindings: ReadonlyMap<string, Binding>, argument
     const fields = shape && structureWithin(shape).structure?.parts.fields;
     const { scope } = tool.flattened;
     const unlisted = shape || !scope.dissolved[0] ? undefined : unlistedField(scope, scope.dissolved[0], step);
-    const next = bindings.get(name + step)?.shape ?? fields?.get(step) ?? unlisted?.shape;
+    const next =
+      bindings.get(name + step)?.shape ?? fields?.get(step) ?? unlisted?.shape ?? (shape && variantNamed(shape, step));
     const known = shape ? (fields?.keys() ?? []) : bindings.keys();
     if (!next) throw new Rpc2McpError(`${tool.name} has no argument ${name}${step}`, { remedy: suggest(step, known) });
     [shape, name] = [next, `${name}${step}.`];

@@ -9,16 +9,17 @@ import { escapeAttribute, escapeContent, isXmlName } from './xml-text.js';
 export const PLAIN_TEXT_KEY = '#text';
 
 /** An element's content. Names keep their prefixes, and every value stays text. */
-export function plainValueOf({ children, attributes, text }: XmlElement): Json {
+export function plainValueOf(element: XmlElement): Json {
+  const { attributes, text, hasChildren } = element;
   const object: JsonObject = {};
-  for (const child of children) {
+  for (const child of element.eachChild()) {
     const earlier = getOwn(object, child.tag);
     if (Array.isArray(earlier)) earlier.push(plainValueOf(child));
     else setOwn(object, child.tag, earlier === undefined ? plainValueOf(child) : [earlier, plainValueOf(child)]);
   }
   const names = Object.keys(attributes);
-  if (children.length + names.length === 0) return text;
-  if (children.length > 0 ? text.trim() : text) object[PLAIN_TEXT_KEY] = text;
+  if (!hasChildren && names.length === 0) return text;
+  if (hasChildren ? text.trim() : text) object[PLAIN_TEXT_KEY] = text;
   for (const name of names) object[`@${name}`] = attributes[name] ?? '';
   return object;
 }

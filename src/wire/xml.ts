@@ -1,7 +1,10 @@
 import { createRequire } from 'node:module';
 import type * as Sax from 'sax';
 import { Rpc2McpError } from '../model/errors.js';
-import { getOwn, mapValues } from '../model/json.js';
+import { getOwn, setOwn } from '../model/json.js';
+import { XmlTable } from './xml-table.js';
+
+export { withoutPrefix } from './xml-table.js';
 
 export const XML_NAMESPACE = 'http://www.w3.org/XML/1998/namespace';
 
@@ -11,33 +14,52 @@ export interface XmlName {
   readonly name: string;
 }
 
-export const withoutPrefix = (written: string): string => written.slice(written.indexOf(':') + 1);
 export const isNamespaceDeclaration = (attribute: string): boolean =>
   attribute === 'xmlns' || attribute.startsWith('xmlns:');
 
-// Most elements of a large reply have neither, so they share these.
-const NO_CHILDREN: readonly XmlElement[] = [];
-const NO_ATTRIBUTES: Readonly<Record<string, string>> = {};
-
 export class XmlElement implements XmlName {
+  /** The name as written. */
+  readonly tag: string;
   /** Without its prefix. */
   readonly name: string;
-  children = NO_CHILDREN;
+  /** By their names as written, namespace declarations included. */
+  readonly attributes: Readonly<Record<string, string>>;
   /** The text directly inside it, CDATA included. */
-  text = '';
-  /** How much of the parent's text comes before this element. */
-  readonly #offset: number;
+  readonly text: string;
+  readonly #table: XmlTable;
+  #children: readonly XmlElement[] | undefined;
 
   constructor(
-    /** The name as written. */
-    readonly tag: string,
-    /** By their names as written, namespace declarations included. */
-    readonly attributes: Readonly<Record<string, string>>,
+    table: XmlTable,
+    /** Its number in the document, which tells it from every other element there. */
+    readonly row: number,
     readonly parent: XmlElement | undefined,
-    readonly line: number,
   ) {
-    this.name = withoutPrefix(tag);
-    this.#offset = parent?.text.length ?? 0;
+    ({ written: this.tag, name: this.name } = table.tag(row));
+    this.attributes = table.attributes(row);
+    this.text = table.text(row);
+    this.#table = table;
+  }
+
+  get line(): number {
+    return this.#table.line(this.row);
+  }
+
+  /** The same objects each time, kept as long as this one is. */
+  get children(): readonly XmlElement[] {
+    this.#children ??= [...this.eachChild()];
+    return this.#children;
+  }
+
+  get hasChildren(): boolean {
+    return this.#table.end(this.row) > this.row + 1;
+  }
+
+  /** New objects, which are not kept. A reply is read with this, since it may be very large. */
+  *eachChild(): Generator<XmlElement> {
+    const table = this.#table;
+    for (let row = this.row + 1; row < table.end(this.row); row = table.end(row))
+      yield new XmlElement(table, row, this);
   }
 
   get namespace(): string {
@@ -85,9 +107,10 @@ export class XmlElement implements XmlName {
   get allText(): string {
     const pieces: string[] = [];
     let from = 0;
-    for (const child of this.children) {
-      pieces.push(this.text.slice(from, child.#offset), child.allText);
-      from = child.#offset;
+    for (const child of this.eachChild()) {
+      const offset = this.#table.offset(child.row);
+      pieces.push(this.text.slice(from, offset), child.allText);
+      from = offset;
     }
     return [...pieces, this.text.slice(from)].join(' ');
   }
@@ -115,8 +138,26 @@ export interface XmlOptions {
   trim?: boolean;
 }
 
-/** XML 1.0 forbids references to control characters, yet .NET writes them for any string that holds one. */
-const CONTROL_REFERENCE = /&#(x0{0,8}1?[\dA-Fa-f]|0{0,8}(?:[12]?\d|3[01]));/g;
+/** XML 1.0 forbids references to control characters and to halves of a surrogate pair, yet .NET and Java write them. */
+const FORBIDDEN_REFERENCE =
+  /&#(x0{0,8}(?:1?|[Dd][89A-Fa-f][\dA-Fa-f])[\dA-Fa-f]|0{0,8}(?:[12]?\d|3[01]|5[5-7]\d{3}));/g;
+/** How much the parser is given at a time. It refuses a name of twice this length. */
+const PIECE_LENGTH = 32 * 1024;
+
+declare module 'sax' {
+  /** What the parser has read so far of each of these. */
+  interface SAXParser {
+    attribName: string;
+    attribValue: string;
+    comment: string;
+    procInstBody: string;
+  }
+}
+
+/** The parser adds one character at a time, and V8 keeps 32 bytes for each until the text is read, as a search does. */
+function compacted(text: string): string {
+  return text.search(/^/) === 0 ? text : '';
+}
 
 /** `run` without the white space around `written`, its source. A space that is written as a reference stays. */
 function trimmed(run: string, written: string): string {
@@ -137,50 +178,58 @@ export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): 
   sax = library;
   const parser = library.parser(true, options);
   const line = (): number => parser.line + 1;
-  let root: XmlElement | undefined;
-  let open: XmlElement | undefined;
-  /** The children so far of each element that is open. */
-  const unclosed: XmlElement[][] = [];
+  const table = new XmlTable(source.length);
+  /** The elements that are open, each with its text so far. */
+  const unclosed: { row: number; text: string }[] = [];
+  let attributes: Record<string, string> | undefined;
+  /** The start of an attribute's value that is longer than one piece. */
+  let long: { name: string; start: string } | undefined;
   let isInStartTag = false;
   let run = '';
   let runStart = 0;
+  let hasForbidden = false;
 
-  const endRun = (): void => {
-    if (open) open.text += trim ? trimmed(run, source.slice(runStart, parser.startTagPosition - 1)) : run;
+  const finished = (text: string): string => (hasForbidden ? text.toWellFormed() : compacted(text));
+  const addText = (text: string): void => {
+    const open = unclosed.at(-1);
+    if (open) open.text += text;
+  };
+  const endRun = (isBesideElement = false): void => {
+    // White space that only lays out elements is no text.
+    if (isBesideElement && run !== '' && unclosed.at(-1)?.text === '' && run.trim() === '') run = '';
+    addText(trim ? trimmed(run, source.slice(runStart, parser.startTagPosition - 1)) : run);
     run = '';
     runStart = parser.position;
   };
   parser.ontext = (piece) => {
-    run += piece;
+    run += compacted(piece);
   };
-  parser.onopencdata = endRun;
-  parser.oncdata = (piece) => {
-    if (open) open.text += piece;
-  };
+  parser.onopencdata = () => endRun();
+  parser.oncdata = (piece) => addText(compacted(piece));
   parser.onclosecdata = () => {
     runStart = parser.position;
   };
   parser.onopentagstart = () => {
     isInStartTag = true;
+    attributes = undefined;
+    long = undefined;
   };
-  parser.onopentag = ({ name, attributes }: Sax.Tag) => {
+  parser.onattribute = ({ name, value }) => {
+    const whole = finished(long?.name === name ? long.start + value : value);
+    attributes ??= {};
+    setOwn(attributes, name, trim ? whole.trim() : whole);
+  };
+  parser.onopentag = ({ name }) => {
     isInStartTag = false;
-    if (root && !open) throw new XmlSyntaxError('there is a second root element', line());
+    if (table.size > 0 && unclosed.length === 0) throw new XmlSyntaxError('there is a second root element', line());
     if (unclosed.length >= maxDepth) throw new XmlDepthError(`elements nest deeper than ${maxDepth} levels`, line());
-    endRun();
-    const given = trim ? mapValues(attributes, (value) => value.trim()) : attributes;
-    const element = new XmlElement(name, Object.keys(given).length > 0 ? given : NO_ATTRIBUTES, open, line());
-    unclosed.at(-1)?.push(element);
-    unclosed.push([]);
-    root ??= element;
-    open = element;
+    endRun(true);
+    unclosed.push({ row: table.open(name, attributes, line(), unclosed.at(-1)?.text.length ?? 0), text: '' });
   };
   parser.onclosetag = () => {
-    endRun();
-    const children = unclosed.pop();
-    // A copy has none of the spare room of a list that has grown.
-    if (open && children?.length) open.children = children.slice();
-    open = open?.parent;
+    endRun(unclosed.at(-1)?.row !== table.size - 1);
+    const open = unclosed.pop();
+    if (open) table.close(open.row, open.text && finished(open.text));
   };
   parser.onerror = ({ message }) => {
     const [fault = ''] = message.split('\n');
@@ -194,11 +243,22 @@ export function parseXml(text: string, { maxDepth, trim = false }: XmlOptions): 
     parser.resume();
   };
 
-  for (const [, code = ''] of source.matchAll(CONTROL_REFERENCE))
+  for (const [, code = ''] of source.matchAll(FORBIDDEN_REFERENCE)) {
     parser.ENTITIES[`#${code}`] = String.fromCharCode(Number(`0${code}`));
-  parser.write(source).close();
-  if (!root) throw new XmlSyntaxError('there is no element', 1);
-  return root;
+    hasForbidden = true;
+  }
+  for (let at = 0; at < source.length; at += PIECE_LENGTH) {
+    parser.write(source.slice(at, at + PIECE_LENGTH));
+    // The parser hands out long text in parts, but would refuse a long attribute or comment.
+    if (parser.attribValue !== '') {
+      const name = parser.attribName;
+      long = { name, start: (long?.name === name ? long.start : '') + compacted(parser.attribValue) };
+    }
+    parser.attribValue = parser.comment = parser.procInstBody = '';
+  }
+  parser.close();
+  if (table.size === 0) throw new XmlSyntaxError('there is no element', 1);
+  return new XmlElement(table, 0, undefined);
 }
 
 /** `parseXml`, giving `undefined` for text that is not XML. Too deep a document still throws. */

@@ -127,6 +127,31 @@ describe('JAX-WS', () => {
   });
 });
 
+describe('CXF with WSS4J', () => {
+  const classPath = `${fileURLToPath(new URL('../../.cache/cxf', import.meta.url))}/*:${source('')}`;
+  const open = stack((port) => ['java', '-XX:TieredStopAtLevel=1', '-cp', classPath, source('CxfOrders.java'), port]);
+  const as = (token) => ({ auth: { usernameToken: { user: 'ann', password: 'open & sesame', ...token } } });
+
+  test.each([
+    ['/plain', {}],
+    ['/digest', { digest: true }],
+    ['/timed', { timestamp: true }],
+    ['/policy', {}],
+  ])('%s takes the token %j, twice', async (path, token) => {
+    const { call } = await open(`${path}?wsdl`, as(token));
+    for (const note of [AWKWARD, '🍵']) expect(await call('echo', { note })).toBe(note);
+  });
+
+  test.each([
+    ['/plain', { password: 'guess' }],
+    ['/plain', { timestamp: true }],
+    ['/policy', { timestamp: false }],
+  ])('%s refuses the token %j', async (path, token) => {
+    const { fault } = await open(`${path}?wsdl`, as(token));
+    expect(await fault('echo', { note: 'a' })).toMatchObject({ message: expect.stringMatching(/security|timestamp/i) });
+  });
+});
+
 describe('Axis 1', () => {
   const jars = [
     'axis',
@@ -211,7 +236,7 @@ test('WSS4J accepts a plain and a digested token with its timestamp, and refuses
   const password = 'sésame & <open>';
   const files = { password };
   for (const token of [{ password }, { password, digest: true }, { password: 'another', digest: true }]) {
-    const service = { auth: { usernameToken: { user: 'ann', ...token } } };
+    const service = { auth: { usernameToken: { user: 'ann', timestamp: true, ...token } } };
     const { request } = await loadWsdl(wsdlOf(schemaOf(wrapper('run'))), { service });
     files[`${Object.keys(files).length}.xml`] = (await request({})).text;
   }

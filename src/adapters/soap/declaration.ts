@@ -12,11 +12,12 @@ export const SOAP_KEYS = {
 export const SOAP_AUTH_KINDS = {
   usernameToken: {
     type: 'section',
-    about: "WS-Security's UsernameToken, with a timestamp.",
+    about: "WS-Security's UsernameToken.",
     keys: {
       user: { type: 'text', required: true },
       password: { type: 'secret', required: true },
       digest: { type: 'flag', about: 'Send a digest of the password in place of the password.' },
+      timestamp: { type: 'flag', about: "Send a timestamp too. Default: where the WSDL's policy asks for one." },
     },
   },
 } as const satisfies KeyFormats;
@@ -37,6 +38,7 @@ export const soap = {
   reads: 'WSDL 1.1',
   fileNames: /[.?](?:single)?wsdl(?:=[\w.]*)?$/i,
   recognises: isWsdl,
+  isAttachedFile: (location) => /\.xsd$|[?@]xsd=/i.test(location),
   keys: SOAP_KEYS,
   authKinds: SOAP_AUTH_KINDS,
   checkRules: ['broken-type'],

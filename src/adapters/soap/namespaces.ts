@@ -4,6 +4,8 @@ export const SOAP_ENCODING = 'http://schemas.xmlsoap.org/soap/encoding/';
 export const SOAP_12_ENCODING = 'http://www.w3.org/2003/05/soap-encoding';
 export const ADDRESSING = 'http://www.w3.org/2005/08/addressing';
 export const ADDRESSING_2004 = 'http://schemas.xmlsoap.org/ws/2004/08/addressing';
+/** Of the attributes by which WCF writes a value once and refers to it elsewhere. */
+export const WCF_SERIALIZATION = 'http://schemas.microsoft.com/2003/10/Serialization/';
 export const XOP = 'http://www.w3.org/2004/08/xop/include';
 
 const WSS = 'http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss';

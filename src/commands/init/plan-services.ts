@@ -68,7 +68,16 @@ async function settingsOf(keys: object, { secrets }: InitContext): Promise<Servi
 async function groupSpecs(sources: Sources, shared: string | undefined, context: InitContext): Promise<Group[]> {
   const { specs, keys, headers } = sources;
   const groups: Group[] = [];
-  for (const spec of new Set(specs)) {
+  const isAttached = (spec: string): boolean => BUILT_IN_ADAPTERS.some((adapter) => adapter.isAttachedFile?.(spec));
+  // Files that come before their definition wait until the end.
+  const first = Math.max(
+    0,
+    specs.findIndex((spec) => !isAttached(spec)),
+  );
+  for (const spec of new Set([...specs.slice(first), ...specs.slice(0, first)])) {
+    const owner = groups.findLast(({ adapter }) => adapter?.isAttachedFile?.(spec));
+    owner?.specs.push(spec);
+    if (owner) continue;
     const alreadyRead: Group['alreadyRead'] = new Map();
     const settings = { ...(await settingsOf({ ...keys, spec }, context)), specs: [spec], target: shared, headers };
     const adapter = await chooseAdapter(settings, BUILT_IN_ADAPTERS, { ...context, alreadyRead });

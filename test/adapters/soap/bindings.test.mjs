@@ -282,8 +282,9 @@ describe('UsernameToken', () => {
   const open = (more) =>
     loadWsdl(wsdlOf(PLAIN), { service: { auth: { usernameToken: { user: 'ann', password, ...more } } } });
 
-  test('a plain password goes with a timestamp', async () => {
-    const { text } = await (await open()).request({});
+  test('a timestamp goes with a password only where it is asked for', async () => {
+    expect((await (await open()).request({})).text).not.toContain('Timestamp');
+    const { text } = await (await open({ timestamp: true })).request({});
     expect([textOf(text, 'Username'), textOf(text, 'Password')]).toEqual(['ann', 'sésame&amp;&lt;open&gt;']);
     expect(Date.parse(textOf(text, 'Expires')) - Date.parse(textOf(text, 'Created'))).toBe(300_000);
   });

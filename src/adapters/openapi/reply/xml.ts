@@ -102,13 +102,13 @@ class TypedReader {
     const layout = this.#layout(schema);
     const { items } = layout;
     const hasText = element.text.trim() !== '';
-    if (items && !hasText) return element.children.map((child) => this.#readItem(child, items, isRoot));
+    if (items && !hasText) return Array.from(element.eachChild(), (child) => this.#readItem(child, items, isRoot));
     const attributes = Object.entries(element.attributes).filter(
       ([name]) =>
         !isNamespaceDeclaration(name) && !(name.includes(':') && element.resolve(name).namespace === XSI_NAMESPACE),
     );
     const isScalar = !layout.isObject && (attributes.length === 0 || !schema.isUntyped);
-    if (isScalar && element.children.length === 0) return layout.readText(element.text);
+    if (isScalar && !element.hasChildren) return layout.readText(element.text);
 
     const object = this.#readChildren(element, layout);
     const add = (member: Member | undefined, strayKey: string, text: string): void => {
@@ -121,9 +121,9 @@ class TypedReader {
     return object;
   }
 
-  #readChildren({ children }: XmlElement, { elements, others }: Layout): JsonObject {
+  #readChildren(element: XmlElement, { elements, others }: Layout): JsonObject {
     const found = new Map<string, { values: Json[]; isRepeated: boolean }>();
-    for (const child of children) {
+    for (const child of element.eachChild()) {
       const { key = child.name, schema = others, isRepeated = false } = elements.get(child.name) ?? {};
       const field = found.get(key) ?? { values: [], isRepeated };
       field.values.push(this.read(child, schema));

@@ -1,8 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooDeep } from '../../../wire/decode.js';
 import { isNamespaceDeclaration, withoutPrefix, type XmlElement, type XmlName } from '../../../wire/xml.js';
-import { ENCODING_NAMESPACES, SOAP_VERSIONS } from '../namespaces.js';
+import { ENCODING_NAMESPACES, SOAP_VERSIONS, WCF_SERIALIZATION } from '../namespaces.js';
 import { ANY_ARRAY } from '../xsd/built-in-types.js';
 import { isTrue } from '../xsd/components.js';
 import { type ElementField, fieldsOf, listField, loneText, TEXT_KEY, TYPE_KEY } from '../xsd/fields.js';
@@ -16,12 +17,13 @@ import {
   NO_FIELDS,
   type SchemaType,
 } from '../xsd/types.js';
-import { DATA_SET_NAMESPACES, findDataSet } from './data-set.js';
+import { DATA_SET_NAMESPACES, type DataSet, findDataSet, rowErrors } from './data-set.js';
 import type { References } from './references.js';
 
 const PROTOCOL_NAMESPACES = new Set([
   ...ENCODING_NAMESPACES,
   ...DATA_SET_NAMESPACES,
+  WCF_SERIALIZATION,
   ...SOAP_VERSIONS.map(({ envelope }) => envelope),
 ]);
 
@@ -110,9 +112,9 @@ export class ElementReader {
   }
 
   /** Elements as the fields of `type`. */
-  readFields(children: readonly XmlElement[], type: ComplexType, object: JsonObject = {}): JsonObject {
-    const { byName } = fieldsOf(type);
-    const lists = new Map<string, Json[]>();
+  readFields(children: Iterable<XmlElement>, type: ComplexType, object: JsonObject = {}): JsonObject {
+    const { byName, hasWildcard } = fieldsOf(type);
+    let lists: Map<string, Json[]> | undefined;
     let groups: Map<ElementField, XmlElement[]> | undefined;
     for (const child of children) {
       const namesakes = byName.get(child.name);
@@ -127,12 +129,19 @@ export class ElementReader {
       }
       const key = field?.key ?? child.name;
       const value = field ? this.#declared(child, field.element) : this.readStray(child);
-      const list = lists.get(key);
+      const list = lists?.get(key);
       const earlier = list ? undefined : getOwn(object, key);
+      // Salesforce writes `Id` once as the declared field, and again among the fields that its wildcard holds.
+      const isRestated =
+        hasWildcard &&
+        field?.max === 1 &&
+        earlier !== undefined &&
+        (earlier === null || isDeepStrictEqual(earlier, value));
       if (list) list.push(value);
-      else if (earlier === undefined && (!field || field.max === 1)) setOwn(object, key, value);
+      else if (isRestated || (earlier === undefined && (!field || field.max === 1))) setOwn(object, key, value);
       else {
         const items = earlier === undefined ? [value] : [earlier, value];
+        lists ??= new Map();
         lists.set(key, items);
         setOwn(object, key, items);
       }
@@ -150,7 +159,7 @@ export class ElementReader {
 
   /** An empty element has its declared default. */
   #declared(written: XmlElement, { type, default: usual }: ElementDeclaration): Json {
-    const isEmpty = usual !== undefined && written.text === '' && written.children.length === 0;
+    const isEmpty = usual !== undefined && written.text === '' && !written.hasChildren;
     if (isEmpty && type.kind === 'simple' && Object.keys(written.attributes).every(isNamespaceDeclaration))
       return readSimpleValue(usual, type);
     return this.read(written, type);
@@ -161,9 +170,8 @@ export class ElementReader {
     if (marks.isNil) return null;
     const type = this.#actualType(declared, marks);
     const dataSet = findDataSet(element);
-    if (dataSet)
-      return new ElementReader(dataSet.schemas, this.references, this.limits).readFields(dataSet.rows, dataSet.type);
-    const hasChildren = element.children.length > 0;
+    if (dataSet) return this.#tables(dataSet);
+    const { hasChildren } = element;
     if (type.kind === 'array') return this.#array(element, type, marks);
     if (type.kind === 'simple' && !hasChildren) return readSimpleValue(element.text, type);
     if (type.kind !== 'complex')
@@ -175,6 +183,14 @@ export class ElementReader {
     const list = listField(type, this.schemas);
     const isList = list && Object.keys(object).every((key) => key === list.key || key === TYPE_KEY);
     return isList ? (getOwn(object, list.key) ?? []) : object;
+  }
+
+  #tables({ schemas, type, current, before, errors }: DataSet): JsonObject {
+    const reader = new ElementReader(schemas, this.references, this.limits);
+    const tables = reader.readFields(current?.eachChild() ?? [], type);
+    if (before) tables.rows_before_changes = reader.readFields(before.eachChild(), type);
+    if (errors) tables.row_errors = rowErrors(errors, current);
+    return tables;
   }
 
   /** `xsi:type` may name a subtype, or give a type to what has none. Between simple types the schema's word holds. */
@@ -193,8 +209,8 @@ export class ElementReader {
     const [itemName = '', ...ranks] = arrayType.split('[');
     const statedType = ranks.length > 1 ? undefined : this.schemas.findType(element.resolve(itemName));
     const itemType = item.type.kind === 'any' ? (statedType ?? item.type) : item.type;
-    if (element.children.length === 0 && element.text.trim() !== '') return element.text;
-    const items = element.children.map((child) => this.read(child, itemType));
+    if (!element.hasChildren && element.text.trim() !== '') return element.text;
+    const items = Array.from(element.eachChild(), (child) => this.read(child, itemType));
     return inRows(items, ranks.at(-1)?.match(/\d+/g)?.map(Number) ?? []);
   }
 
@@ -202,7 +218,7 @@ export class ElementReader {
     const object: JsonObject = {};
     if (type !== declared && type.name) object[TYPE_KEY] = type.name.name;
     const file = this.references.fileIn(element);
-    if (file === undefined) this.readFields(element.children, type, object);
+    if (file === undefined) this.readFields(element.eachChild(), type, object);
     const fields = fieldsOf(type);
     const isTaken = (key: string): boolean => Object.hasOwn(object, key) || fields.elements.has(key);
 
@@ -210,7 +226,7 @@ export class ElementReader {
     if (file !== undefined) object[textKey] = file;
     else if (type.text && !type.isMixed) object[textKey] = readSimpleValue(element.text, type.text);
     else if (element.text.trim() !== '')
-      object[textKey] = element.children.length > 0 ? element.allText.replace(/\s+/g, ' ').trim() : element.text;
+      object[textKey] = element.hasChildren ? element.allText.replace(/\s+/g, ' ').trim() : element.text;
 
     for (const [name, value] of data) {
       const known = fields.attributesByName.get(name);

@@ -20,6 +20,15 @@ const ENVELOPE_DEPTH = 3;
 const RPC_NAMESPACE = 'http://www.w3.org/2003/05/soap-rpc';
 const ENVELOPE_START = /<(?:[\w-]{1,40}:)?Envelope\s/;
 const ENVELOPE_END = /<\/(?:[\w-]{1,40}:)?Envelope\s*>/;
+const DEFINITION_NAMESPACE = /schemas\.xmlsoap\.org\/wsdl|www\.w3\.org\/(?:ns\/wsdl|2001\/XMLSchema["'])/;
+const WSDL = 'a WSDL (does the target end in ?wsdl, or redirect?)';
+/** By the name of their root. */
+const STRANGERS = new Map<string | undefined, string>([
+  ['html', 'an HTML page'],
+  ['definitions', WSDL],
+  ['description', WSDL],
+  ['schema', 'an XML Schema'],
+]);
 
 /** What reading a reply needs to know of its operation. */
 export interface Expected {
@@ -50,9 +59,14 @@ function withoutEnvelope(response: HttpResponse, text: string): Reply {
   if (text.trim() === '') return response.reply({ kind: 'empty' });
   const reply = response.reply({ kind: 'text', text });
   if (/<(?:[\w-]{1,40}:)?Body[^<>]{0,2000}>\s*<(?:[\w-]{1,40}:)?Fault[\s>]/.test(text)) return asFault(reply);
-  // A page comes from a gateway, a sign-in or a wrong address, and never from the operation.
-  if (reply.ok && /^\s*<(?:!doctype\s+html|html)\b/i.test(text)) {
-    return { ...reply, ok: false, status: `${reply.status} with an HTML page in place of a SOAP reply` };
+  // None of these comes from the operation, but from a gateway, a sign-in or a wrong address.
+  const root = /^\s*(?:<(?:\?|!--)[^>]*>\s*){0,9}<(?:!doctype\s+|[\w-]{1,40}:)?([a-z]+)[\s>]/i.exec(text)?.[1];
+  const stranger = STRANGERS.get(root?.toLowerCase());
+  const isPage = root?.toLowerCase() === 'html';
+  if (reply.ok && stranger && (isPage || DEFINITION_NAMESPACE.test(text))) {
+    const status = `${reply.status} with ${stranger} in place of a SOAP reply`;
+    // A page may say what is wrong. A definition would only crowd out the message.
+    return { ...reply, ok: false, status, body: isPage ? reply.body : { kind: 'empty' } };
   }
   // A server that fails while it writes a reply has already sent its status.
   if (reply.ok && ENVELOPE_START.test(text) && !ENVELOPE_END.test(text)) {
@@ -67,8 +81,10 @@ function unwrapped(value: Json, field: ElementField | undefined): Json {
   return getOwn(value, field.key) ?? (field.max > 1 ? [] : null);
 }
 
-const hasFieldOf = ({ children }: XmlElement, type: ComplexType): boolean =>
-  children.some(({ name }) => fieldsOf(type).byName.has(name));
+function hasFieldOf(element: XmlElement, type: ComplexType): boolean {
+  for (const { name } of element.eachChild()) if (fieldsOf(type).byName.has(name)) return true;
+  return false;
+}
 
 /** `undefined` for a reply that holds nothing and was not meant to. */
 function readResult(
@@ -90,10 +106,12 @@ function readResult(
   const isOther = !message.isRpc && first.name !== wrapper.name && !hasFieldOf(first, type);
   if (second || isOther) return reader.readFields(entries, NO_FIELDS);
 
-  const parts = first.children.filter((child) => child.name !== 'result' || child.namespace !== RPC_NAMESPACE);
+  const parts = message.isRpc
+    ? first.children.filter((child) => child.name !== 'result' || child.namespace !== RPC_NAMESPACE)
+    : [];
   const [onlyPart, secondPart] = parts;
   // The name of a lone rpc result carries no meaning, and stacks differ in it.
-  if (message.isRpc && field && onlyPart && !secondPart) return reader.read(onlyPart, field.element.type);
+  if (field && onlyPart && !secondPart) return reader.read(onlyPart, field.element.type);
   const value = message.isRpc ? reader.readFields(parts, type) : reader.readWrapper(first, type);
   if (isObject(value) && Object.keys(value).length === 0 && fieldsOf(type).elements.size === 0) return undefined;
   return isObject(value) && loneText(type, schemas) && Object.keys(value).length === 1

@@ -4,18 +4,16 @@ import type { EmbeddedFile } from '../../../model/reply.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooLarge } from '../../../wire/decode.js';
 import type { XmlElement } from '../../../wire/xml.js';
-import { SOAP_12_ENCODING, XOP } from '../namespaces.js';
+import { SOAP_12_ENCODING, WCF_SERIALIZATION, XOP } from '../namespaces.js';
 import type { MimePart } from './attachments.js';
 
 /** What an element is taken to weigh in a result, beyond its name, attributes and text. */
 const ELEMENT_BYTES = 48;
 
-function indexIds(element: XmlElement, ids: Map<string, XmlElement>): Map<string, XmlElement> {
-  const id = element.attribute('id') ?? element.attribute('id', SOAP_12_ENCODING);
-  if (id !== undefined && !ids.has(id)) ids.set(id, element);
-  for (const child of element.children) indexIds(child, ids);
-  return ids;
-}
+const encodedIdOf = (element: XmlElement): string | undefined =>
+  element.attribute('id') ?? element.attribute('id', SOAP_12_ENCODING);
+const encodedReferenceOf = (element: XmlElement): string | undefined =>
+  /^#(.+)/.exec(element.attribute('href') ?? '')?.[1] ?? element.attribute('ref', SOAP_12_ENCODING)?.replace(/^#/, '');
 
 function weightOf({ name, text, attributes }: XmlElement): number {
   return Object.values(attributes).reduce(
@@ -30,14 +28,15 @@ function contentIdIn(url: string): string | undefined {
   return id?.replace(/%([\da-f]{2})/gi, (_, hex: string) => String.fromCharCode(Number.parseInt(hex, 16)));
 }
 
-/** What the elements of one reply point to: the shared values of SOAP encoding, and attachments. */
+/** What the elements of one reply point to: the shared values of SOAP encoding and of WCF, and attachments. */
 export class References {
   /** The attachments that have been read into a value. */
   readonly files = new Map<MimePart, EmbeddedFile>();
   readonly #attachments: ReadonlyMap<string | undefined, MimePart>;
   #ids: Map<string, XmlElement> | undefined;
-  readonly #underWay = new Set<XmlElement>();
-  readonly #met = new Set<XmlElement>();
+  // Elements, by their rows.
+  readonly #underWay = new Set<number>();
+  readonly #met = new Set<number>();
   /** Above zero while inside a value that is being read for a second time. */
   #repeating = 0;
   #repeatedBytes = 0;
@@ -53,26 +52,28 @@ export class References {
 
   /** Reads the element that `written` stands for, which is usually itself. */
   follow(written: XmlElement, read: (element: XmlElement) => Json): Json {
-    if (!this.isEncoded) return read(written);
-    const id = /^#(.+)/.exec(written.attribute('href') ?? '')?.[1] ?? written.attribute('ref', SOAP_12_ENCODING);
-    if (id !== undefined) this.#ids ??= indexIds(this.envelope, new Map());
-    const element = (id === undefined ? undefined : this.#ids?.get(id.replace(/^#/, ''))) ?? written;
+    const id = this.isEncoded ? encodedReferenceOf(written) : written.attribute('Ref', WCF_SERIALIZATION);
+    if (id !== undefined) this.#ids ??= this.#index(this.envelope, new Map());
+    const element = id === undefined ? written : this.#ids?.get(id);
+    if (!element) return '(a reference to a value that the reply lacks)';
+    // WCF writes a value in its first place, so each reference repeats it.
+    const isRepeat = element !== written && (!this.isEncoded || this.#met.has(element.row));
+    if (isRepeat || this.#repeating > 0) this.#countRepeated(weightOf(element));
+    if (this.#idOf(element) === undefined) return read(element);
     // JSON cannot hold a value inside itself.
-    if (this.#underWay.has(element)) return '(a reference to a value that holds this one)';
-    const isRepeat = element !== written && this.#met.has(element);
-    if (element !== written) this.#met.add(element);
+    if (this.#underWay.has(element.row)) return '(a reference to a value that holds this one)';
+    if (element !== written) this.#met.add(element.row);
     if (isRepeat) this.#repeating++;
-    if (this.#repeating > 0) this.#countRepeated(weightOf(element));
-    this.#underWay.add(element);
+    this.#underWay.add(element.row);
     const value = read(element);
-    this.#underWay.delete(element);
+    this.#underWay.delete(element.row);
     if (isRepeat) this.#repeating--;
     return value;
   }
 
   /** The base64 of the attachment that an element stands for: by MTOM's `Include`, by `href`, or as a `swaRef`. */
   fileIn(element: XmlElement): string | undefined {
-    const [first] = element.children;
+    const [first] = element.hasChildren ? element.eachChild() : [];
     const isIncluded = first?.name === 'Include' && first.namespace === XOP;
     if (!isIncluded && this.#attachments.size === 0) return undefined;
     const url = (isIncluded ? first : element).attribute('href') ?? element.text.trim();
@@ -94,6 +95,17 @@ export class References {
     };
     this.files.set(part, file);
     return file;
+  }
+
+  #idOf(element: XmlElement): string | undefined {
+    return this.isEncoded ? encodedIdOf(element) : element.attribute('Id', WCF_SERIALIZATION);
+  }
+
+  #index(element: XmlElement, ids: Map<string, XmlElement>): Map<string, XmlElement> {
+    const id = this.#idOf(element);
+    if (id !== undefined && !ids.has(id)) ids.set(id, element);
+    for (const child of element.eachChild()) this.#index(child, ids);
+    return ids;
   }
 
   /** References to references can make a small reply stand for an enormous value. */

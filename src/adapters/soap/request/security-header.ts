@@ -7,6 +7,7 @@ export interface UsernameToken {
   user: string;
   password: string;
   digest?: boolean | undefined;
+  timestamp?: boolean | undefined;
 }
 
 /** What WCF and WSS4J themselves give a message. */
@@ -40,13 +41,15 @@ function tokenElement({ user, password, digest }: UsernameToken, created: string
   ].join('');
 }
 
-/** WS-Security's header with a timestamp, and a token if there is one. It must be written anew for each attempt. */
-export function securityHeader(token: UsernameToken | undefined): string {
+/** WS-Security's header. It must be written anew for each attempt. CXF refuses a timestamp that it does not expect. */
+export function securityHeader(token: UsernameToken | undefined, hasTimestamp: boolean): string {
   const now = Date.now();
   const [created, expires] = [new Date(now).toISOString(), new Date(now + LIFETIME_MS).toISOString()];
   return [
     `<wsse:Security xmlns:wsse="${SECURITY}" xmlns:wsu="${SECURITY_UTILITY}" soap:mustUnderstand="1">`,
-    `<wsu:Timestamp wsu:Id="timestamp"><wsu:Created>${created}</wsu:Created><wsu:Expires>${expires}</wsu:Expires></wsu:Timestamp>`,
+    hasTimestamp
+      ? `<wsu:Timestamp wsu:Id="timestamp"><wsu:Created>${created}</wsu:Created><wsu:Expires>${expires}</wsu:Expires></wsu:Timestamp>`
+      : '',
     token ? tokenElement(token, created) : '',
     '</wsse:Security>',
   ].join('');

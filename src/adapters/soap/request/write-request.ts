@@ -44,7 +44,9 @@ function writeEnvelope(operation: SoapOperation, request: Request, delivery: Env
   const body = writer.element(wrapper, request.body ?? {}, ['body'], style);
 
   let headers = addressing ? addressingHeaders(addressing, operation.action, delivery.address, prefixes) : '';
-  if (delivery.usernameToken || needsTimestamp) headers += securityHeader(delivery.usernameToken);
+  const { usernameToken } = delivery;
+  const hasTimestamp = usernameToken?.timestamp ?? needsTimestamp;
+  if (usernameToken || hasTimestamp) headers += securityHeader(usernameToken, hasTimestamp);
   for (const { key, element } of fieldsOf(headerType).elements.values()) {
     const value = getOwn(request.header ?? {}, key) ?? null;
     if (value !== null) headers += writer.element(element, value, ['header', key]);

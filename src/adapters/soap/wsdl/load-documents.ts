@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { SetupError } from '../../../model/errors.js';
 import type { LoadContext } from '../../../model/service.js';
@@ -9,6 +10,7 @@ import { DefinitionSizeError, displayLocation, readDefinition } from '../../read
 import { ENCODING_NAMESPACES, SOAP_VERSIONS, WSDL, XSD_NAMESPACES } from '../namespaces.js';
 import type { SchemaDocument } from '../xsd/components.js';
 import { wellKnownSchema } from '../xsd/well-known-schemas.js';
+import { areRivals, filesBeside, likeliest } from './saved-copies.js';
 
 export interface WsdlDocuments {
   wsdls: SchemaDocument[];
@@ -133,10 +135,11 @@ class DocumentLoader {
     this.#add(source.root, source);
     const allowed = isUrl(spec) ? [source.location, ...this.settings.allowRefs] : this.settings.allowRefs;
     // The loop also visits the imports that are found on the way.
-    for (const each of this.#imports) await this.#follow(each, (url) => allowedLocation(url, spec, allowed));
+    for (const each of this.#imports) await this.#follow(each, spec, (url) => allowedLocation(url, spec, allowed));
   }
 
-  async #follow({ node, from, written, namespace }: Import, check: (url: URL) => Promise<string>): Promise<void> {
+  async #follow(wanted: Import, spec: string, check: (url: URL) => Promise<string>): Promise<void> {
+    const { node, from, written, namespace } = wanted;
     const url = URL.parse(written, toUrl(from.location).href);
     try {
       if (!url) throw new SetupError('it is neither a path nor a URL', { remedy: 'Correct it.' });
@@ -150,11 +153,23 @@ class DocumentLoader {
     } catch (error) {
       if (!(error instanceof SetupError) || error instanceof DefinitionSizeError) throw error;
       if (node.name === 'import' && this.#hasStandIn(namespace, node, from)) return;
+      const copies = isUrl(spec) ? [] : likeliest(await this.#copiesFor(wanted, spec, check), written, spec);
+      if (copies.length > 0 && !areRivals(copies)) {
+        for (const copy of copies) {
+          this.#watch(copy.location);
+          this.#add(copy.root, copy);
+        }
+        return;
+      }
       const isElsewhere = node.name === 'import' && isUrl(written);
+      const rivals = copies.map(({ location }) => basename(location)).join(' and ');
+      const useCopy = rivals ? `Or list the right one of ${rivals} in spec.` : 'Or save a copy of it beside the WSDL.';
       const line = /:\d+$/.exec(error.place ?? '')?.[0] ?? '';
       const unread = new SetupError(`${shownLocation(written)}${line} cannot be imported: ${error.reason}`, {
         place: `${shownLocation(from.location)}:${node.line}`,
-        remedy: [error.remedy, isElsewhere && 'Or list a copy of it in spec.'].filter(Boolean).join(' '),
+        remedy: [error.remedy, isElsewhere && (isUrl(spec) ? 'Or list a copy of it in spec.' : useCopy)]
+          .filter(Boolean)
+          .join(' '),
       });
       this.documents.unread.push({ namespace, error: unread });
     }
@@ -167,7 +182,35 @@ class DocumentLoader {
     return wellKnownSchema(namespace) !== undefined || [...this.#listed.values()].some(isCopy);
   }
 
-  async #read(location: string): Promise<Source> {
+  /** The files beside a saved WSDL that have the namespace and the kind of an import. */
+  async #copiesFor(
+    { node, from, written, namespace }: Import,
+    spec: string,
+    check: (url: URL) => Promise<string>,
+  ): Promise<Source[]> {
+    const copies: Source[] = [];
+    for (const file of await filesBeside(spec)) {
+      // Other files of that folder may be anything, so one that cannot be read is no fault.
+      const source = await check(pathToFileURL(file))
+        .then((location) => this.#read(location, false))
+        .catch(() => undefined);
+      if (!source || source.root === from.root || [...this.#listed.values()].includes(source)) continue;
+      const { root } = source;
+      const isOfKind =
+        node.parent?.name === 'schema' ? isSchema(root) : isWsdl(root) || (isSchema(root) && /xsd/i.test(written));
+      // An include adds to its own namespace, so a document that is already there is not what it wants.
+      const isNew = node.name === 'import' || !this.#added.has(root);
+      if (isOfKind && isNew && (root.attribute('targetNamespace') ?? '') === namespace) copies.push(source);
+    }
+    return copies;
+  }
+
+  #watch(location: string): void {
+    if (!isUrl(location) && !this.documents.files.includes(location)) this.documents.files.push(location);
+  }
+
+  async #read(location: string, isPart = true): Promise<Source> {
+    if (isPart) this.#watch(location);
     const href = isUrl(location) ? location : pathToFileURL(location).href;
     const known = this.#sources.get(href);
     if (known) return known;
@@ -177,7 +220,6 @@ class DocumentLoader {
         remedy: 'Give a WSDL that imports less.',
       });
     }
-    if (!isUrl(location) && !this.documents.files.includes(location)) this.documents.files.push(location);
     const found = await readDefinition(location, this.settings, this.context, this.#bytesLeft);
     this.#bytesLeft -= found.bytes.length;
     const source = { root: parseDocument(found.bytes, found.location, this.settings), location: found.location };

@@ -54,6 +54,9 @@ function partElement(part: SchemaNode, { schemas }: Wsdl, namespace = ''): Eleme
   return { ...element, alias: name === element.name ? undefined : name };
 }
 
+/** SOAP encoding lets any part be nil, though a WSDL has no way to say so. */
+const asEncoded = (part: ElementDeclaration): ElementDeclaration => ({ ...part, isNillable: true, isDemanded: true });
+
 function readHeader(header: SchemaNode, wsdl: Wsdl): { part: XmlElement; element: ElementDeclaration } {
   const name = header.node.attribute('part');
   const message = wsdl.follow('message', 'message', header);
@@ -86,6 +89,7 @@ export function readMessage({ abstract, bound, version, rpcName }: MessageSource
     .map((node) => readHeader({ node, document }, wsdl));
   const attachedParts = mimeParts.flatMap((part) => part.child('content')?.attribute('part') ?? []);
 
+  const isEncoded = body?.attribute('use') === 'encoded';
   const listed = body?.attribute('parts')?.trim().split(/\s+/);
   const isInBody = (part: SchemaNode): boolean => {
     const { name } = nameOf(part);
@@ -95,7 +99,8 @@ export function readMessage({ abstract, bound, version, rpcName }: MessageSource
   };
   const parts = wsdlChildren(wsdl.follow('message', 'message', abstract), 'part')
     .filter(isInBody)
-    .map((part) => partElement(part, wsdl));
+    .map((part) => partElement(part, wsdl))
+    .map((part) => (isEncoded && !part.isNillable ? asEncoded(part) : part));
 
   const style = body?.attribute('encodingStyle')?.includes(SOAP_12_ENCODING) ? SOAP_12_ENCODING : SOAP_ENCODING;
   const namespace = body?.attribute('namespace') ?? document.namespace;
@@ -104,7 +109,7 @@ export function readMessage({ abstract, bound, version, rpcName }: MessageSource
       rpcName === undefined ? documentWrapper(parts) : { namespace, name: rpcName, type: typeHolding(parts.map(once)) },
     isRpc: rpcName !== undefined,
     headers: headers.map(({ element }) => element),
-    encoding: body?.attribute('use') === 'encoded' ? style : undefined,
+    encoding: isEncoded ? style : undefined,
     attachedParts,
   };
 }

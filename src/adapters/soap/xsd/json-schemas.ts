@@ -57,7 +57,8 @@ function presenceIn(particle: Particle | undefined, fields: Fields): Presence {
     if (each.kind === 'wildcard') return;
     if (each.kind === 'element') {
       // The writer sends nil for a nillable element that is left out.
-      if (needed && !each.element.isNillable) presence.required.push(...keysIn(each, fields));
+      if (needed && (!each.element.isNillable || each.element.isDemanded))
+        presence.required.push(...keysIn(each, fields));
     } else if (each.kind === 'sequence' || each.particles.length === 1) {
       for (const member of each.particles) visit(member, needed && (each.max === 1 || member.kind === 'element'));
       const together = each.min === 0 && each.max === 1 ? presenceIn({ ...each, min: 1 }, fields).required : [];

@@ -1,4 +1,5 @@
 import { isFloat, isInteger, TEXT_FORMS } from './built-in-types.js';
+import { demandsZeros } from './number-forms.js';
 import { toJsonPattern } from './pattern.js';
 import { readSimpleValue } from './simple-values.js';
 import type { Facets, SimpleType } from './types.js';
@@ -42,7 +43,8 @@ const numberBounds = (facets: Facets): XsdSchema => ({
   exclusiveMaximum: asLimit(facets.maxExclusive),
 });
 
-function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): XsdSchema {
+function integerSchema(type: SimpleType, direction: Direction): XsdSchema {
+  const { builtIn, facets } = type;
   const isUnbounded = /[iI]nteger$/.test(builtIn);
   // A reply quotes an integer beyond 2^53, which is what this format tells the readers of its schema.
   const format = isUnbounded && direction === 'reply' ? 'int64' : INTEGER_FORMATS.get(builtIn);
@@ -52,6 +54,8 @@ function integerSchema({ builtIn, facets }: SimpleType, direction: Direction): X
   // The format already says these.
   if (builtIn === 'int' && schema.minimum === -(2 ** 31)) schema.minimum = undefined;
   if (format && schema.maximum === (builtIn === 'int' ? 2 ** 31 - 1 : 2 ** 32 - 1)) schema.maximum = undefined;
+  // Where a pattern gives the digits a width, people write them as text: "0042".
+  if (direction === 'request' && demandsZeros(type)) return { ...schema, type: ['string', 'integer'], minLength: 1 };
   return schema;
 }
 
@@ -97,8 +101,10 @@ export function simpleSchema(type: SimpleType, direction: Direction): XsdSchema 
 }
 
 /** How to write a value whose schema does not show it. */
-export function writingAdvice({ builtIn, facets }: SimpleType): string | undefined {
+export function writingAdvice(type: SimpleType): string | undefined {
+  const { builtIn, facets } = type;
   if (facets.enumeration || TEXT_FORMATS.has(builtIn)) return undefined;
+  if (demandsZeros(type)) return `An integer of the form ${facets.patterns?.at(-1)?.join(' or ')}.`;
   if (builtIn === 'QName') return 'A name such as {urn:example}name.';
   if (builtIn === 'decimal') {
     return facets.fractionDigits ? `A decimal with up to ${facets.fractionDigits} places.` : 'A decimal.';

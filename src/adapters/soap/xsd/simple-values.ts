@@ -2,6 +2,7 @@ import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
 import type { Json, WireValue } from '../../../model/json.js';
 import { isFloat, isInteger, TEXT_FORMS } from './built-in-types.js';
+import { inPatternForm } from './number-forms.js';
 import type { Facets, SimpleType } from './types.js';
 
 const INTEGER = /^[+-]?\d+$/;
@@ -135,6 +136,6 @@ export function writeSimpleValue(value: WireValue, type: SimpleType, path: Field
   let text = typeof value === 'number' && !isFloat(type) ? plainNumber(value) : String(value);
   if (builtIn === 'base64Binary') text = Buffer.from(text, 'base64').toString('base64');
   const faults = (members ?? [type]).map((each) => textFault(text, each));
-  if (faults.includes(undefined)) return text;
+  if (faults.includes(undefined)) return inPatternForm(text, type, path);
   throw new FieldError(path, `expected ${faults.join(' or ')}`);
 }

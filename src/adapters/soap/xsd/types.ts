@@ -87,6 +87,8 @@ export interface ElementDeclaration extends Declaration {
   /** Read on first use, which is what lets types hold themselves. */
   readonly type: SchemaType;
   readonly isNillable?: boolean | undefined;
+  /** It must be given even though it is nillable, as a part under SOAP encoding must. */
+  readonly isDemanded?: boolean | undefined;
   /** It stands for a group of elements, and has no tag of its own on the wire. */
   readonly isGroup?: boolean | undefined;
   /** The name of the message part that it is, where that differs from its own. */
