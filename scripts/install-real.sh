@@ -41,19 +41,24 @@ debian_packages default-jdk-headless libzookeeper-java libdropwizard-metrics-jav
   libhessian-java libgeronimo-validation-1.1-spec-java libjakarta-validation-api-java libcommons-io-java \
   libcommons-lang3-java libgoogle-gson-java libguava-java libjackson2-databind-java
 
+# Copies the dependencies of a pom.xml to a folder in .cache, unless they are there.
+maven_jars() {
+  local folder=$PWD/.cache/$1 pom=$2
+  shift 2
+  cmp --silent "$pom" "$folder/pom.xml" && return
+  rm -rf "$folder"
+  mvn --batch-mode --quiet --file "$pom" "$@" -DoutputDirectory="$folder" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
+  cp "$pom" "$folder/pom.xml"
+}
+
 # Each Dubbo release that is tested, with the clients of its registries.
 debian_packages default-jdk-headless maven iproute2
-for release in 2.7 3.2 3.3; do
-  folder=$PWD/.cache/dubbo/$release
-  cmp --silent test/real/dubbo/pom.xml "$folder/pom.xml" && continue
-  rm -rf "$folder"
-  mvn --batch-mode --quiet --file test/real/dubbo/pom.xml --activate-profiles "$release" -DoutputDirectory="$folder" \
-    org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies
-  cp test/real/dubbo/pom.xml "$folder"
-done
+for release in 2.7 3.2 3.3; do maven_jars "dubbo/$release" test/real/dubbo/pom.xml --activate-profiles "$release"; done
 
 # The SOAP stacks, and the corpus of WSDLs.
 debian_packages default-jdk-headless libaxis-java libjaxws-java libmail-java libwss4j-java php-cli php-soap \
   python3-lxml python3-oslo.vmware python3-spyne
+maven_jars cxf test/real/cxf/pom.xml
 
 npm ci --prefix test/real --no-audit --no-fund
