@@ -31,6 +31,11 @@ export function variablesIn(text: string, { variables }: Environment): [name: st
     .map(([, , name = '', fallback]) => [name, (Object.hasOwn(variables, name) && variables[name]) || fallback]);
 }
 
+/** Text that stays as it is in a config or a mapping: `${NAME}` in it reads no variable. */
+export function escapeVariables(text: string): string {
+  return text.replace(/\$\{[A-Za-z_]\w*(?::-[^}]*)?\}/g, '$$$&');
+}
+
 export function isUnexpanded(text: string): boolean {
   return /\$\{[A-Za-z_]\w*\}/.test(text);
 }

@@ -87,13 +87,39 @@ export interface ReplyOptions {
   redacted?: { hides(name: string): boolean } | undefined;
 }
 
+/** Another place where a service may answer: a key of its config, and the service as it would be with that value. */
+export interface OtherAddress<Loaded> {
+  key: string;
+  value: string;
+  open(): Loaded;
+}
+
+/** For `learn`. */
+export interface LearningHints<Loaded> {
+  /** To try in this order, when reads fail as if their address were wrong. */
+  addresses: readonly OtherAddress<Loaded>[];
+  /** A YAML file beside the definition, which says what replies hold. */
+  replies?: {
+    /** The config key that lists such files. */
+    key: string;
+    /** How the file's name ends, and its text before the first item. */
+    suffix: string;
+    start: string;
+    /** The key of its list. */
+    list: string;
+    /** The item that gives an operation's reply this schema, if one can. */
+    describe(operation: Operation, reply: Reply, schema: JsonObject): JsonObject | undefined;
+  };
+}
+
 export interface Replayed {
   reply: Reply;
   /** For a poll or a later page: what a test's `sent` reads of the request. */
   request?: JsonObject | undefined;
 }
 
-export interface Advice {
+/** `Loaded` is always `Service`. Naming it here would make the two files import each other. */
+export interface Advice<Loaded = unknown> {
   /** For `test`: finds the job or next page in a written reply. `token` is what it answers. It sends nothing. */
   replay?(
     operation: Operation,
@@ -103,5 +129,6 @@ export interface Advice {
   ): Replayed | Promise<Replayed>;
   findings?(use: ServiceUse): readonly ServiceFinding[] | Promise<readonly ServiceFinding[]>;
   starter?(): StarterHints | Promise<StarterHints>;
+  learning?(): Promise<LearningHints<Loaded>>;
   copy?(): CopyHints | Promise<CopyHints>;
 }

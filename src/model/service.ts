@@ -85,7 +85,7 @@ export interface Service {
   /** What was wrong or lost in reading, each naming its place. */
   readonly warnings: readonly string[];
   /** What it can tell `check`, `init` and `eject`. */
-  readonly advice?: Advice | undefined;
+  readonly advice?: Advice<Service> | undefined;
   /** References into other files that lead nowhere, as they do while such a file is being saved. */
   readonly unresolved?: readonly SetupError[];
   /** Where the definition wants API keys for this operation. Keys with no configured place fill these in order. */

@@ -11,7 +11,7 @@ import { OPENAPI_KEYS } from './declaration.js';
 import { KeyPlaces } from './describe/security.js';
 import { parseBasePath, Servers } from './describe/servers.js';
 import { Definition } from './document/definition.js';
-import { loadDocuments, specIndexOf } from './document/load-documents.js';
+import { type Documents, loadDocuments, specIndexOf } from './document/load-documents.js';
 import { asNode, asText } from './document/node.js';
 import { type Api, type HttpOperation, listOperations } from './http-operation.js';
 import type { OpenApiService } from './service.js';
@@ -24,11 +24,20 @@ function filledBy(entry: AuthEntry): CredentialPlace[] {
 
 /** Reads Swagger 2.0 and OpenAPI 3 definitions. The code that calls the service is loaded with the first call. */
 export async function loadOpenApi(settings: ServiceSettings, context: LoadContext): Promise<Service> {
-  const { name, authEntries } = settings;
   const { overlays = [], basePath: writtenBasePath } = optionsOf(OPENAPI_KEYS, settings);
   const target = await checkHttpSettings(settings);
-  const basePath = parseBasePath(writtenBasePath, name);
-  const documents = await loadDocuments(settings, overlays, context);
+  const basePath = parseBasePath(writtenBasePath, settings.name);
+  return serviceOf(await loadDocuments(settings, overlays, context), { target, basePath }, settings, context);
+}
+
+function serviceOf(
+  documents: readonly Documents[],
+  { target, basePath }: { target: URL | undefined; basePath: string | undefined },
+  settings: ServiceSettings,
+  context: LoadContext,
+): Service {
+  const { name, authEntries } = settings;
+  const { overlays = [] } = optionsOf(OPENAPI_KEYS, settings);
   // A type is read when a tool first needs it, which is when a reference is found to lead nowhere.
   const warnOfLoss = ({ message }: SetupError): void => context.log.write('warn', message, { service: name });
   const apis = documents.map((each): Api => {
@@ -65,6 +74,10 @@ export async function loadOpenApi(settings: ServiceSettings, context: LoadContex
     advice: {
       replay: async (operation, written, token) =>
         (await import('./reply/replay.js')).replay(own(operation), written, token),
+      learning: async () =>
+        (await import('./learning.js')).learningHints(apis, api.definition.url, own, (other) =>
+          serviceOf(documents, { target, basePath: parseBasePath(other, name) }, settings, context),
+        ),
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
       starter: async () =>
         (await import('./starter.js')).starterHints(

@@ -11,6 +11,7 @@ import {
 import type { CheckFlags } from './check.js';
 import type { ExportFlags } from './export.js';
 import type { InitFlags } from './init.js';
+import type { LearnFlags } from './learn.js';
 import type { DiffFlags, LockFlags } from './lock.js';
 import type { ReportFlags } from './report.js';
 import type { TestFlags } from './test.js';
@@ -23,7 +24,7 @@ function withFormats(command: Command, ...formats: string[]): Command {
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }));
 }
 
-function tokenCount(text: string): number {
+function wholeCount(text: string): number {
   if (/^[1-9]\d*$/.test(text)) return Number(text);
   throw new InvalidArgumentError('Give a whole number above 0.');
 }
@@ -49,6 +50,15 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     )
     .action(async (flags: InitFlags) => (await import('./init.js')).init(flags));
 
+  projectCommand('learn', 'call read-only tools, and propose a mapping from their real replies')
+    .argument('[tools...]', 'globs of tool names, or tag:NAME (default: all)')
+    .option('--calls <count>', 'the most requests to send (default: 200)', wholeCount)
+    .option('-y, --yes', 'start without asking')
+    .option('--write', 'apply the proposals; comments and keys that are set stay')
+    .addOption(accountOption())
+    .addHelpText('after', examples('learn', "learn 'orders_*' --yes --write"))
+    .action(async (tools: string[], flags: LearnFlags) => (await import('./learn.js')).learnCommand(tools, flags));
+
   withFormats(
     projectCommand('check', 'find stale mappings, broken host limits and weak tools'),
     'text',
@@ -58,8 +68,8 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     .option('--strict', 'exit 1 for warnings too')
     .option('--ignore <rule>', 'leave out this rule; repeatable', repeated)
     .option('--all', 'as text, show every finding of a rule, not only the first ten')
-    .option('--max-tool-tokens <count>', 'budget of one tool (default: 1200)', tokenCount)
-    .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", tokenCount)
+    .option('--max-tool-tokens <count>', 'budget of one tool (default: 1200)', wholeCount)
+    .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", wholeCount)
     .addHelpText('after', examples('check --strict --ignore folded-argument', 'check --format sarif > rpc2mcp.sarif'))
     .action(async (flags: CheckFlags) => (await import('./check.js')).check(flags));
 

@@ -3,7 +3,8 @@ import type { Project } from '../../app/project.js';
 import type { ServiceConfig } from '../../config/config.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ToolSource } from '../../tools/tool-source.js';
-import { caveats, chooseTools } from './choose-tools.js';
+import { chooseTools } from '../choose-tools.js';
+import { caveats } from './caveats.js';
 import { type Code, sourceFile } from './code.js';
 import { copyDefinition } from './copy-definition.js';
 import { fileNames, identifiers } from './names.js';
@@ -94,7 +95,7 @@ function settingsFile(name: string, waitsForJobs: boolean, vars: JsonObject, val
 export async function eject(project: Project, { name, globs, toolset, onTool }: EjectOptions): Promise<Ejected> {
   const { file: configFile, confirmDestructive, server } = project.config;
   const state = await project.endpoint(toolset).state();
-  const tools = chooseTools(state, globs);
+  const tools = chooseTools(state, globs, 'eject');
   const config = configFile === undefined ? {} : asWritten(new TextDecoder().decode(await readFile(configFile)));
   const places = await placeServices(new Set(tools.map(({ source }) => source)), config, project.config.services);
   const variables: Variables = new Map();

@@ -1,3 +1,4 @@
+import { escapeVariables } from '../../mapping/placeholders.js';
 import { oneLine } from '../wording.js';
 
 const PLAIN = /^[A-Za-z_][\w./-]*$/;
@@ -14,7 +15,7 @@ export function quoted(text: string): string {
 
 /** A value that stays text: `${NAME}` in it reads no variable. */
 export function scalar(text: string): string {
-  return quoted(text.replace(/\$\{[A-Za-z_]\w*(?::-[^}]*)?\}/g, '$$$&'));
+  return quoted(escapeVariables(text));
 }
 
 export function list(texts: readonly string[]): string {
