@@ -19,6 +19,7 @@ conda_environment kubernetes kube-apiserver kubernetes-server
 conda_environment meilisearch meilisearch meilisearch
 conda_environment fastapi uvicorn fastapi uvicorn python-multipart
 conda_environment seaweedfs weed seaweedfs
+conda_environment hashicorp vault vault nomad
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 
@@ -35,6 +36,9 @@ debian_packages() {
 if ! { PATH=$PATH:/usr/sbin command -v nginx && command -v tinyproxy && command -v chromium; } >/dev/null; then
   apt_install nginx-light tinyproxy-bin chromium
 fi
+
+# A JSON-RPC service.
+debian_packages aria2
 
 # ZooKeeper, Caucho's Hessian, and jars to hold the class reader to javap.
 debian_packages default-jdk-headless libzookeeper-java libdropwizard-metrics-java libsnappy-java libslf4j-java \

@@ -119,7 +119,7 @@ export interface Replayed {
 }
 
 /** `Loaded` is always `Service`. Naming it here would make the two files import each other. */
-export interface Advice<Loaded = unknown> {
+export interface Advice<Loaded = never> {
   /** For `test`: finds the job or next page in a written reply. `token` is what it answers. It sends nothing. */
   replay?(
     operation: Operation,

@@ -52,3 +52,16 @@ test.each(['a', 'b', 'c'])('an entry under %s changes nothing that shares an anc
   expect(merged).toContain('# why');
   expect(merged).not.toContain('zip: 7');
 });
+
+test.each([
+  ['a:\n  - x # one\nb: 1\n', 'a:\n  - x # one\n  - k: v\nb: 1\n'],
+  ['a:\n- x\n', 'a:\n- x\n- k: v\n'],
+  ['a: [x] # one\n', 'a: [x, { k: v }] # one\n'],
+  ['a: x\n', 'a:\n  - x\n  - k: v\n'],
+  ['a: []\n', 'a:\n  - k: v\n'],
+  ['a: # none\nb: 1\n', 'a: # none\n  - k: v\nb: 1\n'],
+  ['\ufeffb: 1\r\n', '\ufeffb: 1\r\na:\r\n  - k: v\r\n'],
+  ['b: &l [x]\na: *l\n', 'b: &l [ x ]\na: [ x, { k: v } ]\n'],
+])('an item goes at the end of its list: %j', (text, merged) => {
+  expect(mergeYaml(text, [{ keys: ['a'], value: { k: 'v' }, isItem: true }], { maxInlineList: 90 })).toBe(merged);
+});

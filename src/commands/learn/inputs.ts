@@ -58,6 +58,10 @@ function fits(value: Json | undefined, { shape }: Binding): value is string | nu
   return outlineOf(shape).admits('string') || /^-?\d+$/.test(String(value));
 }
 
+/** A reply may give as a number what a request takes as text. */
+const inTypeOf = ({ shape }: Binding, id: Json): Json =>
+  typeof id === 'number' && !outlineOf(shape).admits('integer') ? String(id) : id;
+
 /** A value that needs no earlier reply: a page, a size, a flag, or one that the definition lists. */
 function plainValue(binding: Binding): Json | undefined {
   const shape = outlineOf(binding.shape);
@@ -156,7 +160,7 @@ export class IdPool {
         if (given.length > best.length) best = given;
       }
       if (best.length === 0) break;
-      for (const [binding, value] of best) inputs.set(fieldOf(binding), value);
+      for (const [binding, value] of best) inputs.set(fieldOf(binding), inTypeOf(binding, value));
       missing = missing.filter(({ binding }) => !inputs.has(fieldOf(binding)));
     }
     for (const { binding } of missing) {
@@ -190,5 +194,5 @@ export function inputsOfNothing(tool: ConvertedTool, real: Inputs | undefined): 
   const texts = [...lookalike, 'rpc2mcp-no-such-id', '00000000-0000-4000-8000-000000000000'];
   const values =
     /^\d+$/.test(known) || !outlineOf(last.shape).admits('string') ? [number, ...lookalike] : [...texts, number];
-  return values.map((value) => new Map([...(real ?? plainInputs(tool)), [fieldOf(last), value]]));
+  return values.map((value) => new Map([...(real ?? plainInputs(tool)), [fieldOf(last), inTypeOf(last, value)]]));
 }

@@ -6,7 +6,7 @@ import { type FoundAddress, findAddress } from './address.js';
 import { type FoundEnvelope, findEnvelopes, looksFailed, provokeFailures } from './envelope.js';
 import { type FoundPages, findPages, mayHavePages } from './pages.js';
 import { inPairs, type Prober, type Sighting } from './prober.js';
-import { type Reading, readOnce } from './read.js';
+import { type FirstReads, readOnce } from './read.js';
 
 /**
  * How the limit on requests is shared out. The shares do not depend on what the mapping has already, or else a second
@@ -17,7 +17,7 @@ const CALLS_FOR_FAILURES = 3;
 const CALLS_FOR_A_LIST = 3;
 
 /** All that was seen of one service. */
-export interface Observations extends Reading {
+export interface Observations extends FirstReads {
   address: FoundAddress | undefined;
   pages: Map<ConvertedTool, FoundPages>;
   envelopes: Map<ConvertedTool, FoundEnvelope>;

@@ -1,8 +1,8 @@
 import type { Expression } from '../../mapping/expression.js';
 import type { LearningHints } from '../../model/advice.js';
-import type { Service } from '../../model/service.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers } from '../../model/json.js';
 import type { Operation } from '../../model/operation.js';
+import type { Service } from '../../model/service.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';

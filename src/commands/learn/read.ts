@@ -3,7 +3,7 @@ import { looksFailed } from './envelope.js';
 import { IdPool, idArguments } from './inputs.js';
 import { inPairs, type Prober, type Sighting } from './prober.js';
 
-export interface Reading {
+export interface FirstReads {
   sightings: Sighting[];
   /** The tools that were not called, because no reply had an id for them. */
   withoutIds: ConvertedTool[];
@@ -12,7 +12,7 @@ export interface Reading {
 }
 
 /** Calls up to `count` tools once each, in rounds. Each round takes its ids from the replies of those before. */
-export async function readOnce(tools: readonly ConvertedTool[], count: number, prober: Prober): Promise<Reading> {
+export async function readOnce(tools: readonly ConvertedTool[], count: number, prober: Prober): Promise<FirstReads> {
   const pool = new IdPool();
   const sightings: Sighting[] = [];
   let [waiting, left] = [[...tools], count];

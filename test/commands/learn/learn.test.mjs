@@ -1,0 +1,351 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { describe, expect, test } from 'vitest';
+import { parse } from 'yaml';
+import { draftProposals, writeDraft } from '../../../src/commands/learn/apply.ts';
+import { learn, planLearning } from '../../../src/commands/learn/index.ts';
+import { runCli } from '../../support/cli.mjs';
+import { inPath, inQuery, integer, object, string } from '../../support/spec.mjs';
+import { learning, ORDERS, serving, shop } from './support.mjs';
+
+const reads = (count) =>
+  Object.fromEntries(Array.from({ length: count }, (_, n) => [`read${n}`, { route: `GET /r${n}` }]));
+
+test('reads alone give a list that pages, a bare record and a failure that is an error', async () => {
+  const here = await learning();
+  const { proposals } = await here.run();
+  expect(new Set(here.requests.map(({ method }) => method))).toEqual(new Set(['GET']));
+  expect(JSON.stringify([proposals, here.files()])).not.toMatch(/ZQ|teapot|No such/);
+  expect(here.mapping().groups).toEqual([
+    { match: ['listOrders', 'getOrder'], result: { ok: 'success', error: '{message: message}', select: 'data' } },
+  ]);
+  expect(await here.call('list_orders')).toEqual(ORDERS);
+  expect(await here.call('get_order', { id: 'ZQ-2' })).toEqual(ORDERS[2]);
+  expect((await here.call('get_order', { id: 'none' })).error).toContain('No such order');
+  const files = here.files();
+  expect((await here.run()).proposals).toEqual([]);
+  expect(here.files()).toEqual(files);
+});
+
+describe('envelopes', () => {
+  const resultOf = async (good, bad) => {
+    const here = await learning({ answer: shop(good, bad), mapping: { version: 1 } });
+    await here.run();
+    return here.mapping().groups?.map(({ result }) => result);
+  };
+
+  test.each([
+    [
+      (data) => ({ code: 0, msg: 'ok', data }),
+      (msg) => ({ code: 4004, msg, data: null }),
+      { ok: 'code == `0`', error: '{code: code, msg: msg}', select: 'data' },
+    ],
+    [
+      (retObj) => ({ retCode: '0000', retObj }),
+      (retMsg) => ({ retCode: 'E1', retMsg }),
+      { ok: "retCode == '0000'", error: '{retCode: retCode, retMsg: retMsg}', select: 'retObj' },
+    ],
+    [
+      (result) => ({ result, error: null }),
+      (error) => ({ error }),
+      { ok: '!error', error: '{error: error}', select: 'result' },
+    ],
+    [(data) => ({ success: true, data }), () => ({ success: true, data: null }), { select: 'data' }],
+    [(data) => ({ lease: 0, data }), () => undefined, { select: 'data' }],
+    [
+      (data) => ({ ok: true, [data.rows ? 'page' : 'order']: data }),
+      (error) => ({ ok: false, error }),
+      { ok: 'ok', error: '{error: error}' },
+    ],
+  ])('what was seen is proposed, and no more: %#', async (good, bad, result) => {
+    expect(await resultOf(good, bad)).toEqual([result]);
+  });
+
+  test.each([
+    ['a record that has a field named data', (data) => ({ id: 'x', status: 'active', data })],
+    ['an envelope that one operation has', (data) => (data.rows ? data : { success: true, data })],
+    ['data beside the payload', (data) => ({ data, owner: { login: 'ada' } })],
+  ])('%s is left alone', async (_name, good) => {
+    expect(await resultOf(good)).toBeUndefined();
+  });
+
+  test('a select never hides a cursor that is not followed', async () => {
+    const here = await learning({
+      operations: { ...reads(2), list: { route: 'GET /list' } },
+      answer: serving((path) => (path === '/list' ? { data: [1], nextCursor: 'c' } : { data: { [path.slice(1)]: 1 } })),
+    });
+    await here.run();
+    expect(here.mapping().groups).toEqual([{ match: ['read0', 'read1'], result: { select: 'data' } }]);
+  });
+
+  test('an operation that a step reads keeps its envelope', async () => {
+    const steps = [{ name: 'order', operation: 'getOrder', fixed: { 'path.id': 'ZQ-1' } }];
+    const here = await learning({
+      mapping: { tools: { item: { steps, result: { select: 'steps.order.data.item' } } } },
+    });
+    await here.run();
+    expect(here.mapping().groups[0].match).toEqual(['listOrders']);
+    expect(await here.call('item')).toBe('teapot1');
+  });
+});
+
+describe('pages', () => {
+  const from = (start, size = 3) => ORDERS.slice(Number(start), Number(start) + Number(size));
+  const after = (start, size = 3) => (Number(start) + Number(size) < 7 ? `c${Number(start) + Number(size)}` : '');
+  const at = (cursor = 'c0') => cursor.slice(1);
+  const listing = async (parameters, respond) => {
+    const here = await learning({
+      operations: { listOrders: { route: 'GET /orders', parameters } },
+      answer: serving((_path, query) => respond(query)),
+    });
+    return { ...here, ...(await here.run()) };
+  };
+  const number = (name, more) => inQuery(name, integer, more);
+
+  test.each([
+    ['pages from 0', [number('page')], ({ page = 0 }) => from(page * 3)],
+    ['a required page from 0', [number('pageNo', { required: true })], ({ pageNo }) => from(pageNo * 3)],
+    [
+      'a required page from 1',
+      [number('pageNo', { required: true })],
+      ({ pageNo }) => from(Math.max(pageNo - 1, 0) * 3),
+    ],
+    [
+      'a list that fits one page',
+      [number('page'), number('limit')],
+      ({ page = 1, limit = 50 }) => from((page - 1) * limit, limit),
+    ],
+    ['offsets', [number('offset')], ({ offset = 0 }) => ({ total: 7, items: from(offset) })],
+    ['offsets from 1', [number('startIndex')], ({ startIndex = 1 }) => from(Math.max(startIndex - 1, 0))],
+    [
+      'a cursor',
+      [inQuery('cursor')],
+      ({ cursor }) => ({ items: from(at(cursor)), meta: { next_cursor: after(at(cursor)) } }),
+    ],
+    ['a cursor without a field', [], ({ pageToken: c }) => ({ orders: from(at(c)), nextPageToken: after(at(c)) })],
+    [
+      'a cursor in a header, once pages are small',
+      [number('per_page')],
+      ({ next_token: c, per_page = 50 }) => ({
+        reply: { json: from(at(c), per_page), headers: { 'X-Shop-NextToken': after(at(c), per_page) } },
+      }),
+    ],
+    [
+      'the last id',
+      [inQuery('starting_after')],
+      ({ starting_after: id }) => {
+        const start = ORDERS.findIndex((order) => order.id === id) + 1;
+        return { data: from(start), has_more: start + 3 < 7 };
+      },
+    ],
+    [
+      'links',
+      [],
+      ({ p = 0 }) => ({
+        reply: { json: from(p), headers: p < 4 ? { link: `</orders?p=${Number(p) + 3}>; rel="next"` } : {} },
+      }),
+    ],
+  ])('%s', async (_name, parameters, respond) => {
+    const here = await listing(parameters, respond);
+    expect(here.kinds).toContain('pages');
+    expect(await here.call('list_orders')).toEqual(ORDERS);
+    expect((await here.run()).proposals).toEqual([]);
+  });
+
+  let clock = 0;
+  test.each([
+    ['is ignored', () => from(0)],
+    ['is ignored, while the items change', () => from(0).map((order) => ({ ...order, seen: clock++ }))],
+    ['gives nothing more', ({ page = 1 }) => (Number(page) === 1 ? from(0) : [])],
+    ['fails', ({ page = 1 }) => (Number(page) === 1 ? from(0) : undefined)],
+  ])('a page number that %s is not proposed', async (_name, respond) => {
+    expect((await listing([number('page')], respond)).kinds).not.toContain('pages');
+  });
+
+  test.each([
+    ['its own select', { tools: { list_orders: { result: { select: 'data.rows' } } } }],
+    ['a select that keeps fields back', { defaults: { result: { select: 'data.rows[].id' } } }],
+    ['a fixed page', { tools: { list_orders: { fixed: { 'query.page': 1 } } } }],
+    ['paging switched off', { defaults: { paginate: false } }],
+  ])('a tool with %s is not paged', async (_name, mapping) => {
+    expect((await (await learning({ mapping })).run()).kinds).not.toContain('pages');
+  });
+});
+
+test('ids that belong together come from one record, and go on to the next level', async () => {
+  const path = (...names) => names.map((name) => inPath(name));
+  const here = await learning({
+    operations: {
+      repos: { route: 'GET /repos' },
+      issues: { route: 'GET /repos/{owner}/{repo}/issues', parameters: path('owner', 'repo') },
+      issue: { route: 'GET /repos/{owner}/{repo}/issues/{index}', parameters: path('owner', 'repo', 'index') },
+      other: { route: 'GET /vats/{id}', parameters: path('id') },
+      act: { route: 'GET /do', parameters: [inQuery('action', { enum: ['delete', 'list'] }, { required: true })] },
+    },
+    answer: serving((url) =>
+      url === '/repos' ? [{ id: 5, name: 'notes', owner: { login: 'ada' } }] : [{ id: 9, number: 2 }],
+    ),
+  });
+  expect((await here.run()).withoutIds).toEqual(['other']);
+  expect(here.requests.map(({ url }) => url).sort()).toEqual([
+    '/do?action=list',
+    '/repos',
+    '/repos/ada/notes/issues',
+    '/repos/ada/notes/issues/2',
+  ]);
+});
+
+test('a base path is found, first among the folders of the definition', async () => {
+  const inner = shop();
+  const here = await learning({
+    answer: (request) => {
+      if (request.url === '/shop/docs/api.json') return { body: here.read('api.json') };
+      return request.url.startsWith('/shop/')
+        ? inner({ url: request.url.slice(5) })
+        : { body: '<html>Welcome', headers: { 'content-type': 'text/html' } };
+    },
+  });
+  const config = `services:\n  api:\n    spec: ${here.upstream.url}/shop/docs/api.json # live\n    prefix: ""\n`;
+  writeFileSync(join(here.folder, 'rpc2mcp.yaml'), config);
+  await here.run();
+  expect(here.requests.map(({ url }) => url).slice(1, 3)).toEqual(['/orders', '/shop/orders']);
+  expect(here.read('rpc2mcp.yaml')).toContain(`${config}    basePath: /shop\n`);
+  expect(await here.call('list_orders')).toEqual(ORDERS);
+  expect((await here.run()).proposals).toEqual([]);
+});
+
+test('a long list gets a view, dates a codec, and private values a comment', async () => {
+  const people = Array.from({ length: 30 }, (_, n) => ({
+    ...{ id: 1_700_000_000 + n, name: `Person ${n}`, status: 'active', bio: 'x'.repeat(400) },
+    ...{ contact: `p${n}@example.com`, password: 'hunter2', createdAt: 1_704_067_200_000, deletedAt: 0 },
+  }));
+  const here = await learning({
+    operations: { listPeople: { route: 'GET /people' } },
+    answer: serving(() => ({ total: 30, people })),
+  });
+  await here.run();
+  const { total, people: shown } = await here.call('list_people');
+  expect([total, shown.length]).toEqual([30, 30]);
+  expect(shown[0]).toMatchObject({ id: 1_700_000_000, name: 'Person 0', createdAt: '2024-01-01T00:00:00Z' });
+  expect(shown[0]).not.toHaveProperty('bio');
+  expect(Object.keys(here.mapping().tools.list_people.result.decode)).toEqual(['people[].createdAt']);
+  expect(here.mapping().groups).toBeUndefined();
+  const uncommented = parse(here.read('api.mapping.yaml').replace(/^( *)# /gm, '$1'));
+  expect(uncommented.groups).toEqual([{ match: '*', result: { redact: ['contact', 'password'] } }]);
+  expect((await here.run()).proposals).toEqual([]);
+});
+
+test('replies without a schema get one, in which keys that are data do not appear', async () => {
+  const here = await learning({
+    operations: { ...reads(1), described: { route: 'GET /described', reply: object({ a: string }) } },
+    answer: serving(() => ({
+      weight: 1,
+      gone: null,
+      users: { 'ada@example.com': 1 },
+      teams: { wombats: { size: 2 }, otters: { size: 3 } },
+      labels: { walrus: 'yes' },
+      owner: 'zelda',
+      seats: { zelda: 4 },
+    })),
+  });
+  await here.run();
+  expect(JSON.stringify(here.files())).not.toMatch(/ada@|wombats|otters|walrus|zelda/);
+  const [action, ...others] = parse(here.read('api.replies.yaml')).actions;
+  const { properties } = action.update.responses[200].content['application/json'].schema;
+  expect([properties.weight, properties.gone, others]).toEqual([{ type: 'number' }, {}, []]);
+  expect(properties.teams.additionalProperties.properties).toHaveProperty('size');
+  expect((await here.run()).proposals).toEqual([]);
+});
+
+describe('limits', () => {
+  test('it keeps to the number of calls, two at once, and a second run adds nothing', async () => {
+    let [open, most] = [0, 0];
+    const lists = Object.entries(reads(30)).map(([name, read]) => [
+      name,
+      { ...read, parameters: [inQuery('page', integer)] },
+    ]);
+    const here = await learning({
+      operations: Object.fromEntries(lists),
+      service: { retry: 3 },
+      answer: serving(async (_path, { page = 1 }) => {
+        most = Math.max(most, ++open);
+        await sleep(2);
+        open--;
+        return ORDERS.slice(page * 3 - 3, page * 3);
+      }),
+    });
+    expect(await here.run({ calls: 25 })).toMatchObject({ isAtLimit: true, kinds: expect.arrayContaining(['pages']) });
+    expect(here.requests.length).toBeLessThanOrEqual(25);
+    expect(most).toBeLessThanOrEqual(2);
+    expect((await here.run({ calls: 25 })).proposals).toEqual([]);
+  });
+
+  test('only chosen reads are called, and none that asks first', async () => {
+    const here = await learning({ operations: reads(3), mapping: { tools: { read1: { confirm: true } } } });
+    await here.run({ tools: ['read0', 'read1'] });
+    expect(here.requests.map(({ url }) => url)).toEqual(['/r0']);
+  });
+
+  test('without a read-only tool, it says how to mark some', async () => {
+    const here = await learning({ operations: { queryOrders: {}, cancelOrder: {} } });
+    await expect(here.run()).rejects.toThrow(/match: \["POST \/queryOrders"\]\n {4}readOnly: true/);
+  });
+
+  test.each([
+    ['refuses the credential', () => ({ status: 401, json: {} }), /refuses the credential \(HTTP 401/],
+    ['is overloaded', () => ({ status: 503, json: {} }), /unavailable \(HTTP 503/],
+    ['is slow', () => undefined, /too slow/],
+    ['goes down', (_request, response) => void response.destroy(), /cannot be reached/],
+  ])('a service that %s ends the run, with what it has', async (_name, trouble, cause) => {
+    const answer = (request, response, count) =>
+      count <= 2 ? { json: { data: { count } } } : trouble(request, response);
+    const here = await learning({ operations: reads(40), answer, service: { timeout: '400ms', retry: 3 } });
+    expect(await here.run()).toMatchObject({ cause: expect.stringMatching(cause), kinds: ['envelope', 'replies'] });
+    expect(here.requests.length).toBeLessThan(12);
+  });
+});
+
+describe('writing', () => {
+  const mapping = `\ufeff# Mine.
+version: 1
+groups:
+  - { match: createOrder, confirm: true } # asks
+tools:
+  get_order: # by id
+    result:
+      select: data.item # only this
+`.replaceAll('\n', '\r\n');
+
+  test('comments, line ends and keys that are set all stay', async () => {
+    const here = await learning({ mapping });
+    await here.run();
+    const lines = here.read('mapping.yaml').split('\r\n');
+    expect(lines.filter((line) => mapping.split('\r\n').includes(line)).join('\r\n')).toContain(
+      'select: data.item # only this',
+    );
+    expect(mapping.split('\r\n').filter((line) => !lines.includes(line))).toEqual([]);
+    expect(await here.call('get_order', { id: 'ZQ-1' })).toBe('teapot1');
+    expect(await here.call('list_orders')).toEqual(ORDERS);
+  });
+
+  test('a file that cannot be written leaves the others as they were', async () => {
+    const here = await learning({ mapping });
+    const [project, files] = [await here.open(), here.files()];
+    const draft = await draftProposals((await learn(project, await planLearning(project))).proposals);
+    draft.files[join(here.folder, 'api.json', 'inside')] = '';
+    await expect(writeDraft(project, draft)).rejects.toThrow('cannot be written');
+    expect(here.files()).toEqual(files);
+  });
+
+  test('the command sends nothing without a yes, and writes nothing without --write', async () => {
+    const here = await learning({ mapping });
+    const files = here.files();
+    const unasked = await runCli(['learn', '--write'], { cwd: here.folder });
+    expect([unasked.code, here.requests]).toEqual([1, []]);
+    expect(unasked.stdout).toMatch(/at most 200 requests.*list_orders, get_order/s);
+    const { code, stdout } = await runCli(['learn', '--yes'], { cwd: here.folder });
+    expect(stdout).toMatch(/^# list_orders comes in pages: .*\nmapping.yaml:\d+\n\+ {2}list_orders:\n/m);
+    expect([code, here.files()]).toEqual([0, files]);
+  });
+});
