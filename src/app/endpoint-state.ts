@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { ANY_HEADER } from '../auth/forwarded.js';
 import type { CallHost } from '../calls/call.js';
 import { type CodeTools, codeTools } from '../calls/code/code-tools.js';
 import { HandleSealer } from '../calls/handles.js';
@@ -103,7 +104,7 @@ export class EndpointState {
       toolset: name,
       vars: toolset?.vars ?? {},
       account: options.account,
-      passedOn: headersPassedOn(config.services),
+      passedOn: [...headersPassedOn(config.services), ...(options.localTools?.length ? [ANY_HEADER] : [])],
       secrets,
       handles: new HandleSealer(secret, config.handleLifetimeMs),
       store,

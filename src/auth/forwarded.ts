@@ -14,27 +14,31 @@ const isAboutRequest = (name: string): boolean =>
 /** One person's token is renewed, and their address changes. */
 const isPassing = (name: string): boolean => looksLikeCredential(name) || /forwarded(?:-for)?$|-ip$/.test(name);
 
-/** The inbound headers that some expressions read. `undefined` where one reads them all. */
-export function headersRead(readings: readonly Reading[]): string[] | undefined {
+/** Among the headers that are passed on, it stands for those that code or an expression over all of them may read. */
+export const ANY_HEADER = '*';
+
+const mayNameCaller = (name: string): boolean =>
+  name !== 'cookie' && (looksLikeCredential(name) || NAMES_PERSON.test(name) || /tenant|account/.test(name));
+
+/** The inbound headers that some expressions read. */
+export function headersRead(readings: readonly Reading[]): string[] {
   const paths = readings.flatMap(({ paths }) => paths).filter(([root = 'headers']) => root === 'headers');
-  return paths.some((path) => path.length < 2) ? undefined : [...new Set(paths.map(([, name = '']) => name))];
+  return [...new Set(paths.map(([, name = ANY_HEADER]) => name))];
 }
 
 /**
  * A digest of the headers that tell this caller from others, if there are any. `passedOn` names those that reach a
- * service; without it, any may. What changes for one person counts only where nothing lasting names them, since a
+ * service. What changes for one person counts only where nothing lasting names them, since a
  * handle must outlive a token.
  */
 export function forwardedBy(
   { caller, headers }: Partial<Pick<Identity, 'caller' | 'headers'>>,
-  passedOn: readonly string[] | undefined,
+  passedOn: readonly string[],
 ): string | undefined {
-  if (!headers || passedOn?.length === 0) return undefined;
-  const mayName = (name: string): boolean =>
-    name !== 'cookie' && (looksLikeCredential(name) || NAMES_PERSON.test(name) || /tenant|account/.test(name));
-  const names = (passedOn ?? Object.keys(headers).filter(mayName)).filter(
-    (name) => Object.hasOwn(headers, name) && !isAboutRequest(name),
-  );
+  if (!headers || passedOn.length === 0) return undefined;
+  const isPassedOn = (name: string): boolean =>
+    passedOn.includes(name) || (passedOn.includes(ANY_HEADER) && mayNameCaller(name));
+  const names = Object.keys(headers).filter((name) => isPassedOn(name) && !isAboutRequest(name));
   const lasting = names.filter((name) => !isPassing(name));
   const isNamed = caller?.iss !== undefined || lasting.some((name) => NAMES_PERSON.test(name));
   const telling = (isNamed ? lasting : names).toSorted();

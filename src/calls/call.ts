@@ -38,8 +38,8 @@ export interface CallHost {
   vars: JsonObject;
   /** The key that `--account` gave, for calls that have no caller. */
   account?: string | undefined;
-  /** The inbound headers that reach a service, and so tell callers apart. Absent where any may. */
-  passedOn?: readonly string[] | undefined;
+  /** The inbound headers that reach a service, and so tell callers apart. */
+  passedOn: readonly string[];
   secrets: Secrets;
   handles: HandleSealer;
   store: Store;

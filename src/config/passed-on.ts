@@ -15,7 +15,7 @@ function readingsOf({ settings, computedHeaders, login, mapping }: ServiceConfig
   ];
 }
 
-/** The inbound headers that decide what some services are sent. `undefined` where any may. */
-export function headersPassedOn(services: readonly ServiceConfig[]): string[] | undefined {
+/** The inbound headers that decide what some services are sent. */
+export function headersPassedOn(services: readonly ServiceConfig[]): string[] {
   return headersRead(services.flatMap(readingsOf));
 }

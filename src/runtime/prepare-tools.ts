@@ -39,6 +39,8 @@ export interface PrepareOptions {
   handleAfterMs?: number;
   /** What tools read as `vars`. */
   vars?: JsonObject;
+  /** Inbound headers that tell callers apart, beside those that are named like a user, a tenant or a credential. */
+  callerHeaders?: readonly string[];
 }
 
 /** The SDK only publishes it. Checking is left to `call`, which first repairs what is certain. */
@@ -60,7 +62,7 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
   checkDefinitions(tools);
   const { waitForJob: canResume = false, handleAfterMs, vars = {} } = options;
   const own = tools.map((definition) => handWritten(definition, canResume ? resumeWaiter : undefined));
-  const host = standaloneHost(vars, own);
+  const host = standaloneHost(vars, own, options.callerHeaders);
   return [...own, ...(canResume ? [waitTool((name) => host.find(name, ''))] : [])].map((tool) => {
     const { name, inputSchema, outputSchema, ...rest } = tool.publish('portable');
     return {

@@ -1,4 +1,5 @@
 import { randomBytes, randomUUID } from 'node:crypto';
+import { ANY_HEADER } from '../auth/forwarded.js';
 import type { Call, CallHost, Runner } from '../calls/call.js';
 import { runCall } from '../calls/chain.js';
 import { HandleSealer } from '../calls/handles.js';
@@ -33,7 +34,11 @@ export function secret(name: string, fallback?: string): string {
 
 const handles = new HandleSealer(randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
 
-export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): CallHost {
+export function standaloneHost(
+  vars: JsonObject,
+  tools: readonly Tool[] = [],
+  callerHeaders: readonly string[] = [],
+): CallHost {
   const find = async (name: string): Promise<Tool> => {
     const tool = tools.find((each) => each.name === name);
     if (tool) return tool;
@@ -44,7 +49,8 @@ export function standaloneHost(vars: JsonObject, tools: readonly Tool[] = []): C
   const keeping = { ...DEFAULT_CONFIG.keeping, lifetimeMs: 0 };
   const settings = { keeping, canReadOn: false, overview: false, confirmDestructive: false, handleAfterMs };
   const callTool: CallHost['callTool'] = async (name, args, request) => runCall(await find(name), args, request, host);
-  const host: CallHost = { toolset: undefined, vars, secrets, handles, store, find, callTool, ...settings };
+  const passedOn = [...callerHeaders.map((name) => name.toLowerCase()), ANY_HEADER];
+  const host: CallHost = { toolset: undefined, vars, passedOn, secrets, handles, store, find, callTool, ...settings };
   return host;
 }
 

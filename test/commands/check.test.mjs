@@ -143,3 +143,18 @@ test('instructions are measured in bytes, for the server and for each toolset', 
     expect.stringMatching(/^rpc2mcp.yaml:\d+ the instructions take 2,100 bytes/),
   ]);
 });
+
+test('every near miss is an error with its line', async () => {
+  const spec = orders();
+  spec.paths['/orders/{id}'].get.responses = { 200: { description: 'OK', ...json(object({ phone: string() })) } };
+  const here = project({
+    'api.json': spec,
+    'mapping.yaml':
+      'exclude: ["POST /ordres*"]\ntools:\n  get_order:\n    result: { redact: [phoen] }\n    audit: [ident]',
+    'rpc2mcp.yaml': config('toolsets:\n  desk: { exclude: [deleteOrder] }'),
+  });
+  const result = await here.json('check');
+  const places = of(result, 'stale-mapping').map(({ place }) => place);
+  expect(places).toEqual(['mapping.yaml:1', 'mapping.yaml:4', 'mapping.yaml:5', 'rpc2mcp.yaml:4']);
+  expect(of(result, 'unmatched-glob')).toEqual([]);
+});

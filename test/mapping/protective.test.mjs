@@ -4,7 +4,8 @@ import { expect, test } from 'vitest';
 import { folderWith } from '../support/cli.mjs';
 import { boolean, load, object, string } from '../support/spec.mjs';
 
-const customer = object({ phone: string, email: string, card_number: string, status: string, line1: string });
+const contact = object({ fax: string, home_street: string });
+const customer = object({ contact, phone: string, email: string, card_number: string, status: string, line1: string });
 const operations = {
   getCustomer: { route: 'GET /v1/customers', tags: ['customers'], reply: object({ customer, paid: boolean }) },
   deleteAll: { route: 'DELETE /v1/admin/data/all', tags: ['admin'], 'x-internal': true },
@@ -22,6 +23,9 @@ const steps = (when) => [
 test.each([
   [redacting('phoen'), /mapping\.yaml:\d+: redact: .*phoen\. Did you mean phone\?.*'"phoen"'/],
   [redacting('custmer.email'), /Did you mean customer/],
+  [redacting('card'), /Did you mean card_number/],
+  [redacting('customer.fax'), /Did you mean customer\.contact\.fax/],
+  [{ mapping: { tools: { get_customer: { result: { redact: 'street' } } } } }, /Did you mean home_street/],
   [redacting('crad_*'), /Did you mean card_number/],
   [redacting('phone email'), /Did you mean \[phone, email\]/],
   [redacting('phone|email'), /is a pattern.*'"phone\|email"'/],
@@ -49,6 +53,8 @@ test.each([
 test.each([
   redacting('"phoen"', 'ssn', 'line2', 'card_*', 'customer.EMAIL'),
   redacting('phone', 'phones'),
+  redacting('customer."fax"'),
+  redacting('customer.fax', 'fax'),
   excluding('"* /admn/**"'),
   inToolset('"deleteAll"'),
   inToolset('crm_export*'),

@@ -66,7 +66,7 @@ test('a glob hides keys in any spelling, and their labels in text', async () => 
 });
 
 test('a key that is part of a declared name gets a warning', async () => {
-  const operations = { run: { reply: object({ user: object({ phone_number: string, email: string }) }) } };
+  const operations = { run: { reply: object({ user: object({ phone_model: string, email: string }) }) } };
   const { logged } = await load({ operations, tool: { result: { redact: ['phone', 'user.EMAIL', 'ssn'] } } });
-  expect(logged).toEqual([expect.stringMatching(/no field phone\. Did you mean phone_number/)]);
+  expect(logged).toEqual([expect.stringMatching(/no field phone\. Did you mean phone_model/)]);
 });

@@ -26,12 +26,12 @@ test("a static token's claims decide what it sees, and the audit line has the ar
   const ann = await connectHttp(`${url}/mcp`, { token: 'token-of-ann' });
   for (const modern of [false, true]) {
     const bob = await connectHttp(`${url}/mcp`, { token: 'token-of-bob', modern });
+    expect(await toolNames(await connectHttp(`${url}/mcp`, { token: 'token-of-ann', modern }))).toContain('get_order');
     expect(await toolNames(bob)).not.toContain('get_order');
     expect((await bob.listResourceTemplates()).resourceTemplates).toEqual([]);
     const completing = { ref: { type: 'ref/resource', uri: 'orders://{id}' }, argument: { name: 'id', value: '' } };
     await expect(bob.complete(completing)).rejects.toThrow(/no resource template/);
   }
-  expect(await toolNames(ann)).toContain('get_order');
   await ann.readResource({ uri: 'orders://7' });
   await ann.callTool({ name: 'get_order', arguments: { id: '9' } });
   await ann.callTool({ name: 'delete_order', arguments: { tel: '5550100' } });

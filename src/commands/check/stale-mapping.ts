@@ -85,7 +85,9 @@ class Pruner {
         match: match.filter((rule) => !this.blames(rule, rule.selector)),
         rules: this.hasPruned ? rules : this.rules(rules),
       })),
-      tools: mapping.tools.filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name)),
+      tools: mapping.tools
+        .filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name))
+        .map((tool) => (this.hasPruned ? tool : { ...tool, rules: this.rules(tool.rules) })),
       stepsTools: mapping.stepsTools.filter(({ name, rules }) => this.hasPruned || !this.blames(rules, name)),
     };
   }

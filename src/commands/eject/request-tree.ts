@@ -1,3 +1,4 @@
+import { OWN_ARGUMENTS } from '../../mapping/rules.js';
 import { EACH, type FieldPath, type PathStep, startsWith } from '../../model/field-path.js';
 import { isObject } from '../../model/json.js';
 import type { Binding, Scope } from '../../schema/binding.js';
@@ -133,4 +134,9 @@ export function addConstants(root: Field, input: Shape, locked: readonly FieldPa
       field.at([key]).filling = { code: literal(value), isAlwaysThere: true, isConstant: true, isOpaque };
     }
   }
+}
+
+/** Whether a request's code reads `args`. One without `to` is read only by expressions. */
+export function fillsFields({ bindings }: Scope): boolean {
+  return bindings.some(({ paths: [[location]] }) => location !== OWN_ARGUMENTS);
 }

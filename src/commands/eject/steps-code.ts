@@ -7,6 +7,7 @@ import type { StepsTool } from '../../tools/steps/steps-tool.js';
 import { CallWriter } from './call-code.js';
 import { type Code, join } from './code.js';
 import { identifiers } from './names.js';
+import { fillsFields } from './request-tree.js';
 import { block, call, callAround, object, objectIfAny, quote } from './syntax.js';
 import type { ValueWriter } from './values.js';
 import { WrittenRules } from './written-rules.js';
@@ -42,7 +43,7 @@ export class StepsWriter {
   }
 
   get usesArguments(): boolean {
-    return this.tool.steps.some(({ name }) => this.tool.scopeOf(name).bindings.length > 0);
+    return this.tool.steps.some(({ name }) => fillsFields(this.tool.scopeOf(name)));
   }
 
   /** `service` is the identifier of the tool's service. */

@@ -4,6 +4,7 @@ import { confirmationOf } from '../../tools/tool.js';
 import { allowCode, allowOfTool } from './allow-code.js';
 import { CallWriter } from './call-code.js';
 import { type Code, sourceFile } from './code.js';
+import { fillsFields } from './request-tree.js';
 import { StepsWriter } from './steps-code.js';
 import { callAround, importFrom, literal, object, prose, quote } from './syntax.js';
 import type { ValueWriter } from './values.js';
@@ -29,7 +30,7 @@ function handlerOf(
   }
   const writer = new CallWriter(tool, written, values);
   const code = callAround(`${service}.call`, 'context', writer.write());
-  return { code, usesArguments: written.scope.bindings.length > 0, usesUuid: writer.usesUuid };
+  return { code, usesArguments: fillsFields(written.scope), usesUuid: writer.usesUuid };
 }
 
 /** The source of one tool. Throws a `SetupError` for a tool that cannot be ejected. */
