@@ -65,7 +65,7 @@ describe('an argument', () => {
   test('holds generic beans in a list as objects, with the defaults of their fields', async () => {
     const { send } = await start();
     const { plain, typed } = await send('takeDrafts', [{ id: 'D1' }]);
-    expect(typed.$[0].$class).toBe(classOf('Draft'));
+    expect(typed[0].$class).toBe(classOf('Draft'));
     expect(plain).toEqual([
       { id: 'D1', copies: 1000, limit: 5e9, signed: true, size: { name: 'LARGE' }, fee: { value: '0' }, tags: [] },
     ]);
