@@ -13,6 +13,7 @@ import { Redactor, redactedPaths } from '../privacy/redact.js';
 import { objectOf } from '../results/output-schema.js';
 import { outlineOf } from '../schema/outline.js';
 import type { Shape } from '../schema/shape.js';
+import { checkRespelledFields } from './check-respelled.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { shapeOfStep, type ToolStep } from './steps/step.js';
 import type { StepsTool } from './steps/steps-tool.js';
@@ -200,6 +201,7 @@ function checkLayer(layer: ToolRules, tools: readonly ConvertedTool[], others: r
       if (!(error instanceof SetupError)) throw error;
       throw new SetupError(`for ${tool.name}, ${error.reason}`, error);
     }
+    if (skipped.length > 0) checkRespelledFields(tool);
     for (const miss of skipped.filter(({ place }) => !foreign.has(place))) {
       // One line can hold several rules.
       const rule = `${miss.place} ${miss.path}`;

@@ -2,7 +2,7 @@ import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderWith } from '../support/cli.mjs';
-import { boolean, load, object, string } from '../support/spec.mjs';
+import { boolean, inQuery, load, object, string } from '../support/spec.mjs';
 
 const contact = object({ fax: string, home_street: string });
 const customer = object({ contact, phone: string, email: string, card_number: string, status: string, line1: string });
@@ -77,4 +77,15 @@ test('a shared folder may not hold the accounts, also behind a link', async () =
   symlinkSync(shared, files);
   const service = { accounts: join(shared, 'accounts.yaml') };
   await expect(load({ operations, service, config: { server: { files } } })).rejects.toThrow(/holds .*accounts\.yaml/);
+});
+
+test('a default that keeps a field from callers must cover its other spellings', async () => {
+  const spelled = { one: { parameters: [inQuery('tenantId')] }, two: { parameters: [inQuery('tenant_id')] } };
+  const loading = (more) => {
+    const fixed = { 'query.tenantId': { from: 'caller.tenant' }, ...more.fixed };
+    return load({ operations: spelled, mapping: { defaults: { ...more, fixed } } });
+  };
+  await expect(loading({})).rejects.toThrow(/query\.tenantId does not cover query\.tenant_id of two/);
+  for (const more of [{ fixed: { 'query.tenant_id': { from: 'caller.tenant' } } }, { args: { t: 'query.tenant_id' } }])
+    expect((await loading(more)).logged).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { Project } from '../../app/project.js';
+import { ANY_HEADER } from '../../auth/forwarded.js';
 import type { ServiceConfig } from '../../config/config.js';
 import type { JsonObject } from '../../model/json.js';
 import type { ToolSource } from '../../tools/tool-source.js';
@@ -79,10 +80,15 @@ function toolsIndex(entries: readonly { identifier: string; file: string }[]): s
 }
 
 /** What the server, which is the same in every project, needs to know of this one. */
-function settingsFile(name: string, waitsForJobs: boolean, vars: JsonObject, values: ValueWriter): string {
+function settingsFile(
+  name: string,
+  { waitsForJobs, vars, callerHeaders }: { waitsForJobs: boolean; vars: JsonObject; callerHeaders: string[] },
+  values: ValueWriter,
+): string {
   const options = objectIfAny([
     ['waitForJob', waitsForJobs ? 'true' : undefined],
     ['vars', Object.keys(vars).length > 0 ? values.field('', vars, vars) : undefined],
+    ['callerHeaders', callerHeaders.length > 0 ? literal(callerHeaders) : undefined],
   ]);
   return sourceFile(
     importFrom('rpc2mcp/runtime', [...values.helpers]),
@@ -131,7 +137,8 @@ export async function eject(project: Project, { name, globs, toolset, onTool }: 
 
   const vars = toolset === undefined ? {} : sectionOf(config, 'toolsets', toolset, 'vars');
   const waits = tools.some(({ canWait }) => canWait);
-  files['src/settings.ts'] = settingsFile(name, waits, vars, writerFor(toolset ?? ''));
+  const callerHeaders = state.host.passedOn.filter((header) => header !== ANY_HEADER);
+  files['src/settings.ts'] = settingsFile(name, { waitsForJobs: waits, vars, callerHeaders }, writerFor(toolset ?? ''));
   const moved = [...variables].flatMap(([variable, { replaces }]) =>
     replaces ? `The ${replaces} was not copied, as it may be a secret. Set ${variable} to it.` : [],
   );

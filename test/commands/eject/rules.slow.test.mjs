@@ -39,7 +39,7 @@ test('an ejected server keeps allow, the clock, and references in its accounts f
   });
   const env = { LIMIT: '100', ADA_TOKEN: 'made-up-9316', API_ACCOUNT: 'ada', API_ACCOUNTS: join(cwd, 'accounts.yaml') };
   const { folder, read } = await ejectAndBuild([], { cwd, env });
-  expect(read('src/tools/pay-back.ts')).toContain('env("LIMIT")');
+  expect(read('src/tools/pay_back.ts')).toContain('env("LIMIT")');
   const clients = [await serveStdio(['--account', 'ada'], { cwd, env }), await startEjected(folder, { env })];
   for (const client of clients)
     expect((await client.listTools()).tools.map(({ name }) => name)).not.toContain('in_production');
