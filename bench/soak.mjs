@@ -3,6 +3,7 @@
 import { parseArgs } from 'node:util';
 import { startRedis } from '../test/real/redis-server.mjs';
 import { soakCallers } from './soak/callers.mjs';
+import { soakReplicas } from './soak/replicas.mjs';
 import { soak } from './soak/run.mjs';
 import { figure, table } from './support/figures.mjs';
 import { using } from './support/program.mjs';
@@ -26,6 +27,15 @@ const CALLER_FAULTS = {
   spentTwice: 'Refresh tokens that were spent twice',
   secrets: 'Log lines and results with a secret',
   failedWithoutCause: 'Healthy calls that failed',
+};
+
+const REPLICA_FAULTS = {
+  altered: 'Records and values that were altered',
+  repeatedWrites: 'Writes that arrived twice',
+  stranded: 'Runs that were stranded',
+  misreported: 'Outcomes that misreport their writes',
+  crossed: 'Writes made as another caller',
+  leaks: 'Results with a hidden value',
 };
 
 const { values } = parseArgs({ options: { calls: { type: 'string', default: '100000' }, write: { type: 'boolean' } } });
@@ -75,7 +85,20 @@ record(
   values.write,
 );
 
-for (const [kind, details] of [...runs, many].flatMap(({ faults }) => Object.entries(faults))) {
+const orders = await using(startRedis(), ({ url }) => soakReplicas(Math.max(60, calls / 50), url));
+record(
+  'replicas',
+  table(
+    ['Measure', 'Two replicas'],
+    [
+      ...Object.entries(orders.counts),
+      ...Object.entries(REPLICA_FAULTS).map(([key, label]) => [label, orders.faults[key].length]),
+    ],
+  ),
+  values.write,
+);
+
+for (const [kind, details] of [...runs, many, orders].flatMap(({ faults }) => Object.entries(faults))) {
   for (const detail of details.slice(0, 5)) console.error(`${kind}: ${detail}`);
   if (details.length > 0) process.exitCode = 1;
 }

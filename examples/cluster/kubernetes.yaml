@@ -1,5 +1,6 @@
 # kubectl create secret generic rpc2mcp \
-#   --from-literal=RPC2MCP_SECRET="$(openssl rand -hex 32)" --from-literal=ASSISTANT_TOKEN="$(openssl rand -hex 32)"
+#   --from-literal=RPC2MCP_SECRET="$(openssl rand -hex 32)" --from-literal=ASSISTANT_TOKEN="$(openssl rand -hex 32)" \
+#   --from-literal=RPC2MCP_STORE=redis://redis:6379
 apiVersion: apps/v1
 kind: Deployment
 metadata:

@@ -65,7 +65,7 @@ export interface CallObserver {
   /** The call has passed every check and confirmation, and is about to run. */
   started?(ledger: Pick<Ledger, 'remarks'>): void;
   /** The call waits for a job. If this process dies, `wait_for_job` can go on from a handle that `seal` has given. */
-  resumable?: ((seal: () => string) => void) | undefined;
+  resumable?: ((seal: () => string) => Promise<void>) | undefined;
   /** Updates come thinned and increasing, and none follows the result. */
   progress?: ((update: ProgressUpdate) => void) | undefined;
   /** Whose credential a request carries: `shared`, or `KIND:NAME`. */

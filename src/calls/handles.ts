@@ -29,7 +29,7 @@ export class HandleSealer {
     const content = plain && tryParseExact(zlib().inflateRawSync(plain).toString());
     if (!Array.isArray(content)) {
       throw new Refusal(
-        `This ${kind} is not valid: it was altered, or a server with another secret made it. Pass it exactly as it was given.`,
+        `This ${kind} is not valid: it was altered, or a server with another secret made it, as happens after a restart without server.secret. Pass it exactly as it was given.`,
       );
     }
     const [holder, expiresAt, state = null] = content;

@@ -32,13 +32,16 @@ export async function callOrTask(
   let latest: ProgressUpdate | undefined;
   let remarks = (): string[] => [];
   let sealHandle: (() => string) | undefined;
+  let adopted: ReturnType<Tasks['adopt']> | undefined;
   let isDue = false;
   let isTask = false;
   const supervision: Supervision = {
     signal: abort.signal,
     stopWaiting: stopWaiting.signal,
-    resumable(seal) {
+    async resumable(seal) {
       sealHandle = seal;
+      const task = await adopted;
+      if (task) await tasks.renew(task.taskId);
     },
     started(ledger) {
       remarks = () => ledger.remarks(false);
@@ -68,7 +71,8 @@ export async function callOrTask(
   if (early) return early;
 
   const standing = () => ({ message: latest && inWords(latest), remarks: remarks(), handle: sealHandle?.() });
-  const task = await tasks.adopt({ result, standing, abort: onCancelled }, terms.owner);
+  adopted = tasks.adopt({ result, standing, abort: onCancelled }, terms.owner);
+  const task = await adopted;
   if (!task) {
     // Without a store, a job ends with a handle, as it does for a client that takes no tasks.
     stopWaiting.abort();

@@ -7,7 +7,7 @@ import {
   type StandardSchemaV1,
 } from '@modelcontextprotocol/server';
 import type { CallOutcome, CallRequest } from '../calls/call-request.js';
-import { messageOf, UnknownNameError } from '../model/errors.js';
+import { UnknownNameError } from '../model/errors.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { SignInLink } from '../model/sign-in.js';
 import type { Content, ToolResult } from '../results/output.js';
@@ -175,9 +175,6 @@ async function answerCall(
     return { ...result, content: result.content.map((block) => forRevision(block, revision)) };
   } catch (error) {
     if ((supervision ?? request.mcpReq).signal.aborted) throw error;
-    const { halt } = setup.runtime;
-    if (halt.aborted && error instanceof Error && error.name === 'AbortError')
-      return { ...refusal(messageOf(halt.reason)) };
     if (error instanceof UnknownNameError || error instanceof ProtocolError) throw toProtocolError(error, log);
     return { ...refusal(explain(error, log)) };
   }

@@ -45,8 +45,8 @@ function wordLoss({ remarks, handle }: RunRecord): string {
  * answer for it, and nobody but its owner can find it.
  */
 export class Tasks implements TaskStore {
-  /** The calls that this process runs, by the id of their run. */
-  readonly #running = new Map<string, { call: RunningCall; recorded: Promise<void> }>();
+  /** The calls that this process runs, by task id. */
+  readonly #running = new Map<string, { call: RunningCall; lease: Lease; recorded: Promise<void> }>();
 
   constructor(
     private readonly store: Store,
@@ -78,9 +78,15 @@ export class Tasks implements TaskStore {
       if (error instanceof StoreError) return undefined;
       throw error;
     }
-    const recorded = this.#record(lease, call).finally(() => this.#running.delete(run.id));
-    this.#running.set(run.id, { call, recorded });
+    const recorded = this.#record(lease, call).finally(() => this.#running.delete(taskId));
+    this.#running.set(taskId, { call, lease, recorded });
     return { ...this.#describe(taskId, lease.record), status: 'working', statusMessage: lease.record.message };
+  }
+
+  /** Writes at once how a task stands. If that fails, its lease tries again. */
+  async renew(taskId: string): Promise<void> {
+    const running = this.#running.get(taskId);
+    await running?.lease.update(running.call.standing()).catch(() => {});
   }
 
   /** The extension asks for this, and never calls it here. */
@@ -91,7 +97,7 @@ export class Tasks implements TaskStore {
   async get(taskId: string, access?: TaskAccess): Promise<DetailedTask | undefined> {
     const run = this.#runOf(taskId, access);
     let record = await run.read();
-    if (record && !record.ending && hasLapsed(record) && !this.#running.has(run.id))
+    if (record && !record.ending && hasLapsed(record) && !this.#running.has(taskId))
       record = await run.endLapsed({ status: 'failed', message: wordLoss(record) }, record);
     if (!record) return undefined;
     const { ending, remarks } = record;
@@ -118,7 +124,7 @@ export class Tasks implements TaskStore {
   async cancel(taskId: string, access?: TaskAccess): Promise<boolean> {
     const run = this.#runOf(taskId, access);
     const record = await run.end({ status: 'cancelled' });
-    if (record?.ending?.status === 'cancelled') this.#running.get(run.id)?.call.abort();
+    if (record?.ending?.status === 'cancelled') this.#running.get(taskId)?.call.abort();
     return record !== undefined;
   }
 

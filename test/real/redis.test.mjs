@@ -58,6 +58,16 @@ describe('the Redis store', () => {
   });
 });
 
+test('replicas agree on the epoch of a Redis, and see another once it has restarted', async () => {
+  const redis = await ownRedis();
+  const [one, other] = [storeAt(redis.url), storeAt(redis.url)];
+  const before = await one.epoch();
+  expect(await other.epoch()).toBe(before);
+  await redis.stop();
+  await ownRedis({ port: redis.port });
+  expect(await one.epoch()).not.toBe(before);
+});
+
 test('a Redis that hangs is given up on, and used again once it answers', async () => {
   const { url, child } = await ownRedis();
   const { results } = storeAt(url);

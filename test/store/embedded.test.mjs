@@ -2,7 +2,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync,
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { latch } from '../../src/model/latch.js';
 import { openStore } from '../../src/store/open-store.js';
+import { withLock } from '../../src/store/store.js';
 import { folderWith, runCli } from '../support/cli.mjs';
 import { openApi } from '../support/spec.mjs';
 import { storeSuite } from './store-suite.mjs';
@@ -76,4 +78,17 @@ test.each([
   expect(stderr).toMatch(message);
   expect(stderr).not.toContain('hunter2');
   expect(code).toBe(exitCode);
+});
+
+test('closing waits for the work under a lock, as a token refresh is', async () => {
+  const store = openStore();
+  const holding = latch();
+  void withLock(store.durable, 'ada', { lifetimeMs: 60_000 }, async () => {
+    holding.open();
+    await sleep(20);
+    await store.durable.set('ada', 'rotated', 60_000);
+  });
+  await holding.opened;
+  await store.close();
+  expect([readdirSync(folder).length, String(await openStore().durable.get('ada'))]).toEqual([1, 'rotated']);
 });

@@ -129,7 +129,7 @@ class JobWaiter {
     const { signal } = call;
     const [waitUntil, stopSignals] = until === undefined ? [call.waitUntil, call.stopSignals] : [until, []];
     if (call.onJob) await call.onJob(job);
-    else if (!call.isForProgram) call.observer.resumable?.(() => sealHandle(call, run.tool, job));
+    else if (!call.isForProgram) await call.observer.resumable?.(() => sealHandle(call, run.tool, job));
     const { everyMs = DEFAULT_EVERY_MS } = this.#rules;
     const stopAt = Math.min(waitUntil, first ? job.deadline : Math.max(job.deadline, Date.now() + LAST_LOOK_MS));
     const polled = await pollJob({

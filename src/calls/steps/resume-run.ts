@@ -74,6 +74,8 @@ export async function resumeRun(
   { outline, schema, goOn }: Resumption,
 ): Promise<Output> {
   const run = storedRun(call, String(handle.run));
+  const sealAnew = (): string => call.seal(HANDLE, handle);
+  await call.observer.resumable?.(sealAnew);
   for (;;) {
     const record = await run.read();
     if (!record) {
@@ -100,7 +102,7 @@ export async function resumeRun(
       else call.lease = await Lease.take(run, record);
       if (saved && call.lease) return goOn({ ...saved, job: saved.job && readJobState(saved.job) });
     } else if (Date.now() >= call.waitUntil || call.stopSignals.some(({ aborted }) => aborted)) {
-      return pendingOutput(call.seal(HANDLE, handle), { message: 'Another call is running these steps.' }, schema);
+      return pendingOutput(sealAnew(), { message: 'Another call is running these steps.' }, schema);
     } else await pause(LOOK_EVERY_MS, call.signal);
   }
 }

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { CredentialError, Rpc2McpError, UnavailableError } from '../../model/errors.js';
+import { CredentialError, UnavailableError } from '../../model/errors.js';
 import type { JsonObject } from '../../model/json.js';
 import { SignInNeeded } from '../../model/sign-in.js';
 import type { Answer, Output } from '../../results/output.js';
 import type { OutputSchema } from '../../results/output-schema.js';
-import { Lease } from '../../store/lease.js';
+import { Lease, LeaseLost } from '../../store/lease.js';
 import { StoreError } from '../../store/store.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Call } from '../call.js';
-import { PartFailure, ServiceFailure } from '../faults.js';
+import { PartFailure, ServiceFailure, StepFailure } from '../faults.js';
 import type { JobState } from '../operation/job-state.js';
 import type { OperationRun } from '../operation/operation-run.js';
 import { pendingOutput, type Running, sealHandle, waitForJob } from '../operation/waiting.js';
@@ -38,9 +38,9 @@ export interface Parked {
 }
 
 /** A fault that says nothing about the request itself, so that a later try may succeed. */
-function isPassing(error: unknown): error is Rpc2McpError {
+function isPassing(error: unknown): boolean {
   if (error instanceof ServiceFailure) return PASSING_STATUS.test(String(error.facts.reply?.status));
-  return [UnavailableError, CredentialError, SignInNeeded, StoreError].some((kind) => error instanceof kind);
+  return [UnavailableError, CredentialError, SignInNeeded, StoreError, LeaseLost].some((kind) => error instanceof kind);
 }
 
 /**
@@ -67,10 +67,10 @@ export class TurnTaker {
     this.#job = job;
     run.call.onJob = (started) => this.#noteJob(started);
     try {
-      if (!job && call.lease) {
-        if (call.hangUp?.aborted) return await this.#pause(call.lease);
-        await this.#beforeRequest(call.lease);
-      }
+      const isToStop = !job && run.call.stopSignals.some(({ aborted }) => aborted);
+      const paused = isToStop && (await this.#pause());
+      if (paused) return paused;
+      if (!job && call.lease) await this.#beforeRequest(call.lease);
       let ended = await (job ? waitForJob(run, job) : send());
       while (ended.kind === 'running') {
         const parked = await this.#park(ended);
@@ -79,14 +79,19 @@ export class TurnTaker {
       }
       return ended;
     } catch (error) {
-      const isRepeatable = this.#job
-        ? !(error instanceof ServiceFailure)
-        : run.tool.readOnly || run.sending.state === 'unsent';
-      if (!call.lease || !isRepeatable) throw error;
-      const isHalted = call.request.halt?.aborted;
-      if (!isHalted && !isPassing(error)) throw error;
-      return this.#pause(call.lease, isHalted ? undefined : error);
+      const paused = this.#mayTryAgain(error) && (await this.#pause(error));
+      if (paused) return paused;
+      throw error;
     }
+  }
+
+  /** Whether this turn can be taken again after `error` without repeating a write, and may then go better. */
+  #mayTryAgain(error: unknown): boolean {
+    const { signal, request, store } = this.#call;
+    const { tool, sending } = this.run;
+    // Once there is a job, the service's own verdict is about that job.
+    const isRepeatable = this.#job ? !(error instanceof ServiceFailure) : tool.readOnly || sending.state === 'unsent';
+    return isRepeatable && (signal.aborted ? request.halt?.aborted === true && store.isShared : isPassing(error));
   }
 
   async #beforeRequest(lease: Lease): Promise<void> {
@@ -104,7 +109,7 @@ export class TurnTaker {
     const isTask = call.observer.resumable !== undefined && !call.isForProgram && call.store.isShared;
     const lease = isNew && (call.lease || isTask) ? await this.#save().catch(unlessStoreFailed) : call.lease;
     const state = lease && isTask && this.#handleState(lease);
-    if (state) call.observer.resumable?.(() => sealHandle(call, this.run.tool, state));
+    if (state) await call.observer.resumable?.(() => sealHandle(call, this.run.tool, state));
   }
 
   async #save(): Promise<Lease> {
@@ -117,12 +122,12 @@ export class TurnTaker {
     return lease;
   }
 
-  #handleState({ run, record }: Lease): RunHandle & JsonObject {
+  #handleState({ run }: Lease): RunHandle & JsonObject {
     const { position, item } = this.turn;
     const isStepSent = this.#job !== undefined && (!item || item.index + 1 === item.count);
     const rest = this.course.steps.slice(position + (isStepSent ? 1 : 0));
     const ahead = rest.flatMap(({ name, mapped }) => (mapped.readOnly ? [] : name));
-    return { ...this.course.inHandle?.(), run: run.id, remarks: record.remarks, ahead };
+    return { ...this.course.inHandle?.(), run: run.id, remarks: this.#call.ledger.remarks(false), ahead };
   }
 
   /** Gives the state for the handle. */
@@ -159,19 +164,28 @@ export class TurnTaker {
     const state = await this.#release(lease, isSaved);
     if (!call.request.halt?.aborted || call.store.isShared) return parked(state);
     const stop = 'The server is stopping. Without server.store, no later step can run once it has.';
-    return parked(state, { ...running, progress: { message: [stop, ...lease.record.remarks].join(' ') } });
+    return parked(state, { ...running, progress: { message: [stop, ...call.ledger.remarks(false)].join(' ') } });
   }
 
-  /** Parks the run where no job made it wait: the caller or the server has left, or `fault` may pass. */
-  async #pause(lease: Lease, fault?: unknown): Promise<Parked> {
-    const { results, schema } = this.course;
-    const handle = sealHandle(this.#call, this.run.tool, await this.#release(lease, false));
+  /**
+   * Parks the run where no job made it wait: the caller or the server is leaving, or `fault` may pass. `undefined` if
+   * the caller loses nothing by starting anew, or could not use a handle.
+   */
+  async #pause(fault?: unknown): Promise<Parked | undefined> {
+    const call = this.#call;
+    const { results, steps, schema } = this.course;
+    // `wait_for_job` is offered only beside tools that can wait.
+    const isWorthIt = call.ledger.hasWritten && call.canResume && steps.some(({ mapped }) => mapped.canWait);
+    const held = call.lease;
+    const lease = held ?? (isWorthIt ? await this.#save().catch(unlessStoreFailed) : undefined);
+    if (!lease) return undefined;
+    const handle = sealHandle(call, this.run.tool, await this.#release(lease, !held));
     const blamed = results.blame(this.turn, fault);
     const wayOn = `The steps are not over, so do not start them again. To go on, call wait_for_job with handle: "${handle}"`;
     return {
       kind: 'parked',
       output() {
-        if (blamed instanceof Rpc2McpError) throw new PartFailure(`${results.call.name} is held up`, blamed, [wayOn]);
+        if (blamed instanceof StepFailure) throw new PartFailure(`${call.name} is held up`, blamed, [wayOn]);
         return pendingOutput(handle, {}, schema);
       },
     };
