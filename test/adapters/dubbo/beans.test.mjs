@@ -38,7 +38,7 @@ describe('a result', () => {
   test.each([
     ['fluent', object('Fluent', { name: 'Ann', passwordHash: 'x', addedLater: 'x' }), { name: 'Ann' }],
     ['fluent', { $class: 'com.acme.impl.Proxy', $: { name: 'Ann', session: 'x' } }, { name: 'Ann' }],
-    ['contact', object('Contact', { name: 'Ann', phone: '5550123' }), { name: 'Ann' }],
+    ['contact', object('Contact', { id: 7, title: 'Dr', phone: '5550123' }), { id: 7, title: 'Dr' }],
     ['failed', object('Outcome', { error: 'no', payload: null }), { error: 'no', data: null }],
     ['optional', { class: 'java.util.Optional', present: false, empty: true }, null],
   ])('of %s has only what a consumer could read of %j', async (method, result, shown) => {
@@ -69,7 +69,7 @@ describe('an argument', () => {
     expect(plain).toEqual([
       { id: 'D1', copies: 1000, limit: 5e9, signed: true, size: { name: 'LARGE' }, fee: { value: '0' }, tags: [] },
     ]);
-    await expect(send('takeDrafts', [{}])).rejects.toThrow(/value\[0\].id.*required here/);
+    await expect(send('takeDrafts', [{}])).rejects.toMatchObject({ path: ['body', 'value', 0, 'id'] });
   });
 
   test('is an object only if its constructor may refuse null', async () => {

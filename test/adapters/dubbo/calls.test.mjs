@@ -120,6 +120,7 @@ test.each([
   ['a timeout of the provider', statusFrame(31, 'Waiting timed out'), true],
   ['a timeout behind it', exceptionFrame('org.apache.dubbo.rpc.RpcException', 'Invoke remote method timeout.'), true],
   ['a failure of no known cause', statusFrame(80, 'Something broke'), true],
+  ['a limit of calls', statusFrame(70, 'Failed to invoke service a.B.c because exceed max service tps.'), false],
   ['an exception of the service', exceptionFrame('com.acme.SoldOut', 'No tea'), false],
   ['a refusal in an unknown serialization', frame(8, 100, Buffer.of(1, 2, 3)), false],
 ])('whether %s leaves a write in doubt', async (_name, response, inDoubt) => {

@@ -82,8 +82,8 @@ describe.each(RELEASES)('Dubbo %s', (release) => {
   });
 
   test('a field that its getter masks is left out', async () => {
-    expect(oracle.contact.value).toEqual({ name: 'Ann', phone: '555****' });
-    expect((await (await open()).call('contact', {})).body.value).toEqual({ name: 'Ann' });
+    expect(oracle.contact.value).toEqual({ id: 7, title: 'Dr', name: 'Ann', phone: '555****' });
+    expect((await (await open()).call('contact', {})).body.value).toEqual({ id: 7, title: 'Dr', name: 'Ann' });
   });
 
   test.skipIf(release === '2.7')('a subclass that is on no allow list is refused with the remedy', async () => {

@@ -67,6 +67,12 @@ const EARLY_CAUSES: readonly Cause[] = [
     isTransient: true,
   },
   {
+    message: /exceed max service tps|The service using threads greater than/,
+    remedy:
+      'The provider is at its limit of calls, and the call did not run. Try again later, or lower limits.concurrency.',
+    isTransient: true,
+  },
+  {
     statuses: [60],
     message: /Not found exported service|Service \S+ with version \S+ not found|Service not found/,
     remedy:
@@ -114,7 +120,7 @@ const ECHOED_REQUEST = / ?, (?:channel: consumer:|message:RpcInvocation|consumer
 const ECHOED_RESULT = /(?<=^Failed to send response): .*\](?=, cause: )/s;
 /** On JDK 17, Dubbo 3.2 cannot write any exception with Hessian2, so the service's own is known only from that print. */
 const ECHOED_EXCEPTION =
-  /^Failed to send response: [^[]*\[[^[]*\[value=null, exception=(?:[\w.]+\.GenericException: )?([\w.$]+)(?:: (.*?))?(?:\n\1\b|\n\s+at |\]\], cause: )/s;
+  /^Failed to send response: [^[]*\[[^[]*\[value=null, exception=(?:[\w.]+\.GenericException: )?(\w+\.[\w.$]+)(?:: (.*?))?(?:\n\1\b|\n\s+at |\]\], cause: )/s;
 
 /** A failure that is not known to come before the method leaves a write in doubt. */
 function causeOf(status: number, text: string): Partial<Cause> & { inDoubt: boolean } {

@@ -9,7 +9,6 @@ import {
   type JavaClass,
   type JavaField,
   type JavaMethod,
-  OBJECT,
 } from './java-class.js';
 import { parseClassSignature, parseFieldSignature, parseMethodSignature } from './signature.js';
 
@@ -80,11 +79,13 @@ function methodOf({ name, descriptor, attributes }: Member): JavaMethod {
   };
 }
 
-/** That of a superclass may check them too. */
-function checksArguments({ descriptor, attributes }: Member, hasSuperclass: boolean): boolean {
-  if (descriptor.startsWith('()')) return false;
-  const code = attributes.code();
-  return hasSuperclass || Boolean(code?.throws || code?.calls.some((name) => name !== CONSTRUCTOR));
+/** A parameter that it does not store goes to another constructor, which may check it. */
+function checksArguments({ descriptor, attributes }: Member): boolean {
+  const count = parseMethodSignature(descriptor).parameters.length;
+  const code = count > 0 ? attributes.code() : undefined;
+  return (
+    code !== undefined && (code.throws || code.writes.size < count || code.calls.some((name) => name !== CONSTRUCTOR))
+  );
 }
 
 /** Every constructor runs the fields' initializers. What one with parameters stores beside literals is its arguments. */
@@ -134,7 +135,7 @@ export function readClassFile(bytes: Buffer): JavaClass {
     methods: methods
       .filter((method) => isOfInstance(method) && method.flags & PUBLIC && method.name !== CONSTRUCTOR)
       .map(methodOf),
-    checksArguments: constructors.every((method) => checksArguments(method, superclass[0] !== OBJECT.name)),
+    checksArguments: constructors.every(checksArguments),
     annotations: attributes.annotations(),
   };
 }

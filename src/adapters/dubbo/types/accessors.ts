@@ -20,7 +20,8 @@ function keyOf({ name }: JavaMethod): string | undefined {
 }
 
 /** Calls that leave a text as good as it was. After any other, a getter may give a masked form of its field. */
-const KEEPS_TEXT = /^(?:trim|strip|intern|isEmpty|isBlank|ofNullable|defaultString|nullToEmpty)$/;
+const KEEPS_TEXT =
+  /^(?:trim\w*|strip|intern|is(?:Not)?(?:Empty|Blank|Null)|of|ofNullable|orElse|default\w+|nullToEmpty|requireNonNull\w*|checkNotNull|throw\w+)$/;
 const OF_OBJECT = ['toString', 'hashCode'];
 const FAILS = /^(?:orElseThrow|requireNonNull|checkNotNull|checkState)$|^throw[A-Z]/;
 
@@ -34,12 +35,22 @@ function exposes(method: JavaMethod, field: JavaField): boolean {
   return erasureOf(field.type) !== 'java.lang.String' || code.calls.every((called) => KEEPS_TEXT.test(called));
 }
 
+/** By name, the code that runs: a class's before an interface's, and not an override that only calls `super`. */
+function methodsWithoutParameters(ancestors: readonly Ancestor[]): Map<string, JavaMethod> {
+  const classesFirst = ancestors.toSorted((a, b) => Number(b.isSuperclass) - Number(a.isSuperclass));
+  const methods = new Map<string, JavaMethod>();
+  for (const method of classesFirst.flatMap(({ declared }) => declared?.methods ?? [])) {
+    const nearer = methods.get(method.name);
+    const callsSuper = nearer?.code?.reads.length === 0 && nearer.code.calls.join() === method.name;
+    if (method.parameters.length === 0 && (!nearer || callsSuper)) methods.set(method.name, method);
+  }
+  return methods;
+}
+
 /** `undefined` where the definition does not tell the methods. */
 export function accessorsOf(ancestors: readonly Ancestor[]): Accessors | undefined {
   if (!ancestors[0]?.declared?.methods) return undefined;
-  const methods = new Map<string, JavaMethod>();
-  for (const method of ancestors.flatMap(({ declared }) => declared?.methods ?? []))
-    if (method.parameters.length === 0 && !methods.has(method.name)) methods.set(method.name, method);
+  const methods = methodsWithoutParameters(ancestors);
   const readers = [...methods.values()].filter(
     ({ name, result }) => !OF_OBJECT.includes(name) && erasureOf(result) !== 'void',
   );

@@ -144,11 +144,28 @@ public interface Beans {
     private String id = UUID.randomUUID().toString();
   }
 
+  interface Identified {
+    long getId();
+  }
+
+  @Getter
+  class Entity implements Serializable {
+    private long id = 7;
+  }
+
+  @Getter
+  class Person extends Entity {
+    private String title = "Dr";
+  }
+
   @Setter
   @Accessors(fluent = true)
-  class Contact implements Serializable {
+  class Contact extends Person implements Identified {
     @Getter private String name;
     private String phone;
+
+    @Override
+    public String getTitle() { return super.getTitle(); }
 
     public String getPhone() { return phone.substring(0, 3) + "****"; }
   }
