@@ -3,11 +3,12 @@ import type { ServiceSettings } from '../model/service-settings.js';
 import { dubbo, hessian } from './dubbo/declaration.js';
 import { graphql } from './graphql/declaration.js';
 import { grpc } from './grpc/declaration.js';
+import { odata } from './odata/declaration.js';
 import { openapi } from './openapi/declaration.js';
 import { soap } from './soap/declaration.js';
 
 /** Where two claim a service alike, the first has it. OpenAPI stays last, since other definitions may mention it. */
-const DECLARED = [grpc, dubbo, hessian, soap, graphql, openapi] as const;
+const DECLARED = [grpc, dubbo, hessian, soap, odata, graphql, openapi] as const;
 
 export const BUILT_IN_ADAPTERS: readonly Adapter[] = DECLARED;
 

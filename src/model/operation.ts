@@ -91,8 +91,6 @@ export interface Boundaries {
    */
   readonly isNarrowed: boolean;
   readonly reach: readonly ReachRule[];
-  /** Whether `include` or `exclude` gives this operation no automatic tool. */
-  leavesOut(operation: Operation): boolean;
   /** Whether `exclude` itself selects this operation. */
   excludes(operation: Operation): boolean;
   /** The keys that lead to each redacted value, as the mapping spells them. A path may start at any depth. */
@@ -101,8 +99,6 @@ export interface Boundaries {
   redacts(name: string): boolean;
   /** The mapping's `select`. It may filter by any field, so a caller must not take one away from it. */
   readonly select: Reading | undefined;
-  /** Whether other rules read the result before a caller does, as `ok` and later steps do. */
-  readonly isReadByRules: boolean;
   /** The fields of the result that the mapping's expressions name, with lists passed through. */
   readonly pathsRead: readonly (readonly string[])[];
   /** The value of a field that the mapping fixes to a literal, and where it does so. */

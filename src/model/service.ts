@@ -29,6 +29,8 @@ export interface SendOptions {
   authValues?: AuthValues | undefined;
   /** Of this caller's session, where the service has a `login`. They win over the request's own cookies. */
   cookies?: CookieJar | undefined;
+  /** Differs for each caller. An adapter keeps under it what belongs to one of them, such as a CSRF token. */
+  owner?: string | undefined;
   /** For `follow` and `cancelJob`, which have no request: fields that must go along, such as a tenant's header. */
   carried?: Pick<Request, 'query' | 'header' | 'cookie'> | undefined;
   contentType?: string | undefined;

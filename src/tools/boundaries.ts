@@ -1,6 +1,6 @@
 import { fieldsReached } from '../mapping/fields-reached.js';
 import { allRulesOf, type Mapping, type ToolRules } from '../mapping/rules.js';
-import { anySelects, isOffered } from '../mapping/selector.js';
+import { anySelects } from '../mapping/selector.js';
 import { type FieldPath, startsWith } from '../model/field-path.js';
 import type { Boundaries, Bounded } from '../model/operation.js';
 import { reads } from '../model/reading.js';
@@ -53,19 +53,17 @@ function pathsReadBy({ result: { select, ok, view }, paginate, asStep }: ToolRul
 /** `rules` are those of a tool or a step, with their defaults. */
 export function boundariesOf(source: ToolSource, { filters = [] }: Bounded, rules: ToolRules): Boundaries {
   const { mapping } = source;
-  const { result, reach, fixed, paginate, wait, asStep } = rules;
+  const { result, reach, fixed, asStep } = rules;
   const redacted = result.redact ?? [];
   const redactor = new Redactor(redacted);
   const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixesAny(mapping, filters);
   return {
     isNarrowed: isPartial || lacksGuard(source, rules) || reach !== undefined || asStep?.isSelected === true,
     reach: reach ?? [],
-    leavesOut: (operation) => !isOffered(operation, mapping),
     excludes: (operation) => anySelects(mapping.exclude, operation),
     redactedPaths: redactedPaths(redacted),
     redacts: (name) => redactor.hides(name),
     select: result.select ?? undefined,
-    isReadByRules: Boolean(asStep || result.ok || wait || (paginate && (paginate.next || paginate.items))),
     pathsRead: pathsReadBy(rules),
     literalAt(field) {
       const rule = fixed.find(({ path }) => path.length === field.length && startsWith(folded(field), folded(path)));

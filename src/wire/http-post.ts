@@ -5,16 +5,13 @@ import type { Request } from '../model/operation.js';
 import type { HttpRequest } from './http-exchange.js';
 import { checkRequestHeader, withFields } from './http-fields.js';
 
+type AddedFields = Pick<Request, 'header' | 'query' | 'cookie'>;
+
 /**
- * The POST of a protocol that has one address and says all in the body. Its definitions have no headers, query fields or
- * cookies, but a mapping or a login may add some for a gateway. Throws a `FieldError` for one that cannot be sent.
+ * The request with fields that its definition does not have, which a mapping or a login adds for a gateway.
+ * Throws a `FieldError` for one that cannot be sent.
  */
-export function postTo(
-  { origin, pathname, search }: URL,
-  headers: Record<string, string>,
-  body: Buffer,
-  added: Pick<Request, 'header' | 'query' | 'cookie'>,
-): HttpRequest {
+export function withAddedFields(request: HttpRequest, added: AddedFields): HttpRequest {
   const fields: Credential[] = [];
   for (const place of ['header', 'query', 'cookie'] as const) {
     for (const [name, given] of Object.entries(added[place] ?? {})) {
@@ -25,6 +22,16 @@ export function postTo(
       fields.push({ in: place, name, value });
     }
   }
+  return withFields(request, fields);
+}
+
+/** The POST of a protocol that has one address and says all in the body. */
+export function postTo(
+  { origin, pathname, search }: URL,
+  headers: Record<string, string>,
+  body: Buffer,
+  added: AddedFields,
+): HttpRequest {
   const withLength = { 'content-length': String(body.length), ...headers };
-  return withFields({ method: 'POST', origin, path: pathname + search, headers: withLength, body }, fields);
+  return withAddedFields({ method: 'POST', origin, path: pathname + search, headers: withLength, body }, added);
 }

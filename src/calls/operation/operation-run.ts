@@ -8,7 +8,7 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { saysItFailed } from '../../model/envelope.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
-import type { Identity } from '../../model/identity.js';
+import { type Identity, ownerOf } from '../../model/identity.js';
 import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
@@ -173,6 +173,7 @@ export class OperationRun {
         redacted: this.tool.redactor,
         spellOut: numbers.hasDecimals ? numbers.spellOut : undefined,
         boundaries,
+        owner: ownerOf(identity),
         // What a login sets is not the caller's either, even where the operation does not declare it.
         locked: source.login ? [...plan.locked, ...source.login.set.map(({ path }) => path)] : plan.locked,
         ...more,

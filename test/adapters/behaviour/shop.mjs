@@ -10,6 +10,7 @@ import { grpcError, startGrpcServer, status } from '../../support/grpc-server.mj
 import { startUpstream } from '../../support/upstream.mjs';
 import { GRAPHQL } from './graphql-shop.mjs';
 import { DUBBO, HESSIAN } from './java-shop.mjs';
+import { ODATA } from './odata-shop.mjs';
 import { SOAP } from './soap-shop.mjs';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -102,7 +103,7 @@ export const GRPC = {
   select: (method) => `shop.v1.ShopService/${method}`,
   notFound: 'NOT_FOUND',
 };
-export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP, GRAPHQL];
+export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP, GRAPHQL, ODATA];
 export const STREAM_KINDS = [
   { ...OPENAPI, name: 'NDJSON' },
   { ...OPENAPI, name: 'SSE', start: (handlers) => startHttp(handlers, 'text/event-stream') },
