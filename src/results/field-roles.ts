@@ -9,7 +9,7 @@ const ROLES: readonly (readonly [Role, RegExp])[] = [
   ['id', /^(?:id|iid|uid|uuid|guid|gid|sid|pk|key|number|no|nr|num|code|sha|identifier|sku)$/],
   [
     'name',
-    /(?:^|_)(?:name|title|subject|login|username|nickname|hostname|filename|headline)$|^(?:label|slug|summary|handle|path|symbol|ref)$/,
+    /(?:^|_)(?:name|title|subject|login|username|nickname|hostname|filename|headline)$|^(?:names|label|slug|summary|handle|path|symbol|ref)$/,
   ],
   [
     'state',
@@ -45,3 +45,6 @@ export function roleOf(name: string): Role {
 
 /** Whether an object with this key is a thing of its own, and no mere part or envelope. */
 export const isIdentity = (name: string): boolean => /^[_@]?(?:id|uid|uuid|guid)$/i.test(name);
+
+/** Whether an object with this key is one record, whatever it holds. */
+export const namesRecord = (name: string): boolean => isIdentity(name) || /^(?:name|(?:.*[.@_])?etag)$/i.test(name);

@@ -56,7 +56,7 @@ async function bySelect(call: Recipient, select: Expression, whole: WholeValue, 
   const { value, isPlain } = whole;
   const selection = await runSelect(call, select, { value, text: isPlain ? JSON.stringify(value) : whole.text });
   const found = 'found' in selection ? selection.found : null;
-  const remark = remarkOn(selection, select, () => value);
+  const remark = remarkOn(selection, () => value);
   if (!remark) return { value: found, by: select };
   const handle = await whole.keep();
   const wayOn = typeof handle === 'string' ? ` To select again, call ${READ_RESULT} with handle: "${handle}".` : '';
@@ -74,9 +74,12 @@ export function viewed({ view, reply, redactor }: Answer, value: Json): Json {
   }
 }
 
+/** Loaded with the first long list. */
+let overviewModule: typeof import('./overview/overview.js') | undefined;
+
 async function byOverview(call: Recipient, whole: WholeValue): Promise<Narrowed | undefined> {
-  const { overviewOf } = await import('./overview/overview.js');
-  const overview = overviewOf(whole.value, whole.text.length, whole.maxChars);
+  overviewModule ??= await import('./overview/overview.js');
+  const overview = overviewModule.overviewOf(whole.value, whole.text.length, whole.maxChars);
   const handle = overview && (await whole.keep());
   if (!overview || typeof handle !== 'string') return undefined;
   call.privacy.noteShortened(overview.value, whole.value);

@@ -4,7 +4,7 @@ import { clip, firstSentence, plainProse } from '../schema/prose.js';
 import type { Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
 import { selectFor } from './cut.js';
-import { isIdentity, type Role, roleOf } from './field-roles.js';
+import { isIdentity, type Role, roleOf, wordsOf } from './field-roles.js';
 
 // The fields of a result in a line, such as `{total, items[]{id, state(open|closed), author{login, …}}}`.
 
@@ -13,6 +13,7 @@ export interface Outlined {
   /** `[]` for each list around its fields, and `.*` for each map. */
   marks: string;
   fields?: (() => (readonly [string, Outlined])[]) | undefined;
+  isRequired?: boolean | undefined;
   /** Its few values. */
   values?: string | undefined;
   meaning?: (() => string) | undefined;
@@ -24,6 +25,7 @@ interface Entry {
   parent: Entry | undefined;
   /** What its fields lose in worth by lying this deep. */
   distance: number;
+  level: number;
   worth: number;
   isShown: boolean;
   hints: string[];
@@ -41,8 +43,10 @@ const WORTH: Record<Role, number> = {
   reference: 4,
   link: 0,
 };
-const STRUCTURE_WORTH = 5.8;
-const PER_LEVEL = 1.4;
+const STRUCTURE_WORTH = 5.2;
+const PER_LEVEL = 1.2;
+/** Each field that is named lowers its siblings by this, so that one large structure does not take all the room. */
+const PER_SIBLING = 0.12;
 /** A reply that is mostly one list has few fields around it. */
 const MAX_ENVELOPE_FIELDS = 8;
 /** Of a list, so many items are read for their fields, and of an object so many fields. */
@@ -52,19 +56,38 @@ const MAX_MEANING_CHARS = 70;
 
 const labelOf = ({ name, of, parent }: Entry): string => `${parent ? selectFor([name.slice(0, 80)]) : ''}${of.marks}`;
 
+function ownWorth(name: string, { fields, isRequired }: Outlined): number {
+  const role = roleOf(name);
+  if (role === 'link') return WORTH.link;
+  // `schedulerName` is seldom what names a record, nor `resizeStatus` its state.
+  const isQualified = (role === 'name' || role === 'state' || role === 'kind') && wordsOf(name).includes('_');
+  const worth = isQualified ? WORTH.other + 0.4 : WORTH[role];
+  return Math.max(worth, fields ? STRUCTURE_WORTH : 0) + (isRequired ? 1.5 : 0);
+}
+
 function open(entry: Entry): Entry[] {
   const fields = entry.of.fields?.().slice(0, MAX_READ) ?? [];
   const isThing = fields.some(([name]) => isIdentity(name));
   const isEnvelope = !entry.parent && !entry.of.marks && !isThing && fields.length <= MAX_ENVELOPE_FIELDS;
+  // Of another thing that a record refers to, only the name matters at first.
+  const isOther = isThing && entry.distance > 0 && fields.some(([name]) => /^id$/i.test(name));
+  const isBulk = ({ fields: inner, marks }: Outlined): boolean => isEnvelope && inner !== undefined && marks !== '';
+  const hasBulk = fields.some(([, of]) => isBulk(of));
   entry.children = fields.map(([name, of]) => {
-    const role = roleOf(name);
-    const isBulk = isEnvelope && of.fields !== undefined && of.marks !== '';
-    const own = of.fields && role !== 'link' ? Math.max(WORTH[role], STRUCTURE_WORTH) : WORTH[role];
-    // Of another thing that a record refers to, only the name matters at first.
-    const isAside = isThing && entry.distance > 0 && role !== 'name';
-    const worth = (isBulk ? WORTH.name : own) - entry.distance - (isAside ? PER_LEVEL : 0);
-    const distance = entry.distance + (isBulk ? 0 : PER_LEVEL) + (isEnvelope && !isBulk ? PER_LEVEL : 0);
-    return { name, of, parent: entry, distance, worth, isShown: false, hints: [], children: [] };
+    const own = isBulk(of) ? WORTH.name : ownWorth(name, of);
+    const worth = own - entry.distance - (isOther && own < WORTH.state ? PER_LEVEL : 0);
+    const distance = entry.distance + (isBulk(of) ? 0 : hasBulk ? 1.5 * PER_LEVEL : PER_LEVEL);
+    return {
+      name,
+      of,
+      parent: entry,
+      level: entry.level + 1,
+      distance,
+      worth,
+      isShown: false,
+      hints: [],
+      children: [],
+    };
   });
   return entry.children;
 }
@@ -76,12 +99,22 @@ function write(entry: Entry): string {
   return `${labelOf(entry)}${hint}${shown.length > 0 ? `{${shown.join(', ')}}` : ''}`;
 }
 
-/** Names the fields that are worth most, in about `room` characters. Their meanings get `roomForMeanings`, and what is left. */
-export function writeOutline(of: Outlined, room: number, roomForMeanings = 0): string {
+/** In characters. */
+export interface OutlineRoom {
+  names: number;
+  /** Hints get this, and what the names leave. */
+  hints?: number;
+  /** Every field at one level comes before any further in. */
+  isByLevel?: boolean;
+}
+
+/** Names the fields that are worth most. */
+export function writeOutline(of: Outlined, { names, hints = 0, isByLevel }: OutlineRoom): string {
   const root: Entry = {
     name: '',
     of,
     parent: undefined,
+    level: 0,
     distance: 0,
     worth: 0,
     isShown: true,
@@ -90,9 +123,10 @@ export function writeOutline(of: Outlined, room: number, roomForMeanings = 0): s
   };
   const waiting = [...open(root)];
   const shown: Entry[] = [];
-  let left = room;
+  let left = names;
+  const rank = ({ worth, level }: Entry): number => (isByLevel ? worth - level * 100 : worth);
   while (waiting.length > 0) {
-    const next = waiting.reduce((best, entry) => (entry.worth > best.worth ? entry : best));
+    const next = waiting.reduce((best, entry) => (rank(entry) > rank(best) ? entry : best));
     const values = roleOf(next.name) === 'state' ? next.of.values : undefined;
     const cost = labelOf(next).length + (next.of.fields ? 7 : 2) + (values ? values.length + 2 : 0);
     if (cost > left) break;
@@ -100,10 +134,11 @@ export function writeOutline(of: Outlined, room: number, roomForMeanings = 0): s
     next.isShown = true;
     if (values) next.hints.push(values);
     shown.push(next);
+    if (next.parent?.distance) for (const sibling of next.parent.children) sibling.worth -= PER_SIBLING;
     waiting.splice(waiting.indexOf(next), 1);
     waiting.push(...open(next));
   }
-  left += roomForMeanings;
+  left += hints;
   const hint = (entry: Entry, text: string | undefined): void => {
     if (!text || text.length + 2 > left || entry.hints.includes(text)) return;
     entry.hints.push(text);
@@ -111,12 +146,13 @@ export function writeOutline(of: Outlined, room: number, roomForMeanings = 0): s
   };
   for (const entry of shown) hint(entry, entry.of.values);
   for (const entry of shown)
-    if (left > 0 && !['name', 'id', 'link'].includes(roleOf(entry.name))) hint(entry, entry.of.meaning?.());
+    if (left > 0 && !entry.of.fields && !['name', 'id', 'link'].includes(roleOf(entry.name)))
+      hint(entry, entry.of.meaning?.());
   return write(root);
 }
 
 /** `around` are the types that hold this one, so that one which holds itself is named only once. */
-function outlinedShape(shape: Shape, around: readonly string[]): Outlined {
+function outlinedShape(shape: Shape, around: readonly string[], isRequired = false): Outlined {
   const { structure, holder, wrappers } = structureWithin(shape);
   const values = outlineOf(holder).facts.enum?.map(asText).join('|');
   const { description } = outlineOf(shape).facts;
@@ -126,17 +162,22 @@ function outlinedShape(shape: Shape, around: readonly string[]): Outlined {
     marks: wrappers.map((wrapper) => (wrapper === 'list' ? '[]' : structure ? '.*' : '')).join(''),
     fields:
       structure && !isRepeat
-        ? () => [...structure.parts.fields].map(([name, field]) => [name, outlinedShape(field, within)])
+        ? () =>
+            [...structure.parts.fields].map(([name, field]) => [
+              name,
+              outlinedShape(field, within, structure.parts.required.includes(name)),
+            ])
         : undefined,
+    isRequired,
     values: values && values.length <= MAX_VALUES_CHARS ? values : undefined,
     meaning: () => clip(firstSentence(plainProse(description ?? '')), MAX_MEANING_CHARS).replace(/\.$/, ''),
   };
 }
 
 /** The outline of what a definition declares, or `undefined` where that has no fields. */
-export function outlineOfShape(shape: Shape, room: number, roomForMeanings = 0): string | undefined {
+export function outlineOfShape(shape: Shape, room: OutlineRoom): string | undefined {
   const outlined = outlinedShape(shape, []);
-  return outlined.fields && writeOutline(outlined, room, roomForMeanings);
+  return outlined.fields && writeOutline(outlined, room);
 }
 
 /** What the values at one place have, all taken together. */
@@ -162,6 +203,6 @@ function outlinedValues(values: readonly Json[]): Outlined {
 export function outlineOfValue(value: Json, room: number): string {
   if (typeof value === 'string') return `one text of ${value.length} characters`;
   const outlined = outlinedValues([value]);
-  if (outlined.fields) return writeOutline(outlined, room) || '{}';
+  if (outlined.fields) return writeOutline(outlined, { names: room }) || '{}';
   return Array.isArray(value) ? `a list of ${value.length} values` : JSON.stringify(value);
 }

@@ -94,7 +94,7 @@ export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolRes
   if (select) {
     const json = kept.kind === 'json' ? text : JSON.stringify(text);
     const selection = await runSelect(call, select, { text: json });
-    const remark = remarkOn(selection, select, () => JSON.parse(json));
+    const remark = remarkOn(selection, () => JSON.parse(json));
     if ('failure' in selection) throw new Refusal(remark ?? '');
     return windowOf(call, selection.found, select.source, wanted, kept.maxChars, remark);
   }

@@ -2,7 +2,7 @@ import { Rpc2McpError } from '../model/errors.js';
 import { EACH, parsePath } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
-import { outlineOfShape } from '../results/outline.js';
+import { type OutlineRoom, outlineOfShape } from '../results/outline.js';
 import { allBindings, type Binding } from '../schema/binding.js';
 import { DETAIL } from '../schema/detail.js';
 import { taggedVariantsWithin } from '../schema/exclusions.js';
@@ -18,12 +18,11 @@ import type { Tool } from './tool.js';
 /** Below the 25,000 tokens at which some hosts cut a result. */
 const MAX_SCHEMA_CHARS = 30_000;
 
-/** Room for the names of a result's fields, and further room for what they mean. */
-const RETURNS_CHARS = { names: 2000, meanings: 1500 };
+const RETURNS_ROOM = { names: 2000, hints: 1500 };
 
 /** The outline of what a select reads, where the definition declares it. */
-function returnsOf(tool: Tool, room: number, roomForMeanings = 0): JsonObject {
-  const returns = readResultShape(tool, (shape) => outlineOfShape(shape, room, roomForMeanings));
+function returnsOf(tool: Tool, room: OutlineRoom): JsonObject {
+  const returns = readResultShape(tool, (shape) => outlineOfShape(shape, room));
   return returns ? { returns } : {};
 }
 
@@ -35,7 +34,7 @@ export function describeTool(tool: Tool): JsonObject {
     name: tool.name,
     description: tool.wholeDescription(),
     inputSchema,
-    ...returnsOf(tool, RETURNS_CHARS.names, RETURNS_CHARS.meanings),
+    ...returnsOf(tool, RETURNS_ROOM),
     annotations: tool.publish('portable').annotations,
   };
 }
@@ -124,6 +123,6 @@ export function searchHit(tool: Tool, { arguments: room, returns }: HitRoom): Js
     description: room > 400 ? clip(description, 240) : clip(firstSentence(description), 120),
     readOnly: tool.readOnly,
     arguments: [...shown, ...(more > 0 ? [`… ${more} more in describe_tool`] : [])].join(', '),
-    ...returnsOf(tool, returns),
+    ...returnsOf(tool, { names: returns }),
   };
 }

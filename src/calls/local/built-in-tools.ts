@@ -13,11 +13,11 @@ import { LocalTool, type LocalToolSpec } from './local-tool.js';
 const MAX_HITS = 8;
 /** The first hits are the likely ones, and get room for their whole signature. A result stays within 2,000 tokens. */
 const HIT_ROOM = [
-  { arguments: 900, returns: 700 },
-  { arguments: 600, returns: 300 },
-  { arguments: 450, returns: 150 },
+  { arguments: 900, returns: 800 },
+  { arguments: 600, returns: 250 },
+  { arguments: 450, returns: 120 },
 ];
-const HIT_ROOM_AFTER = { arguments: 120, returns: 60 };
+const HIT_ROOM_AFTER = { arguments: 100, returns: 50 };
 
 /** What the built-in tools work on: the tools of one endpoint, as far as `allow` shows them to these claims. */
 export interface BuiltInHost {

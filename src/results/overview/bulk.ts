@@ -1,5 +1,5 @@
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
-import { isIdentity } from '../field-roles.js';
+import { namesRecord } from '../field-roles.js';
 
 const MIN_ITEMS = 3;
 const MAX_ENVELOPES = 4;
@@ -12,10 +12,9 @@ export interface Bulk {
   size: number;
 }
 
-const isOwnKey = (key: string): boolean => isIdentity(key) || /^(?:name|(?:.*[.@_])?etag)$/i.test(key);
 const namesItself = (object: JsonObject): boolean =>
   Object.entries(object).some(
-    ([key, value]) => isOwnKey(key) && value !== null && value !== '' && typeof value !== 'object',
+    ([key, value]) => namesRecord(key) && value !== null && value !== '' && typeof value !== 'object',
   );
 
 /** A record may be written back whole, so no part of it is ever left out. Some keep their name in their metadata. */

@@ -19,8 +19,6 @@ export class ItemColumn {
   /** The items that have a value here, by position, and the cell of each. */
   readonly rows: number[] = [];
   readonly cells: Cell[] = [];
-  /** How many objects there are here, in all items together. */
-  objects = 0;
 
   constructor(
     readonly key: string,
@@ -60,7 +58,6 @@ export function columnsOf(items: readonly JsonObject[]): ItemColumn {
       column.isList = true;
       for (const item of value) if (!Array.isArray(item)) read(column, row, item, true);
     } else if (column.depth < MAX_DEPTH) {
-      column.objects++;
       for (const key in value) {
         let child = column.children.get(key);
         if (!child) {

@@ -5,42 +5,49 @@ import type { Cell, ItemColumn } from './columns.js';
 /** What a column is worth to somebody who scans the list, and what it takes to show. */
 export interface Weighed {
   column: ItemColumn;
+  /** By its name and its values together. `opaque` is a hash or the like. */
+  role: Role | 'opaque';
   worth: number;
   /** The items that have something to say here, and the cell of each. */
   rows: number[];
   cells: Cell[];
-  /** What the other items have, so that it is said only once. With no `rows`, all items have it. */
-  usual?: Cell | undefined;
-  /** A longer text is shortened. */
-  maxText: number;
+  /** What the other items have, so that it is said only once. */
+  usual: Cell | undefined;
+  /** Whether it sets a few items apart from the rest. */
+  isRare: boolean;
   /** How many different values it has. */
   variety: number;
 }
 
 /** Below this, a column is left out even where there is room for it. */
 export const WORTH_SHOWING = 3;
-/** From this on, a column names an item or gives its state, and is shown even where there is no room. */
-export const ESSENTIAL = 10;
+/** What names an item or gives its state is shown even where there is no room. */
+export const ESSENTIAL = Number.POSITIVE_INFINITY;
 
-const WORTH: Record<Role, number> = {
+const WORTH: Record<Weighed['role'], number> = {
   name: 8,
-  id: 6,
   state: 7.5,
   kind: 6.5,
+  id: 6,
   other: 5.5,
-  reference: 4.5,
-  text: 4,
+  text: 4.5,
+  reference: 4.2,
   time: 3.5,
+  opaque: 1,
   link: 0,
 };
-const PER_LEVEL = 0.6;
+const PER_LEVEL = 0.45;
+const BESIDE_THE_NAME = 4.5;
 /** A value that at most this share of the items differ in sets those apart. */
-const RARE = 0.25;
-const TEXT_CHARS = { plain: 60, telling: 160, name: 200 };
+const RARE = 1 / 3;
+const SHORT_LIST = 4;
+/** A value is still the usual one if this share of the items lack the field. */
+const MAY_LACK = 0.1;
+/** From here on, words with spaces are prose, and one word is no longer meant to be read. */
+const CHARS = { prose: 60, word: 160 };
 
 const LINK = /^(?:https?:)?\/\//;
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d/;
-/** Hashes, UUIDs and the like. */
 const OPAQUE = /[\da-f]{20}|[\da-f]{8}-[\da-f]{4}-|^(?=.*\d)(?=.*[A-Z])(?=.*[a-z])[\w+/=]{20,}$/;
 
 export const isEmpty = (cell: Json): boolean =>
@@ -48,148 +55,165 @@ export const isEmpty = (cell: Json): boolean =>
 const firstOf = (cell: Cell | undefined): Json | undefined => (Array.isArray(cell) ? cell[0] : cell);
 
 /** Equal for cells that say the same. A list of one value, however often, says that value. */
-const keyOf = (cell: Cell): unknown =>
+export const gistOf = (cell: Cell): unknown =>
   !Array.isArray(cell) ? cell : cell.every((value) => value === cell[0]) ? cell[0] : cell.join('\0');
 
 function tally(cells: readonly Cell[]): { variety: number; commonest: Cell; count: number } {
   const counts = new Map<unknown, number>();
-  let [commonest, count]: [Cell, number] = [null, 0];
+  let commonest: Cell = null;
+  let count = 0;
   for (const cell of cells) {
-    const key = keyOf(cell);
-    const seen = (counts.get(key) ?? 0) + 1;
-    counts.set(key, seen);
-    if (seen > count) [commonest, count] = [cell, seen];
+    const gist = gistOf(cell);
+    const seen = (counts.get(gist) ?? 0) + 1;
+    counts.set(gist, seen);
+    if (seen <= count) continue;
+    commonest = cell;
+    count = seen;
   }
   return { variety: counts.size, commonest, count };
 }
 
 /** A name may be in any language, or mean nothing to a stranger, so the values have the last word. */
-function roleByValues({ role }: ItemColumn, sample: Json | undefined): Role | 'opaque' {
+function roleByValues({ role, depth }: ItemColumn, sample: Json | undefined): Weighed['role'] {
   if (typeof sample === 'boolean') return role === 'state' ? role : 'other';
-  if (typeof sample !== 'string') return role === 'name' || role === 'text' ? 'other' : role;
-  if (LINK.test(sample)) return 'link';
+  if (typeof sample !== 'string') return role === 'name' || role === 'text' || role === 'link' ? 'other' : role;
+  if (role === 'link' || LINK.test(sample)) return 'link';
   if (TIME.test(sample)) return 'time';
   if (role === 'name' || role === 'state') return role;
-  if (sample.length > TEXT_CHARS.plain && sample.includes(' ')) return 'text';
-  if (sample.length > TEXT_CHARS.telling || OPAQUE.test(sample)) return 'opaque';
-  return role === 'time' || role === 'link' ? 'other' : role;
-}
-
-/** Weighs the columns of one list. */
-class Scales {
-  readonly weighed: (Weighed & { role: Role | 'opaque' })[] = [];
-
-  constructor(private readonly itemCount: number) {}
-
-  /** `distance` is what a column loses by where it lies. */
-  weighWithin(holder: ItemColumn, distance: number): void {
-    const label = this.#isReference(holder) ? labelOf(holder) : undefined;
-    for (const column of holder.children.values()) {
-      // Of another thing that an item refers to, a person wants the name.
-      const further = distance + (label && column !== label ? 4.5 : 0);
-      if (further > WORTH.name) continue;
-      if (column.rows.length > 0) this.#weigh(column, further, column === label);
-      const isAside = column.role === 'link';
-      if (!isAside) this.weighWithin(column, further + (column.role === 'state' ? 0 : PER_LEVEL));
-    }
-  }
-
-  /** An object with an id is another thing, unless each item has one of its own. */
-  #isReference(holder: ItemColumn): boolean {
-    const ids = holder.depth > 0 ? holder.identity?.cells : undefined;
-    return ids !== undefined && (holder.isList || ids.length < this.itemCount || tally(ids).variety < ids.length);
-  }
-
-  #weigh(column: ItemColumn, distance: number, isLabel: boolean): void {
-    const { itemCount } = this;
-    const sample = column.cells.find((cell) => !isEmpty(cell));
-    if (sample === undefined) return;
-    const role = roleByValues(column, firstOf(sample));
-    if (role === 'link') return;
-    const { variety, commonest, count } = tally(column.cells);
-    const isPlain = distance <= PER_LEVEL && !Array.isArray(sample) && (role === 'name' || role === 'state');
-    const hasUsual =
-      column.rows.length === itemCount && !isEmpty(commonest) && count >= itemCount * (isPlain ? 1 : 1 - RARE);
-    const usualKey = keyOf(commonest);
-    const [rows, cells]: [number[], Cell[]] = [[], []];
-    for (const [index, cell] of column.cells.entries()) {
-      if (hasUsual ? keyOf(cell) === usualKey : isEmpty(cell)) continue;
-      rows.push(column.rows[index] ?? 0);
-      cells.push(cell);
-    }
-    const isRare = rows.length > 0 && rows.length <= Math.max(1, itemCount * RARE);
-    let worth = (isLabel ? WORTH.name : role === 'opaque' ? 1 : WORTH[role]) - distance;
-    if (isRare) worth += role === 'opaque' || role === 'time' ? 1.5 : 3;
-    // One value, in most items but not in all, says little.
-    else if (variety === 1 && !hasUsual) worth -= 2;
-    else if (role === 'other' && typeof firstOf(sample) === 'string' && variety <= itemCount / 2) worth += 0.7;
-    else if (role === 'time') worth += timeWorth(column.key);
-    const maxText =
-      role === 'name' || role === 'id' || role === 'opaque'
-        ? TEXT_CHARS.name
-        : isRare || role !== 'text'
-          ? TEXT_CHARS.telling
-          : TEXT_CHARS.plain;
-    this.weighed.push({ column, role, worth, rows, cells, usual: hasUsual ? commonest : undefined, maxText, variety });
-  }
+  if (sample.length > CHARS.prose && /[^!-~]/.test(sample)) return 'text';
+  const isSerial = role === 'other' && depth > 1 && /^\d{3,}$/.test(sample);
+  return isSerial || sample.length > CHARS.word || OPAQUE.test(sample) ? 'opaque' : role;
 }
 
 /** When an item began matters most, and then when it last changed or is due. */
-function timeWorth(key: string): number {
+function worthOfTime(key: string): number {
   const words = wordsOf(key);
-  return /creat|^(?:date|time|timestamp)$/.test(words) ? 3 : /updat|modif|start|due|expir/.test(words) ? 1 : 0;
+  return /creat|^(?:date|time|timestamp)$/.test(words) ? 3 : /updat|modif|last|start|due|expir/.test(words) ? 1 : 0;
 }
 
-/** The column that names the objects at a place best: a name, else a kind or an id, else their first text. */
+/** `distance` is what a column loses by where it lies. `isLabel` says that it names what an item refers to. */
+function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel: boolean): Weighed | undefined {
+  const sample = column.cells.find((cell) => !isEmpty(cell));
+  if (sample === undefined) return undefined;
+  const role = roleByValues(column, firstOf(sample));
+  if (role === 'link') return undefined;
+  const { variety, commonest, count } = tally(column.cells);
+  // An item's own name and state stand in the item, however usual they are.
+  const isOwn = distance <= PER_LEVEL && (isLabel || (!Array.isArray(sample) && (role === 'name' || role === 'state')));
+  const hasUsual =
+    !isEmpty(commonest) &&
+    (isOwn ? count === itemCount : column.rows.length >= itemCount * (1 - MAY_LACK) && count >= itemCount * (1 - RARE));
+  const usualGist = gistOf(commonest);
+  const rows: number[] = [];
+  const cells: Cell[] = [];
+  column.cells.forEach((cell, index) => {
+    if (hasUsual ? gistOf(cell) === usualGist : isEmpty(cell)) return;
+    rows.push(column.rows[index] ?? 0);
+    cells.push(cell);
+  });
+  const isRare = rows.length > 0 && rows.length <= Math.max(1, itemCount * RARE);
+  let worth = WORTH[isLabel ? 'name' : role] - distance;
+  if (role === 'time') worth += Array.isArray(sample) ? -1 : worthOfTime(column.key);
+  if (isRare) worth += role === 'opaque' || role === 'time' || role === 'reference' ? 0.5 : 3;
+  // What all share says little, and less still where it is a setting that is off, or a name that names nothing here.
+  else if (variety === 1)
+    worth -= (hasUsual ? 0 : 2) + (firstOf(commonest) ? 0 : 1.5) + (role === 'name' && !isLabel ? 2.5 : 0) + distance;
+  else if (role === 'other' && typeof firstOf(sample) === 'string') worth += variety <= itemCount / 2 ? 0.7 : 0.4;
+  // A value for each entry of a long list is a table of its own, and crowds out what the item itself says.
+  const perItem =
+    cells.reduce<number>((sum, cell) => sum + (Array.isArray(cell) ? cell.length : 1), 0) / (rows.length || 1);
+  if (perItem > SHORT_LIST) worth -= 2 * Math.log2(perItem / SHORT_LIST);
+  return { column, role, worth, rows, cells, usual: hasUsual ? commonest : undefined, isRare, variety };
+}
+
+/** The column that names the objects at a place best: a name, else a kind or an id, else their first value that varies. */
 export function labelOf(holder: ItemColumn): ItemColumn | undefined {
   const filled = [...holder.children.values()].filter(({ cells }) => cells.some((cell) => !isEmpty(cell)));
   const isWhole = ({ cells }: ItemColumn): boolean => !cells.some(isEmpty);
-  const withRole = (role: Role): ItemColumn | undefined =>
-    filled.find((column) => column.role === role && isWhole(column)) ?? filled.find((column) => column.role === role);
-  const plainName = filled.find((column) => /^(?:name|title|login)$/i.test(column.key) && isWhole(column));
-  const byKind = holder.identity ? undefined : withRole('kind');
+  const isText = ({ cells }: ItemColumn): boolean => cells.some((cell) => typeof firstOf(cell) === 'string');
+  const names = filled.filter((column) => column.role === 'name' && isText(column));
+  const withRole = (role: Role): ItemColumn | undefined => filled.find((column) => column.role === role);
   return (
-    plainName ??
-    withRole('name') ??
-    byKind ??
+    names.find((column) => /^(?:name|title|login)$/i.test(column.key) && isWhole(column)) ??
+    names.find(isWhole) ??
+    names[0] ??
+    (holder.identity ? undefined : withRole('kind')) ??
     withRole('id') ??
-    filled.find(({ cells }) => typeof firstOf(cells[0]) === 'string' && !LINK.test(String(cells[0])))
+    filled.find(
+      (column) =>
+        isWhole(column) &&
+        roleByValues(column, firstOf(column.cells[0])) === 'other' &&
+        tally(column.cells.flat()).variety > 1,
+    )
   );
+}
+
+/** An object with an id is another thing where several items have the same one. Otherwise it is a part of its item. */
+function isReference(holder: ItemColumn): boolean {
+  const ids = holder.identity?.cells.flat() ?? [];
+  const variety = new Set(ids).size;
+  if (variety === ids.length) return false;
+  // The steps of every job may be numbered from 1. Then one id comes with different contents.
+  const differs = ({ cells }: ItemColumn): boolean => {
+    const values = cells.flat();
+    const byId = new Map(ids.map((id, at) => [id, values[at]]));
+    return values.length !== ids.length || values.some((value, at) => byId.get(ids[at] ?? null) !== value);
+  };
+  return !holder.isList || ![...holder.children.values()].some((column) => column.cells.length > 0 && differs(column));
+}
+
+function weighWithin(holder: ItemColumn, itemCount: number, distance: number, all: Weighed[]): Weighed[] {
+  const label = holder.depth > 0 && holder.identity ? labelOf(holder) : undefined;
+  // Of another thing, a person wants the name, and a state that is out of the ordinary.
+  const isOther = label !== undefined && isReference(holder);
+  for (const column of holder.children.values()) {
+    const isAside = label !== undefined && column !== label;
+    if (isAside && isOther && column.role !== 'state') continue;
+    const further = distance + (isAside && isOther ? BESIDE_THE_NAME : 0);
+    const weighed = column.rows.length > 0 && weigh(column, itemCount, further, column === label);
+    if (weighed) all.push(weighed);
+    // What lies under a state is part of that state.
+    if (column.children.size > 0 && column.role !== 'link')
+      weighWithin(column, itemCount, further + (column.role === 'state' ? 0 : PER_LEVEL), all);
+  }
+  return all;
 }
 
 const isInList = (column: ItemColumn | undefined): boolean =>
   column !== undefined && (column.isList || isInList(column.parent));
 
-/** All columns with a value, the worthiest first. */
-export function weighColumns(root: ItemColumn, itemCount: number): Weighed[] {
-  const scales = new Scales(itemCount);
-  scales.weighWithin(root, 0);
-  const { weighed } = scales;
+/** Finds what names an item, its id and its state, among the columns near the top that most items have. */
+function essentialsOf(weighed: readonly Weighed[], itemCount: number): (Weighed | undefined)[] {
   const own = weighed
     .filter(({ column, rows }) => column.depth <= 2 && !isInList(column) && rows.length > itemCount / 2)
     .sort((a, b) => a.column.depth - b.column.depth);
-  const tellsApart = ({ variety }: Weighed): boolean => variety > itemCount / 2;
-  const isText = ({ cells }: Weighed): boolean => typeof cells[0] === 'string';
-  const name =
-    own.find((each) => each.role === 'name' && tellsApart(each)) ??
-    own.find((each) => each.role === 'other' && tellsApart(each) && isText(each)) ??
-    own.find((each) => each.role === 'text' && tellsApart(each));
+  const telling = own.filter(
+    ({ variety, cells }) => variety > itemCount / 2 && typeof cells[0] === 'string' && /\p{L}/u.test(cells[0]),
+  );
+  const [name] = (['name', 'other', 'text'] as const).flatMap((wanted) =>
+    telling.filter(({ role }) => role === wanted),
+  );
   // A later call needs the id, however it looks. Where no field is named so, it is the first that differs in every item.
-  const isUnique = ({ variety, role }: (typeof own)[number]): boolean =>
-    variety === itemCount && role !== 'time' && role !== 'text';
+  const unique = own.filter(({ variety, role }) => variety === itemCount && role !== 'time' && role !== 'text');
   const id =
-    own.find(
-      (each) =>
-        each.column.role === 'id' &&
-        isUnique(each) &&
-        (each.column.depth === 1 || each.role !== 'opaque' || /^id$/i.test(each.column.key)),
-    ) ?? own.find((each) => each.column.depth === 1 && isUnique(each));
-  const state = own.find(({ role }) => role === 'state');
-  for (const essential of [name, id, state]) if (essential) essential.worth = ESSENTIAL + 5;
+    unique.find(({ column: { role, depth, key } }) => role === 'id' && (depth === 1 || /^id$/i.test(key))) ??
+    unique.find(({ column }) => column.depth === 1 && column.role === 'reference') ??
+    unique.find(({ column }) => column.depth === 1);
+  return [name, id, own.find(({ role }) => role === 'state')];
+}
+
+/** All columns with a value, the worthiest first. */
+export function weighColumns(root: ItemColumn, itemCount: number): Weighed[] {
+  const weighed = weighWithin(root, itemCount, 0, []);
   // A number or a key beside the id is what people call an item by.
-  for (const each of own)
-    if (each.role === 'id' && each.column.depth === 1) each.worth = Math.max(each.worth, ESSENTIAL - 1);
   for (const each of weighed)
-    if (each !== name && each !== id && each !== state) each.worth = Math.min(each.worth, ESSENTIAL - 0.1);
-  return weighed.sort((a, b) => b.worth - a.worth);
+    if (each.role === 'id' && each.column.depth === 1 && each.rows.length > 0) each.worth += 3;
+  const essentials = essentialsOf(weighed, itemCount);
+  // Items without a name are known by their words, wherever those lie.
+  const words = essentials[0]
+    ? undefined
+    : weighed.find(({ role, variety }) => (role === 'text' || role === 'name') && variety > itemCount / 2);
+  if (words) words.worth += WORTH.name - WORTH.text + 1;
+  for (const each of essentials) if (each) each.worth = ESSENTIAL;
+  return weighed.sort((a, b) => (a.worth === b.worth ? 0 : b.worth - a.worth));
 }

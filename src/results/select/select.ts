@@ -50,14 +50,13 @@ export async function runSelect(
 }
 
 /** What went wrong with a select, if anything did, and what there is to select. `value` is read only then. */
-export function remarkOn(selection: Selection, { source }: Expression, value: () => Json): string | undefined {
+export function remarkOn(selection: Selection, value: () => Json): string | undefined {
   const outline = (): string => `It reads: ${outlineOfValue(value(), OUTLINE_CHARS)}.`;
   if ('failure' in selection) return `The select failed: ${selection.failure.replace(/\.$/, '')}. ${outline()}`;
   const { found, missed } = selection;
   if (missed.length === 0) return found === null ? `The select found nothing. ${outline()}` : undefined;
   const names = missed.slice(0, MAX_MISSED_NAMED).map((name) => JSON.stringify(name.slice(0, 60)));
-  const quotes = names.some((name) => source.includes(name)) ? " For text, write 'text' in single quotes." : '';
-  return `The select found no field ${names.join(', ')} where it looked.${quotes} ${outline()}`;
+  return `The select found no field ${names.join(', ')} where it looked. ${outline()}`;
 }
 
 /** A program's value, under the select that it gave, if any. */
@@ -65,5 +64,5 @@ export async function selectForProgram(call: Recipient, value: Json): Promise<Js
   if (!call.select) return value;
   const selection = await runSelect(call, call.select, { value, text: JSON.stringify(value) });
   if ('found' in selection) return selection.found;
-  throw new Rpc2McpError(`The call succeeded. ${remarkOn(selection, call.select, () => value)}`);
+  throw new Rpc2McpError(`The call succeeded. ${remarkOn(selection, () => value)}`);
 }

@@ -20,6 +20,13 @@ describe.each(inThisRun(ADAPTERS, 4))('$name', (adapter) => {
       mapping: { tools: { orders: { operation: 'ListOrders', paginate } } },
     });
 
+  test("a caller's select reads the joined pages, and is not sent", async () => {
+    const shop = await open(BY_CURSOR);
+    expect((await shop.tool('orders')).inputSchema.properties.result_select.description).toContain('[].id');
+    expect(resultJson(await shop.call('orders', { result_select: '[-2:].id' }))).toEqual(['o5', 'o6']);
+    expect(JSON.stringify(shop.calls())).not.toContain('select');
+  });
+
   test.each([
     ['cursor', BY_CURSOR],
     ['page', { items: 'rows', by: 'page', into: 'body.page' }],

@@ -1,0 +1,140 @@
+import { expect, test } from 'vitest';
+import { overviewOf } from '../../src/results/overview/overview.ts';
+import { load, object, string } from '../support/spec.mjs';
+
+const range = (count, make) => Array.from({ length: count }, (_, at) => make(at));
+const keeper = (at) => ({
+  id: at,
+  name: `keeper ${at}`,
+  phone: `555 01${at}`,
+  url: `https://zoo.example/keepers/${at}`,
+});
+const BEASTS = range(24, (at) => ({
+  id: 100 + at,
+  name: `beast ${at}`,
+  state: at % 2 ? 'asleep' : 'awake',
+  site: 'north',
+  link: `https://zoo.example/beasts/${100 + at}/${'x'.repeat(200)}`,
+  keeper: keeper(at % 4),
+  story: `Beast ${at} came in spring. ${'It likes apples and long walks. '.repeat(20)}`,
+  checks: ['teeth', 'paws'].map((name) => ({
+    name,
+    passed: at !== 17 || name !== 'paws',
+    ...(at === 17 && name === 'paws' && { finding: { reason: 'Thorn' } }),
+  })),
+}));
+
+const overview = (value) => overviewOf(value, JSON.stringify(value).length, 50_000);
+const zoo = (json = BEASTS, more = {}) =>
+  load({ operations: { run: { route: 'GET /beasts' } }, answer: () => ({ json }), ...more });
+
+/** Every value is the whole's own, or the start of its text, and every list has all its items. */
+function expectSubset(part, whole) {
+  if (Array.isArray(part)) expect(part).toHaveLength(whole.length);
+  if (typeof part === 'object' && part !== null)
+    for (const key of Object.keys(part)) expectSubset(part[key], whole[key]);
+  else if (part !== whole) expect(part).toBe(`${whole.slice(0, part.length - 1)}…`);
+}
+
+test('an overview has every item with its name, state and references, and what sets one apart', async () => {
+  const api = await zoo({ total: 90, page: { beasts: BEASTS } });
+  const { json, text, note } = await api.call();
+  const { total, page } = json();
+  expect(total).toBe(90);
+  expectSubset(page.beasts, BEASTS);
+  expect(page.beasts).toMatchObject(
+    BEASTS.map(({ id, name, state, keeper }) => ({ id, name, state, keeper: { name: keeper.name } })),
+  );
+  expect(page.beasts[17].checks).toEqual(BEASTS[17].checks);
+  expect(text.length + note.length).toBeLessThan(JSON.stringify(BEASTS).length / 4);
+  for (const part of [
+    'overview of all 24 items at page.beasts',
+    'site="north"',
+    'checks[].passed=true',
+    'result_select',
+  ])
+    expect(note).toContain(part);
+  expect(note).toMatch(/Left out: link, keeper\{id, phone, url\}/);
+  const handle = /handle: "(\w+)"/.exec(note)[1];
+  expect((await api.call({ handle, select: 'page.beasts[3]' }, { name: 'read_result' })).json()).toEqual(BEASTS[3]);
+});
+
+test('fields with names that mean nothing are judged by their values', () => {
+  const rows = range(30, (at) => ({
+    zq1: `K-${700 + at}`,
+    zq2: `https://files.example/${'y'.repeat(300)}/${at}`,
+    zq3: ['rot', 'blau', 'grün'][at % 3],
+    zq4: `${at}`.padStart(64, 'ab'),
+    zq5: at === 11,
+    zq6: '这是一段很长的说明文字。'.repeat(30) + at,
+  }));
+  const { value } = overview(rows);
+  expect(value).toMatchObject(rows.map(({ zq1, zq3 }) => ({ zq1, zq3 })));
+  expect(value[11].zq5).toBe(true);
+  expect(value.some((row) => 'zq2' in row || 'zq4' in row)).toBe(false);
+});
+
+test('any list gives a subset of itself', () => {
+  let seed = 7;
+  const random = (below) => {
+    seed = (seed * 48271) % 2147483647;
+    return seed % below;
+  };
+  const KEYS = ['id', 'name', 'status', 'a', 'b', 'body', '__proto__', 'x.y', 'type'];
+  const fields = (depth) => Object.fromEntries(range(1 + random(7), () => [KEYS[random(KEYS.length)], any(depth + 1)]));
+  const scalars = [null, '', true, 0, 'word', `😀 ${'😀'.repeat(150)}`];
+  const any = (depth) => {
+    const kind = random(depth > 3 ? 2 : 4);
+    if (kind < 2) return kind ? scalars[random(scalars.length)] : `text ${random(40)}`;
+    return kind === 2 ? fields(depth) : range(random(4), () => any(depth + 1));
+  };
+  const shown = range(40, () => range(3 + random(20), () => fields(0))).filter((items) => {
+    const found = overview(items);
+    if (found) expectSubset(found.value, items);
+    return found;
+  });
+  expect(shown.length).toBeGreaterThan(20);
+});
+
+test.each([
+  ['a record with an id', { id: 5, beasts: BEASTS }],
+  ['a record with an etag', { result: { etag: 'W/1', beasts: BEASTS } }],
+  ['a record named in its metadata', { metadata: { name: 'zoo' }, spec: { beasts: BEASTS } }],
+  ['a list that is not the bulk', { text: 'x'.repeat(30_000), beasts: BEASTS.slice(0, 9) }],
+  ['two items', BEASTS.slice(0, 2).map((beast) => ({ ...beast, more: 'x '.repeat(5000) }))],
+  ['a short list', BEASTS.slice(0, 5)],
+  ['narrow rows', range(500, (id) => ({ id, name: `row ${id}` }))],
+])('%s comes whole', async (_, json) => {
+  const { text, note } = await (await zoo(json)).call();
+  expect([text, note]).toEqual([JSON.stringify(json), undefined]);
+});
+
+test.each([
+  ['the tool says so', { tool: { result: { overview: false } } }],
+  ['the server says so', { config: { server: { overview: false } } }],
+  ['nothing is kept', { config: { server: { keepResults: false } } }],
+  ['the store has no room', { config: { server: { limits: { results: '10KB' } } } }],
+  ['there is an output schema', { tool: { result: { schema: true } } }],
+  ['the mapping chose the fields', { tool: { result: { select: '[?id]' } } }],
+  ['the list can be put back', { operations: { run: { route: 'GET /beasts' }, put: { route: 'PUT /beasts' } } }],
+])('there is no overview where %s', async (_, more) => {
+  expect((await (await zoo(BEASTS, more)).call()).json()).toEqual(BEASTS);
+});
+
+test('a select that is a plain path leaves the overview on, in a tool with steps too', async () => {
+  const tools = {
+    run: { operation: 'run', result: { select: 'data' } },
+    both: { steps: [{ name: 'list', operation: 'run' }], result: { select: 'steps.list.data' } },
+  };
+  const api = await zoo({ data: BEASTS }, { mapping: { tools } });
+  for (const name of ['run', 'both']) expect((await api.call({}, { name })).note).toContain('overview of all 24 items');
+});
+
+test('a text that an overview shortened cannot be written back', async () => {
+  const api = await zoo(BEASTS, {
+    operations: { run: { route: 'GET /beasts' }, save: { body: object({ story: string }) } },
+  });
+  const { story } = (await api.call()).json()[0];
+  expect(story).toMatch(/…$/);
+  expect(await api.refusal({ story }, { name: 'save' })).toContain('story');
+});
