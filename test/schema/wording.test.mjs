@@ -92,6 +92,19 @@ test('a tag that the mapping renames goes by its new name', async () => {
   expect(schema.properties.pay_iban.description).toBe('Only when method is bank.');
 });
 
+test('a sketch without room for all names the large, described and example-bearing fields first', async () => {
+  const plain = (prefix, count) =>
+    Object.fromEntries(Array.from({ length: count }, (_, at) => [`${prefix}${at}`, string]));
+  const job = object({
+    ...plain('Attribute', 120),
+    Region: { ...string, description: 'Where it runs.' },
+    Schedule: { ...string, example: 'daily' },
+    TaskGroups: listOf(object(plain('Part', 20))),
+  });
+  const { schema } = await loadBody(object({ job, note: string }), { tool: { maxArgs: 2 } });
+  expect(schema.properties.job.description).toMatch(/^Fields: TaskGroups\[\]\{.*\}, Schedule, Region, Attribute0/);
+});
+
 test('a sketch shows maps and lists as they nest, required fields first, with short enums', async () => {
   const port = object({ protocol: { enum: ['TCP', 'UDP'] }, 'number!': integer });
   const spec = object({ labels: mapOf(string), byHost: mapOf(listOf(port)), a: string, b: string });

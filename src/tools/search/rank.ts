@@ -20,6 +20,7 @@ const STRENGTH = Float32Array.from({ length: FIELD_MASK + 1 }, (_, fields) => {
 
 const FOCUS = { base: 0.5, name: 0.45, title: 0.6 };
 const INTENT_BONUS = 1;
+const VERB_ALONE_SHARE = 0.5;
 const DEPRECATED_SHARE = 0.75;
 
 /**
@@ -51,7 +52,8 @@ export function scoreDocuments(corpus: Corpus, { terms, action }: Query): Float3
       });
     }
     for (const value of best) total += value;
-    return total;
+    // In "stop a job", the thing matters more than the verb, however rare that is.
+    return action === 'other' && terms.length > 1 && total === best[0] ? total * VERB_ALONE_SHARE : total;
   }
 
   function shareAsked(start: number, end: number, field: number): number {

@@ -171,3 +171,25 @@ describe('any input', () => {
     fc.assert(property, { seed: 5, numRuns: 200 });
   });
 });
+
+test('everyday verbs find the ones that a scheduler uses', () => {
+  const search = searcher(
+    Object.entries({
+      get_jobs: 'GET /jobs',
+      register_job: 'POST /jobs',
+      get_job: 'GET /job/{name}',
+      post_job: 'POST /job/{name}',
+      delete_job: 'DELETE /job/{name}',
+      post_job_dispatch: 'POST /job/{name}/dispatch',
+      post_job_plan: 'POST /job/{name}/plan',
+      get_job_summary: 'GET /job/{name}/summary',
+      post_allocation_stop: 'POST /allocation/{id}/stop',
+      delete_namespace: 'DELETE /namespace/{name}',
+      create_namespace: 'POST /namespace',
+      get_nodes: 'GET /nodes',
+    }).map(([name, id]) => tool(name, id)),
+  );
+  expect(search('submit job', 1)).toEqual(['register_job']);
+  expect(search('stop a job', 1)).toEqual(['delete_job']);
+  expect(search('stop an allocation', 1)).toEqual(['post_allocation_stop']);
+});
