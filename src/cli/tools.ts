@@ -8,6 +8,7 @@ import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import type { ListingMode } from '../tools/catalog.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
+import { publishWithSelect } from '../tools/result-select.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
@@ -104,7 +105,7 @@ export async function showTools(
   const { catalog, discovery } = state;
   if (name !== undefined) {
     const tool = await endpoint.findAny(name);
-    return flags.json ? JSON.stringify({ tools: [tool.publish(catalog.profile)] }) : toolDetails(tool);
+    return flags.json ? JSON.stringify({ tools: [publishWithSelect(tool, catalog.profile)] }) : toolDetails(tool);
   }
   return flags.json
     ? JSON.stringify({ tools: state.listing('list') })

@@ -1,7 +1,7 @@
 import { SetupError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { selectFor } from '../results/cut.js';
-import { roleOf } from '../results/field-roles.js';
+import { namesRecord, roleOf } from '../results/field-roles.js';
 import { RESULT_SELECT } from '../results/select/select.js';
 import type { Profile } from '../schema/profiles.js';
 import type { Shape } from '../schema/shape.js';
@@ -27,25 +27,33 @@ export function readResultShape<T>(tool: Tool, read: (shape: Shape) => T): T | u
   }
 }
 
+type DeclaredList = { path: string[]; fields: string[]; isInRecord?: boolean };
+
 /** The nearest list of objects that a shape declares. */
-function listIn(shape: Shape): { path: string[]; fields: string[] } | undefined {
-  const queue: [string[], Shape][] = [[[], shape]];
-  for (const [path, next] of queue) {
+function listIn(shape: Shape): DeclaredList | undefined {
+  const queue: [string[], Shape, boolean][] = [[[], shape, false]];
+  for (const [path, next, isInRecord] of queue) {
     const { structure, holder, wrappers } = structureWithin(next);
     const fields = structure?.parts.fields;
     const holdsObjects = fields !== undefined || holder.has('object') || wrappers.at(-1) === 'map';
-    if (wrappers[0] === 'list' && holdsObjects) return { path, fields: [...(fields?.keys() ?? [])] };
+    if (wrappers[0] === 'list' && holdsObjects) return { path, fields: [...(fields?.keys() ?? [])], isInRecord };
+    const isRecord = isInRecord || [...(fields?.keys() ?? [])].some(namesRecord);
     if (wrappers.length === 0 && path.length < MAX_LIST_DEPTH)
-      for (const [name, field] of fields ?? []) queue.push([[...path, name], field]);
+      for (const [name, field] of fields ?? []) queue.push([[...path, name], field, isRecord]);
   }
   return undefined;
+}
+
+/** Where a tool's value has a list of objects, as far as its definition and its paging tell. */
+export function declaredList(tool: ServiceTool): DeclaredList | undefined {
+  const isPaged = 'recipe' in tool && tool.recipe.plan.paginate !== undefined;
+  return readResultShape(tool, listIn) ?? (isPaged ? { path: [], fields: [] } : undefined);
 }
 
 /** A few words with one example that fits this tool, or `undefined` where the argument is not worth its room. */
 function descriptionFor(tool: ServiceTool): string | undefined {
   if (tool.rules.result.view) return 'JMESPath for more than the usual fields. @ gives all.';
-  const isPaged = 'recipe' in tool && tool.recipe.plan.paginate !== undefined;
-  const list = readResultShape(tool, listIn) ?? (isPaged ? { path: [], fields: [] } : undefined);
+  const list = declaredList(tool);
   if (!list) return undefined;
   const field = list.fields.find((name) => roleOf(name) === 'name') ?? list.fields[0];
   const example = `${selectFor(list.path)}${field === undefined ? '[:5]' : `[].${selectFor([field])}`}`;

@@ -3,8 +3,10 @@ import type { Expression } from '../../mapping/expression.js';
 import type { ProgressRules } from '../../mapping/rules.js';
 import { durationToString } from '../../model/duration.js';
 import { pathToString } from '../../model/field-path.js';
+import { outlineOfShape } from '../../results/outline.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { declaredList, readResultShape } from '../../tools/result-select.js';
 import type { ToolStep } from '../../tools/steps/step.js';
 import { asksFirst } from '../survey.js';
 import { codecToText } from './input-tree.js';
@@ -106,6 +108,24 @@ function shaping(tool: ServiceTool, text: string): Conduct | undefined {
   return shape.settings.length > 0 ? shape : undefined;
 }
 
+const RETURNS_ROOM = { names: 1000 };
+
+/** What a model gets of a list, or under a view, where it gives no select of its own. */
+function narrowing(tool: ServiceTool, { overview, keeping }: Config): Conduct | undefined {
+  const { view, select, schema } = tool.rules.result;
+  const returns = readResultShape(tool, (shape) => outlineOfShape(shape, RETURNS_ROOM));
+  const more = 'With result_select, it can ask for any other part.';
+  if (view) return conduct('Shows a view', `A model gets what the view finds. ${more}`, { returns });
+  const list = declaredList(tool);
+  if (!list || list.isInRecord) return undefined;
+  const mayOverview = 'steps' in tool ? tool.rules.result.overview !== false : tool.mayOverview;
+  const hasOverview = mayOverview && overview && keeping.lifetimeMs > 0 && !schema && (select?.isPath ?? true);
+  const text = hasOverview
+    ? 'A model gets a short list whole, and a long one as an overview of every item.'
+    : 'A model gets the whole list, up to maxChars.';
+  return conduct('Gives a list', `${text} ${more}`, { returns });
+}
+
 const following = (tool: ConvertedTool): (Conduct | undefined)[] => [paging(tool), waiting(tool), streaming(tool)];
 
 /** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
@@ -129,6 +149,7 @@ export function conductOf(tool: ServiceTool, config: Config): Conduct[] {
     asking(tool, config),
     ...('steps' in tool ? [] : following(tool)),
     shaping(tool, 'The result goes through these rules before a model sees it.'),
+    narrowing(tool, config),
   ];
   return all.filter((each) => each !== undefined);
 }

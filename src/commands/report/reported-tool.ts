@@ -7,6 +7,7 @@ import type { Scope } from '../../schema/binding.js';
 import type { Profile } from '../../schema/profiles.js';
 import { isServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
+import { publishWithSelect } from '../../tools/result-select.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
@@ -102,7 +103,7 @@ export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const { config, profile, shown } = setting;
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
   const reach = flat.flatMap((argument) => argument.reach);
-  const listing = tool.publish(profile);
+  const listing = publishWithSelect(tool, profile);
   const mapped = isServiceTool(tool) ? tool : undefined;
   const place = mapped?.ownRules.place;
   const requests =
