@@ -4,6 +4,8 @@
 #
 # Enum values are spelled as in the protos of the npm package etcd3. etcd's own rpc.proto spells them in capitals.
 version: 1
+# Only the tools below are offered. To let search find every other method too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 tools:
@@ -36,7 +38,7 @@ tools:
     rest: drop
     result:
       decode: { "kvs[].key": base64, "kvs[].value": base64 }
-      select: "kvs[].{key: key, value: value, revision: mod_revision}"
+      view: "kvs[].{key: key, value: value, revision: mod_revision}"
 
   delete:
     operation: etcdserverpb.KV/DeleteRange
@@ -87,7 +89,7 @@ tools:
       ok: "!canceled"
       error: "{reason: cancel_reason, oldest_revision: compact_revision}"
       decode: { "events[].kv.key": base64, "events[].kv.value": base64 }
-      select: "[].events[].{type: type, key: kv.key, value: kv.value, revision: kv.mod_revision}"
+      view: "[].events[].{type: type, key: kv.key, value: kv.value, revision: kv.mod_revision}"
 
   snapshot:
     operation: etcdserverpb.Maintenance/Snapshot

@@ -3,6 +3,8 @@
 #   rpc2mcp serve --spec http://127.0.0.1:3000/swagger.v1.json --target http://127.0.0.1:3000 \
 #     --mapping mappings/gitea.yaml --header "Authorization: Bearer $GITEA_TOKEN"
 version: 1
+# Only the tools below are offered. To let search find every other operation too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 defaults:
@@ -23,7 +25,9 @@ tools:
     fixed: { query.includeDesc: true, query.sort: updated, query.order: desc, query.limit: 50 }
     paginate: { items: data, by: page, into: query.page, max: 50 }
     result:
-      select: "[].{owner: owner.login, repo: name, description: description, default_branch: default_branch}"
+      # A user's record holds their email address, so only their login can be selected.
+      select: "[].merge(@, {owner: owner.{login: login}, parent: parent.{full_name: full_name}, repo_transfer: `null`})"
+      view: "[].{owner: owner.login, repo: name, description: description, default_branch: default_branch}"
 
   create_repository:
     operation: createCurrentUserRepo
@@ -54,7 +58,7 @@ tools:
     args:
       ref: *ref
     result:
-      select: "[].{path: path, type: type, size: size}"
+      view: "[].{path: path, type: type, size: size}"
 
   create_file:
     operation: repoCreateFile
@@ -128,7 +132,9 @@ tools:
     fixed: { query.type: issues, query.limit: 50 }
     paginate: { by: page, into: query.page, max: 100 }
     result:
-      select: "[].{number: number, title: title, state: state, author: user.login, labels: labels[].name, comments: comments}"
+      select: >-
+        [].merge(@, {user: user.{login: login}, assignee: assignee.{login: login}, assignees: assignees[].{login: login}})
+      view: "[].{number: number, title: title, state: state, author: user.login, labels: labels[].name, comments: comments}"
 
   get_issue:
     operation: issueGetIssue
@@ -137,6 +143,8 @@ tools:
       number: &number { to: path.index, description: The issue's number in its repository. }
     result:
       select: >-
+        merge(@, {user: user.{login: login}, assignee: assignee.{login: login}, assignees: assignees[].{login: login}})
+      view: >-
         {number: number, title: title, state: state, author: user.login, labels: labels[].name,
         assignees: assignees[].login || `[]`, comments: comments, created: created_at, body: body, url: html_url}
 
@@ -169,7 +177,8 @@ tools:
     args:
       number: *number
     result:
-      select: "[].{author: user.login, created: created_at, body: body}"
+      select: "[].merge(@, {user: user.{login: login}})"
+      view: "[].{author: user.login, created: created_at, body: body}"
 
   add_comment:
     operation: issueCreateComment

@@ -3,6 +3,8 @@
 #   rpc2mcp serve --spec api.github.com.json --mapping mappings/github.yaml \
 #     --header "Authorization: Bearer $GITHUB_TOKEN"
 version: 1
+# Only the tools below are offered. To let search find every other operation too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 defaults:
@@ -25,6 +27,7 @@ tools:
       ref: { to: query.ref, description: "A branch, tag or commit. Default: the default branch." }
     result:
       decode: { content: base64 }
+      # No view: the link to a private file holds a token.
       select: >-
         type(@) == 'array' && [].{path: path, type: type, size: size}
         || {path: path, sha: sha, size: size, content: content}
@@ -57,8 +60,9 @@ tools:
     # GitHub counts a pull request as an issue. A page may hold nothing else, so they are dropped after paging.
     paginate: { by: link, max: 200 }
     result:
-      select: >-
-        [?!pull_request].{number: number, title: title, state: state, author: user.login,
+      select: "[?!pull_request]"
+      view: >-
+        [].{number: number, title: title, state: state, author: user.login,
         labels: labels[].name, comments: comments, updated: updated_at}
 
   get_issue:
@@ -67,7 +71,7 @@ tools:
     args:
       number: &number { to: path.issue_number, description: The issue's number in its repository. }
     result:
-      select: >-
+      view: >-
         {number: number, title: title, state: state, author: user.login, labels: labels[].name,
         assignees: assignees[].login, comments: comments, created: created_at, body: body, url: html_url}
 
@@ -90,7 +94,7 @@ tools:
     fixed: { query.per_page: 100 }
     paginate: { by: link, max: 100 }
     result:
-      select: "[].{author: user.login, created: created_at, body: body}"
+      view: "[].{author: user.login, created: created_at, body: body}"
 
   add_comment:
     operation: issues/create-comment

@@ -3,6 +3,8 @@
 #   kubectl proxy --port 8001 &
 #   rpc2mcp serve --spec http://127.0.0.1:8001/openapi/v2 --target http://127.0.0.1:8001 --mapping mappings/kubernetes.yaml
 version: 1
+# Only the tools below are offered. To let search find every other operation, Secrets included, too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 defaults:
@@ -135,7 +137,13 @@ tools:
     fixed: { query.limit: 100 }
     paginate: &pages { items: items, next: metadata.continue, into: query.continue }
     result:
+      # A container's environment and command may hold passwords, and annotations may repeat them.
       select: >-
+        [].{metadata: metadata.{name: name, namespace: namespace, labels: labels, creationTimestamp: creationTimestamp},
+        spec: spec.{replicas: replicas, paused: paused, selector: selector, strategy: strategy, template: {spec:
+        {containers: template.spec.containers[].{name: name, image: image, ports: ports, resources: resources}}}},
+        status: status}
+      view: >-
         [].{name: metadata.name, images: spec.template.spec.containers[].image,
         containers: spec.template.spec.containers[].name,
         replicas: spec.replicas, available: status.availableReplicas || `0`}
@@ -149,6 +157,12 @@ tools:
     paginate: *pages
     result:
       select: >-
+        [].{metadata: metadata.{name: name, namespace: namespace, labels: labels, creationTimestamp: creationTimestamp,
+        deletionTimestamp: deletionTimestamp, ownerReferences: ownerReferences},
+        spec: spec.{nodeName: nodeName, initContainers: initContainers[].{name: name, image: image},
+        containers: containers[].{name: name, image: image, ports: ports, resources: resources}},
+        status: status}
+      view: >-
         [].{name: metadata.name, phase: status.phase,
         restarts: sum([status.initContainerStatuses, status.containerStatuses][].restartCount),
         waiting: [status.initContainerStatuses, status.containerStatuses][].state.waiting.reason | [0]}

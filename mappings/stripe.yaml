@@ -3,6 +3,8 @@
 #   STRIPE_SUCCESS_URL=https://shop.example/thanks rpc2mcp serve --spec stripe.json \
 #     --mapping mappings/stripe.yaml --header "Authorization: Bearer $STRIPE_KEY"
 version: 1
+# Only the tools below are offered. To let search find every other operation too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 defaults:
@@ -23,7 +25,9 @@ tools:
     paginate: &pages { items: data, next: "has_more && data[-1].id", into: query.starting_after, max: 200 }
     result:
       decode: &created { "data[].created": { date: epoch-seconds } }
-      select: "[].{id: id, name: name, email: email, created: created}"
+      # Addresses, phone numbers and cards stay out of a caller's reach.
+      select: "[].{id: id, name: name, email: email, created: created, currency: currency, balance: balance, delinquent: delinquent}"
+      view: "[].{id: id, name: name, email: email, created: created}"
 
   list_payments:
     operation: GetPaymentIntents
@@ -34,7 +38,11 @@ tools:
     paginate: *pages
     result:
       decode: *created
-      select: "[].{id: id, amount: amount, currency: currency, status: status, description: description, created: created}"
+      select: >-
+        [].{id: id, amount: amount, currency: currency, status: status, description: description, created: created,
+        amount_received: amount_received, cancellation_reason: cancellation_reason,
+        last_payment_error: last_payment_error.{code: code, decline_code: decline_code, message: message}}
+      view: "[].{id: id, amount: amount, currency: currency, status: status, description: description, created: created}"
 
   list_prices:
     operation: GetPrices
@@ -44,7 +52,7 @@ tools:
     fixed: { query.active: true, query.expand: [data.product], query.limit: 100 }
     paginate: *pages
     result:
-      select: >-
+      view: >-
         [].{id: id, product: product.name, amount: unit_amount, currency: currency, interval: recurring.interval,
         interval_count: recurring.interval_count, usage_type: recurring.usage_type}
 

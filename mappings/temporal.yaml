@@ -4,6 +4,8 @@
 #
 # TEMPORAL_NAMESPACE chooses the namespace.
 version: 1
+# Only the tools below are offered. To let search find every other method too, remove `include`,
+# and add `listed: true` to each tool that should stay in the list.
 include: []
 
 defaults:
@@ -42,7 +44,9 @@ tools:
     fixed: { body.page_size: 50 }
     paginate: { items: executions, next: next_page_token, into: body.next_page_token, max: 50 }
     result:
-      select: "[].{workflow_id: execution.workflow_id, run_id: execution.run_id, type: type.name, status: status, started: start_time}"
+      # Memos and search attributes hold a business's own data, and stay out of a caller's reach.
+      select: "[].merge(@, {memo: `null`, search_attributes: `null`})"
+      view: "[].{workflow_id: execution.workflow_id, run_id: execution.run_id, type: type.name, status: status, started: start_time}"
 
   describe_workflow:
     operation: temporal.api.workflowservice.v1.WorkflowService/DescribeWorkflowExecution
@@ -53,6 +57,11 @@ tools:
       run_id: { to: body.execution.run_id, description: One of its runs. The latest by default. }
     result:
       select: >-
+        {workflow_execution_info: merge(workflow_execution_info, {memo: `null`, search_attributes: `null`}),
+        execution_config: execution_config.merge(@, {user_metadata: `null`}), pending_children: pending_children,
+        pending_activities: pending_activities[].{activity_id: activity_id, activity_type: activity_type, state: state,
+        attempt: attempt, last_started_time: last_started_time, last_failure: last_failure.{message: message}}}
+      view: >-
         {run_id: workflow_execution_info.execution.run_id, type: workflow_execution_info.type.name,
         status: workflow_execution_info.status, started: workflow_execution_info.start_time,
         closed: workflow_execution_info.close_time, task_queue: execution_config.task_queue.name,
@@ -66,7 +75,7 @@ tools:
     paginate: { items: history.events, next: next_page_token, into: body.next_page_token, max: 200 }
     result:
       decode: { "**.payloads[].data": json }
-      # Each kind of event keeps its details under a key of its own, hence the wildcards.
+      # Each kind of event keeps its details under a key of its own, hence the wildcards. No view: headers may hold tokens.
       select: >-
         [].{id: event_id, time: event_time, type: event_type,
         name: (*.signal_name | [0]) || (*.activity_type.name | [0]) || (*.workflow_type.name | [0]),
