@@ -10,6 +10,7 @@ import { identity } from './speed/identity.mjs';
 import { largest } from './speed/largest.mjs';
 import { page } from './speed/page.mjs';
 import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
+import { results } from './speed/results.mjs';
 import { soap } from './speed/soap.mjs';
 import { hardware } from './support/figures.mjs';
 import { record } from './support/record.mjs';
@@ -26,6 +27,7 @@ const PARTS = {
   soap,
   largest,
   code,
+  results,
   page,
   download,
   growth,
