@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { signInOf } from '../auth/entries.js';
 import type { SignIn } from '../auth/sign-in/sign-in.js';
+import { leaveParkedRuns } from '../calls/steps/left-runs.js';
 import { type Config, DEFAULT_CONFIG_FILE, type ReadContext } from '../config/config.js';
 import { inlineConfig } from '../config/inline-config.js';
 import type { InlineService } from '../config/inline-service.js';
@@ -178,6 +179,7 @@ export class Project {
     this.#ending.abort();
     this.#stopWatching?.();
     await this.#services.close();
+    if (this.config.secret !== undefined) await leaveParkedRuns(this.store, this.log);
     await this.store.close();
   }
 

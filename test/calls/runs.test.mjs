@@ -1,6 +1,8 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { Project } from '../../src/app/project.ts';
+import { folderWith } from '../support/cli.mjs';
 import { inPath, load, object, string } from '../support/spec.mjs';
 import { ForgetfulStore } from './forgetful-store.mjs';
 
@@ -145,9 +147,29 @@ test('a server that halts leaves the job running, and gives a handle', async () 
   await vi.waitUntil(() => count('/jobs/j') > 0, 20_000);
   halting.abort();
   const halted = await calling;
-  expect(halted.json().message).toMatch(/server.store.*charge, pack/);
+  expect(halted.json().message).toMatch(/server.secret.*charge, pack/);
   finishJob();
   expect([(await resume(handleIn(halted))).status, count('/stop')]).toEqual(['ok', 0]);
+});
+
+test('with a secret and no shared store, one of the next processes takes over what a stopped one has parked', async () => {
+  vi.stubEnv('XDG_STATE_HOME', folderWith({}));
+  onTestFinished(() => vi.unstubAllEnvs());
+  const { park, project, folder, finishJob, count } = await ordering({
+    config: { server: { secret: 's'.repeat(32) } },
+  });
+  const handle = await park();
+  await project.close();
+  finishJob();
+  const resumeInNext = async () => {
+    const next = await Project.open({ config: join(folder, 'rpc2mcp.yaml') });
+    onTestFinished(() => next.close());
+    await next.load();
+    const uses = await Promise.all([1, 2].map(() => next.endpoint().callTool('wait_for_job', { handle }, {})));
+    return uses.map(({ status }) => status).join();
+  };
+  expect((await Promise.all([resumeInNext(), resumeInNext()])).sort()).toEqual(['failed,failed', 'ok,ok']);
+  expect(['/charge', '/ship'].map(count)).toEqual([1, 1]);
 });
 
 describe('a poll', () => {

@@ -10,6 +10,7 @@ import { hasLapsed, type RunEnding, type RunRecord, StoredRun } from '../../stor
 import type { Call, Stage } from '../call.js';
 import { type JobState, readJobState } from '../operation/job-state.js';
 import { HANDLE, pendingOutput } from '../operation/waiting.js';
+import { takeLeftRun } from './left-runs.js';
 
 const LOOK_EVERY_MS = 200;
 const NO_STATE = 'the store has lost its state, or had no room for it (server.limits.results)';
@@ -77,11 +78,11 @@ export async function resumeRun(
   const sealAnew = (): string => call.seal(HANDLE, handle);
   await call.observer.resumable?.(sealAnew);
   for (;;) {
-    const record = await run.read();
+    const record = (await run.read()) ?? (await takeLeftRun(run, call.host.handles));
     if (!record) {
       const cause = call.store.isShared
         ? 'the store has lost its state'
-        : 'this server does not have its state, which other replicas and restarts get only through server.store';
+        : 'this server does not have its state, which replicas share, and a crash spares, only through server.store';
       throw new Rpc2McpError(wordLoss(call, cause, handle));
     }
     if (record.ending) return { kind: 'result', result: await resultOf(call, run, record, record.ending) };

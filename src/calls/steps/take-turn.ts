@@ -12,6 +12,7 @@ import { PartFailure, ServiceFailure, StepFailure } from '../faults.js';
 import type { JobState } from '../operation/job-state.js';
 import type { OperationRun } from '../operation/operation-run.js';
 import { pendingOutput, type Running, sealHandle, waitForJob } from '../operation/waiting.js';
+import { noteParked } from './left-runs.js';
 import { type Checkpoint, type RunHandle, storedRun } from './resume-run.js';
 import type { StepResults, Turn } from './step-results.js';
 
@@ -87,11 +88,14 @@ export class TurnTaker {
 
   /** Whether this turn can be taken again after `error` without repeating a write, and may then go better. */
   #mayTryAgain(error: unknown): boolean {
-    const { signal, request, store } = this.#call;
+    const { signal, request, store, lease } = this.#call;
     const { tool, sending } = this.run;
     // Once there is a job, the service's own verdict is about that job.
     const isRepeatable = this.#job ? !(error instanceof ServiceFailure) : tool.readOnly || sending.state === 'unsent';
-    return isRepeatable && (signal.aborted ? request.halt?.aborted === true && store.isShared : isPassing(error));
+    return (
+      isRepeatable &&
+      (signal.aborted ? request.halt?.aborted === true && (store.isShared || lease !== undefined) : isPassing(error))
+    );
   }
 
   async #beforeRequest(lease: Lease): Promise<void> {
@@ -135,6 +139,7 @@ export class TurnTaker {
     const call = this.#call;
     call.lease = undefined;
     await lease.release(call.ledger.remarks(false), isSaved ? undefined : this.#checkpoint());
+    noteParked(lease.run, call.host.handles);
     return this.#handleState(lease);
   }
 
@@ -162,9 +167,8 @@ export class TurnTaker {
     if (!isSaved && !running.lastPoll && !call.signal.aborted) return undefined;
     const lease = call.lease ?? (await this.#save());
     const state = await this.#release(lease, isSaved);
-    if (!call.request.halt?.aborted || call.store.isShared) return parked(state);
-    const stop = 'The server is stopping. Without server.store, no later step can run once it has.';
-    return parked(state, { ...running, progress: { message: [stop, ...call.ledger.remarks(false)].join(' ') } });
+    const message = partingWords(call);
+    return parked(state, message ? { ...running, progress: { message } } : running);
   }
 
   /**
@@ -186,10 +190,19 @@ export class TurnTaker {
       kind: 'parked',
       output() {
         if (blamed instanceof StepFailure) throw new PartFailure(`${call.name} is held up`, blamed, [wayOn]);
-        return pendingOutput(handle, {}, schema);
+        return pendingOutput(handle, { message: partingWords(call) }, schema);
       },
     };
   }
+}
+
+/** A handle from a server that is stopping may find no other to take it, so it comes with what has happened. */
+function partingWords({ request, store, ledger }: Call): string | undefined {
+  if (!request.halt?.aborted) return undefined;
+  const needs = store.isShared
+    ? []
+    : ['Later steps can run only if it has server.secret, and restarts on this machine.'];
+  return ['The server is stopping.', ...needs, ...ledger.remarks(false)].join(' ');
 }
 
 function unlessStoreFailed(error: unknown): undefined {
