@@ -102,6 +102,8 @@ export interface CallOutcome {
   question?: string | undefined;
   /** The call ended for lack of a sign-in, and wrote nothing. It can be repeated once the person has used this link. */
   signIn?: SignInLink | undefined;
+  /** The work goes on, and the result is its handle. */
+  isPending?: boolean | undefined;
   /** The service said that there is no such thing. */
   notFound?: boolean | undefined;
 }

@@ -26,8 +26,10 @@ const STAGES: Stage[] = [remembering, endingRuns, settling, checking, confirming
 
 /** The end of the chain. The tool gives the true value, and `present` what a model may read of it. */
 const runAndPresent: Handler = async (call) => {
-  const result = await present(call, await call.prepared.run());
-  return call.outcome(result.isError ? 'failed' : 'ok', result);
+  const output = await call.prepared.run();
+  const result = await present(call, output);
+  const outcome = call.outcome(result.isError ? 'failed' : 'ok', result);
+  return output.kind === 'pending' ? { ...outcome, isPending: true } : outcome;
 };
 
 const chain = STAGES.reduceRight((next, stage) => stage(next), runAndPresent);

@@ -74,11 +74,18 @@ export async function callTool(project: Project, name: string, args: JsonObject,
   }
   const cancel = new AbortController();
   const abort = (): void => cancel.abort();
+  // SIGTERM comes from a supervisor, not from a person who has changed their mind, so a job is left running.
+  const halting = new AbortController();
+  const halt = (): void => {
+    halting.abort(new Error('The call was stopped by SIGTERM.'));
+    abort();
+  };
   const progress = new ProgressLine(process.stderr);
   let file: Parameters<typeof writeFile> | undefined;
-  process.once('SIGINT', abort).once('SIGTERM', abort);
+  process.once('SIGINT', abort).once('SIGTERM', halt);
   const outcome = await endpoint.callTool(name, args, {
     signal: cancel.signal,
+    halt: halting.signal,
     confirmed: flags.yes,
     ask: process.stdin.isTTY ? askOnTerminal : () => false,
     observer: {
@@ -107,5 +114,5 @@ export async function callTool(project: Project, name: string, args: JsonObject,
   if (file) writeFile(...file);
   else if (first?.type === 'text') writeText(first.text);
   for (const note of notes) if (note.type === 'text') process.stderr.write(`${printable(note.text)}\n`);
-  return outcome.result.isError ? 1 : 0;
+  return outcome.result.isError || outcome.isPending ? 1 : 0;
 }

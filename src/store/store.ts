@@ -106,13 +106,21 @@ export async function locksReleased(shelf: Shelf): Promise<void> {
 export async function withLock<T>(shelf: Shelf, key: string, options: LockOptions, work: () => Promise<T>): Promise<T> {
   const lock = `lock:${key}`;
   const holder = randomUUID();
-  while (!(await shelf.add(lock, holder, options.lifetimeMs)))
-    await sleep(LOCK_RETRY_MS, undefined, { signal: options.signal });
-  // A lock that cannot be released expires, so that is no reason to lose the outcome of the work.
-  const done = Promise.resolve()
-    .then(work)
-    .finally(() => shelf.delete(lock, holder).catch(() => {}));
   const underWay = workUnderLocks.get(shelf) ?? new Set();
-  workUnderLocks.set(shelf, underWay.add(done));
-  return done.finally(() => underWay.delete(done));
+  workUnderLocks.set(shelf, underWay);
+  const tryOnce = async (): Promise<{ result: T } | undefined> => {
+    if (!(await shelf.add(lock, holder, options.lifetimeMs))) return undefined;
+    try {
+      return { result: await work() };
+    } finally {
+      // A lock that cannot be released expires, so that is no reason to lose the outcome of the work.
+      await shelf.delete(lock, holder).catch(() => {});
+    }
+  };
+  for (; ; await sleep(LOCK_RETRY_MS, undefined, { signal: options.signal })) {
+    const tried = tryOnce();
+    underWay.add(tried);
+    const done = await tried.finally(() => underWay.delete(tried));
+    if (done) return done.result;
+  }
 }
