@@ -8,7 +8,6 @@ import type { Scope } from '../schema/binding.js';
 import { clip, firstSentence } from '../schema/prose.js';
 import type { ListingMode } from '../tools/catalog.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
-import { publishWithSelect } from '../tools/result-select.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
 import { estimateTokens, type PublishedTool, type Tool } from '../tools/tool.js';
 import { printable, table } from './output.js';
@@ -105,7 +104,7 @@ export async function showTools(
   const { catalog, discovery } = state;
   if (name !== undefined) {
     const tool = await endpoint.findAny(name);
-    return flags.json ? JSON.stringify({ tools: [publishWithSelect(tool, catalog.profile)] }) : toolDetails(tool);
+    return flags.json ? JSON.stringify({ tools: [catalog.publish(tool)] }) : toolDetails(tool);
   }
   return flags.json
     ? JSON.stringify({ tools: state.listing('list') })

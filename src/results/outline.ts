@@ -99,6 +99,18 @@ function write(entry: Entry): string {
   return `${labelOf(entry)}${hint}${shown.length > 0 ? `{${shown.join(', ')}}` : ''}`;
 }
 
+/** What the definition says of a field, unless the name says as much. */
+function meaningOf({ name, of }: Entry): string | undefined {
+  const isPlain = ['name', 'id', 'link', 'time', 'text'].includes(roleOf(name));
+  const meaning = isPlain ? undefined : of.meaning?.();
+  const said = meaning?.toLowerCase();
+  return wordsOf(name)
+    .split('_')
+    .every((word) => said?.includes(word.replace(/s$/, '')))
+    ? undefined
+    : meaning;
+}
+
 /** In characters. */
 export interface OutlineRoom {
   names: number;
@@ -145,9 +157,7 @@ export function writeOutline(of: Outlined, { names, hints = 0, isByLevel }: Outl
     left -= text.length + 2;
   };
   for (const entry of shown) hint(entry, entry.of.values);
-  for (const entry of shown)
-    if (left > 0 && !entry.of.fields && !['name', 'id', 'link'].includes(roleOf(entry.name)))
-      hint(entry, entry.of.meaning?.());
+  for (const entry of shown) if (left > 0) hint(entry, meaningOf(entry));
   return write(root);
 }
 

@@ -78,18 +78,19 @@ export class Catalog {
     }
   }
 
+  /** A tool as this catalog lists it. */
+  publish(tool: Tool): PublishedTool {
+    return publishWithSelect(tool, this.profile, this.tools.length);
+  }
+
   get published(): readonly PublishedTool[] {
-    this.#published ??= this.tools
-      .filter((tool) => this.works(tool))
-      .map((tool) => publishWithSelect(tool, this.profile));
+    this.#published ??= this.tools.filter((tool) => this.works(tool)).map((tool) => this.publish(tool));
     return this.#published;
   }
 
   /** The tools that are listed beside the search tools. */
   get pinned(): PublishedTool[] {
-    return this.tools
-      .filter((tool) => tool.listed && this.works(tool))
-      .map((tool) => publishWithSelect(tool, this.profile));
+    return this.tools.filter((tool) => tool.listed && this.works(tool)).map((tool) => this.publish(tool));
   }
 
   /** Whether some tool has more to say than its listing does. */

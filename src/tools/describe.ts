@@ -123,6 +123,6 @@ export function searchHit(tool: Tool, { arguments: room, returns }: HitRoom): Js
     description: room > 400 ? clip(description, 240) : clip(firstSentence(description), 120),
     readOnly: tool.readOnly,
     arguments: [...shown, ...(more > 0 ? [`… ${more} more in describe_tool`] : [])].join(', '),
-    ...returnsOf(tool, { names: returns }),
+    ...returnsOf(tool, { names: returns, hints: returns / 3 }),
   };
 }

@@ -43,8 +43,10 @@ test('the argument is listed where a list is declared, with an example that fits
   };
   const api = await load({ operations });
   const listed = (name) => api.tools.find((tool) => tool.name === name).inputSchema.properties.result_select;
-  expect(listed('run').description).toBe('JMESPath, e.g. [].name');
-  expect(listed('wrapped').description).toBe('JMESPath, e.g. data.rows[].name');
+  expect(listed('run').description).toBe(
+    'JMESPath, e.g. [].name. The result: []{id, name, state(sent|lost), to{town}}',
+  );
+  expect(listed('wrapped').description).toContain('e.g. data.rows[].name.');
   expect(listed('one')).toBeUndefined();
   expect((await api.call({ result_select: 'ok' }, { name: 'one' })).text).toBe('true');
   expect((await api.call({ result_select: '[[' }, { name: 'own' })).json()).toEqual({ ok: true });
@@ -179,4 +181,13 @@ test('behind search, a hit outlines the result, call_read_tool selects, and list
   expect((await api.call({ query: 'parcels' }, { name: 'search_tools' })).json().tools[0].returns).toBe(returns);
   expect((await api.call({ name: 'run' }, { name: 'describe_tool' })).json().returns).toBe(returns);
   expect((await api.call({ name: 'run', select: '[].id' }, { name: 'call_read_tool' })).json()).toEqual([1, 2, 3]);
+});
+
+test('an outline explains the fields whose names do not', async () => {
+  const described = (description) => ({ ...integer, description });
+  const reply = listOf(
+    object({ ngw: described('Net weight in kg. It is rounded.'), weight: described('The weight.') }),
+  );
+  const api = await load({ operations: { run: { reply } } });
+  expect(api.schema.properties.result_select.description).toContain('[]{ngw(Net weight in kg), weight}');
 });

@@ -43,7 +43,7 @@ export async function reportData(
   };
   for (const tool of withProgress(catalog.tools, onProgress)) {
     if (faultOf(tool)) continue;
-    const reported = reportedTool(tool, { config, profile: catalog.profile, shown });
+    const reported = reportedTool(tool, { config, catalog, shown });
     index.tools.push(summaryOf(reported));
     await onTool(reported);
   }

@@ -4,10 +4,9 @@ import { EACH, type FieldPath, pathToString } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { LOCATIONS } from '../../model/operation.js';
 import type { Scope } from '../../schema/binding.js';
-import type { Profile } from '../../schema/profiles.js';
 import { isServiceTool } from '../../tools/build-tools.js';
+import type { Catalog } from '../../tools/catalog.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
-import { publishWithSelect } from '../../tools/result-select.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
@@ -18,7 +17,7 @@ import type { ShownText } from './shown-text.js';
 
 export interface ReportSetting {
   config: Config;
-  profile: Profile;
+  catalog: Catalog;
   shown: ShownText;
 }
 
@@ -100,10 +99,10 @@ export function headingOf(tool: Tool): Omit<ToolHeading, 'description' | 'tokens
 }
 
 export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
-  const { config, profile, shown } = setting;
+  const { config, catalog, shown } = setting;
   const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
   const reach = flat.flatMap((argument) => argument.reach);
-  const listing = publishWithSelect(tool, profile);
+  const listing = catalog.publish(tool);
   const mapped = isServiceTool(tool) ? tool : undefined;
   const place = mapped?.ownRules.place;
   const requests =

@@ -80,7 +80,7 @@ export class Bench {
     const { project, shown } = this.#current();
     const endpoint = project.endpoint(this.options.toolset);
     const [tool, { catalog }] = [await endpoint.find(name), await endpoint.state()];
-    const setting = { config: project.config, profile: catalog.profile, shown };
+    const setting = { config: project.config, catalog, shown };
     return { ...reportedTool(tool, setting), form: tool.flattened.schema };
   }
 
