@@ -48,7 +48,12 @@ export async function startNomad() {
     disable_update_check: true,
     server: { enabled: true, bootstrap_expect: 1 },
     client: { enabled: false },
-    consul: { auto_advertise: false, server_auto_join: false, client_auto_join: false },
+    consul: {
+      address: `127.0.0.1:${await freePort()}`,
+      auto_advertise: false,
+      server_auto_join: false,
+      client_auto_join: false,
+    },
   };
   writeFileSync(join(folder, 'nomad.json'), JSON.stringify(settings));
   const url = `http://127.0.0.1:${http}`;

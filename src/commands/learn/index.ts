@@ -62,7 +62,7 @@ export async function learn(
     const [withoutIds = [], unread = []] = [seen.withoutIds, seen.unread].map((some) => some.map(({ name }) => name));
     const accounted = new Set([...read, ...withoutIds, ...unread]);
     const { cause } = prober;
-    const isAtLimit = !cause && !signal?.aborted && (unread.length > 0 || seen.untried > 0 || prober.sent >= calls);
+    const isAtLimit = !cause && !signal?.aborted && (unread.length > 0 || prober.sent >= calls);
     const failed = tools.filter((name) => !accounted.has(name));
     learned.services.push({ service, requests: prober.sent, read, failed, withoutIds, unread, isAtLimit, cause });
   }

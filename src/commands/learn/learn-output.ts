@@ -48,7 +48,9 @@ export function reportToText({
   return [
     `${service}: ${counted(read.length, 'tool')} read in ${counted(requests, 'request')}.`,
     ...(failed.length > 0 && !cause ? [`  No good reply came from ${someOf(failed)}.`] : []),
-    ...(withoutIds.length > 0 ? [`  No reply had an id for ${someOf(withoutIds)}.`] : []),
+    ...(withoutIds.length > 0
+      ? [`  No reply had an id for ${someOf(withoutIds)}. A tool's \`examples\` can give one.`]
+      : []),
     ...(isAtLimit ? [`  It kept to its limit${unreached}. Name the tools to learn next, or raise --calls.`] : []),
   ].join('\n');
 }

@@ -3,26 +3,19 @@ import type { Service } from '../../model/service.js';
 import { buildTools, type ServiceTools } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { type FoundAddress, findAddress } from './address.js';
-import { type FoundEnvelope, findEnvelopes, looksFailed, provokeFailures } from './envelope.js';
-import { type FoundPages, findPages, mayHavePages } from './pages.js';
+import { type FoundEnvelope, findEnvelopes, provokeFailures } from './envelope.js';
+import { type FoundPages, findPages } from './pages.js';
 import { inPairs, type Prober, type Sighting } from './prober.js';
 import { type FirstReads, readOnce } from './read.js';
 
-/**
- * How the limit on requests is shared out. The shares do not depend on what the mapping has already, or else a second
- * run would reach further than the first.
- */
-const SHARE = { reads: 0.6, address: 0.05 };
-const CALLS_FOR_FAILURES = 3;
-const CALLS_FOR_A_LIST = 3;
+/** Of the limit on requests, what is kept for other addresses and for failures. */
+const RESERVED_SHARE = 0.08;
 
 /** All that was seen of one service. */
 export interface Observations extends FirstReads {
   address: FoundAddress | undefined;
   pages: Map<ConvertedTool, FoundPages>;
   envelopes: Map<ConvertedTool, FoundEnvelope>;
-  /** Lists that were not tried for pages, for lack of requests. */
-  untried: number;
 }
 
 /** Joined pages are another value than the reply. What the mapping reads of that value must still hold. */
@@ -61,18 +54,14 @@ export async function observe(
     return chosenOf(moved);
   };
   try {
-    const { limit } = prober;
     const address = await findAddress(chosenOf(offer), hints?.addresses ?? [], toolsAt, prober);
     const tools = address?.tools ?? chosenOf(offer);
-    const reading = await readOnce(tools, Math.ceil(limit * SHARE.reads), prober);
-    const { sightings, withoutIds, unread } = reading;
-    const provoked = await provokeFailures(sightings, withoutIds, prober);
-    const reads = tools.length - withoutIds.length - unread.length;
-    const room = Math.max(1, Math.floor((limit * (1 - SHARE.address) - reads - CALLS_FOR_FAILURES) / CALLS_FOR_A_LIST));
-    const lists = sightings.filter((seen) => !looksFailed(seen) && mayHavePages(seen));
-    const pages = await pagesOf(lists.slice(0, room), prober);
+    const reading = await readOnce(tools, Math.ceil(prober.limit * (1 - RESERVED_SHARE)), prober);
+    const { sightings, lists, withoutIds, unread } = reading;
+    const provoked = await provokeFailures(sightings, [...withoutIds, ...unread], prober);
+    const pages = await pagesOf(lists, prober);
     const envelopes = findEnvelopes(sightings, provoked, (tool) => pages.has(tool) || Boolean(tool.rules.paginate));
-    return { ...reading, address, pages, envelopes, untried: lists.slice(room).length };
+    return { ...reading, address, pages, envelopes };
   } finally {
     await Promise.allSettled(opened.map(({ source }) => source.client.close()));
   }

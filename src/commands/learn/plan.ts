@@ -1,7 +1,8 @@
 import { displayLocation } from '../../adapters/read-definition.js';
 import type { Project } from '../../app/project.js';
 import { SetupError } from '../../model/errors.js';
-import { effectOf } from '../../model/verbs.js';
+import type { Operation } from '../../model/operation.js';
+import { effectOf, wordsOf } from '../../model/verbs.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { chooseTools } from '../choose-tools.js';
@@ -41,15 +42,23 @@ function isPlainRead(tool: ServiceTool): tool is ConvertedTool {
   return tool instanceof ConvertedTool && tool.readOnly && !tool.canWait && tool.operation.traits.streaming === 'none';
 }
 
+/** Some services issue a new credential each time that one is read. */
+function mayIssueCredential({ operation }: ConvertedTool): boolean {
+  const last = wordsOf(operation.route?.path ?? operation.nameWords).at(-1) ?? '';
+  return /^(?:token|creds|credentials?|sts|otp|login|authorize)$/.test(last);
+}
+
 /** Short routes are the main resources. The order ignores the mapping, so that a second run reads the same. */
 function simplestFirst({ operation: a }: ConvertedTool, { operation: b }: ConvertedTool): number {
-  return a.id.split('/').length - b.id.split('/').length || compareText(a.id, b.id);
+  const depthOf = ({ route }: Operation): number => route?.path.split('/').filter((part) => part.trim()).length ?? 0;
+  return depthOf(a) - depthOf(b) || compareText(a.id, b.id);
 }
 
 function nothingToRead(chosen: readonly ServiceTool[]): SetupError {
   if (chosen.some(({ readOnly }) => readOnly))
     return new SetupError('none of these read-only tools is a plain read', {
-      remedy: 'learn leaves out steps, streams, jobs and tools that ask for a confirmation. Name others.',
+      remedy:
+        'learn leaves out steps, streams, jobs, tools that ask for a confirmation, and those that may issue a token. Name others.',
     });
   const operations = chosen.flatMap((tool) => (tool instanceof ConvertedTool ? tool.operation : []));
   const likely = operations.filter(({ nameWords }) => effectOf(nameWords) === 'reads').slice(0, 5);
@@ -62,7 +71,12 @@ function nothingToRead(chosen: readonly ServiceTool[]): SetupError {
 export async function planLearning(project: Project, options: PlanOptions = {}): Promise<LearnPlan> {
   const { tools: globs = [], toolset, calls = DEFAULT_CALLS } = options;
   const chosen = chooseTools(await project.endpoint(toolset).state(), globs, 'learn from');
-  const reads = chosen.filter(isPlainRead).filter((tool) => !asksFirst(tool, project.config) && !faultOf(tool));
+  const reads = chosen
+    .filter(isPlainRead)
+    .filter(
+      (tool) =>
+        !asksFirst(tool, project.config) && !faultOf(tool) && (globs.includes(tool.name) || !mayIssueCredential(tool)),
+    );
   if (reads.length === 0) throw nothingToRead(chosen);
   // The smaller services take their share first, so that what they cannot use goes to the larger ones.
   const groups = [...groupBy(reads, ({ serviceName }) => serviceName)].sort(([, a], [, b]) => a.length - b.length);

@@ -79,7 +79,11 @@ export class KeyJudge {
     const [shape = ''] = shapes;
     const odd = keys.filter((key) => !isFieldName(key) || (shapes.size === 1 && this.#texts.has(key)));
     if (odd.length * 2 >= keys.length && odd.length > 0) return true;
-    return shapes.size === 1 && ((keys.length > 1 && shape.startsWith('{')) || named(HOLDS_MAP, ownKey));
+    if (shapes.size !== 1) return false;
+    const holdsObjects = shape.startsWith('{');
+    // Values of one kind under a plural, as in `balances`, are more often listed by owner than by field.
+    if (/[^su]s$/.test(ownKey) && (holdsObjects || shape === 'number')) return true;
+    return (keys.length > 1 && holdsObjects) || named(HOLDS_MAP, ownKey) || keys.some((key) => key.includes('-'));
   }
 
   /** An object's values, each under its name or, in a map, under `*`. */

@@ -1,7 +1,10 @@
 // What single values of a reply look like: dates, and private data. Only their paths and names are given out.
 import { createCodec } from '../../mapping/codecs.js';
+import { resolveReplyPath } from '../../mapping/resolve-path.js';
+import { SetupError } from '../../model/errors.js';
 import { codecPathToString, type FieldPath } from '../../model/field-path.js';
 import type { Json } from '../../model/json.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { groupBy, namesPersonalData, namesSecret } from '../survey.js';
 import type { Sighting } from './prober.js';
 import { isEmpty, type KeyJudge, named } from './reply-parts.js';
@@ -21,6 +24,17 @@ const PRIVATE_TEXT =
   /^[^\s@/:]+@[\w-]+(?:\.[\w-]+)+$|^\+\d[\d ()-]{7,18}$|^eyJ[\w-]+\.[\w-]+\.[\w-]*$|PRIVATE KEY-----|^\d{3}-\d\d-\d{4}$/;
 
 const lastName = (path: FieldPath): string | undefined => path.findLast((step) => typeof step === 'string');
+
+/** A path that goes against the declared reply would bring a warning at every start. */
+function isDeclarable({ source, operation }: ConvertedTool, path: FieldPath): boolean {
+  try {
+    resolveReplyPath(source.normaliser.shapeOf(operation.output()), path, '');
+    return true;
+  } catch (error) {
+    if (error instanceof SetupError) return false;
+    throw error;
+  }
+}
 
 /** The date format of each field below `within` whose values are all numbers that are dates, by its path in the reply. */
 export function findDates({ tool, body }: Sighting, within: readonly string[], judge: KeyJudge): Map<string, string> {
@@ -45,7 +59,7 @@ export function findDates({ tool, body }: Sighting, within: readonly string[], j
       Number(value) <= SECONDS.most * scale &&
       createCodec({ date }).decode(value) !== value;
     const unit = UNITS.find((each) => found.every(([, value]) => isDateIn(each, value)));
-    if (unit) dates.set(path, unit[0]);
+    if (unit && isDeclarable(tool, found[0][0])) dates.set(path, unit[0]);
   }
   return dates;
 }

@@ -66,7 +66,9 @@ function chosenOf(fields: readonly ViewField[]): ViewField[] {
     (a, b) => a.path.length - b.path.length || Number(varies(b)) - Number(varies(a)),
   );
   const chosen = PLACES.flatMap(([role, count]) =>
-    likeliestFirst.filter((field) => field.role === role && (role !== 'other' || varies(field))).slice(0, count),
+    likeliestFirst
+      .filter((field) => field.role === role && ((role !== 'other' && role !== 'reference') || varies(field)))
+      .slice(0, count),
   ).slice(0, MAX_FIELDS);
   return fields.filter((field) => chosen.includes(field));
 }

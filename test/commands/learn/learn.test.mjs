@@ -245,12 +245,13 @@ test('replies without a schema get one, in which keys that are data do not appea
       users: { 'ada@example.com': 1 },
       teams: { wombats: { size: 2 }, otters: { size: 3 } },
       labels: { walrus: 'yes' },
+      balances: { bilbo: 3 },
       owner: 'zelda',
       seats: { zelda: 4 },
     })),
   });
   await here.run();
-  expect(JSON.stringify(here.files())).not.toMatch(/ada@|wombats|otters|walrus|zelda/);
+  expect(JSON.stringify(here.files())).not.toMatch(/ada@|wombats|otters|walrus|zelda|bilbo/);
   const [action, ...others] = parse(here.read('api.replies.yaml')).actions;
   const { properties } = action.update.responses[200].content['application/json'].schema;
   expect([properties.weight, properties.gone, others]).toEqual([{ type: 'number' }, {}, []]);
