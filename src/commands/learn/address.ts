@@ -2,7 +2,7 @@ import type { OtherAddress } from '../../model/advice.js';
 import type { Service } from '../../model/service.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { IdPool } from './inputs.js';
-import type { Prober, Sighting } from './prober.js';
+import { inPairs, type Prober, type Sighting } from './prober.js';
 
 const TRIAL_READS = 3;
 
@@ -33,12 +33,12 @@ export async function findAddress(
       return inputs ? { tool, inputs } : [];
     });
   const plain = readsOf(false);
-  const lost: Sighting[] = [];
-  for (const { tool, inputs } of (plain.length > 0 ? plain : readsOf(true)).slice(0, TRIAL_READS)) {
-    const seen = await prober.read(tool, inputs);
-    if (seen && givesData(seen)) return undefined;
-    if (seen && isLost(seen)) lost.push(seen);
-  }
+  const trials = (plain.length > 0 ? plain : readsOf(true)).slice(0, TRIAL_READS);
+  const answered = (await inPairs(trials, ({ tool, inputs }) => prober.read(tool, inputs))).filter(
+    (seen) => seen !== undefined,
+  );
+  if (answered.some(givesData)) return undefined;
+  const lost = answered.filter(isLost);
   for (const [at, address] of others.entries()) {
     if (lost.length === 0 || prober.isStopped) break;
     const moved = toolsAt(address);

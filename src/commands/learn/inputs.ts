@@ -1,4 +1,4 @@
-import { getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
+import { asText, getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
 import { effectOf, wordsOf } from '../../model/verbs.js';
 import { REDACTED } from '../../privacy/redact.js';
 import type { Binding } from '../../schema/binding.js';
@@ -62,13 +62,14 @@ function fits(value: Json | undefined, { shape }: Binding): value is string | nu
 const inTypeOf = ({ shape }: Binding, id: Json): Json =>
   typeof id === 'number' && !outlineOf(shape).admits('integer') ? String(id) : id;
 
+/** A read may take a verb as an argument, as in `action=delete`. */
+const isHarmless = (value: Json): boolean => (effectOf(asText(value)) ?? 'reads') === 'reads';
+
 /** A value that needs no earlier reply: a page, a size, a flag, or one that the definition lists. */
 function plainValue(binding: Binding): Json | undefined {
   const shape = outlineOf(binding.shape);
   const { default: usual, enum: listed, minimum = 0, maximum = PAGE_SIZE } = shape.facts;
   const word = wordOf(binding);
-  // A read may take its verb as an argument.
-  const isHarmless = (value: Json): boolean => (effectOf(String(value)) ?? 'reads') === 'reads';
   if (usual !== undefined && isHarmless(usual)) return usual;
   if (listed) return listed.find(isHarmless);
   if (shape.has('boolean')) return false;
@@ -145,33 +146,68 @@ export class IdPool {
       this.#things.push({ nouns, context, fields: isObject(item) ? bySnakeCase(item) : new Map([['id', item]]) });
   }
 
-  /** `undefined` while an id is missing. With `usesExamples`, the definition's example stands in for one. */
+  /** `undefined` while an id is missing. With `usesExamples`, an example stands in for one. */
   inputsFor(tool: ConvertedTool, usesExamples = false): Inputs | undefined {
     const inputs = plainInputs(tool);
-    let missing = idArguments(tool).map((binding) => ({ binding, nouns: nounsOfArgument(binding, tool) }));
-    // Ids belong together, so the thing that gives the most of them is asked first.
-    while (missing.length > 0) {
-      let best: [Binding, Json][] = [];
-      for (const thing of this.#things) {
-        const given = missing.flatMap(({ binding, nouns }): [Binding, Json][] => {
-          const value = valueFrom(thing, binding, nouns);
-          return value === undefined ? [] : [[binding, value]];
-        });
-        if (given.length > best.length) best = given;
-      }
-      if (best.length === 0) break;
-      for (const [binding, value] of best) inputs.set(fieldOf(binding), inTypeOf(binding, value));
-      missing = missing.filter(({ binding }) => !inputs.has(fieldOf(binding)));
-    }
-    for (const { binding } of missing) {
-      const shown = tool.rules.examples?.map((args) => getOwn(args, binding.name)).find((value) => value !== undefined);
-      const example = shown ?? outlineOf(binding.shape).facts.examples?.[0];
-      if (!usesExamples || (example === undefined && binding.required) || effectOf(String(example)) === 'removes')
-        return undefined;
+    for (const binding of this.#fill(tool, idArguments(tool), inputs)) {
+      const example = exampleOf(binding, tool);
+      if (!usesExamples || (example === undefined && binding.required)) return undefined;
       if (example !== undefined) inputs.set(fieldOf(binding), example);
     }
     return inputs;
   }
+
+  /**
+   * For a read that gave nothing with its required arguments alone: also its optional ids, page size and examples. A
+   * definition that was drafted from sample calls requires nothing. `undefined` if that adds no argument.
+   */
+  fullerInputs({ tool, inputs: tried }: Sighting): Inputs | undefined {
+    const inputs = new Map(tried);
+    const optional = tool.flattened.scope.bindings.filter(
+      (each) => !inputs.has(fieldOf(each)) && each.default === undefined,
+    );
+    this.#fill(
+      tool,
+      optional.filter((each) => /(?:^|_)id$/.test(wordOf(each))),
+      inputs,
+    );
+    for (const binding of optional.filter((each) => !inputs.has(fieldOf(each)))) {
+      const word = wordOf(binding);
+      const isPosition = [PAGING.cursor, PAGING.page, PAGING.offset].some((pattern) => pattern.test(word));
+      const value = PAGING.size.test(word) ? plainValue(binding) : isPosition ? undefined : exampleOf(binding, tool);
+      if (value !== undefined) inputs.set(fieldOf(binding), value);
+    }
+    return inputs.size > tried.size ? inputs : undefined;
+  }
+
+  /** Sets the ids that it has, and gives the arguments that are left. The thing that has the most of them goes first. */
+  #fill(tool: ConvertedTool, bindings: readonly Binding[], inputs: Map<string, Json>): readonly Binding[] {
+    const wanted = bindings.map((binding) => ({ binding, nouns: nounsOfArgument(binding, tool) }));
+    let best: [Binding, Json][] = [];
+    for (const thing of wanted.length > 0 ? this.#things : []) {
+      const given = wanted.flatMap(({ binding, nouns }): [Binding, Json][] => {
+        const value = valueFrom(thing, binding, nouns);
+        return value === undefined ? [] : [[binding, value]];
+      });
+      if (given.length > best.length) best = given;
+      if (best.length === wanted.length) break;
+    }
+    for (const [binding, value] of best) inputs.set(fieldOf(binding), inTypeOf(binding, value));
+    const left = bindings.filter((binding) => !inputs.has(fieldOf(binding)));
+    return best.length > 0 ? this.#fill(tool, left, inputs) : left;
+  }
+}
+
+/** The mapping's example of an argument, or else the definition's. */
+function exampleOf(binding: Binding, { rules }: ConvertedTool): Json | undefined {
+  const shape = outlineOf(binding.shape);
+  const shown = rules.examples?.map((args) => getOwn(args, binding.name)).find((value) => value !== undefined);
+  const [item] = shape.has('array') ? (outlineOf(shape.itemAt(0)).facts.examples ?? []) : [];
+  const example = shown ?? shape.facts.examples?.[0] ?? (item === undefined ? undefined : [item]);
+  // A sample call may have switched on something that a read does not need, such as `purge=true`.
+  return example !== undefined && example !== true && isHarmless(example) && isHarmless(wordOf(binding))
+    ? example
+    : undefined;
 }
 
 function plainInputs(tool: ConvertedTool): Map<string, Json> {

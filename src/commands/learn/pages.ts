@@ -13,8 +13,13 @@ import { valueAt } from '../../schema/value-paths.js';
 import { ConvertedTool } from '../../tools/converted-tool.js';
 import { snakeCase } from '../../tools/tool-names.js';
 import { faultOf } from '../survey.js';
+import { looksFailed } from './envelope.js';
 import { fieldOf, type Inputs, type Prober, type Sighting } from './prober.js';
 import { type FoundList, isFieldName, listsOf, named, PAGING } from './reply-parts.js';
+
+const LINK = /^(?:https?:)?\/.*[?=]/;
+/** Past the end of most lists, and within the depth that search engines allow. */
+const FAR = { page: 200, offset: 5000 };
 
 /** Keys of a tool, as a mapping writes them. */
 export interface PagingKeys {
@@ -74,8 +79,7 @@ function cursorsIn({ body, reply }: Sighting): { key: string; source: string }[]
     value,
   }));
   const isCursor = (value: Json): boolean =>
-    (typeof value === 'number' && value !== 0) ||
-    (typeof value === 'string' && !/^$|^(?:https?:)?\/.*[?=]/.test(value));
+    (typeof value === 'number' && value !== 0) || (typeof value === 'string' && value !== '' && !LINK.test(value));
   return [...fieldsBeside(body), ...inHeaders].filter(({ key, value }) => named(PAGING.next, key) && isCursor(value));
 }
 
@@ -111,10 +115,19 @@ function cursorCandidates(seen: Sighting, fields: readonly InputField[]): Candid
     });
 }
 
+/** The expression by which a reply says that there is another page: a flag, or else a link that the last page lacks. */
+function saysMore(body: Json): string | undefined {
+  const fields = fieldsBeside(body);
+  const hasLinks = fields.some(({ key }) => /^prev(?:ious)?$/i.test(key));
+  const flag = fields.find(({ key, value }) => named(PAGING.more, key) && typeof value === 'boolean');
+  const link = fields.find(
+    ({ key, value }) => /^next$/i.test(key) && (value === null ? hasLinks : LINK.test(String(value))),
+  );
+  return (flag ?? link)?.source;
+}
+
 function countedCandidates({ inputs, body }: Sighting, fields: readonly InputField[], items: FoundList): Candidate[] {
-  const more = fieldsBeside(body).find(
-    ({ key, value }) => named(PAGING.more, key) && typeof value === 'boolean',
-  )?.source;
+  const more = saysMore(body);
   const numbered = (['page', 'offset'] as const).flatMap((by) => {
     const field = fields.find(
       ({ word, shape }) => PAGING[by].test(word) && (shape.admits('integer') || /page|offset/.test(word)),
@@ -183,9 +196,15 @@ async function tryPaging(
   const pages = tool ? await prober.pages(tool, given, (seen) => seen.length < 2 && startsWell(seen)) : [];
   const [first = [], second = []] = pages.map(itemsOf);
   const earlier = new Set(first);
-  return second.length > 0 && !second.some((item) => earlier.has(item))
-    ? { keys, path: list.path, count: second.length }
-    : undefined;
+  if (second.length === 0 || second.some((item) => earlier.has(item))) return undefined;
+  // Counted pages end at an empty one. If the service fails there instead, so would every call.
+  const { by, next } = paginate;
+  const far =
+    !next &&
+    (by === 'page' || by === 'offset') &&
+    toolWith(plain.tool, { paginate: { ...keys.paginate, start: FAR[by] } });
+  const beyond = far ? await prober.read(far, given) : undefined;
+  return beyond && looksFailed(beyond) ? undefined : { keys, path: list.path, count: second.length };
 }
 
 /** The inputs with a page size that splits what the plain read gave, so that even a short list has a second page. */

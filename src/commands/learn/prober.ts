@@ -22,7 +22,7 @@ import type { ConvertedTool } from '../../tools/converted-tool.js';
 const MAX_WAIT_MS = 10_000;
 const MAX_RUN_MS = 180_000;
 /** One slow or forbidden read is that read's own matter. This many in a row are the service's. */
-const MAX_IN_A_ROW = { silent: 3, refused: 5 };
+const MAX_IN_A_ROW = { silent: 3, refused: 5, broken: 5 };
 
 /** A tool's arguments by the fields that they fill, which stay the same when its rules change. */
 export type Inputs = ReadonlyMap<string, Json>;
@@ -53,6 +53,8 @@ function troubleIn(reply: Reply): Trouble | undefined {
       mayBeLocal: !unauthenticated,
       cause: `it refuses the credential (${status}). Check its auth and headers in the config.`,
     };
+  if (!transient && Number(code) >= 500)
+    return { kind: 'broken', mayBeLocal: true, cause: `its reads fail (${status}).` };
   return transient ? { kind: 'silent', cause: `it is unavailable (${status}). Try again later.` } : undefined;
 }
 
@@ -75,8 +77,8 @@ export async function inPairs<T, R>(items: readonly T[], work: (item: T) => Prom
 /** Sends the reads of one service through the ordinary call path. It keeps to the limit, and stops at lasting trouble. */
 export class Prober {
   sent = 0;
-  /** Why no more is sent, if the service is the cause. */
-  #cause: string | undefined;
+  /** Aborted with the cause, once the service gives one to stop. That also ends the read that is still under way. */
+  readonly #givingUp = new AbortController();
   #answered = 0;
   #inARow: Trouble[] = [];
   readonly #stopAt = Date.now() + MAX_RUN_MS;
@@ -91,12 +93,13 @@ export class Prober {
   ) {}
 
   get isStopped(): boolean {
-    return this.#cause !== undefined || this.sent >= this.limit || this.signal?.aborted === true;
+    return this.#givingUp.signal.aborted || this.sent >= this.limit || this.signal?.aborted === true;
   }
 
   /** Why the run ended early. Trouble with every request counts, however few there were. */
   get cause(): string | undefined {
-    const cause = this.#cause ?? (this.#answered === 0 ? this.#inARow.at(-1)?.cause : undefined);
+    const { aborted, reason } = this.#givingUp.signal;
+    const cause = aborted ? String(reason) : this.#answered === 0 ? this.#inARow.at(-1)?.cause : undefined;
     return cause && this.host.secrets.mask(cause);
   }
 
@@ -127,12 +130,13 @@ export class Prober {
         .filter((binding) => inputs.has(fieldOf(binding)))
         .map((binding) => [binding.name, inputs.get(fieldOf(binding)) ?? null]),
     );
-    await runCall(tool, args, { signal: this.signal, tap }, this.host);
+    const signal = AbortSignal.any([this.#givingUp.signal, ...(this.signal ? [this.signal] : [])]);
+    await runCall(tool, args, { signal, tap }, this.host);
     return seen;
   }
 
   async #send(tool: ConvertedTool, invocation: Invocation, next: Invoke): Promise<Reply | undefined> {
-    if (Date.now() > this.#stopAt) this.#cause ??= `it is too slow: ${durationToString(MAX_RUN_MS)} have passed.`;
+    if (Date.now() > this.#stopAt) this.#givingUp.abort(`it is too slow: ${durationToString(MAX_RUN_MS)} have passed.`);
     if (this.isStopped) return undefined;
     this.sent++;
     this.onSend(tool.name);
@@ -147,9 +151,9 @@ export class Prober {
       if (!(error instanceof Rpc2McpError)) throw error;
       if (error instanceof FieldError) this.sent--;
       else if (error instanceof SignInNeeded)
-        this.#cause ??= `it needs a sign-in. Run \`rpc2mcp login ${tool.serviceName}\`.`;
+        this.#givingUp.abort(`it needs a sign-in. Run \`rpc2mcp login ${tool.serviceName}\`.`);
       else if (error instanceof SetupError || error instanceof CredentialError || error instanceof Refusal)
-        this.#cause ??= error.message;
+        this.#givingUp.abort(error.message);
       else if (error instanceof UnavailableError) this.#note(troubleOf(error, timeoutMs));
       return undefined;
     }
@@ -166,6 +170,6 @@ export class Prober {
     // A credential that has opened much may merely lack the right to one part.
     const isLasting = !trouble.mayBeLocal || length > this.#answered;
     const limit = this.#answered === 0 && trouble.kind === 'silent' ? 2 : MAX_IN_A_ROW[trouble.kind];
-    if (isLasting && length >= limit) this.#cause ??= trouble.cause;
+    if (isLasting && length >= limit) this.#givingUp.abort(trouble.cause);
   }
 }

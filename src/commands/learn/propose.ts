@@ -190,7 +190,7 @@ export class Proposer {
     if (found.length === 0) return;
     const tools = [...new Set(found.map(({ tool }) => tool))];
     const value = { match: '*', result: { redact: [...new Set(found.map(({ key }) => key))] } };
-    const evidence = `${someOf(tools.map(({ name }) => name))} gave values that look private. To hide them, remove the #.`;
+    const evidence = `${someOf(tools.map(({ name }) => name))} gave values that look private, under ${someOf(value.result.redact)}. To hide them, remove the #.`;
     this.#add('private', tools, evidence, this.files.inMapping([{ keys: ['groups'], value, isItem: true }]), {
       isComment: true,
     });

@@ -116,6 +116,14 @@ describe('pages', () => {
       [number('page'), number('limit')],
       ({ page = 1, limit = 50 }) => from((page - 1) * limit, limit),
     ],
+    [
+      'pages that end in a 404, with a link that says when',
+      [number('page')],
+      ({ page = 1 }) =>
+        page > 3
+          ? undefined
+          : { next: page < 3 ? `/orders?page=${Number(page) + 1}` : null, results: from(page * 3 - 3) },
+    ],
     ['offsets', [number('offset')], ({ offset = 0 }) => ({ total: 7, items: from(offset) })],
     ['offsets from 1', [number('startIndex')], ({ startIndex = 1 }) => from(Math.max(startIndex - 1, 0))],
     [
@@ -157,6 +165,7 @@ describe('pages', () => {
   test.each([
     ['is ignored', () => from(0)],
     ['is ignored, while the items change', () => from(0).map((order) => ({ ...order, seen: clock++ }))],
+    ['ends in an error', ({ page = 1 }) => (page > 3 ? undefined : from(page * 3 - 3))],
     ['gives nothing more', ({ page = 1 }) => (Number(page) === 1 ? from(0) : [])],
     ['fails', ({ page = 1 }) => (Number(page) === 1 ? from(0) : undefined)],
   ])('a page number that %s is not proposed', async (_name, respond) => {
@@ -194,6 +203,30 @@ test('ids that belong together come from one record, and go on to the next level
     '/repos/ada/notes/issues',
     '/repos/ada/notes/issues/2',
   ]);
+});
+
+test('a read that fails for lack of an optional argument is tried once more with it', async () => {
+  const here = await learning({
+    operations: {
+      getRun: { route: 'GET /runs/get', parameters: [inQuery('run_id', { ...string, example: 'stale' })] },
+      searchRuns: {
+        route: 'GET /runs/search',
+        parameters: [inQuery('max_results', integer), inQuery('purge', { type: 'boolean', example: true })],
+      },
+    },
+    answer: serving((_path, query) =>
+      query.max_results || query.run_id ? { runs: [{ run_id: 'r1' }] } : { reply: { status: 400, json: {} } },
+    ),
+  });
+  expect((await here.run()).read).toEqual(['search_runs', 'get_run']);
+  expect(here.requests.map(({ url }) => url).slice(2)).toEqual(['/runs/search?max_results=20', '/runs/get?run_id=r1']);
+});
+
+test('a read that may issue a credential is called only by its name', async () => {
+  const here = await learning({ operations: { ...reads(1), getCreds: { route: 'GET /database/creds' } } });
+  await here.run();
+  await here.run({ tools: ['get_creds'] });
+  expect(here.requests.map(({ url }) => url)).toEqual(['/r0', '/database/creds']);
 });
 
 test('a base path is found, first among the folders of the definition', async () => {
@@ -296,6 +329,7 @@ describe('limits', () => {
   test.each([
     ['refuses the credential', () => ({ status: 401, json: {} }), /refuses the credential \(HTTP 401/],
     ['is overloaded', () => ({ status: 503, json: {} }), /unavailable \(HTTP 503/],
+    ['is broken', () => ({ status: 500, json: {} }), /reads fail \(HTTP 500/],
     ['is slow', () => undefined, /too slow/],
     ['goes down', (_request, response) => void response.destroy(), /cannot be reached/],
   ])('a service that %s ends the run, with what it has', async (_name, trouble, cause) => {
