@@ -73,7 +73,8 @@ describe('an argument', () => {
   });
 
   test('is an object only if its constructor may refuse null', async () => {
-    const { send } = await start();
+    const { service, send } = await start();
+    expect(service.bean('takeMoney').required).toEqual(['currency', 'amount']);
     expect((await send('takeMoney', { currency: 'EUR' })).typed.$class).toBe(classOf('Money'));
     expect((await send('takePlain', { note: 'a' })).plain).toEqual({ class: classOf('Plain'), note: 'a' });
   });

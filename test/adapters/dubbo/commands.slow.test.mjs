@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -6,6 +7,7 @@ import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../../support
 import { startProvider } from '../../support/dubbo-server.mjs';
 import { resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
 import { definitionIn, eventually, JAR, RECORDED, SOURCES } from './support.mjs';
+import { startZooKeeper } from './zookeeper.mjs';
 
 async function serve(service, mapping) {
   const orders = { spec: [JAR, SOURCES], prefix: '', ...service, ...(mapping && { mapping: 'mapping.yaml' }) };
@@ -28,6 +30,29 @@ test('a provider that dies under load fails its own calls, and does not open the
   for (const { content } of await Promise.all(inFlight)) expect(content[0].text).toContain('may have taken effect');
   expect(resultJson(await call('order_ping'))).toBe('pong');
   expect(other.calls).toHaveLength(1);
+});
+
+test('a write that times out at the provider may have taken effect', async () => {
+  const provider = await startProvider(() => statusFrame(31, 'Waiting timed out'));
+  const { content } = await (await serve({ target: provider.target }))('order_ping');
+  expect([content[0].text, provider.calls.length]).toEqual([expect.stringContaining('may have taken effect'), 1]);
+});
+
+test('a reload while the registry is away keeps the providers', async () => {
+  const [provider, registry] = [await startProvider(), await startZooKeeper()];
+  const name = 'com.acme.OrderService';
+  await registry.set(`/dubbo/${name}/providers/${encodeURIComponent(`${provider.target}/${name}?interface=${name}`)}`);
+  const configWith = (prefix) => ({
+    version: 1,
+    services: { orders: { spec: JAR, prefix, target: `zookeeper://${registry.address}` } },
+  });
+  const cwd = folderWith({ 'rpc2mcp.yaml': configWith('old') });
+  const client = await serveStdio([], { cwd });
+  const ping = async (prefix) => resultJson(await client.callTool({ name: `${prefix}_order_ping`, arguments: {} }));
+  expect(await ping('old')).toBe('pong');
+  await registry.stop();
+  writeFileSync(join(cwd, 'rpc2mcp.yaml'), JSON.stringify(configWith('new')));
+  await eventually(async () => expect(await ping('new')).toBe('pong'));
 });
 
 test('an API key keeps the case of its name, as attachments need', async () => {

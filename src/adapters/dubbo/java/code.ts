@@ -5,6 +5,10 @@ import type { InitialValue, JavaCode } from './java-class.js';
 
 const TABLE_SWITCH = 0xaa;
 const LOOKUP_SWITCH = 0xab;
+const PUSH_BYTE = 0x10;
+const PUSH_SHORT = 0x11;
+const FIRST_LOAD_CONSTANT = 0x12;
+const LAST_LOAD_CONSTANT = 0x14;
 const LOAD_THIS = 0x2a;
 const GET_STATIC = 0xb2;
 const GET_FIELD = 0xb4;
@@ -55,7 +59,8 @@ function skipSwitch(opcode: number, code: ByteReader): void {
 
 interface Instruction {
   opcode: number;
-  operands: Buffer;
+  /** The first, as an unsigned number of one or two bytes. */
+  operand: number;
 }
 
 /** Without the switches and the `wide` ones, which nothing here asks about. */
@@ -65,7 +70,11 @@ function instructionsOf(code: ByteReader): Instruction[] {
     const opcode = code.uint8();
     if (opcode === TABLE_SWITCH || opcode === LOOKUP_SWITCH) skipSwitch(opcode, code);
     else if (opcode === WIDE) code.skip(code.uint8() === INCREMENT ? 4 : 2);
-    else instructions.push({ opcode, operands: code.take(OPERAND_BYTES[opcode] ?? 0) });
+    else {
+      const size = OPERAND_BYTES[opcode] ?? 0;
+      const at = code.skip(size);
+      instructions.push({ opcode, operand: size && code.bytes.readUIntBE(at, Math.min(size, 2)) });
+    }
   }
   return instructions;
 }
@@ -74,17 +83,18 @@ const isInvoke = ({ opcode }: Instruction): boolean => opcode >= FIRST_INVOKE &&
 
 /** The value that these instructions push, where that is plain to see. */
 function initialValueOf(pushes: readonly Instruction[], pool: ConstantPool): InitialValue {
-  const memberOf = ({ operands }: Instruction): string => pool.memberName(operands.readUInt16BE());
+  const memberOf = ({ operand }: Instruction): string => pool.memberName(operand);
   // Boxing changes nothing.
   const [first, ...rest] = pushes.filter((each) => !isInvoke(each) || memberOf(each) !== 'valueOf');
   // The rest of `new X()` is a `dup` and the call of the constructor.
   if (first?.opcode === NEW && rest.length === 2) return { kind: 'new' };
   if (!first || rest.length > 0) return { kind: 'unknown' };
-  const { opcode, operands } = first;
+  const { opcode, operand } = first;
   if (opcode === GET_STATIC) return { kind: 'static', name: memberOf(first) };
   let value: string | number | null | undefined = SMALL_CONSTANTS[opcode];
-  if (opcode === 0x10 || opcode === 0x11) value = operands.readIntBE(0, operands.length);
-  else if (opcode >= 0x12 && opcode <= 0x14) value = pool.literal(operands.readUIntBE(0, operands.length));
+  if (opcode === PUSH_BYTE) value = (operand << 24) >> 24;
+  else if (opcode === PUSH_SHORT) value = (operand << 16) >> 16;
+  else if (opcode >= FIRST_LOAD_CONSTANT && opcode <= LAST_LOAD_CONSTANT) value = pool.literal(operand);
   return value === undefined ? { kind: 'unknown' } : { kind: 'literal', value };
 }
 
@@ -96,12 +106,12 @@ export function readCode(code: ByteReader, pool: ConstantPool): JavaCode {
   /** Where the value starts that the next `putfield` stores. */
   let start = 0;
   for (const [at, instruction] of instructions.entries()) {
-    const { opcode, operands } = instruction;
+    const { opcode, operand } = instruction;
     if (opcode === LOAD_THIS) start = at + 1;
-    else if (opcode === GET_FIELD) reads.push(pool.memberName(operands.readUInt16BE()));
-    else if (isInvoke(instruction)) calls.push(pool.memberName(operands.readUInt16BE()));
+    else if (opcode === GET_FIELD) reads.push(pool.memberName(operand));
+    else if (isInvoke(instruction)) calls.push(pool.memberName(operand));
     else if (opcode === PUT_FIELD) {
-      writes.set(pool.memberName(operands.readUInt16BE()), initialValueOf(instructions.slice(start, at), pool));
+      writes.set(pool.memberName(operand), initialValueOf(instructions.slice(start, at), pool));
       start = at;
     }
   }

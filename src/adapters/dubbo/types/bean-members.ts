@@ -93,8 +93,11 @@ export function membersOf(ancestors: readonly Ancestor[], types: ClassLookup): B
       const doc = parseJavadoc(source?.fields.get(name) ?? getterComment);
       const annotations = [...field.annotations, ...(getter?.annotations ?? [])];
       const property = propertyOf({ ...field, annotations }, given, types);
+      // Dubbo 3.3 makes the object without its constructor, which would have refused null.
+      const isChecked = own?.checksArguments && annotations.some((each) => /\.Non[Nn]ull$/.test(each.name));
       properties.set(name, {
         ...property,
+        annotated: isChecked ? { ...property.annotated, required: true } : property.annotated,
         initial: initialOf(field, property.type),
         name,
         doc: doc.text ?? doc.returns ?? ownDoc.parameters.get(name),

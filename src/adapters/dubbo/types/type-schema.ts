@@ -150,7 +150,7 @@ export class TypeSchemas {
   #addedFieldsRef(subclass: Bean, base: Bean): JavaSchema {
     return this.#ref(`added/${base.key}/${subclass.key}`, () => {
       const added = [...addedProperties(subclass, base).values()];
-      const description = `Makes it a ${simpleName(subclass.name)}.`;
+      const description = `The subclass ${simpleName(subclass.name)}.`;
       if (added.length === 0) return { ...NO_FIELDS, description: sentences(description, NO_FIELDS.description) };
       return { ...this.objectOf(added, 'request', isRequired), description };
     });
