@@ -3,6 +3,7 @@ import type { Json, JsonObject } from '../model/json.js';
 import type { Progress } from '../model/reply.js';
 import { SignInNeeded } from '../model/sign-in.js';
 import { valueForProgram } from '../results/hide.js';
+import { valuePassedOn } from '../results/passed-on.js';
 import { selectForProgram } from '../results/select/select.js';
 import type { Call } from './call.js';
 import type { CallOutcome } from './call-request.js';
@@ -43,7 +44,7 @@ export async function callInner(outer: Call, name: string, args: JsonObject, opt
   try {
     if (call.depth > MAX_CALL_DEPTH) throw new Refusal(`Tools call each other more than ${MAX_CALL_DEPTH} deep.`);
     const output = await chain(call);
-    const whole = valueForProgram(call, output);
+    const whole = valuePassedOn(output) ?? valueForProgram(call, output);
     // A hand-written tool writes by means of its own, which the ledger cannot see.
     if (!call.tool?.readOnly && call.ledger.isEmpty) call.ledger.enterDone(call.name);
     if (output.kind === 'answer') onRemarks?.(output);

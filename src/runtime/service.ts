@@ -6,6 +6,7 @@ import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
 import { valueForProgram } from '../results/hide.js';
 import type { Output } from '../results/output.js';
+import { rememberValue } from '../results/passed-on.js';
 import { present } from '../results/present.js';
 import type { Backend } from './backend.js';
 import type { RequestOptions, ServiceOptions } from './options.js';
@@ -53,8 +54,10 @@ async function resultOf(
   try {
     const output = await call.withProgress(work);
     let data: Json | undefined;
+    const result = await present(call, output);
+    rememberValue(result, () => valueForProgram(call, output));
     return {
-      ...(await present(call, output)),
+      ...result,
       get data(): Json {
         data ??= valueForProgram(call, output);
         return data;

@@ -74,9 +74,11 @@ async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options
   const hide = (value: Json): Json => maskSecrets(value, call.mask);
   // A step may pass on what a real service gave it, and what the mapping keeps from view.
   const hideSent = (sent: Json): Json => hide(isLive ? (endpoint.maskForLog({ sent }).sent ?? null) : sent);
+  // What is wrong with requests that an unexpected failure has kept from being made says nothing new.
+  const isUnsent = 'error' in ending && test.fails === undefined && exchange.sent(() => false).length === 0;
   const faults = [
     ...(exchange.shortage ? [exchange.shortage] : faultsOfEnding(test, ending, hide)),
-    ...test.sent.flatMap((each) => {
+    ...(isUnsent ? [] : test.sent).flatMap((each) => {
       const sent = exchange.sent((id) => mentions(each, id));
       return refute('sent', each, sent, hideSent) ?? [];
     }),

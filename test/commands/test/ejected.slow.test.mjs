@@ -28,7 +28,12 @@ test("the demo's ejected tools pass the demo's tests, which read the value and n
   const { folder } = await ejectAndBuild([], { cwd });
   writeFileSync(join(folder, 'run.mjs'), PROGRAM);
   const { url, requests } = await startUpstream();
-  const env = { ORDERS_TARGET: url, ORDERS_PASSWORD: 'unused', WAREHOUSE_TARGET: url.replace('http', 'grpc') };
+  const env = {
+    ORDERS_TARGET: url,
+    ORDERS_PASSWORD: 'unused',
+    ORDERS_LOGIN_FIELD_0: 'unused',
+    WAREHOUSE_TARGET: url.replace('http', 'grpc'),
+  };
   const { stdout } = await promisify(execFile)(process.execPath, ['run.mjs'], { cwd: folder, env });
   const { tools, results } = JSON.parse(stdout);
   expect(results.flatMap(({ messages }) => messages)).toEqual([]);
