@@ -4,6 +4,7 @@ import { parseArgs } from 'node:util';
 import { code } from './speed/code.mjs';
 import { download } from './speed/download.mjs';
 import { dubbo } from './speed/dubbo.mjs';
+import { graphql } from './speed/graphql.mjs';
 import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
 import { identity } from './speed/identity.mjs';
@@ -25,6 +26,7 @@ const PARTS = {
   dubbo,
   identity,
   soap,
+  graphql,
   largest,
   code,
   results,

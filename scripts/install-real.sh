@@ -20,6 +20,13 @@ conda_environment meilisearch meilisearch meilisearch
 conda_environment fastapi uvicorn fastapi uvicorn python-multipart
 conda_environment seaweedfs weed seaweedfs
 conda_environment hashicorp vault vault nomad
+# PostGraphile needs graphql 15, and so a folder of its own. Of Shopify's package only the two schemas are wanted.
+conda_environment graphql initdb postgresql 'python=3.12' pip
+.cache/graphql/bin/pip install --quiet 'strawberry-graphql[asgi]==0.350.1' uvicorn==0.58.0
+mkdir -p .cache/postgraphile .cache/shopify
+npm install --prefix .cache/postgraphile --no-audit --no-fund postgraphile@4.14.1 graphql@15.12.0
+archive=$(npm pack --silent --pack-destination .cache/shopify @shopify/hydrogen-react@2026.4.4)
+tar --extract --file ".cache/shopify/$archive" --directory .cache/shopify --strip-components 1 --wildcards '*.schema.json'
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 

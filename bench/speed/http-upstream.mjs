@@ -10,7 +10,10 @@ const label = (id) => ({
   description: 'Needs a look',
 });
 const labels = Array.from({ length: Math.ceil(bytes / 90) }, (_, id) => label(id));
-const reply = Buffer.from(JSON.stringify({ title: 'from upstream', labels }));
+const value = { title: 'from upstream', labels };
+const plain = Buffer.from(JSON.stringify(value));
+const asData = (field) => Buffer.from(JSON.stringify({ data: { [field]: value } }));
+const [query, mutation] = [asData('repository'), asData('createIssue')];
 let seen = {};
 
 const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) => {
@@ -21,6 +24,7 @@ const server = createServer({ keepAliveTimeout: 60_000 }, (request, response) =>
   request.on('end', () => {
     const key = `${request.method} ${request.url}`;
     seen[key] = { count: (seen[key]?.count ?? 0) + 1, body };
+    const reply = request.url !== '/graphql' ? plain : body.startsWith('{"query":"mutation') ? mutation : query;
     response.writeHead(200, { 'content-type': 'application/json', 'content-length': reply.length }).end(reply);
   });
 });

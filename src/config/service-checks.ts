@@ -34,7 +34,7 @@ export function noDefinition(place: string | undefined, adapters: readonly Adapt
   const targets = schemes.map((scheme) => `${scheme}://`).join(' or ');
   return new SetupError('the service has no definition', {
     place,
-    remedy: `Give its file or URL as \`spec\` or with --spec, or a ${targets} target that describes itself.`,
+    remedy: `Give its file or URL as \`spec\` or with --spec, or a ${targets} target that describes itself. An HTTP target that does needs its \`protocol\`.`,
   });
 }
 

@@ -13,8 +13,9 @@ export function isEndpoint(spec: string): boolean {
 /** Whether the start of a file is that of an introspection's result. */
 export const isIntrospection = (head: string): boolean => head.startsWith('{') && /"__schema"\s*:\s*\{/.test(head);
 
-function recognises({ location, isFolder, head }: DefinitionSample): boolean {
-  if (!isFolder) return isIntrospection(head) || /^(?:schema|type (?:Query|Mutation)) ?\{/m.test(head);
+function recognises({ location, isFolder, head, bytes }: DefinitionSample): boolean {
+  if (/^[{<]/.test(head)) return isIntrospection(head);
+  if (!isFolder) return /^(?:schema ?\{|type Query\b)/m.test(head) || bytes.includes('\ntype Query ');
   try {
     return readdirSync(location, { recursive: true, encoding: 'utf8' }).some((name) => GRAPHQL_FILE.test(name));
   } catch {

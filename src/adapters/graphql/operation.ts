@@ -2,7 +2,7 @@ import type { ReplyOptions } from '../../model/advice.js';
 import type { Json, JsonObject, WireObject } from '../../model/json.js';
 import type { Operation, Request, Traits } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
-import { soundsDestructive, wordsOf } from '../../model/verbs.js';
+import { soundsDestructive } from '../../model/verbs.js';
 
 export type OperationKind = 'query' | 'mutation';
 
@@ -38,7 +38,7 @@ export function traitsOf(kind: OperationKind, names: readonly string[]): Traits 
     // Nothing in a schema says that a mutation may be repeated.
     idempotent: readOnly,
     destructive: !readOnly && names.some(soundsDestructive),
-    partialUpdate: !readOnly && names.flatMap(wordsOf).some((word) => /^(?:update|edit|patch|modify)$/.test(word)),
+    partialUpdate: false,
     streaming: 'none',
     longRunning: false,
   };

@@ -39,7 +39,7 @@ function failure(base: Reply, errors: Json[], mayHaveRun: boolean): Reply {
     inDoubt: base.inDoubt || mayHaveRun,
     // This makes the client send the request again, which a mutation that may have run must not be.
     unauthenticated: !mayHaveRun && (base.unauthenticated || allSay(/^(?:UNAUTHENTICATED|invalid-jwt)$/)),
-    notFound: allSay(/^NOT_?FOUND$/i),
+    notFound: base.notFound || allSay(/^NOT_?FOUND$/i),
     transient: base.transient || allSay(/^(?:RATE_LIMITED|THROTTLED)$/),
   };
 }

@@ -103,6 +103,9 @@ export async function planServices(sources: Sources, context: InitContext): Prom
     const alreadyRead = new Map([[location, { bytes: Buffer.from(draft.text), location }]]);
     groups.push({ adapter: undefined, specs: [location], alreadyRead, draft });
   }
+  // With its protocol named, a service under a shared scheme may describe itself.
+  if (groups.length === 0 && shared && sources.keys.protocol)
+    groups.push({ adapter: undefined, specs: [], alreadyRead: new Map() });
   if (groups.length === 0) throw noDefinition(undefined, BUILT_IN_ADAPTERS);
   const planned: PlannedService[] = [];
   for (const { adapter, specs, alreadyRead, draft } of groups) {

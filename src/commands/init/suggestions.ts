@@ -138,6 +138,7 @@ export interface Suggested {
 const NOTHING: Suggested = { lines: [], paths: [] };
 
 function paging(tool: ConvertedTool): Suggested {
+  if (tool.operation.paging) return NOTHING;
   // An RPC method has its page number one level down, in its query object.
   const inputs = fieldsWithin(tool.recipe.plan.wire, 3).filter(
     ({ path, shape }) => path.length >= 2 && /^(query|body)$/.test(path[0] ?? '') && !shape.has('object'),

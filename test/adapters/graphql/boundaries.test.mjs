@@ -69,6 +69,15 @@ test('hidden fields leave the default', async () => {
   expect(await api.json('book', { id: 'b0' })).toHaveProperty('title');
 });
 
+test('ok keeps the field that it reads, and a select adds nothing to fixed fields that it finds', async () => {
+  expect(await (await withBook({ result: { ok: 'pages' } })).json('book', asking('id'))).toEqual({
+    id: 'b0',
+    pages: 100,
+  });
+  const api = await withBook({ fixed: { 'query.fields': ['author.state'] }, result: { select: '[author, pages]' } });
+  expect(await api.json('book', { id: 'b0' })).toEqual([{ state: 'active' }, 100]);
+});
+
 describe('select', () => {
   test('gets what it names, and a caller nothing further', async () => {
     const api = await withBook({ result: { select: '{by: author, stars: reviews[?by.state].stars}' } });

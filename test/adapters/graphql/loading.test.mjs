@@ -30,6 +30,7 @@ describe('a schema from', () => {
 
   test.each([
     ['introspection', {}, {}],
+    ['SDL under any name', { 'api.txt': SDL }, withoutProtocol],
     ['the endpoint as its spec', {}, (url) => ({ spec: `${url}/graphql`, target: undefined, protocol: undefined })],
     ['introspection JSON', { 'schema.json': JSON.stringify({ data: introspection }) }, withoutProtocol],
     [

@@ -44,6 +44,8 @@ export class ResultFields {
   readonly declared: FieldSelection;
   /** What is selected whatever `fields` says, because the mapping reads it. */
   readonly #always: FieldSelection;
+  /** By path, what the mapping's expressions name. */
+  readonly #read: ReadonlyMap<string, FieldSelection>;
   /** The default, and what the mapping adds to it. */
   readonly #offered: FieldSelection;
   /** Whether `fields` must stay within `#offered`. */
@@ -64,7 +66,7 @@ export class ResultFields {
       type,
       all.filter(({ field }) => !excluded.includes(field.name)),
     );
-    const read = pathsRead.flatMap((names) => this.#read(names, byDefault));
+    this.#read = new Map(pathsRead.flatMap((names) => this.#selectionRead(names, byDefault)));
     const reached = reach.flatMap(({ path, place, isDefault }) => {
       const found = this.#tryPath(path);
       if (!(found instanceof PathFault)) return found;
@@ -74,9 +76,9 @@ export class ResultFields {
     this.#isFixed = boundaries?.isFixed(FIELDS) ?? true;
     this.#isBound = !this.#isFixed && (isNarrowed === true || select !== undefined);
     // A select may test any field, and a caller must not sway it by leaving one out.
-    const protectedFields = select && !this.#isFixed ? [byDefault] : [];
+    const protectedFields = select ? [byDefault] : [];
     const errors = isPayload ? [defaults.errorsOf(type)] : [];
-    this.#always = merged(nothing, ...protectedFields, ...read, ...errors);
+    this.#always = merged(nothing, ...protectedFields, ...this.#read.values(), ...errors);
     this.#offered = merged(byDefault, this.#always, ...reached);
     this.usual = merged(byDefault, this.#always);
     this.declared = this.#fixedSelection() ?? this.#offered;
@@ -103,7 +105,7 @@ export class ResultFields {
     const description = this.#isBound
       ? `Paths to return, out of the default fields${listed && ` and ${listed}`}.`
       : `Paths to return, as name or relation.name. Default: plain fields, and what names related objects.${listed && ` Relations: ${listed}.`}`;
-    return { type: 'array', items: { type: 'string' }, maxItems: MAX_PATHS, description };
+    return { type: 'array', items: { type: 'string' }, description };
   }
 
   /** What a request's `fields` selects. Throws a `FieldError`. */
@@ -121,7 +123,12 @@ export class ResultFields {
       if (found instanceof PathFault) throw new FieldError(FIELDS, `${quoted(path)} ${found.message}`);
       return found;
     });
-    const selection = merged(selectionOf(this.from.type, []), ...chosen, this.#always);
+    const asked = merged(selectionOf(this.from.type, []), ...chosen);
+    // Fixed fields gain only what an expression would not find in them.
+    const lacking = [...this.#read].flatMap(([path, read]) =>
+      this.#tryPath(path, asked) instanceof PathFault ? read : [],
+    );
+    const selection = this.#isFixed ? merged(asked, ...lacking) : merged(asked, this.#always);
     if (!this.#isFixed) this.#checkRedacted(selection, this.usual, []);
     this.#remembered.set(key, selection);
     return selection;
@@ -143,14 +150,14 @@ export class ResultFields {
     }
   }
 
-  /** What a rule of the mapping reads beyond the default. Its path may go on inside a scalar that holds JSON. */
-  #read(names: readonly string[], byDefault: FieldSelection): FieldSelection[] {
-    const [whole, ...starts] = names.map((_, at) => names.slice(0, names.length - at).join('.'));
-    if (whole === undefined || !(this.#tryPath(whole, byDefault) instanceof PathFault)) return [];
+  /** What a rule of the mapping reads. Its path may go on inside a scalar that holds JSON. */
+  #selectionRead(names: readonly string[], byDefault: FieldSelection): [string, FieldSelection][] {
+    const starts = names.map((_, at) => names.slice(0, names.length - at).join('.'));
     const isScalar = (path: string): boolean => this.#tryPath(`${path}.__typename`) instanceof PathFault;
-    for (const path of [whole, ...starts.filter(isScalar)]) {
-      const found = this.#tryPath(path);
-      if (!(found instanceof PathFault)) return [found];
+    for (const path of starts.filter((start, at) => at === 0 || isScalar(start))) {
+      const usual = this.#tryPath(path, byDefault);
+      const found = usual instanceof PathFault ? this.#tryPath(path) : usual;
+      if (!(found instanceof PathFault)) return [[path, found]];
     }
     return [];
   }
