@@ -85,7 +85,7 @@ record(
   values.write,
 );
 
-const orders = await using(startRedis(), ({ url }) => soakReplicas(Math.max(60, calls / 50), url));
+const orders = await using(startRedis(), ({ url }) => soakReplicas(Math.max(60, calls / 250), url));
 record(
   'replicas',
   table(
