@@ -66,10 +66,12 @@ test('fields with names that mean nothing are judged by their values', () => {
     zq3: ['rot', 'blau', 'grün'][at % 3],
     zq4: `${at}`.padStart(64, 'ab'),
     zq5: at === 11,
+    zq7: { a: `W${at % 3}`, b: ['Ines', 'Rafa', 'Lene'][at % 3], c: `x22${at % 3}` },
     zq6: '这是一段很长的说明文字。'.repeat(30) + at,
   }));
   const { value } = overview(rows);
   expect(value).toMatchObject(rows.map(({ zq1, zq3 }) => ({ zq1, zq3 })));
+  expect(value[1].zq7).toEqual({ b: 'Rafa' });
   expect(value[11].zq5).toBe(true);
   expect(value.some((row) => 'zq2' in row || 'zq4' in row)).toBe(false);
 });

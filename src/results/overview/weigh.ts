@@ -37,6 +37,8 @@ const WORTH: Record<Weighed['role'], number> = {
   link: 0,
 };
 const PER_LEVEL = 0.45;
+/** What an item says of itself, in a field whose name tells nothing, comes before the like in its parts. */
+const OWN_FIELD = 0.4;
 const BESIDE_THE_NAME = 4.5;
 /** A value that at most this share of the items differ in sets those apart. */
 const RARE = 1 / 3;
@@ -113,6 +115,7 @@ function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel:
   });
   const isRare = rows.length > 0 && rows.length <= Math.max(1, itemCount * RARE);
   let worth = WORTH[isLabel ? 'name' : role] - distance;
+  if (column.depth === 1 && role === 'other') worth += OWN_FIELD;
   if (role === 'time') worth += Array.isArray(sample) ? -1 : worthOfTime(column.key);
   if (isRare) worth += role === 'opaque' || role === 'time' || role === 'reference' ? 0.5 : 3;
   // What all share says little, and less still where it is a setting that is off, or a name that names nothing here.
@@ -162,14 +165,36 @@ function isReference(holder: ItemColumn): boolean {
   return !holder.isList || ![...holder.children.values()].some((column) => column.cells.length > 0 && differs(column));
 }
 
+/**
+ * Without an id, an object is another thing where a few of them recur, and several of its fields each tell which it is.
+ * Gives the one of those that reads most like a name.
+ */
+function labelOfRecurring(holder: ItemColumn, itemCount: number): ItemColumn | undefined {
+  if (holder.depth === 0 || holder.isList) return undefined;
+  const texts = [...holder.children.values()].filter(({ cells }) => typeof cells[0] === 'string');
+  if (texts.length < 2) return undefined;
+  const varieties = texts.map(({ cells }) => new Set(cells).size);
+  const most = Math.max(...varieties);
+  const telling = texts.filter((_, at) => varieties[at] === most);
+  if (most < 3 || most > itemCount / 2 || telling.length < 2) return undefined;
+  const together = new Set(telling[0]?.cells.map((_, at) => telling.map(({ cells }) => cells[at]).join('\0')));
+  if (together.size > most) return undefined;
+  return (
+    telling.find(({ role }) => role === 'name') ??
+    telling.find(({ cells }) => !/[\d/]/.test(String(cells[0]))) ??
+    telling[0]
+  );
+}
+
 function weighWithin(holder: ItemColumn, itemCount: number, distance: number, all: Weighed[]): Weighed[] {
-  const label = holder.depth > 0 && holder.identity ? labelOf(holder) : undefined;
+  const hasId = holder.depth > 0 && holder.identity !== undefined;
+  const label = hasId ? labelOf(holder) : labelOfRecurring(holder, itemCount);
   // Of another thing, a person wants the name, and a state that is out of the ordinary.
-  const isOther = label !== undefined && isReference(holder);
+  const isOther = label !== undefined && (!hasId || isReference(holder));
   for (const column of holder.children.values()) {
     const isAside = label !== undefined && column !== label;
-    if (isAside && isOther && column.role !== 'state') continue;
-    const further = distance + (isAside && isOther ? BESIDE_THE_NAME : 0);
+    if (isAside && isOther && column.role !== 'state' && (hasId || typeof column.cells[0] === 'string')) continue;
+    const further = distance + (isAside && isOther && hasId ? BESIDE_THE_NAME : 0);
     const weighed = column.rows.length > 0 && weigh(column, itemCount, further, column === label);
     if (weighed) all.push(weighed);
     // What lies under a state is part of that state.
