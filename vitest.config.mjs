@@ -1,5 +1,10 @@
-import { availableParallelism } from 'node:os';
+import { mkdtempSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { defineConfig } from 'vitest/config';
+
+// The embedded store keeps files, which must not land in the home of whoever runs the tests.
+process.env.XDG_STATE_HOME = mkdtempSync(join(tmpdir(), 'rpc2mcp-state-'));
 
 export default defineConfig({
   test: {

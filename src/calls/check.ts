@@ -36,12 +36,12 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
   const given = takeSelect(call, tool, all);
   const files = new FileArguments(call);
   let args = repair(tool, given, profile, files);
-  if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
-    const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
-    await refuseAltered(call, given, { service: tool.source.settings, redactor });
-  }
   if (tool.audit?.length) call.noteAudited(auditedArguments(call, tool, args));
   if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
+  if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
+    const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
+    await refuseAltered(call, files.hasReferences ? args.flat : given, { service: tool.source.settings, redactor });
+  }
   const prepared = await runnerOf(tool).prepare(args, call);
   if ('run' in prepared) return prepared;
   if ('args' in prepared) {

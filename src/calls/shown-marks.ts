@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import * as z from 'zod';
 import { ownerOf } from '../model/identity.js';
 import type { ServiceSettings } from '../model/service-settings.js';
+import { MAX_MARKS } from '../privacy/marks.js';
 import { StoredRecord } from '../store/record.js';
 import { type Store, StoreError, withLock } from '../store/store.js';
 import type { Call } from './call.js';
@@ -12,8 +13,6 @@ import type { Call } from './call.js';
 
 /** A conversation may be taken up again after a weekend. */
 const LIFETIME_MS = 7 * 86_400_000;
-/** For each caller. The oldest go first. */
-const MAX_MARKS = 20_000;
 const MAX_MARKS_OF_ALL = 1_000_000;
 /** A store that is slow or away must not hold up a call for long. */
 const STORE_WAIT_MS = 1000;
@@ -41,6 +40,7 @@ export const serviceKeyOf = ({ name, target }: ServiceSettings): string => targe
 const readerOf = ({ identity }: Call): string => ownerOf({ ...identity, toolset: undefined });
 const keyOf = (call: Call, service: string): string => `shown:1:${JSON.stringify([service, readerOf(call)])}`;
 
+/** The oldest go first. */
 const joined = (older: Iterable<string>, newer: ReadonlySet<string>): string[] =>
   [...[...older].filter((mark) => !newer.has(mark)), ...newer].slice(-MAX_MARKS);
 

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import type { Json, WireValue } from '../model/json.js';
@@ -12,6 +13,8 @@ import { marksShown, rememberMarks, serviceKeyOf } from './shown-marks.js';
 // value is never put back, since a model could then move a secret to where it can read it.
 
 const MAX_NAMED = 10;
+/** Shorter text is more likely a word. */
+const MIN_BASE64 = 12;
 const WAY_PAST_HIDDEN =
   'Leave such a field out, with a tool that changes only what it is given. If the whole record must be sent, the operator can offer a tool with steps, which passes true values on.';
 const WAY_PAST_CUT =
@@ -25,6 +28,14 @@ export interface WriteTarget {
 
 const outermost = (call: Call): Call => (call.outer ? outermost(call.outer) : call);
 
+/** What an argument says, also where it is a file of text in base64. */
+function textIn(given: string): string {
+  if (given.startsWith('text:')) return given.slice('text:'.length);
+  if (given.length < MIN_BASE64 || /[^\w+/=\r\n-]/.test(given)) return given;
+  const bytes = Buffer.from(given, 'base64');
+  return isUtf8(bytes) ? bytes.toString() : given;
+}
+
 /** Under a key that `redact` names, the placeholder is ours even if nobody remembers showing it. */
 function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | undefined): boolean {
   if (!redactor || !text.includes(REDACTED)) return false;
@@ -34,10 +45,18 @@ function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | und
   return labelled.includes(REDACTED) || (text === REDACTED && key !== undefined && redactor.hides(key));
 }
 
+function isCut(text: string, wasShown: (mark: string) => boolean): boolean {
+  for (const mark of possibleCutMarks(text)) if (wasShown(mark)) return true;
+  return false;
+}
+
 /** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text that we shortened. */
 export async function refuseAltered(call: Call, value: WireValue, { service, redactor }: WriteTarget): Promise<void> {
   const texts: [text: string, path: FieldPath][] = [];
-  eachText(value, (text, path) => (holdsPlaceholder(text) || mayBeCut(text)) && texts.push([text, path]));
+  eachText(value, (given, path) => {
+    for (const text of new Set([given, textIn(given)]))
+      if (holdsPlaceholder(text) || mayBeCut(text)) texts.push([text, path]);
+  });
   if (texts.length === 0) return;
   const shown = await marksShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
@@ -55,13 +74,13 @@ export async function refuseAltered(call: Call, value: WireValue, { service, red
       (isAtRedactedKey(text, path, redactor) ? REDACTED : undefined);
     if (placeholder)
       faults.push(`${name} holds ${placeholder}, which an earlier result had in place of a hidden value.`);
-    else if (shown.length > 0 && [...possibleCutMarks(text)].some(wasShown))
+    else if (shown.length > 0 && isCut(text, wasShown))
       faults.push(`${name} holds a text that an earlier result had shortened.`);
     else continue;
     ways.add(placeholder ? WAY_PAST_HIDDEN : WAY_PAST_CUT);
   }
   if (faults.length === 0) return;
-  const lines = [...faults.slice(0, MAX_NAMED), ...ways];
+  const lines = [...[...new Set(faults)].slice(0, MAX_NAMED), ...ways];
   throw Refusal.nothingSent(`, because it would overwrite true data:\n${lines.join('\n')}`);
 }
 

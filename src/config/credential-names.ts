@@ -1,6 +1,7 @@
+import type { Environment } from '../mapping/placeholders.js';
 import type { RuleReader } from '../mapping/rule-reader.js';
 import { isObject } from '../model/json.js';
-import { looksLikeCredential } from '../privacy/secrets.js';
+import { looksLikeCredential, namesCredentialVariable } from '../privacy/secrets.js';
 
 /** The expressions that give a caller's own credential. A login's `set` reads its reply, and is none. */
 function expressionsIn(written: unknown): string[] {
@@ -9,13 +10,23 @@ function expressionsIn(written: unknown): string[] {
   return Object.entries(written).flatMap(([key, member]) => (key === 'set' ? [] : expressionsIn(member)));
 }
 
+/** Code gives the value and not its variable, which is then found by that value. */
+function variablesHolding(written: unknown, { variables }: Pick<Environment, 'variables'>): string[] {
+  if (isObject(written)) return Object.values(written).flatMap((member) => variablesHolding(member, { variables }));
+  if (typeof written !== 'string' || written === '') return [];
+  const holds = (value: string | undefined): boolean => written === value || written.endsWith(` ${value}`);
+  return Object.keys(variables).filter((name) => holds(variables[name]) && namesCredentialVariable(name));
+}
+
 /** Names each credential of a service and where its value comes from, for the error when it is turned down. */
 export function credentialNamesOf(
   reader: RuleReader,
   { auth, headers }: { auth?: unknown; headers?: unknown },
+  environment: Environment,
 ): string[] {
   const name = (label: string, entry: RuleReader, written: unknown): string => {
-    const sources = [...entry.variables, ...expressionsIn(written)];
+    const { variables } = entry;
+    const sources = [...(variables.length > 0 ? variables : variablesHolding(written, environment)), ...expressionsIn(written)];
     return sources.length > 0 ? `${label} (from ${sources.join(', ')})` : label;
   };
   const entriesOf = (section: unknown): [string, unknown][] => (isObject(section) ? Object.entries(section) : []);

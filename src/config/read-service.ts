@@ -153,7 +153,7 @@ export async function readService(
       target: checkedTarget(target, reader.at('target').placed.place, adapters),
       headers: headers.literal,
       authEntries,
-      credentialNames: credentialNamesOf(reader, section),
+      credentialNames: credentialNamesOf(reader, section, context.environment),
       accounts,
       forgetAfterMs: section.forgetAfter || DEFAULTS.forgetAfterMs,
       keepCookies: login !== undefined,

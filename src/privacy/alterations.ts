@@ -1,5 +1,5 @@
 import { getOwn, isObject, type Json } from '../model/json.js';
-import { cutMarks, eachText, holdsPlaceholder, type Placeholder, placeholderMarks } from './marks.js';
+import { cutMarks, eachText, holdsPlaceholder, MAX_MARKS, type Placeholder, placeholderMarks } from './marks.js';
 
 /** Replies are searched only if the call hides something, or once this many are held. */
 const MAX_UNREAD = 32;
@@ -24,7 +24,7 @@ export class Alterations {
     if (!holdsPlaceholder(text)) return;
     this.#readTrueValues();
     const found = new Map<string, Placeholder>();
-    eachText(value, (each) => placeholderMarks(each, found));
+    eachText(value, (each) => placeholderMarks(each, found, MAX_MARKS + this.#genuine.size));
     for (const [mark, placeholder] of found) {
       if (this.#genuine.has(mark)) continue;
       this.marks.add(mark);

@@ -10,9 +10,12 @@ export const PLACEHOLDERS = [MASK, REDACTED] as const;
 export type Placeholder = (typeof PLACEHOLDERS)[number];
 
 const PLACEHOLDER = /\*{3,}|\[redacted\]/g;
+/** For each caller. Whoever writes back a result with more than this writes some of these too. */
+export const MAX_MARKS = 20_000;
 const CONTEXT_CHARS = 40;
 /** So many characters before a cut tell it from the end of other texts. */
 const TAIL_CHARS = 32;
+const LONG_TAIL_CHARS = 200;
 const ELLIPSIS = /…|\.{3}/g;
 
 const markOf = (...parts: (string | boolean)[]): string =>
@@ -36,14 +39,15 @@ const bare = (text: string): string => text.replace(/[\s\\"']/g, '');
 const isWord = (character = ''): boolean => /[\p{L}\p{N}]/u.test(character);
 
 /** The marks of each placeholder in a text. Either side of it is enough, since an edit may change the other. */
-export function placeholderMarks(text: string, marks = new Map<string, Placeholder>()): Map<string, Placeholder> {
-  if (!holdsPlaceholder(text)) return marks;
+export function placeholderMarks(text: string, marks = new Map<string, Placeholder>(), most = Infinity): Map<string, Placeholder> {
+  if (marks.size >= most || !holdsPlaceholder(text)) return marks;
   const inner = /^\s*[[{]/.test(text) ? parseInnerJson(text) : undefined;
   if (inner !== undefined) {
-    eachText(inner, (each) => placeholderMarks(each, marks));
+    eachText(inner, (each) => placeholderMarks(each, marks, most));
     return marks;
   }
   for (const { 0: found, index } of text.matchAll(PLACEHOLDER)) {
+    if (marks.size >= most) break;
     const kind = found === REDACTED ? REDACTED : MASK;
     const before = text.slice(Math.max(0, index - CONTEXT_CHARS), index);
     const after = text.slice(index + found.length, index + found.length + CONTEXT_CHARS);
@@ -61,7 +65,7 @@ export function placeholderMarks(text: string, marks = new Map<string, Placehold
   return marks;
 }
 
-const tailAt = (text: string, end: number): string => text.slice(Math.max(0, end - TAIL_CHARS), end);
+const tailAt = (text: string, end: number, length = TAIL_CHARS): string => text.slice(Math.max(0, end - length), end);
 
 /** The marks of a text that shows only the start of `whole`. Text that has all of `whole` has none of them. */
 export function cutMarks(shown: string, whole: string): string[] {
@@ -70,11 +74,14 @@ export function cutMarks(shown: string, whole: string): string[] {
   const marks = kept && shown.endsWith('…') && !whole.includes(`${tail}…`) ? [markOf('dots', tail)] : [];
   if (kept.length < TAIL_CHARS || kept === whole.trimEnd()) return marks;
   marks.push(markOf('all', kept));
-  if (whole.trimEnd().endsWith(tail)) return marks;
-  marks.push(markOf('end', tail));
+  // Where lines are much alike, only a longer tail tells this place from others.
+  const isOnlyOne = whole.indexOf(tail) === whole.lastIndexOf(tail);
+  const ending = isOnlyOne ? tail : tailAt(kept, kept.length, LONG_TAIL_CHARS);
+  if (whole.trimEnd().endsWith(ending)) return marks;
+  marks.push(markOf('end', ending));
   // Lines may have been added after the cut.
-  const endsLine = whole.split('\n').some((line) => line.trimEnd().endsWith(tail));
-  return endsLine || tail.includes('\n') ? marks : [...marks, markOf('line', tail)];
+  const endsLine = whole.split(ending).some((after, index) => index > 0 && /^[ \t]*[\r\n]/.test(after));
+  return endsLine ? marks : [...marks, markOf('line', ending)];
 }
 
 /** Whether a text could have a mark of `cutMarks`. */
@@ -89,7 +96,8 @@ export function* possibleCutMarks(text: string): Generator<string> {
   const kept = text.trimEnd();
   if (kept.length < TAIL_CHARS) return;
   yield markOf('all', kept);
-  yield markOf('end', tailAt(kept, kept.length));
-  for (const line of kept.split('\n').map((each) => each.trimEnd()))
-    if (line.length >= TAIL_CHARS) yield markOf('line', tailAt(line, line.length));
+  for (const length of [TAIL_CHARS, LONG_TAIL_CHARS]) {
+    yield markOf('end', tailAt(kept, kept.length, length));
+    for (const { index } of kept.matchAll(/(?<=\S)[ \t]{0,80}[\r\n]/g)) yield markOf('line', tailAt(kept, index, length));
+  }
 }

@@ -12,6 +12,7 @@ const DELIMITERS = [',', ';', '\t', '|'];
 const COLUMN_LIST =
   /^(?:col(?:umn)?s?|fields?|headers?|schema|meta(?:data)?|keys|names|titles)(?:_?(?:names|headers|info))?$/i;
 const COLUMN_NAME = /^(?:(?:col(?:umn)?|field|display)_?)?(?:name|id|key|title|label|text|field)$/i;
+const ONE_ROW = /^(?:row|record|values|data|cells)$/i;
 /** An export may start with a title or a few comments. */
 const MAX_LINES_ABOVE = 20;
 
@@ -55,7 +56,10 @@ export function hideBesideColumns(object: JsonObject, rule: ColumnRule): JsonObj
     if (typeof member !== 'object' || !(COLUMN_LIST.test(key) || key === 'columnDefinitions')) continue;
     const inner = isObject(member) ? Object.entries(member).find(([name]) => COLUMN_LIST.test(name))?.[1] : member;
     const hidden = hiddenAmong(inner, rule);
-    if (hidden) shown = mapValues(shown, (rows, other) => (other === key ? rows : hideInRows(rows, hidden, rule)));
+    if (!hidden) continue;
+    const isOneRow = (rows: Json, name: string): boolean =>
+      ONE_ROW.test(name) && Array.isArray(rows) && rows.every((cell) => typeof cell !== 'object' || cell === null);
+    shown = mapValues(shown, (rows, name) => (name === key ? rows : hideInRows(rows, hidden, rule, isOneRow(rows, name))));
   }
   return shown;
 }
@@ -79,6 +83,10 @@ function hideDelimited(rows: string, delimiter: string, hidden: readonly boolean
   return written.join('');
 }
 
+/** A line such as `phone,5550100` is a label with its value. A header may have a year among its names. */
+const isLabelled = (cells: readonly string[], rule: ColumnRule): boolean =>
+  cells.some((cell, index) => (cell.replace(/\D/g, '').length > 4 || /\w@\w/.test(cell)) && isHidden(cells[index - 1] ?? '', rule));
+
 const WITHHELD = '(a table with a redacted column)';
 
 function hideInHtml(text: string, rule: ColumnRule): string {
@@ -100,13 +108,12 @@ export function hideColumnsInText(text: string, rule: ColumnRule): string {
     for (const delimiter of DELIMITERS) {
       const names = line.match(new RegExp(`(?<=^|[${delimiter}])(?: *"[^"]*" *|[^${delimiter}]*)`, 'g')) ?? [];
       const isHeader = names.length > 1 ? rows.includes(delimiter) : count === 0 && !/[,;\t|]/.test(rows);
-      // A line such as `phone,5550100` is a label with its value.
-      const hidden = isHeader && !names.some((name) => /\d{4}|@/.test(name)) && hiddenAmong(names, rule);
+      const hidden = isHeader && !isLabelled(names, rule) && hiddenAmong(names, rule);
       if (hidden) return above + hideDelimited(rows, delimiter, hidden, rule);
     }
     const spaced = line.trim().split(/ {2,}/);
     const isLinedUp = spaced.length > 2 || (spaced.length === 2 && isHidden(spaced[1] ?? '', rule));
-    if (isLinedUp && hiddenAmong(spaced, rule)) return `${above}${rule.hide(null)} ${WITHHELD}`;
+    if (isLinedUp && !/[:=：](?:\s|$)/.test(line) && !isLabelled(spaced, rule) && hiddenAmong(spaced, rule)) return `${above}${rule.hide(null)} ${WITHHELD}`;
   }
   return text;
 }

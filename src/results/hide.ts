@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
@@ -18,10 +19,34 @@ export function selected({ select, reply, redactor: own }: Answer, data: Json, r
   return select ? select.evaluate(data, redactedFacts(reply, redactor)) : data;
 }
 
+/** So much of a file holds the header of a table, and shows whether it is text. */
+const FILE_HEAD_BYTES = 64 * 1024;
+
+/** A file as it came, unless it is a table with a redacted column. Exports are often labelled as downloads. */
+export function withoutColumns(bytes: Uint8Array, redactor: Redactor): Uint8Array {
+  if (redactor.isEmpty) return bytes;
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const isWide = file[0] === 0xff && file[1] === 0xfe;
+  if (!isWide && file.subarray(0, FILE_HEAD_BYTES).includes(0)) return bytes;
+  // Latin-1 keeps the bytes of any other encoding as they are.
+  const encoding = isWide ? 'utf16le' : isUtf8(file) ? 'utf8' : 'latin1';
+  const head = file.toString(encoding, 0, FILE_HEAD_BYTES);
+  return redactor.applyToTable(head) === head ? bytes : Buffer.from(redactor.applyToTable(file.toString(encoding)), encoding);
+}
+
+/** Like `withoutColumns`, for a file that a model or a program gets. */
+export function hiddenFile({ privacy }: Recipient, bytes: Uint8Array, redactor: Redactor): Uint8Array {
+  const shown = withoutColumns(bytes, redactor);
+  if (shown === bytes) return bytes;
+  const head = Buffer.from(shown.subarray(0, FILE_HEAD_BYTES)).toString();
+  privacy.noteShown(head, head);
+  return shown;
+}
+
 /** An answer as one value, redacted and selected. */
 export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
   const { body, select } = answer;
-  if (body.kind === 'binary' && !select) return { bytes: toBase64(body.bytes), mediaType: body.mediaType };
+  if (body.kind === 'binary' && !select) return { bytes: toBase64(withoutColumns(body.bytes, redactor)), mediaType: body.mediaType };
   return selected(answer, redactor.apply(dataOf(body)), redactor);
 }
 

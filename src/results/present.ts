@@ -5,7 +5,7 @@ import { dataOf } from '../model/reply.js';
 import { StoreError } from '../store/store.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, wayOn } from './cut.js';
 import { headerNotes } from './header-notes.js';
-import { masked, maskedText, redactedFacts, selected, valueForProgram } from './hide.js';
+import { hiddenFile, masked, maskedText, redactedFacts, selected, valueForProgram } from './hide.js';
 import { type LargeFile, linkFile } from './link-file.js';
 import { type Narrowed, narrow, viewed, WholeValue } from './narrow.js';
 import {
@@ -73,7 +73,7 @@ class Presenter {
     const data = redactor.apply(dataOf(body));
     call.noteValue(data);
     this.notes.push(...headerNotes(call, answer));
-    if (body.kind === 'binary' && !select) return this.#showFile(body);
+    if (body.kind === 'binary' && !select) return this.#showFile({ ...body, bytes: this.#hidden(body.bytes) });
     if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
     const whole =
       body.kind === 'text' && !select ? this.#wholeText(String(data)) : this.#wholeJson(selected(answer, data));
@@ -94,6 +94,12 @@ class Presenter {
     // Structured content keeps to the schema, which describes the whole value.
     const isTooLong = answer.schema && whole.text.length > this.#maxChars;
     return { block, value: isTooLong ? this.#cut(whole.value, whole.isPlain).value : whole.value };
+  }
+
+  #hidden(bytes: Uint8Array): Uint8Array {
+    const shown = hiddenFile(this.call, bytes, this.answer.redactor);
+    if (shown !== bytes) this.notes.push('Columns of the file are redacted. Do not write it back.');
+    return shown;
   }
 
   #wholeText(found: string): WholeValue {
@@ -119,7 +125,7 @@ class Presenter {
       if (isObject(value)) return mapValues(value, visit);
       const file = typeof value === 'string' ? byBase64.get(value) : undefined;
       if (!file) return value;
-      if (!numbers.has(file)) numbers.set(file, this.files.push(this.#showBinary({ kind: 'binary', ...file })));
+      if (!numbers.has(file)) numbers.set(file, this.files.push(this.#showBinary({ kind: 'binary', ...file, bytes: this.#hidden(file.bytes) })));
       return `(file ${numbers.get(file)} of this result: ${file.bytes.length} bytes of ${file.mediaType})`;
     };
     return visit(found);

@@ -8,6 +8,7 @@ import { resumeRun } from '../calls/steps/resume-run.js';
 import { StepResults, type Turn, writeOf } from '../calls/steps/step-results.js';
 import { NO_VALUE } from '../calls/steps/step-values.js';
 import { type Course, type Parked, TurnTaker } from '../calls/steps/take-turn.js';
+import { refuseAltered } from '../calls/write-back.js';
 import { compileExpression, type Expression } from '../mapping/expression.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../model/errors.js';
 import { type Json, type JsonObject, quoteBigIntegers } from '../model/json.js';
@@ -84,6 +85,8 @@ export class HandlerSteps implements Steps {
     const turn: Turn = { step: name, mapped, position: this.#planned.push(planned) - 1 };
     results.values.set(name, NO_VALUE);
     const run = new OperationRun(mapped, results.call, { args, write: name }, input, name);
+    if (!mapped.readOnly)
+      await refuseAltered(results.call, input ?? null, { service: mapped.source.settings, redactor: mapped.redactor });
     await rehearse(run, withoutArguments(), { plan, mayBeSkipped: true });
     return {
       ...this.#requestOf(planned, turn),

@@ -1,0 +1,119 @@
+import { describe, expect, test } from 'vitest';
+import { Redactor } from '../../src/privacy/redact.ts';
+import { inQuery, listOf, load, loadBody, object, string } from '../support/spec.mjs';
+
+const PHONE = '+4790011223';
+const redact = ['phone'];
+
+describe('a redacted column', () => {
+  const hide = (value) => new Redactor(redact).apply(value);
+
+  test.each([
+    ['name,phone,city\r\nAda,555,Oslo\r\n', 'name,phone,city\r\nAda,#,Oslo\r\n'],
+    ['"Name";"Phone"\n"Ada; ""A""\nL";"555\n556"\nBob;', '"Name";"Phone"\n"Ada; ""A""\nL";#\nBob;'],
+    ['phone\tname\n555\tAda', 'phone\tname\n#\tAda'],
+    ['\ufeffphone\n555\n556\n', '\ufeffphone\n#\n#\n'],
+    ['Report\n\nid,customer.phone,2024\n1,555,9', 'Report\n\nid,customer.phone,2024\n1,#,9'],
+    ['name,phone\nLovelace, Ada,555', 'name,phone\nLovelace,#,#'],
+    ['| name | phone |\n|---|---|\n| Ada | 555 |', '| name | phone |\n|---|---|\n| Ada |#|'],
+    ['NAME   PHONE\nAda    555', 'NAME   PHONE\n# (a table with a redacted column)'],
+    ['<p>Hi</p><table><tr><th>Phone</th></tr><tr><td>555</td></tr></table>.', '<p>Hi</p># (a table with a redacted column).'],
+    ['name,city\nAda,phone', 'name,city\nAda,phone'],
+  ])('in %j', (text, shown) => {
+    expect(hide(text)).toBe(shown.replaceAll('#', '[redacted]'));
+  });
+
+  test.each([
+    (cell) => ({ columns: ['name', 'phone'], rows: [['Ada', cell]] }),
+    (cell) => ({ result: { schema: { fields: [{ name: 'id' }, { name: 'Phone' }] }, data: [{ cells: [1, cell] }] } }),
+    (cell) => ({ values: [['name', 'phone'], ['Ada', cell]] }),
+    (cell) => ({ columns: ['name', 'phone'], row: ['Ada', cell] }),
+    (cell) => ({ data: { cols: [{ name: 'phone' }], rows: [[cell]] } }),
+    (cell) => ({ meta: { columns: ['phone'] }, result: { data_array: [[cell]] } }),
+  ])('in JSON %#', (table) => {
+    expect(hide(table(PHONE))).toEqual(table('[redacted]'));
+  });
+
+  test('in a download', async () => {
+    const answer = () => ({ headers: { 'content-type': 'application/octet-stream' }, body: `name,phone\nAda,${PHONE}\n` });
+    const { result } = await (await load({ operations: { run: {} }, tool: { result: { redact } }, answer })).call();
+    expect(Buffer.from(result.content[0].resource.blob, 'base64').toString()).toBe('name,phone\nAda,[redacted]\n');
+  });
+});
+
+test('a redacted value is hidden as a key, and no entry is lost', () => {
+  const people = [{ phone: PHONE }, { phone: '+4790011224' }];
+  expect(new Redactor(redact).apply({ calls: { [PHONE]: 3, '+4790011224': 4, 20241231: 5 }, people }).calls).toEqual({
+    '[redacted]': 3,
+    '[redacted] (2)': 4,
+    20241231: 5,
+  });
+});
+
+test('an error loses each of thousands of redacted values', async () => {
+  const people = Array.from({ length: 3000 }, (_, index) => ({ phone: `+47900${10_000 + index}` }));
+  const { call } = await loadBody(object({ people: listOf(object({ phone: string })) }), {
+    tool: { result: { redact } },
+    answer: () => ({ status: 422, json: { message: `${people.at(-1).phone} and ${people[0].phone} are wrong` } }),
+  });
+  expect((await call({ people })).text).toContain('"[redacted] and [redacted] are wrong"');
+});
+
+test.each([
+  ['body.phone', PHONE],
+  ['body.to', { from: 'caller.phone' }],
+])('a redacted value that is fixed at %s is in no error and no preview', async (path, value) => {
+  const { call, endpoint } = await loadBody(object({ phone: string, to: string }), {
+    tool: { fixed: { [path]: value }, result: { redact } },
+    answer: () => ({ status: 400, json: { message: `cannot ring ${PHONE}` } }),
+  });
+  const request = { caller: { sub: 'ada', phone: PHONE } };
+  expect((await call({}, request)).text).toContain('cannot ring [redacted]');
+  expect((await endpoint.preview('run', {}, request)).body).toBe(`{"${path.slice(5)}":"[redacted]"}`);
+});
+
+test.each([
+  ['rows[-1].phone', PHONE],
+  ['next', Buffer.from(`after:${PHONE}`).toString('base64')],
+])('a cursor from %s is sealed, and still leads on', async (next, sent) => {
+  const { call, requests } = await load({
+    operations: { run: { route: 'GET /people', parameters: [inQuery('after')] } },
+    tool: { paginate: { items: 'rows', next, into: 'query.after', max: 1 }, result: { redact } },
+    answer: ({ url }) =>
+      url.includes('after') ? { status: 400, json: `bad ${sent}` } : { json: { rows: [{ phone: PHONE }], next: sent } },
+  });
+  const [, cursor] = /page_cursor: "(.+?)"/.exec((await call()).note);
+  expect(Buffer.from(cursor, 'base64url').toString()).not.toContain(sent);
+  expect((await call({ page_cursor: cursor })).text).toContain('bad [redacted]');
+  expect(requests[1].url).toBe(`/people?after=${encodeURIComponent(sent)}`);
+});
+
+describe('a secret', () => {
+  const echo = ({ text }) => ({ status: 400, json: { got: JSON.parse(text).first.replace('token:', '') } });
+
+  test.each([
+    ['token:${RPC_SECRET}', 'token:made-up-7731', '***'],
+    [{ secret: 'token:${RPC}' }, 'token:made-up-7731', '***'],
+    [{ secret: '4711' }, '4711', '[redacted]'],
+    ['${TOKEN_HEADER}', 'made-up-name', 'made-up-name'],
+  ])('as %j', async (value, sent, shown) => {
+    const { call, requests } = await loadBody(object({ first: string }), {
+      tool: { fixed: { 'body.first': value } },
+      options: { env: sent.startsWith('token') ? { [/\{(\w+)\}/.exec(JSON.stringify(value))[1]]: 'made-up-7731' } : { TOKEN_HEADER: sent } },
+      answer: echo,
+    });
+    expect((await call()).text).toContain(`{"got":"${shown}"}`);
+    expect(JSON.parse(requests[0].text)).toEqual({ first: sent });
+  });
+
+  test("among a login's values is masked, and the others are not", async () => {
+    const given = { result: 'f81d4fae7dec11d0a765', company: 'Northwind', site: 'northwind-2024' };
+    const set = { 'header.X-A': { from: 'reply.result' }, 'header.X-B': { from: 'reply.company' }, 'header.X-C': { from: 'reply.site' } };
+    const { call } = await load({
+      operations: { enter: {}, run: {} },
+      service: { auth: { login: { operation: 'enter', set } } },
+      answer: () => ({ json: given }),
+    });
+    expect((await call()).json()).toEqual({ ...given, result: '***' });
+  });
+});
