@@ -13,16 +13,24 @@ import type { Call } from './call.js';
 
 /** A conversation may be taken up again after a weekend. */
 const LIFETIME_MS = 7 * 86_400_000;
-const MAX_MARKS_OF_ALL = 1_000_000;
+const MAX_MARKS_OF_ALL = 500_000;
+/** The newest, of one caller and service. They take 60 KB. */
+const MAX_STORED_MARKS = 4000;
+const MAX_SAVES_IN_BURST = 10;
+const BURST_MS = 10_000;
 /** A store that is slow or away must not hold up a call for long. */
 const STORE_WAIT_MS = 1000;
 
-const STORED_MARKS = new StoredRecord('durable', z.array(z.string()));
+const STORED_MARKS = new StoredRecord('shown', z.array(z.string()));
 
 interface Known {
   marks: Set<string>;
-  /** The services for which the store has all of `marks`. */
-  savedFor: Set<string>;
+  /** Those that the marks came from. */
+  services: Set<string>;
+  /** The keys in the store that lack some of `marks`. */
+  unsaved: Set<string>;
+  savedAt: number[];
+  timer?: NodeJS.Timeout | undefined;
 }
 
 const knownByStore = new WeakMap<Store, LRUCache<string, Known>>();
@@ -40,10 +48,6 @@ export const serviceKeyOf = ({ name, target }: ServiceSettings): string => targe
 const readerOf = ({ identity }: Call): string => ownerOf({ ...identity, toolset: undefined });
 const keyOf = (call: Call, service: string): string => `shown:1:${JSON.stringify([service, readerOf(call)])}`;
 
-/** The oldest go first. */
-const joined = (older: Iterable<string>, newer: ReadonlySet<string>): string[] =>
-  [...[...older].filter((mark) => !newer.has(mark)), ...newer].slice(-MAX_MARKS);
-
 /** Gives `undefined` where the store fails or is slow. The marks in this process then have to do. */
 async function tryStore<T>(work: Promise<T>): Promise<T | undefined> {
   const over = new AbortController();
@@ -57,27 +61,56 @@ async function tryStore<T>(work: Promise<T>): Promise<T | undefined> {
   }
 }
 
+function save(store: Store, key: string, marks: ReadonlySet<string>): Promise<void> {
+  return withLock(store.claims, key, { lifetimeMs: 5 * STORE_WAIT_MS }, async () => {
+    const older = ((await STORED_MARKS.get(store, key)) ?? []).filter((mark) => !marks.has(mark));
+    await STORED_MARKS.set(store, key, [...older, ...marks].slice(-MAX_STORED_MARKS), LIFETIME_MS);
+  });
+}
+
+/** Saves before the result leaves, unless the caller reads faster than a model does. Then saves are put off and joined. */
+async function saveSoon(store: Store, known: Known): Promise<void> {
+  const saveAll = (): Promise<unknown> => {
+    const keys = [...known.unsaved];
+    known.unsaved.clear();
+    known.timer = undefined;
+    return Promise.all(keys.map((key) => save(store, key, known.marks)));
+  };
+  const now = Date.now();
+  known.savedAt = known.savedAt.filter((time) => now - time < BURST_MS);
+  if (known.savedAt.length >= MAX_SAVES_IN_BURST) {
+    known.timer ??= setTimeout(() => saveAll().catch(() => {}), STORE_WAIT_MS).unref();
+    return;
+  }
+  known.savedAt.push(now);
+  clearTimeout(known.timer);
+  await tryStore(saveAll());
+}
+
 /** Remembers for its caller what a call has hidden or shortened. */
 export async function rememberMarks(call: Call): Promise<void> {
-  const { store } = call;
   const { marks, services } = call.privacy.alterations;
-  const cache = knownIn(store);
-  let known = cache.get(readerOf(call));
-  if (!known || [...marks].some((mark) => !known?.marks.has(mark))) {
-    known = { marks: new Set(joined(known?.marks ?? [], marks)), savedFor: new Set() };
-    cache.set(readerOf(call), known, { size: known.marks.size + 1 });
+  const [cache, reader] = [knownIn(call.store), readerOf(call)];
+  const known: Known = cache.get(reader) ?? { marks: new Set(), services: new Set(), unsaved: new Set(), savedAt: [] };
+  let isNew = false;
+  for (const mark of marks) {
+    // A set keeps its order, so this makes the mark the newest.
+    if (!known.marks.delete(mark)) isNew = true;
+    known.marks.add(mark);
   }
-  const { marks: all, savedFor } = known;
-  const save = async (service: string): Promise<void> => {
-    const key = keyOf(call, service);
-    await withLock(store.claims, key, { lifetimeMs: 5 * STORE_WAIT_MS }, async () => {
-      if (savedFor.has(service)) return;
-      await STORED_MARKS.set(store, key, joined((await STORED_MARKS.get(store, key)) ?? [], all), LIFETIME_MS);
-      savedFor.add(service);
-    });
-  };
-  const unsaved = [...services].filter((service) => !savedFor.has(service));
-  if (unsaved.length > 0) await tryStore(Promise.all(unsaved.map(save)));
+  for (const oldest of known.marks) {
+    if (known.marks.size <= MAX_MARKS) break;
+    known.marks.delete(oldest);
+  }
+  // The cache takes a new size only with a new entry.
+  if (isNew) cache.delete(reader);
+  if (isNew) cache.set(reader, known, { size: known.marks.size });
+  // `read_result` shortens a text too, and does not know its service.
+  for (const service of services.size > 0 ? services : known.services) {
+    if (isNew || !known.services.has(service)) known.unsaved.add(keyOf(call, service));
+    known.services.add(service);
+  }
+  if (known.unsaved.size > 0) await saveSoon(call.store, known);
 }
 
 /** The sets of marks that a call's caller has been shown, in this call too. None of them is empty. */

@@ -26,7 +26,10 @@ export function credentialNamesOf(
 ): string[] {
   const name = (label: string, entry: RuleReader, written: unknown): string => {
     const { variables } = entry;
-    const sources = [...(variables.length > 0 ? variables : variablesHolding(written, environment)), ...expressionsIn(written)];
+    const sources = [
+      ...(variables.length > 0 ? variables : variablesHolding(written, environment)),
+      ...expressionsIn(written),
+    ];
     return sources.length > 0 ? `${label} (from ${sources.join(', ')})` : label;
   };
   const entriesOf = (section: unknown): [string, unknown][] => (isObject(section) ? Object.entries(section) : []);

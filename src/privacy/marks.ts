@@ -39,7 +39,11 @@ const bare = (text: string): string => text.replace(/[\s\\"']/g, '');
 const isWord = (character = ''): boolean => /[\p{L}\p{N}]/u.test(character);
 
 /** The marks of each placeholder in a text. Either side of it is enough, since an edit may change the other. */
-export function placeholderMarks(text: string, marks = new Map<string, Placeholder>(), most = Infinity): Map<string, Placeholder> {
+export function placeholderMarks(
+  text: string,
+  marks = new Map<string, Placeholder>(),
+  most = Infinity,
+): Map<string, Placeholder> {
   if (marks.size >= most || !holdsPlaceholder(text)) return marks;
   const inner = /^\s*[[{]/.test(text) ? parseInnerJson(text) : undefined;
   if (inner !== undefined) {
@@ -98,6 +102,7 @@ export function* possibleCutMarks(text: string): Generator<string> {
   yield markOf('all', kept);
   for (const length of [TAIL_CHARS, LONG_TAIL_CHARS]) {
     yield markOf('end', tailAt(kept, kept.length, length));
-    for (const { index } of kept.matchAll(/(?<=\S)[ \t]{0,80}[\r\n]/g)) yield markOf('line', tailAt(kept, index, length));
+    for (const { index } of kept.matchAll(/(?<=\S)[ \t]{0,80}[\r\n]/g))
+      yield markOf('line', tailAt(kept, index, length));
   }
 }

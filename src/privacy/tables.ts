@@ -59,7 +59,9 @@ export function hideBesideColumns(object: JsonObject, rule: ColumnRule): JsonObj
     if (!hidden) continue;
     const isOneRow = (rows: Json, name: string): boolean =>
       ONE_ROW.test(name) && Array.isArray(rows) && rows.every((cell) => typeof cell !== 'object' || cell === null);
-    shown = mapValues(shown, (rows, name) => (name === key ? rows : hideInRows(rows, hidden, rule, isOneRow(rows, name))));
+    shown = mapValues(shown, (rows, name) =>
+      name === key ? rows : hideInRows(rows, hidden, rule, isOneRow(rows, name)),
+    );
   }
   return shown;
 }
@@ -85,7 +87,10 @@ function hideDelimited(rows: string, delimiter: string, hidden: readonly boolean
 
 /** A line such as `phone,5550100` is a label with its value. A header may have a year among its names. */
 const isLabelled = (cells: readonly string[], rule: ColumnRule): boolean =>
-  cells.some((cell, index) => (cell.replace(/\D/g, '').length > 4 || /\w@\w/.test(cell)) && isHidden(cells[index - 1] ?? '', rule));
+  cells.some(
+    (cell, index) =>
+      (cell.replace(/\D/g, '').length > 4 || /\w@\w/.test(cell)) && isHidden(cells[index - 1] ?? '', rule),
+  );
 
 const WITHHELD = '(a table with a redacted column)';
 
@@ -113,7 +118,8 @@ export function hideColumnsInText(text: string, rule: ColumnRule): string {
     }
     const spaced = line.trim().split(/ {2,}/);
     const isLinedUp = spaced.length > 2 || (spaced.length === 2 && isHidden(spaced[1] ?? '', rule));
-    if (isLinedUp && !/[:=：](?:\s|$)/.test(line) && !isLabelled(spaced, rule) && hiddenAmong(spaced, rule)) return `${above}${rule.hide(null)} ${WITHHELD}`;
+    if (isLinedUp && !/[:=：](?:\s|$)/.test(line) && !isLabelled(spaced, rule) && hiddenAmong(spaced, rule))
+      return `${above}${rule.hide(null)} ${WITHHELD}`;
   }
   return text;
 }

@@ -31,7 +31,9 @@ export function withoutColumns(bytes: Uint8Array, redactor: Redactor): Uint8Arra
   // Latin-1 keeps the bytes of any other encoding as they are.
   const encoding = isWide ? 'utf16le' : isUtf8(file) ? 'utf8' : 'latin1';
   const head = file.toString(encoding, 0, FILE_HEAD_BYTES);
-  return redactor.applyToTable(head) === head ? bytes : Buffer.from(redactor.applyToTable(file.toString(encoding)), encoding);
+  return redactor.applyToTable(head) === head
+    ? bytes
+    : Buffer.from(redactor.applyToTable(file.toString(encoding)), encoding);
 }
 
 /** Like `withoutColumns`, for a file that a model or a program gets. */
@@ -46,7 +48,8 @@ export function hiddenFile({ privacy }: Recipient, bytes: Uint8Array, redactor: 
 /** An answer as one value, redacted and selected. */
 export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
   const { body, select } = answer;
-  if (body.kind === 'binary' && !select) return { bytes: toBase64(withoutColumns(body.bytes, redactor)), mediaType: body.mediaType };
+  if (body.kind === 'binary' && !select)
+    return { bytes: toBase64(withoutColumns(body.bytes, redactor)), mediaType: body.mediaType };
   return selected(answer, redactor.apply(dataOf(body)), redactor);
 }
 

@@ -125,7 +125,11 @@ class Presenter {
       if (isObject(value)) return mapValues(value, visit);
       const file = typeof value === 'string' ? byBase64.get(value) : undefined;
       if (!file) return value;
-      if (!numbers.has(file)) numbers.set(file, this.files.push(this.#showBinary({ kind: 'binary', ...file, bytes: this.#hidden(file.bytes) })));
+      if (!numbers.has(file))
+        numbers.set(
+          file,
+          this.files.push(this.#showBinary({ kind: 'binary', ...file, bytes: this.#hidden(file.bytes) })),
+        );
       return `(file ${numbers.get(file)} of this result: ${file.bytes.length} bytes of ${file.mediaType})`;
     };
     return visit(found);

@@ -33,6 +33,7 @@ export function openStore(settings: StoreSettings = DEFAULT_STORE_SETTINGS, log:
     results,
     runs,
     durable,
+    shown: new FileShelf(`${stateFolder()}-shown`),
     isShared: false,
     // It never comes back with older values.
     epoch: async () => 'embedded',

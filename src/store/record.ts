@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { parseStored, type Store, StoreError } from './store.js';
 
-type ShelfName = 'claims' | 'results' | 'runs' | 'durable';
+type ShelfName = 'claims' | 'results' | 'runs' | 'durable' | 'shown';
 
 /** One kind of JSON value in the store: the shelf that it lies on, and the form that it must have to be read. */
 export class StoredRecord<T> {

@@ -175,6 +175,7 @@ export function openRedisStore(
     results: new RedisShelf(redis, seal, digest, `${prefix}:results`, resultBytes),
     runs: new RedisShelf(redis, seal, digest, `${prefix}:runs`, resultBytes),
     durable,
+    shown: new RedisShelf(redis, seal, digest, `${prefix}:shown`),
     isShared: true,
     epoch: () => epochOf(redis),
     close: () => locksReleased(durable).then(() => redis.close()),

@@ -35,6 +35,8 @@ export interface Store {
   readonly runs: Shelf;
   /** Values that outlast the process and that other processes see: sign-ins, and the locks around their renewal. */
   readonly durable: ExactShelf;
+  /** As lasting, for the marks of what callers were shown. They are many, and losing them costs no sign-in. */
+  readonly shown: Shelf;
   /** Whether other replicas see all of it, and it outlasts this process. */
   readonly isShared: boolean;
   /** Changes when the store restarts. It may then be back with older values, such as a claim that looks unused. */

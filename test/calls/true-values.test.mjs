@@ -9,11 +9,25 @@ describe('numbers that are passed on', () => {
     '{"eth":1.000000000000000001,"qty":1,"debt":-1234567890123.45678,"free":{"id":9007199254740995,"id_str":"9007199254740995","all":[0.99999999999999999999,1234567890123.45679]}}';
   const operations = {
     read: { route: 'GET /a' },
-    save: { route: 'PUT /a', parameters: [inQuery('at', number)], body: object({ eth: number, qty: integer, debt: number, free: { type: 'object' }, text: string }) },
+    save: {
+      route: 'PUT /a',
+      parameters: [inQuery('at', number)],
+      body: object({ eth: number, qty: integer, debt: number, free: { type: 'object' }, text: string }),
+    },
   };
   const answer = ({ method }) => (method === 'GET' ? { body: ORIGINAL } : { json: {} });
   const copying = (fixed, more) =>
-    load({ operations, answer, mapping: withSteps([{ name: 'a', operation: 'read' }, { name: 'b', operation: 'save', fixed }], more) });
+    load({
+      operations,
+      answer,
+      mapping: withSteps(
+        [
+          { name: 'a', operation: 'read' },
+          { name: 'b', operation: 'save', fixed },
+        ],
+        more,
+      ),
+    });
 
   test('keep their digits and their type in steps', async () => {
     const { call, requests } = await copying({ body: { from: 'steps.a' } }, { result: { select: 'steps.a.eth' } });
@@ -28,7 +42,10 @@ describe('numbers that are passed on', () => {
       'body.eth': { from: 'steps.a.free.all[?@ < `1`] | [0]' },
     });
     await call();
-    expect(requests[1]).toMatchObject({ url: '/a?at=1.000000000000000001', text: '{"text":"-1234567890123.45678","eth":0.99999999999999999999}' });
+    expect(requests[1]).toMatchObject({
+      url: '/a?at=1.000000000000000001',
+      text: '{"text":"-1234567890123.45678","eth":0.99999999999999999999}',
+    });
   });
 
   test('keep them in code', async () => {
@@ -70,9 +87,12 @@ describe('a step that pages', () => {
     });
   });
 
-  test.each([{ from: 'steps.all[:2].id' }, { select: '[:2]' }])('may stop where only the first are read: %j', async (how) => {
-    expect((await syncing({ max: 5, ...how })).ids).toEqual([0, 1]);
-  });
+  test.each([{ from: 'steps.all[:2].id' }, { select: '[:2]' }])(
+    'may stop where only the first are read: %j',
+    async (how) => {
+      expect((await syncing({ max: 5, ...how })).ids).toEqual([0, 1]);
+    },
+  );
 });
 
 test("a steps tool's ok compares true values, and shows none", async () => {
@@ -80,7 +100,13 @@ test("a steps tool's ok compares true values, and shows none", async () => {
     operations: { card: { route: 'GET /card' }, check: { body: object({ pin: string }) } },
     mapping: {
       defaults: { result: { redact: ['pin'] } },
-      ...withSteps([{ name: 'card', operation: 'card' }, { name: 'check', operation: 'check' }], { result: { ok: 'steps.card.pin == args.pin' } }),
+      ...withSteps(
+        [
+          { name: 'card', operation: 'card' },
+          { name: 'check', operation: 'check' },
+        ],
+        { args: { pin: { to: 'check.body.pin' } }, result: { ok: 'steps.card.pin == args.pin' } },
+      ),
     },
     answer: () => ({ json: { pin: '4711' } }),
   });
@@ -90,11 +116,26 @@ test("a steps tool's ok compares true values, and shows none", async () => {
 
 test('a hash covers what its request takes from earlier steps, and nothing else of theirs', async () => {
   const charges = ['ch_1', 'ch_1', 'ch_2'];
-  const fixed = { 'header.Key': { generate: 'hash' }, 'body.charge': { from: 'steps.last.id' }, 'body.note': { from: "join(' ', [steps.last.id, now()])" } };
+  const fixed = {
+    'header.Key': { generate: 'hash' },
+    'body.charge': { from: 'steps.last.id' },
+    'body.note': { from: "join(' ', [steps.last.id, now()])" },
+  };
   const { call, requests } = await load({
-    operations: { last: { route: 'GET /last' }, refund: { parameters: [{ in: 'header', name: 'Key', schema: string }], body: object({ charge: string, note: string }) } },
-    mapping: withSteps([{ name: 'last', operation: 'last' }, { name: 'refund', operation: 'refund', fixed }]),
-    answer: ({ method }, _response, count) => ({ json: method === 'GET' ? { id: charges.shift(), servedAs: count } : {} }),
+    operations: {
+      last: { route: 'GET /last' },
+      refund: {
+        parameters: [{ in: 'header', name: 'Key', schema: string }],
+        body: object({ charge: string, note: string }),
+      },
+    },
+    mapping: withSteps([
+      { name: 'last', operation: 'last' },
+      { name: 'refund', operation: 'refund', fixed },
+    ]),
+    answer: ({ method }, _response, count) => ({
+      json: method === 'GET' ? { id: charges.shift(), servedAs: count } : {},
+    }),
   });
   for (let count = 0; count < 3; count++) await call();
   const [first, repeated, other] = requests.flatMap(({ headers }) => headers.key ?? []);

@@ -39,7 +39,10 @@ describe('a write that is redirected to a web page', () => {
     [303, object({}), true],
   ])('by %i fails', async (status, reply, isInDoubt) => {
     const outcome = await redirected(status, reply);
-    expect(outcome).toMatchObject({ status: 'failed', text: expect.stringMatching(/Redirected to a web page \(.*\/ui\/\)/) });
+    expect(outcome).toMatchObject({
+      status: 'failed',
+      text: expect.stringMatching(/Redirected to a web page \(.*\/ui\/\)/),
+    });
     expect(outcome.text.includes('may have taken effect')).toBe(isInDoubt);
   });
 
@@ -56,14 +59,26 @@ describe('a credential that is turned down', () => {
     [{ headers: { 'X-Api-Key': '${SHOP_PW}' } }, 'check headers.X-Api-Key (from SHOP_PW).'],
     [{}, 'none is configured'],
   ])('is named for %j', async (service, advice) => {
-    const { call } = await load({ operations: { run: {} }, service, options, answer: () => ({ status: 401, body: '' }) });
+    const { call } = await load({
+      operations: { run: {} },
+      service,
+      options,
+      answer: () => ({ status: 401, body: '' }),
+    });
     expect((await call()).text).toContain(advice);
   });
 
-  test.each([{ code: 1 }, { success: false, message: 'Wrong password.' }])('is named when a login answers %j', async (json) => {
-    const login = { operation: 'enter', with: { 'body.password': '${SHOP_PW}' }, set: { 'header.X-Token': { from: 'reply.token' } } };
-    const operations = { enter: { body: object({ password: { type: 'string' } }) }, run: {} };
-    const { call } = await load({ operations, service: { auth: { login } }, options, answer: () => ({ json }) });
-    expect((await call()).text).toMatch(/heck auth\.login \(from SHOP_PW\)/);
-  });
+  test.each([{ code: 1 }, { success: false, message: 'Wrong password.' }])(
+    'is named when a login answers %j',
+    async (json) => {
+      const login = {
+        operation: 'enter',
+        with: { 'body.password': '${SHOP_PW}' },
+        set: { 'header.X-Token': { from: 'reply.token' } },
+      };
+      const operations = { enter: { body: object({ password: { type: 'string' } }) }, run: {} };
+      const { call } = await load({ operations, service: { auth: { login } }, options, answer: () => ({ json }) });
+      expect((await call()).text).toMatch(/heck auth\.login \(from SHOP_PW\)/);
+    },
+  );
 });

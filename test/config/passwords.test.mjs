@@ -12,20 +12,26 @@ async function read(lines, accounts = 'ada: {}') {
   return (await readConfig(join(folder, 'rpc2mcp.yaml'), context)).services[0].settings;
 }
 
-test.each(['012345', '0x1F', '1e5', '1.10', '+4790011223', '000123456789012345678'])('%s stays as typed', async (typed) => {
-  const { authEntries, accounts } = await read(
-    `auth: { basic: { user: app, password: ${typed} } }`,
-    `ada:\n  erp: { code: ${typed} }\n  codes: [${typed}]`,
-  );
-  expect(authEntries[0].password).toBe(typed);
-  expect(accounts.get('ada')).toEqual({ erp: { code: typed }, codes: [typed] });
-});
+test.each(['012345', '0x1F', '1e5', '1.10', '+4790011223', '000123456789012345678'])(
+  '%s stays as typed',
+  async (typed) => {
+    const { authEntries, accounts } = await read(
+      `auth: { basic: { user: app, password: ${typed} } }`,
+      `ada:\n  erp: { code: ${typed} }\n  codes: [${typed}]`,
+    );
+    expect(authEntries[0].password).toBe(typed);
+    expect(accounts.get('ada')).toEqual({ erp: { code: typed }, codes: [typed] });
+  },
+);
 
 test.each(['!Secret123', '!Secret123 more', '!!Secret123', '&Secret123', '#Secret123', '*Secret123'])(
   '%s is refused, and not quoted',
   async (typed) => {
     for (const reading of [() => read(`auth:\n      bearer: ${typed}`), () => read('', `ada:\n  password: ${typed}`)]) {
-      const { message } = await reading().then(() => ({ message: 'loaded' }), (error) => error);
+      const { message } = await reading().then(
+        () => ({ message: 'loaded' }),
+        (error) => error,
+      );
       expect(message).toMatch(/\.yaml.*quote/i);
       expect(message).not.toContain('Secret123');
     }

@@ -17,7 +17,10 @@ describe('a redacted column', () => {
     ['name,phone\nLovelace, Ada,555', 'name,phone\nLovelace,#,#'],
     ['| name | phone |\n|---|---|\n| Ada | 555 |', '| name | phone |\n|---|---|\n| Ada |#|'],
     ['NAME   PHONE\nAda    555', 'NAME   PHONE\n# (a table with a redacted column)'],
-    ['<p>Hi</p><table><tr><th>Phone</th></tr><tr><td>555</td></tr></table>.', '<p>Hi</p># (a table with a redacted column).'],
+    [
+      '<p>Hi</p><table><tr><th>Phone</th></tr><tr><td>555</td></tr></table>.',
+      '<p>Hi</p># (a table with a redacted column).',
+    ],
     ['name,city\nAda,phone', 'name,city\nAda,phone'],
   ])('in %j', (text, shown) => {
     expect(hide(text)).toBe(shown.replaceAll('#', '[redacted]'));
@@ -26,7 +29,12 @@ describe('a redacted column', () => {
   test.each([
     (cell) => ({ columns: ['name', 'phone'], rows: [['Ada', cell]] }),
     (cell) => ({ result: { schema: { fields: [{ name: 'id' }, { name: 'Phone' }] }, data: [{ cells: [1, cell] }] } }),
-    (cell) => ({ values: [['name', 'phone'], ['Ada', cell]] }),
+    (cell) => ({
+      values: [
+        ['name', 'phone'],
+        ['Ada', cell],
+      ],
+    }),
     (cell) => ({ columns: ['name', 'phone'], row: ['Ada', cell] }),
     (cell) => ({ data: { cols: [{ name: 'phone' }], rows: [[cell]] } }),
     (cell) => ({ meta: { columns: ['phone'] }, result: { data_array: [[cell]] } }),
@@ -35,7 +43,10 @@ describe('a redacted column', () => {
   });
 
   test('in a download', async () => {
-    const answer = () => ({ headers: { 'content-type': 'application/octet-stream' }, body: `name,phone\nAda,${PHONE}\n` });
+    const answer = () => ({
+      headers: { 'content-type': 'application/octet-stream' },
+      body: `name,phone\nAda,${PHONE}\n`,
+    });
     const { result } = await (await load({ operations: { run: {} }, tool: { result: { redact } }, answer })).call();
     expect(Buffer.from(result.content[0].resource.blob, 'base64').toString()).toBe('name,phone\nAda,[redacted]\n');
   });
@@ -99,7 +110,11 @@ describe('a secret', () => {
   ])('as %j', async (value, sent, shown) => {
     const { call, requests } = await loadBody(object({ first: string }), {
       tool: { fixed: { 'body.first': value } },
-      options: { env: sent.startsWith('token') ? { [/\{(\w+)\}/.exec(JSON.stringify(value))[1]]: 'made-up-7731' } : { TOKEN_HEADER: sent } },
+      options: {
+        env: sent.startsWith('token')
+          ? { [/\{(\w+)\}/.exec(JSON.stringify(value))[1]]: 'made-up-7731' }
+          : { TOKEN_HEADER: sent },
+      },
       answer: echo,
     });
     expect((await call()).text).toContain(`{"got":"${shown}"}`);
@@ -108,7 +123,11 @@ describe('a secret', () => {
 
   test("among a login's values is masked, and the others are not", async () => {
     const given = { result: 'f81d4fae7dec11d0a765', company: 'Northwind', site: 'northwind-2024' };
-    const set = { 'header.X-A': { from: 'reply.result' }, 'header.X-B': { from: 'reply.company' }, 'header.X-C': { from: 'reply.site' } };
+    const set = {
+      'header.X-A': { from: 'reply.result' },
+      'header.X-B': { from: 'reply.company' },
+      'header.X-C': { from: 'reply.site' },
+    };
     const { call } = await load({
       operations: { enter: {}, run: {} },
       service: { auth: { login: { operation: 'enter', set } } },

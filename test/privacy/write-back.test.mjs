@@ -3,7 +3,14 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
 import { integer, load, object, string } from '../support/spec.mjs';
 
-const RECORD = object({ kind: string, url: string, phone: string, note: string, pool: integer, data: { type: 'string', format: 'byte' } });
+const RECORD = object({
+  kind: string,
+  url: string,
+  phone: string,
+  note: string,
+  pool: integer,
+  data: { type: 'string', format: 'byte' },
+});
 const STORED = { kind: 'postgres', url: 'postgres://db/app', phone: '5550100999' };
 
 /** A service with one record. Its password is a word that the record has too. */
@@ -112,13 +119,16 @@ describe('a shortened text', () => {
     const { read, refusal, sent } = await serve({ record: { note }, result: { maxChars: 500 } });
     const cut = (await read()).json().note;
     for (const written of [cut, `New. ${cut} More.`, cut.slice(0, -1)])
-      expect(await refusal({ note: written })).toMatch(/note holds a text that an earlier result had shortened.*\n.*read_result/);
-    for (const written of [note, `${note}\nMore.`, 'Wait for it…']) expect(await sent({ note: written })).toEqual({ note: written });
+      expect(await refusal({ note: written })).toMatch(
+        /note holds a text that an earlier result had shortened.*\n.*read_result/,
+      );
+    for (const written of [note, `${note}\nMore.`, 'Wait for it…'])
+      expect(await sent({ note: written })).toEqual({ note: written });
   });
 
   test('without an ellipsis is refused after edits', async () => {
     const reply = { headers: { 'content-type': 'text/plain' }, body: lines.join('\n') };
-    const { read, refusal } = await serve({ reply, result: { maxChars: 520 } });
+    const { read, refusal } = await serve({ reply, result: { maxChars: 515 } });
     const { text } = await read();
     for (const note of [text.replace('Line 0', 'First'), `${text}\nOne more line.`]) await refusal({ note });
   });

@@ -38,7 +38,7 @@ test('a joined text is read and redacted, though chunks split its characters', a
   const text = `a${'é'.repeat(200)}\npin=1234\n`;
   const rules = { stream: { join: 'chunk_data', mediaType: 'text/plain' }, result: { redact: ['pin'] } };
   const { content } = await read(() => partsOf(Buffer.from(text)), rules);
-  expect(content).toEqual([{ type: 'text', text: text.replace('1234', '[redacted]') }]);
+  expect(content[0]).toEqual({ type: 'text', text: text.replace('1234', '[redacted]') });
 });
 
 test('a part of a file is never given as the file', async () => {

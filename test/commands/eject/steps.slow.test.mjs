@@ -110,7 +110,7 @@ test('ejected steps are awaits that send and answer what the mapping did', async
         await refund.send({
           "body.charge": refund.from("steps.find.charge"),`);
   expect(source).toContain('for (const item of notify.each("steps.find.contacts", 2)) {');
-  expect(source).toContain('context.idempotencyKey("refund")');
+  expect(source).toContain('{ generate: "hash" }');
   expect(source).toContain('channel: env("CHANNEL")');
 
   const asked = [[], []];
