@@ -9,6 +9,7 @@ import { growth } from './speed/growth.mjs';
 import { grpc } from './speed/grpc.mjs';
 import { identity } from './speed/identity.mjs';
 import { largest } from './speed/largest.mjs';
+import { odata } from './speed/odata.mjs';
 import { page } from './speed/page.mjs';
 import { http, modern, start, stdio, tokens } from './speed/peer.mjs';
 import { results } from './speed/results.mjs';
@@ -27,6 +28,7 @@ const PARTS = {
   identity,
   soap,
   graphql,
+  odata,
   largest,
   code,
   results,

@@ -72,4 +72,7 @@ debian_packages default-jdk-headless libaxis-java libjaxws-java libmail-java lib
   python3-lxml python3-oslo.vmware python3-spyne
 maven_jars cxf test/real/cxf/pom.xml
 
+# Apache Olingo, for OData 2 and 4.
+maven_jars olingo test/real/olingo/pom.xml
+
 npm ci --prefix test/real --no-audit --no-fund

@@ -11,7 +11,7 @@ import { folderWith } from '../support/cli.mjs';
 import { freePort, startProgram } from './programs.mjs';
 
 const SOURCES = fileURLToPath(new URL('java', import.meta.url));
-const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+export const QUICK_START = ['-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
 
 export function debianJar(name) {
   const jar = `/usr/share/java/${name}.jar`;

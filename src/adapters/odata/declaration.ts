@@ -13,7 +13,7 @@ function isCsdl({ bytes }: DefinitionSample): boolean {
 
 export const odata = {
   name: 'odata',
-  reads: '$metadata of OData 2 or 4',
+  reads: 'CSDL Metadata, version 2 or 4',
   // With `protocol` set, the target is enough: a service describes itself.
   accepts: ({ protocol }): boolean => protocol === 'odata',
   fileNames: /(?:(?:\$|%24)metadata\/?|\.edmx|\.csdl)$/i,

@@ -22,20 +22,22 @@ const texts = (description: string): Exclude<JsonSchema, boolean> => ({
   description,
 });
 
-function whereSchema(fields: readonly string[], note = ''): Exclude<JsonSchema, boolean> {
+const SCALARS = ['string', 'number', 'boolean', 'null'];
+
+function whereSchema(
+  fields: readonly string[],
+  valueTypes: readonly string[],
+  note = '',
+): Exclude<JsonSchema, boolean> {
+  const description = 'Plain, without quotes or prefix; dates in ISO 8601; for in, a JSON list as text.';
   const condition = objectSchema(
     [
       ['field', { type: 'string', enum: fields }],
       ['op', { type: 'string', enum: OPERATORS }],
-      [
-        'value',
-        {
-          type: ['string', 'number', 'boolean', 'array', 'null'],
-          description: 'A plain value, without quotes or prefix; dates in ISO 8601. For in, a JSON list.',
-        },
-      ],
+      ['value', { type: valueTypes, description }],
     ],
-    ['field', 'op', 'value'],
+    // A required field with one value would be filled in, and no longer be an argument.
+    fields.length > 1 ? ['field', 'op', 'value'] : ['op', 'value'],
   );
   return { type: 'array', items: condition, description: `Conditions, all of which must hold${note}.` };
 }
@@ -44,7 +46,10 @@ function whereSchema(fields: readonly string[], note = ''): Exclude<JsonSchema, 
 function fixedFilters({ boundaries, resource, model }: FieldAccess): Field[] {
   const fields: Field[] = [];
   if (boundaries?.isFixed(['query', 'where', 0, 'field']))
-    fields.push(['where', { ...whereSchema(new FieldAccess(resource, model).comparable()), readOnly: true }]);
+    fields.push([
+      'where',
+      { ...whereSchema(new FieldAccess(resource, model).comparable(), [...SCALARS, 'array']), readOnly: true },
+    ]);
   if (boundaries?.isFixed(['query', 'filter'])) fields.push(['filter', { type: 'string', readOnly: true }]);
   return fields;
 }
@@ -86,7 +91,7 @@ function listFields(access: FieldAccess): Field[] {
   const filter = { type: 'string', description: `An OData ${version} $filter, for what where cannot say, such as or.` };
   return [
     ...fixed,
-    ...optionalField(access, own('where'), comparable.length > 0, whereSchema(comparable, note)),
+    ...optionalField(access, own('where'), comparable.length > 0, whereSchema(comparable, SCALARS, note)),
     ...optionalField(access, own('filter'), capabilities.supports('filter'), filter),
     ...optionalField(access, 'search', access.maySearch, { type: 'string', description: 'Words to search for.' }),
     ...optionalField(

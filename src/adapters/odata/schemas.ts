@@ -1,6 +1,6 @@
 import { getOwn, type JsonObject } from '../../model/json.js';
 import type { JsonSchema } from '../../model/operation.js';
-import { constantOf, describe, isOn } from './csdl/annotations.js';
+import { constantOf, describe, isDateOnly, isOn } from './csdl/annotations.js';
 import { propertyAllows } from './csdl/capabilities.js';
 import { type EdmModel, unlessBroken } from './csdl/model.js';
 import { type EdmProperty, isStructured, type StructuredType } from './csdl/types.js';
@@ -133,7 +133,12 @@ export class EdmSchemas {
     const type = use === 'reply' ? unlessBroken(property.type) : property.type();
     if (!type) return {};
     if (isStructured(type)) return { $ref: `#/${use}/${type.name}` };
-    if (use !== 'reply') return { ...scalarSchema(type), ...limitsOf(property, type.name) };
+    if (use !== 'reply')
+      return {
+        ...scalarSchema(type),
+        ...(type.name === 'DateTime' && isDateOnly(property) && { format: 'date' }),
+        ...limitsOf(property, type.name),
+      };
     const { description: _hint, ...schema } = getOwn(IN_REPLIES, type.name) ?? scalarSchema(type);
     return schema;
   }

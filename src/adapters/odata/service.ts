@@ -140,7 +140,8 @@ export class ODataService extends HttpService<ODataOperation> {
     const prefer = preferenceOf(operation);
     if (prefer && (method === 'GET') === operation.traits.readOnly) headers.prefer = prefer;
     const bytes = body && Buffer.from(body.text);
-    if (body) headers['content-type'] = body.mediaType;
+    // Without a media type, CAP drops the parameters in the query of a POST.
+    if (body || method === 'POST') headers['content-type'] = body?.mediaType ?? 'application/json';
     if (method !== 'GET' && method !== 'DELETE') headers['content-length'] = String(bytes?.length ?? 0);
     const query = [queryText(options), root.search.slice(1)].filter(Boolean).join('&');
     return withAddedFields(
@@ -149,10 +150,15 @@ export class ODataService extends HttpService<ODataOperation> {
     );
   }
 
-  /** A relative link starts from the service root or from the request, and only its first segment tells which. */
   #resolveLink(link: string, { resource }: ODataOperation, { origin, path }: HttpRequest): URL | null {
+    const asked = new URL(origin + path);
+    // A relative link starts from the service root or from the request, and only its first segment tells which.
     const start = (resource?.parent ?? resource)?.name;
-    return URL.parse(link, start && link.startsWith(start) ? this.root?.href : origin + path);
+    const url = URL.parse(link, start && link.startsWith(start) ? this.root?.href : asked.href);
+    if (!url || url.origin === origin) return url;
+    // Behind a proxy, a service writes links with its inner address. One to the same list differs only in its query.
+    const isSameList = url.search !== '' && url.pathname.split('/').at(-1) === asked.pathname.split('/').at(-1);
+    return isSameList ? new URL(url.search, asked) : url;
   }
 
   /** A request that only prepares another. If it fails, that other one has not left. */

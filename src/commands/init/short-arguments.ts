@@ -59,8 +59,10 @@ function toLines(rules: readonly ArgumentRule[]): string[] {
 /** The `args` of a starter tool. They rename arguments, and change nothing else about the automatic tool. */
 export function shortArguments(tool: ConvertedTool, leftOut: readonly FieldPath[]): string[] {
   const { scope } = tool.flattened;
+  // A later rule may turn such a field off, and an entry that names it would then stop the load.
+  const unnamed = [...leftOut, ...(tool.operation.bounded?.fields ?? [])];
   const all = rulesFor(scope, true).filter(
-    ({ paths: [path = []] }) => !leftOut.some((other) => startsWith(path, other)),
+    ({ paths: [path = []] }) => !unnamed.some((other) => startsWith(path, other)),
   );
   const keepsReach = (args: readonly ArgumentRule[]): boolean => {
     const mapped = new ConvertedTool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });

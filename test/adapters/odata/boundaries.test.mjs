@@ -85,7 +85,7 @@ describe.each([2, 4])('version %i', (version) => {
       await refusal('list_farms', { filter });
     const filter =
       "not (Name eq 'Phone') and year(Changed) ge 2e3 and Price gt -1.5M or Harvests/any(h: h/Year eq 1) and Changed lt 2025-01-01T00:00:00+01:00";
-    expect((await sent('list_farms', { filter })).query.$filter).toBe(`(${filter})`);
+    expect((await sent('list_farms', { filter })).query.$filter).toBe(filter);
   });
 
   test('the operator may filter by what is redacted', async () => {
@@ -152,4 +152,11 @@ test('a wrong reach or fixed field stops the load', async () => {
   await expect(
     open(4, { mapping: farms({ fixed: { 'query.where': [{ field: 'Tenat', op: 'eq', value: 1 }] } }) }),
   ).rejects.toThrow(/Tenant/);
+});
+
+test('the only field that is left is still named in where', async () => {
+  const { sent, tool } = await open(4, { mapping: { defaults: { result: { redact: ['Name', 'Salary'] } } } });
+  expect(fieldsIn(tool('list_owners'))).toEqual(['Id']);
+  for (const named of [{ field: 'Id' }, {}])
+    expect((await sent('list_owners', { where: [{ ...named, op: 'eq', value: 1 }] })).query.$filter).toBe('Id eq 1');
 });

@@ -128,6 +128,17 @@ describe.each([2, 4])('version %i', (version) => {
     expect(requests.filter(({ url }) => !/^\/odata\/Owners\?.*client=100$/.test(url))).toEqual([]);
   });
 
+  test("a link with the service's inner address gives only its query", async () => {
+    const inner = await open(version);
+    const answer = inTurn(
+      page(version, rows(0, 1), `${inner.upstream.url}/x/Owners?$skiptoken=1`),
+      page(version, rows(1, 1)),
+    );
+    const { call, requests } = await open(version, { answer });
+    expect((await call('list_owners')).json()).toEqual(rows(0, 2));
+    expect([requests[1].url, inner.requests]).toEqual(['/odata/Owners?$skiptoken=1', []]);
+  });
+
   test('a link to another origin is not followed', async () => {
     const other = await open(version);
     const { json, note } = await replied(

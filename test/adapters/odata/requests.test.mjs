@@ -55,7 +55,7 @@ describe.each([2, 4])('version %i', (version) => {
       'Founded',
       'Opens',
     ])
-      for (const value of ['1 or true', "1'", ['1']])
+      for (const value of ['1 or true', "1'", '(1)'])
         expect(await refusal('list_farms', where(field, 'eq', value))).toMatch(
           new RegExp(`where.*for ${field}, expected`),
         );

@@ -268,7 +268,7 @@ export async function open(
       const request = loaded.requests.at(-1);
       const [path, search = ''] = request.url.split('?');
       const query = Object.fromEntries(
-        search.split('&').flatMap((pair) => (pair ? [pair.split('=').map(decodeURIComponent)] : [])),
+        search.split('&').flatMap((pair) => (pair ? [pair.split(/=(.*)/, 2).map(decodeURIComponent)] : [])),
       );
       return { ...request, path, query, json: request.text && JSON.parse(request.text) };
     },

@@ -12,6 +12,10 @@ const NO_TERMS: Terms = new Map();
 export const sapAttribute = (element: XmlElement, name: string): string | undefined =>
   element.attribute(name, SAP_NAMESPACE);
 
+/** Version 2 has no type for a date without a time. */
+export const isDateOnly = ({ element }: { element: XmlElement }): boolean =>
+  sapAttribute(element, 'display-format') === 'Date';
+
 /** A member of the record that an annotation, or another member, holds. */
 export function memberOf(holder: XmlElement | undefined, name: string): XmlElement | undefined {
   return holder?.child('Record')?.children.find(({ attributes }) => attributes.Property === name);

@@ -1,6 +1,6 @@
 import { exactInteger, integerToJson } from '../../../model/integers.js';
 import { isObject, type Json, type JsonObject, setOwn } from '../../../model/json.js';
-import { sapAttribute } from '../csdl/annotations.js';
+import { isDateOnly } from '../csdl/annotations.js';
 import { type EdmModel, unlessBroken } from '../csdl/model.js';
 import { type EdmProperty, type EdmType, isStructured, type StructuredType } from '../csdl/types.js';
 import { TYPE_FIELD } from '../request/body.js';
@@ -27,10 +27,8 @@ function readText(text: string, typeName: string, property: EdmProperty | undefi
     case 'Double':
     case 'Single':
       return text !== '' && Number.isFinite(Number(text)) ? Number(text) : text;
-    case 'DateTime': {
-      const isDate = property && sapAttribute(property.element, 'display-format') === 'Date';
-      return isDate ? fromTicks(text).replace(/T00:00:00\.000Z$/, '') : fromTicks(text);
-    }
+    case 'DateTime':
+      return property && isDateOnly(property) ? fromTicks(text).replace(/T00:00:00\.000Z$/, '') : fromTicks(text);
     case 'DateTimeOffset':
       return fromTicks(text);
     case 'Time':

@@ -14,10 +14,13 @@ export function escapePart(text: string, field: FieldPath = []): string {
   }
 }
 
-/** The names are ours or a parameter's, and servers may not know `%24filter`. */
+/** Servers may not know `%24filter`, so the signs of OData's own grammar stay as they are where a query allows them. */
 export function queryText(options: readonly QueryOption[]): string {
-  const escapeName = (name: string): string => escapePart(name).replace(/^%24|^%40/, decodeURIComponent);
-  return options.map(([name, value]) => `${escapeName(name)}=${escapePart(value, ['query'])}`).join('&');
+  const written = (text: string, signs = /%24|%40|%2F/g): string =>
+    escapePart(text, ['query']).replace(signs, decodeURIComponent);
+  return options
+    .map(([name, value]) => `${written(name)}=${name === '$expand' ? written(value, /%24|%2F|%3D/g) : written(value)}`)
+    .join('&');
 }
 
 /** The keys that address a resource, or one of its records. A parent's are named after it. */

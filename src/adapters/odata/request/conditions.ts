@@ -15,13 +15,11 @@ export const OPERATORS = [...COMPARISONS, 'in', ...TEXT_TESTS];
  */
 export const besideFixed = (name: 'where' | 'filter'): string => `${name}+`;
 
-function writeCondition(
-  { field = '', op = 'eq', value = null }: WireObject,
-  access: FieldAccess,
-  at: FieldPath,
-): string {
+function writeCondition({ field, op = 'eq', value = null }: WireObject, access: FieldAccess, at: FieldPath): string {
   const { version } = access.model;
-  const path = access.for([...at, 'field']).resolve(asText(field), 'filter', [...at, 'field']);
+  const own = access.for([...at, 'field']);
+  // The schema lets `field` be left out where there is only one.
+  const path = own.resolve(asText(field ?? own.comparable()[0] ?? ''), 'filter', [...at, 'field']);
   const name = pathText(path);
   const type = path.at(-1)?.type();
   if (!type || !hasLiteral(type) || path.some(({ isCollection }) => isCollection))
@@ -53,8 +51,8 @@ function writeCondition(
   return `${operator}(${name},${literal(value)})`;
 }
 
-/** All that `where` and `filter` demand, each in a form that `and` can join. */
-export function conditionsOf(query: WireObject, access: FieldAccess): string[] {
+/** All that `where` and `filter` demand, as one `$filter`. Empty if they demand nothing, even with conditions `before` them. */
+export function filterOf(query: WireObject, access: FieldAccess, before: readonly string[] = []): string {
   const conditions: string[] = [];
   for (const name of ['where', besideFixed('where')]) {
     for (const [index, item] of [query[name] ?? []].flat().entries()) {
@@ -68,5 +66,7 @@ export function conditionsOf(query: WireObject, access: FieldAccess): string[] {
     if (filter) checkFilter(filter, access.for(['query', name]), ['query', name]);
     return filter || [];
   });
-  return [...conditions, ...filters.map((filter) => `(${filter})`)];
+  if (conditions.length + filters.length === 0) return '';
+  const isAlone = before.length + conditions.length + filters.length === 1;
+  return [...before, ...conditions, ...filters.map((filter) => (isAlone ? filter : `(${filter})`))].join(' and ');
 }

@@ -1,7 +1,7 @@
 import { FieldError } from '../../../model/errors.js';
 import { asText, type WireObject } from '../../../model/json.js';
 import { isStructured } from '../csdl/types.js';
-import { conditionsOf } from './conditions.js';
+import { filterOf } from './conditions.js';
 import { type FieldAccess, type PropertyPath, pathText } from './field-access.js';
 
 /** A name and its value, not yet escaped. */
@@ -128,8 +128,8 @@ function searchTerms(text: string): string {
 /** The options of a list, but for its pages. */
 export function listOptions(query: WireObject, access: FieldAccess): QueryOption[] {
   const options: QueryOption[] = [];
-  const conditions = conditionsOf(query, access);
-  if (conditions.length > 0) options.push(['$filter', conditions.join(' and ')]);
+  const filter = filterOf(query, access);
+  if (filter) options.push(['$filter', filter]);
   else if (access.resource.capabilities.requiresFilter)
     throw new FieldError(['query', 'where'], 'the service lists these records only with a condition');
   const order = entriesOf(query, 'order_by').map((entry) => orderOf(entry, access));

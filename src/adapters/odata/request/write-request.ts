@@ -7,7 +7,7 @@ import { hasLiteral, literalOf } from '../primitives.js';
 import type { ODataApi, ODataSubject } from '../subject.js';
 import { addressKeys, escapePart, keyLiteral, keyPredicate, resourcePath } from './address.js';
 import { BodyWriter } from './body.js';
-import { besideFixed, conditionsOf } from './conditions.js';
+import { besideFixed, filterOf } from './conditions.js';
 import { linkTarget } from './links.js';
 import { listOptions, type QueryOption, selectionOptions } from './query-options.js';
 
@@ -38,7 +38,7 @@ function ifMatchOf({ header = {} }: Request, boundaries: Boundaries | undefined)
   for (const [name, value] of Object.entries(header)) {
     if (!/^(?:etag|if-match)$/i.test(name) || value === null) continue;
     found = asText(value).trim();
-    const isWildcard = /(?:^|,)[\s"']*(?:W\/)?[\s"']*\*[\s"']*(?:,|$)/i.test(found);
+    const isWildcard = found.split(',').some((tag) => tag.replace(/W\/|[\s"']/gi, '') === '*');
     if (boundaries && !boundaries.isFixed(['header', name]) && (isWildcard || found === ''))
       throw new FieldError(
         ['header', name],
@@ -146,12 +146,11 @@ export function membershipRequest(
   boundaries: Boundaries | undefined,
 ): ODataRequest | undefined {
   const { resource, api } = operation;
-  const { query, path: values = {} } = request;
-  if (!resource || !operation.takesFixedFilter || !query) return undefined;
-  const conditions = conditionsOf(query, operation.access(resource, boundaries));
-  if (conditions.length === 0) return undefined;
+  const { query = {}, path: values = {} } = request;
+  if (!resource || !operation.takesFixedFilter || (query.where ?? query.filter) === undefined) return undefined;
   const { version } = api.model;
   const keys = addressKeys(resource, true).own.map((key) => `${key.path} eq ${keyLiteral(key, values, version)}`);
-  const options: QueryOption[] = [['$filter', [...keys, ...conditions].join(' and ')]];
-  return { method: 'GET', path: resourcePath(resource, false, values, version), options };
+  const filter = filterOf(query, operation.access(resource, boundaries), keys);
+  if (!filter) return undefined;
+  return { method: 'GET', path: resourcePath(resource, false, values, version), options: [['$filter', filter]] };
 }
