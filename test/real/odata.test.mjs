@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { FARMS } from '../adapters/odata/support.mjs';
+import { FARMS, tag } from '../adapters/odata/support.mjs';
 import { resultJson, serveStdio } from '../support/cli.mjs';
 import { QUICK_START } from './java.mjs';
 import { startProgram } from './programs.mjs';
@@ -21,12 +21,21 @@ beforeAll(() => {
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 const EDMX = 'http://schemas.microsoft.com/ado/2008/09/edm';
-/** Olingo wants the namespaces and facets that our own reader can do without. */
+const associationSet = (type) =>
+  tag(
+    'AssociationSet',
+    { Name: `To${type}`, Association: `Agri.To${type}` },
+    tag('End', { Role: 'from', EntitySet: 'Farms' }),
+    tag('End', { Role: 'to', EntitySet: `${type}s` }),
+  );
+
+/** Olingo wants the namespaces, sets and facets that our own reader can do without. */
 const METADATA = {
   2: FARMS[2]
     .replace('<Schema', `<Schema xmlns="${EDMX}"`)
     .replace('<edmx:DataServices', '$& m:DataServiceVersion="2.0"')
     .replace('<EntityContainer', '$& m:IsDefaultEntityContainer="true"')
+    .replace('</EntityContainer>', `${associationSet('Owner')}${associationSet('Harvest')}$&`)
     .replace('ReturnType="Collection', 'EntitySet="Farms" $&'),
   4: FARMS[4]
     .replace('<Schema', '<Schema xmlns="http://docs.oasis-open.org/odata/ns/edm"')
