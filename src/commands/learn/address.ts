@@ -33,7 +33,10 @@ export async function findAddress(
       return inputs ? { tool, inputs } : [];
     });
   const plain = readsOf(false);
-  const trials = (plain.length > 0 ? plain : readsOf(true)).slice(0, TRIAL_READS);
+  const possible = plain.length > 0 ? plain : readsOf(true);
+  // A mapping's mark vouches for one address. What the protocol itself calls a read is one at any address.
+  const safest = possible.filter(({ tool }) => tool.operation.traits.readOnly);
+  const trials = (safest.length > 0 ? safest : possible).slice(0, TRIAL_READS);
   const answered = (await inPairs(trials, ({ tool, inputs }) => prober.read(tool, inputs))).filter(
     (seen) => seen !== undefined,
   );

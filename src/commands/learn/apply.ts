@@ -3,6 +3,7 @@ import { parse, parseDocument } from 'yaml';
 import type { Project } from '../../app/project.js';
 import { escapeVariables } from '../../mapping/placeholders.js';
 import { parseMapping } from '../../mapping/read-mapping.js';
+import { YamlFile } from '../../mapping/yaml-file.js';
 import { messageOf, SetupError } from '../../model/errors.js';
 import { maskSecrets } from '../../privacy/redact.js';
 import { Secrets } from '../../privacy/secrets.js';
@@ -22,13 +23,15 @@ export interface LearnedDraft {
 
 async function textOf({ path, start }: FileEdit): Promise<string> {
   if (path === undefined) return 'version: 1\n';
-  return readFile(path, 'utf8').catch((error: unknown) => {
+  const text = await readFile(path, 'utf8').catch((error: unknown) => {
     if (start !== undefined) return start;
     throw new SetupError(`cannot be read (${messageOf(error).replace(/,.*/, '')})`, {
       place: path,
       remedy: 'Run learn again.',
     });
   });
+  // As the loader reads it: without the unseen characters that pasting leaves, or refused with its line.
+  return YamlFile.fromText(path, text, { variables: {}, needsSecrets: false }).text;
 }
 
 function edited(text: string, { path = '', entries }: FileEdit, isComment: boolean): string {

@@ -1,4 +1,4 @@
-import { getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
+import { asText, getOwn, isObject, type Json, type JsonObject } from '../../model/json.js';
 import { selectFor } from '../../results/cut.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { groupBy } from '../survey.js';
@@ -24,6 +24,9 @@ const keyNamed = (body: JsonObject, pattern: RegExp): string | undefined =>
   Object.keys(body).find((key) => named(pattern, key));
 const isAboutTheCall = (key: string): boolean =>
   [FLAG, CODE, MESSAGE, BOOKKEEPING].some((pattern) => named(pattern, key));
+/** A `status` such as RUNNING is about a job or a record, and not about the call. */
+const isStateOfThing = (key: string, value: Json | undefined): boolean =>
+  /^(?:status|stat|state|result)$/i.test(key) && !/^(?:ok|success|true|0+|1|200)$/i.test(asText(value ?? null));
 const isFalse = (value: Json | undefined): boolean => value === false || value === 'false';
 
 /** The reply as an object that may be an envelope. */
@@ -85,9 +88,23 @@ function losingNothing(
       if (other === key || (isObject(payload) && JSON.stringify(getOwn(payload, other)) === JSON.stringify(value)))
         return true;
       if (tellsOfPages(other, value)) return isPaged(tool);
+      if (isStateOfThing(other, value)) return false;
       return isAboutTheCall(other) || (isShared(other) && (typeof value !== 'object' || isEmpty(value)));
     }),
   );
+}
+
+/** The replies whose payload has the same key in several operations, and can be selected without loss. */
+function selectable(good: readonly Enveloped[], isPaged: (tool: ConvertedTool) => boolean): Enveloped[] {
+  const holding = good.filter(({ payload }) => payload !== undefined);
+  return [...groupBy(holding, ({ payload }) => payload ?? '')].flatMap(([key, members]) => {
+    // A key of any other name is the envelope's only if most replies have it, whatever they hold.
+    const isPayload = PAYLOADS.some((pattern) => named(pattern, key)) || members.length * 2 > holding.length;
+    const isStructured = members.some(({ outer }) => typeof outer[key] === 'object');
+    // A page has the envelope too, although it keeps it for as long as its cursor is not followed.
+    const isShared = operationsIn(losingNothing(key, members, () => true)) > 1;
+    return isPayload && isStructured && isShared ? losingNothing(key, members, isPaged) : [];
+  });
 }
 
 /** A way to say that a call went well, which several operations share. */
@@ -106,7 +123,7 @@ function literalOf(value: Json | undefined): string | undefined {
 
 function verdictsOf(good: readonly Enveloped[]): Verdict[] {
   const says = (pattern: RegExp, { outer, payload }: Enveloped): string[] =>
-    Object.keys(outer).filter((key) => key !== payload && named(pattern, key));
+    Object.keys(outer).filter((key) => key !== payload && named(pattern, key) && !isStateOfThing(key, outer[key]));
   const claims = [FLAG, CODE].flatMap((pattern) =>
     good.flatMap((seen) =>
       (pattern === FLAG || seen.payload !== undefined ? says(pattern, seen) : []).flatMap((key) => {
@@ -192,24 +209,9 @@ export function findEnvelopes(
     for (const { tool } of members.filter((each) => !found.has(each.tool)))
       found.set(tool, { opening: { ok, ...(error && { error }) }, failedIn: failure.tool.name });
   }
-  const holding = good.filter(({ payload }) => payload !== undefined);
-  for (const [key, members] of groupBy(holding, ({ payload }) => payload ?? '')) {
-    if (operationsIn(members) < 2 || !members.some(({ outer }) => typeof outer[key] === 'object')) continue;
-    const isUsualName = PAYLOADS.some((pattern) => named(pattern, key));
-    const safe = losingNothing(key, members, isPaged);
-    // Under any other name, it is the envelope's only if the envelope keeps that name whatever it holds.
-    if (!isUsualName && members.length * 2 <= holding.length) continue;
-    if (
-      safe.length < 2 &&
-      members.some(({ outer }) =>
-        Object.entries(outer).some(
-          ([other, value]) => other !== key && !isAboutTheCall(other) && !tellsOfPages(other, value),
-        ),
-      )
-    )
-      continue;
-    for (const { tool } of safe)
-      found.set(tool, { ...found.get(tool), opening: { ...found.get(tool)?.opening, select: selectFor([key]) } });
+  for (const { tool, payload = '' } of selectable(good, isPaged)) {
+    const known = found.get(tool);
+    found.set(tool, { ...known, opening: { ...known?.opening, select: selectFor([payload]) } });
   }
   return found;
 }

@@ -157,7 +157,8 @@ export class Proposer {
 
   #view({ tool, body }: Sighting): void {
     const path = tool.rules.result.view === undefined ? this.#valuePath(tool) : undefined;
-    const found = path && findView(quoteBigIntegers(valueAt(body, path) ?? null), this.#judge);
+    const isPaged = this.seen.pages.has(tool) || Boolean(tool.rules.paginate);
+    const found = path && findView(quoteBigIntegers(valueAt(body, path) ?? null), isPaged, this.#judge);
     if (!found) return;
     const { view, items, chars, viewChars } = found;
     const evidence = `${tool.name} gave ${counted(items, 'item')} in ${counted(chars, 'character')}. These fields take about ${viewChars.toLocaleString('en')}, and a model can ask for the rest.`;

@@ -7,7 +7,7 @@ import { snakeCase } from '../../tools/tool-names.js';
 const MAX_DEPTH = 8;
 /** A long list repeats itself, so its first items stand for all. */
 const MAX_SAMPLES = 50;
-const ASIDE_LIST = /^(?:errors?|warnings?|links|messages|notices|unreachable|included|schemas)$/;
+const ASIDE_LIST = /^(?:errors?|warnings?|links|notices|unreachable|included|schemas)$/;
 
 export const named = (pattern: RegExp, key: string): boolean => pattern.test(snakeCase(key));
 
@@ -33,16 +33,13 @@ export interface FoundList {
 function listsIn(value: Json, path: readonly string[]): FoundList[] {
   if (Array.isArray(value)) return [{ path, items: value }];
   if (!isObject(value) || path.length >= 3 || isRecord(value)) return [];
-  return Object.entries(value).flatMap(([key, inner]) =>
-    named(ASIDE_LIST, key) && path.length + Object.keys(value).length > 2 && !holdsRecords(inner)
-      ? []
-      : isFieldName(key)
-        ? listsIn(inner, [...path, key])
-        : [],
-  );
+  // A list of warnings or links stands beside what the reply is about, unless its items are things of their own.
+  const isAside = (key: string, inner: Json): boolean =>
+    named(ASIDE_LIST, key) && !(Array.isArray(inner) && isObject(inner[0]) && isRecord(inner[0]));
+  return Object.entries(value)
+    .filter(([key, inner]) => isFieldName(key) && !isAside(key, inner))
+    .flatMap(([key, inner]) => listsIn(inner, [...path, key]));
 }
-
-const holdsRecords = (value: Json): boolean => Array.isArray(value) && isObject(value[0]) && isRecord(value[0]);
 
 /** The lists that a reply is about, the largest first. */
 export function listsOf(body: Json): FoundList[] {

@@ -97,12 +97,13 @@ export interface FoundView {
   viewChars: number;
 }
 
-/** A view of a value that is, or holds, a long list. */
-export function findView(value: Json, judge: KeyJudge): FoundView | undefined {
+/** A view of a value that is, or holds, a long list. Of a tool that pages, the value is one of at least two pages. */
+export function findView(value: Json, isPaged: boolean, judge: KeyJudge): FoundView | undefined {
   const [list] = listsOf(value);
   const items = list?.items.filter((item) => isObject(item)) ?? [];
   const chars = JSON.stringify(items).length;
-  if (!list || items.length < Math.max(MIN_ITEMS, list.items.length) || chars <= LONG_CHARS) return undefined;
+  if (!list || items.length < Math.max(MIN_ITEMS, list.items.length) || chars * (isPaged ? 2 : 1) <= LONG_CHARS)
+    return undefined;
   const chosen = chosenOf(fieldsOf(items, judge));
   const labelOf = ({ path }: ViewField): string => path.join('_');
   const viewChars = chosen.reduce(

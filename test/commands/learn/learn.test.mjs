@@ -65,6 +65,7 @@ describe('envelopes', () => {
   test.each([
     ['a record that has a field named data', (data) => ({ id: 'x', status: 'active', data })],
     ['an envelope that one operation has', (data) => (data.rows ? data : { success: true, data })],
+    ['the state of a job beside its result', (result) => ({ status: 'RUNNING', result })],
     ['data beside the payload', (data) => ({ data, owner: { login: 'ada' } })],
   ])('%s is left alone', async (_name, good) => {
     expect(await resultOf(good)).toBeUndefined();
@@ -361,6 +362,21 @@ tools:
     );
     expect(mapping.split('\r\n').filter((line) => !lines.includes(line))).toEqual([]);
     expect(await here.call('get_order', { id: 'ZQ-1' })).toBe('teapot1');
+    expect(await here.call('list_orders')).toEqual(ORDERS);
+  });
+
+  test.each([
+    ['pasted spaces', 'version: 1\ngroups:\u00a0\ntools:\u00a0\n  get_order:\u00a0\n    title: Order\u00a0\n'],
+    ['old Mac line ends', 'version: 1\rtools:\r  get_order: {}\r'],
+    ['document marks, deep indents and no last line end', '---\ntools:\n    list_orders:\n        title: All\n...'],
+    [
+      'entries that share an anchor',
+      'tools:\n  get_order: &same { result: { maxChars: 9000 } }\n  list_orders: *same\n',
+    ],
+  ])('a mapping with %s is added to', async (_name, text) => {
+    const here = await learning({ mapping: text });
+    await here.run();
+    expect(await here.call('get_order', { id: 'ZQ-1' })).toEqual(ORDERS[1]);
     expect(await here.call('list_orders')).toEqual(ORDERS);
   });
 
