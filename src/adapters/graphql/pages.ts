@@ -16,7 +16,6 @@ const isGiven = (value: unknown): boolean => value !== undefined && value !== nu
 export class ConnectionPages {
   /** Absent for a connection that has no way to ask for a next page. */
   readonly paging: OwnPaging | undefined;
-  readonly #info: readonly string[];
   /** Early connections have a cursor only on each edge. */
   readonly #readsEdges: boolean;
 
@@ -27,14 +26,14 @@ export class ConnectionPages {
     private readonly nameOf: (argument: string) => string,
     kind: OperationKind,
   ) {
-    const { pageInfo, type } = connection;
+    const { type } = connection;
     const edges = fieldOf(type, 'edges');
-    this.#info = ['hasNextPage', 'endCursor'].filter((name) => pageInfo && fieldOf(pageInfo, name));
-    this.#readsEdges = !this.#info.includes('endCursor') && !!edges && !!fieldOf(getNamedType(edges.type), 'cursor');
-    const hasCursor = this.#readsEdges || this.#info.includes('endCursor');
+    const info = this.#declared('hasNextPage', 'endCursor');
+    this.#readsEdges = !info.includes('endCursor') && !!edges && !!fieldOf(getNamedType(edges.type), 'cursor');
+    const hasCursor = this.#readsEdges || info.includes('endCursor');
     const limits = ['first', 'last'].filter((name) => hasArgument(field, name)).map((name) => ['body', nameOf(name)]);
     // To ask a mutation for its next page would be to run it again.
-    const canPage = kind === 'query' && hasCursor && this.#info.includes('hasNextPage') && hasArgument(field, 'after');
+    const canPage = kind === 'query' && hasCursor && info.includes('hasNextPage') && hasArgument(field, 'after');
     this.paging = canPage ? { into: ['body', nameOf('after')], limits } : undefined;
   }
 
@@ -55,11 +54,12 @@ export class ConnectionPages {
 
   /** What is selected of the connection. `nodes` is the text of what is selected of each node. */
   selection(nodes: string, variables: WireObject): string {
-    const { type, way, pageInfo } = this.connection;
+    const { type, way } = this.connection;
     const [list, node] = way.map(({ name }) => name);
     const total = fieldOf(type, 'totalCount');
-    const earlier = this.#isBackward(variables) && pageInfo && fieldOf(pageInfo, 'hasPreviousPage');
-    const info = earlier ? [earlier.name] : this.#info;
+    const info = this.#isBackward(variables)
+      ? this.#declared('hasPreviousPage', 'startCursor')
+      : this.#declared('hasNextPage', 'endCursor');
     const parts = [
       node ? `${list} { ${node} ${nodes} }` : `${list} ${nodes}`,
       this.#readsEdges && 'edges { cursor }',
@@ -73,21 +73,27 @@ export class ConnectionPages {
   /** `value` is that of the connection in a reply. */
   pageIn(value: Json, variables: WireObject, options: ReplyOptions): Found {
     const { pageInfo, edges, totalCount } = isObject(value) ? value : {};
-    const { hasNextPage, hasPreviousPage, endCursor } = isObject(pageInfo) ? pageInfo : {};
+    const { hasNextPage, hasPreviousPage, startCursor, endCursor } = isObject(pageInfo) ? pageInfo : {};
     const lastEdge = Array.isArray(edges) ? edges.at(-1) : undefined;
     const cursor = endCursor ?? (isObject(lastEdge) ? lastEdge.cursor : undefined);
     const total = typeof totalCount === 'number' ? totalCount : undefined;
     const found = { value: nodesIn(this.connection, value), total };
     const isBackward = this.#isBackward(variables);
     if ((isBackward ? hasPreviousPage : hasNextPage) !== true) return found;
-    const next =
-      !isBackward && this.paging && (typeof cursor === 'string' || typeof cursor === 'number') && String(cursor);
-    if (next && this.#isGathered(options)) return { ...found, nextPage: next };
-    const way = next ? ` To go on, pass ${this.nameOf('after')}: ${JSON.stringify(next)}` : '';
+    const position = isBackward ? startCursor : cursor;
+    const next = this.paging && (typeof position === 'string' || typeof position === 'number') && String(position);
+    if (next && !isBackward && this.#isGathered(options)) return { ...found, nextPage: next };
+    const way = next ? ` To go on, pass ${this.nameOf(isBackward ? 'before' : 'after')}: ${JSON.stringify(next)}` : '';
     return {
       ...found,
       remarks: [`The service has more items${total === undefined ? '' : `, ${total} in all`}.${way}`],
     };
+  }
+
+  /** Those of these fields that its `pageInfo` has. */
+  #declared(...names: string[]): string[] {
+    const { pageInfo } = this.connection;
+    return names.filter((name) => pageInfo && fieldOf(pageInfo, name));
   }
 
   #valueOf(variables: WireObject, argument: string): unknown {

@@ -160,6 +160,7 @@ describe('a connection', () => {
     });
     expect(await api.json('shelf_books', { name: 'top' })).toEqual(['Book 0', 'Book 1']);
     expect((await api.call('page', { first: 2, after: '4' })).note).toContain('pass after: "6"');
+    expect((await api.call('page', { last: 2 })).note).toContain('230 in all. To go on, pass before: "228"');
   });
 
   test('of an object that does not exist says so', async () => {

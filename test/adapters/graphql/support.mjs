@@ -43,7 +43,7 @@ type Author implements Node { id: ID! name: String! email: String state: String!
 type Price { amount: Float! currency: String! margin: Float }
 type Review { stars: Int by: Author }
 union Hit = Book | Author
-type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! endCursor: String }
+type PageInfo { hasNextPage: Boolean! hasPreviousPage: Boolean! startCursor: String endCursor: String }
 type BookConnection { nodes: [Book] pageInfo: PageInfo! totalCount: Int! }
 type ReviewConnection { edges: [ReviewEdge] pageInfo: PageInfo! totalCount: Int! }
 type ReviewEdge { node: Review cursor: String! }
@@ -75,7 +75,12 @@ function pageOf(items, { first, last, after, offset }) {
   const start = last ? items.length - last : Number(after ?? 0) + (offset ?? 0);
   const nodes = items.slice(start, start + (first ?? last));
   const end = start + nodes.length;
-  const pageInfo = { hasNextPage: end < items.length, hasPreviousPage: start > 0, endCursor: String(end) };
+  const pageInfo = {
+    hasNextPage: end < items.length,
+    hasPreviousPage: start > 0,
+    startCursor: String(start),
+    endCursor: String(end),
+  };
   return { nodes, edges: nodes.map((node) => ({ node, cursor: 'c' })), pageInfo, totalCount: items.length };
 }
 

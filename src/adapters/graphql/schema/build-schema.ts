@@ -10,6 +10,7 @@ import {
   isTypeDefinitionNode,
   isTypeExtensionNode,
   Kind,
+  parse,
   specifiedScalarTypes,
   type TypeDefinitionNode,
   type TypeExtensionNode,
@@ -102,8 +103,7 @@ function unknownTypeIn(document: DocumentNode): SetupError | undefined {
   return fault;
 }
 
-/** The schema that the files hold, if they hold one. */
-export function schemaIn({ definitions, introspections }: GraphQlSources): GraphQLSchema | undefined {
+function built({ definitions, introspections }: GraphQlSources): GraphQLSchema | undefined {
   const written = definitions.filter((each) => !isExecutableDefinitionNode(each));
   const [first] = written;
   const [introspection, second] = introspections;
@@ -120,5 +120,15 @@ export function schemaIn({ definitions, introspections }: GraphQlSources): Graph
     return buildASTSchema(document, { assumeValid: true });
   } catch (error) {
     throw unknownTypeIn(document) ?? faultIn(error, first.loc?.source.name ?? '', 'Correct the schema.');
+  }
+}
+
+/** The schema that the files hold, if they hold one. */
+export function schemaIn(sources: GraphQlSources): GraphQLSchema | undefined {
+  try {
+    return built(sources);
+  } catch {
+    // Read again with places, the same fault names its line.
+    return built({ ...sources, definitions: sources.documents.flatMap((source) => parse(source).definitions) });
   }
 }

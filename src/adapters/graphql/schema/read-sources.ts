@@ -1,6 +1,14 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type ASTNode, type DefinitionNode, GraphQLError, getLocation, parse, Source } from 'graphql';
+import {
+  type ASTNode,
+  type DefinitionNode,
+  GraphQLError,
+  getLocation,
+  isExecutableDefinitionNode,
+  parse,
+  Source,
+} from 'graphql';
 import { messageOf, SetupError } from '../../../model/errors.js';
 import type { LoadContext } from '../../../model/service.js';
 import { isUrl, type ServiceSettings } from '../../../model/service-settings.js';
@@ -11,6 +19,8 @@ import { GRAPHQL_FILE, isEndpoint, isIntrospection } from '../declaration.js';
 export interface GraphQlSources {
   /** Types, operations and fragments. */
   definitions: DefinitionNode[];
+  /** The texts that they were read from. */
+  documents: Source[];
   introspections: { place: string; json: unknown }[];
   /** Local files, and their folders, so that a new file is noticed. */
   files: string[];
@@ -47,14 +57,21 @@ function filesIn(folder: string, folders: string[]): string[] {
 /** The parser refuses a file without a definition, such as one that is all commented out. */
 const isBlank = (text: string): boolean => !/^[ \t,]*[^\s#,]/m.test(text);
 
+/** Places make a large schema slower to read and to keep, so only a file with operations is read with them. */
+function addDocument(sources: GraphQlSources, source: Source): void {
+  const { definitions } = parse(source, { noLocation: true });
+  const wanted = definitions.some(isExecutableDefinitionNode) ? parse(source).definitions : definitions;
+  sources.definitions = sources.definitions.concat(wanted);
+  sources.documents.push(source);
+}
+
 function addSource(sources: GraphQlSources, text: string, place: string): void {
   if (text.includes('\0'))
     throw new SetupError('this file is not UTF-8 text', { place, remedy: 'Save it as UTF-8, not as UTF-16.' });
   const isJson = /^\s*\{\s*"/.test(text);
   try {
     if (isJson) sources.introspections.push({ place, json: JSON.parse(text) });
-    else if (!isBlank(text))
-      sources.definitions = sources.definitions.concat(parse(new Source(text, place)).definitions);
+    else if (!isBlank(text)) addDocument(sources, new Source(text, place));
   } catch (error) {
     throw faultIn(
       error,
@@ -65,7 +82,7 @@ function addSource(sources: GraphQlSources, text: string, place: string): void {
 }
 
 export async function readSources(settings: ServiceSettings, context: LoadContext): Promise<GraphQlSources> {
-  const sources: GraphQlSources = { definitions: [], introspections: [], files: [] };
+  const sources: GraphQlSources = { definitions: [], documents: [], introspections: [], files: [] };
   const folders: string[] = [];
   const { specs, limits } = settings;
   const locations = specs
