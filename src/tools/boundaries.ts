@@ -2,7 +2,8 @@ import { fieldsReached } from '../mapping/fields-reached.js';
 import { allRulesOf, type Mapping, type ToolRules } from '../mapping/rules.js';
 import { anySelects } from '../mapping/selector.js';
 import { type FieldPath, startsWith } from '../model/field-path.js';
-import type { Boundaries, Bounded } from '../model/operation.js';
+import { isObject } from '../model/json.js';
+import type { Boundaries, Bounded, ReachRule } from '../model/operation.js';
 import { reads } from '../model/reading.js';
 import { Redactor, redactedPaths } from '../privacy/redact.js';
 import { findOperation, type ToolSource } from './tool-source.js';
@@ -42,6 +43,17 @@ function lacksGuard(source: ToolSource, rules: ToolRules): boolean {
   return guards.some((guard) => !guardsOf(rules).includes(guard));
 }
 
+/** The paths that a mapping itself offers for one of these fields, as an argument's `enum` or `default`. */
+function listedInArguments({ args }: ToolRules, fields: readonly FieldPath[]): ReachRule[] {
+  return args
+    .filter(({ paths }) => paths.some((path) => fields.some((field) => startsWith(folded(path), folded(field)))))
+    .flatMap(({ keywords, default: given, place }) =>
+      [keywords.enum, isObject(keywords.items) ? keywords.items.enum : undefined, given?.value]
+        .flat()
+        .flatMap((path) => (typeof path === 'string' ? { path, place, isDefault: true } : [])),
+    );
+}
+
 function pathsReadBy({ result: { select, ok, view }, paginate, asStep }: ToolRules): Boundaries['pathsRead'] {
   const { items, next } = paginate || {};
   // What comes after `select` or `items` reads what they give, and no longer the reply.
@@ -51,7 +63,7 @@ function pathsReadBy({ result: { select, ok, view }, paginate, asStep }: ToolRul
 }
 
 /** `rules` are those of a tool or a step, with their defaults. */
-export function boundariesOf(source: ToolSource, { filters = [] }: Bounded, rules: ToolRules): Boundaries {
+export function boundariesOf(source: ToolSource, { fields, filters = [] }: Bounded, rules: ToolRules): Boundaries {
   const { mapping } = source;
   const { result, reach, fixed, asStep } = rules;
   const redacted = result.redact ?? [];
@@ -59,7 +71,13 @@ export function boundariesOf(source: ToolSource, { filters = [] }: Bounded, rule
   const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixesAny(mapping, filters);
   return {
     isNarrowed: isPartial || lacksGuard(source, rules) || reach !== undefined || asStep?.isSelected === true,
-    reach: reach ?? [],
+    reach: [
+      ...(reach ?? []),
+      ...listedInArguments(
+        rules,
+        fields.filter((field) => !filters.some((filter) => startsWith(field, filter))),
+      ),
+    ],
     excludes: (operation) => anySelects(mapping.exclude, operation),
     redactedPaths: redactedPaths(redacted),
     redacts: (name) => redactor.hides(name),

@@ -35,7 +35,7 @@ function reachOf(operation: Operation, boundaries: Boundaries): Code | undefined
     }
   };
   const listed = boundaries.reach.filter(fits).map(({ path }) => path);
-  return boundaries.isNarrowed ? literal(listed) : undefined;
+  return boundaries.isNarrowed || (boundaries.select && listed.length > 0) ? literal(listed) : undefined;
 }
 
 /** Writes what a tool's handler passes to its service: the request, and the rules for its reply. */

@@ -35,6 +35,18 @@ describe.each([
   });
 });
 
+test("an argument's enum and default list further paths too", async () => {
+  const fields = {
+    to: 'query.fields',
+    items: { enum: ['id', 'author.state', 'price.margin'] },
+    default: ['author.state'],
+  };
+  const api = await withBook({ args: { fields } }, { include: [] });
+  expect(await api.json('book', { id: 'b0' })).toEqual({ author: { state: 'active' } });
+  expect(await api.json('book', asking('price.margin'))).toEqual({ price: { margin: 0.3 } });
+  await api.refusal('book', asking('author.email'));
+});
+
 test('a query that is only for some callers binds the tools that are for all', async () => {
   const guarding = (match) => open({ mapping: { groups: [{ match, allow: "caller.role == 'staff'" }] } });
   await (await guarding('Query.book.reviews')).refusal('book', asking('reviews.stars'));

@@ -8,7 +8,7 @@ import {
   neededArguments,
   type OutputField,
 } from './connection.js';
-import { type Choice, type FieldSelection, merged, selectionOf } from './selection.js';
+import { type FieldChoice, type FieldSelection, merged, selectionOf } from './selection.js';
 
 const NAMING =
   /^(?:id|uuid|name|full_?name|display_?name|(?:first|last|user)_?name|name_?with_?owner|login|title|label|slug|handle|number|code|sku|key)$/i;
@@ -25,7 +25,7 @@ const plainFields = (type: GraphQLCompositeType): OutputField[] =>
   fieldsOf(type).filter((field) => neededArguments(field).length === 0);
 const scalarsOf = (type: GraphQLCompositeType): OutputField[] =>
   plainFields(type).filter((field) => !compositeOf(field));
-const asChoices = (fields: readonly OutputField[]): Choice[] => fields.map((field) => ({ field }));
+const asChoices = (fields: readonly OutputField[]): FieldChoice[] => fields.map((field) => ({ field }));
 
 function namingFields(type: GraphQLCompositeType): OutputField[] {
   const scalars = scalarsOf(type).filter((field) => !isList(field.type));
@@ -61,18 +61,18 @@ export class DefaultSelections {
 
   /** The errors that a mutation's payload may hold. */
   errorsOf(type: GraphQLCompositeType): FieldSelection {
-    const choices = plainFields(type).flatMap((field): Choice[] => {
+    const choices = plainFields(type).flatMap((field): FieldChoice[] => {
       const inner = compositeOf(field);
       return ERRORS.test(field.name) && !connectionOf(field) ? [{ field, inner: inner && this.scalarsOf(inner) }] : [];
     });
     return selectionOf(type, choices);
   }
 
-  #whole(type: GraphQLCompositeType, isPayload: boolean): Choice[] {
+  #whole(type: GraphQLCompositeType, isPayload: boolean): FieldChoice[] {
     // A payload or a page is only a wrapper, so the lists that it holds are what was asked for.
     const isWrapper = namingFields(type).length === 0;
     const isBare = isWrapper && (isPayload || scalarsOf(type).length === 0);
-    return plainFields(type).flatMap((field): Choice[] => {
+    return plainFields(type).flatMap((field): FieldChoice[] => {
       const related = compositeOf(field);
       if (!related) return [{ field }];
       if (this.isRoot(related) || connectionOf(field) || (isList(field.type) && !isWrapper)) return [];
@@ -83,7 +83,7 @@ export class DefaultSelections {
   }
 
   #names(type: GraphQLCompositeType): FieldSelection {
-    const names = (each: GraphQLCompositeType): Choice[] => {
+    const names = (each: GraphQLCompositeType): FieldChoice[] => {
       const naming = namingFields(each);
       return asChoices(naming.length > 0 ? naming : scalarsOf(each).filter(({ name }) => TELLING.test(name)));
     };
@@ -93,7 +93,7 @@ export class DefaultSelections {
   }
 
   /** `choose` for the type itself, and for what its members have beyond that. */
-  #withMembers(type: GraphQLCompositeType, choose: (type: GraphQLCompositeType) => Choice[]): FieldSelection {
+  #withMembers(type: GraphQLCompositeType, choose: (type: GraphQLCompositeType) => FieldChoice[]): FieldSelection {
     if (this.isRoot(type)) return selectionOf(type, []);
     const members = this.membersOf(type);
     const ofMembers = (members.length > MAX_NAMED_MEMBERS ? [] : members).flatMap((on) =>

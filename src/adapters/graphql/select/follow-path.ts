@@ -2,7 +2,7 @@ import type { GraphQLCompositeType } from 'graphql';
 import { suggest } from '../../../model/suggest.js';
 import { compositeOf, connectionOf, fieldOf, fieldsOf, neededArguments, type RelayConnection } from './connection.js';
 import type { DefaultSelections } from './default-selection.js';
-import { along, type Choice, type FieldSelection, keyOf, selectionOf } from './selection.js';
+import { along, type FieldChoice, type FieldSelection, keyOf, selectionOf } from './selection.js';
 
 export const MAX_PATH_DEPTH = 4;
 /** Each union on a path multiplies the fields that it stands for. */
@@ -23,7 +23,7 @@ export class PathFollower {
     if (name === undefined) return allowed ?? this.defaults.scalarsOf(type);
     if (name === '__typename' && rest.length === 0) return { ...selectionOf(type, []), wantsTypeName: true };
     if (depth > MAX_PATH_DEPTH) throw new PathFault(`is more than ${MAX_PATH_DEPTH} fields deep`);
-    const choices: Choice[] = [];
+    const choices: FieldChoice[] = [];
     let fault: PathFault | undefined;
     // In a union, a path need fit only one member.
     for (const choice of this.#choicesNamed(type, name, allowed)) {
@@ -53,12 +53,12 @@ export class PathFollower {
     return fieldOf(type, first) ? undefined : names;
   }
 
-  #choicesNamed(type: GraphQLCompositeType, name: string, allowed: FieldSelection | undefined): Choice[] {
+  #choicesNamed(type: GraphQLCompositeType, name: string, allowed: FieldSelection | undefined): FieldChoice[] {
     const members = this.defaults.membersOf(type);
     const field = fieldOf(type, name);
     const all = field
       ? [{ field }]
-      : members.flatMap((on): Choice[] =>
+      : members.flatMap((on): FieldChoice[] =>
           fieldsOf(on).flatMap((each) => (each.name === name ? { field: each, on } : [])),
         );
     const choices = all.filter((choice) => !allowed || allowed.choices.has(keyOf(choice)));
@@ -74,7 +74,7 @@ export class PathFollower {
   }
 
   #inside(
-    { field }: Choice,
+    { field }: FieldChoice,
     names: readonly string[],
     allowed: FieldSelection | undefined,
     depth: number,

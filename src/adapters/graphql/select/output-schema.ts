@@ -1,7 +1,7 @@
 import { type GraphQLOutputType, getNullableType, isEnumType, isListType, isNonNullType, isScalarType } from 'graphql';
 import { enumSchema } from '../schema/input-schemas.js';
 import { scalarSchema } from '../schema/scalars.js';
-import { type Choice, type FieldSelection, hasTypeName, onlyNodes } from './selection.js';
+import { type FieldChoice, type FieldSelection, hasTypeName, onlyNodes } from './selection.js';
 
 type Keywords = Record<string, unknown>;
 
@@ -15,7 +15,7 @@ export function valueSchema(type: GraphQLOutputType, object: Keywords = {}): Key
   return { ...(isEnumType(bare) ? enumSchema(bare) : object), nullable };
 }
 
-function choiceSchema(choice: Choice): Keywords {
+function choiceSchema(choice: FieldChoice): Keywords {
   const { field, inner } = choice;
   const nodes = onlyNodes(choice);
   const schema = nodes ? listSchema(nodes) : valueSchema(field.type, inner && selectionSchema(inner));

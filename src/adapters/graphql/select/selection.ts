@@ -2,7 +2,7 @@ import { type GraphQLCompositeType, type GraphQLObjectType, isAbstractType } fro
 import { compositeOf, connectionOf, type OutputField } from './connection.js';
 
 /** One selected field. */
-export interface Choice {
+export interface FieldChoice {
   field: OutputField;
   /** The member of a union or an interface that has it, unless they all do. */
   on?: GraphQLObjectType | undefined;
@@ -13,13 +13,13 @@ export interface Choice {
 export interface FieldSelection {
   type: GraphQLCompositeType;
   /** By `keyOf`. */
-  choices: ReadonlyMap<string, Choice>;
+  choices: ReadonlyMap<string, FieldChoice>;
   wantsTypeName?: boolean | undefined;
 }
 
-export const keyOf = ({ field, on }: Choice): string => (on ? `${on.name}.${field.name}` : field.name);
+export const keyOf = ({ field, on }: FieldChoice): string => (on ? `${on.name}.${field.name}` : field.name);
 
-export function selectionOf(type: GraphQLCompositeType, choices: readonly Choice[]): FieldSelection {
+export function selectionOf(type: GraphQLCompositeType, choices: readonly FieldChoice[]): FieldSelection {
   return { type, choices: new Map(choices.map((choice) => [keyOf(choice), choice])) };
 }
 
@@ -45,7 +45,7 @@ export function along(type: GraphQLCompositeType, way: readonly OutputField[], l
 }
 
 /** What is selected of a connection's nodes, if nothing else is. Its value is then the plain list of them. */
-export function onlyNodes({ field, inner }: Choice): FieldSelection | undefined {
+export function onlyNodes({ field, inner }: FieldChoice): FieldSelection | undefined {
   const way = inner && connectionOf(field)?.way;
   return way?.reduce<FieldSelection | undefined>(
     (selection, { name }) => (selection?.choices.size === 1 ? selection.choices.get(name)?.inner : undefined),

@@ -1,6 +1,6 @@
 import { isObject, type Json, type JsonObject, setOwn } from '../../../model/json.js';
 import { connectionOf, fieldOf, hasArgument, type RelayConnection } from './connection.js';
-import { type Choice, type FieldSelection, hasTypeName, onlyNodes } from './selection.js';
+import { type FieldChoice, type FieldSelection, hasTypeName, onlyNodes } from './selection.js';
 
 /** The items of a connection inside a result. Three of them within a page stay below GitHub's limit of 500,000 nodes. */
 export const INNER_ITEMS = 20;
@@ -31,7 +31,7 @@ export function nodesIn({ way: [list, node] }: RelayConnection, value: Json): Js
     : items;
 }
 
-function writeInside(choice: Choice): WrittenSelection {
+function writeInside(choice: FieldChoice): WrittenSelection {
   const { field, inner } = choice;
   const connection = inner && connectionOf(field);
   if (!connection) return inner ? writeSelection(inner) : { text: '', reshape: undefined };
