@@ -6,7 +6,7 @@ import { unlessBroken } from './csdl/model.js';
 import type { EdmResource } from './csdl/resources.js';
 import { inputOf } from './input.js';
 import { addressKeys } from './request/address.js';
-import { addedFields, writeRequest } from './request/write-request.js';
+import { ifMatchOf, writeRequest } from './request/write-request.js';
 import { type ODataApi, ODataSubject, type ODataTarget } from './subject.js';
 
 const FILTERS = [
@@ -53,8 +53,8 @@ export class ODataOperation extends ODataSubject implements Operation {
     fields: BOUNDED_FIELDS,
     filters: FILTERS,
     check: (request, boundaries) => {
-      writeRequest(this, request, boundaries);
-      addedFields(this, request, boundaries);
+      if (this.traits.readOnly) writeRequest(this, request, boundaries);
+      else ifMatchOf(request, boundaries);
     },
   };
 

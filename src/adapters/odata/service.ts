@@ -206,19 +206,19 @@ export class ODataService extends HttpService<ODataOperation> {
     request: Request,
     options: SendOptions,
   ): Promise<HttpResponse> {
-    const key = sessionKey(written, options);
     const sendWith = (token: CsrfToken | undefined): Promise<HttpResponse> =>
       this.http.send(
         token ? { ...written, headers: { ...written.headers, [CSRF_HEADER]: token.value } } : written,
         token?.cookies ? { ...options, cookies: token.cookies } : options,
       );
-    const known = this.#tokens.get(key);
+    const known = this.#needsTokens ? this.#tokens.get(sessionKey(written, options)) : undefined;
     if (known || !this.#needsTokens) {
       const response = await sendWith(known);
       if (!demandsToken(response) || response.request.method !== written.method) return response;
       response.discard();
       this.#needsTokens = true;
     }
+    const key = sessionKey(written, options);
     const token = await this.#tokens.renew(key, written.origin + written.path, options.cookies, (cookies) =>
       this.#prepare(
         operation,

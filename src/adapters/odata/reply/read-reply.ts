@@ -7,7 +7,7 @@ import { unlessBroken } from '../csdl/model.js';
 import { isStructured } from '../csdl/types.js';
 import type { ODataOperation } from '../operation.js';
 import { readError } from './read-error.js';
-import { control, etagFieldOf, RecordReader } from './read-value.js';
+import { etagFieldOf, RecordReader } from './read-value.js';
 
 const MAY_HOLD_LONG_DECIMAL = /[:,[]\s*-?[\d.]{17}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -33,7 +33,9 @@ function unwrap(parsed: Json, { callable, api, target }: ODataOperation): { valu
   if (!isObject(parsed)) return { value: parsed };
   if (api.model.version === 4) {
     const isWrapped = (isList || (callable && !isStructured(type))) && parsed.value !== undefined;
-    return isWrapped ? { value: parsed.value ?? null, link: control(parsed, 'nextLink') } : { value: parsed };
+    return isWrapped
+      ? { value: parsed.value ?? null, link: parsed['@odata.nextLink'] ?? parsed['@nextLink'] }
+      : { value: parsed };
   }
   let value = parsed.d === undefined ? parsed : parsed.d;
   // A function's value comes under the function's name, unless it is a record.
@@ -81,7 +83,7 @@ export function withPlainBody(reply: Reply, parsed: Json, operation: ODataOperat
     (name) => `The service gave only a part of ${name}. List those records by themselves to get all.`,
   );
   return {
-    reply: { ...reply, remarks, body: { kind: 'json', value: plain } },
+    reply: { remarks, ...reply, body: { kind: 'json', value: plain } },
     link: typeof link === 'string' && link ? link : undefined,
   };
 }

@@ -10,10 +10,6 @@ import { fromDuration, fromTicks } from '../times.js';
 export const etagFieldOf = (type: StructuredType | undefined): string =>
   type?.properties.has('etag') ? 'odata_etag' : 'etag';
 
-/** Version 4.01 may leave out the `odata.` of its control information. */
-export const control = (object: JsonObject, name: string): Json | undefined =>
-  object[`@odata.${name}`] ?? object[`@${name}`];
-
 function readText(text: string, typeName: string, property: EdmProperty | undefined): Json {
   switch (typeName) {
     case 'Int64':
@@ -63,19 +59,21 @@ export class RecordReader {
   /** `etag` is that of the response, for the record that is all of it. */
   record(given: JsonObject, declared: StructuredType | undefined, etag?: Json): JsonObject {
     const metadata = isObject(given.__metadata) ? given.__metadata : undefined;
-    const named = metadata ? metadata.type : control(given, 'type');
+    // Version 4.01 may leave out the `odata.` of its control information.
+    const named = metadata ? metadata.type : (given['@odata.type'] ?? given['@type']);
     const type = (declared && typeof named === 'string' && this.model.subtype(declared, named)) || declared;
     const record: JsonObject = {};
-    for (const [name, value] of Object.entries(given)) {
-      if (name.endsWith('nextLink') && name.indexOf('@') > 0) this.cutShort.add(name.slice(0, name.indexOf('@')));
-      // An `@` marks an annotation, and a `#` an action that the record offers.
-      if (name === '__metadata' || name.includes('@') || name.includes('#') || (isObject(value) && value.__deferred))
-        continue;
+    for (const name in given) {
+      const value = given[name] ?? null;
       const property = type?.properties.get(name);
+      if (!property && name.endsWith('nextLink') && name.indexOf('@') > 0)
+        this.cutShort.add(name.slice(0, name.indexOf('@')));
+      // An `@` marks an annotation, and a `#` an action that the record offers.
+      if ((!property && /[@#]|^__metadata$/.test(name)) || (isObject(value) && value.__deferred)) continue;
       setOwn(record, name, this.value(value, property && unlessBroken(property.type), property));
     }
     if (type && type !== declared) record[TYPE_FIELD] = type.name;
-    const tag = metadata?.etag ?? control(given, 'etag') ?? etag;
+    const tag = metadata?.etag ?? given['@odata.etag'] ?? given['@etag'] ?? etag;
     if (typeof tag === 'string') record[etagFieldOf(type)] = tag;
     return record;
   }

@@ -33,7 +33,7 @@ const OWN_QUERY = new Set([
 ]);
 
 /** The entity tag of a write. A wildcard would overwrite what others changed, so only the operator may send one. */
-function ifMatchOf({ header = {} }: Request, boundaries: Boundaries | undefined): string | undefined {
+export function ifMatchOf({ header = {} }: Request, boundaries: Boundaries | undefined): string | undefined {
   let found: string | undefined;
   for (const [name, value] of Object.entries(header)) {
     if (!/^(?:etag|if-match)$/i.test(name) || value === null) continue;
