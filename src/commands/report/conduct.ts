@@ -42,6 +42,13 @@ function asking(tool: ServiceTool, config: Config): Conduct | undefined {
   });
 }
 
+function bounding({ recipe: { boundaries } }: ConvertedTool): Conduct | undefined {
+  if (!boundaries?.isNarrowed) return undefined;
+  return conduct('Bounds what is read', 'A caller follows no relation beyond the default, and those under reach.', {
+    reach: boundaries.reach.map(({ path }) => path).join(', ') || undefined,
+  });
+}
+
 function paging({ recipe }: ConvertedTool): Conduct | undefined {
   if (!recipe.plan.paginate) return undefined;
   const { by, max, items, next, into, start, total } = recipe.plan.paginate;
@@ -94,7 +101,8 @@ function streaming({ operation, rules, source }: ConvertedTool): Conduct | undef
 function shaping(tool: ServiceTool, text: string): Conduct | undefined {
   const { ok, error, decode, redact, select, view, overview, maxChars } = tool.rules.result;
   // A default `select` is written for one reply, so the items of pages and streams skip it.
-  const skipsSelect = select?.isDefault && !('steps' in tool) && (paging(tool) ?? streaming(tool));
+  const isGathered = !('steps' in tool) && !tool.recipe.plan.paginate?.isOwn && (paging(tool) ?? streaming(tool));
+  const skipsSelect = select?.isDefault && isGathered;
   const shape = conduct('Shapes the result', text, {
     ...Object.fromEntries(decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec)])),
     ok,
@@ -126,7 +134,12 @@ function narrowing(tool: ServiceTool, { overview, keeping }: Config): Conduct | 
   return conduct('Gives a list', `${text} ${more}`, { returns });
 }
 
-const following = (tool: ConvertedTool): (Conduct | undefined)[] => [paging(tool), waiting(tool), streaming(tool)];
+const following = (tool: ConvertedTool): (Conduct | undefined)[] => [
+  bounding(tool),
+  paging(tool),
+  waiting(tool),
+  streaming(tool),
+];
 
 /** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
 export function conductOf(tool: ServiceTool, config: Config): Conduct[] {

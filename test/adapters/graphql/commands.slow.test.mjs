@@ -39,8 +39,9 @@ test('diff judges changes to the schema and to a named operation', async () => {
   expect([code, stdout]).toEqual([1, expect.stringMatching(/breaking.*book_card.*breaking.*delete_book.*reason/s)]);
 });
 
-test('check warns of a node that reads what is excluded', async () => {
+test('check warns of a node that reads what is excluded, and report shows the bounds', async () => {
   const { run } = await library({ exclude: ['Query.book'] });
+  expect((await run('report --json')).stdout).toContain('Bounds what is read');
   expect((await run('check')).stdout).toMatch(/warning reads-any-record.*Query\.node/);
 });
 
