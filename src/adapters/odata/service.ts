@@ -103,9 +103,10 @@ export class ODataService extends HttpService<ODataOperation> {
   override async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
     const operation = this.own(given);
     const written = this.write(operation, request, options);
-    const refusal = await this.#checkMembership(operation, request, options);
+    const membership = membershipRequest(operation, request, options.boundaries);
+    const refusal = membership && (await this.#checkMembership(operation, membership, request, options));
     if (refusal) return refusal;
-    const sending = { ...options, idempotent: options.idempotent ?? given.traits.idempotent };
+    const sending = Object.assign({}, options, { idempotent: options.idempotent ?? given.traits.idempotent });
     const response = await (written.method === 'GET'
       ? this.http.send(written, sending)
       : this.#sendWrite(operation, written, request, sending));
@@ -185,11 +186,11 @@ export class ODataService extends HttpService<ODataOperation> {
   /** Gives a reply if the record is not among those that the mapping's fixed conditions allow. */
   async #checkMembership(
     operation: ODataOperation,
+    asked: ODataRequest,
     request: Request,
     options: SendOptions,
   ): Promise<Reply | undefined> {
-    const asked = membershipRequest(operation, request, options.boundaries);
-    if (!asked || !operation.resource) return undefined;
+    if (!operation.resource) return NOT_AMONG;
     const list = new ODataOperation(operation.id, { verb: 'list', resource: operation.resource }, operation.api);
     const response = await this.#prepare(operation, asked, request, options);
     const { reply } = await readReply(response, list, this.settings.limits);
