@@ -42,6 +42,7 @@ async function expectToWork(source) {
     'dist/THIRD_PARTY_LICENSES.txt',
     'dist/page/report.js',
     'mappings/gitea.yaml',
+    'skills/rpc2mcp/SKILL.md',
     'templates/eject/src/server.ts',
   ];
   expect(shipped.filter((file) => !existsSync(join(project, 'node_modules/rpc2mcp', file)))).toEqual([]);

@@ -173,8 +173,9 @@ export class IdPool {
     );
     for (const binding of optional.filter((each) => !inputs.has(fieldOf(each)))) {
       const word = wordOf(binding);
-      const isPosition = [PAGING.cursor, PAGING.page, PAGING.offset].some((pattern) => pattern.test(word));
-      const value = PAGING.size.test(word) ? plainValue(binding) : isPosition ? undefined : exampleOf(binding, tool);
+      const isCounted = [PAGING.size, PAGING.page, PAGING.offset].some((pattern) => pattern.test(word));
+      const example = PAGING.cursor.test(word) ? undefined : exampleOf(binding, tool);
+      const value = isCounted ? (plainValue(binding) ?? example) : example;
       if (value !== undefined) inputs.set(fieldOf(binding), value);
     }
     return inputs.size > tried.size ? inputs : undefined;

@@ -53,13 +53,30 @@ function inputFields({ recipe: { plan }, flattened }: ConvertedTool): InputField
         typeof step === 'string'
           ? step
           : flattened.scope.bindings.find(({ paths }) => pathToString(paths[0]) === pathToString(here))?.name;
-      if (path.length === 0 || outline.has('object') || outline.facts.positional) {
-        if (here.length < 3) visit(outline, here);
+      if (path.length === 0 || outline.has('object') || outline.parts.positions) {
+        if (here.length < (typeof step === 'number' ? 4 : 3)) visit(outline, here);
       } else if (name && !outline.has('array')) found.push({ path: here, word: snakeCase(name), shape: outline });
     }
   };
   visit(plan.wire, []);
-  return found.filter(({ path }) => path[0] !== 'path' && !plan.locked.some((locked) => startsWith(path, locked)));
+  const open = found.filter(
+    ({ path }) => path[0] !== 'path' && !plan.locked.some((locked) => startsWith(path, locked)),
+  );
+  return [...open, ...unnamedPair(open)];
+}
+
+/** Two numbers that go by their place alone, as in `list(0, 20)`, are mostly a position and a size. */
+function unnamedPair(fields: readonly InputField[]): InputField[] {
+  const [position, size, ...others] = fields.filter(
+    ({ path, word, shape }) =>
+      typeof path.at(-1) === 'number' && /\d$/.test(word) && (shape.has('integer') || shape.has('number')),
+  );
+  if (!position || !size || others.length > 0) return [];
+  return [
+    { ...position, word: 'offset' },
+    { ...position, word: 'page' },
+    { ...size, word: 'limit' },
+  ];
 }
 
 /** The values around a list, each with the expression that reads it. */
@@ -197,8 +214,12 @@ async function tryPaging(
   const [first = [], second = []] = pages.map(itemsOf);
   const earlier = new Set(first);
   if (second.length === 0 || second.some((item) => earlier.has(item))) return undefined;
-  // Counted pages end at an empty one. If the service fails there instead, so would every call.
   const { by, next } = paginate;
+  // Where the plain reply reaches that far, it shows whether a counted page has skipped items.
+  const whole = itemsOf(plain);
+  const expected = by && whole[0] === first[0] ? whole[first.length] : undefined;
+  if (expected !== undefined && expected !== second[0]) return undefined;
+  // Counted pages end at an empty one. If the service fails there instead, so would every call.
   const far =
     !next &&
     (by === 'page' || by === 'offset') &&
@@ -208,13 +229,14 @@ async function tryPaging(
 }
 
 /** The inputs with a page size that splits what the plain read gave, so that even a short list has a second page. */
-function withSmallPages({ tool, inputs }: Sighting, { items }: FoundList): Inputs {
-  const size = tool.flattened.scope.bindings.find(({ name, paths: [path] }) =>
-    named(PAGING.size, typeof path.at(-1) === 'string' ? String(path.at(-1)) : name),
-  );
+function withSmallPages({ tool, inputs }: Sighting, { items }: FoundList, fields: readonly InputField[]): Inputs {
+  const offered = new Set(tool.flattened.scope.bindings.map(fieldOf));
+  const size = fields.find(({ word, path }) => PAGING.size.test(word) && offered.has(pathToString(path)));
   if (!size || items.length < 2) return inputs;
-  const { minimum = 1, maximum = items.length } = outlineOf(size.shape).facts;
-  return new Map([...inputs, [fieldOf(size), Math.max(minimum, Math.min(Math.floor(items.length / 2), maximum, 10))]]);
+  const { minimum = 1, maximum = items.length } = size.shape.facts;
+  // With one item a page, an offset cannot be told from a page number.
+  const wanted = items.length === 3 ? 2 : Math.floor(items.length / 2);
+  return new Map([...inputs, [pathToString(size.path), Math.max(minimum, Math.min(wanted, maximum, 10))]]);
 }
 
 /** Whether a reply is a list that may have a second page. The mapping's own `paginate` makes no difference here. */
@@ -243,7 +265,7 @@ export async function findPages(plain: Sighting, prober: Prober): Promise<FoundP
   const counted = countedCandidates(plain, fields, list);
   const hasCursor = cursorsIn(plain).length > 0;
   const inputs =
-    hasCursor || (plain.reply.nextPage && counted.length === 0) ? plain.inputs : withSmallPages(plain, list);
+    hasCursor || (plain.reply.nextPage && counted.length === 0) ? plain.inputs : withSmallPages(plain, list, fields);
   const mayGetCursor = !hasCursor && (counted.length === 0 || fields.some(({ word }) => PAGING.cursor.test(word)));
   const small = (mayGetCursor && (await prober.read(plain.tool, inputs))) || plain;
   const byLink = small.reply.nextPage ? [{ paginate: { by: 'link' } }] : [];

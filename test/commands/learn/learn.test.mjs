@@ -162,6 +162,28 @@ describe('pages', () => {
     expect((await here.run()).proposals).toEqual([]);
   });
 
+  test.each([
+    ['offset', (position, size) => from(position, size)],
+    ['page', (position, size) => from(position * size, size)],
+  ])('two numbers without names turn out to page by %s', async (by, list) => {
+    const numbers = [0, 50].map((example) => ({ ...integer, example }));
+    const here = await learning({
+      operations: { listOrders: { body: { type: 'array', prefixItems: [string, ...numbers], items: false } } },
+      mapping: { defaults: { readOnly: true, fixed: { 'body[0]': 'context' } } },
+      answer: ({ text }) =>
+        text.includes(',') ? { json: list(...JSON.parse(text).slice(1)) } : { status: 400, json: {} },
+    });
+    await here.run();
+    expect(here.mapping().tools.list_orders.paginate).toMatchObject({ by, into: 'body[1]' });
+  });
+
+  test('an offset that really counts pages is not proposed, since it would skip items', async () => {
+    const here = await listing([number('offset'), number('limit')], ({ offset = 0, limit = 50 }) =>
+      from(offset * limit, Math.min(limit, 5)),
+    );
+    expect(here.kinds).not.toContain('pages');
+  });
+
   let clock = 0;
   test.each([
     ['is ignored', () => from(0)],
