@@ -153,7 +153,11 @@ export class EndpointState {
     if (mode === 'list')
       return [...catalog.published, ...publish(catalog.hasFolds && describe, catalog.canWait && wait)];
     const { pinned } = catalog;
-    if (mode === 'code') return [...pinned, ...publish(search, ...Object.values(this.#forCode()))];
+    if (mode === 'code') {
+      // Code waits for a job to its end, and a tool that is called directly may not.
+      const waits = catalog.tools.some((tool) => tool.listed && tool.canWait);
+      return [...pinned, ...publish(search, ...Object.values(this.#forCode()), waits && wait)];
+    }
     const writes = catalog.tools.some((tool) => !tool.readOnly);
     return [...pinned, ...publish(search, describe, writes && call, callRead, catalog.canWait && wait)];
   }

@@ -16,7 +16,7 @@ const PAGES = /totalpages$|pages?count$/;
 const CURSOR =
   /next(?:page)?(?:token|cursor|marker|link|url|uri|offset|key|id|range|partitionkey|rowkey)?$|(?:cursor|continuation|continue|marker)(?:token)?$|(?:page|paging|pagination|skip)token$|scrollid$/;
 const HAS_MORE = /(?:hasmore|hasnext(?:page)?|moreresults|truncated)$/;
-const NOT_OF_THIS_LIST = /limit|quota|prev|delete|time|usage|cost|middleware/;
+const NOT_OF_THIS_LIST = /limit|quota|prev|delete|time|usage|cost|middleware|[cx]srf|nonce/;
 /** What services send where there is no next page. */
 const NONE = /^(?:|0|-1|null|none|false)$/i;
 
@@ -46,7 +46,8 @@ function signOfMore(name: string, text: string, answer: Answer): string | undefi
   const count = (): number => countItems(dataOf(answer.body));
   const key = squeezed(name);
   if (NOT_OF_THIS_LIST.test(key) || isCredential(name)) return undefined;
-  if (TOTAL.test(key)) return /^\d+$/.test(text) && Number(text) > count() ? `${name}: ${text}` : undefined;
+  if (TOTAL.test(key))
+    return /^\d+$/.test(text) && Number(text) > Math.max(count(), 1) ? `${name}: ${text}` : undefined;
   // Joined pages have their own way on.
   if (answer.goOn) return undefined;
   if (name === 'link') {

@@ -96,11 +96,16 @@ function recordSteps(tool: StepsTool, recorder: ValueRecorder): Pick<LockedTool,
     paths: ofSteps.flatMap(({ name, paths }) => paths.map((path) => [name, ...path])),
     variant: ofSteps.map(({ variant }) => variant).join(),
   };
-  const { select, ok } = rules.result;
+  const { select, view, ok } = rules.result;
+  const result = {
+    ...(ok && { ok: ok.source }),
+    ...(select && { select: select.source }),
+    ...(view && { view: view.source }),
+  };
   return {
     arguments: recorder.argumentsOf(flattened.scope, overlays),
     steps: Object.fromEntries(steps.map((step) => [step.name, recordStep(step)])),
-    ...((ok || select) && { result: { ...(ok && { ok: ok.source }), ...(select && { select: select.source }) } }),
+    ...((ok || select || view) && { result }),
   };
 }
 

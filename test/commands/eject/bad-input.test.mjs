@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { folderWith, runCli, serveStdio, toolsOf } from '../../support/cli.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 import { callEach, ejectAndBuild, PACKAGE, startEjected } from './ejected.mjs';
-import { outline } from './sample-arguments.mjs';
+import { outline, withoutSelect } from './sample-arguments.mjs';
 
 const text = { type: 'string' };
 const post = (operationId, properties, more) => ({
@@ -58,7 +58,7 @@ test('text of a definition stays text in code, identifiers and file names', asyn
   const clients = [await serveStdio([], { cwd }), await startEjected(folder)];
   const [served, ejected] = await Promise.all(clients.map(async (client) => await toolsOf(client)));
   const surface = ({ name, description, inputSchema }) => [name, description, outline(inputSchema)];
-  expect(ejected.map(surface)).toEqual(served.map(surface));
+  expect(ejected.map(surface)).toEqual(served.map(withoutSelect).map(surface));
   const { name, inputSchema } = served.find((tool) => tool.name.includes('escape'));
   const all = Object.keys(inputSchema.properties).map((key) => [key, key === 'shaped' ? 'é/)' : CODE]);
   for (const call of [

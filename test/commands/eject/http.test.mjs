@@ -8,7 +8,7 @@ import { folderWith, resultJson, serveStdio, toolsOf } from '../../support/cli.m
 import { MODERN } from '../../support/http-server.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 import { answering, callEach, ejectAndBuild, startEjected } from './ejected.mjs';
-import { outline, sampleOf, seeded } from './sample-arguments.mjs';
+import { outline, sampleOf, seeded, withoutSelect } from './sample-arguments.mjs';
 import { SHOP, SHOP_CONFIG, SHOP_MAPPING, shopAnswers } from './shop.mjs';
 
 const FLAGS = ['--toolset', 'retail'];
@@ -70,7 +70,7 @@ test('an ejected server offers, sends and answers what serve does', async () => 
     await startEjected(folder, { env, ...answering('accept') }),
   ];
   const [served, ejected] = await Promise.all(clients.map(async (client) => await toolsOf(client)));
-  const tools = served.filter(({ name }) => name !== 'describe_tool');
+  const tools = served.filter(({ name }) => name !== 'describe_tool').map(withoutSelect);
   const surface = ({ name, annotations, inputSchema, outputSchema }) => [
     name,
     annotations,

@@ -52,3 +52,7 @@ export function outline({ type, enum: values, items, properties, required = [] }
     required: required.toSorted(),
   };
 }
+
+/** A listed tool without `result_select`, which only a served one has. */
+export const withoutSelect = (tool) =>
+  JSON.parse(JSON.stringify(tool, (key, value) => (key === 'result_select' ? undefined : value)));

@@ -5,6 +5,7 @@ import { folderWith, resultJson, runCli, serveStdio } from '../../support/cli.mj
 import { inPath, inQuery, integer, object, openApi, string } from '../../support/spec.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 import { answering, callEach, ejectAndBuild, startEjected } from './ejected.mjs';
+import { withoutSelect } from './sample-arguments.mjs';
 
 const API = openApi({
   listOrders: {
@@ -120,7 +121,9 @@ test('ejected steps are awaits that send and answer what the mapping did', async
   ];
   const [served, ejected] = await Promise.all(clients.map(async (client) => (await client.listTools()).tools));
   for (const name of ['refund', 'export'])
-    expect(ejected.find((tool) => tool.name === name)).toEqual(served.find((tool) => tool.name === name));
+    expect(ejected.find((tool) => tool.name === name)).toEqual(
+      withoutSelect(served.find((tool) => tool.name === name)),
+    );
 
   const alike = async (args) => {
     const [mapped, own] = await callEach(clients, upstream.requests, 'refund', args);
