@@ -105,6 +105,9 @@ function signatureParts({ properties, required }: JsonObject, depth = 0): string
     .map(([name, schema]) => `${name}${isRequired(name) ? '' : '?'}: ${typeText(schema, depth)}`);
 }
 
+/** Even the last hit has this much room for the arguments without which it cannot be called. */
+const REQUIRED_CHARS = 200;
+
 /** About how many characters a search hit gives to each of these. */
 export type HitRoom = Record<'arguments' | 'returns', number>;
 
@@ -115,7 +118,7 @@ export function searchHit(tool: Tool, { arguments: room, returns }: HitRoom): Js
   let used = 0;
   const shown = parts.filter((part) => {
     used += part.length + 2;
-    return used <= room;
+    return used <= room || (!/^[^:]*\?:/.test(part) && used <= REQUIRED_CHARS);
   });
   const more = parts.length - shown.length;
   return {

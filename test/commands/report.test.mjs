@@ -122,7 +122,10 @@ tools:
   get_order: { scopes: [orders] }`;
   const { tools } = await project({ 'mapping.yaml': mapping }).json('report');
   const titlesOf = (name) => tools.find((tool) => tool.name === name).conduct.map(({ title }) => title);
-  expect(['list_orders', 'get_order'].map(titlesOf)).toEqual([['Reads pages'], ['Needs scopes', 'Shapes the result']]);
+  expect(['list_orders', 'get_order'].map(titlesOf)).toEqual([
+    ['Reads pages', 'Gives a list'],
+    ['Needs scopes', 'Shapes the result'],
+  ]);
 });
 
 test('a tool with steps has the request and the rules of each', async () => {

@@ -15,9 +15,9 @@ const MAX_HITS = 8;
 const HIT_ROOM = [
   { arguments: 900, returns: 800 },
   { arguments: 600, returns: 250 },
-  { arguments: 450, returns: 120 },
+  { arguments: 400, returns: 120 },
 ];
-const HIT_ROOM_AFTER = { arguments: 100, returns: 50 };
+const HIT_ROOM_AFTER = { arguments: 50, returns: 50 };
 
 /** What the built-in tools work on: the tools of one endpoint, as far as `allow` shows them to these claims. */
 export interface BuiltInHost {

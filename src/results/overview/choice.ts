@@ -26,7 +26,7 @@ function sizeOf(cell: Cell, key: string, maxText: number): number {
 }
 
 /** The columns that fit the room, and the items with only those. */
-export class Choice {
+export class ColumnChoice {
   /** Values that all items have, and values that most have, as the note gives them. */
   readonly shared: string[] = [];
   readonly usual: string[] = [];

@@ -2,7 +2,7 @@ import type { Json } from '../../model/json.js';
 import { selectFor } from '../cut.js';
 import { type Outlined, writeOutline } from '../outline.js';
 import { bulkOf, withItems } from './bulk.js';
-import { Choice } from './choice.js';
+import { ColumnChoice } from './choice.js';
 import { columnsOf, type ItemColumn } from './columns.js';
 import { isEmpty, weighColumns } from './weigh.js';
 
@@ -47,7 +47,7 @@ export function overviewOf(value: Json, size: number, maxChars: number): Overvie
   const perItem = Math.min(Math.max(fairShare, ITEM_CHARS.least), ITEM_CHARS.most);
   const room = Math.min(perItem * items.length, maxChars * 0.9 - (size - bulk.size));
   const root = columnsOf(items);
-  const choice = new Choice(weighColumns(root, items.length), items.length, room);
+  const choice = new ColumnChoice(weighColumns(root, items.length), items.length, room);
   const shown = withItems(
     value,
     path,
