@@ -54,7 +54,7 @@ export class ForgetfulStore {
       };
     };
     const store = {
-      ...Object.fromEntries(['claims', 'results', 'runs', 'durable'].map((name) => [name, shelf(name)])),
+      ...Object.fromEntries(['claims', 'results', 'runs', 'durable', 'shown'].map((name) => [name, shelf(name)])),
       isShared: true,
       isAway: false,
       epoch: guarded(() => String(this.#epoch)),
