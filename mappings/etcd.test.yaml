@@ -7,7 +7,7 @@ tests:
     args: { key: colour }
     replies: [{ body: { kvs: [{ key: Y29sb3Vy, value: Ymx1ZQ==, mod_revision: "7" }] } }]
     sent: "[0].body.key == 'Y29sb3Vy'"
-    result: "[0].value == 'blue'"
+    result: kvs[0].value == 'blue'
 
   - name: a swap that fails gives the current value
     tool: compare_and_swap
@@ -23,4 +23,4 @@ tests:
       - body:
           - { created: true, events: [] }
           - { events: [{ type: Put, kv: { key: Y29sb3Vy, value: Ymx1ZQ== } }] }
-    result: "[].value == ['blue']"
+    result: "[].events[].kv.value == ['blue']"

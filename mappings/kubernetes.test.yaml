@@ -33,4 +33,4 @@ tests:
       - body: { metadata: { continue: abc }, items: [{ metadata: { name: web-1 }, status: { phase: Running } }] }
       - body: { metadata: {}, items: [{ metadata: { name: web-2 }, status: { phase: Pending } }] }
     sent: "[1].query.continue == 'abc'"
-    result: "[].name == ['web-1', 'web-2']"
+    result: "[].metadata.name == ['web-1', 'web-2']"

@@ -13,13 +13,16 @@ export function show(value: Json): string {
 
 const valueAt = (node: ExpressionNode, data: Json): Json => TreeInterpreter.search(node, data) ?? null;
 
+const isConstant = (node: ExpressionNode): boolean =>
+  node.type === 'Literal' || (node.type === 'MultiSelectList' && node.children.every(isConstant));
+
 /** What the part of an expression that does not hold has found, such as the left side of a comparison. */
 function culprits(node: ExpressionNode, data: Json): Json[] {
   if (node.type === 'AndExpression') return culprits(isTruthy(valueAt(node.left, data)) ? node.right : node.left, data);
   const parts =
     node.type === 'Comparator' ? [node.left, node.right] : node.type === 'Function' ? node.children : [node];
   return parts
-    .filter(({ type }) => type !== 'Literal' && type !== 'ExpressionReference')
+    .filter((part) => !isConstant(part) && part.type !== 'ExpressionReference')
     .map((part) => valueAt(part, data));
 }
 
