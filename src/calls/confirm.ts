@@ -2,13 +2,14 @@ import { fillTemplate, placeholdersOf } from '../mapping/placeholders.js';
 import { Refusal } from '../model/errors.js';
 import { getOwn, type Json } from '../model/json.js';
 import { maskByName } from '../privacy/secrets.js';
+import { head } from '../results/cut.js';
 import { textResult } from '../results/output.js';
-import { clip } from '../schema/prose.js';
 import { confirmationOf } from '../tools/tool.js';
 import type { Call, Handler, Stage } from './call.js';
 import type { CallOutcome } from './call-request.js';
 
-const MAX_VALUE_CHARS = 500;
+/** Enough for a letter or a script. A host's dialog cannot show a whole file. */
+const MAX_VALUE_CHARS = 10_000;
 
 /** The question that a person must say yes to, if the tool needs one. It shows values as they will be sent. */
 function questionFor({ tool, prepared, request, host }: Call): string | undefined {
@@ -20,8 +21,10 @@ function questionFor({ tool, prepared, request, host }: Call): string | undefine
   const textOf = (value: Json | undefined): string => {
     if (value === undefined) return '(not given)';
     const text = typeof value === 'string' && !/\p{C}/u.test(value) ? value : JSON.stringify(value);
-    const size = Array.isArray(value) ? `${value.length} items` : `${text.length} characters`;
-    return text.length > MAX_VALUE_CHARS ? `${clip(text, MAX_VALUE_CHARS)} (${size} in all)` : text;
+    if (text.length <= MAX_VALUE_CHARS) return text;
+    const start = head(text, MAX_VALUE_CHARS);
+    const items = Array.isArray(value) ? ` The list has ${value.length} items.` : '';
+    return `${start}… [${text.length - start.length} more characters are not shown, and will be sent too.${items}]`;
   };
   const isArgument = (name: string): boolean => names.includes(name);
   // A question from `defaults` may name arguments that this tool lacks.

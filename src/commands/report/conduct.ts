@@ -104,7 +104,9 @@ function shaping(tool: ServiceTool, text: string): Conduct | undefined {
   const isGathered = !('steps' in tool) && !tool.recipe.plan.paginate?.isOwn && (paging(tool) ?? streaming(tool));
   const skipsSelect = select?.isDefault && isGathered;
   const shape = conduct('Shapes the result', text, {
-    ...Object.fromEntries(decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec)])),
+    ...Object.fromEntries(
+      decode.map(({ path, codec }) => [`decode ${pathToString(path)}`, codecToText(codec.spec, 'decode')]),
+    ),
     ok,
     error,
     redact: redact?.join(', ') || undefined,

@@ -1,7 +1,7 @@
 import type { CodecSpec } from '../../mapping/codecs.js';
 import type { FixedRule, ValueSource } from '../../mapping/rules.js';
 import { ANY_DEPTH, EACH, type FieldPath, type PathStep, pathToString, startsWith } from '../../model/field-path.js';
-import { getOwn, isObject, stringifyExact, type WireValue } from '../../model/json.js';
+import { getOwn, isObject, type Json, stringifyExact, type WireValue } from '../../model/json.js';
 import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
 import { itemsOf } from '../../schema/branch.js';
 import { complete } from '../../schema/complete.js';
@@ -25,11 +25,20 @@ interface Supply {
   sent: string;
 }
 
-export function codecToText(spec: CodecSpec): string {
+/** A list of items of several types is `(string | object)[]`. */
+export function typeToText(types: readonly Json[], levels: FieldPath): string {
+  const union = types.join(' | ');
+  return `${types.length > 1 && levels.length > 0 ? `(${union})` : union}${pathToString(levels)}`;
+}
+
+/** An arrow points the way that the value goes. */
+export function codecToText(spec: CodecSpec, way: 'encode' | 'decode'): string {
   if (typeof spec === 'string') return spec;
   if ('date' in spec) return `date ${spec.date}${spec.zone ? `, ${spec.zone}` : ''}`;
   return Object.entries(spec.values)
-    .map(([name, code]) => `${name} → ${JSON.stringify(code)}`)
+    .map(([name, code]) =>
+      way === 'encode' ? `${name} → ${JSON.stringify(code)}` : `${JSON.stringify(code)} → ${name}`,
+    )
     .join(', ');
 }
 
@@ -117,7 +126,7 @@ export function inputTree(
     while (path.length - own.length < MAX_LIST_DEPTH && isPlainList(wire, path))
       [path, wire, outer] = [[...path, EACH], outlineOf(itemsOf(wire)), outlineOf(itemsOf(outer))];
     const isLocation = parent.path.length === 0;
-    const type = `${wire.facts.types?.join(' | ') ?? 'any'}${pathToString(path.slice(own.length))}`;
+    const type = typeToText(wire.facts.types ?? ['any'], path.slice(own.length));
     const field: InputField = {
       name: typeof step === 'string' ? step : pathToString([step]),
       path: pathToString([...prefix, ...own]),
@@ -135,12 +144,13 @@ export function inputTree(
     if (supply) Object.assign(field, { fate: supply.fate, sent: supply.sent }, wire === ANY && { type: '' });
     else if (!parent.isSettled && !isFilled && !leadsOn) {
       const isConstant = implied !== undefined && (typeof implied !== 'object' || outer.constant !== undefined);
-      if (isConstant) Object.assign(field, { fate: 'constant', sent: stringifyExact(implied) });
+      if (isConstant) Object.assign(field, { fate: 'constant', sent: shown.prose(stringifyExact(implied)) });
       else if (implied === undefined && (!isLocation || (step === 'body' && fieldsOf(wire).size > 0)))
         field.fate = 'not offered';
     }
     const codec = plan.encode.find((rule) => names(rule.path, path) || names(rule.path, own))?.codec;
-    if (codec && !parent.isSettled && field.fate !== 'not offered') field.codec = codecToText(codec.spec);
+    if (codec && !parent.isSettled && field.fate !== 'not offered')
+      field.codec = shown.prose(codecToText(codec.spec, 'encode'));
     const isSettled = parent.isSettled || field.fate !== undefined;
     return { field, path, wire, outer, isSettled, within: [...parent.within, parent.wire.origin] };
   };
@@ -171,6 +181,9 @@ export function inputTree(
     };
     const children = steps.map((step) => holderAt(holder, step, impliedAt(step)));
     field.fields = children.map((child) => child.field);
+    // The positions of a list keep their order.
+    if (steps.every((step) => typeof step === 'string'))
+      field.fields.sort((a, b) => Number(a.fate === 'not offered') - Number(b.fate === 'not offered'));
     queue.push(...children);
   }
   return root.fields ?? [];

@@ -3,7 +3,7 @@ import type { Project } from '../../app/project.js';
 import { estimateTokens } from '../../tools/tool.js';
 import type { Finding } from '../check/finding.js';
 import { faultOf, type SurveyOptions, withProgress } from '../survey.js';
-import { mappingFix } from './mapping-fix.js';
+import { fixToText, mappingFix } from './mapping-fix.js';
 import type { ReportedFinding, ReportedTool, ReportIndex } from './report-format.js';
 import { reportedTool, summaryOf } from './reported-tool.js';
 import { shownText } from './shown-text.js';
@@ -26,12 +26,19 @@ export async function reportData(
   const endpoint = project.endpoint(toolset);
   const state = await endpoint.state();
   const { catalog, host, discovery } = state;
-  const shown = await shownText(config, host.secrets);
+  const shown = await shownText(project, host.secrets);
   const byName = new Map(catalog.tools.map((tool) => [tool.name, tool]));
   const findings = found.map((finding): ReportedFinding => {
     const tool = byName.get(finding.tool ?? '');
     const fix = tool && mappingFix(tool, finding);
-    return { ...finding, place: shown.paths(finding.place), reason: shown.paths(finding.reason), ...(fix && { fix }) };
+    return {
+      ...finding,
+      place: shown.paths(finding.place),
+      reason: shown.prose(shown.paths(finding.reason)),
+      remedy: shown.prose(shown.paths(finding.remedy)),
+      ...(fix && { fix: shown.prose(fixToText(fix)) }),
+      ...(fix && !fix.isByHand && { blanks: fix.entries.flatMap(({ blank }) => blank ?? []) }),
+    };
   });
   const index: ReportIndex = {
     title: titleOf(state),

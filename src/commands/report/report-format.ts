@@ -47,12 +47,20 @@ export interface Conduct {
   settings: [key: string, value: string][];
 }
 
+/** How requests travel. Credentials are masked. */
+export interface Connection {
+  protocol: string;
+  settings: Conduct['settings'];
+}
+
 export interface ReportedRequest {
   purpose: 'call' | 'poll' | 'cancel';
   /** In a tool with steps, the step that sends it. The paths of its fields start with this name. */
   step?: string;
   operation: string;
   alias?: string;
+  connection: Connection;
+  /** Those that are sent come first. */
   input: InputField[];
   /** Of its step. What holds for the whole tool is in the tool's own. */
   conduct: Conduct[];
@@ -65,8 +73,12 @@ export interface ReportedFinding {
   tool?: string;
   reason: string;
   remedy: string;
-  /** Lines for the mapping that end this finding. */
+  /** The argument that it is about, where a tool can have several findings of its rule. */
+  argument?: string;
+  /** Lines for the mapping that end this finding. A comment says what callers lose by them. */
   fix?: string;
+  /** Set where the lines can be merged in. It names the words that a person has to write for them. */
+  blanks?: string[];
 }
 
 /** What the list shows of a tool. */

@@ -11,8 +11,16 @@ import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { estimateTokens, type Tool } from '../../tools/tool.js';
 import { accessOf } from '../survey.js';
 import { conductOf, conductOfStep } from './conduct.js';
-import { inputTree } from './input-tree.js';
-import type { FlatArgument, ReportedRequest, ReportedTool, ToolHeading, ToolSummary } from './report-format.js';
+import { connectionOf } from './connection.js';
+import { inputTree, typeToText } from './input-tree.js';
+import type {
+  Conduct,
+  FlatArgument,
+  ReportedRequest,
+  ReportedTool,
+  ToolHeading,
+  ToolSummary,
+} from './report-format.js';
 import type { ShownText } from './shown-text.js';
 
 export interface ReportSetting {
@@ -38,7 +46,7 @@ function flatArguments(scope: Scope, schema: JsonObject, prefix: string, base: F
     const filled = paths.map((path) => [...base, ...path]);
     const own: PlacedArgument = {
       name: prefix + name,
-      type: `${[item.type ?? 'any'].flat().join(' | ')}${pathToString(levels)}`,
+      type: typeToText([item.type ?? 'any'].flat(), levels),
       required,
       folded: form === 'folded',
       // No request has a field for an argument that only expressions read.
@@ -55,6 +63,10 @@ function flatArguments(scope: Scope, schema: JsonObject, prefix: string, base: F
   });
 }
 
+function shownConduct(all: readonly Conduct[], shown: ShownText): Conduct[] {
+  return all.map((each) => ({ ...each, settings: each.settings.map(([key, value]) => [key, shown.prose(value)]) }));
+}
+
 /** `reach` is what the arguments fill. With a `step`, the paths of the fields start with its name. */
 function requestsOf(
   tool: ConvertedTool,
@@ -63,13 +75,14 @@ function requestsOf(
   step?: string,
 ): ReportedRequest[] {
   const recipes = { call: tool.recipe, ...tool.waitRecipes };
+  const connection = connectionOf(tool, shown);
   return (['call', 'poll', 'cancel'] as const).flatMap((purpose) => {
     const recipe = recipes[purpose];
     if (!recipe) return [];
     const sent = purpose === 'call' ? reach.filter(([location]) => isLocation(location)) : [];
     const input = inputTree(recipe, tool.source, sent, shown, step === undefined ? [] : [step]);
     const { id, alias } = recipe.operation;
-    return { purpose, step, operation: id, alias, input, conduct: [] };
+    return { purpose, step, operation: id, alias, connection, input, conduct: [] };
   });
 }
 
@@ -77,7 +90,7 @@ function requestsOfSteps({ steps }: StepsTool, reach: readonly FieldPath[], show
   return steps.flatMap((step) => {
     const own = reach.filter(([first]) => first === step.name).map((path) => path.slice(1));
     return requestsOf(step.mapped, own, shown, step.name).map((request) =>
-      request.purpose === 'call' ? { ...request, conduct: conductOfStep(step) } : request,
+      request.purpose === 'call' ? { ...request, conduct: shownConduct(conductOfStep(step), shown) } : request,
     );
   });
 }
@@ -100,7 +113,7 @@ export function headingOf(tool: Tool): Omit<ToolHeading, 'description' | 'tokens
 
 export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
   const { config, catalog, shown } = setting;
-  const flat = flatArguments(tool.flattened.scope, tool.flattened.schema, '', []);
+  const flat = flatArguments(tool.flattened.scope, shown.schema(tool.flattened.schema), '', []);
   const reach = flat.flatMap((argument) => argument.reach);
   const listing = catalog.publish(tool);
   const mapped = isServiceTool(tool) ? tool : undefined;
@@ -109,13 +122,13 @@ export function reportedTool(tool: Tool, setting: ReportSetting): ReportedTool {
     mapped && (mapped instanceof StepsTool ? requestsOfSteps(mapped, reach, shown) : requestsOf(mapped, reach, shown));
   return {
     ...headingOf(tool),
-    description: listing.description,
+    description: shown.prose(listing.description),
     tokens: estimateTokens(listing),
     place: place ? shown.paths(place) : undefined,
     arguments: flat.map(({ reach: _reach, ...argument }) => argument),
     requests: requests ?? [],
-    conduct: mapped ? conductOf(mapped, config) : [],
-    listing,
+    conduct: mapped ? shownConduct(conductOf(mapped, config), shown) : [],
+    listing: shown.schema(listing),
   };
 }
 

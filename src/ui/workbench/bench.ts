@@ -128,7 +128,7 @@ export class Bench {
 
   async #adopt(project: Project): Promise<void> {
     const { toolset, secrets } = this.options;
-    const shown = await shownText(project.config, secrets).catch(async (error: unknown) => {
+    const shown = await shownText(project, secrets).catch(async (error: unknown) => {
       await project.close();
       throw error;
     });
