@@ -1,5 +1,17 @@
 import { createHash } from 'node:crypto';
-import { constants, lstat, mkdir, open, readdir, realpath, rename, rm, writeFile } from 'node:fs/promises';
+import {
+  constants,
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  readFile,
+  realpath,
+  rename,
+  rm,
+  rmdir,
+  writeFile,
+} from 'node:fs/promises';
 import { basename, dirname, join, resolve, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isInside } from '../model/folder.js';
@@ -10,6 +22,8 @@ import { NoRoomError } from '../store/store.js';
 // The folder of `server.files`. Every caller may name what the operator puts there, and only its own saved results.
 
 const SAVED = 'rpc2mcp-results';
+/** Lies beside each saved file, whose own name never starts with a dot. */
+const STAMP = '.saved';
 
 const ownFolder = (identity: Identity): string =>
   join(SAVED, createHash('sha256').update(ownerOf(identity)).digest('hex').slice(0, 24));
@@ -53,16 +67,36 @@ async function foldersIn(parent: string, pattern: RegExp): Promise<string[]> {
   return entries.filter((each) => each.isDirectory() && pattern.test(each.name)).map(({ name }) => join(parent, name));
 }
 
-/** What one caller has saved, by the folder of each file. Another replica may remove one meanwhile. */
+/** Tells a file as we saved it from one that somebody has changed or put there. */
+async function stampOf(path: string): Promise<{ stamp: string; size: number; at: number }> {
+  const { size, mtimeMs } = await lstat(path);
+  return { stamp: `${basename(path)}\n${size} ${mtimeMs}\n`, size, at: mtimeMs };
+}
+
+/** The file in `directory` that is still as we saved it. Another replica may remove it meanwhile. */
+async function untouchedIn(directory: string): Promise<{ path: string; size: number; at: number } | undefined> {
+  const noted = await readFile(join(directory, STAMP), 'utf8');
+  const path = join(directory, basename(noted.split('\n')[0] ?? ''));
+  const { stamp, size, at } = await stampOf(path);
+  return stamp === noted ? { path, size, at } : undefined;
+}
+
+/** What one caller has saved. Any other file is the user's, and is neither counted nor removed. */
 async function shareIn(own: string): Promise<Share<string>> {
   const found: { path: string; size: number; at: number }[] = [];
-  for (const path of await foldersIn(own, /^r[0-9a-f]{32}$/)) {
-    const [name] = await readdir(path).catch(() => []);
-    const facts = name && (await lstat(join(path, name)).catch(() => undefined));
-    if (facts) found.push({ path, size: facts.size, at: facts.mtimeMs });
+  for (const directory of await foldersIn(own, /^r[0-9a-f]{32}$/)) {
+    const file = await untouchedIn(directory).catch(() => undefined);
+    if (file) found.push(file);
   }
   const sizes = new Map(found.sort((a, b) => a.at - b.at).map(({ path, size }) => [path, size]));
   return { sizes, bytes: found.reduce((sum, { size }) => sum + size, 0) };
+}
+
+async function remove(path: string): Promise<void> {
+  const directory = dirname(path);
+  for (const each of [path, join(directory, STAMP)]) await rm(each, { force: true });
+  // This fails where the user has put something else there, which then stays.
+  await rmdir(directory).catch(() => {});
 }
 
 async function makeRoom(folder: string, identity: Identity, bytes: number, limit: number): Promise<void> {
@@ -70,7 +104,7 @@ async function makeRoom(folder: string, identity: Identity, bytes: number, limit
   for (const own of await foldersIn(join(folder, SAVED), /^[0-9a-f]{24}$/)) shares.set(own, await shareIn(own));
   const dropped = toDrop(shares, { owner: join(folder, ownFolder(identity)), bytes }, limit);
   if (!dropped) throw new NoRoomError('there is no room within server.limits.saved');
-  for (const path of dropped) await rm(path, { recursive: true, force: true });
+  for (const path of dropped) await remove(path);
 }
 
 type SaveFile = (
@@ -98,6 +132,7 @@ const saveNow: SaveFile = async ({ folder, savedBytes }, identity, { handle, fil
   try {
     await writeFile(draft, bytes, { mode: 0o600 });
     await rename(draft, path);
+    await writeFile(join(dirname(path), STAMP), (await stampOf(path)).stamp, { mode: 0o600 });
   } catch (error) {
     await rm(dirname(path), { recursive: true, force: true });
     throw error;
