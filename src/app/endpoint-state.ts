@@ -42,7 +42,7 @@ export interface ProjectState {
   options: EndpointOptions;
   secrets: Secrets;
   /** Signs handles. */
-  secret: string;
+  secret: () => string;
   store: Store;
   onBroken(tool: Tool, error: SetupError): void;
 }

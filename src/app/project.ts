@@ -22,6 +22,7 @@ import type { Tool } from '../tools/tool.js';
 import { Endpoint } from './endpoint.js';
 import type { EndpointOptions, ProjectState } from './endpoint-state.js';
 import { watchFiles } from './file-stamps.js';
+import { handleSecretOf } from './handle-secret.js';
 import type { loadDefinition } from './load-definition.js';
 import { hasChanged, type Offered, offeredBy } from './offered.js';
 import { filesOf, type ServiceState } from './service-slot.js';
@@ -65,10 +66,11 @@ async function read({ service, config = DEFAULT_CONFIG_FILE }: ProjectOptions, c
 /** A config at work: its services, its endpoints, and reloading. */
 export class Project {
   readonly log: Logger;
-  /** Signs handles and confirmations. Replicas share it through the config; otherwise it is random. */
+  /** Seals confirmations. Replicas share it through the config; otherwise it is random. */
   readonly secret: string;
   /** Opened once, so a change to `server.store` takes a restart. */
   readonly store: Store;
+  readonly #handleSecret: () => string;
   readonly #services: Services;
   readonly #ending = new AbortController();
   readonly #listeners = new Set<() => void>();
@@ -90,6 +92,7 @@ export class Project {
   ) {
     this.log = options.log ?? SILENT_LOGGER;
     this.secret = config.secret ?? randomBytes(32).toString('hex');
+    this.#handleSecret = handleSecretOf(config, this.secret, this.log);
     this.store = openStore(config.store, this.log);
     const adapters = [...(options.adapters ?? []), ...BUILT_IN_ADAPTERS];
     this.#services = new Services(config.services, {
@@ -179,7 +182,7 @@ export class Project {
     this.#ending.abort();
     this.#stopWatching?.();
     await this.#services.close();
-    if (this.config.secret !== undefined) await leaveParkedRuns(this.store, this.log);
+    await leaveParkedRuns(this.store, this.log);
     await this.store.close();
   }
 
@@ -268,10 +271,10 @@ export class Project {
   }
 
   #state(): ProjectState {
-    const { config, options, secret, store } = this;
+    const { config, options, store } = this;
     const offers = this.#services.slots.flatMap(({ loaded }) => loaded?.offer ?? []);
     const onBroken = this.#reportBroken.bind(this);
-    return { config, options, offers, secret, store, secrets: this.context.secrets, onBroken };
+    return { config, options, offers, secret: this.#handleSecret, store, secrets: this.context.secrets, onBroken };
   }
 
   #reportBroken({ name }: Tool, { message }: SetupError): void {

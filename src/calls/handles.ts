@@ -9,13 +9,17 @@ const fingerprint = (owner: string): string => createHash('sha256').update(owner
 
 /** Seals state into text that a model carries between calls. Any replica with the secret can open it; nobody else can read or alter it. */
 export class HandleSealer {
-  readonly #seal: Seal;
+  #made: Seal | undefined;
 
+  /** `secret` is asked for with the first handle, since it may have to be read from a file. */
   constructor(
-    secret: string,
+    private readonly secret: () => string,
     readonly lifetimeMs: number,
-  ) {
-    this.#seal = Seal.for('handle', secret);
+  ) {}
+
+  get #seal(): Seal {
+    this.#made ??= Seal.for('handle', this.secret());
+    return this.#made;
   }
 
   /** `kind` is what the text is called, and keeps one kind from standing in for another. */
@@ -29,7 +33,7 @@ export class HandleSealer {
     const content = plain && tryParseExact(zlib().inflateRawSync(plain).toString());
     if (!Array.isArray(content)) {
       throw new Refusal(
-        `This ${kind} is not valid: it was altered, or a server with another secret made it, as happens after a restart without server.secret. Pass it exactly as it was given.`,
+        `This ${kind} is not valid: it was altered, or a server with another secret made it, as one on another machine does without server.secret. Pass it exactly as it was given.`,
       );
     }
     const [holder, expiresAt, state = null] = content;

@@ -32,7 +32,7 @@ export function secret(name: string, fallback?: string): string {
   return value;
 }
 
-const handles = new HandleSealer(randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
+const handles = new HandleSealer(() => randomBytes(32).toString('hex'), DEFAULT_CONFIG.handleLifetimeMs);
 
 export function standaloneHost(
   vars: JsonObject,

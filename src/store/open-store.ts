@@ -1,9 +1,8 @@
-import { homedir } from 'node:os';
-import { isAbsolute, join } from 'node:path';
 import { type Logger, SILENT_LOGGER } from '../model/logger.js';
 import { FileShelf } from './file-shelf.js';
 import { MemoryShelf } from './memory-shelf.js';
 import { openRedisStore } from './redis-store.js';
+import { stateFolder } from './state-folder.js';
 import { locksReleased, type Store } from './store.js';
 
 export interface StoreSettings {
@@ -14,12 +13,6 @@ export interface StoreSettings {
 }
 
 export const DEFAULT_STORE_SETTINGS: StoreSettings = { resultBytes: 256 * 1024 * 1024 };
-
-/** The XDG specification says to ignore a relative path. */
-function stateFolder(): string {
-  const given = process.env.XDG_STATE_HOME;
-  return join(given && isAbsolute(given) ? given : join(homedir(), '.local', 'state'), 'rpc2mcp');
-}
 
 /** Touches neither the disk nor the network until a value is needed. */
 export function openStore(settings: StoreSettings = DEFAULT_STORE_SETTINGS, log: Logger = SILENT_LOGGER): Store {

@@ -147,29 +147,47 @@ test('a server that halts leaves the job running, and gives a handle', async () 
   await vi.waitUntil(() => count('/jobs/j') > 0, 20_000);
   halting.abort();
   const halted = await calling;
-  expect(halted.json().message).toMatch(/server.secret.*charge, pack/);
+  expect(halted.json().message).toMatch(/restarted on this machine.*charge, pack/);
   finishJob();
   expect([(await resume(handleIn(halted))).status, count('/stop')]).toEqual(['ok', 0]);
 });
 
-test('with a secret and no shared store, one of the next processes takes over what a stopped one has parked', async () => {
-  vi.stubEnv('XDG_STATE_HOME', folderWith({}));
+test.each([{}, { secret: 's'.repeat(32) }])(
+  'with %j, one of the next processes takes over what a stopped one has parked',
+  async (server) => {
+    vi.stubEnv('XDG_STATE_HOME', folderWith({}));
+    onTestFinished(() => vi.unstubAllEnvs());
+    const { park, project, folder, finishJob, count } = await ordering({
+      config: { server },
+    });
+    const handle = await park();
+    await project.close();
+    finishJob();
+    const resumeInNext = async () => {
+      const next = await Project.open({ config: join(folder, 'rpc2mcp.yaml') });
+      onTestFinished(() => next.close());
+      await next.load();
+      const uses = await Promise.all([1, 2].map(() => next.endpoint().callTool('wait_for_job', { handle }, {})));
+      return uses.map(({ status }) => status).join();
+    };
+    expect((await Promise.all([resumeInNext(), resumeInNext()])).sort()).toEqual(['failed,failed', 'ok,ok']);
+    expect(['/charge', '/ship'].map(count)).toEqual([1, 1]);
+  },
+);
+
+test('without a secret, a handle is no good under another config', async () => {
+  const [first, second] = [await ordering(), await ordering()];
+  expect((await second.resume(await first.park())).text).toMatch(/is not valid/);
+});
+
+test('without a secret or a folder to keep one in, a handle works in its own process', async () => {
+  vi.stubEnv('XDG_STATE_HOME', join(folderWith({ file: '' }), 'file'));
   onTestFinished(() => vi.unstubAllEnvs());
-  const { park, project, folder, finishJob, count } = await ordering({
-    config: { server: { secret: 's'.repeat(32) } },
-  });
+  const { park, resume, finishJob, logged } = await ordering();
   const handle = await park();
-  await project.close();
   finishJob();
-  const resumeInNext = async () => {
-    const next = await Project.open({ config: join(folder, 'rpc2mcp.yaml') });
-    onTestFinished(() => next.close());
-    await next.load();
-    const uses = await Promise.all([1, 2].map(() => next.endpoint().callTool('wait_for_job', { handle }, {})));
-    return uses.map(({ status }) => status).join();
-  };
-  expect((await Promise.all([resumeInNext(), resumeInNext()])).sort()).toEqual(['failed,failed', 'ok,ok']);
-  expect(['/charge', '/ship'].map(count)).toEqual([1, 1]);
+  expect((await resume(handle)).status).toBe('ok');
+  expect(logged.join()).toMatch(/handles end with this process/);
 });
 
 describe('a poll', () => {

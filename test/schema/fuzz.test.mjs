@@ -103,7 +103,7 @@ test('an expression is compiled or refused, and runs or fails with our error', (
 });
 
 test('a handle that is changed in any way is refused', () => {
-  const handles = new HandleSealer('secret', 60_000);
+  const handles = new HandleSealer(() => 'secret', 60_000);
   const handle = handles.seal('handle', 'ann', { job: 1 });
   expect(handles.open('handle', 'ann', handle)).toEqual({ job: 1 });
   expect(() => handles.open('page_cursor', 'ann', handle)).toThrow('not valid');

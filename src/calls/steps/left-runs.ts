@@ -34,7 +34,7 @@ async function leave(run: StoredRun, handles: HandleSealer): Promise<void> {
   await run.store.durable.set(keyOf(run), sealed, run.lifetimeMs);
 }
 
-/** For a process that is ending, and whose secret the next one will have. */
+/** For a process that is ending. */
 export async function leaveParkedRuns(store: Store, log: Logger): Promise<void> {
   for (const { run, handles } of [...(parkedIn.get(store)?.values() ?? [])]) {
     await leave(run, handles).catch((error: unknown) =>

@@ -199,9 +199,7 @@ export class TurnTaker {
 /** A handle from a server that is stopping may find no other to take it, so it comes with what has happened. */
 function partingWords({ request, store, ledger }: Call): string | undefined {
   if (!request.halt?.aborted) return undefined;
-  const needs = store.isShared
-    ? []
-    : ['Later steps can run only if it has server.secret, and restarts on this machine.'];
+  const needs = store.isShared ? [] : ['Later steps can run once it has restarted on this machine.'];
   return ['The server is stopping.', ...needs, ...ledger.remarks(false)].join(' ');
 }
 
