@@ -4,7 +4,7 @@ const VERDICT = /^(?:is)?(?:success|ok)$/;
 const MESSAGE =
   /^(?:(?:err(?:or)?|ret|result|status|fail(?:ure)?)?(?:messages?|msg|text|desc(?:ription)?|reason|details?|info)|errors?|err)$/;
 const CODE =
-  /^(?:\w*code|errno|status|(?:err(?:or)?)(?:type|no|id)|class|\w*(?:trace|request|req|correlation|span|log)(?:id)?)$/;
+  /^(?:(?:err(?:or)?|ret(?:urn)?|res(?:ult|p|ponse)?|rsp|status|http(?:status)?|biz|business|sub|fail(?:ure)?|fault|reason|msg|message|api|app|sys(?:tem)?|internal|exception)?(?:err(?:or)?)?code|errno|status|err(?:or)?(?:type|no|id)|class|trace|\w*(?:trace|request|req|correlation|span|log)id)$/;
 
 const spelled = (key: string): string => key.replace(/[_-]/g, '').toLowerCase();
 const isEmpty = (value: Json): boolean =>

@@ -16,6 +16,9 @@ describe('an envelope', () => {
   test.each([
     { success: false },
     { ...FAILED, id: 7 },
+    { ...FAILED, log: 'cc: no input files' },
+    { ...FAILED, barcode: '4006381333931' },
+    { ...FAILED, request: 'GET /health' },
     { ...FAILED, data: { tries: 2 } },
     { success: true, message: 'Done.' },
   ])('%j is data', async (json) => expect(await statusOf(json)).toBe('ok'));
