@@ -3,7 +3,7 @@ import { isObject, type Json, type JsonObject, mapValues, parseInnerJson, setOwn
 import { matchesGlob } from '../model/patterns.js';
 import { LabelledText } from './labelled-text.js';
 import { MASK, type Secrets } from './secrets.js';
-import { type ColumnRule, hideBelowFirstRow, hideBesideColumns, hideColumnsInText } from './tables.js';
+import { type ColumnRule, hideBesideColumns, hideColumnsInText, hideInLists, hideNamedValue } from './tables.js';
 
 export const REDACTED = '[redacted]';
 
@@ -143,7 +143,7 @@ export class Redactor {
 
   #fromTop(value: Json, onHidden: OnHidden): Json {
     if (Array.isArray(value))
-      return hideBelowFirstRow(value, this.#columns(onHidden)).map((item) => this.#fromTop(item, onHidden));
+      return hideInLists(value, this.#columns(onHidden)).map((item) => this.#fromTop(item, onHidden));
     return this.#visit(value, isObject(value) ? this.#pathsInto(value) : NO_PATHS, onHidden);
   }
 
@@ -163,12 +163,13 @@ export class Redactor {
     if (Array.isArray(value)) {
       // A `*` may stand for the item itself, which in XML has a name.
       const inItems = begun.flatMap((path) => (path[0] === '*' ? [path, path.slice(1)] : [path]));
-      return hideBelowFirstRow(value, this.#columns(onHidden)).map((item) => this.#visit(item, inItems, onHidden));
+      return hideInLists(value, this.#columns(onHidden)).map((item) => this.#visit(item, inItems, onHidden));
     }
     if (typeof value === 'string') return this.#inText(value, begun, onHidden);
     if (!isObject(value)) return value;
     const paths = begun.length > 0 ? [...begun, ...this.#paths] : this.#paths;
-    return mapValues(hideBesideColumns(value, this.#columns(onHidden)), (member, key) => {
+    const columns = this.#columns(onHidden);
+    return mapValues(hideBesideColumns(hideNamedValue(value, columns), columns), (member, key) => {
       if (DATA_KEY.test(key)) this.#dataKeys.push(key);
       const spelled = spelling(key);
       const rests = paths.filter((path) => startsAt(path, key, spelled)).map((path) => path.slice(1));

@@ -15,6 +15,7 @@ const COLUMN_NAME = /^(?:(?:col(?:umn)?|field|display)_?)?(?:name|id|key|title|l
 const ONE_ROW = /^(?:row|record|values|data|cells)$/i;
 /** An export may start with a title or a few comments. */
 const MAX_LINES_ABOVE = 20;
+const SAMPLE_ROWS = 20;
 
 /** `customer.phone` is the column of a nested field. */
 const isHidden = (name: string, { hides }: ColumnRule): boolean =>
@@ -33,19 +34,39 @@ function hiddenAmong(columns: Json | undefined, rule: ColumnRule): boolean[] | u
   return hidden.includes(true) ? hidden : undefined;
 }
 
-/** A row is a list, or holds one, as in `{cells: []}`. */
+/** A row is a list, or holds one, as in `{cells: []}`. A record's list of another length, such as its tags, is none. */
 function hideInRows(value: Json, hidden: readonly boolean[], rule: ColumnRule, isRow = false): Json {
-  if (isObject(value)) return mapValues(value, (member) => hideInRows(member, hidden, rule, isRow));
+  if (isObject(value))
+    return mapValues(value, (member, key) =>
+      isRow && Array.isArray(member) && member.length !== hidden.length && !ONE_ROW.test(key)
+        ? member
+        : hideInRows(member, hidden, rule, isRow),
+    );
   if (!Array.isArray(value)) return value;
   if (!isRow) return value.map((row) => hideInRows(row, hidden, rule, true));
   return value.map((cell, index) => (hidden[index] ? rule.hide(cell) : cell));
 }
 
-/** For a list of rows whose first one has the names. */
-export function hideBelowFirstRow(list: Json[], rule: ColumnRule): Json[] {
+const isPair = (row: Json): row is [string, Json] =>
+  Array.isArray(row) && row.length === 2 && typeof row[0] === 'string';
+
+/** For a list of rows whose first one has the names, or of pairs of a name and its value. */
+export function hideInLists(list: Json[], rule: ColumnRule): Json[] {
   const [first] = list;
-  const hidden = Array.isArray(first) && list.every(Array.isArray) ? hiddenAmong(first, rule) : undefined;
-  return hidden ? list.map((row, index) => (index === 0 ? row : hideInRows(row, hidden, rule, true))) : list;
+  if (!Array.isArray(first) || !list.every(Array.isArray)) return list;
+  const hidden = isPair(first) && isLabelled(first.map(String), rule) ? undefined : hiddenAmong(first, rule);
+  if (hidden) return list.map((row, index) => (index === 0 ? row : hideInRows(row, hidden, rule, true)));
+  const hideValue = ([name, value]: [string, Json]): Json => [name, isHidden(name, rule) ? rule.hide(value) : value];
+  return list.every(isPair) ? list.map(hideValue) : list;
+}
+
+/** For `{name: 'phone', value: …}`, as attributes, headers and variables are often listed. */
+export function hideNamedValue(object: JsonObject, rule: ColumnRule): JsonObject {
+  if (!Object.hasOwn(object, 'value') && !Object.hasOwn(object, 'Value')) return object;
+  const isNamed = Object.entries(object).some(
+    ([key, name]) => /^(?:name|key)$/i.test(key) && typeof name === 'string' && isHidden(name, rule),
+  );
+  return isNamed ? mapValues(object, (member, key) => (/^value$/i.test(key) ? rule.hide(member) : member)) : object;
 }
 
 /** For an object with the names under one key, such as `columns` or `schema.fields`, and the rows under others. */
@@ -85,12 +106,50 @@ function hideDelimited(rows: string, delimiter: string, hidden: readonly boolean
   return written.join('');
 }
 
+const looksPrivate = (cell: string): boolean => cell.replace(/\D/g, '').length > 4 || /\w@\w/.test(cell);
+
 /** A line such as `phone,5550100` is a label with its value. A header may have a year among its names. */
 const isLabelled = (cells: readonly string[], rule: ColumnRule): boolean =>
-  cells.some(
-    (cell, index) =>
-      (cell.replace(/\D/g, '').length > 4 || /\w@\w/.test(cell)) && isHidden(cells[index - 1] ?? '', rule),
-  );
+  cells.some((cell, index) => looksPrivate(cell) && isHidden(cells[index - 1] ?? '', rule));
+
+const cellsIn = (line: string, delimiter: string): string[] =>
+  line.match(new RegExp(`(?<=^|[${delimiter}])(?: *"[^"]*" *|[^${delimiter}]*)`, 'g')) ?? [];
+
+const isUnbalanced = (cell: string): boolean => cell.split(/[([{]/).length !== cell.split(/[)\]}]/).length;
+
+/**
+ * Whether `rows` are those of a table under `names`. Prose and code list words too, as in `name, phone and city`. A line
+ * that is spaced like those is a header only if its rows bear that out.
+ */
+function areRows(rows: string, names: readonly string[], delimiter: string): boolean {
+  const lines = rows.split(/[\r\n]+/, SAMPLE_ROWS).filter((line) => line.trim());
+  const [first = ''] = lines;
+  if (names.length === 1) return !/[,;\t|]/.test(rows) && !/ \p{Ll}+ \p{Ll}+[.!?:]$/u.test(first);
+  if (!rows.includes(delimiter)) return false;
+  const isCode = names.some(isUnbalanced);
+  const isSpaced = names.some((name) => name.startsWith(' '));
+  if ((!isCode && !isSpaced) || cellsIn(first, delimiter).slice(1).some(looksPrivate)) return true;
+  const fitting = lines.filter((line) => cellsIn(line, delimiter).length === names.length);
+  return !isCode && names.filter((name) => name.trim()).length > 1 && fitting.length * 2 >= lines.length;
+}
+
+/** Such a line is drawn below the header, in Markdown and by database shells. */
+const isRule = (line: string): boolean => /^[\s|:+=-]+$/.test(line) && /[-=]/.test(line) && /[|+]/.test(line);
+
+/** A table with bars may stand anywhere in a document, and ends where its bars do. */
+function hideBetweenBars(text: string, rule: ColumnRule): string {
+  if (!/[-=]:? ?[|+] ?:?[-=]/.test(text)) return text;
+  const lines = text.split(/(?<=\n)/);
+  let hidden: boolean[] | undefined;
+  const shown = lines.map((line, index) => {
+    if (isRule(line)) return line;
+    if (!line.includes('|')) hidden = undefined;
+    else if (hidden) return hideDelimited(line, '|', hidden, rule);
+    else if (isRule(lines[index + 1] ?? '')) hidden = hiddenAmong(cellsIn(line, '|'), rule);
+    return line;
+  });
+  return shown.join('');
+}
 
 const WITHHELD = '(a table with a redacted column)';
 
@@ -103,18 +162,24 @@ function hideInHtml(text: string, rule: ColumnRule): string {
 
 /** Hides columns of CSV and its like. Tables in HTML, or lined up with spaces, cannot be read surely and go whole. */
 export function hideColumnsInText(text: string, rule: ColumnRule): string {
-  if (/<table\b/i.test(text)) return hideInHtml(text, rule);
+  // A cell of CSV may hold any of the others.
+  const shown = hideBetweenBars(hideBelowHeader(text, rule), rule);
+  return /<table\b/i.test(shown) ? hideInHtml(shown, rule) : shown;
+}
+
+/** For a text that is one table. */
+function hideBelowHeader(text: string, rule: ColumnRule): string {
   const lines = /([^\r\n]*)(?:\r\n?|\n)/y;
   for (let count = 0; count < MAX_LINES_ABOVE; count++) {
     const line = lines.exec(text)?.[1];
     if (line === undefined) break;
     const [above, rows] = [text.slice(0, lines.lastIndex), text.slice(lines.lastIndex)];
     if (rows.trim() === '') break;
+    if (line.includes('|') && isRule(/[^\r\n]*/.exec(rows)?.[0] ?? '')) break;
     for (const delimiter of DELIMITERS) {
-      const names = line.match(new RegExp(`(?<=^|[${delimiter}])(?: *"[^"]*" *|[^${delimiter}]*)`, 'g')) ?? [];
-      const isHeader = names.length > 1 ? rows.includes(delimiter) : count === 0 && !/[,;\t|]/.test(rows);
-      const hidden = isHeader && !isLabelled(names, rule) && hiddenAmong(names, rule);
-      if (hidden) return above + hideDelimited(rows, delimiter, hidden, rule);
+      const names = cellsIn(line, delimiter);
+      const hidden = (names.length > 1 || count === 0) && !isLabelled(names, rule) && hiddenAmong(names, rule);
+      if (hidden && areRows(rows, names, delimiter)) return above + hideDelimited(rows, delimiter, hidden, rule);
     }
     const spaced = line.trim().split(/ {2,}/);
     const isLinedUp = spaced.length > 2 || (spaced.length === 2 && isHidden(spaced[1] ?? '', rule));

@@ -22,11 +22,42 @@ describe('a redacted column', () => {
       '<p>Hi</p># (a table with a redacted column).',
     ],
     ['name,city\nAda,phone', 'name,city\nAda,phone'],
+    ['name, phone\nAda, 555\nTotal: 1', 'name, phone\nAda,#\nTotal: 1'],
+    ['name, phone\nLovelace, Ada, 5550100', 'name, phone\nLovelace,#,#'],
+    ['note,phone\n"<table>",555', 'note,phone\n"<table>",#'],
+    [' id | phone\n----+------\n 1  | 555\n(1 row)', ' id | phone\n----+------\n 1  |#\n(1 row)'],
+    [
+      `${'Intro\n'.repeat(30)}| id | phone |\n|---|---|\n| 1 | 555 |\n\nRun a | b | c`,
+      `${'Intro\n'.repeat(30)}| id | phone |\n|---|---|\n| 1 |#|\n\nRun a | b | c`,
+    ],
   ])('in %j', (text, shown) => {
     expect(hide(text)).toBe(shown.replaceAll('#', '[redacted]'));
   });
 
   test.each([
+    'Send your name, phone, and a photo.\nWe will reply soon, promise.\nBye',
+    'Phone\nWe take calls on all weekdays.',
+    'import { a, phone, b } from "x";\nconst y = f(a, b, c);',
+    'function f(\n  name,\n  phone,\n  age\n) {\n  return g(1, 2);\n}',
+    'SELECT id, phone, age\nFROM users\nWHERE a IN (1, 2)',
+    { fields: ['phone', 'age'], people: [{ id: 1, tags: ['a', 'b', 'c'] }] },
+  ])('is not seen in %j', (value) => expect(hide(value)).toEqual(value));
+
+  test.each([
+    (cell) => ({
+      UserAttributes: [
+        { Name: 'phone', Value: cell },
+        { Name: 'city', Value: 'Oslo' },
+      ],
+    }),
+    (cell) => [
+      ['phone', cell],
+      ['city', 'Oslo'],
+    ],
+    (cell) => [
+      ['city', 'Oslo'],
+      ['phone', cell],
+    ],
     (cell) => ({ columns: ['name', 'phone'], rows: [['Ada', cell]] }),
     (cell) => ({ result: { schema: { fields: [{ name: 'id' }, { name: 'Phone' }] }, data: [{ cells: [1, cell] }] } }),
     (cell) => ({
