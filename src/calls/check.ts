@@ -7,6 +7,7 @@ import { Conformer } from '../schema/conform.js';
 import { argumentsFromProfile, type Profile } from '../schema/profiles.js';
 import { rebuild } from '../schema/rebuild.js';
 import { readsArguments, requireAllowed } from '../tools/allow.js';
+import { callsOf } from '../tools/build-tools.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
 import { takesSelect } from '../tools/result-select.js';
 import { StepsTool } from '../tools/steps/steps-tool.js';
@@ -40,7 +41,8 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
   if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
   if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
     const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
-    await refuseAltered(call, files.hasReferences ? args.flat : given, { service: tool.source.settings, redactor });
+    const target = { service: tool.source.settings, redactor, replaces: replaces(tool) };
+    await refuseAltered(call, files.hasReferences ? args.flat : given, target);
   }
   const prepared = await runnerOf(tool).prepare(args, call);
   if ('run' in prepared) return prepared;
@@ -54,6 +56,14 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
   admit(call, waiting);
   call.select = readSelect(RESULT_SELECT, state.select);
   return { resumes: state, run: () => resume(state, call.outliveCaller()) };
+}
+
+/** Whether a tool stores what it is given in place of what was there, as far as its method or name tells. */
+function replaces(tool: Tool): boolean {
+  const isUpdate = ({ operation }: ConvertedTool): boolean => /^(?:PUT|PATCH) /.test(operation.id);
+  return (
+    /(?:^|_)(?:update|set|replace|save|edit|modify|put|patch)(?:_|$)/.test(tool.name) || callsOf(tool).some(isUpdate)
+  );
 }
 
 /** Gives the arguments without `result_select`, which is about the result and no part of the request. */

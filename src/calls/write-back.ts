@@ -1,9 +1,17 @@
 import { isUtf8 } from 'node:buffer';
 import { Refusal } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
-import type { Json, WireValue } from '../model/json.js';
+import { isObject, type Json, quoteBigIntegers, type WireValue } from '../model/json.js';
 import type { ServiceSettings } from '../model/service-settings.js';
-import { eachText, holdsPlaceholder, mayBeCut, placeholderMarks, possibleCutMarks } from '../privacy/marks.js';
+import {
+  eachText,
+  holdsPlaceholder,
+  isCutList,
+  mayBeCut,
+  mayBeCutList,
+  placeholderMarks,
+  possibleCutMarks,
+} from '../privacy/marks.js';
 import { REDACTED, type Redactor } from '../privacy/redact.js';
 import type { ToolResult } from '../results/output.js';
 import type { Call, Stage } from './call.js';
@@ -19,11 +27,14 @@ const WAY_PAST_HIDDEN =
   'Leave such a field out, with a tool that changes only what it is given. If the whole record must be sent, the operator can offer a tool with steps, which passes true values on.';
 const WAY_PAST_CUT =
   'Get the whole text first, with read_result or by reading that one record, or leave the field out.';
+const WAY_PAST_CUT_LIST = 'Get the rest of the list first, with read_result, or leave the field out.';
 
 /** Where a write goes. A hand-written tool has neither. */
 export interface WriteTarget {
   service?: ServiceSettings | undefined;
   redactor?: Redactor | undefined;
+  /** It replaces what is stored. Any other write may well be meant for just the items that were shown. */
+  replaces?: boolean | undefined;
 }
 
 const outermost = (call: Call): Call => (call.outer ? outermost(call.outer) : call);
@@ -50,14 +61,25 @@ function isCut(text: string, wasShown: (mark: string) => boolean): boolean {
   return false;
 }
 
-/** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text that we shortened. */
-export async function refuseAltered(call: Call, value: WireValue, { service, redactor }: WriteTarget): Promise<void> {
+function listsIn(value: Json, path: FieldPath = []): [list: Json[], path: FieldPath][] {
+  if (isObject(value)) return Object.entries(value).flatMap(([key, member]) => listsIn(member, [...path, key]));
+  if (!Array.isArray(value)) return [];
+  const inner = value.flatMap((item, index) => listsIn(item, [...path, index]));
+  return mayBeCutList(value) ? [[value, path], ...inner] : inner;
+}
+
+const nameAt = (path: FieldPath): string => pathToString(path).slice(0, 100) || 'The request';
+
+/** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text or list that we shortened. */
+export async function refuseAltered(call: Call, value: WireValue, target: WriteTarget): Promise<void> {
+  const { service, redactor, replaces } = target;
+  const lists = replaces ? listsIn(quoteBigIntegers(value)) : [];
   const texts: [text: string, path: FieldPath][] = [];
   eachText(value, (given, path) => {
     for (const text of new Set([given, textIn(given)]))
       if (holdsPlaceholder(text) || mayBeCut(text)) texts.push([text, path]);
   });
-  if (texts.length === 0) return;
+  if (texts.length === 0 && lists.length === 0) return;
   const shown = await marksShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
   // A program may build any text around a placeholder. One that its own source does not spell can only be ours.
@@ -67,7 +89,7 @@ export async function refuseAltered(call: Call, value: WireValue, { service, red
   const faults: string[] = [];
   const ways = new Set<string>();
   for (const [text, path] of texts) {
-    const name = pathToString(path).slice(0, 100) || 'The request';
+    const name = nameAt(path);
     const placeholder =
       certain.find((each) => text.includes(each)) ??
       [...placeholderMarks(text)].find(([mark]) => wasShown(mark))?.[1] ??
@@ -78,6 +100,11 @@ export async function refuseAltered(call: Call, value: WireValue, { service, red
       faults.push(`${name} holds a text that an earlier result had shortened.`);
     else continue;
     ways.add(placeholder ? WAY_PAST_HIDDEN : WAY_PAST_CUT);
+  }
+  for (const [list, path] of shown.length > 0 ? lists : []) {
+    if (!isCutList(list, wasShown)) continue;
+    faults.push(`${nameAt(path)} holds only the items that an earlier result had room for.`);
+    ways.add(WAY_PAST_CUT_LIST);
   }
   if (faults.length === 0) return;
   const lines = [...[...new Set(faults)].slice(0, MAX_NAMED), ...ways];

@@ -1,5 +1,13 @@
 import { getOwn, isObject, type Json } from '../model/json.js';
-import { cutMarks, eachText, holdsPlaceholder, MAX_MARKS, type Placeholder, placeholderMarks } from './marks.js';
+import {
+  cutListMarks,
+  cutMarks,
+  eachText,
+  holdsPlaceholder,
+  MAX_MARKS,
+  type Placeholder,
+  placeholderMarks,
+} from './marks.js';
 
 /** Replies are searched only if the call hides something, or once this many are held. */
 const MAX_UNREAD = 32;
@@ -36,9 +44,10 @@ export class Alterations {
     if (shown === whole) return;
     if (typeof shown === 'string' && typeof whole === 'string')
       for (const mark of cutMarks(shown, whole)) this.marks.add(mark);
-    else if (Array.isArray(shown) && Array.isArray(whole))
+    else if (Array.isArray(shown) && Array.isArray(whole)) {
+      for (const mark of cutListMarks(shown.length, whole)) this.marks.add(mark);
       for (const [index, item] of shown.entries()) this.noteShortened(item, whole[index]);
-    else if (isObject(shown) && isObject(whole))
+    } else if (isObject(shown) && isObject(whole))
       for (const [key, member] of Object.entries(shown)) this.noteShortened(member, getOwn(whole, key));
   }
 

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { type FieldPath, isObject, parseInnerJson, type WireValue } from '../model/json.js';
-import { REDACTED } from './redact.js';
+import { type FieldPath, isObject, type Json, parseInnerJson, type WireValue } from '../model/json.js';
+import { leavesOf, REDACTED } from './redact.js';
 import { MASK } from './secrets.js';
 
 // A mark is the fingerprint of a place where a text differs from the true one: a placeholder with the words beside it,
@@ -105,4 +105,34 @@ export function* possibleCutMarks(text: string): Generator<string> {
     for (const { index } of kept.matchAll(/(?<=\S)[ \t]{0,80}[\r\n]/g))
       yield markOf('line', tailAt(kept, index, length));
   }
+}
+
+/** An item is known by its values, since a write may name and order its fields otherwise. */
+const itemKey = (item: Json = null): string => leavesOf(item).sort().join('\0');
+
+/** So many items at each end tell a list that was cut, so that an edit may remove one of them. */
+const END_ITEMS = 2;
+
+/** The marks of a list of which only `kept` items are shown: its ends, and what comes after the cut. */
+export function cutListMarks(kept: number, whole: readonly Json[]): string[] {
+  if (kept < 2 * END_ITEMS || kept >= whole.length) return [];
+  const [start, end, rest] = [whole.slice(0, END_ITEMS), whole.slice(kept - END_ITEMS, kept), whole.slice(kept)];
+  return start
+    .map(itemKey)
+    .flatMap((first) => [
+      ...end.map((last) => markOf('list', first, itemKey(last))),
+      ...[...rest.slice(0, END_ITEMS), ...rest.slice(-1)].map((next) => markOf('rest', first, itemKey(next))),
+    ]);
+}
+
+/** Whether a list could have a mark of `cutListMarks`. */
+export const mayBeCutList = (list: readonly unknown[]): boolean => list.length >= 2 * END_ITEMS - 1;
+
+/** Whether a list runs from the start of one that was cut to that cut, and has nothing of its rest. */
+export function isCutList(list: readonly Json[], wasShown: (mark: string) => boolean): boolean {
+  const keys = list.map(itemKey);
+  const has = (kind: string, first: string, among: string[]): boolean =>
+    among.some((key) => wasShown(markOf(kind, first, key)));
+  const isCutFrom = (first: string): boolean => has('list', first, keys.slice(END_ITEMS)) && !has('rest', first, keys);
+  return keys.slice(0, END_ITEMS).some(isCutFrom);
 }

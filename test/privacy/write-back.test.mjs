@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
-import { integer, load, object, string } from '../support/spec.mjs';
+import { integer, listOf, load, object, string } from '../support/spec.mjs';
 
 const RECORD = object({
   kind: string,
@@ -131,5 +131,33 @@ describe('a shortened text', () => {
     const { read, refusal } = await serve({ reply, result: { maxChars: 515 } });
     const { text } = await read();
     for (const note of [text.replace('Line 0', 'First'), `${text}\nOne more line.`]) await refusal({ note });
+  });
+});
+
+describe('a list that was cut', () => {
+  const members = Array.from({ length: 300 }, (_, index) => ({ id: index, login: `user${index}` }));
+  const body = object({ members: listOf(object({ id: integer, login: string })) });
+
+  async function readTeam() {
+    const api = await load({
+      operations: { read: { route: 'GET /team' }, run: { route: 'PUT /team', body }, invite: { body } },
+      mapping: { tools: { read: { operation: 'read', result: { maxChars: 1000 } } } },
+      answer: ({ method }) => ({ json: method === 'GET' ? { id: 't', members } : {} }),
+    });
+    return { ...api, shown: (await api.call({}, { name: 'read' })).json().members };
+  }
+
+  test('is refused in an update, also after edits', async () => {
+    const { shown, refusal } = await readTeam();
+    const added = { login: 'new', id: 999 };
+    for (const list of [shown, [...shown, added], [added, ...shown], shown.slice(1), shown.slice(0, -1)])
+      expect(await refusal({ members: list })).toMatch(/members holds only the items .*\nGet the rest/);
+  });
+
+  test('is sent whole, as a choice of its items, or to a tool that replaces nothing', async () => {
+    const { shown, sent } = await readTeam();
+    for (const list of [members, members.slice(0, -1), shown.slice(0, 5), members.toSpliced(shown.length, 1)])
+      expect(await sent({ members: list })).toEqual({ members: list });
+    expect(await sent({ members: shown }, { name: 'invite' })).toEqual({ members: shown });
   });
 });
