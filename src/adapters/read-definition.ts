@@ -50,6 +50,17 @@ async function readLocal(file: string, maxBytes: number): Promise<Buffer | undef
   }
 }
 
+/** The variables that these settings still name as `${NAME}`, since they are not set. */
+function unsetIn(settings: unknown): string[] {
+  return [...new Set(JSON.stringify(settings).match(/(?<=\$\{)[A-Za-z_]\w*(?=\})/g))];
+}
+
+const isSet = (setting: unknown): boolean => unsetIn(setting).length === 0;
+
+function notSet(names: readonly string[], reason: string, place: string): UnavailableError {
+  return new UnavailableError(`${reason}, and ${names.join(', ')} is not set in the environment`, { place });
+}
+
 /** A definition is the same for all, so it is fetched in no caller's name. */
 function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 'signIn' }> {
   // Where an API key goes may be written in the very definition that is being fetched.
@@ -59,16 +70,17 @@ function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 
 
 /**
  * Gives what a request for the definition carries; a later field wins. Unlike in a call, `auth` wins over `headers`,
- * since it may be there for the definition alone. Those two go only to the service itself.
+ * since it may be there for the definition alone. Those two go only to the service itself. One whose variable is
+ * not set is left out.
  */
 export function definitionCredentials(
   settings: ServiceSettings,
   { secrets }: Pick<LoadContext, 'secrets'>,
   { isHome, isSpecOrigin } = { isHome: true, isSpecOrigin: true },
 ): (signal: AbortSignal) => Promise<ReturnType<typeof carrying>> {
-  const headers = headerFields(isHome ? settings.headers : {});
-  const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {});
-  const sources = (isHome ? settings.authEntries.filter(isForDefinition) : [])
+  const headers = headerFields(isHome ? settings.headers : {}).filter(isSet);
+  const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {}).filter(isSet);
+  const sources = (isHome ? settings.authEntries.filter(isForDefinition).filter(isSet) : [])
     .map((entry) => createCredentials(entry, settings, secrets))
     .filter(({ masked }) => !specHeaders.some((header) => isSamePlace(header, masked)));
   return async (signal) => {
@@ -86,6 +98,7 @@ async function readRemote(
   maxBytes: number,
 ): Promise<DefinitionBytes | undefined> {
   const place = displayLocation(location);
+  if (!isSet(location)) throw notSet(unsetIn(location), 'the URL needs a variable', place);
   const url = URL.parse(location);
   if (!url) throw new SetupError('this is not a valid URL', { place, remedy: 'Check its host and port.' });
   const isAt = (other: string | undefined): boolean => URL.parse(other ?? '')?.origin === url.origin;
@@ -109,6 +122,8 @@ async function readRemote(
     response.discard();
     const reason = `the server answered ${response.statusLine}`;
     if (status >= 500 || status === 408 || status === 429) throw new UnavailableError(reason, { place });
+    const unset = unsetIn([settings.headers, settings.specHeaders, settings.authEntries]);
+    if ((status === 401 || status === 403) && unset.length > 0) throw notSet(unset, reason, place);
     const remedy = status === 401 || status === 403 ? CHECK_CREDENTIALS : 'Check the URL of the definition.';
     throw new (status === 404 ? DefinitionNotFound : SetupError)(reason, { place, remedy });
   } finally {

@@ -54,6 +54,10 @@ const limits = z.strictObject({
 
 const commonKeys = z.strictObject({
   spec: textList.optional().describe('The definition: files or URLs.'),
+  specSource: z
+    .string()
+    .optional()
+    .describe('The URL that `spec` is a copy of. `rpc2mcp init --renew` reads it again.'),
   specHeaders: z.record(z.string(), secret).optional().describe('Sent only when the definition is fetched.'),
   target: z.string().optional().describe('The URL that calls go to.'),
   allowRefs: textList.optional().describe("Folders and origins that references may reach, beyond the spec's own."),

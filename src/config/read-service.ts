@@ -148,6 +148,7 @@ export async function readService(
       protocol,
       options,
       specs: spec.map(locate),
+      specSource: section.specSource,
       specHeaders: readSpecHeaders(reader.at('specHeaders'), section.specHeaders, context),
       allowRefs: (section.allowRefs ?? []).map(locate),
       target: checkedTarget(target, reader.at('target').placed.place, adapters),

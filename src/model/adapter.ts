@@ -1,4 +1,4 @@
-import type { DraftDefinition } from './advice.js';
+import type { Drafts } from './advice.js';
 import { getOwn, isObject, type Json } from './json.js';
 import type { LoadContext, Service } from './service.js';
 import type { ServiceSettings } from './service-settings.js';
@@ -141,8 +141,12 @@ export interface Adapter {
   readonly authKinds?: KeyFormats;
   /** The ids of the rules that its services' findings may have, which `check --ignore` accepts. */
   readonly checkRules?: readonly string[];
-  /** A flag of `init` that writes definitions from a file of another kind. */
-  readonly drafts?: { flag: string; about: string; read(file: string): Promise<readonly DraftDefinition[]> };
+  /** Flags of `init` that write definitions from files of other kinds. `targets` are those of `--target`. */
+  readonly drafts?: readonly {
+    flag: string;
+    about: string;
+    read(file: string, targets: readonly string[]): Promise<Drafts>;
+  }[];
   /** A target as help and starter configs show it. */
   readonly exampleTarget?: string;
   /** For `init`: whether this file forms one service with the others of its kind, and not a service of its own. */

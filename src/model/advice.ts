@@ -55,9 +55,21 @@ export interface StarterHints {
   moreAuth?: readonly AuthHint[] | undefined;
   /** Whether the definition says where calls go, so that `target` is optional. */
   hasAddress?: boolean | undefined;
+  /** Where calls go, with their base path, if that can depend on where the definition was found. */
+  address?: string | undefined;
   /** It seems to change nothing, though its traits do not say so. */
   seemsReadOnly?(operation: Operation): boolean;
 }
+
+/** Text for a config or a mapping: a literal, or a variable that may have text `before` it, such as `Bearer `. */
+export type DraftText =
+  | string
+  | (HintedVariable & {
+      before?: string;
+      fallback?: string | undefined;
+      /** The user chose the variable's name, so the service's does not go before it. */
+      isWholeName?: boolean;
+    });
 
 /** A definition that `init` writes for a service that has none. */
 export interface DraftDefinition {
@@ -66,10 +78,17 @@ export interface DraftDefinition {
   /** What follows that name in the file's, such as `.api.yaml`. */
   suffix: string;
   text: string;
-  target: string;
-  /** For the config. A credential is a `${NAME}`. */
-  headers: Readonly<Record<string, string>>;
+  target: DraftText;
+  headers: Readonly<Record<string, DraftText>>;
   auth?: AuthHint | undefined;
+  /** Credentials that travel in fields, which the mapping fixes. */
+  fixed: readonly { path: FieldPath; value: DraftText }[];
+}
+
+export interface Drafts {
+  definitions: readonly DraftDefinition[];
+  /** Sentences on what was left out. */
+  notes: readonly string[];
 }
 
 /** For `eject`, which copies `Service.files` and the files under `paths` keys so that they lie as they did. */

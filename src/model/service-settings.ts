@@ -45,6 +45,8 @@ export interface ServiceSettings {
   options: Readonly<Record<string, Json>>;
   /** Files or URLs. Empty when the service describes itself. */
   specs: readonly string[];
+  /** The URL that the one file in `specs` is a copy of. */
+  specSource?: string | undefined;
   /** Definitions that a program gave as objects, as JSON, under the names that stand for them in `specs`. */
   documents?: ReadonlyMap<string, Buffer> | undefined;
   /** Folders and origins that references may reach, beyond the definition's own. */

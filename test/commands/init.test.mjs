@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { startGrpcServer } from '../support/grpc-server.mjs';
+import { startUpstream } from '../support/upstream.mjs';
 import { json, object, orders, parameter, project, string } from './orders.mjs';
 
 const PROTO =
@@ -165,4 +166,80 @@ test('one file in the way stops every file, unless forced', async () => {
   expect(here.read('mappings/orders.yaml')).toBe('mine');
   expect((await here.run('init --spec orders.json --force')).code).toBe(0);
   expect(existsSync(join(here.cwd, 'rpc2mcp.yaml'))).toBe(true);
+});
+
+/** Serves `state.spec` to a caller with a token, and no operations to any other. */
+async function definitionServer(state) {
+  const { url, requests } = await startUpstream(({ headers }) => ({
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ ...state.spec, servers: [{ url: '/v1' }], ...(!headers['x-token'] && { paths: {} }) }),
+  }));
+  return { url, requests, spec: `${url}/v1/api.json` };
+}
+
+test('a definition from a URL is saved, and changes only when it is renewed', async () => {
+  const state = { spec: orders() };
+  const { url, spec } = await definitionServer(state);
+  const here = empty();
+  const refused = await here.run(`init --spec ${spec}`);
+  expect([refused.code, refused.stderr, readdirSync(here.cwd)]).toEqual([
+    2,
+    expect.stringContaining('credentials'),
+    [],
+  ]);
+  const { stdout } = await here.run(`init --spec ${spec} --header X-Token:hunter22`);
+  expect(stdout).toContain('rpc2mcp init --renew');
+  expect(stdout.trim().split('\n').at(-1)).toContain('rpc2mcp learn');
+  expect(parse(here.read('rpc2mcp.yaml')).services.orders).toMatchObject({
+    spec: 'specs/orders.json',
+    specSource: spec,
+    target: url,
+  });
+  state.spec = legacy();
+  expect((await here.run('init --renew')).code).toBe(2);
+  expect(here.read('specs/orders.json')).not.toContain('/exports');
+  expect((await here.run('init --renew', { ORDERS_X_TOKEN: 'hunter22' })).stdout).toContain('Renewed');
+  expect(here.read('specs/orders.json')).toContain('/exports');
+});
+
+test('a live URL stays live, and check names its unset variable without sending it', async () => {
+  const { spec, requests } = await definitionServer({ spec: orders() });
+  const here = empty({
+    'rpc2mcp.yaml': `services:\n  orders:\n    spec: ${spec}\n    headers: { X-Token: "\${SHOP_TOKEN}" }\n`,
+  });
+  expect((await here.run('check')).stdout).toContain('rpc2mcp.yaml:4: note unset-variable: SHOP_TOKEN is not set');
+  expect(requests.map(({ headers }) => headers['x-token'])).toEqual([undefined]);
+  await here.run(`init --spec ${spec} --header X-Token:hunter22 --force`);
+  expect(parse(here.read('rpc2mcp.yaml')).services.orders.spec).toBe(spec);
+});
+
+test('a large service gets its main tools spelled out, one style of names, and a short check', async () => {
+  const operation = (operationId, ...parameters) => ({
+    operationId,
+    parameters: [parameter('query', 'pretty'), parameter('query', 'ownerName'), ...parameters].slice(
+      0,
+      operationId.endsWith('2') ? 1 : 9,
+    ),
+    responses: { 200: { description: 'OK' } },
+  });
+  const id = parameter('path', 'farmId');
+  const paths = Object.fromEntries(
+    Array.from({ length: 40 }, (_, at) => [
+      `/auth/self/n${at}`,
+      { post: { ...operation(`lookUp${at}Self2`), tags: [`t${at}`] } },
+    ]),
+  );
+  paths['/farms'] = { get: operation('listFarms'), post: operation('createFarm') };
+  paths['/farms/{farmId}'] = { get: operation('getFarm', id), delete: operation('deleteFarm', id) };
+  const here = empty({ 'shop.json': { ...orders(), paths } });
+  await here.run('init --spec shop.json');
+  const text = here.read('mappings/shop.yaml');
+  expect(Object.keys(parse(text).tools)).toEqual(
+    expect.arrayContaining(['list_farms', 'create_farm', 'get_farm', 'delete_farm']),
+  );
+  expect(parse(text).tools.get_farm.args).toEqual({ farmId: 'path.farmId', ownerName: 'query.ownerName' });
+  expect(text).toContain('#   hide: [query.pretty]');
+  const { stdout } = await here.run('check');
+  expect(stdout).toContain('warning missing-description, 44 times');
+  expect(stdout.split('\n').length).toBeLessThan(20);
 });

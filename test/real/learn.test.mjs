@@ -1,5 +1,5 @@
 // From nothing to good tools by `init` and `learn`, with no edit but credentials and read-only marks.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
@@ -7,6 +7,7 @@ import { folderWith, runCli } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { startGitea } from './gitea-server.mjs';
 import { poster, startNomad, startVault } from './hashicorp-servers.mjs';
+import { freePort, startProgram } from './programs.mjs';
 
 /** Stands before a server, and records every request to it. */
 function recorderOf(url) {
@@ -123,4 +124,58 @@ test('Gitea pages by number, and its searches lose their envelope', async () => 
   const issue = /^GET \/repos\/{owner}\/{repo}\/issues\/{index}$/;
   expect(await call(issue, ['ada', 'notes', 7])).toMatchObject({ title: 'Issue 7' });
   expect((await call(issue, ['ada', 'notes', 99])).error).toContain('404');
+});
+
+test('aria2 gets a tool for each JSON-RPC method, without the envelope', async () => {
+  const [port, secret, folder] = [await freePort(), 'a-secret-of-aria2', folderWith()];
+  const url = `http://127.0.0.1:${port}`;
+  const message = (method, ...params) => ({
+    jsonrpc: '2.0',
+    id: '1',
+    method: `aria2.${method}`,
+    params: [`token:${secret}`, ...params],
+  });
+  const post = (...call) => poster(url)('/jsonrpc', message(...call));
+  const flags = `--no-conf --enable-rpc --rpc-listen-all=false --disable-ipv6 --enable-dht=false --rpc-listen-port=${port}`;
+  const isReady = () => post('getVersion').then(() => true);
+  const { stop } = await startProgram('aria2c', [...flags.split(' '), `--rpc-secret=${secret}`], {
+    cwd: folder,
+    isReady,
+  });
+  onTestFinished(() => stop());
+  // Paused downloads fetch nothing.
+  const gids = ['a', 'b', 'c'].map((letter) => letter.repeat(16));
+  for (const gid of gids) await post('addUri', [`${url}/${gid}`], { pause: 'true', gid });
+  const recorder = await recorderOf(url);
+  const samples = [
+    ['getVersion'],
+    ['tellWaiting', 0, 2],
+    ['tellStatus', '2089b05ecca3d829'],
+    ['remove', '2089b05ecca3d829'],
+  ];
+  const call = await learned({
+    recorder,
+    files: {
+      'calls.txt': samples
+        .map((sample) => `curl ${recorder.url}/jsonrpc -d '${JSON.stringify(message(...sample))}'\n`)
+        .join(''),
+    },
+    init: ['--curl', 'calls.txt', '--name', 'api'],
+    secret,
+    isRead: ({ text }) => /^aria2\.(?:get|tell)/.test(JSON.parse(text).method),
+    beforeLearning: (cwd) => {
+      const file = join(cwd, 'mappings/api.yaml');
+      const text = readFileSync(file, 'utf8');
+      expect(text).not.toContain(secret);
+      // The starter proposes the read-only marks, as comments.
+      writeFileSync(
+        file,
+        text.replace(/^# groups:\n(?:#.*\n)+/m, (block) => block.replace(/^# /gm, '')),
+      );
+    },
+  });
+  expect(recorder.requests.length).toBeGreaterThan(0);
+  expect((await call(/tellWaiting/, [], { arg1: 1, arg2: 2 })).map(({ gid }) => gid)).toEqual(gids.slice(1));
+  expect(await call(/tellStatus/, [], { arg1: gids[0] })).toMatchObject({ gid: gids[0], status: 'paused' });
+  expect((await call(/tellStatus/, [], { arg1: 'f'.repeat(16) })).error).toContain('is not found');
 });

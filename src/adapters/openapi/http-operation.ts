@@ -17,6 +17,7 @@ import { renamedMembers } from './describe/xml-members.js';
 import type { Definition } from './document/definition.js';
 import { asFlag, asNode, asText, asTexts, type Node } from './document/node.js';
 import { SchemaView } from './document/schema-view.js';
+import { type RpcMethod, rpcMethodOf } from './json-rpc/envelope.js';
 
 /** What all operations of one document share. */
 export interface Api {
@@ -58,6 +59,10 @@ export class HttpOperation implements Operation {
     this.description = asText(operation.description ?? pathItem.description);
     this.tags = asTexts(operation.tags);
     this.deprecated = asFlag(operation.deprecated);
+  }
+
+  get rpc(): RpcMethod | undefined {
+    return rpcMethodOf(this.source.operation);
   }
 
   get route(): HttpRoute {
@@ -154,7 +159,8 @@ export class HttpOperation implements Operation {
   }
 
   wireFormat(contentType?: string): Record<string, string> {
-    return wireFormatOf(this.source, this.layout(contentType));
+    const { rpc } = this;
+    return { ...wireFormatOf(this.source, this.layout(contentType)), ...(rpc && { call: JSON.stringify(rpc) }) };
   }
 }
 

@@ -75,8 +75,11 @@ function serviceOf(
       replay: async (operation, written, token) =>
         (await import('./reply/replay.js')).replay(own(operation), written, token),
       learning: async () =>
-        (await import('./learning.js')).learningHints(apis, api.definition.url, own, (other) =>
-          serviceOf(documents, { target, basePath: parseBasePath(other, name) }, settings, context),
+        (await import('./learning.js')).learningHints(
+          apis,
+          api.definition.url ?? URL.parse(settings.specSource ?? '') ?? undefined,
+          own,
+          (other) => serviceOf(documents, { target, basePath: parseBasePath(other, name) }, settings, context),
         ),
       findings: async (use) => (await import('./findings.js')).findingsOf(operations, settings, use),
       starter: async () =>

@@ -11,6 +11,7 @@ import { noTarget } from '../../wire/service-base.js';
 import { cancellation } from './cancel-job.js';
 import { acceptFor, streamRequests, successContent } from './describe/responses.js';
 import type { HttpOperation } from './http-operation.js';
+import { unwrapReply, wrapCall } from './json-rpc/envelope.js';
 import { addContinuations, type Continuation, endsAtMonitor, mayContinue, parseToken } from './reply/continuations.js';
 import { readReply } from './reply/read-reply.js';
 import { RequestEncoder } from './request/request-encoder.js';
@@ -52,12 +53,12 @@ export class OpenApiService extends HttpService<HttpOperation> {
   protected write(operation: HttpOperation, request: Request, options: SendOptions): HttpRequest {
     const { origin, accept, encoders } = this.#prepare(operation);
     const { contentType } = options;
-    const { source, api } = operation;
+    const { source, api, rpc } = operation;
     const encoder =
       encoders.get(contentType) ??
       new RequestEncoder(source.method, operation.layout(contentType), accept, api.definition.resolveRef);
     encoders.set(contentType, encoder);
-    return encoder.encode(origin, request, options);
+    return encoder.encode(origin, rpc ? { ...request, body: wrapCall(rpc, request.body) } : request, options);
   }
 
   protected async read(
@@ -74,6 +75,7 @@ export class OpenApiService extends HttpService<HttpOperation> {
       xmlSchema: (status) => (followed && followed.kind !== 'page' ? undefined : operation.xmlReplySchema(status)),
       redacted: options.redacted,
     });
+    if (operation.rpc) return unwrapReply(reply);
     // Reading a job or a page again is always safe, so any fault of the server's is worth another try.
     if (followed && response.status >= 500) reply.transient = true;
     // A job's Location ends as its request would have, so a complaint about that request is the job's own.

@@ -1,9 +1,12 @@
 import { AWS_HEADERS } from '../../auth/entries.js';
 import type { AuthHint, StarterHints } from '../../model/advice.js';
+import type { Operation } from '../../model/operation.js';
 import { isUrl } from '../../model/service-settings.js';
+import { effectOf, wordsOf } from '../../model/verbs.js';
 import type { Definition } from './document/definition.js';
 import { asList, asNode, asText, type Node } from './document/node.js';
 import type { HttpOperation } from './http-operation.js';
+import { JSON_RPC } from './json-rpc/envelope.js';
 
 const BEARER: AuthHint = { kind: 'bearer', value: { variable: 'token' } };
 export const BASIC: AuthHint = {
@@ -103,5 +106,12 @@ export function starterHints(definition: Definition, operations: readonly HttpOp
   const [auth, ...moreAuth] = needed.map(({ key, auth }) =>
     key && hasManyKeys ? apiKeyHint(key.place, key.name, key.name.replace(/^x-/i, '')) : auth,
   );
-  return { auth, moreAuth, hasAddress: true };
+  const server = operations[0]?.api.servers.of();
+  const address = server?.origin && server.origin + server.basePath;
+  // Every JSON-RPC call is a POST, so only its name hints at what it does.
+  const seemsReadOnly = (operation: Operation): boolean => {
+    const name = operation.extension?.(JSON_RPC) ? (operation.alias ?? '') : '';
+    return (effectOf(name) ?? (wordsOf(name).includes('tell') && 'reads')) === 'reads';
+  };
+  return { auth, moreAuth, hasAddress: true, address, seemsReadOnly };
 }

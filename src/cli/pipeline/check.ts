@@ -3,6 +3,7 @@ import type { Project } from '../../app/project.js';
 import { CHECK_OUTPUTS, countOf } from '../../commands/check/check-output.js';
 import { RULES } from '../../commands/check/finding.js';
 import { checkProject, type Finding, lenientLoading } from '../../commands/check/index.js';
+import { unsetVariables } from '../../commands/check/unset-variables.js';
 import { SetupError } from '../../model/errors.js';
 import { suggest } from '../../model/suggest.js';
 import { print, showingProgress } from '../output.js';
@@ -47,7 +48,9 @@ export async function check(flags: CheckFlags): Promise<void> {
       remedy: suggest(unknown, rules),
     });
   await withFindings(flags, async ({ config }, found) => {
-    const findings = found.filter(({ rule }) => !ignore.includes(rule));
+    const findings = [...found, ...(await unsetVariables(config, process.env))].filter(
+      ({ rule }) => !ignore.includes(rule),
+    );
     print(CHECK_OUTPUTS[format](findings, { home: config.file, all }));
     process.exitCode = countOf(findings, 'error') > 0 || (strict && countOf(findings, 'warning') > 0) ? 1 : 0;
   });

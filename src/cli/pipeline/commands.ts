@@ -37,13 +37,14 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
   const init = withFormats(program.command('init').description('write a config and a starter mapping'), 'text', 'json')
     .option('--spec <file|url>', 'a definition; repeat for more services, or more files of one', repeated)
     .option('--target <url>', 'where calls go, once for each protocol; enough alone if it describes itself', repeated);
-  for (const { drafts } of BUILT_IN_ADAPTERS) if (drafts) init.option(drafts.flag, drafts.about);
+  for (const { flag, about } of BUILT_IN_ADAPTERS.flatMap(({ drafts = [] }) => drafts)) init.option(flag, about);
   withDefinitionFlags(init)
     .option('--header <name: value>', 'sent with every call; a secret becomes a ${NAME}; repeatable', repeated)
     .option('--name <name>', "of the service; repeatable (default: from the definition's file or title)", repeated)
     .option('--out <dir>', 'the folder to write in', '.')
     .option('-c, --config <file>', 'the config file to write, from that folder', DEFAULT_CONFIG_FILE)
     .option('--force', 'replace files that exist')
+    .option('--renew', 'only fetch the saved copies of definitions again')
     .addHelpText(
       'after',
       examples('init --spec orders.yaml --spec billing.json', `init --target ${SELF_DESCRIBING_TARGET}`),
@@ -67,7 +68,7 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
   )
     .option('--strict', 'exit 1 for warnings too')
     .option('--ignore <rule>', 'leave out this rule; repeatable', repeated)
-    .option('--all', 'as text, show every finding of a rule, not only the first ten')
+    .option('--all', 'as text, list every finding, not a summary by rule')
     .option('--max-tool-tokens <count>', 'budget of one tool (default: 1200)', wholeCount)
     .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", wholeCount)
     .addHelpText('after', examples('check --strict --ignore folded-argument', 'check --format sarif > rpc2mcp.sarif'))

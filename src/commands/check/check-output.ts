@@ -1,11 +1,13 @@
 import { clip } from '../../schema/prose.js';
 import { groupBy } from '../survey.js';
-import { counted, oneLine } from '../wording.js';
+import { counted, oneLine, someOf } from '../wording.js';
 import { type Finding, LEVELS, type Level } from './finding.js';
 import { toSarif } from './sarif.js';
 
-/** A large definition breaks one rule hundreds of times, which would bury the others. Errors are never left out. */
-const MAX_SHOWN_OF_RULE = 10;
+/** With more warnings and notes than this, each rule is summed up. Errors are never left out. */
+const MAX_LISTED = 15;
+const MAX_SHOWN_IN_SUMMARY = 2;
+const MAX_NAMED_TOOLS = 3;
 const MAX_REASON_CHARS = 600;
 
 export interface OutputOptions {
@@ -18,17 +20,28 @@ export function countOf(findings: readonly Finding[], level: Level): number {
   return findings.filter((each) => each.level === level).length;
 }
 
+function listed(same: readonly Finding[], all: boolean): string[] {
+  return same.flatMap(({ place, level, rule, tool, reason, remedy }, index) => [
+    oneLine(`${place}: ${level} ${rule}: ${tool ? `${tool}: ` : ''}${all ? reason : clip(reason, MAX_REASON_CHARS)}`),
+    ...(remedy === same[index + 1]?.remedy ? [] : [`  ${oneLine(remedy)}`]),
+  ]);
+}
+
+function summedUp(same: readonly [Finding, ...Finding[]]): string[] {
+  const [{ level, rule, about, reason, remedy }] = same;
+  const tools = [...new Set(same.flatMap(({ tool }) => tool ?? []))];
+  const examples = tools.length > 0 ? `In ${someOf(tools, MAX_NAMED_TOOLS)}` : `The first: ${clip(reason, 120)}`;
+  return [`${level} ${rule}, ${same.length} times: ${about}`, `  ${oneLine(`${examples}. ${remedy}`)}`];
+}
+
 function toText(findings: readonly Finding[], { all }: OutputOptions): string {
-  const blocks = [...groupBy(findings, ({ rule }) => rule).values()].map((same) => {
-    const [{ rule, level }] = same;
-    const shown = all || level === 'error' ? same : same.slice(0, MAX_SHOWN_OF_RULE);
-    const lines = shown.flatMap(({ place, tool, reason, remedy }, index) => [
-      oneLine(`${place}: ${level} ${rule}: ${tool ? `${tool}: ` : ''}${all ? reason : clip(reason, MAX_REASON_CHARS)}`),
-      ...(remedy === shown[index + 1]?.remedy ? [] : [`  ${oneLine(remedy)}`]),
-    ]);
-    const more = same.length - shown.length;
-    return [...lines, ...(more > 0 ? [`  --all shows ${more} more of ${rule}.`] : [])].join('\n');
-  });
+  const isLong = !all && findings.length - countOf(findings, 'error') > MAX_LISTED;
+  // Each unset variable is named, since nothing works without it.
+  const isSummedUp = (same: readonly [Finding, ...Finding[]]): boolean =>
+    isLong && same.length > MAX_SHOWN_IN_SUMMARY && same[0].level !== 'error' && same[0].rule !== 'unset-variable';
+  const rules = [...groupBy(findings, ({ rule }) => rule).values()];
+  const blocks = rules.map((same) => (isSummedUp(same) ? summedUp(same) : listed(same, all)).join('\n'));
+  if (rules.some(isSummedUp)) blocks.push('--all lists every finding.');
   const counts = LEVELS.map((level) => counted(countOf(findings, level), level));
   return [...blocks, `${counts.join(', ')}.`].join('\n\n');
 }

@@ -29,6 +29,7 @@ export const RULES = {
   'secret-argument': { level: 'warning', about: 'A secret has to pass through the model.' },
   'unconfirmed-destructive': { level: 'warning', about: 'A destructive tool runs without asking a person.' },
   'confirmation-in-code': { level: 'warning', about: 'A tool asks a person first, so code cannot call it.' },
+  'unset-variable': { level: 'note', about: 'An environment variable that calls need is not set.' },
   'undescribed-argument': { level: 'note', about: 'A required argument has no description.' },
   'skipped-default': { level: 'note', about: 'A default does not fit some operations.' },
   'search-mode': { level: 'note', about: 'Tools are offered through search, not listed.' },

@@ -15,7 +15,7 @@ export type InitContext = LoadContext & { secrets: Secrets };
 
 const MAX_NAME = 20;
 /** Words that every definition's file or title may have, and that tell none from another. */
-const FILLER = /^(spec|api|apis|rest|rpc|docs|service|services|index|the|www|json|ya?ml|v?\d\w*)$/;
+const FILLER = /^(spec|api|apis|rest|rpc|docs|service|services|index|the|www|json|ya?ml|collection|v?\d\w*)$/;
 /** The names of the formats are such words too. */
 const FORMAT_WORDS = BUILT_IN_ADAPTERS.flatMap(({ name, reads = '' }) => [
   name,
@@ -99,7 +99,7 @@ export async function planServices(sources: Sources, context: InitContext): Prom
     if (adapter && !groups.some((group) => group.adapter === adapter))
       groups.push({ adapter, specs: [], alreadyRead: new Map() });
   for (const draft of sources.drafts) {
-    const location = draft.title + draft.suffix;
+    const location = snakeCase(draft.title) + draft.suffix;
     const alreadyRead = new Map([[location, { bytes: Buffer.from(draft.text), location }]]);
     groups.push({ adapter: undefined, specs: [location], alreadyRead, draft });
   }
@@ -111,13 +111,12 @@ export async function planServices(sources: Sources, context: InitContext): Prom
   for (const { adapter, specs, alreadyRead, draft } of groups) {
     // Alone, a service of any protocol may be addressed by a shared scheme.
     const takesShared = !adapter?.schemes || groups.length === 1;
-    const target = (adapter && targets.get(adapter)) ?? (takesShared ? shared : undefined) ?? draft?.target;
+    const target = (adapter && targets.get(adapter)) ?? (takesShared ? shared : undefined);
     const isForOthers = (key: string): boolean =>
       !adapter?.keys?.[key] && groups.some((other) => other.adapter?.keys?.[key]);
     const keys = Object.fromEntries(Object.entries(sources.keys).filter(([key]) => !isForOthers(key)));
     const settings = await settingsOf({ ...keys, spec: specs, target }, context);
-    const headers = { ...draft?.headers, ...sources.headers };
-    planned.push({ settings: { ...settings, specs, headers }, alreadyRead, draft });
+    planned.push({ settings: { ...settings, specs, headers: sources.headers }, alreadyRead, draft });
   }
   return planned;
 }

@@ -21,7 +21,7 @@ function tailsOf({ paths: [path] }: Binding, atRoot: boolean): string[] {
 /** Only these are renamed. The others have notes in their automatic description, which a rename would lose. */
 const isPlain = ({ form, notes }: Binding): boolean => (form === 'value' || form === 'json') && notes.length === 0;
 
-function rulesFor({ bindings }: Scope, atRoot: boolean): ArgumentRule[] {
+function rulesFor({ bindings }: Scope, atRoot: boolean, shortens: boolean): ArgumentRule[] {
   const claims = new Map<string, number>();
   for (const binding of bindings)
     for (const name of new Set([binding.name, ...tailsOf(binding, atRoot)]))
@@ -29,8 +29,8 @@ function rulesFor({ bindings }: Scope, atRoot: boolean): ArgumentRule[] {
   return bindings
     .filter((binding) => isPlain(binding) && (!binding.inner || binding.inner.listDepth === 1))
     .map((binding) => {
-      const name = tailsOf(binding, atRoot).find((tail) => claims.get(tail) === 1) ?? binding.name;
-      const args = binding.inner ? rulesFor(binding.inner.scope, false) : [];
+      const name = (shortens ? tailsOf(binding, atRoot) : []).find((tail) => claims.get(tail) === 1) ?? binding.name;
+      const args = binding.inner ? rulesFor(binding.inner.scope, false, shortens) : [];
       return { place: '', name, paths: binding.paths, keywords: {}, args: args.length > 0 ? args : undefined };
     });
 }
@@ -56,19 +56,28 @@ function toLines(rules: readonly ArgumentRule[]): string[] {
   );
 }
 
-/** The `args` of a starter tool. They rename arguments, and change nothing else about the automatic tool. */
-export function shortArguments(tool: ConvertedTool, leftOut: readonly FieldPath[]): string[] {
+/** The `args` of a starter tool. With `shortens` they rename arguments. They change nothing else about the automatic tool. */
+export function starterArguments(
+  tool: ConvertedTool,
+  leftOut: readonly FieldPath[],
+  shortens: boolean,
+): { lines: string[]; isAllSnakeCase: boolean } {
   const { scope } = tool.flattened;
   // A later rule may turn such a field off, and an entry that names it would then stop the load.
   const unnamed = [...leftOut, ...(tool.operation.bounded?.fields ?? [])];
-  const all = rulesFor(scope, true).filter(
+  const all = rulesFor(scope, true, shortens).filter(
     ({ paths: [path = []] }) => !unnamed.some((other) => startsWith(path, other)),
   );
+  const withArgs = (args: readonly ArgumentRule[]): ConvertedTool =>
+    new ConvertedTool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
   const keepsReach = (args: readonly ArgumentRule[]): boolean => {
-    const mapped = new ConvertedTool(tool.name, tool.operation, tool.source, { ...NO_RULES, args });
+    const mapped = withArgs(args);
     return !faultOf(mapped) && reachOf(mapped.flattened.scope) === reachOf(scope);
   };
   const kept = keepsReach(all) ? all : [];
   if (kept !== all) for (const rule of all) if (keepsReach([...kept, rule])) kept.push(rule);
-  return kept.length > 0 ? ['args:', ...indented(toLines(kept))] : [];
+  return {
+    lines: kept.length > 0 ? ['args:', ...indented(toLines(kept))] : [],
+    isAllSnakeCase: withArgs(kept).flattened.scope.bindings.every(({ name }) => name === name.toLowerCase()),
+  };
 }

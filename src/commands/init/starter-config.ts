@@ -22,6 +22,8 @@ export interface StarterService {
   knownAuth: AuthHint | undefined;
   /** Headers that the definition takes a secret in. */
   secretHeaders: readonly string[];
+  /** The mapping sends a credential in a field. */
+  hasFixedSecret: boolean;
 }
 
 /** A URL whose password and secret query values come from the environment. */
@@ -72,16 +74,17 @@ function declaredLines(keys: KeyFormats, { name, options }: ServiceSettings, fol
 }
 
 function serviceLines(
-  { settings, adapter, hints, prefix, mappingFile, knownAuth, secretHeaders }: StarterService,
+  { settings, adapter, hints, prefix, mappingFile, knownAuth, secretHeaders, hasFixedSecret }: StarterService,
   folder: string,
 ): string[] {
-  const { name, specs, target, protocol, proxy } = settings;
+  const { name, specs, specSource, target, protocol, proxy } = settings;
   const given = Object.entries(settings.headers);
   const headers = [
     ...given.map(([header, value]) => `${quoted(header)}: ${headerValue(header, value, name)}`),
     ...secretHeaders.map((header) => `${quoted(header)}: ${variable(name, header)}`),
   ];
-  const isAuthenticated = secretHeaders.length > 0 || given.some(([header]) => looksLikeCredential(header));
+  const isAuthenticated =
+    hasFixedSecret || secretHeaders.length > 0 || given.some(([header]) => looksLikeCredential(header));
   const auth = knownAuth ?? hints.auth;
   const all = [auth ?? { kind: 'bearer', value: { variable: 'token' } }, ...((!knownAuth && hints.moreAuth) || [])];
   const items = all.flatMap((hint) => [
@@ -100,6 +103,12 @@ function serviceLines(
       specs.length > 0
         ? `spec: ${locations(specs, folder, name)}`
         : remark('Without a spec, the server describes itself.'),
+      ...(specSource === undefined
+        ? []
+        : [
+            remark('That file is a copy. To fetch it again: rpc2mcp init --renew'),
+            `specSource: ${withoutSecrets(specSource, name)}`,
+          ]),
       ...declaredLines(adapter?.keys ?? {}, settings, folder),
       ...(target === undefined ? noTarget : [`target: ${withoutSecrets(target, name)}`]),
       ...(proxy === undefined ? [] : [`proxy: ${proxy && withoutSecrets(proxy, name)}`]),

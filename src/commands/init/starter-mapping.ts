@@ -1,59 +1,91 @@
-import type { StarterHints } from '../../model/advice.js';
+import type { DraftDefinition, StarterHints } from '../../model/advice.js';
+import { type FieldPath, pathToString } from '../../model/field-path.js';
 import { clip, firstSentence, plainProse } from '../../schema/prose.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { withPrefix } from '../../tools/tool-names.js';
 import { groupBy } from '../survey.js';
 import { counted } from '../wording.js';
-import { shortArguments } from './short-arguments.js';
-import { defaultSuggestions, groupSuggestions, selectorFor, toolSuggestions } from './suggestions.js';
-import { indented, list, quoted, remark, scalar, suggestion } from './yaml-text.js';
+import { mainToolsFirst } from './main-tools.js';
+import { starterArguments } from './short-arguments.js';
+import { defaultSuggestions, groupSuggestions, seldomNeeded, selectorFor, toolSuggestions } from './suggestions.js';
+import { draftText, indented, list, quoted, remark, scalar, suggestion } from './yaml-text.js';
 
 /** More than this is no longer a file that a person reads through. */
-const MAX_TOOLS = 30;
+export const MAX_TOOLS = 30;
 const MAX_LINES = 600;
 const MAX_TAGS = 4;
 
-/** Takes from each tag in turn, the simplest routes first, so that a short sample covers every tag. */
-function mostTellingFirst(tools: readonly ConvertedTool[]): ConvertedTool[] {
-  const depthOf = ({ operation }: ConvertedTool): number =>
-    operation.id.split('/').length + (operation.deprecated ? 100 : 0);
-  const groups = [...groupBy(tools, ({ tags }) => tags[0] ?? '').values()].sort((a, b) => b.length - a.length);
-  return groups
-    .flatMap((group) => group.sort((a, b) => depthOf(a) - depthOf(b)).map((tool, turn) => ({ tool, turn })))
-    .sort((a, b) => a.turn - b.turn)
-    .map(({ tool }) => tool);
+export interface MappingPlan {
+  service: string;
+  title: string;
+  /** The service's automatic, working ones. */
+  tools: readonly ConvertedTool[];
+  hints: StarterHints;
+  fixed: DraftDefinition['fixed'];
 }
 
-function entryOf(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[] | undefined {
+interface Entry {
+  lines: string[];
+  isAllSnakeCase: boolean;
+}
+
+/** `shared` are the fields that `defaults` takes over, or is proposed to. */
+function entryOf(
+  tool: ConvertedTool,
+  { tools, fixed }: MappingPlan,
+  shared: readonly FieldPath[],
+  shortens: boolean,
+): Entry | undefined {
   const { operation, source } = tool;
   const selector = selectorFor(operation, source.service.operations);
   if (selector === undefined) return undefined;
   const about = clip(firstSentence(plainProse(operation.summary || operation.description || '')), 90);
-  const suggested = toolSuggestions(tool, tools);
+  const suggested = toolSuggestions(
+    tool,
+    tools,
+    fixed.map(({ path }) => path),
+  );
+  const args = starterArguments(tool, [...suggested.paths, ...shared], shortens);
   const keys = [
     `operation: ${scalar(selector)}`,
     ...(about ? [] : suggestion('Nothing says what it does:', ['description: ""'])),
-    ...shortArguments(tool, suggested.paths),
+    ...args.lines,
     ...suggested.lines,
   ];
   const name = tool.name.slice(withPrefix(source.prefix, '').length);
-  return [remark(clip(operation.id, 120) + (about && `: ${about}`)), `${quoted(name)}:`, ...indented(keys)];
+  const lines = [remark(clip(operation.id, 120) + (about && `: ${about}`)), `${quoted(name)}:`, ...indented(keys)];
+  return { lines, isAllSnakeCase: args.isAllSnakeCase };
 }
 
-/** A mapping that only renames arguments until it is edited. `tools` are a service's automatic, working ones. */
+/** The keys of `defaults`: the credentials that it fixes, and the others as comments. */
+function defaultLines({ service, tools, fixed }: MappingPlan, hidden: readonly FieldPath[]): string[] {
+  const { why, lines } = defaultSuggestions(tools, hidden);
+  if (fixed.length === 0) return lines.length > 0 ? suggestion(why, ['defaults:', ...indented(lines)]) : [];
+  const secrets = fixed.map(
+    ({ path, value }) => `${quoted(pathToString(path))}: { secret: ${quoted(draftText(value, service))} }`,
+  );
+  return [
+    'defaults:',
+    ...indented(['fixed:', ...indented(secrets), ...(lines.length > 0 ? suggestion(why, lines) : [])]),
+  ];
+}
+
+/** A mapping that changes at most the names of arguments until it is edited. */
 export function starterMapping(
-  title: string,
-  tools: readonly ConvertedTool[],
-  hints: StarterHints,
+  plan: MappingPlan,
+  shortensNames: boolean,
   schemaPath: string,
-): { text: string; spelledOut: number } {
-  const entries = new Map<ConvertedTool, string[]>();
+): { text: string; spelledOut: number; isAllSnakeCase: boolean } {
+  const { title, tools, hints } = plan;
+  const fixed = plan.fixed.map(({ path }) => path);
+  const hidden = seldomNeeded(tools, fixed);
+  const entries = new Map<ConvertedTool, Entry>();
   let lineCount = 0;
-  for (const tool of mostTellingFirst(tools)) {
+  for (const tool of mainToolsFirst(tools)) {
     if (entries.size === MAX_TOOLS || lineCount > MAX_LINES) break;
-    const entry = entryOf(tool, tools);
+    const entry = entryOf(tool, plan, [...fixed, ...hidden], shortensNames);
     if (entry) entries.set(tool, entry);
-    lineCount += entry?.length ?? 0;
+    lineCount += entry?.lines.length ?? 0;
   }
   const others = tools.length - entries.size;
   const tags = [
@@ -67,7 +99,7 @@ export function starterMapping(
     others > 0
       ? `${counted(others, 'other operation')} ${others === 1 ? 'keeps its automatic tool' : 'keep their automatic tools'}. To offer only the tools below:`
       : 'An operation that you delete below keeps its automatic tool. To offer only the tools below:';
-  const shared = [defaultSuggestions(tools), groupSuggestions(tools, hints)];
+  const shared = [defaultLines(plan, hidden), groupSuggestions(tools, hints)];
   const lines = [
     `# yaml-language-server: $schema=${schemaPath}`,
     remark(`Tools of ${clip(title, 80)}. Rename what reads badly, and run \`rpc2mcp check\`.`),
@@ -80,7 +112,8 @@ export function starterMapping(
     ...shared.flatMap((block) => (block.length > 0 ? ['', ...block] : [])),
     '',
     'tools:',
-    ...indented(tools.flatMap((tool) => (entries.has(tool) ? [...(entries.get(tool) ?? []), ''] : []))),
+    ...indented(tools.flatMap((tool) => (entries.has(tool) ? [...(entries.get(tool)?.lines ?? []), ''] : []))),
   ];
-  return { text: `${lines.join('\n').trimEnd()}\n`, spelledOut: entries.size };
+  const isAllSnakeCase = others === 0 && [...entries.values()].every((entry) => entry.isAllSnakeCase);
+  return { text: `${lines.join('\n').trimEnd()}\n`, spelledOut: entries.size, isAllSnakeCase };
 }

@@ -1,6 +1,6 @@
 import { selects } from '../../mapping/selector.js';
 import type { StarterHints } from '../../model/advice.js';
-import { type FieldPath, pathToString } from '../../model/field-path.js';
+import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import type { Operation } from '../../model/operation.js';
 import { allBindings } from '../../schema/binding.js';
 import { ANY } from '../../schema/shape.js';
@@ -22,6 +22,8 @@ const OFFSET = /^(offset|skip|start_index|start_at)$/;
 const JOB_ID = /^(job|task|operation|export|batch)_id$/;
 const DONE = /^(done|succe(ss|eded|ssful)|completed?|finished)$/i;
 const FAILED = /^(fail(ed|ure)?|error(ed)?|cancell?ed)$/i;
+const OFTEN_NEEDED = /^(q|query|search|filter|sort|limit|size|count|(per_|max_)?(page|results)(_size)?|id|name)$/;
+const MIN_SHARING = 3;
 const MAX_REDACTED = 12;
 
 const named = (fields: readonly FoundField[], pattern: RegExp): FoundField | undefined =>
@@ -77,8 +79,30 @@ function commonEnvelope(tools: readonly ConvertedTool[]): { envelope?: Envelope 
   return common.length * 2 >= answering.length ? { envelope, count: common.length } : { count: 0 };
 }
 
-/** The envelope that most replies share, and the reply fields that look private. */
-export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
+/** Optional parameters that most operations share, such as `pretty`. Those that page or search are needed often. */
+export function seldomNeeded(tools: readonly ConvertedTool[], fixed: readonly FieldPath[]): FieldPath[] {
+  const parameters = tools.flatMap(({ flattened, operation }) =>
+    operation.bounded
+      ? []
+      : flattened.scope.bindings.filter(
+          ({ paths: [path] }) => path.length === 2 && /^(query|header|cookie)$/.test(String(path[0])),
+        ),
+  );
+  return [...groupBy(parameters, ({ paths }) => pathToString(paths[0]))].flatMap(([key, uses]) => {
+    const [path] = uses[0].paths;
+    const word = snakeCase(String(path[1]));
+    const isShared = uses.length >= MIN_SHARING && uses.length * 2 > tools.length;
+    const isNeeded =
+      uses.some(({ required }) => required) || [CURSOR, PAGE, OFFSET, OFTEN_NEEDED].some((each) => each.test(word));
+    return isShared && !isNeeded && !fixed.some((other) => pathToString(other) === key) ? [path] : [];
+  });
+}
+
+/** Keys for `defaults`: the fields to hide, the envelope that most replies share, and reply fields that look private. */
+export function defaultSuggestions(
+  tools: readonly ConvertedTool[],
+  hidden: readonly FieldPath[],
+): { why: string; lines: string[] } {
   const { envelope, count } = commonEnvelope(tools);
   const keys = tools.flatMap((tool) =>
     replyFields(tool, 3, true).fields.flatMap(({ path, word, shape }) =>
@@ -90,13 +114,16 @@ export function defaultSuggestions(tools: readonly ConvertedTool[]): string[] {
     .map(([key]) => key);
   const redact = keys.length > 0 ? [`redact: ${list(frequentFirst.slice(0, MAX_REDACTED))}`] : [];
   const reasons = [
+    ...(hidden.length > 0 ? ['Most operations take these parameters, and few calls need them.'] : []),
     ...(envelope ? [`An envelope that may hold a failure is in ${counted(count, 'operation')}.`] : []),
     ...(redact.length > 0 ? ['Some reply fields look private.'] : []),
   ];
   const result = [...envelopeLines(envelope), ...redact];
-  return reasons.length > 0
-    ? suggestion(reasons.join(' '), ['defaults:', '  result:', ...indented(indented(result))])
-    : [];
+  const lines = [
+    ...(hidden.length > 0 ? [`hide: ${list(hidden.map((path) => pathToString(path)))}`] : []),
+    ...(result.length > 0 ? ['result:', ...indented(result)] : []),
+  ];
+  return { why: reasons.join(' '), lines };
 }
 
 function groupOf(why: string, key: string, tools: readonly ConvertedTool[]): string[] {
@@ -207,9 +234,14 @@ function waiting(tool: ConvertedTool, tools: readonly ConvertedTool[]): string[]
 }
 
 /** Comments under one tool, each a key that the definition hints at. */
-export function toolSuggestions(tool: ConvertedTool, tools: readonly ConvertedTool[]): Suggested {
+export function toolSuggestions(
+  tool: ConvertedTool,
+  tools: readonly ConvertedTool[],
+  fixedAlready: readonly FieldPath[],
+): Suggested {
   const secrets = [...allBindings(tool.flattened.scope)].filter(
-    ([name, binding]) => name === binding.name && takesSecret(binding),
+    ([name, binding]) =>
+      name === binding.name && takesSecret(binding) && !fixedAlready.some((path) => startsWith(binding.paths[0], path)),
   );
   const fixed = secrets.map(
     ([name, { paths }]) => `${quoted(pathToString(paths[0]))}: ${variable(tool.source.settings.name, snakeCase(name))}`,

@@ -1,4 +1,5 @@
 import { escapeVariables } from '../../mapping/placeholders.js';
+import type { DraftText } from '../../model/advice.js';
 import { oneLine } from '../wording.js';
 
 const PLAIN = /^[A-Za-z_][\w./-]*$/;
@@ -38,6 +39,17 @@ export function suggestion(why: string, lines: readonly string[]): string[] {
 
 export function variableName(...parts: string[]): string {
   return parts.join('_').replace(/\W+/g, '_').toUpperCase();
+}
+
+/** As a config has it, with `${NAME}` for a variable. */
+export function draftText(text: DraftText, service: string): string {
+  if (typeof text === 'string') return escapeVariables(text);
+  const { before = '', variable, fallback, isWholeName } = text;
+  const name =
+    isWholeName || variable.toLowerCase().startsWith(`${service}_`)
+      ? variableName(variable)
+      : variableName(service, variable);
+  return `${before}\${${name}${fallback === undefined ? '' : `:-${fallback}`}}`;
 }
 
 export function variable(...parts: string[]): string {

@@ -2,11 +2,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
-import { draftsFromCurl } from '../../../src/adapters/openapi/curl/index.ts';
+import { readCommands } from '../../../src/adapters/openapi/drafts/curl/commands.ts';
+import { draftsFromCurl } from '../../../src/adapters/openapi/drafts/curl/index.ts';
+import { readRequest } from '../../../src/adapters/openapi/drafts/curl/request.ts';
 import { folderWith, runCli, serveStdio, toolsOf } from '../../support/cli.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 
-const draftsOf = (text) => draftsFromCurl(join(folderWith({ 'calls.txt': text }), 'calls.txt'));
+const draftsOf = async (text) =>
+  (await draftsFromCurl(join(folderWith({ 'calls.txt': text }), 'calls.txt'))).definitions;
 const pathsOf = async (text) => parse((await draftsOf(text))[0].text).paths;
 const bodyOf = async (text) => Object.values(Object.values(await pathsOf(text))[0])[0].requestBody.content;
 
@@ -32,7 +35,7 @@ curl -XPOST ${url}/v1/orders -H "X-Version: 3" -b 'sid=cookie-secret' -H 'Conten
   await client.callTool({ name: read, arguments: { order_id: '7', expand: 'all' } });
   await client.callTool({ name: create, arguments: { customer: { name: 'Bo' }, lines: [{ sku: 'CUP', qty: 1 }] } });
   expect(requests[0].url).toBe('/v1/orders/7?expand=all&api_key=of-SHOP_API_KEY');
-  expect(requests[0].headers).toMatchObject({ authorization: 'Bearer of-API_AUTHORIZATION', 'x-version': '3' });
+  expect(requests[0].headers).toMatchObject({ authorization: 'Bearer of-SHOP_AUTHORIZATION', 'x-version': '3' });
   expect(JSON.parse(requests[1].text)).toEqual({ customer: { name: 'Bo' }, lines: [{ sku: 'CUP', qty: 1 }] });
 });
 
@@ -44,6 +47,11 @@ test.each([
   --data-raw '{"text":"it'\''s \"on\""}' ;`,
   ],
   ['bash', String.raw`curl 'https://shop.invalid/notes' --data-raw $'{"text":"it\'s \\"\u006fn\\""}' --compressed`],
+  [
+    'one-line cmd',
+    String.raw`curl "shop.invalid/notes" --data-binary "^{^\^"text^\^":^\^"it's ^\^\^\^"on^\^\^\^"^\^"^}"`,
+  ],
+  ['Firefox for Windows', String.raw`curl "shop.invalid/notes" --data-raw "{""text"":""it's \\""on\\""""}"`],
   [
     'cmd',
     String.raw`curl ^"https://shop.invalid/notes^" ^
@@ -58,16 +66,17 @@ test.each([
   --json "{\"text\":\"it's \\\"on\\\"\"}"`,
   ],
 ])('the %s form is read', async (_form, command) => {
+  expect(JSON.parse(readRequest(readCommands(command, 'calls.txt')[0]).body.text)).toEqual({ text: `it's "on"` });
   const { schema } = (await bodyOf(command))['application/json'];
-  expect(schema.properties).toEqual({ text: { type: 'string', example: `it's "on"` } });
+  expect(schema.properties).toEqual({ text: { type: 'string' } });
 });
 
 test('forms, files and uploads get their media types', async () => {
   const file = { type: 'string', format: 'binary' };
   const form = await bodyOf('curl shop.invalid/a -d n=1 --data-urlencode "q=a&b"');
   expect(form['application/x-www-form-urlencoded'].schema.properties).toEqual({
-    n: { type: 'integer', example: 1 },
-    q: { type: 'string', example: 'a&b' },
+    n: { type: 'number', example: 1 },
+    q: { type: 'string' },
   });
   const parts = await bodyOf('curl shop.invalid/a -F scan=@a.pdf -F label=May');
   expect(parts['multipart/form-data'].schema.properties.scan).toEqual(file);
@@ -83,9 +92,49 @@ curl 'shop.invalid/2/categories/{id}/items/$ITEM?tag=a&tag=b'`);
   expect(parameters.map(({ name, schema }) => `${name} ${schema.type}`)).toEqual([
     'category_id string',
     'sku string',
-    'size integer',
+    'size number',
     'tag array',
   ]);
+});
+
+test('one sample narrows no type, and a person is no example', async () => {
+  const sample =
+    '{"value": 1, "big": 1790000000000000123, "note": null, "mixed": [1, "a", 2], "who": "ada@shop.invalid", "user": {"first": "Ada"}}';
+  const { schema } = (
+    await bodyOf(`curl shop.invalid/a -d '${sample}' -H 'Content-Type: application/x-www-form-urlencoded'`)
+  )['application/json'];
+  expect(schema.properties).toEqual({
+    value: { type: 'number', example: 1 },
+    big: { type: 'integer', format: 'int64' },
+    note: {},
+    mixed: { type: 'array', items: {} },
+    who: { type: 'string' },
+    user: { type: 'object', properties: { first: { type: 'string' } } },
+  });
+});
+
+test('a line may hold several commands, and the comment above is a summary', async () => {
+  const paths = await pathsOf(`# Read an order
+curl shop.invalid/orders/ORD-2024-0012 | jq . && curl shop.invalid/api/2.0/oauth2; curl 'shop.invalid/api.php?action=deleteBill&bill=4'
+# curl shop.invalid/old -u ada:secret
+curl shop.invalid/stock -H 'Accept: application/vnd.shop.v2+json'`);
+  expect(Object.entries(paths).map(([path, { get }]) => [path, get.summary])).toEqual([
+    ['/orders/{order_id}', 'Read an order'],
+    ['/api/2.0/oauth2', ''],
+    ['/api.php?action=deleteBill', ''],
+    ['/stock', ''],
+  ]);
+  expect(Object.keys(paths['/stock'].get.responses[200].content)).toEqual(['application/vnd.shop.v2+json']);
+});
+
+test('a part keeps its type, and one that repeats is a list', async () => {
+  const body = await bodyOf(
+    `curl shop.invalid/a -F 'meta={"n":1};type=application/json' -F page=@a.png -F page=@b.png`,
+  );
+  expect(body['multipart/form-data']).toMatchObject({
+    schema: { properties: { meta: { type: 'object' }, page: { type: 'array' } } },
+    encoding: { meta: { contentType: 'application/json' } },
+  });
 });
 
 test('each origin is a service with its own credentials, and a variable keeps its name', async () => {
@@ -93,7 +142,7 @@ test('each origin is a service with its own credentials, and a variable keeps it
 curl https://crm.invalid/b -H "Authorization: Bearer $CRM_TOKEN" -H 'sec-fetch-mode: cors'`);
   expect(drafts.map(({ title, headers, auth }) => [title, headers, auth?.kind])).toEqual([
     ['shop', {}, 'basic'],
-    ['crm', { Authorization: 'Bearer ${CRM_TOKEN}' }, undefined],
+    ['crm', { Authorization: { before: 'Bearer ', variable: 'CRM_TOKEN', isWholeName: true } }, undefined],
   ]);
 });
 

@@ -5,6 +5,7 @@ import { TRANSPORT_HEADER } from '../../../wire/http-fields.js';
 import type { Definition } from '../document/definition.js';
 import { asNode, asTexts, type Node } from '../document/node.js';
 import { SchemaView } from '../document/schema-view.js';
+import { JSON_RPC } from '../json-rpc/envelope.js';
 import { covers, essenceOf, MERGE_PATCH, STRATEGIC_MERGE_PATCH } from '../media-type.js';
 import type { OperationNode, Parameter, RequestBody, RequestLayout } from './layout.js';
 import { type DeclaredParameter, declaredParameters, toParameter, writable } from './parameters.js';
@@ -89,7 +90,9 @@ export function describeRequest(
   const { server, keys } = choice;
   const declared = withFilesInBody(source, declaredParameters(source, definition));
   const key = parseKey(source.path, new Set(declared.filter((each) => each.in === 'path').map(({ name }) => name)));
-  const { template, fixedQuery } = splitKey(key.template, server, declared);
+  const { template: joined, fixedQuery } = splitKey(key.template, server, declared);
+  // A JSON-RPC server's URL is the whole address, so `/rpc` must not become `/rpc/`.
+  const template = (key.template === '/' && JSON_RPC in source.operation && server.basePath) || joined;
 
   const parameters: Parameter[] = [];
   for (const [, name = ''] of `${template}&${fixedQuery.join('&')}`.matchAll(VARIABLE)) {

@@ -181,6 +181,21 @@ async function overlay(roots: readonly ReadDocument[], files: readonly string[],
   for (const root of roots) root.isSelfContained = false;
 }
 
+async function readRoot(spec: string, reader: Reader): Promise<ReadDocument> {
+  const read = await reader.bytes(spec);
+  const refuseSamples = async (): Promise<void> =>
+    (await import('../drafts/wrong-flag.js')).refuseSamples(read.bytes, displayLocation(spec));
+  const root = await reader.parse(spec, read).catch(async (error: unknown) => {
+    await refuseSamples();
+    throw error;
+  });
+  const value = isObject(root.value) ? root.value : {};
+  if (value.openapi ?? value.swagger) return root;
+  if (value.openrpc) return { ...root, value: (await import('../json-rpc/openrpc.js')).fromOpenRpc(value, root.name) };
+  await refuseSamples();
+  return root;
+}
+
 /** Reads each of a service's `spec`, applies the overlays to them, and then follows their references. */
 export async function loadDocuments(
   settings: ServiceSettings,
@@ -189,7 +204,7 @@ export async function loadDocuments(
 ): Promise<Documents[]> {
   const reader = new Reader(settings, context);
   const roots: ReadDocument[] = [];
-  for (const spec of new Set(settings.specs)) roots.push(await reader.parse(spec, await reader.bytes(spec)));
+  for (const spec of new Set(settings.specs)) roots.push(await readRoot(spec, reader));
   // An empty file is reported as that, and not as a target that matches nothing.
   if (overlays.length > 0 && roots.every(({ value }) => isObject(value))) await overlay(roots, overlays, reader);
   const all: Documents[] = [];

@@ -2,6 +2,7 @@ import type { Replayed } from '../../../model/advice.js';
 import { asText, mapValues } from '../../../model/json.js';
 import type { Reply } from '../../../model/reply.js';
 import type { HttpOperation } from '../http-operation.js';
+import { unwrapReply } from '../json-rpc/envelope.js';
 import { addContinuations, endsAtMonitor, parseToken, toToken } from './continuations.js';
 
 /** Where relative links start from, if the service has no address. Nothing is sent there. */
@@ -9,6 +10,7 @@ const NO_ORIGIN = 'http://service.invalid';
 
 /** Reads the job or the next page from a reply that a test has written, as it would be read from a real one. */
 export function replay(operation: HttpOperation, written: Reply, token: string | undefined): Replayed {
+  if (operation.rpc) return { reply: unwrapReply(written) };
   const { origin = NO_ORIGIN, basePath } = operation.api.servers.of(operation.source);
   const followed = token === undefined ? undefined : parseToken(token);
   const { method, path } = followed

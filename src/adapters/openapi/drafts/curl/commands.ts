@@ -1,11 +1,13 @@
 import { split } from 'shlex';
-import { SetupError } from '../../../model/errors.js';
+import { SetupError } from '../../../../model/errors.js';
 
 export interface ShellCommand {
   /** The words after `curl`. */
   words: string[];
   /** `FILE:LINE` of its start. */
   place: string;
+  /** The lines of the comment right above it. */
+  comment: string[];
 }
 
 /** `curl`, after a prompt and variable assignments, as docs print them. */
@@ -14,6 +16,8 @@ const START = /^\s*(?:[$%>]\s+|(?:PS )?[A-Z]:\\[^>]*>\s*)?(?:\w+=\S*\s+)*curl(?:
 const IGNORED = /^\s*(?:$|#|::|rem\s|```)/i;
 /** What a shell reads as the end of the command's own words. */
 const OPERATOR = /^(?:[;&|]|&&|\|\||\d?>.*|#.*)$/s;
+/** Only cmd needs a caret before these. Inside the single quotes of a POSIX shell, it is text. */
+const CARET = /\s\^"|\^\s*$|^(?!.*\s\$?').*\^[&{[%\\]/;
 const MAX_LINES = 5000;
 
 /** Windows cmd marks a literal character or a continued line with `^`. What remains is quoted as in a POSIX shell. */
@@ -22,26 +26,55 @@ function withoutCarets(text: string): string {
   return text.replace(/\^(\n\n|.)/gs, (_, escaped: string) => (escaped === '\n' ? ' ' : escaped.slice(0, 1)));
 }
 
+/** Firefox on Windows writes a quote inside quotes twice. */
+function withoutDoubledQuotes(text: string): string {
+  if (/\s\$?'/.test(text) || !/[^\s\\]""/.test(text)) return text;
+  return text.replace(/(?<=\s)"((?:[^"]|"")*)"(?=\s|$)/g, (_, inner: string) => `"${inner.replaceAll('""', '\\"')}"`);
+}
+
 /** The words of a command, or `undefined` while it goes on in the next line. */
 function wordsOf(text: string, isCmd: boolean): string[] | undefined {
   const isContinued = isCmd ? /(?<!\^)(?:\^\^)*\^$/.test(text) : /\s[\\`]\s*$/.test(text);
   if (isContinued) return undefined;
   try {
     // Copying from a page often leaves spaces behind the backslash that continues a line.
-    return split(isCmd ? withoutCarets(text) : text.replace(/ [\\`][ \t]*\n/g, ' '));
+    return split(withoutDoubledQuotes(isCmd ? withoutCarets(text) : text.replace(/ [\\`][ \t]*\n/g, ' ')));
   } catch {
     // A quote is still open.
     return undefined;
   }
 }
 
-function ownWords(words: readonly string[]): string[] {
-  // After a flag, even `#1` or `|` may be its value.
-  const end = words.findIndex(
-    (word, at) => OPERATOR.test(word) && !(word.length > 2 && words[at - 1]?.startsWith('-')),
-  );
-  const own = end === -1 ? [...words] : words.slice(0, end);
-  return own.map((word, at) => (at === own.length - 1 ? word.replace(/;$/, '') : word));
+/** The words of each curl command in a line such as `curl A | jq . && curl B`, whose first `curl` is already gone. */
+function commandsIn(words: readonly string[]): string[][] {
+  let own: string[] | undefined = [];
+  const commands = [own];
+  let startsCommand = false;
+  for (const [at, word] of words.entries()) {
+    // After a flag, even `#1` or `|` may be its value.
+    const isOperator = OPERATOR.test(word) && !(word.length > 2 && words[at - 1]?.startsWith('-'));
+    if (isOperator && word.startsWith('#')) break;
+    const endsCommand =
+      word.endsWith(';') && (at === words.length - 1 || /^(?:curl|echo|sleep)$/.test(words[at + 1] ?? ''));
+    if (startsCommand && /^curl(?:\.exe)?$/i.test(word)) {
+      own = [];
+      commands.push(own);
+    } else if (!isOperator) own?.push(endsCommand ? word.slice(0, -1) : word);
+    startsCommand = isOperator || endsCommand;
+    if (startsCommand) own = undefined;
+  }
+  return commands;
+}
+
+/** The comment that ends before this line. A command that is switched off, or a setting, describes nothing. */
+function commentAbove(lines: readonly string[], at: number): string[] {
+  const comment: string[] = [];
+  for (let above = at - 1; above >= 0; above--) {
+    const text = /^\s*(?:#+|::|rem\s)(.*)/i.exec(lines[above] ?? '')?.[1]?.trim();
+    if (text === undefined || /^[!{-]|\bcurl\s|\w=\S|(?:password|token|secret|key): /i.test(text)) break;
+    if (text) comment.unshift(text);
+  }
+  return comment;
 }
 
 /** Splits a file into its curl commands. Nothing is run or expanded. */
@@ -57,7 +90,8 @@ export function readCommands(text: string, file: string): ShellCommand[] {
         place,
         remedy: 'Remove it or put # before it. If it belongs to the command above, end that line with a backslash.',
       });
-    const isCmd = /\s\^"|\^\s*$/.test(first);
+    const isCmd = CARET.test(first);
+    const comment = commentAbove(lines, at);
     let command = first.replace(START, '');
     let words = wordsOf(isCmd ? command.trimEnd() : command, isCmd);
     for (const last = Math.min(lines.length - 1, at + MAX_LINES); !words && at < last; ) {
@@ -69,7 +103,9 @@ export function readCommands(text: string, file: string): ShellCommand[] {
         place,
         remedy: 'Close its quote, or remove the mark that continues its last line.',
       });
-    commands.push({ words: ownWords(words), place });
+    commands.push(
+      ...commandsIn(words).map((own, index) => ({ words: own, place, comment: index === 0 ? comment : [] })),
+    );
   }
   return commands;
 }

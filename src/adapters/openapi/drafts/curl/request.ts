@@ -1,21 +1,7 @@
-import { SetupError } from '../../../model/errors.js';
-import { suggest } from '../../../model/suggest.js';
+import { SetupError } from '../../../../model/errors.js';
+import { suggest } from '../../../../model/suggest.js';
+import { headerOf, isHttpMethod, type Part, type SampleRequest } from '../sample.js';
 import type { ShellCommand } from './commands.js';
-
-/** What one curl command would send. */
-export interface CurlRequest {
-  place: string;
-  method: string;
-  origin: string;
-  /** As written, so that placeholders such as `{id}` survive. */
-  path: string;
-  query: URLSearchParams;
-  headers: [name: string, value: string][];
-  usesBasicAuth: boolean;
-  /** `text` is absent for a body that comes from a file. */
-  body?: { text: string | undefined; isUpload: boolean } | undefined;
-  parts: { name: string; value: string; isFile: boolean }[];
-}
 
 const words = (text: string): string[] => text.split(' ');
 
@@ -121,8 +107,9 @@ function splitUrl(urls: readonly string[], place: string): { url: URL; path: str
   });
 }
 
-export function readRequest(command: ShellCommand): CurlRequest {
-  const { place } = command;
+/** What one curl command would send. */
+export function readRequest(command: ShellCommand): SampleRequest {
+  const { place, comment } = command;
   const options = optionsOf(command);
   const valuesOf = (...names: string[]): string[] =>
     options.flatMap(([name, value]) => (names.includes(name) ? value : []));
@@ -135,18 +122,19 @@ export function readRequest(command: ShellCommand): CurlRequest {
     : data
         .map(([name, value]) => (name === 'data-urlencode' ? encodedPair(value) : value))
         .join(has('json') ? '' : '&');
-  const parts = options.flatMap(([option, part]) => {
+  const parts = options.flatMap(([option, part]): Part | [] => {
     const [name = '', ...rest] = part.split('=');
     const value = rest.join('=');
     if (option === 'form-string') return { name, value, isFile: false };
-    return option === 'form'
-      ? { name, value: value.replace(/^"(.*)"$|;type=.*$/s, '$1'), isFile: value.startsWith('@') }
-      : [];
+    if (option !== 'form') return [];
+    const type = /;\s*type=([\w.+-]+\/[\w.+-]+)/.exec(value)?.[1];
+    const text = value.replace(/;\s*(?:type|filename)=.*$/s, '').replace(/^"(.*)"$/s, '$1');
+    return { name, value: text, isFile: value.startsWith('@'), type };
   });
   const hasBody = !has('get') && (data.length > 0 || has('upload-file'));
   const implied = has('head') ? 'HEAD' : has('upload-file') ? 'PUT' : hasBody || parts.length > 0 ? 'POST' : 'GET';
   const method = (valuesOf('request').at(-1) ?? implied).toUpperCase();
-  if (!/^(?:GET|PUT|POST|DELETE|OPTIONS|HEAD|PATCH|TRACE)$/.test(method))
+  if (!isHttpMethod(method))
     throw new SetupError('OpenAPI 3.0 has no such method', { place, remedy: 'Correct -X, or remove the command.' });
   const headers = [
     ...valuesOf('header'),
@@ -157,16 +145,21 @@ export function readRequest(command: ShellCommand): CurlRequest {
     const [, name, value = ''] = /^\s*([\w!#$%&'*+.^`|~-]+)\s*:(.*)$/s.exec(line) ?? [];
     return name && value.trim() ? [[name, value.trim()]] : [];
   });
+  const isFromBrowser =
+    headers.some(([name]) => /^sec-/i.test(name)) || /^Mozilla/.test(headerOf({ headers }, 'user-agent') ?? '');
   const pairs = [query, ...valuesOf('url-query').map(encodedPair), has('get') ? text : ''];
   return {
     place,
     method,
-    origin: url.origin,
+    base: url.origin,
     path,
     query: new URLSearchParams(pairs.join('&')),
     headers,
     usesBasicAuth: has('user') || url.username !== '',
     body: hasBody ? { text: has('upload-file') ? undefined : text, isUpload: has('upload-file') } : undefined,
     parts,
+    origin: isFromBrowser ? 'recorded' : 'typed',
+    summary: comment[0],
+    description: comment.slice(1).join(' '),
   };
 }

@@ -1,0 +1,35 @@
+// Sample calls hold real tokens and real people. These rules say which of their values may be written to a file.
+import { wordsOf } from '../../../model/verbs.js';
+import { looksLikeCredential, MASK } from '../../../privacy/secrets.js';
+
+const PERSONAL_WORD =
+  /^(?:\w*name|e?mail|\w*phone|tel|mobile|address|street|city|zip|postcode|postal|\w*birth\w*|dob|age|gender|ssn|passport|tax|iban|card|cv[cv]|account|user|login|owner|author|customer|patient|person|contact|salary|ip|lat|latitude|lng|lon|longitude|otp|q|search)$/;
+const EMAIL = /[\w.+-]{1,64}(?:@|%40)[\w-]{1,63}\.[\w.-]+/g;
+/** A long run with both letters and digits. */
+const TOKEN = /(?<![\w+=.-])(?=[\w+=.-]*\d)(?=[\w+=.-]*[A-Za-z])[\w+=.-]{24,}/g;
+
+/** Besides the names that are masked everywhere, those that sign a URL. */
+export const namesCredential = (name: string): boolean =>
+  looksLikeCredential(name) || /^(?:sig|auth|jwt|sid)$|[cx]srf/i.test(name);
+
+export const isPrivateName = (name: string): boolean =>
+  namesCredential(name) || wordsOf(name).some((word) => PERSONAL_WORD.test(word));
+
+/** One short word or number. Any other value may be a token, a phone number or what a person wrote. */
+export const isPlainValue = (value: string): boolean =>
+  /^[\w.,+/-]{1,19}$/.test(value) && value.replace(/\D/g, '').length < 7;
+
+/** The name in `{{name}}`, `$NAME`, `${NAME}` or `%NAME%`, if that is the whole text. */
+export function variableIn(text: string): { name: string; isOfShell: boolean } | undefined {
+  const [, postman, ...shell] =
+    /^(?:\{\{([^{}$]+)\}\}|\$\{?([A-Z_][A-Z\d_]*)\}?|%([A-Z_][A-Z\d_]*)%)$/.exec(text) ?? [];
+  const name = postman ?? shell.find(Boolean);
+  return name === undefined ? undefined : { name, isOfShell: postman === undefined };
+}
+
+/** A name, comment or description without `secrets`, addresses and what looks like a token. */
+export function withoutPrivate(prose: string, secrets: Iterable<string>): string {
+  let text = prose;
+  for (const secret of secrets) text = text.replaceAll(secret, MASK);
+  return text.replace(EMAIL, MASK).replace(TOKEN, MASK).trim();
+}
