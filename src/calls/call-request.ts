@@ -1,6 +1,7 @@
 import type { Tap } from '../client/invocation.js';
 import type { Json, JsonObject } from '../model/json.js';
 import type { Reply } from '../model/reply.js';
+import type { WirePreview } from '../model/service.js';
 import type { SignInLink } from '../model/sign-in.js';
 import type { ToolResult } from '../results/output.js';
 import type { Ledger } from './ledger.js';
@@ -72,9 +73,11 @@ export interface CallObserver {
   credential?(whose: string): void;
   /** The arguments that the tool's `audit` names, redacted. They come before the call is judged. */
   audited?(args: JsonObject): void;
+  /** Each attempt as it leaves, hidden like a preview. One that follows a link or a job has no `wire`. */
+  request?(sent: { wire: WirePreview | undefined; fields: Json }, step?: string): void;
   /** Each reply of the service, redacted and with secrets masked. A stream comes as one list. */
   reply?(reply: Reply, step?: string): void;
-  /** The value that `select` reads, redacted and with secrets masked. Only the first one counts. */
+  /** The tool's value, which a `view` reads, redacted and with secrets masked. Only the first one counts. */
   value?(value: Json): void;
   /** Takes a result that is one file, of any size. The result then only mentions it. */
   file?(bytes: Uint8Array, mediaType: string): void;

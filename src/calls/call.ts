@@ -241,6 +241,10 @@ export class Call implements Recipient {
     if (!this.outer) this.observer.audited?.(args);
   }
 
+  noteRequest(wire: WirePreview | undefined, fields: Json, redactor: Redactor): void {
+    this.observer.request?.({ wire, fields: this.privacy.hide(fields, redactor) }, this.#step);
+  }
+
   noteReply(reply: Reply, redactor: Redactor): void {
     this.privacy.noteTrue(dataOf(reply.body), redactor);
     if (!this.observer.reply) return;

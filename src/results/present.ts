@@ -71,12 +71,12 @@ class Presenter {
     const { call, answer } = this;
     const { body, select, status, redactor, goOn } = answer;
     const data = redactor.apply(dataOf(body));
-    call.noteValue(data);
     this.notes.push(...headerNotes(call, answer));
     if (body.kind === 'binary' && !select) return this.#showFile({ ...body, bytes: this.#hidden(body.bytes) });
     if (body.kind === 'empty' && !select) return { block: { type: 'text', text: status } };
     const whole =
       body.kind === 'text' && !select ? this.#wholeText(String(data)) : this.#wholeJson(selected(answer, data));
+    call.noteValue(whole.value);
     if (whole.value === null && select)
       this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
     const narrowed = await narrow(call, answer, whole);

@@ -130,6 +130,33 @@ test('the keyboard goes from the search through the list to the details, one ste
   await texts('h2').toEqual(['op1']);
 });
 
+test('Back from a tool that the arrows reached brings the filtered list, and a name may have its words turned', async () => {
+  const { page, texts } = await open(await reportOf({}));
+  await page.fill('#search', 'order_e');
+  for (const key of ['ArrowDown', 'ArrowDown', 'Enter']) await page.keyboard.press(key);
+  await texts('h2:focus').toHaveLength(1);
+  await page.goBack();
+  expect(await page.inputValue('#search')).toBe('order_e');
+  await page.fill('#search', 'order_delete');
+  await texts('#list code').toEqual(['delete_order']);
+});
+
+test('at 375 px the keys move in the list, and bring it back from the details', async () => {
+  const { page, texts } = await open(await reportOf(many(20)), { viewport: { width: 375, height: 700 } });
+  const focused = '#list a:focus:visible code';
+  await page.fill('#search', 'op1');
+  for (const key of ['ArrowDown', 'ArrowDown']) await page.keyboard.press(key);
+  await texts(focused).toEqual(['op10']);
+  await page.keyboard.press('Enter');
+  await texts('h2:visible').toEqual(['op10']);
+  await page.keyboard.press('Escape');
+  await texts(focused).toEqual(['op10']);
+  await page.keyboard.press('Enter');
+  await texts('h2:visible').toEqual(['op10']);
+  await page.keyboard.press('/');
+  await texts('#search:focus:visible').toHaveLength(1);
+});
+
 test('findings add up, filter by rule, and give their fix', async () => {
   const { page, texts } = await open(`${await reportOf({})}#-findings`);
   const sum = async (selector) =>

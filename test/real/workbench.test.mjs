@@ -4,6 +4,7 @@ import { element, responseOf, schemaOf, sequence, wrapper, wsdlOf, xmlReply } fr
 import { folderWith, ROOT } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
 import { resultFrame } from '../support/dubbo-wire.mjs';
+import { object, openApi, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { startDemoServices, startWorkbench } from '../support/workbench.mjs';
 import { CARD, MAPPING, startShop, TOKEN } from '../ui/workbench/shop.mjs';
@@ -20,28 +21,28 @@ async function openTool({ url }, name, options) {
     page,
     press,
     fill: (label, text) => page.getByLabel(label, { exact: true }).fill(text),
+    apply: (within = '.picker') => page.click(`${within} .apply button`).then(() => press('Yes, write it')),
     sendAndConfirm: () => press('Send').then(() => press('Yes, send it')),
     json: (card) => rest.soon(async () => JSON.parse(await page.innerText(`.${card} .code`))),
   };
 }
 
-test('a whole round: try a tool, pick fields, save their select, make a mistake, rename it and try again', async () => {
+test('a whole round: try a tool, pick fields, apply their view, make a mistake, rename it and try again', async () => {
   const shop = await startShop();
-  const { page, texts, fill, press, json } = await openTool(shop, 'list_orders');
+  const { page, texts, fill, press, apply, json } = await openTool(shop, 'list_orders');
   await texts('.lacking').toEqual(containing('email: is required'));
   await fill('email', 'ada');
   await texts('.line').toEqual([`GET ${shop.target}/orders?email=ada`]);
   expect(shop.requests).toEqual([]);
-  await page.keyboard.press('Control+Enter');
+  await page.keyboard.press('Enter');
   await json('result').toMatchObject({ data: [{ id: 'O1', card: '[redacted]' }] });
   await json('reply').toMatchObject({ data: [{ id: 'O1', card: '[redacted]' }] });
   expect(await page.content()).not.toMatch(new RegExp(`${CARD}|${TOKEN}`));
 
   await page.check('.picker label:has(code:text-is("status")) input');
-  const picked = (await page.innerText('.picked pre')).replace(/^/gm, '    ');
-  const entry = `${MAPPING}  list_orders:\n    operation: listOrders\n${picked}\n`;
-  shop.save('mapping.yaml', entry);
+  await apply();
   await texts('.changes ins').toContain('data[].{status: status}');
+  const entry = shop.read('mapping.yaml');
   await texts('.outdated').toHaveLength(1);
 
   shop.save('mapping.yaml', `${entry}    descripton: Oops.\n`);
@@ -52,23 +53,93 @@ test('a whole round: try a tool, pick fields, save their select, make a mistake,
   const [replyTokens, resultTokens] = (await page.locator('.tokens').allTextContents()).map(Number.parseFloat);
   expect(resultTokens).toBeLessThan(replyTokens);
 
-  shop.save('mapping.yaml', entry.replace('list_orders:', 'orders_of:'));
+  shop.save('mapping.yaml', `${entry.replace('list_orders:', 'orders_of:')}    args: { buyer: query.email }\n`);
   await texts('h2, .mistake').toEqual(['orders_of']);
+  await texts('.field label').toEqual(['buyer', 'limit', 'result_select']);
   await press('JSON');
-  expect(JSON.parse(await page.inputValue('.arguments textarea'))).toEqual({ email: 'ada' });
-  await fill('Arguments as JSON', '{"email": "bob"}');
+  expect(JSON.parse(await page.inputValue('.arguments textarea'))).toEqual({ buyer: 'ada' });
+  await fill('Arguments as JSON', '{"buyer": "bob"}');
   await press('Send');
   await expect.poll(() => shop.requests.at(-1).url, { timeout: 30_000 }).toBe('/orders?email=bob');
 });
 
-test("a finding's lines end it once they are saved", async () => {
+test("a finding's fix is applied, with the words that it leaves to a person", async () => {
   const shop = await startShop();
-  const { page, texts } = await openTool(shop, 'drop_order');
-  const finding = '.finding:has(a:text-is("unconfirmed-destructive"))';
+  const { page, texts, fill, press } = await openTool(shop, 'drop_order');
+  const finding = '.finding:has(a:text-is("undescribed-argument"))';
   await page.click(`${finding} summary`);
-  shop.save('mapping.yaml', MAPPING + (await page.innerText(`${finding} pre`)).replace('tools:\n', ''));
-  await texts('.title .tag').toContain('asks first');
+  await fill('Description of id', 'From list_orders.');
+  await press('Apply…');
+  await texts('.diff ins').toEqual(containing('description: From list_orders.'));
+  expect(shop.read('mapping.yaml')).toBe(MAPPING);
+  await press('Yes, write it');
   await texts(finding).toEqual([]);
+  await texts('.field p').toContain('From list_orders.');
+});
+
+test('typed values and ticks outlast a reload of the page, and the caller has a select', async () => {
+  const { page, texts, fill, press, json } = await openTool(await startShop(), 'list_orders');
+  await fill('email', 'ada');
+  await press('Send');
+  await page.check('.picker label:has(code:text-is("status")) input');
+  await page.reload();
+  await fill('result_select', 'data[0].id');
+  expect(await page.getByLabel('email', { exact: true }).inputValue()).toBe('ada');
+  await press('Send');
+  await texts('.result > .code').toEqual(containing('O1'));
+  await json('reply').toMatchObject({ data: [{ status: 'paid' }] });
+  await texts('.picker label:has(:checked) code').toEqual(['status']);
+});
+
+test('a step that did not run is marked', async () => {
+  const shop = await startShop({ 'mapping.yaml': MAPPING.replace("'paid'", "'open'") });
+  const { texts, fill, sendAndConfirm } = await openTool(shop, 'refund_last');
+  await fill('email', 'ada');
+  await sendAndConfirm();
+  await texts('.exchange.skipped').toEqual(['Step refund skipped']);
+});
+
+test('Learn shows its plan, then each proposal with its evidence, and applies one', async () => {
+  const shop = await startShop({}, () => ({ json: { count: 7, updated_at: 1_700_000_000 } }));
+  const { texts, press, apply } = await openTool(shop, 'await_stock?tab=learn');
+  await press('Learn');
+  await texts('.asked').toEqual(containing('await_stock'));
+  expect(shop.requests).toEqual([]);
+  await press('Yes, read');
+  await texts('.proposal h3').toContain('Proposal: dates');
+  await apply('.proposal:has-text("Proposal: dates")');
+  await texts('.changes ins').toContain('date epoch-seconds');
+});
+
+const SECRET = 'not-for-the-page';
+
+test.each([
+  ['bearer', () => ({ bearer: SECRET }), 'auth.bearer'],
+  ['basic', () => ({ basic: { user: 'ada', password: SECRET } }), 'auth.basic'],
+  ['apiKey', () => ({ apiKey: { value: SECRET, query: 'key' } }), 'auth.apiKey'],
+  ['oauth2', (url) => ({ oauth2: { tokenUrl: `${url}/token`, clientId: 'app', clientSecret: SECRET } }), 'token'],
+  [
+    'login',
+    () => ({
+      login: {
+        operation: 'signIn',
+        with: { 'body.password': SECRET },
+        set: { 'header.X-Session': { from: 'reply.id' } },
+      },
+    }),
+    'login',
+  ],
+])('a refused %s credential is told, and stays masked where the service quotes it', async (_kind, authAt, told) => {
+  const { url: target } = await startUpstream(() => ({ status: 401, json: { error: `${SECRET} is wrong` } }));
+  const operations = { stock: { route: 'GET /stock' }, signIn: { body: object({ password: string }) } };
+  const cwd = folderWith({
+    'api.json': openApi(operations),
+    'rpc2mcp.yaml': { services: { shop: { spec: 'api.json', target, auth: authAt(target), prefix: '' } } },
+  });
+  const { page, texts, press } = await openTool(await startWorkbench([], { cwd }), 'stock');
+  await press('Send');
+  await texts('.result > .code').toEqual(containing(told));
+  expect(await page.content()).not.toMatch(new RegExp(`${SECRET}|${btoa(`ada:${SECRET}`)}`));
 });
 
 test('a write needs a second, deliberate press, which a double click or a repeated Enter is not', async () => {
@@ -76,7 +147,7 @@ test('a write needs a second, deliberate press, which a double click or a repeat
   const { page, texts, fill, press, json } = await openTool(shop, 'drop_order');
   await fill('id', 'O1');
   await page.getByRole('button', { name: 'Send', exact: true }).dblclick();
-  await page.click('#question');
+  await page.click('.asked');
   await page.keyboard.press('Escape');
   await page.getByRole('button', { name: 'Send', exact: true }).press('Enter');
   await texts('.question :focus').toEqual(["Don't send"]);
@@ -106,10 +177,11 @@ test('a tool with steps is shown and run step by step, on a phone too', async ()
   await texts('.wire-request .step').toEqual(['Step find', ...containing('refund, if'), ...containing('notify, for')]);
   await sendAndConfirm();
   await json('result').toEqual([{ done: true }, { done: true }]);
-  await page.selectOption('.reply select', { label: '2 of 4: refund' });
-  await json('reply').toEqual({ id: 'R1', source: '[redacted]' });
-  await page.check('.picker label:has-text("R1") input');
-  await texts('.picked pre').toEqual(containing('steps.refund.{id: id}'));
+  await texts('.exchange b').toEqual(['Step find', 'Step refund', 'Step notify 1/2', 'Step notify 2/2']);
+  await json('exchange:has-text("Step refund") .reply').toEqual({ id: 'R1', source: '[redacted]' });
+  await json('exchange:has-text("notify 2/2") .asked-for').toEqual({ to: 'bob' });
+  await page.check('.picker label:has-text("done") input');
+  await texts('.picked pre').toEqual(containing('[].{done: done}'));
   expect(await page.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
 
   await page.click('.tabs >> text=Mapping');
@@ -144,7 +216,7 @@ test("the demo's positional body is filled from a form, and a stream's progress 
   await press('Send');
   await json('result').toMatchObject({ shelves: 8 });
   await soon(() => page.evaluate(() => window.said.join())).toMatch(/\d of 8 · Shelf/);
-  await texts('.reply .tag').toEqual(['OK']);
+  await texts('.exchange .tag').toEqual(['OK']);
 });
 
 test('a Dubbo call', async () => {
@@ -160,6 +232,7 @@ test('a Dubbo call', async () => {
   await json('result').toBe(7);
   await page.click('.tabs >> text=Mapping');
   await texts('.tree .row:has(code:text-is("channel")) .sent').toEqual(['"assistant"']);
+  await texts('.connection dd').toEqual(expect.arrayContaining(['dubbo', '1.0.0']));
 });
 
 test('a SOAP call, with its password masked', async () => {
@@ -178,4 +251,6 @@ test('a SOAP call, with its password masked', async () => {
   await json('result').toEqual({ id: 7, state: 'new' });
   expect(requests[0].text).toContain('password-of-ada');
   expect(await page.content()).not.toContain('password-of-ada');
+  await page.click('.tabs >> text=Mapping');
+  await texts('.connection dt').toEqual(expect.arrayContaining(['protocol', 'soap', 'action', 'auth.usernameToken']));
 });

@@ -34,6 +34,7 @@ import type { Sending } from '../ledger.js';
 import { serviceKeyOf } from '../shown-marks.js';
 import { allowRequest } from './allow-request.js';
 import { firstPosition, isSealed, limitedBy, type Paging, readCursor } from './page-cursor.js';
+import { showingRequests } from './preview.js';
 
 const MAX_ERRORS_CHARS = 2000;
 /** Each page may bring errors of its own. */
@@ -159,7 +160,7 @@ export class OperationRun {
       delivery,
       identity,
       listener: this.call,
-      tap,
+      tap: this.call.observer.request ? showingRequests(this, tap) : tap,
       whose: whoseHeaders(source, identity),
       fixed: plan.fixed.map(({ path }) => path),
       hasBodyField: (path) => shapeAt(plan.wire, path) !== undefined,

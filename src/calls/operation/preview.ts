@@ -1,24 +1,45 @@
-import type { Outgoing } from '../../client/invocation.js';
+import type { Outgoing, Tap } from '../../client/invocation.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError } from '../../model/errors.js';
-import { mapValues } from '../../model/json.js';
+import { type Json, mapValues, quoteBigIntegers } from '../../model/json.js';
 import type { WirePreview } from '../../model/service.js';
 import { REDACTED } from '../../privacy/redact.js';
 import { looksLikeCredential, MASK, maskHeaders } from '../../privacy/secrets.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { valueAt } from '../../schema/value-paths.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { withField } from '../../tools/request/build-request.js';
-import type { OperationRun } from './operation-run.js';
+import type { Call } from '../call.js';
+
+/** What a preview needs of an `OperationRun`. */
+interface PreviewedRun {
+  tool: ConvertedTool;
+  call: Call;
+  inputs: Json[];
+  hidden: Json[];
+  inCallersTerms(error: unknown): unknown;
+}
+
+/** Shows each request to the call's observer, and then passes it to `tap` or sends it. */
+export function showingRequests(run: PreviewedRun, tap: Tap | undefined): Tap {
+  return async (invocation, way) => {
+    // What cannot be previewed fails again when it is sent, and is reported there.
+    const shown = invocation.token === undefined ? await tryPreview(run, invocation).catch(() => undefined) : undefined;
+    const fields = quoteBigIntegers({ ...invocation.request });
+    run.call.noteRequest(shown instanceof FieldError ? undefined : shown, fields, run.tool.redactor);
+    return tap ? tap(invocation, way) : way.next(invocation);
+  };
+}
 
 /** A request as it would go on the wire, with secrets masked and `redact` applied. */
-export async function previewOf(run: OperationRun, outgoing: Outgoing): Promise<WirePreview> {
+export async function previewOf(run: PreviewedRun, outgoing: Outgoing): Promise<WirePreview> {
   const shown = await tryPreview(run, outgoing);
   if (shown instanceof FieldError) throw run.inCallersTerms(shown);
   return shown;
 }
 
 /** Like `previewOf`, but it gives the fault of a field that the protocol cannot carry. */
-export async function tryPreview(run: OperationRun, outgoing: Outgoing): Promise<WirePreview | FieldError> {
+export async function tryPreview(run: PreviewedRun, outgoing: Outgoing): Promise<WirePreview | FieldError> {
   const { tool, call } = run;
   const { fixed, wire } = tool.recipe.plan;
   // These are masked where they stand, since a codec or their shortness would hide them from the usual masking.

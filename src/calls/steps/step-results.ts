@@ -219,7 +219,6 @@ export class StepResults {
     const redactor = new Redactor(redact);
     const steps = redactor.apply(this.values.scrub(this.values.shown));
     const roots = { ...this.#roots('shown'), steps };
-    this.call.noteValue({ steps });
     if (ok && !isTruthy(ok.evaluate(this.#roots('real')))) {
       const facts = { data: steps, rules: { maxChars }, redactor: NO_REDACTION, sent: [] };
       throw new ServiceFailure(`The steps ended, and result.ok (${ok.source}) does not hold.`, facts);

@@ -64,12 +64,16 @@ export function findDates({ tool, body }: Sighting, within: readonly string[], j
   return dates;
 }
 
+export function looksPrivate(key: string, value: string | number): boolean {
+  return namesSecret(key) || namesPersonalData(key) || PRIVATE_TEXT.test(String(value).slice(0, 4000));
+}
+
 /** The keys whose values look private, and that the tool does not redact. */
 export function findPrivateKeys({ tool, body }: Sighting, judge: KeyJudge): string[] {
   const keys = [...judge.walk(body)].flatMap(([path, value]) => {
     const key = lastName(path);
     if (key === undefined || isEmpty(value) || typeof value === 'object' || typeof value === 'boolean') return [];
-    return namesSecret(key) || namesPersonalData(key) || PRIVATE_TEXT.test(String(value).slice(0, 4000)) ? key : [];
+    return looksPrivate(key, value) ? key : [];
   });
   return [...new Set(keys)].filter((key) => !tool.redactor.hides(key));
 }

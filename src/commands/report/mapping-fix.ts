@@ -36,6 +36,8 @@ export interface MappingFix {
   isByHand?: boolean;
 }
 
+type About = Pick<Finding, 'rule' | 'argument'>;
+
 const target = (path: FieldPath): string => escapeVariables(pathToString(path));
 const namesOf = (bindings: readonly Binding[]): string => bindings.map(({ name }) => name).join(', ');
 const ruleOf = ({ rules }: ConvertedTool, { name }: Binding): ArgumentRule | undefined =>
@@ -103,7 +105,7 @@ function unfolded(tool: ConvertedTool): MappingFix | undefined {
   };
 }
 
-function withoutSecret(tool: ConvertedTool, { argument: name }: Finding): MappingFix | undefined {
+function withoutSecret(tool: ConvertedTool, { argument: name }: About): MappingFix | undefined {
   // A secret inside a list's items differs from item to item, so no one value can stand for it.
   const binding = tool.flattened.scope.bindings.find((each) => each.name === name);
   if (!name || !binding || binding.paths[0][0] === OWN_ARGUMENTS) return undefined;
@@ -153,7 +155,7 @@ function described(tool: ConvertedTool): MappingFix {
 }
 
 /** These reshape the arguments of one operation. */
-const ARGUMENT_FIXES: Partial<Record<string, (tool: ConvertedTool, finding: Finding) => MappingFix | undefined>> = {
+const ARGUMENT_FIXES: Partial<Record<string, (tool: ConvertedTool, finding: About) => MappingFix | undefined>> = {
   'large-schema': narrowed,
   'tool-tokens': narrowed,
   'folded-argument': unfolded,
@@ -183,7 +185,7 @@ export function inToolEntry(tool: ServiceTool, entries: readonly FixEntry[]): Fi
 }
 
 /** The entries of a mapping that end a finding about a tool. */
-export function mappingFix(tool: Tool, finding: Finding): MappingFix | undefined {
+export function mappingFix(tool: Tool, finding: About): MappingFix | undefined {
   if (!isServiceTool(tool)) return undefined;
   const converted = tool instanceof ConvertedTool ? tool : undefined;
   if (converted && finding.rule === 'broken-operation')

@@ -48,7 +48,7 @@ export interface Conduct {
 }
 
 /** How requests travel. Credentials are masked. */
-export interface Connection {
+export interface ReportedConnection {
   protocol: string;
   settings: Conduct['settings'];
 }
@@ -59,7 +59,7 @@ export interface ReportedRequest {
   step?: string;
   operation: string;
   alias?: string;
-  connection: Connection;
+  connection: ReportedConnection;
   /** Those that are sent come first. */
   input: InputField[];
   /** Of its step. What holds for the whole tool is in the tool's own. */

@@ -88,14 +88,33 @@ function Controls({ route, count, onEnter }: { route: PageAddress; count: number
   );
 }
 
-function onShortcut(event: KeyboardEvent): void {
-  const { target, key } = event;
-  const isTyping = target instanceof Element && target.matches('input, textarea, select');
-  if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
-  if (key === '/' && !isTyping) focus('#search');
-  else if (key === 'Escape' && target instanceof Element && target.closest('main')) focus(LIST_STOP);
-  else return;
-  event.preventDefault();
+/** `/` and Escape. On a phone the list is out of sight behind the details, so they bring it back first. */
+function useShortcuts(route: PageAddress, current: string | undefined): void {
+  const awaited = useRef<string | undefined>(undefined);
+  useLayoutEffect(() => {
+    if (awaited.current) focus(awaited.current);
+    awaited.current = undefined;
+  }, [route]);
+  useLayoutEffect(() => {
+    const goTo = (selector: string): void => {
+      const side = document.querySelector('.side');
+      if (side && getComputedStyle(side).visibility === 'hidden') {
+        awaited.current = selector;
+        go(toView(route, '', { at: current ?? '' }));
+      } else focus(selector);
+    };
+    const onKeyDown = (event: KeyboardEvent): void => {
+      const { target, key } = event;
+      const isTyping = target instanceof Element && target.matches('input, textarea, select');
+      if (event.defaultPrevented || event.ctrlKey || event.metaKey || event.altKey) return;
+      if (key === '/' && !isTyping) goTo('#search');
+      else if (key === 'Escape' && target instanceof Element && !target.closest('.side')) goTo(LIST_STOP);
+      else return;
+      event.preventDefault();
+    };
+    addEventListener('keydown', onKeyDown);
+    return () => removeEventListener('keydown', onKeyDown);
+  }, [route, current]);
 }
 
 /** The page that `report` and `workbench` share: a list of tools beside one view. */
@@ -105,9 +124,9 @@ export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
   const finder = useMemo(() => new ToolFinder(index), [index]);
   const rows = useMemo(() => finder.find(route), [finder, route.q, route.show, route.order]);
   const isSearch = route.view === '' && route.q.trim() !== '';
-  const row = isSearch ? rows[0] : finder.get(route.view);
+  const row = finder.get(route.view || route.at) ?? (isSearch ? rows[0] : undefined);
   const loaded = useWhole(props, row?.tool.name);
-  const isOverview = route.view === OVERVIEW || (route.view === '' && !isSearch);
+  const isOverview = route.view === OVERVIEW || (route.view === '' && !isSearch && !row);
 
   const main = useRef<HTMLElement>(null);
   const content = row ? loaded && row.tool.name : `${route.view} ${route.rule} ${route.from}`;
@@ -129,10 +148,7 @@ export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
     setVisits(visits + 1);
   };
 
-  useEffect(() => {
-    addEventListener('keydown', onShortcut);
-    return () => removeEventListener('keydown', onShortcut);
-  }, []);
+  useShortcuts(route, row?.tool.name);
   useEffect(() => {
     document.title = [row?.tool.name, index.title, `rpc2mcp ${kind}`].filter(Boolean).join(' · ');
   }, [row, index]);
@@ -176,7 +192,7 @@ export function App<Whole extends ReportedTool>(props: AppProps<Whole>) {
       </nav>
       <main ref={main}>
         <div class="view">
-          {isSearch && row && (
+          {isSearch && row && row === rows[0] && (
             <p class="best soft">
               {rows.length === 1 ? 'The only match' : `The first of ${number(rows.length)} matches`} for “{route.q}”
             </p>

@@ -1,8 +1,8 @@
-import type { ComponentChildren } from 'preact';
-import { useMemo } from 'preact/hooks';
+import { type ComponentChildren, createContext, type FunctionComponent } from 'preact';
+import { useContext, useMemo } from 'preact/hooks';
 import type { ReportedFinding, ReportIndex } from '../../commands/report/report-format.js';
 import { counted } from '../../commands/wording.js';
-import { number, Prose, Snippet, Tag, ViewTitle } from './parts.js';
+import { Advice, number, Snippet, Tag, ViewTitle } from './parts.js';
 import { go, hrefOf, type PageAddress, toView } from './route.js';
 import type { ToolFinder } from './tool-finder.js';
 
@@ -12,20 +12,25 @@ export const LEVELS = ['error', 'warning', 'note'] as const;
 const IN_GROUP = 20;
 const ON_PAGE = 200;
 
+/** What stands below a fix's lines. Only the workbench can apply them. */
+export const FixAction = createContext<FunctionComponent<{ finding: ReportedFinding }>>(() => null);
+
 export function FindingItem({ finding, subject }: { finding: ReportedFinding; subject: ComponentChildren }) {
   const { level, place, reason, remedy, fix } = finding;
+  const Action = useContext(FixAction);
   return (
     <li class={`finding ${level}`}>
       <p>
         {subject} <span>{reason}</span>
       </p>
       <p class="soft">
-        <Prose text={remedy} /> (<span class="place">{place}</span>)
+        <Advice text={remedy} /> (<span class="place">{place}</span>)
       </p>
       {fix && (
         <details class="fix">
           <summary>Mapping lines that fix it</summary>
           <Snippet text={fix} what="the mapping lines" />
+          <Action finding={finding} />
         </details>
       )}
     </li>
@@ -71,7 +76,7 @@ function Group({
       {isOpen && (
         <ul>
           {shown.map((finding, nth) => (
-            <FindingItem key={from + nth} finding={finding} subject={subjectOf(finding)} />
+            <FindingItem key={`${finding.tool} ${from + nth}`} finding={finding} subject={subjectOf(finding)} />
           ))}
         </ul>
       )}

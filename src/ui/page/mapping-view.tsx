@@ -45,7 +45,24 @@ interface TreeProps {
   lighting: Lighting;
 }
 
+/** More fields than this that are not offered are folded away, so that those that are sent stand together. */
+const MAX_LEFT_OUT = 3;
+
 function Tree({ fields, args, lighting }: TreeProps) {
+  const leftOut = fields.filter(({ fate }) => fate === 'not offered');
+  if (leftOut.length <= MAX_LEFT_OUT) return <Rows fields={fields} args={args} lighting={lighting} />;
+  return (
+    <>
+      <Rows fields={fields.filter(({ fate }) => fate !== 'not offered')} args={args} lighting={lighting} />
+      <details class="not-offered">
+        <summary class="soft">{leftOut.length} fields that are not offered</summary>
+        <Rows fields={leftOut} args={args} lighting={lighting} />
+      </details>
+    </>
+  );
+}
+
+function Rows({ fields, args, lighting }: TreeProps) {
   return (
     <ul>
       {fields.map(({ name, path, type, required, fate, sent, codec, more, fields: inner }) => {
@@ -132,13 +149,18 @@ export function MappingView({ tool }: { tool: ReportedTool }) {
         </ul>
       </Card>
       <div class="requests">
-        {tool.requests.map(({ purpose, step, operation, input, conduct }, nth) => (
+        {tool.requests.map(({ purpose, step, operation, connection, input, conduct }, nth) => (
           <Card
             key={nth}
             kind="tree"
             title={step && purpose === 'call' ? `Step ${step}` : REQUEST_TITLES[purpose]}
             aside={tool.requests.length > 1 && <code>{operation}</code>}
           >
+            {purpose === 'call' && (
+              <div class="connection">
+                <Settings settings={[['protocol', connection.protocol], ...connection.settings]} />
+              </div>
+            )}
             {input.length === 0 && <p class="soft">No fields.</p>}
             <Tree fields={input} args={purpose === 'call' ? tool.arguments : []} lighting={lighting} />
             {conduct.map(({ title, text, settings }) => (

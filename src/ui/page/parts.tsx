@@ -9,6 +9,11 @@ export function Prose({ text }: { text: string }) {
   return <>{text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
 }
 
+/** Like `Prose`, but the backticks stay, since in an expression they are part of what is to be typed. */
+export function Advice({ text }: { text: string }) {
+  return <>{text.split(/(`[^`]+`)/).map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+}
+
 export function Tag({ kind = '', children }: { kind?: string; children: ComponentChildren }) {
   return <span class={`tag ${kind}`}>{children}</span>;
 }

@@ -5,9 +5,12 @@ import { useEffect, useLayoutEffect, useState } from 'preact/hooks';
 export const FINDINGS = '-findings';
 export const OVERVIEW = '-overview';
 
-const KEYS = ['q', 'show', 'order', 'tab', 'level', 'rule', 'open', 'from'] as const;
+const KEYS = ['q', 'show', 'order', 'tab', 'level', 'rule', 'open', 'from', 'at'] as const;
 
-/** All that the page shows, as the address holds it: `#create_order?q=order&show=write`. Unset keys are empty. */
+/**
+ * All that the page shows, as the address holds it: `#create_order?q=order&show=write`. Unset keys are empty.
+ * Without a `view` it is on the list, and `at` is the row that the keyboard has reached.
+ */
 export type PageAddress = Record<(typeof KEYS)[number] | 'view', string>;
 
 const NO_ROUTE: PageAddress = {
@@ -20,6 +23,7 @@ const NO_ROUTE: PageAddress = {
   rule: '',
   open: '',
   from: '',
+  at: '',
 };
 
 function readRoute(): PageAddress {

@@ -58,21 +58,23 @@ export class ToolFinder {
   /** In the default order, tools that the query names come before those that only mention it, shortest first. */
   find({ q, show, order }: Pick<PageAddress, 'q' | 'show' | 'order'>): Row[] {
     const query = q.trim().toLowerCase();
-    const words = query.split(/\s+/);
+    // The words of a name may come in another order, as in `create_issue` and `issues_create`.
+    const words = query.split(/[\s_]+/);
     const fits = FILTERS.find(([value]) => value === show)?.[2] ?? (() => true);
     const matches = this.#inOrder(order).filter(
       (row) => fits(row) && (!query || words.every((word) => searchedOf(row).text.includes(word))),
     );
     if (!query || order) return matches;
-    const [exact, named, others]: [Row[], Row[], Row[]] = [[], [], []];
+    const [exact, spelled, named, others]: [Row[], Row[], Row[], Row[]] = [[], [], [], []];
     for (const row of matches) {
       const { names } = searchedOf(row);
       if (names.includes(query)) exact.push(row);
+      else if (names[0]?.includes(query)) spelled.push(row);
       else if (words.every((word) => names[0]?.includes(word))) named.push(row);
       else others.push(row);
     }
-    named.sort((a, b) => a.tool.name.length - b.tool.name.length);
-    return exact.concat(named, others);
+    for (const some of [spelled, named]) some.sort((a, b) => a.tool.name.length - b.tool.name.length);
+    return exact.concat(spelled, named, others);
   }
 
   /** What a dead link may have meant: a misspelt name, the tool of an operation of that name, or names with its words. */

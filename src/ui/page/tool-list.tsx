@@ -87,7 +87,8 @@ export function ToolList({ rows, route, current, marks }: ToolListProps) {
     if (step === undefined || !next) return;
     event.preventDefault();
     isStepping.current = next.tool.name !== current;
-    go(toView(route, next.tool.name), at < 0 ? 'push' : 'replace');
+    if (route.view === '') go({ ...route, at: next.tool.name }, 'replace');
+    else go(toView(route, next.tool.name), at < 0 ? 'push' : 'replace');
   };
 
   const tabStop = Math.max(at, 0);

@@ -38,6 +38,7 @@ interface ToolViewProps<Whole> {
 export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }: ToolViewProps<Whole>) {
   const { name, operation, alias, access, tokens, description } = whole ?? row.tool;
   const tab = tabs.find(({ id }) => id === route.tab) ?? tabs[0];
+  const protocols = [...new Set(whole?.requests.map(({ connection }) => connection.protocol))];
   return (
     <>
       <div class="title">
@@ -51,6 +52,7 @@ export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }
       </div>
       <p class="facts">
         <code>{operation}</code>
+        {protocols.length > 0 && <span>{protocols.join(', ')}</span>}
         {alias && <span>{alias}</span>}
         {whole?.place && <span>{whole.place}</span>}
         {tokens > 0 && <span>about {counted(tokens, 'token')}</span>}
@@ -61,7 +63,7 @@ export function ToolView<Whole extends ReportedTool>({ row, whole, tabs, route }
       <ul class="own-findings">
         {row.findings.map((finding, nth) => (
           <FindingItem
-            key={`${name} ${nth}`}
+            key={`${name} ${finding.rule} ${nth}`}
             finding={finding}
             subject={<a href={hrefOf(toView(route, FINDINGS, { rule: finding.rule }))}>{finding.rule}</a>}
           />

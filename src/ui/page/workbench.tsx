@@ -6,16 +6,23 @@ import { App } from './app.js';
 import { go, useRoute } from './route.js';
 import './styles/page.css';
 import './styles/try.css';
+import { FixAction } from './findings-view.js';
 import { REPORT_TABS, type Tab } from './tool-view.js';
 import { api } from './try/api.js';
+import { ApplyFix } from './try/apply.js';
 import { followChange } from './try/attempt.js';
+import { LearnView } from './try/learn-view.js';
 import { ChangesNotice, MistakeNotice } from './try/notices.js';
 import { TryView } from './try/try-view.js';
 
 /** Asking again and again holds no connection open. A browser allows six for all its tabs together. */
 const POLL_MS = 300;
 
-const TABS: Tab<BenchTool>[] = [{ id: 'try', label: 'Try it', View: TryView }, ...REPORT_TABS];
+const TABS: Tab<BenchTool>[] = [
+  { id: 'try', label: 'Try it', View: TryView },
+  { id: 'learn', label: 'Learn', View: LearnView },
+  ...REPORT_TABS,
+];
 
 interface Live {
   status?: BenchStatus;
@@ -99,4 +106,9 @@ function Workbench() {
   );
 }
 
-render(<Workbench />, document.body.appendChild(document.createElement('div')));
+render(
+  <FixAction.Provider value={ApplyFix}>
+    <Workbench />
+  </FixAction.Provider>,
+  document.body.appendChild(document.createElement('div')),
+);

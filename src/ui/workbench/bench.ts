@@ -6,6 +6,8 @@ import { reportedTool } from '../../commands/report/reported-tool.js';
 import { type ShownText, shownText } from '../../commands/report/shown-text.js';
 import { messageOf, Rpc2McpError, SetupError } from '../../model/errors.js';
 import type { Secrets } from '../../privacy/secrets.js';
+import { RESULT_SELECT } from '../../results/select/select.js';
+import { takesSelect } from '../../tools/result-select.js';
 import { changesBetween, type ToolParts } from './changes.js';
 import { firstIndex, indexProject } from './index-project.js';
 import type { BenchIndex, BenchStatus, BenchTool, Mistake } from './messages.js';
@@ -34,6 +36,8 @@ interface Generation {
 
 /** An index that takes longer is finished in the background, and the tools can be used meanwhile. */
 const INDEX_PATIENCE_MS = 300;
+
+const SELECT_FIELD = { type: 'string', description: "The caller's own JMESPath over the result. `@` gives all." };
 
 const NO_TOOLS: BenchIndex = {
   revision: 0,
@@ -70,6 +74,10 @@ export class Bench {
     return this.#index;
   }
 
+  get shown(): ShownText {
+    return this.#current().shown;
+  }
+
   /** Reads every file and remote definition, and then watches the files. */
   load(): Promise<void> {
     this.#loading = this.#loading.then(() => (this.#isClosed ? undefined : this.#load()));
@@ -81,7 +89,10 @@ export class Bench {
     const endpoint = project.endpoint(this.options.toolset);
     const [tool, { catalog }] = [await endpoint.find(name), await endpoint.state()];
     const setting = { config: project.config, catalog, shown };
-    return { ...reportedTool(tool, setting), form: tool.flattened.schema };
+    // The form sends an enum's own values.
+    const { schema } = tool.flattened;
+    const properties = { ...schema.properties, ...(takesSelect(tool) && { [RESULT_SELECT]: SELECT_FIELD }) };
+    return { ...reportedTool(tool, setting), form: shown.schema({ ...schema, properties }, ['enum']) };
   }
 
   /** Works with the last good tools. A load meanwhile does not cut the work short. */
@@ -145,13 +156,13 @@ export class Bench {
   }
 
   async #makeIndex(project: Project, signal: AbortSignal): Promise<void> {
-    const { toolset, onNews } = this.options;
+    const { toolset, onNews, secrets } = this.options;
     const onProgress = (done: number, total: number): void => {
       if (!signal.aborted) this.#indexedPercent = Math.floor((100 * done) / total);
     };
     this.#indexedPercent = 0;
     try {
-      const { index, parts } = await indexProject(project, { toolset, signal, onProgress });
+      const { index, parts } = await indexProject(project, { toolset, signal, onProgress, secrets });
       if (signal.aborted) return;
       const changes = this.#parts && changesBetween(this.#parts, parts);
       [this.#index, this.#parts] = [{ revision: this.#index.revision + 1, index, changes }, parts];

@@ -1,4 +1,8 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { displayLocation } from '../../adapters/read-definition.js';
 import type { Conduct, InputField, ReportedTool } from '../../commands/report/report-format.js';
+import type { ServiceConfig } from '../../config/config.js';
+import { MASK, type Secrets } from '../../privacy/secrets.js';
 import type { ToolChange } from './messages.js';
 
 /** An edit to `defaults` can touch thousands of tools. All are named, and this many are explained. */
@@ -23,8 +27,32 @@ function* conductParts(conduct: readonly Conduct[], label: string): Generator<[s
   }
 }
 
-export function partsOf(tool: ReportedTool): ToolParts {
+/** Keyed, so that a mark cannot be used to guess at a password. */
+const MARK_KEY = randomBytes(16);
+
+/** A few characters that change with some settings, and tell nothing of them. Where the file has them does not count. */
+function markOf(settings: unknown): string {
+  const text = JSON.stringify(settings, (key, value: unknown) => {
+    if (key === 'place' && typeof value === 'string') return undefined;
+    return value instanceof Map ? [...value] : value;
+  });
+  return `#${createHmac('sha256', MARK_KEY).update(text).digest('hex').slice(0, 4)}`;
+}
+
+/** What a service's section of the config decides for each of its tools. */
+export function partsOfService({ settings, login }: ServiceConfig, secrets: Secrets): ToolParts {
+  const { target, authEntries, accounts, credentialNames = [], documents: _documents, ...others } = settings;
+  const hasAuth = authEntries.length > 0 || credentialNames.length > 0 || login;
+  return new Map([
+    ['target', target ? secrets.mask(displayLocation(target)) : "the definition's"],
+    ['auth', hasAuth ? `${MASK} ${markOf([authEntries, accounts, login, credentialNames])}` : 'none'],
+    ['other settings', markOf([others, target && URL.parse(target)?.search])],
+  ]);
+}
+
+export function partsOf(tool: ReportedTool, ofService: ToolParts = new Map()): ToolParts {
   const parts = new Map([
+    ...ofService,
     ['operation', `${tool.service}: ${tool.operation}`],
     ['description', tool.description],
     ['access', tool.access],

@@ -5,7 +5,8 @@ import { reportData, titleOf } from '../../commands/report/report-data.js';
 import type { ReportIndex, ToolSummary } from '../../commands/report/report-format.js';
 import { headingOf } from '../../commands/report/reported-tool.js';
 import { faultOf, type OnProgress, toolsOf } from '../../commands/survey.js';
-import { partsOf, type ToolParts } from './changes.js';
+import type { Secrets } from '../../privacy/secrets.js';
+import { partsOf, partsOfService, type ToolParts } from './changes.js';
 
 /** The page's requests wait at most about this long for their turn. */
 const SLICE_MS = 15;
@@ -19,10 +20,12 @@ interface IndexOptions {
   toolset: string | undefined;
   signal: AbortSignal;
   onProgress: OnProgress;
+  secrets: Secrets;
 }
 
 /** Checks and describes every tool. For a huge definition that takes many seconds, so it lets other work in. */
-export async function indexProject(project: Project, { toolset, signal, onProgress }: IndexOptions): Promise<Indexed> {
+export async function indexProject(project: Project, options: IndexOptions): Promise<Indexed> {
+  const { toolset, signal, onProgress, secrets } = options;
   const tools = await toolsOf(project, toolset);
   let [steps, sliceEnd] = [0, Date.now() + SLICE_MS];
   const step = async (): Promise<void> => {
@@ -38,8 +41,11 @@ export async function indexProject(project: Project, { toolset, signal, onProgre
     await step();
   }
   const parts = new Map<string, ToolParts>();
+  const ofServices = new Map(
+    project.config.services.map((each) => [each.settings.name, partsOfService(each, secrets)]),
+  );
   const index = await reportData(project, await checkProject(project, { toolset }), { toolset }, (tool) => {
-    parts.set(tool.name, partsOf(tool));
+    parts.set(tool.name, partsOf(tool, ofServices.get(tool.service)));
     return step();
   });
   return { index, parts };

@@ -1,4 +1,5 @@
 // What the workbench's server and its page say to each other. The browser's code imports this file.
+import type { Hunk } from '../../commands/hunk.js';
 import type { ReportedTool, ReportIndex } from '../../commands/report/report-format.js';
 import type { Json, JsonObject } from '../../model/json.js';
 
@@ -41,7 +42,7 @@ export interface BenchTool extends ReportedTool {
   form: JsonObject;
 }
 
-/** The body of `POST /api/preview` and `POST /api/call`. */
+/** The body of `POST /api/preview`, `/api/call` and `/api/learn`. */
 export interface Trial {
   tool: string;
   /** JSON text, so that long integers keep their digits. */
@@ -81,15 +82,50 @@ export interface ShownOutcome {
   blocks: ShownBlock[];
   tokens: number;
   ms: number;
-  /** What a `select` would read, with long lists and texts shortened. */
+  /** What a `view` would read, with long lists and texts shortened. */
   selectable?: Json | undefined;
+  /** The call as an item of a test file, where its replies can be written down. */
+  test?: string | undefined;
+}
+
+/** What a person must agree to. Sending the same again with its ticket is the yes. */
+export interface Question {
+  type: 'question';
+  question: string;
+  ticket: string;
 }
 
 /** `POST /api/call` answers with one of these on each line. A `question` or an `outcome` is the last. */
 export type CallEvent =
-  | { type: 'question'; question: string; ticket: string }
+  | Question
   /** `POST /api/cancel?call=…` takes this id. */
-  | { type: 'started'; call: string }
+  | { type: 'started'; call: string; steps: string[] }
   | { type: 'progress'; progress: number; total?: number; message?: string }
+  /** A request as it leaves. The next reply, if one comes, is to it. */
+  | { type: 'request'; request: ShownRequest }
   | { type: 'reply'; reply: ShownReply }
   | { type: 'outcome'; outcome: ShownOutcome };
+
+export interface ShownProposal {
+  id: string;
+  kind: string;
+  evidence: string;
+}
+
+/** `POST /api/learn` answers with one of these on each line. `progress` counts requests. */
+export type LearnEvent =
+  Question | { type: 'progress'; progress: number } | { type: 'learned'; report: string; proposals: ShownProposal[] };
+
+/** The body of `POST /api/draft`. It names a change, and the server works out its lines and its files. */
+export type Edit =
+  | { kind: 'view'; tool: string; view: string }
+  /** `words` fill the finding's `blanks`. */
+  | { kind: 'fix'; tool: string; rule: string; argument?: string | undefined; words: Record<string, string> }
+  | { kind: 'proposal'; tool: string; id: string };
+
+/** What an edit would do. `POST /api/apply?ticket=…` writes it. */
+export interface ShownDraft {
+  hunks: (Hunk & { path: string })[];
+  note?: string | undefined;
+  ticket: string;
+}

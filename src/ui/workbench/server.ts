@@ -2,12 +2,15 @@ import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
+import * as z from 'zod';
 import { pageHtml } from '../../commands/report/page.js';
 import { messageOf, Rpc2McpError, SetupError, UnknownNameError } from '../../model/errors.js';
-import { isObject, tryParseExact } from '../../model/json.js';
+import { tryParseExact } from '../../model/json.js';
 import type { Secrets } from '../../privacy/secrets.js';
 import type { Bench } from './bench.js';
-import type { Trial } from './messages.js';
+import { Edits } from './edits.js';
+import { Lessons } from './lessons.js';
+import type { Edit, Trial } from './messages.js';
 import { Trials } from './trials.js';
 
 const ADDRESS = '127.0.0.1';
@@ -61,15 +64,26 @@ function admit({ headers }: IncomingMessage, url: URL, token: string): void {
     throw new HttpRefusal(401, 'Open the whole address that `rpc2mcp workbench` printed. Each start has a new token.');
 }
 
-async function readTrial(request: IncomingMessage): Promise<Trial> {
+const TRIAL: z.ZodType<Trial> = z.object({ tool: z.string(), args: z.string(), ticket: z.string().optional() });
+const EDIT: z.ZodType<Edit> = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('view'), tool: z.string(), view: z.string() }),
+  z.object({ kind: z.literal('proposal'), tool: z.string(), id: z.string() }),
+  z.object({
+    kind: z.literal('fix'),
+    tool: z.string(),
+    rule: z.string(),
+    argument: z.string().optional(),
+    words: z.record(z.string(), z.string()),
+  }),
+]);
+
+async function readBody<Body>(request: IncomingMessage, form: z.ZodType<Body>): Promise<Body> {
   const bytes = Number(request.headers['content-length'] ?? Number.NaN);
   if (Number.isNaN(bytes)) throw new HttpRefusal(411, 'Send a Content-Length.');
   if (bytes > MAX_BODY_BYTES) throw new HttpRefusal(413, `The arguments may take ${MAX_BODY_BYTES / 2 ** 20} MiB.`);
-  const body = tryParseExact(await text(request));
-  const { tool, args, ticket } = isObject(body) ? body : {};
-  if (typeof tool !== 'string' || typeof args !== 'string')
-    throw new HttpRefusal(400, 'Send {"tool": NAME, "args": JSON_TEXT}.');
-  return { tool, args, ticket: typeof ticket === 'string' ? ticket : undefined };
+  const { data, error } = form.safeParse(tryParseExact(await text(request)));
+  if (error) throw new HttpRefusal(400, z.prettifyError(error));
+  return data;
 }
 
 function statusOf(error: unknown): number {
@@ -83,6 +97,8 @@ export async function serveBench(bench: Bench, { port, toolset, secrets }: Workb
   const token = randomBytes(24).toString('base64url');
   const page = pageHtml('workbench');
   const trials = new Trials(bench, toolset, secrets);
+  const lessons = new Lessons(bench, toolset, secrets);
+  const edits = new Edits(bench, lessons, toolset);
 
   const answer = async (request: IncomingMessage, response: ServerResponse): Promise<void> => {
     const begin = (type: string): ServerResponse =>
@@ -90,6 +106,14 @@ export async function serveBench(bench: Bench, { port, toolset, secrets }: Workb
         ? response
         : response.writeHead(200, { ...HEADERS, 'content-type': `${type}; charset=utf-8` });
     const json = (value: unknown): void => void begin('application/json').end(JSON.stringify(value));
+    const stream = async (run: (trial: Trial, left: AbortSignal, emit: (event: object) => void) => Promise<void>) => {
+      const left = new AbortController();
+      response.on('close', () => response.writableEnded || left.abort());
+      await run(await readBody(request, TRIAL), left.signal, (event) => {
+        if (!response.writableEnded) begin('application/x-ndjson').write(`${JSON.stringify(event)}\n`);
+      });
+      response.end();
+    };
     const url = new URL(request.url ?? '/', `http://${ADDRESS}`);
     admit(request, url, token);
     switch (`${request.method} ${url.pathname}`) {
@@ -105,18 +129,19 @@ export async function serveBench(bench: Bench, { port, toolset, secrets }: Workb
         await bench.load();
         return json(bench.status);
       case 'POST /api/preview':
-        return json(await trials.preview(await readTrial(request)));
+        return json(await trials.preview(await readBody(request, TRIAL)));
       case 'POST /api/cancel':
         trials.cancel(url.searchParams.get('call') ?? '');
         return json({});
-      case 'POST /api/call': {
-        const left = new AbortController();
-        response.on('close', () => response.writableEnded || left.abort());
-        await trials.call(await readTrial(request), left.signal, (event) => {
-          if (!response.writableEnded) begin('application/x-ndjson').write(`${JSON.stringify(event)}\n`);
-        });
-        return void response.end();
-      }
+      case 'POST /api/call':
+        return stream((trial, left, emit) => trials.call(trial, left, emit));
+      case 'POST /api/learn':
+        return stream((trial, left, emit) => lessons.learn(trial, left, emit));
+      case 'POST /api/draft':
+        return json(await edits.draft(await readBody(request, EDIT)));
+      case 'POST /api/apply':
+        await edits.apply(url.searchParams.get('ticket') ?? '');
+        return json({});
       default:
         throw new HttpRefusal(404, 'There is no such page.');
     }

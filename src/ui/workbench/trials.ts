@@ -5,18 +5,21 @@ import { messageOf, Refusal, Rpc2McpError, SetupError } from '../../model/errors
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
 import type { Body, Reply } from '../../model/reply.js';
 import type { StepPreview, WirePreview } from '../../model/service.js';
+import { maskSecrets } from '../../privacy/redact.js';
 import type { Secrets } from '../../privacy/secrets.js';
 import { type Content, textResult } from '../../results/output.js';
+import { callsOf } from '../../tools/build-tools.js';
+import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Bench } from './bench.js';
-import type { CallEvent, Preview, ShownBlock, ShownReply, ShownRequest, Trial } from './messages.js';
+import { callAsTest, type RecordedCall } from './call-as-test.js';
+import type { CallEvent, Preview, ShownBlock, ShownOutcome, ShownReply, ShownRequest, Trial } from './messages.js';
+import { Tickets } from './tickets.js';
 
 /** More would only slow the page down. */
 const MAX_REPLY_CHARS = 200_000;
 /** The picker shows each field once, with one example. */
-const MAX_SAMPLE_ITEMS = 50;
+const MAX_SAMPLE_ITEMS = 200;
 const MAX_SAMPLE_CHARS = 100;
-/** Questions that nobody answered are forgotten, oldest first. */
-const MAX_TICKETS = 100;
 
 const tokensOf = (text: string): number => Math.ceil(text.length / 4);
 
@@ -63,17 +66,30 @@ function shownBlock(block: Content): ShownBlock {
     : { kind: 'file', mediaType: resource.mimeType ?? '' };
 }
 
+/** Equal for values that have the same fields, of the same kinds. */
+function formOf(value: Json): string {
+  if (Array.isArray(value)) return `[${[...new Set(value.map(formOf))].sort()}]`;
+  return isObject(value) ? JSON.stringify(mapValues(value, formOf)).replace(/["\\]/g, '') : '';
+}
+
+/** A list keeps one item of each form, so that a field that only its last item has can be picked too. */
 function sampleOf(value: Json): Json {
-  if (Array.isArray(value)) return value.slice(0, MAX_SAMPLE_ITEMS).map(sampleOf);
+  if (Array.isArray(value)) {
+    const byForm = new Map<string, Json>();
+    for (const item of value) {
+      const form = formOf(item);
+      if (byForm.size < MAX_SAMPLE_ITEMS && !byForm.has(form)) byForm.set(form, sampleOf(item));
+    }
+    return [...byForm.values()];
+  }
   if (isObject(value)) return mapValues(value, sampleOf);
   return typeof value === 'string' ? value.slice(0, MAX_SAMPLE_CHARS) : value;
 }
 
-function outcomeEvent({ status, result }: Pick<CallOutcome, 'status' | 'result'>, ms: number, value?: Json): CallEvent {
+function shownOutcome({ status, result }: Pick<CallOutcome, 'status' | 'result'>, ms: number): ShownOutcome {
   const blocks = result.content.map(shownBlock);
   const tokens = tokensOf(blocks.map((block) => (block.kind === 'text' ? block.text : '')).join(''));
-  const selectable = value === undefined ? undefined : sampleOf(value);
-  return { type: 'outcome', outcome: { status, isError: result.isError === true, blocks, tokens, ms, selectable } };
+  return { status, isError: result.isError === true, blocks, tokens, ms };
 }
 
 /** What the protocol cannot carry, which only a preview finds, so that nobody is asked about a call that cannot run. */
@@ -90,7 +106,7 @@ async function refusalOf(endpoint: Endpoint, tool: string, args: JsonObject): Pr
 /** The previews and calls that the page asks for. */
 export class Trials {
   /** Each allows one call: of these tools, with these arguments. */
-  readonly #tickets = new Map<string, string>();
+  readonly #tickets = new Tickets<string>();
   readonly #running = new Map<string, AbortController>();
 
   constructor(
@@ -118,48 +134,57 @@ export class Trials {
       const [tool, args] = [await endpoint.find(trial.tool), argumentsOf(trial)];
       const subject = JSON.stringify([generation, tool.name, args]);
       const [call, cancel, startedAt] = [randomUUID(), new AbortController(), Date.now()];
-      let value: Json | undefined;
+      const steps = tool instanceof StepsTool ? tool.steps.map(({ name }) => name) : [];
+      const masked = mapValues(args, (value) => maskSecrets(value, (text) => this.secrets.mask(text)));
+      const record: RecordedCall = { tool: tool.name, args: masked, requests: [], replies: [], value: undefined };
+      let replyChars = 0;
       const request: CallRequest = {
         signal: cancel.signal,
-        confirmed: this.#redeem(trial.ticket, subject),
+        confirmed: this.#tickets.redeem(trial.ticket) === subject,
         confirmsWrites: true,
         // No host's timeout applies here, so a job is awaited to its end.
         handleAfterMs: Number.POSITIVE_INFINITY,
         observer: {
-          started: () => emit({ type: 'started', call }),
+          started: () => emit({ type: 'started', call, steps }),
           progress: (update) => emit({ type: 'progress', ...update }),
-          reply: (reply, step) => emit({ type: 'reply', reply: { ...shownReply(reply), step } }),
+          request({ wire, fields }, step) {
+            record.requests.push(fields);
+            emit({ type: 'request', request: { step, wire: wire && shownWire(wire), unknown: {} } });
+          },
+          reply(reply, step) {
+            const shown = shownReply(reply);
+            replyChars += reply.body.kind === 'binary' || shown.isCut ? Number.POSITIVE_INFINITY : shown.text.length;
+            if (replyChars <= MAX_REPLY_CHARS) record.replies.push(reply);
+            emit({ type: 'reply', reply: { ...shown, step } });
+          },
           value(found) {
-            value ??= found;
+            record.value ??= found;
           },
         },
       };
       pageLeft.addEventListener('abort', () => cancel.abort());
       this.#running.set(call, cancel);
       const outcome = await endpoint.callTool(tool.name, args, request).finally(() => this.#running.delete(call));
-      if (outcome.question === undefined) return emit(outcomeEvent(outcome, Date.now() - startedAt, value));
+      if (outcome.question === undefined) {
+        const { requests, replies, value } = record;
+        const isWhole = replies.length > 0 && replies.length === requests.length && outcome.status !== 'cancelled';
+        const ending = outcome.status === 'ok' ? (value ?? null) : undefined;
+        const redactors = callsOf(tool).map(({ redactor }) => redactor);
+        const test = isWhole ? callAsTest({ ...record, value: ending }, redactors) : undefined;
+        const selectable = value === undefined ? undefined : sampleOf(value);
+        return emit({
+          type: 'outcome',
+          outcome: { ...shownOutcome(outcome, Date.now() - startedAt), selectable, test },
+        });
+      }
       const refusal = await refusalOf(endpoint, tool.name, args);
-      if (!refusal) return emit({ type: 'question', question: outcome.question, ticket: this.#issue(subject) });
-      emit(outcomeEvent({ status: 'refused', result: textResult(this.secrets.mask(refusal), true) }, 0));
+      if (!refusal) return emit({ type: 'question', question: outcome.question, ticket: this.#tickets.issue(subject) });
+      const result = textResult(this.secrets.mask(refusal), true);
+      emit({ type: 'outcome', outcome: shownOutcome({ status: 'refused', result }, 0) });
     });
   }
 
   cancel(call: string): void {
     this.#running.get(call)?.abort();
-  }
-
-  #issue(subject: string): string {
-    const [oldest = ''] = this.#tickets.keys();
-    if (this.#tickets.size >= MAX_TICKETS) this.#tickets.delete(oldest);
-    const ticket = randomUUID();
-    this.#tickets.set(ticket, subject);
-    return ticket;
-  }
-
-  #redeem(ticket: string | undefined, subject: string): boolean {
-    if (ticket === undefined) return false;
-    const isForThis = this.#tickets.get(ticket) === subject;
-    this.#tickets.delete(ticket);
-    return isForThis;
   }
 }

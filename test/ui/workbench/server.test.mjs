@@ -2,26 +2,9 @@ import { once } from 'node:events';
 import { get } from 'node:http';
 import { expect, test } from 'vitest';
 import { folderWith, runCli } from '../../support/cli.mjs';
-import { CARD, MAPPING, startShop, TOKEN } from './shop.mjs';
+import { apiOf, CARD, MAPPING, startShop, TOKEN } from './shop.mjs';
 
 const soon = (read) => expect.poll(read, { timeout: 30_000 });
-
-/** The API as the page uses it. */
-function apiOf({ url }) {
-  const { origin, searchParams } = new URL(url);
-  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
-  const read = async (path) => (await fetch(`${origin}/api/${path}`, { headers })).json();
-  const post = async (path, tool, args, ticket) => {
-    const body = JSON.stringify({ tool, args: JSON.stringify(args), ticket });
-    const text = await (await fetch(`${origin}/api/${path}`, { method: 'POST', headers, body })).text();
-    return text.trim().split('\n').map(JSON.parse);
-  };
-  return {
-    read,
-    preview: async (...trial) => (await post('preview', ...trial))[0],
-    call: (...trial) => post('call', ...trial),
-  };
-}
 
 test('it answers only with the token, as a loopback name, and to its own page', async () => {
   const { url } = await startShop();
@@ -75,7 +58,13 @@ test('a tool with steps shows each request, each reply by its step, and nothing 
   expect([question, shop.requests]).toEqual(['Refund e?', []]);
   const events = await call('refund_last', args, ticket);
   expect(events.flatMap(({ reply }) => reply?.step ?? [])).toEqual(['find', 'refund', 'notify 1/2', 'notify 2/2']);
-  expect(events.at(-1).outcome.selectable).toMatchObject({ steps: { find: { id: 'O1' }, refund: { id: 'R1' } } });
+  expect(events.at(-1).outcome.selectable).toEqual([{ done: true }]);
+  expect(events.flatMap(({ request }) => (request ? [[request.step, request.wire.body]] : []))).toEqual([
+    ['find', undefined],
+    ['refund', '{"card":"[redacted]"}'],
+    ['notify 1/2', '{"to":"ada"}'],
+    ['notify 2/2', '{"to":"bob"}'],
+  ]);
   expect(shop.requests[1]).toMatchObject({ text: `{"card":"${CARD}"}`, headers: { authorization: `Bearer ${TOKEN}` } });
   expect(JSON.stringify([previewed, events, await read('tool?name=refund_last')])).not.toMatch(
     new RegExp(`${CARD}|${TOKEN}`),

@@ -46,8 +46,8 @@ function answer({ url }) {
 }
 
 /** A workbench on a small shop for one test, with the requests that reach the shop and the means to save a file. */
-export async function startShop(files = {}) {
-  const { url: target, requests } = await startUpstream(answer);
+export async function startShop(files = {}, answers = answer) {
+  const { url: target, requests } = await startUpstream(answers);
   const shop = { spec: 'api.json', mapping: 'mapping.yaml', target, prefix: '', auth: { bearer: TOKEN } };
   const cwd = folderWith({
     'api.json': openApi(OPERATIONS),
@@ -57,9 +57,34 @@ export async function startShop(files = {}) {
   });
   return {
     ...(await startWorkbench([], { cwd })),
+    cwd,
     requests,
     target,
     read: (name) => readFileSync(join(cwd, name), 'utf8'),
     save: (name, text) => writeFileSync(join(cwd, name), text),
+  };
+}
+
+/** The API as the page uses it. */
+export function apiOf({ url }) {
+  const { origin, searchParams } = new URL(url);
+  const headers = { authorization: `Bearer ${searchParams.get('token')}` };
+  const read = async (path) => (await fetch(`${origin}/api/${path}`, { headers })).json();
+  const post = async (path, tool, args, ticket) => {
+    const body = JSON.stringify({ tool, args: JSON.stringify(args), ticket });
+    const text = await (await fetch(`${origin}/api/${path}`, { method: 'POST', headers, body })).text();
+    return text.trim().split('\n').map(JSON.parse);
+  };
+  const ask = async (path, body) => {
+    const response = await fetch(`${origin}/api/${path}`, { method: 'POST', headers, body: JSON.stringify(body) });
+    return response.ok ? response.json() : { refusal: await response.text() };
+  };
+  return {
+    read,
+    learn: (...trial) => post('learn', ...trial),
+    draft: (edit) => ask('draft', edit),
+    apply: ({ ticket }) => ask(`apply?ticket=${ticket}`, {}),
+    preview: async (...trial) => (await post('preview', ...trial))[0],
+    call: (...trial) => post('call', ...trial),
   };
 }

@@ -1,4 +1,14 @@
-import type { BenchIndex, BenchStatus, BenchTool, CallEvent, Preview, Trial } from '../../workbench/messages.js';
+import type {
+  BenchIndex,
+  BenchStatus,
+  BenchTool,
+  CallEvent,
+  Edit,
+  LearnEvent,
+  Preview,
+  ShownDraft,
+  Trial,
+} from '../../workbench/messages.js';
 
 const token = new URLSearchParams(location.search).get('token') ?? '';
 
@@ -12,10 +22,10 @@ async function ask(path: string, init: RequestInit = {}): Promise<Response> {
   return response;
 }
 
-const post = (path: string, trial?: Trial): Promise<Response> =>
-  ask(path, { method: 'POST', body: JSON.stringify(trial ?? {}) });
+const post = (path: string, body?: Trial | Edit): Promise<Response> =>
+  ask(path, { method: 'POST', body: JSON.stringify(body ?? {}) });
 
-async function* eventsOf({ body }: Response): AsyncGenerator<CallEvent> {
+async function* eventsOf<Event>({ body }: Response): AsyncGenerator<Event> {
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
@@ -32,5 +42,8 @@ export const api = {
   reload: (): Promise<Response> => post('reload'),
   preview: async (trial: Trial): Promise<Preview> => (await post('preview', trial)).json(),
   call: async (trial: Trial): Promise<AsyncGenerator<CallEvent>> => eventsOf(await post('call', trial)),
+  learn: async (trial: Trial): Promise<AsyncGenerator<LearnEvent>> => eventsOf(await post('learn', trial)),
+  draft: async (edit: Edit): Promise<ShownDraft> => (await post('draft', edit)).json(),
+  apply: (ticket: string): Promise<Response> => post(`apply?${new URLSearchParams({ ticket })}`),
   cancel: (call: string): Promise<Response> => post(`cancel?${new URLSearchParams({ call })}`),
 };

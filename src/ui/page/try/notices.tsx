@@ -1,7 +1,7 @@
 import { useState } from 'preact/hooks';
 import { counted } from '../../../commands/wording.js';
 import type { Mistake, ToolChange } from '../../workbench/messages.js';
-import { Prose, Tag } from '../parts.js';
+import { Advice, Tag } from '../parts.js';
 import { hrefOf, toView, useRoute } from '../route.js';
 
 const MAX_LISTED = 50;
@@ -11,10 +11,10 @@ export function MistakeNotice({ mistake, hasTools }: { mistake: Mistake; hasTool
   return (
     <div class="notice mistake error" role="alert">
       <p>
-        {place && <code class="where">{place}</code>} <Prose text={reason} />
+        {place && <code class="where">{place}</code>} <Advice text={reason} />
       </p>
       <p class="soft">
-        <Prose text={remedy} /> {hasTools ? 'Below are the last good tools.' : 'The tools appear once this is mended.'}
+        <Advice text={remedy} /> {hasTools ? 'Below are the last good tools.' : 'The tools appear once this is mended.'}
       </p>
     </div>
   );

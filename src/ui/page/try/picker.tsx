@@ -1,7 +1,9 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { scalar } from '../../../commands/init/yaml-text.js';
 import type { Json } from '../../../model/json.js';
 import { Card, Snippet } from '../parts.js';
+import { Apply } from './apply.js';
+import type { Attempt } from './attempt.js';
 import { type ReplyField, replyField, selectOf } from './select.js';
 
 interface PickProps {
@@ -39,26 +41,26 @@ function Picks({ fields, picked, isCovered, flip }: PickProps) {
   );
 }
 
-/** Ticking fields of the last reply writes the `select` that keeps them. */
-export function Picker({ value }: { value: Json }) {
+/** Ticking fields of the last result writes the `view` that keeps them. */
+export function Picker({ value, attempt }: { value: Json; attempt: Attempt }) {
   const root = useMemo(() => replyField([value]), [value]);
-  const [picked, setPicked] = useState<ReadonlySet<string>>(new Set());
   if (root.fields.length === 0) return null;
+  const ticks = attempt.typed.picked;
   const flip = (id: string): void =>
-    setPicked(new Set(picked.has(id) ? [...picked].filter((other) => other !== id) : [...picked, id]));
-  const select = selectOf(root, picked);
+    attempt.keep({ picked: ticks.includes(id) ? ticks.filter((other) => other !== id) : [...ticks, id] });
+  const picked = new Set(ticks);
+  const view = selectOf(root, picked);
   return (
     <Card kind="picker" title="Pick the fields that a model needs">
-      <div class="sides">
-        <div class="tree">
-          <Picks fields={root.fields} picked={picked} isCovered={false} flip={flip} />
-        </div>
-        <div class="picked">
-          <p class="soft">
-            {select ? "For this tool's entry in the mapping:" : 'Tick some, and their select appears here.'}
-          </p>
-          {select && <Snippet text={`result:\n  select: ${scalar(select)}`} what="the select" />}
-        </div>
+      <div class="tree">
+        <Picks fields={root.fields} picked={picked} isCovered={false} flip={flip} />
+      </div>
+      <div class="picked">
+        {!view && (
+          <p class="soft">Tick some, and their view appears here. A caller's own select still gets the rest.</p>
+        )}
+        {view && <Snippet text={`view: ${scalar(view)}`} what="the view" />}
+        {view && <Apply edit={{ kind: 'view', tool: attempt.tool, view }} />}
       </div>
     </Card>
   );

@@ -1,69 +1,102 @@
-import { useMemo, useState } from 'preact/hooks';
+import { useMemo } from 'preact/hooks';
 import { counted } from '../../../commands/wording.js';
-import type { ShownBlock, ShownOutcome } from '../../workbench/messages.js';
-import { Card, CopyButton, JsonText, number, Tag } from '../parts.js';
-import type { Run } from './attempt.js';
+import type { ShownBlock, ShownReply, ShownRequest } from '../../workbench/messages.js';
+import { Card, CopyButton, JsonText, number, Snippet, Tag } from '../parts.js';
+import type { Attempt, RequestAndReply, Run } from './attempt.js';
 import { layOutJson, layOutMarkup } from './lay-out.js';
 import { Picker } from './picker.js';
 
-export function Body({ text }: { text: string }) {
+/** Of more requests than this, only the last starts open. */
+const MAX_OPEN = 4;
+
+function Body({ text }: { text: string }) {
   const json = useMemo(() => layOutJson(text), [text]);
   return json === undefined ? <pre class="code">{layOutMarkup(text)}</pre> : <JsonText text={json} />;
 }
 
-export function HeaderLines({ headers }: { headers: Readonly<Record<string, unknown>> }) {
-  return (
-    <pre class="headers">
-      {Object.entries(headers)
-        .map(([name, value]) => `${name}: ${value}`)
-        .join('\n')}
-    </pre>
-  );
-}
-
-export function FoldedHeaders({ headers }: { headers: Readonly<Record<string, unknown>> }) {
-  if (Object.keys(headers).length === 0) return null;
+function Headers({ headers, isFolded }: { headers: Readonly<Record<string, unknown>>; isFolded: boolean }) {
+  const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}`);
+  if (lines.length === 0) return null;
+  const all = <pre class="headers">{lines.join('\n')}</pre>;
+  if (!isFolded) return all;
   return (
     <details class="folded-headers">
       <summary class="soft">Headers</summary>
-      <HeaderLines headers={headers} />
+      {all}
     </details>
   );
 }
 
-function Replies({ run: { replies, replyTokens, isOver } }: { run: Run }) {
-  const [chosen, choose] = useState<number>();
-  const at = Math.min(chosen ?? replies.length, replies.length - 1);
-  const reply = replies[at];
-  const aside = reply && (
+export function Wire({ wire, isFolded }: { wire: NonNullable<ShownRequest['wire']>; isFolded: boolean }) {
+  return (
     <>
-      {replies.length > 1 && (
-        <select
-          aria-label="Which reply"
-          value={at}
-          onChange={({ currentTarget }) => choose(Number(currentTarget.value))}
-        >
-          {replies.map(({ nth, step }, place) => (
-            <option key={place} value={place}>
-              {nth} of {replies.at(-1)?.nth}
-              {step && `: ${step}`}
-            </option>
-          ))}
-        </select>
-      )}
-      <Tag kind={reply.ok ? 'ok' : 'error'}>{reply.status}</Tag>
-      <span class="tokens">
-        {counted(replyTokens, 'token')}
-        {replies.length > 1 && ' in all'}
-      </span>
+      <pre class="line">{wire.line}</pre>
+      <Headers headers={wire.headers} isFolded={isFolded} />
+      {wire.body && <Body text={wire.body} />}
     </>
   );
+}
+
+function ReplyText({ reply: { headers, text, isCut } }: { reply: ShownReply }) {
   return (
-    <Card kind="reply" title="The service's reply" aside={aside}>
-      {!reply && <p class="soft">{isOver ? 'None came.' : 'Waiting…'}</p>}
-      {reply && <FoldedHeaders headers={reply.headers} />}
-      {reply && <Body text={reply.text} />}
-      {reply?.isCut && <p class="soft">Only the first {number(reply.text.length)} characters are shown.</p>}
+    <>
+      <Headers headers={headers} isFolded />
+      <Body text={text} />
+      {isCut && <p class="soft">Only the first {number(text.length)} characters are shown.</p>}
+    </>
+  );
+}
+
+function ExchangeView({ exchange, isOpen, isOver }: { exchange: RequestAndReply; isOpen: boolean; isOver: boolean }) {
+  const { nth, step, wire, reply } = exchange;
+  return (
+    <details class="exchange" open={isOpen}>
+      <summary>
+        <b>{step ? `Step ${step}` : `Request ${number(nth)}`}</b>{' '}
+        {reply && <Tag kind={reply.ok ? 'ok' : 'error'}>{reply.status}</Tag>}{' '}
+        {reply && <span class="soft">{counted(reply.tokens, 'token')}</span>}
+      </summary>
+      <div class="sides">
+        <div class="asked-for">
+          {wire ? <Wire wire={wire} isFolded /> : <p class="soft">It follows a link or a job from an earlier reply.</p>}
+        </div>
+        <div class="reply">
+          {reply ? <ReplyText reply={reply} /> : <p class="soft">{isOver ? 'No reply was used.' : 'Waiting…'}</p>}
+        </div>
+      </div>
+    </details>
+  );
+}
+
+/** Each request beside its reply, in order, with the steps that sent none in their places. */
+function Exchanges({ run: { exchanges, steps, outcome, isOver } }: { run: Run }) {
+  const last = exchanges.at(-1);
+  const view = (exchange: RequestAndReply) => (
+    <ExchangeView
+      key={exchange.nth}
+      exchange={exchange}
+      isOpen={exchanges.length <= MAX_OPEN || exchange === last}
+      isOver={isOver || exchange !== last}
+    />
+  );
+  const stepOf = (exchange: RequestAndReply | undefined): string => exchange?.step?.split(' ')[0] ?? '';
+  const isWhole = (last?.nth ?? 0) === exchanges.length;
+  const ofStep = (name: string, at: number) => {
+    const own = exchanges.filter((exchange) => stepOf(exchange) === name);
+    if (own.length > 0) return own.map(view);
+    const isPassed = at < steps.indexOf(stepOf(last)) || outcome?.status === 'ok';
+    if (!isWhole || !(isPassed || isOver)) return null;
+    return (
+      <p key={name} class="exchange skipped">
+        <b>Step {name}</b> <Tag>{isPassed ? 'skipped' : 'not run'}</Tag>
+      </p>
+    );
+  };
+  return (
+    <Card kind="exchanges" title="What was sent, and the service's reply">
+      {steps.length > 0 ? steps.map(ofStep) : exchanges.map(view)}
+      {!last && <p class="soft">{isOver ? 'Nothing was sent.' : 'Waiting…'}</p>}
+      {!isWhole && <p class="soft">Of {counted(last?.nth ?? 0, 'request')}, the first ones and the last are shown.</p>}
     </Card>
   );
 }
@@ -74,13 +107,16 @@ function Block({ block }: { block: ShownBlock }) {
   return <img alt="The result" src={`data:${block.mediaType};base64,${block.image}`} />;
 }
 
-function Result({ outcome }: { outcome: ShownOutcome | undefined }) {
+function Result({ run: { outcome, replyTokens } }: { run: Run }) {
   const [first] = outcome?.blocks ?? [];
   const aside = outcome && (
     <>
       <Tag kind={outcome.isError ? 'error' : 'ok'}>{outcome.status}</Tag>
       <span>{number(outcome.ms)} ms</span>
-      <span class="tokens">{counted(outcome.tokens, 'token')}</span>
+      <span>
+        <span class="tokens">{counted(outcome.tokens, 'token')}</span>, of{' '}
+        <span class="tokens">{number(replyTokens)}</span> replied
+      </span>
       {first?.kind === 'text' && <CopyButton text={first.text} what="the result" />}
     </>
   );
@@ -90,11 +126,21 @@ function Result({ outcome }: { outcome: ShownOutcome | undefined }) {
       {outcome?.blocks.map((block, nth) => (
         <Block key={nth} block={block} />
       ))}
+      {outcome?.test && (
+        <details class="fix as-test">
+          <summary>This call as a test</summary>
+          <p class="soft">
+            For the list under <code>tests:</code> in <code>rpc2mcp.test.yaml</code>. Values that are redacted or look
+            private have stand-ins. Read it before you share it.
+          </p>
+          <Snippet text={outcome.test} what="the test" />
+        </details>
+      )}
     </Card>
   );
 }
 
-export function RunView({ run }: { run: Run }) {
+export function RunView({ run, attempt }: { run: Run; attempt: Attempt }) {
   const { outcome, fault } = run;
   if (fault) return <p class="card fault">{fault}</p>;
   return (
@@ -103,10 +149,10 @@ export function RunView({ run }: { run: Run }) {
         <p class="outdated">This is from before the tool changed. Send again to see what it gives now.</p>
       )}
       <div class="sides">
-        <Replies key={run.call} run={run} />
-        <Result outcome={outcome} />
+        <Result run={run} />
+        {outcome?.selectable !== undefined && <Picker value={outcome.selectable} attempt={attempt} />}
       </div>
-      {outcome?.selectable !== undefined && <Picker value={outcome.selectable} />}
+      <Exchanges key={run.call} run={run} />
     </>
   );
 }

@@ -6,6 +6,8 @@ export interface ReplyField {
   /** Its names from the top, as JSON. */
   id: string;
   isList: boolean;
+  /** It is a list in some rows, and a single object in others. */
+  isMixed: boolean;
   sample: Json;
   fields: ReplyField[];
 }
@@ -19,6 +21,7 @@ export function replyField(values: readonly Json[], path: readonly string[] = []
     name: path.at(-1) ?? '',
     id: JSON.stringify(path),
     isList: values.some((value) => Array.isArray(value)),
+    isMixed: values.some((value) => Array.isArray(value)) && values.some((value) => isObject(value)),
     sample: values.find((value) => value !== null) ?? null,
     fields: [...names].map((name) => replyField(valuesAt(name), [...path, name])),
   };
@@ -30,6 +33,8 @@ const identifier = (name: string): string => (/^[A-Za-z_]\w*$/.test(name) ? name
 interface Column {
   names: string[];
   rest: string;
+  /** A single object counts as a list of one. */
+  isMixed?: boolean;
 }
 
 const holdsPick = (field: ReplyField, picked: ReadonlySet<string>): boolean =>
@@ -41,22 +46,30 @@ function columnsOf({ fields }: ReplyField, picked: ReadonlySet<string>): Column[
     .filter((field) => holdsPick(field, picked))
     .flatMap((field) => {
       if (picked.has(field.id)) return { names: [field.name], rest: '' };
-      if (field.isList) return { names: [field.name], rest: `[].${objectOf(field, picked)}` };
-      return columnsOf(field, picked).map(({ names, rest }) => ({ names: [field.name, ...names], rest }));
+      if (field.isList) return { names: [field.name], rest: `[].${objectOf(field, picked)}`, isMixed: field.isMixed };
+      return columnsOf(field, picked).map((inner) => ({ ...inner, names: [field.name, ...inner.names] }));
     });
 }
 
-const pathOf = ({ names, rest }: Column): string => names.map(identifier).join('.') + rest;
+function pathOf({ names, rest, isMixed }: Column): string {
+  const path = names.map(identifier).join('.');
+  return (isMixed ? `[${path}][?@]` : path) + rest;
+}
 
-/** Each value goes by its own name, and by its whole path where two would clash. */
+/** Each value goes by its own name, by its whole path where two would clash, and else with a number too. */
 function objectOf(holder: ReplyField, picked: ReadonlySet<string>): string {
   const columns = columnsOf(holder, picked);
-  const members = columns.map((column) => {
+  const keys = new Map<Column, string>();
+  // A field of the holder itself has the first claim to its name.
+  for (const column of columns.toSorted((a, b) => a.names.length - b.names.length)) {
     const own = column.names.at(-1) ?? '';
     const clashes = columns.some((other) => other !== column && other.names.at(-1) === own);
-    return `${identifier(clashes ? column.names.join('_') : own)}: ${pathOf(column)}`;
-  });
-  return `{${members.join(', ')}}`;
+    const [wanted, taken] = [clashes ? column.names.join('_') : own, new Set(keys.values())];
+    let key = wanted;
+    for (let count = 2; taken.has(key); count++) key = `${wanted}_${count}`;
+    keys.set(column, key);
+  }
+  return `{${columns.map((column) => `${identifier(keys.get(column) ?? '')}: ${pathOf(column)}`).join(', ')}}`;
 }
 
 /** The JMESPath that keeps the picked fields. Wrappers that all of them share, such as `data`, are dropped. */

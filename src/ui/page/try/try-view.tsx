@@ -1,24 +1,22 @@
 import type { TargetedKeyboardEvent } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isObject, tryParseExact } from '../../../model/json.js';
 import type { BenchTool, Preview, ShownRequest } from '../../workbench/messages.js';
 import { Card, number } from '../parts.js';
 import { api } from './api.js';
+import { Asking } from './asking.js';
 import { type Attempt, useAttempt } from './attempt.js';
 import { Fields } from './form.js';
-import { Body, FoldedHeaders, HeaderLines, RunView } from './run-view.js';
+import { RunView, Wire } from './run-view.js';
 
 const PREVIEW_DELAY_MS = 80;
-/** The second half of a double click must not count as a yes. */
-const ARMING_MS = 500;
 
 function Arguments({ tool, attempt }: { tool: BenchTool; attempt: Attempt }) {
   const [wantsJson, setWantsJson] = useState(false);
-  const value = tryParseExact(attempt.args.trim() || '{}');
-  const isJson = wantsJson || !isObject(value);
+  const value = attempt.values;
+  const isJson = wantsJson || !value;
   const modes = (
     <div class="segments">
-      <button type="button" aria-pressed={!isJson} disabled={!isObject(value)} onClick={() => setWantsJson(false)}>
+      <button type="button" aria-pressed={!isJson} disabled={!value} onClick={() => setWantsJson(false)}>
         Form
       </button>
       <button type="button" aria-pressed={isJson} onClick={() => setWantsJson(true)}>
@@ -42,7 +40,6 @@ function Arguments({ tool, attempt }: { tool: BenchTool; attempt: Attempt }) {
       ) : (
         <Fields schema={tool.form} value={value} onChange={(args) => attempt.type(JSON.stringify(args, null, 2))} />
       )}
-      {!isJson && tool.arguments.length === 0 && <p class="soft">It takes none.</p>}
     </Card>
   );
 }
@@ -71,32 +68,8 @@ function WireRequest({ step, wire, unknown }: ShownRequest) {
   return (
     <div class="wire-request">
       {step && <p class="step">Step {step}</p>}
-      {wire && <pre class="line">{wire.line}</pre>}
-      {wire && (step ? <FoldedHeaders headers={wire.headers} /> : <HeaderLines headers={wire.headers} />)}
-      {wire?.body && <Body text={wire.body} />}
+      {wire && <Wire wire={wire} isFolded={step !== undefined} />}
       {decided.length > 0 && <pre class="sent">{decided.join('\n')}</pre>}
-    </div>
-  );
-}
-
-function Question({ attempt, question, ticket }: { attempt: Attempt; question: string; ticket: string }) {
-  const [isArmed, setArmed] = useState(false);
-  const no = useRef<HTMLButtonElement>(null);
-  useEffect(() => {
-    no.current?.focus();
-    const timer = setTimeout(() => setArmed(true), ARMING_MS);
-    return () => clearTimeout(timer);
-  }, []);
-  return (
-    // A click on its text keeps the focus inside, where Escape is heard.
-    <div class="question" role="alertdialog" aria-labelledby="question" tabIndex={-1}>
-      <p id="question">{question}</p>
-      <button type="button" ref={no} onClick={() => attempt.dismiss()}>
-        Don't send
-      </button>
-      <button type="button" class="danger" disabled={!isArmed} onClick={() => attempt.send(ticket)}>
-        Yes, send it
-      </button>
     </div>
   );
 }
@@ -111,7 +84,17 @@ function Sending({ tool, attempt }: { tool: BenchTool; attempt: Attempt }) {
     if (wasAsked.current && document.activeElement === document.body) button.current?.focus({ preventScroll: true });
     wasAsked.current = question !== undefined;
   }, [question]);
-  if (question) return <Question attempt={attempt} {...question} />;
+  if (question)
+    return (
+      <Asking
+        no="Don't send"
+        yes="Yes, send it"
+        onNo={() => attempt.dismiss()}
+        onYes={() => attempt.send(question.ticket)}
+      >
+        <p>{question.question}</p>
+      </Asking>
+    );
   const { progress, total, message } = run?.progress ?? {};
   const count = progress === undefined ? '' : `${number(progress)}${total ? ` of ${number(total)}` : ''}`;
   const hint = tool.access === 'read' ? 'Makes the real call.' : 'This tool writes, so you are asked once more.';
@@ -135,7 +118,7 @@ function Sending({ tool, attempt }: { tool: BenchTool; attempt: Attempt }) {
 
 /** A form beside the request that it makes, and below them what came back. */
 export function TryView({ tool }: { tool: BenchTool }) {
-  const attempt = useAttempt(tool.name);
+  const attempt = useAttempt(tool);
   const preview = usePreview(tool, attempt.args);
   const results = useRef<HTMLDivElement>(null);
   const outcome = attempt.run?.outcome;
@@ -145,7 +128,10 @@ export function TryView({ tool }: { tool: BenchTool }) {
       results.current?.querySelector('.sides')?.scrollIntoView({ block: 'nearest' });
   }, [outcome]);
   const onKeyDown = (event: TargetedKeyboardEvent<HTMLElement>): void => {
-    if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) void attempt.send();
+    // In a one-line field, Enter sends and Shift+Enter breaks the line. An input method uses Enter for itself.
+    const isInLine = event.target instanceof Element && event.target.matches('[rows="1"]') && !event.shiftKey;
+    if (event.key === 'Enter' && !event.isComposing && (event.ctrlKey || event.metaKey || isInLine))
+      void attempt.send();
     else if (event.key === 'Escape' && attempt.question) attempt.dismiss();
     else return;
     event.preventDefault();
@@ -170,7 +156,7 @@ export function TryView({ tool }: { tool: BenchTool }) {
           <Sending tool={tool} attempt={attempt} />
         </Card>
       </form>
-      <div ref={results}>{attempt.run && <RunView run={attempt.run} />}</div>
+      <div ref={results}>{attempt.run && <RunView run={attempt.run} attempt={attempt} />}</div>
     </>
   );
 }
