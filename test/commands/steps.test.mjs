@@ -88,10 +88,10 @@ test('check names every step whose operation or field is gone, and goes on with 
   ]);
 });
 
-test('check warns of a field that an earlier step does not give', async () => {
+test('check finds a condition that misspells a field of an earlier step', async () => {
   const here = withSteps({ steps: [read, { ...drop, when: "steps.read.stat == 'new'" }, place] });
   expect(await findings(here)).toEqual([
-    expect.stringMatching(/^load-warning mapping.yaml:\d+ steps.read.stat: steps.read has no field stat.*state/),
+    expect.stringMatching(/^stale-mapping mapping.yaml:\d+ when: the reply declares no field stat$/),
   ]);
 });
 

@@ -65,6 +65,7 @@ test('a failed job is final, and a failed poll is not', async () => {
   expect(await service.follow(start, 'op/1', service.options())).toEqual({
     headers: expect.any(Object),
     ok: false,
+    jobFailed: true,
     status: 'UNAVAILABLE',
     body: { kind: 'json', value: { code: 'UNAVAILABLE', message: 'no disk' } },
   });
