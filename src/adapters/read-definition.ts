@@ -1,11 +1,12 @@
 import { createReadStream, readFileSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { carrying, createCredentials } from '../auth/credentials.js';
-import { callValuesIn, isSamePlace } from '../auth/entries.js';
+import { isSamePlace, isShared } from '../auth/entries.js';
 import type { AuthEntry } from '../model/auth.js';
+import type { CookieJar } from '../model/credential.js';
 import { codeOf, messageOf, SetupError, UnavailableError } from '../model/errors.js';
 import { ANONYMOUS } from '../model/identity.js';
-import type { LoadContext } from '../model/service.js';
+import type { LoadContext, SendOptions } from '../model/service.js';
 import { isUrl, type ServiceSettings } from '../model/service-settings.js';
 import { headerFields } from '../wire/http-fields.js';
 
@@ -22,10 +23,11 @@ const FILE_FAULTS: Readonly<Record<string, string>> = {
   EACCES: 'permission to read it is denied',
 };
 
-const SHARED_KINDS: readonly AuthEntry['kind'][] = ['bearer', 'basic', 'oauth2', 'aws'];
-
 /** A server answered 404 for a definition's URL. */
 export class DefinitionNotFound extends SetupError {}
+
+/** A server wants credentials for a definition. */
+export class DefinitionDenied extends SetupError {}
 
 const CHECK_CREDENTIALS =
   "Check the service's auth and headers; they go only to the target's origin, and a caller's own never. Otherwise set specHeaders.";
@@ -64,8 +66,8 @@ function notSet(names: readonly string[], reason: string, place: string): Unavai
 /** A definition is the same for all, so it is fetched in no caller's name. */
 function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 'signIn' }> {
   // Where an API key goes may be written in the very definition that is being fetched.
-  const isKnown = entry.kind === 'apiKey' ? entry.place !== undefined : SHARED_KINDS.includes(entry.kind);
-  return isKnown && callValuesIn(entry).length === 0;
+  const isKnown = entry.kind === 'apiKey' ? entry.place !== undefined : entry.kind !== 'declared';
+  return isKnown && isShared(entry);
 }
 
 /**
@@ -75,9 +77,10 @@ function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 
  */
 export function definitionCredentials(
   settings: ServiceSettings,
-  { secrets }: Pick<LoadContext, 'secrets'>,
+  { secrets, session: given }: Pick<LoadContext, 'secrets' | 'session'>,
   { isHome, isSpecOrigin } = { isHome: true, isSpecOrigin: true },
-): (signal: AbortSignal) => Promise<ReturnType<typeof carrying>> {
+): (signal: AbortSignal) => Promise<ReturnType<typeof carrying> & Pick<SendOptions, 'cookies'>> {
+  const session = isHome ? given : undefined;
   const headers = headerFields(isHome ? settings.headers : {}).filter(isSet);
   const specHeaders = headerFields(isSpecOrigin ? settings.specHeaders : {}).filter(isSet);
   const sources = (isHome ? settings.authEntries.filter(isForDefinition).filter(isSet) : [])
@@ -87,8 +90,22 @@ export function definitionCredentials(
     const call = { identity: ANONYMOUS, signal, read: String, keepSecret: () => {} };
     const proofs = await Promise.all(sources.map((source) => source.current(call)));
     for (const source of sources) source.release?.();
-    return carrying([...headers, ...proofs, ...specHeaders]);
+    return {
+      ...carrying([...headers, ...proofs, ...(session?.fields ?? []), ...specHeaders]),
+      cookies: session?.cookies,
+    };
   };
+}
+
+/** The options for a login that comes before the definition. Like any call, it goes without `specHeaders`. */
+export async function loginOptions(
+  settings: ServiceSettings,
+  context: LoadContext,
+  cookies: CookieJar,
+): Promise<SendOptions> {
+  const { signal } = context;
+  const credentials = await definitionCredentials(settings, context, { isHome: true, isSpecOrigin: false })(signal);
+  return { ...credentials, signal, timeoutMs: settings.timeoutMs, cookies, idempotent: false };
 }
 
 async function readRemote(
@@ -116,7 +133,7 @@ async function readRemote(
     if (status < 300) {
       const bytes = await response.read(maxBytes);
       const reply = response.reply({ kind: 'empty' });
-      if (!reply.ok) throw new SetupError(reply.status, { place, remedy: CHECK_CREDENTIALS });
+      if (!reply.ok) throw new DefinitionDenied(reply.status, { place, remedy: CHECK_CREDENTIALS });
       return bytes && { bytes, location: request.origin + request.path };
     }
     response.discard();
@@ -124,7 +141,8 @@ async function readRemote(
     if (status >= 500 || status === 408 || status === 429) throw new UnavailableError(reason, { place });
     const unset = unsetIn([settings.headers, settings.specHeaders, settings.authEntries]);
     if ((status === 401 || status === 403) && unset.length > 0) throw notSet(unset, reason, place);
-    const remedy = status === 401 || status === 403 ? CHECK_CREDENTIALS : 'Check the URL of the definition.';
+    if (status === 401 || status === 403) throw new DefinitionDenied(reason, { place, remedy: CHECK_CREDENTIALS });
+    const remedy = 'Check the URL of the definition.';
     throw new (status === 404 ? DefinitionNotFound : SetupError)(reason, { place, remedy });
   } finally {
     await client.close();

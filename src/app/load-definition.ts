@@ -85,9 +85,9 @@ function refuseForeignKeys(adapter: Adapter, { name, options }: ServiceSettings)
 export async function loadDefinition(
   given: ServiceSettings,
   adapters: readonly Adapter[],
-  { log, secrets, signal, alreadyRead = new Map() }: LoadContext,
+  { log, secrets, signal, login, alreadyRead = new Map() }: LoadContext,
 ): Promise<LoadedDefinition> {
-  const context = { log, secrets, signal, alreadyRead };
+  const context = { log, secrets, signal, login, alreadyRead };
   for (const [location, bytes] of given.documents ?? []) alreadyRead.set(location, { bytes, location });
   const [spec] = given.specs;
   const chosen = await chooseAdapter(given, adapters, context);

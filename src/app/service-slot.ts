@@ -5,6 +5,7 @@ import { messageOf, SetupError } from '../model/errors.js';
 import type { LoadContext, Service } from '../model/service.js';
 import { isUrl } from '../model/service-settings.js';
 import { buildTools, type ServiceTools } from '../tools/build-tools.js';
+import { definitionLogin } from '../tools/request/login.js';
 import { stampOf } from './file-stamps.js';
 import { loadDefinition } from './load-definition.js';
 
@@ -58,7 +59,9 @@ function refuseLosses({ unresolved = [], files }: Service, previous: Service): v
 
 export async function loadService(config: ServiceConfig, host: SlotHost, previous?: Loaded): Promise<Loaded> {
   const before = stampOf(filesOf(config, undefined));
-  const { settings, service } = await (host.loadDefinition ?? loadDefinition)(config.settings, host.adapters, host);
+  const { log, secrets, signal, alreadyRead } = host;
+  const context = { log, secrets, signal, alreadyRead, login: definitionLogin(config, secrets) };
+  const { settings, service } = await (host.loadDefinition ?? loadDefinition)(config.settings, host.adapters, context);
   try {
     if (previous) refuseLosses(service, previous.offer.source.service);
     const offer = (host.buildTools ?? buildTools)(service, { ...config, settings, host });

@@ -137,6 +137,7 @@ export class Authenticator implements Authentication {
       // The page behind a redirect may follow a write that was carried out.
       if (reply.redirected && !reply.unauthenticated && !idempotent)
         return { ...reply, ok: false, status: `${reply.status}: a redirect led to a reply that asks for a login` };
+      if (reply.asksForLogin && !idempotent && !login?.saysExpired(reply)) return reply;
       discard(reply);
     }
   }

@@ -14,6 +14,11 @@ export function callValuesIn(part: unknown): CallValue[] {
   return isCallValue(part) ? [part] : Object.values(part).flatMap(callValuesIn);
 }
 
+/** Whether an entry gives the same credential for every caller. */
+export function isShared(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 'signIn' }> {
+  return entry.kind !== 'signIn' && entry.kind !== 'exchange' && callValuesIn(entry).length === 0;
+}
+
 /** Whether a field under a token request's `params` holds a secret. */
 export const isSecretParam = (name: string): boolean => looksLikeCredential(name) || name.endsWith('assertion');
 

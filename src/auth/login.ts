@@ -109,7 +109,7 @@ export class LoginSession {
 
   /** `send` makes the login's request with these cookies. A session that one caller has alone needs no `rotated`. */
   static async open(
-    login: Login,
+    login: Pick<Login, 'fieldsFrom'>,
     secrets: Secrets,
     rotated: Jars | undefined,
     send: (jar: CookieJar) => Promise<Reply>,

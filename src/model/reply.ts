@@ -48,7 +48,7 @@ export interface Reply {
   unauthenticated?: boolean | undefined;
   /** The request itself was answered with a redirect, so a write may have been carried out whatever this reply says. */
   redirected?: boolean | undefined;
-  /** The page behind that redirect asks for a login. The session has ended, though the request may not be repeated. */
+  /** The page behind that redirect, or a write that may have run, asks for a login. The session has ended, though the request may not be repeated. */
   asksForLogin?: boolean | undefined;
   retryAfterMs?: number | undefined;
   job?: Job | undefined;

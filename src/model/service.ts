@@ -116,11 +116,34 @@ export interface KnownSecrets {
   mask(text: string): string;
 }
 
+/** What a login gave, for the requests that fetch a definition. */
+export interface DefinitionSession {
+  fields: readonly Credential[];
+  cookies: CookieJar;
+}
+
+/** A service's `auth.login`, for a definition that is shown only after it. The adapter must send it without that definition. */
+export interface DefinitionLogin {
+  /** As the config names it. */
+  operation: string;
+  /** The fields of its reply that are read. The empty path stands for the whole reply. */
+  pathsRead: readonly (readonly string[])[];
+  /** Logs in through `send`, and keeps the session while `work` runs. Throws a `SetupError` if the login is refused. */
+  during<T>(
+    send: (request: Request, cookies: CookieJar) => Promise<Reply>,
+    work: (session: DefinitionSession) => Promise<T>,
+  ): Promise<T>;
+}
+
 export interface LoadContext {
   log: Logger;
   /** Tokens and cookies that are obtained at run time are added here. */
   secrets: KnownSecrets;
   signal: AbortSignal;
+  /** Set where all callers share one login. */
+  login?: DefinitionLogin | undefined;
+  /** `readDefinition` sends it to the service itself. */
+  session?: DefinitionSession | undefined;
   /** Files and URLs that are in memory already, each with where it was found. `readDefinition` looks here first. */
   alreadyRead?: Map<string, { bytes: Buffer; location: string }> | undefined;
 }

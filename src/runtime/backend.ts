@@ -22,6 +22,7 @@ import type { Answer, Output } from '../results/output.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
 import { withoutArguments } from '../tools/request/build-request.js';
 import { connect } from '../tools/request/connect.js';
+import { definitionLogin } from '../tools/request/login.js';
 import { withUnchecked } from '../tools/request/request-recipe.js';
 import { STEP_ROOTS } from '../tools/steps/step.js';
 import { findOperation, type ToolSource } from '../tools/tool-source.js';
@@ -84,7 +85,7 @@ export class Backend {
     const environment = { variables: process.env, needsSecrets: true };
     const { config, warnings } = await readGivenService(name, keys, place, { environment, secrets });
     for (const warning of warnings) process.emitWarning(warning);
-    const context = { log: SILENT_LOGGER, secrets, signal };
+    const context = { log: SILENT_LOGGER, secrets, signal, login: definitionLogin(config, secrets) };
     const { service, settings } = await loadDefinition(config.settings, BUILT_IN_ADAPTERS, context);
     try {
       const selectors = (texts: string | readonly string[]): SelectorRule[] =>

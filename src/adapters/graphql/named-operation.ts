@@ -69,6 +69,12 @@ function withFragments(node: OperationDefinitionNode, fragments: Fragments): Exe
   return [...used];
 }
 
+/** The text of an operation and of the fragments that it uses, unchecked. */
+export function documentOf(node: OperationDefinitionNode, definitions: readonly DefinitionNode[]): string {
+  const fragments = byName(definitions.filter((each) => each.kind === Kind.FRAGMENT_DEFINITION));
+  return withFragments(node, fragments).map(textOf).join('\n');
+}
+
 /** An operation that a file defines. It is sent as it is written. */
 class NamedOperation implements GraphQlOperation {
   readonly nameWords: string;

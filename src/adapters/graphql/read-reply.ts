@@ -31,6 +31,7 @@ function codeOf(error: Json): string {
 /** For errors without the field's data. The HTTP status often says nothing of them. */
 function failure(base: Reply, errors: Json[], mayHaveRun: boolean): Reply {
   const allSay = (codes: RegExp): boolean => errors.every((error) => codes.test(codeOf(error)));
+  const isRejected = base.unauthenticated || allSay(/^(?:UNAUTHENTICATED|invalid-jwt)$/);
   return {
     ...base,
     ok: false,
@@ -38,7 +39,8 @@ function failure(base: Reply, errors: Json[], mayHaveRun: boolean): Reply {
     status: `GraphQL errors (${base.status})`,
     inDoubt: base.inDoubt || mayHaveRun,
     // This makes the client send the request again, which a mutation that may have run must not be.
-    unauthenticated: !mayHaveRun && (base.unauthenticated || allSay(/^(?:UNAUTHENTICATED|invalid-jwt)$/)),
+    unauthenticated: isRejected && !mayHaveRun,
+    asksForLogin: base.asksForLogin || (isRejected && mayHaveRun),
     notFound: base.notFound || allSay(/^NOT_?FOUND$/i),
     transient: base.transient || allSay(/^(?:RATE_LIMITED|THROTTLED)$/),
   };

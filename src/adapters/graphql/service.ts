@@ -1,5 +1,5 @@
 import type { ReplyOptions } from '../../model/advice.js';
-import type { Operation, Request } from '../../model/operation.js';
+import type { Operation, RefResolver, Request } from '../../model/operation.js';
 import { dataOf, type Reply } from '../../model/reply.js';
 import type { LoadContext, SendOptions } from '../../model/service.js';
 import type { ServiceSettings } from '../../model/service-settings.js';
@@ -10,12 +10,11 @@ import { noTarget } from '../../wire/service-base.js';
 import { findingsOf } from './advice.js';
 import type { GraphQlOperation } from './operation.js';
 import { interpret, isEnvelope, readHttpReply } from './read-reply.js';
-import type { InputSchemas } from './schema/input-schemas.js';
 import { postQuery } from './write-request.js';
 
-interface GraphQlDefinition {
+export interface GraphQlDefinition {
   operations: readonly GraphQlOperation[];
-  inputs: InputSchemas;
+  resolveRef: RefResolver;
   files: readonly string[];
   warnings: readonly string[];
   target: URL | undefined;
@@ -29,7 +28,7 @@ export class GraphQlService extends HttpService<GraphQlOperation> {
   readonly #target: URL | undefined;
 
   constructor(
-    { operations, inputs, files, warnings, target }: GraphQlDefinition,
+    { operations, resolveRef, files, warnings, target }: GraphQlDefinition,
     settings: ServiceSettings,
     context: LoadContext,
   ) {
@@ -40,7 +39,7 @@ export class GraphQlService extends HttpService<GraphQlOperation> {
         operations,
         files,
         warnings,
-        resolveRef: inputs.resolveRef,
+        resolveRef,
         advice: {
           findings: (use) => findingsOf(operations, use),
           starter: () => ({ hasAddress: target !== undefined }),

@@ -10,6 +10,7 @@ import { listCallables } from './csdl/callables.js';
 import { loadCsdl } from './csdl/documents.js';
 import { EdmModel } from './csdl/model.js';
 import { containersOf, listResources } from './csdl/resources.js';
+import { loggingInIfDenied } from './login.js';
 import { listOperations } from './operation.js';
 import { EdmSchemas } from './schemas.js';
 import { ODataService } from './service.js';
@@ -47,7 +48,7 @@ export async function loadOData(settings: ServiceSettings, context: LoadContext)
     });
   }
 
-  const documents = await loadCsdl(specs, settings, context);
+  const documents = await loggingInIfDenied(root, settings, context, (given) => loadCsdl(specs, settings, given));
   const model = new EdmModel(documents);
   const containers = containersOf(model);
   if (containers.length === 0) {

@@ -21,7 +21,7 @@ const MAX_QUOTED = 300;
 const AS_A_FILE =
   'If introspection is turned off, give the schema as a file under `spec` or with --spec, as SDL or introspection JSON.';
 const CHECK_CREDENTIALS =
-  "Check the service's auth and headers. A login or a caller's own credential is not used here; set specHeaders then.";
+  "Check the service's auth and headers. A caller's own credential is not used here; set specHeaders then.";
 
 function refusal(status: number, statusLine: string, reply: Json | undefined, place: string): Error {
   const said = errorsIn(reply).map((error) => (isObject(error) ? error.message : error));
