@@ -55,6 +55,34 @@ test('a query that is only for some callers binds the tools that are for all', a
   });
 });
 
+describe.each([
+  { allow: "caller.role != 'guest'" },
+  { scopes: ['shelves'] },
+  { fixed: { 'body.name': 'top' } },
+  { result: { redact: ['email'] } },
+])('where a root field has %o', (rules) => {
+  const shelf = { operation: 'Query.shelf', ...rules };
+  const offered = async (mapping) => {
+    const api = await open({ mapping });
+    const names = api.tools.map(({ name }) => name);
+    return { lists: names.filter((name) => name.startsWith('shelf_')), logged: api.logged.join() };
+  };
+
+  test('the lists below it are no way round', async () => {
+    for (const mapping of [{ tools: { shelf } }, { groups: [{ match: 'Query.shelf', ...rules }] }]) {
+      const { lists, logged } = await offered(mapping);
+      expect(lists).toEqual([]);
+      expect(logged).toMatch(/Left out.*Query.shelf has: shelf_books/);
+    }
+  });
+
+  test('they stay with the same rule, or when they are named', async () => {
+    const groups = [{ match: ['Query.shelf', 'Query.shelf.*'], ...rules }];
+    expect((await offered({ groups })).lists).toEqual(['shelf_books', 'shelf_keepers', 'shelf_codes']);
+    expect((await offered({ tools: { shelf }, include: ['Query.shelf.books'] })).lists).toEqual(['shelf_books']);
+  });
+});
+
 test('a value that a mapping passes on from an argument is still bounded', async () => {
   const rules = { args: { want: { type: 'string' } }, fixed: { 'query.fields': { from: '[args.want]' } } };
   const api = await withBook(rules, { include: [] });
