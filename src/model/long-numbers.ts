@@ -38,6 +38,13 @@ export function noteLongNumbers(value: Json, text: string): void {
   walk(value, parseExact(rewriteNumbers(text, quote)), JSON.parse(text));
 }
 
+/** Lets the copy of a reply's object keep what was noted of the members that it took over. */
+export function keepLongNumbers<Copy extends object>(original: object, copy: Copy): Copy {
+  const long = spelledOut.get(original);
+  if (long) spelledOut.set(copy, long);
+  return copy;
+}
+
 function nextDouble(value: number, step: bigint): number {
   const bits = new DataView(new ArrayBuffer(8));
   bits.setFloat64(0, value);

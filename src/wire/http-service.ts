@@ -8,7 +8,8 @@ import type { HttpRequest } from './http-exchange.js';
 import type { HttpResponse } from './http-response.js';
 import { ServiceBase, type ServiceDescription } from './service-base.js';
 
-function spelledOut(request: HttpRequest, { spellOut }: SendOptions): HttpRequest {
+/** The request with the true digits of the long decimals that steps or code pass on. */
+export function spelledOut(request: HttpRequest, { spellOut }: SendOptions): HttpRequest {
   if (!spellOut) return request;
   // Latin-1 keeps every other byte as it is.
   const body = request.body && Buffer.from(spellOut(request.body.toString('latin1')), 'latin1');

@@ -44,6 +44,17 @@ function floating(format: string, letter: string): Primitive {
   };
 }
 
+/** Without an exponent, which a small number gets in JSON, and which only version 4.01 allows. */
+export function plainDecimal(text: string): string | undefined {
+  const [, sign, whole, fraction = '', exponent] = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d{1,3}))?$/.exec(text) ?? [];
+  if (whole === undefined) return undefined;
+  if (exponent === undefined) return text;
+  const point = whole.length + Number(exponent);
+  const digits = '0'.repeat(Math.max(0, 1 - point)) + (whole + fraction).padEnd(point, '0');
+  const cut = Math.max(point, 1);
+  return `${sign}${digits.slice(0, cut)}.${digits.slice(cut)}`.replace(/\.$/, '');
+}
+
 const DURATION = /^-?P(?=.)(?:\d+D)?(?:T(?=.)(?:\d+H)?(?:\d+M)?(?:\d+(?:\.\d+)?S)?)?$/;
 const toBase64Url = (text: string): string => text.replaceAll('+', '-').replaceAll('/', '_');
 const A_TIME = { type: 'string', description: 'As 13:20:00.' };
@@ -71,7 +82,7 @@ const PRIMITIVES = new Map<string, Primitive>(
     Decimal: {
       schema: { type: 'string', format: 'decimal', description: 'A decimal number.' },
       expected: 'a decimal number such as 12.50',
-      read: matching(/^-?\d+(?:\.\d+)?$/),
+      read: plainDecimal,
       literal: suffixed('M'),
     },
     Double: floating('double', 'd'),

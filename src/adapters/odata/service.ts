@@ -7,7 +7,7 @@ import type { HttpRequest } from '../../wire/http-exchange.js';
 import { withQueryField } from '../../wire/http-fields.js';
 import { withAddedFields } from '../../wire/http-post.js';
 import { HttpResponse } from '../../wire/http-response.js';
-import { HttpService } from '../../wire/http-service.js';
+import { HttpService, spelledOut } from '../../wire/http-service.js';
 import { noTarget, type ServiceDescription } from '../../wire/service-base.js';
 import { CSRF_HEADER, type CsrfToken, CsrfTokens, demandsToken, sessionKey } from './csrf.js';
 import { ODataOperation } from './operation.js';
@@ -90,7 +90,7 @@ export class ODataService extends HttpService<ODataOperation> {
     const url = this.#resolveLink(link, operation, response.request);
     if (!operation.paging || url?.origin !== sent.origin) {
       const why = operation.paging
-        ? `their link leads to ${url?.origin}, and only links on ${sent.origin} are followed`
+        ? `their link leads to ${url?.origin ?? 'no valid address'}, and only links on ${sent.origin} are followed`
         : 'an action is not asked twice';
       return { ...reply, remarks: [...(reply.remarks ?? []), `More records remain, but ${why}.`] };
     }
@@ -102,7 +102,7 @@ export class ODataService extends HttpService<ODataOperation> {
 
   override async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
     const operation = this.own(given);
-    const written = this.write(operation, request, options);
+    const written = spelledOut(this.write(operation, request, options), options);
     const membership = membershipRequest(operation, request, options.boundaries);
     const refusal = membership && (await this.#checkMembership(operation, membership, request, options));
     if (refusal) return refusal;
@@ -173,10 +173,8 @@ export class ODataService extends HttpService<ODataOperation> {
     const added = addedFields(operation, request, options.boundaries);
     const { 'if-match': _ofWrite, ...headers } = added.header ?? {};
     try {
-      return await this.http.send(this.#complete(operation, asked, { ...added, header: { ...headers, ...header } }), {
-        ...options,
-        idempotent: true,
-      });
+      const sent = this.#complete(operation, asked, { ...added, header: { ...headers, ...header } });
+      return await this.http.send(spelledOut(sent, options), { ...options, idempotent: true });
     } catch (error) {
       if (!(error instanceof UnavailableError) || error instanceof UnsentError) throw error;
       throw new UnsentError(error.reason, { place: error.place, remedy: error.remedy, cause: error });

@@ -22,7 +22,7 @@ const WELL_KNOWN: readonly (readonly [RegExp, JsonObject])[] = [
   [/^(?:long|int64)$/i, { type: 'integer', format: 'int64' }],
   // These have no bound, and so travel as text.
   [/^(?:big(?:int|integer)|unsignedint64)$/i, { ...text('decimal'), pattern: '^-?\\d+$' }],
-  [/^(?:decimal|bigdecimal|bigfloat)$/i, text('decimal')],
+  [/^(?:decimal|bigdecimal|bigfloat|numeric)$/i, text('decimal')],
   [/^jsonobject$/i, { type: 'object' }],
   [
     /^(?:cursor|html|(?:local)?time|localdatetime|objectid|globalid|git(?:objectid|refname|sshremote|timestamp))$/i,

@@ -1,4 +1,5 @@
 import { isObject, type Json, type JsonObject, setOwn } from '../../../model/json.js';
+import { keepLongNumbers } from '../../../model/long-numbers.js';
 import { connectionOf, fieldOf, hasArgument, type RelayConnection } from './connection.js';
 import { type FieldChoice, type FieldSelection, hasTypeName, onlyNodes } from './selection.js';
 
@@ -76,7 +77,7 @@ export function writeSelection(selection: FieldSelection, extra: readonly string
       const change = changes.get(key);
       setOwn(result, change?.name ?? key, change?.reshape ? change.reshape(value, cut) : value);
     }
-    return result;
+    return keepLongNumbers(object, result);
   });
   const result = { text: `{ ${[...parts, ...extra].join(' ')} }`, reshape: changes.size > 0 ? reshape : undefined };
   if (extra.length === 0) written.set(selection, result);

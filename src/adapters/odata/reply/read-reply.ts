@@ -1,4 +1,4 @@
-import { isObject, type Json } from '../../../model/json.js';
+import { isObject, type Json, rewriteNumbers } from '../../../model/json.js';
 import type { Body, Reply } from '../../../model/reply.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { parseBounded } from '../../../wire/decode.js';
@@ -6,11 +6,11 @@ import type { HttpResponse } from '../../../wire/http-response.js';
 import { unlessBroken } from '../csdl/model.js';
 import { isStructured } from '../csdl/types.js';
 import type { ODataOperation } from '../operation.js';
+import { plainDecimal } from '../primitives.js';
 import { readError } from './read-error.js';
 import { etagFieldOf, RecordReader } from './read-value.js';
 
 const MAY_HOLD_LONG_DECIMAL = /[:,[]\s*-?[\d.]{17}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
 const ADVICE: Readonly<Record<number, string>> = {
   412: 'the record has changed since it was read, so nothing was written. Read the record again, and if the change still applies, repeat it with the new etag',
@@ -20,9 +20,13 @@ const ADVICE: Readonly<Record<number, string>> = {
 /** A service may ignore the request to send decimals as text. One that a double would change is quoted before it is parsed. */
 function quoteLongDecimals(json: string): string {
   if (!MAY_HOLD_LONG_DECIMAL.test(json)) return json;
+  const plain = (token: string): string | undefined =>
+    plainDecimal(token)
+      ?.replace(/(\.\d*?)0+$/, '$1')
+      .replace(/\.$/, '');
   const isChanged = (token: string): boolean =>
-    /^-?\d+\.\d+$/.test(token) && token.length > 16 && String(Number(token)) !== token.replace(/\.?0+$/, '');
-  return json.replace(STRING_OR_NUMBER, (token) => (isChanged(token) ? `"${token}"` : token));
+    token.includes('.') && token.length > 16 && plain(String(Number(token))) !== plain(token);
+  return rewriteNumbers(json, (token) => (isChanged(token) ? `"${plainDecimal(token) ?? token}"` : token));
 }
 
 /** What a reply holds, without its wrappers, and the link to its next page. */

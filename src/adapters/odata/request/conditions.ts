@@ -1,6 +1,13 @@
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
-import { asText, isObject, tryParseWire, type WireObject, type WireValue } from '../../../model/json.js';
+import {
+  asText,
+  isObject,
+  rewriteNumbers,
+  tryParseWire,
+  type WireObject,
+  type WireValue,
+} from '../../../model/json.js';
 import { hasLiteral, literalOf } from '../primitives.js';
 import { type FieldAccess, pathText } from './field-access.js';
 import { checkFilter } from './filter-text.js';
@@ -37,7 +44,8 @@ function writeCondition({ field, op = 'eq', value = null }: WireObject, access: 
 
   const operator = asText(op);
   if (operator === 'in') {
-    const list = typeof value === 'string' ? tryParseWire(value) : value;
+    // Each number stays as it was written, since a double would round a decimal.
+    const list = typeof value === 'string' ? tryParseWire(rewriteNumbers(value, (digits) => `"${digits}"`)) : value;
     if (!Array.isArray(list) || list.length === 0)
       throw refuse('in takes a list of one or more values, such as ["a", "b"]');
     // The operator `in` came only with version 4.01.
