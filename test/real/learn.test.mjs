@@ -5,9 +5,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
 import { folderWith, runCli } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
+import { startAria2 } from './aria2-server.mjs';
 import { startGitea } from './gitea-server.mjs';
 import { poster, startNomad, startVault } from './hashicorp-servers.mjs';
-import { freePort, startProgram } from './programs.mjs';
 
 /** Stands before a server, and records every request to it. */
 function recorderOf(url) {
@@ -126,26 +126,16 @@ test('Gitea pages by number, and its searches lose their envelope', async () => 
   expect((await call(issue, ['ada', 'notes', 99])).error).toContain('404');
 });
 
-test('aria2 gets a tool for each JSON-RPC method, without the envelope', async () => {
-  const [port, secret, folder] = [await freePort(), 'a-secret-of-aria2', folderWith()];
-  const url = `http://127.0.0.1:${port}`;
+test('aria2 gets a tool for each JSON-RPC method, loses its envelope, and pages by offset', async () => {
+  const { url, secret, rpc } = await startAria2();
   const message = (method, ...params) => ({
     jsonrpc: '2.0',
     id: '1',
     method: `aria2.${method}`,
     params: [`token:${secret}`, ...params],
   });
-  const post = (...call) => poster(url)('/jsonrpc', message(...call));
-  const flags = `--no-conf --enable-rpc --rpc-listen-all=false --disable-ipv6 --enable-dht=false --rpc-listen-port=${port}`;
-  const isReady = () => post('getVersion').then(() => true);
-  const { stop } = await startProgram('aria2c', [...flags.split(' '), `--rpc-secret=${secret}`], {
-    cwd: folder,
-    isReady,
-  });
-  onTestFinished(() => stop());
-  // Paused downloads fetch nothing.
-  const gids = ['a', 'b', 'c'].map((letter) => letter.repeat(16));
-  for (const gid of gids) await post('addUri', [`${url}/${gid}`], { pause: 'true', gid });
+  const gids = [...'abcde'].map((letter) => letter.repeat(16));
+  for (const gid of gids) await rpc('aria2.addUri', [`${url}/${gid}`], { pause: 'true', gid });
   const recorder = await recorderOf(url);
   const samples = [
     ['getVersion'],
@@ -175,7 +165,7 @@ test('aria2 gets a tool for each JSON-RPC method, without the envelope', async (
     },
   });
   expect(recorder.requests.length).toBeGreaterThan(0);
-  expect((await call(/tellWaiting/, [], { arg1: 1, arg2: 2 })).map(({ gid }) => gid)).toEqual(gids.slice(1));
+  expect((await call(/tellWaiting/, [], { arg2: 2 })).map(({ gid }) => gid)).toEqual(gids);
   expect(await call(/tellStatus/, [], { arg1: gids[0] })).toMatchObject({ gid: gids[0], status: 'paused' });
   expect((await call(/tellStatus/, [], { arg1: 'f'.repeat(16) })).error).toContain('is not found');
 });

@@ -39,6 +39,8 @@ interface InputField {
   path: FieldPath;
   word: string;
   shape: Shape;
+  /** It has no name, and `word` is one of its possible meanings. */
+  isGuess?: boolean;
 }
 
 /** The fields that could take a position. An RPC method has them one level down, in one of its parameters. */
@@ -68,13 +70,13 @@ function inputFields({ recipe: { plan }, flattened }: ConvertedTool): InputField
 /** Two numbers that go by their place alone, as in `list(0, 20)`, are mostly a position and a size. */
 function unnamedPair(fields: readonly InputField[]): InputField[] {
   const [position, size, ...others] = fields.filter(
-    ({ path, word, shape }) =>
-      typeof path.at(-1) === 'number' && /\d$/.test(word) && (shape.has('integer') || shape.has('number')),
+    ({ word, shape }) =>
+      /(?:^|_)(?:arg|item|params?)_?\d+$/.test(word) && (shape.has('integer') || shape.has('number')),
   );
   if (!position || !size || others.length > 0) return [];
   return [
-    { ...position, word: 'offset' },
-    { ...position, word: 'page' },
+    { ...position, word: 'offset', isGuess: true },
+    { ...position, word: 'page', isGuess: true },
     { ...size, word: 'limit' },
   ];
 }
@@ -111,6 +113,8 @@ function namesFor(key: string): string[] {
 interface Candidate extends PagingKeys {
   /** Its first page must start as the plain reply does, or else it would skip items. */
   mustStartAlike?: boolean;
+  /** Only a page of several items shows whether its field counts items or pages. */
+  needsSeveral?: boolean | undefined;
 }
 
 function cursorCandidates(seen: Sighting, fields: readonly InputField[]): Candidate[] {
@@ -159,6 +163,7 @@ function countedCandidates({ inputs, body }: Sighting, fields: readonly InputFie
       .map((start) => ({
         paginate: { by, into, ...(start !== usual && { start }), ...(more && { next: more }) },
         mustStartAlike: !wasGiven,
+        needsSeveral: field.isGuess,
       }));
   });
   const after = fields.find(({ word }) => PAGING.lastId.test(word));
@@ -195,7 +200,7 @@ async function tryPaging(
   candidate: Candidate,
   prober: Prober,
 ): Promise<FoundPages | undefined> {
-  const { add, paginate, mustStartAlike } = candidate;
+  const { add, paginate, mustStartAlike, needsSeveral } = candidate;
   const keys = {
     ...(add && { add }),
     paginate: { ...(list.path.length > 0 && { items: selectFor(list.path) }), ...paginate },
@@ -206,8 +211,8 @@ async function tryPaging(
     return Array.isArray(items) ? items.map((item) => identityOf(quoteBigIntegers(item))) : [];
   };
   const startsWell = ([first]: readonly Sighting[]): boolean => {
-    const [item] = itemsOf(first);
-    return item !== undefined && (!mustStartAlike || item === itemsOf(plain)[0]);
+    const items = itemsOf(first);
+    return items.length >= (needsSeveral ? 2 : 1) && (!mustStartAlike || items[0] === itemsOf(plain)[0]);
   };
   const given = new Map([...inputs].filter(([field]) => field !== paginate.into));
   const pages = tool ? await prober.pages(tool, given, (seen) => seen.length < 2 && startsWell(seen)) : [];
@@ -232,7 +237,8 @@ async function tryPaging(
 function withSmallPages({ tool, inputs }: Sighting, { items }: FoundList, fields: readonly InputField[]): Inputs {
   const offered = new Set(tool.flattened.scope.bindings.map(fieldOf));
   const size = fields.find(({ word, path }) => PAGING.size.test(word) && offered.has(pathToString(path)));
-  if (!size || items.length < 2) return inputs;
+  // A page that is full has split the list already.
+  if (!size || items.length < 2 || inputs.get(pathToString(size.path)) === items.length) return inputs;
   const { minimum = 1, maximum = items.length } = size.shape.facts;
   // With one item a page, an offset cannot be told from a page number.
   const wanted = items.length === 3 ? 2 : Math.floor(items.length / 2);
