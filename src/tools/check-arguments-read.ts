@@ -6,6 +6,8 @@ import type { Mapping, Placed, ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
+import type { Binding } from '../schema/binding.js';
+import { checkCompared } from './check-compared.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { StepsTool } from './steps/steps-tool.js';
 
@@ -22,11 +24,11 @@ function mentionsIn({ allow = [], audit = [] }: ToolRules): Mention[] {
 }
 
 /** `withAutomatic` adds the arguments that its operations have without an entry, which `allow` can read too. */
-function argumentsOf(tool: ServiceTool, withAutomatic: boolean): string[] {
+function argumentsOf(tool: ServiceTool, withAutomatic: boolean): Binding[] {
   try {
     const calls = tool instanceof StepsTool ? tool.steps.map(({ mapped }) => mapped) : [tool];
     const scopes = [tool.flattened.scope, ...(withAutomatic ? calls.map((call) => call.automaticScope) : [])];
-    return scopes.flatMap(({ bindings }) => bindings.map(({ name }) => name));
+    return scopes.flatMap(({ bindings }) => bindings);
   } catch (error) {
     // A broken operation is reported by name when the tools are listed.
     if (error instanceof SetupError) return [];
@@ -37,13 +39,20 @@ function argumentsOf(tool: ServiceTool, withAutomatic: boolean): string[] {
 function checkMentions(rules: ToolRules, toolsOf: () => readonly ServiceTool[], owner?: string): void {
   for (const { place, key, name } of mentionsIn(rules)) {
     const tools = toolsOf();
-    const namesOf = (tool: ServiceTool): string[] => argumentsOf(tool, owner === undefined && key === 'allow');
+    const namesOf = (tool: ServiceTool): string[] =>
+      argumentsOf(tool, owner === undefined && key === 'allow').map((each) => each.name);
     if (tools.length === 0 || tools.some((tool) => namesOf(tool).includes(name))) continue;
     throw new SetupError(`${key}: ${name} is not an argument of ${owner ?? 'any tool that this is for'}`, {
       place,
       remedy: suggest(name, new Set(tools.flatMap(namesOf))),
     });
   }
+  for (const rule of rules.allow ?? [])
+    checkCompared(rule, (name) =>
+      toolsOf()
+        .flatMap((tool) => argumentsOf(tool, owner === undefined))
+        .flatMap((each) => (each.name === name ? each.shape : [])),
+    );
 }
 
 function namesRead(rules: ToolRules): string[] {

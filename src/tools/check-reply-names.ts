@@ -69,8 +69,13 @@ function checkName(service: Service, mention: Mention): void {
   const shown = [...declared].filter((field) => !redactor?.hides(field));
   // As in `redact: phone email`, which is one key.
   const listed = name.split(/\s+/).filter((word) => shown.includes(word));
+  // As in `/user/name`, which is a JSON pointer.
+  const steps = name.split('/').filter(Boolean);
+  const dotted = steps.length > 1 && steps.every((step) => declared.has(step)) ? steps.join('.') : undefined;
   const meant =
-    listed.length > 1 ? `[${listed.join(', ')}]` : (nearMiss(name, shown) ?? (redactor && longerName(mention, shown)));
+    listed.length > 1
+      ? `[${listed.join(', ')}]`
+      : (dotted ?? nearMiss(name, shown) ?? (redactor && longerName(mention, shown)));
   // `redact` also keeps a request's values out of errors.
   if (!meant || (redactor && [...declaredFields(service, operations, 'input')].some(([field]) => isIt(field)))) return;
   throw new SetupError(`${key}: the reply declares no field ${name}`, {

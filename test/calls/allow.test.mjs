@@ -113,6 +113,7 @@ test.each([
   [{ mapping: { defaults: { allow: '!(args.amont)' } } }, /amont is not an argument of any tool/],
   [{ tool: { allow: "calle.role != 'guest'" } }, /starts with calle.*Did you mean caller/],
   [{ tool: { allow: "headers.role == 'ops'" } }, /headers, which is not known here/],
+  [{ tool: { allow: "args.amount != '5'" } }, /amount is never '5'\. Did you mean `5`/],
   [{ tool: { audit: 'amont' } }, /audit: amont is not an argument/],
   [{ tool: { args: { amount: { maximum: 5 } } } }, /amount fills no field, and nothing reads it/],
   [{ tool: { fixed: { 'body.amount': { from: "date_add(now(), `1`, 'huors')" } } } }, /a known unit/],
@@ -120,6 +121,15 @@ test.each([
 ])('%j stops the load', (more, message) =>
   expect(loadBody(object({ amount: integer }), more)).rejects.toThrow(message),
 );
+
+test('a rule that compares with a slip for a listed value stops the load, and any other loads', async () => {
+  const body = object({ env: { type: 'string', enum: ['prod', 'test'] }, id: { type: 'integer', format: 'int64' } });
+  const loading = (allow) => loadBody(body, { mapping: { defaults: { allow } } });
+  await expect(loading("args.env != 'PROD'")).rejects.toThrow("env is never 'PROD'. Did you mean 'prod'?");
+  const sound = ["args.env != 'prod'", "args.env != 'staging'", "not_null(args.env) != 'PROD'"];
+  const { sent } = await loading([...sound, "args.id != '9007199254740993'"]);
+  expect(await sent({ env: 'test' })).toEqual({ env: 'test' });
+});
 
 test('an argument without `to` and the clock fill fields, and the clock is in no key', async () => {
   const fixed = {

@@ -27,6 +27,7 @@ test.each([
   [redacting('customer.fax'), /Did you mean customer\.contact\.fax/],
   [{ mapping: { tools: { get_customer: { result: { redact: 'street' } } } } }, /Did you mean home_street/],
   [redacting('crad_*'), /Did you mean card_number/],
+  [redacting('customer/phone'), /Did you mean customer\.phone/],
   [redacting('phone email'), /Did you mean \[phone, email\]/],
   [redacting('phone|email'), /is a pattern.*'"phone\|email"'/],
   [redacting('*'), /names no key/],
