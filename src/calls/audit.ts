@@ -1,5 +1,6 @@
 import { getOwn, isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
-import { REDACTED } from '../privacy/redact.js';
+import { HiddenValues } from '../privacy/hidden-values.js';
+import { maskSecrets, REDACTED } from '../privacy/redact.js';
 import { maskByName } from '../privacy/secrets.js';
 import { clip } from '../schema/prose.js';
 import { callsOf } from '../tools/build-tools.js';
@@ -28,6 +29,10 @@ export function auditedArguments(call: Call, tool: Tool, { shown, scope }: Argum
     const redacted = redactors.reduce((hidden, redactor) => redactor.apply(hidden), value);
     return [[name, maskByName(redacted, keys.find((key) => PASSWORD.test(key)) ?? '')]];
   });
-  const masked = call.privacy.hide(Object.fromEntries(entries));
+  // Another argument may repeat a redacted value, as a note does a phone number.
+  const quoted = new HiddenValues();
+  for (const redactor of redactors) quoted.noteQuotable(shown, redactor);
+  const unquoted = entries.map(([name, value]) => [name, maskSecrets(value, (text) => quoted.mask(text))]);
+  const masked = call.privacy.hide(Object.fromEntries(unquoted));
   return isObject(masked) ? mapValues(masked, bounded) : {};
 }

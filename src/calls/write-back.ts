@@ -77,21 +77,24 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
   const texts: [text: string, path: FieldPath][] = [];
   eachText(value, (given, path) => {
     for (const text of new Set([given, textIn(given)]))
-      if (holdsPlaceholder(text) || mayBeCut(text)) texts.push([text, path]);
+      if (mayBeCut(text) || holdsPlaceholder(text.toLowerCase())) texts.push([text, path]);
   });
   if (texts.length === 0 && lists.length === 0) return;
   const shown = await marksShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
   // A program may build any text around a placeholder. One that its own source does not spell can only be ours.
-  const certain = call.privacy.alterations
-    .unmistakable()
-    .filter((placeholder) => !JSON.stringify(outermost(call).asked.args ?? {}).includes(placeholder));
+  const certain = call.privacy.alterations.unmistakable().filter(
+    (placeholder) =>
+      !JSON.stringify(outermost(call).asked.args ?? {})
+        .toLowerCase()
+        .includes(placeholder),
+  );
   const faults: string[] = [];
   const ways = new Set<string>();
   for (const [text, path] of texts) {
     const name = nameAt(path);
     const placeholder =
-      certain.find((each) => text.includes(each)) ??
+      certain.find((each) => text.toLowerCase().includes(each)) ??
       [...placeholderMarks(text)].find(([mark]) => wasShown(mark))?.[1] ??
       (isAtRedactedKey(text, path, redactor) ? REDACTED : undefined);
     if (placeholder)

@@ -5,6 +5,7 @@ import {
   eachText,
   holdsPlaceholder,
   MAX_MARKS,
+  PLACEHOLDERS,
   type Placeholder,
   placeholderMarks,
 } from './marks.js';
@@ -29,12 +30,16 @@ export class Alterations {
 
   /** `text` is the value as text or JSON. */
   noteShown(value: Json, text: string): void {
-    if (!holdsPlaceholder(text)) return;
+    if (holdsPlaceholder(text)) this.noteSelected(value, PLACEHOLDERS);
+  }
+
+  /** Like `noteShown`, for a value in which only the placeholders `ours` can be of our making. */
+  noteSelected(value: Json, ours: readonly Placeholder[]): void {
     this.#readTrueValues();
     const found = new Map<string, Placeholder>();
     eachText(value, (each) => placeholderMarks(each, found, MAX_MARKS + this.#genuine.size));
     for (const [mark, placeholder] of found) {
-      if (this.#genuine.has(mark)) continue;
+      if (this.#genuine.has(mark) || !ours.includes(placeholder)) continue;
       this.marks.add(mark);
       this.placeholders.add(placeholder);
     }

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { type Identity, ownerOf } from '../model/identity.js';
+import { PLACEHOLDERS } from '../privacy/marks.js';
 import { StoredRecord } from '../store/record.js';
 import type { Store, StoredValue } from '../store/store.js';
 
@@ -31,6 +32,8 @@ const FACTS_FORM = z.object({
   fileName: z.string().optional(),
   /** A file is kept as it came. These rules apply when it is read as text. */
   redact: z.array(z.string()).readonly().optional(),
+  /** The placeholders in it that are surely ours, since a select may build a new text around one. */
+  placeholders: z.array(z.enum(PLACEHOLDERS)).optional(),
 });
 const FACTS = new StoredRecord('results', FACTS_FORM);
 

@@ -34,6 +34,7 @@ export class WholeValue {
     const facts: KeptFacts = this.isPlain
       ? { kind: 'text', mediaType: 'text/plain', maxChars }
       : { kind: 'json', mediaType: 'application/json', maxChars };
+    facts.placeholders = call.privacy.alterations.unmistakable();
     try {
       await keepResult(call, handle, this.text, facts, call.host.keeping.lifetimeMs);
       return handle;

@@ -96,6 +96,7 @@ export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolRes
     const selection = await runSelect(call, select, { text: json });
     const remark = remarkOn(selection, () => JSON.parse(json));
     if ('failure' in selection) throw new Refusal(remark ?? '');
+    if (kept.placeholders?.length) call.privacy.alterations.noteSelected(selection.found, kept.placeholders);
     return windowOf(call, selection.found, select.source, wanted, kept.maxChars, remark);
   }
   const whole: Json = kept.kind === 'json' ? JSON.parse(text) : text;

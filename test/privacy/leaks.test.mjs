@@ -167,3 +167,13 @@ describe('a secret', () => {
     expect((await call()).json()).toEqual({ ...given, result: '***' });
   });
 });
+
+test('an audited argument loses the redacted value of another', async () => {
+  const { endpoint } = await loadBody(object({ phone: string, note: string }), {
+    tool: { audit: ['note'], result: { redact } },
+  });
+  const lines = [];
+  const observer = { audited: (args) => lines.push(args) };
+  await endpoint.callTool('run', { phone: PHONE, note: `Ring ${PHONE}` }, { observer });
+  expect(lines).toEqual([{ note: 'Ring [redacted]' }]);
+});

@@ -98,6 +98,21 @@ describe('a placeholder', () => {
     expect(writes()).toEqual([]);
   });
 
+  test('is refused in code that has put it in capitals', async () => {
+    const { call } = await serve({ result: { redact: ['phone'] }, config: { server: { discovery: 'code' } } });
+    const code = 'await tools.run({ note: (await tools.read({})).phone.toUpperCase() });';
+    expect((await call({ code }, { name: 'run_code' })).text).toMatch(/note holds \[redacted\]/);
+  });
+
+  test('is announced and refused in a text that a select of read_result has built', async () => {
+    const record = { ...STORED, note: 'long '.repeat(500) };
+    const { read, call, refusal } = await serve({ record, result: { redact: ['phone'], maxChars: 1000 } });
+    const [, handle] = /handle: "(\w+)"/.exec((await read()).note);
+    const built = await call({ handle, select: "join(' ', ['Ring', phone, 'today'])" }, { name: 'read_result' });
+    expect(built).toMatchObject({ text: 'Ring [redacted] today', note: expect.stringContaining('Do not write') });
+    expect(await refusal({ note: built.text })).toMatch(/note holds \[redacted\]/);
+  });
+
   test('never reaches a step, which gets the true value', async () => {
     const steps = [
       { name: 'old', operation: 'read', result: { redact: ['phone'] } },
