@@ -41,7 +41,7 @@ test('a Postman collection gives tags, summaries, reply schemas and variables, a
     name: 'Read an order',
     request: { method: 'GET', url: '{{baseUrl}}/orders/:id?expand=lines', description: 'Try it with PRIVATE-token.' },
     response: [
-      { code: 200, body: '{"total": 3, "buyer": "PRIVATE", "seen": {"PRIVATE@shop.invalid": true}}' },
+      { code: 200, body: '{"total": "<integer>", "buyer": "PRIVATE", "seen": {"PRIVATE@shop.invalid": true}}' },
       { code: 404, body: '{"problem": "none"}' },
     ],
   };
@@ -137,6 +137,15 @@ test('JSON-RPC methods and query actions are tools with their own marks', async 
   });
   expect(JSON.parse(requests[1].text).params).toEqual({ job: 'B7' });
   expect(requests[2].url).toBe('/api.php?action=deleteBill&bill=5');
+});
+
+test("a password or a session that few calls have is data, and not the caller's credential", async () => {
+  const hook = (path) => `curl shop.invalid/${path} --json '{"password": "PRIVATE"}'`;
+  const reads = ['a', 'b', 'c?sessionResult=PRIVATE'].map((path) => `curl shop.invalid/${path}`);
+  const shop = await started('--curl', [hook('hooks'), hook('alerts'), ...reads].join('\n'));
+  const namesOf = (tool) => shop.tools[tool].flattened.scope.bindings.map(({ name }) => name);
+  expect([namesOf('post_hooks'), namesOf('get_c')]).toEqual([['password'], ['session_result']]);
+  expect(shop.written).not.toContain('PRIVATE');
 });
 
 test('an OpenRPC document is a definition', async () => {

@@ -14,6 +14,8 @@ const VARIABLE = /\{\{([^{}]+)\}\}/g;
 /** In a path, these are part of the address. Any other variable is an argument. */
 const PART_OF_ADDRESS = /version|prefix|base|^(?:v|ver|api)$/i;
 const JSON_TOKEN = /"(?:[^"\\\n]|\\.)*"|\{\{[^{}"]+\}\}|\/\/.*|\/\*[\s\S]*?\*\//g;
+/** A collection that was generated from a definition has these in place of values. */
+const TYPE_NAME = /^"<(?:integer|long|number|float|double|boolean)>"$/;
 const RAW_TYPES = new Map([
   ['json', 'application/json'],
   ['xml', 'application/xml'],
@@ -63,6 +65,7 @@ function addressOf(
 /** Postman lets JSON have comments, and variables outside quotes. */
 function plainJson(text: string, variables: Variables): string {
   return text.replace(JSON_TOKEN, (token) => {
+    if (TYPE_NAME.test(token)) return token === '"<boolean>"' ? 'true' : '0';
     if (!token.startsWith('{')) return token.startsWith('"') ? token : '';
     const value = resolved(token, variables);
     return tryParseWire(value) === undefined ? `"${UNKNOWN}"` : value;
@@ -138,7 +141,9 @@ function sampleOf(item: Item, tags: string[], variables: Variables, file: string
     description: descriptionOf(request) || descriptionOf(item),
     tags,
     about: new Map(described.map((field) => [textOf(field.key), descriptionOf(field)])),
-    replies: successes.flatMap((reply) => [tryParseWire(textOf(reply.body))].filter((value) => value !== undefined)),
+    replies: successes.flatMap((reply) =>
+      [tryParseWire(plainJson(textOf(reply.body), variables))].filter((value) => value !== undefined),
+    ),
   };
 }
 

@@ -14,6 +14,7 @@ const INCIDENTAL =
 /** Even in a recording, these say something about the program and nothing about its user. */
 const ABOUT_THE_PROGRAM = /version|^x-requested-with$|^prefer$/i;
 const SECRET_FIELD = /token|secret|passw|api_?key|^auth$/i;
+const ALWAYS_OWN = /(?:api|app|access|auth|private|subscription)[-_]?(?:key|token)$/i;
 const MIN_SECRET_LENGTH = 6;
 
 export interface Supplies {
@@ -82,21 +83,29 @@ function credentialFields(call: SampleCall): Field[] {
   );
 }
 
-/** A password that one call sets for a new user is data. One that calls share, or that is a variable, is the caller's own. */
-function isCallersOwn(uses: readonly [Field, ...Field[]]): boolean {
+/**
+ * Whether a field holds the caller's own credential. A webhook's password or a payment's session is data, and shows
+ * that by being in few of the calls.
+ */
+function isCallersOwn(uses: readonly [Field, ...Field[]], allCalls: number): boolean {
   const [{ path, value, call }] = uses;
+  const [place, name] = path;
+  if (ALWAYS_OWN.test(name) && place === 'query') return true;
+  if (name === call.sample.credential || (call.rpc && /^(?:secret|auth|token)$/.test(name))) return true;
   const isConstant = uses.every((use) => use.value === value);
-  if (path[0] === 'query') return isConstant || path[1] !== 'key';
-  if (call.rpc && /^(?:secret|auth|token)$/.test(path[1])) return true;
+  const isUsual = uses.length * 2 >= allCalls;
+  if (place === 'query') return isUsual && (isConstant || name !== 'key');
   const addresses = new Set(uses.map(({ call: { sample, action } }) => `${sample.path} ${action?.name}`));
-  return isConstant && (addresses.size > 1 || variableIn(value) !== undefined);
+  return isConstant && ((isUsual && addresses.size > 1) || variableIn(value) !== undefined);
 }
 
 export function suppliesOf(calls: readonly SampleCall[], moreSecrets: readonly string[]): Supplies {
   const samples = [...new Set(calls.map(({ sample }) => sample))];
   const headers = sharedHeaders(samples);
   const fields = calls.flatMap(credentialFields);
-  const own = [...groupBy(fields, ({ path }) => path.join()).values()].filter(isCallersOwn).map(([first]) => first);
+  const own = [...groupBy(fields, ({ path }) => path.join()).values()]
+    .filter((uses) => isCallersOwn(uses, calls.length))
+    .map(([first]) => first);
   const usesBasic = samples.some(({ usesBasicAuth }) => usesBasicAuth);
   const key = usesBasic ? undefined : own.find(({ path }) => path[0] === 'query');
   const inHeaders = samples.flatMap((sample) => sample.headers.filter((header) => holdsCredential(...header)));
