@@ -16,6 +16,7 @@ const ONE_ROW = /^(?:row|record|values|data|cells)$/i;
 /** An export may start with a title or a few comments. */
 const MAX_LINES_ABOVE = 20;
 const SAMPLE_ROWS = 20;
+const SAMPLE_CHARS = 64 * 1024;
 
 /** `customer.phone` is the column of a nested field. */
 const isHidden = (name: string, { hides }: ColumnRule): boolean =>
@@ -115,14 +116,17 @@ const isLabelled = (cells: readonly string[], rule: ColumnRule): boolean =>
 const cellsIn = (line: string, delimiter: string): string[] =>
   line.match(new RegExp(`(?<=^|[${delimiter}])(?: *"[^"]*" *|[^${delimiter}]*)`, 'g')) ?? [];
 
-const isUnbalanced = (cell: string): boolean => cell.split(/[([{]/).length !== cell.split(/[)\]}]/).length;
+const isUnbalanced = (cell: string): boolean =>
+  !/^ *"/.test(cell) && cell.split(/[([{]/).length !== cell.split(/[)\]}]/).length;
 
 /**
  * Whether `rows` are those of a table under `names`. Prose and code list words too, as in `name, phone and city`. A line
  * that is spaced like those is a header only if its rows bear that out.
  */
 function areRows(rows: string, names: readonly string[], delimiter: string): boolean {
-  const lines = rows.split(/[\r\n]+/, SAMPLE_ROWS).filter((line) => line.trim());
+  // A quoted cell may hold line ends.
+  const sample = rows.slice(0, SAMPLE_CHARS).replace(/"[^"]*"/g, (cell) => cell.replace(/[\r\n]/g, ' '));
+  const lines = sample.split(/[\r\n]+/, SAMPLE_ROWS).filter((line) => line.trim());
   const [first = ''] = lines;
   if (names.length === 1) return !/[,;\t|]/.test(rows) && !/ \p{Ll}+ \p{Ll}+[.!?:]$/u.test(first);
   if (!rows.includes(delimiter)) return false;
@@ -138,7 +142,7 @@ const isRule = (line: string): boolean => /^[\s|:+=-]+$/.test(line) && /[-=]/.te
 
 /** A table with bars may stand anywhere in a document, and ends where its bars do. */
 function hideBetweenBars(text: string, rule: ColumnRule): string {
-  if (!/[-=]:? ?[|+] ?:?[-=]/.test(text)) return text;
+  if (!text.includes('|')) return text;
   const lines = text.split(/(?<=\n)/);
   let hidden: boolean[] | undefined;
   const shown = lines.map((line, index) => {
