@@ -140,7 +140,9 @@ const server = z.strictObject({
     .optional()
     .describe('auto lists up to 80 tools and about 20,000 tokens, and offers search above that. code offers run_code.'),
   profile: z.enum(PROFILES).optional().describe('The dialect of published schemas.'),
-  secret: secret.optional().describe('Seals handles and confirmations. Replicas share it. Default: random.'),
+  secret: secret
+    .optional()
+    .describe('Seals handles and confirmations. Replicas share it. Default: one of this machine.'),
   confirmDestructive: flag.optional().describe('Ask a person before every destructive tool.'),
   overview: flag.optional().describe('false gives long lists whole, and not as overviews.'),
   handleAfter: duration.optional().describe('Waiting gives back a handle after this long. Default: 50s.'),

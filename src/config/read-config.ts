@@ -2,6 +2,7 @@ import { RuleReader } from '../mapping/rule-reader.js';
 import { YamlFile } from '../mapping/yaml-file.js';
 import { mapValues } from '../model/json.js';
 import type { Toolset } from '../tools/toolset.js';
+import { checkVarsRead } from './check-vars.js';
 import { type Config, DEFAULT_CONFIG, type ReadContext, type ServiceConfig } from './config.js';
 import { configFormat, configFormatFor, type ToolsetSection } from './format.js';
 import { migrateConfig } from './migrate.js';
@@ -41,7 +42,7 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
   const privateFiles = services.flatMap(({ accountsFile, settings }) =>
     [accountsFile ?? [], settings.tls?.key ?? []].flat(),
   );
-  return {
+  const config: Config = {
     file: path,
     services,
     toolsets: new Map(
@@ -64,4 +65,6 @@ export async function readConfig(path: string, context: ReadContext): Promise<Co
     watch: server.watch ?? DEFAULT_CONFIG.watch,
     warnings: reader.warnings,
   };
+  checkVarsRead(config, (name) => reader.at('toolsets', name, 'allow').placed.place);
+  return config;
 }

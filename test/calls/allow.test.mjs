@@ -114,6 +114,14 @@ test.each([
   [{ tool: { allow: "calle.role != 'guest'" } }, /starts with calle.*Did you mean caller/],
   [{ tool: { allow: "headers.role == 'ops'" } }, /headers, which is not known here/],
   [{ tool: { allow: "args.amount != '5'" } }, /amount is never '5'\. Did you mean `5`/],
+  [
+    { tool: { allow: "vars.stag != 'prod'" }, config: { toolsets: { a: { vars: { stage: 'prod' } } } } },
+    /Did you mean stage/,
+  ],
+  [
+    { config: { toolsets: { a: { vars: { stage: 'prod' }, allow: '!(vars.Stage)' } } } },
+    /yaml:\d+: .*Did you mean stage/,
+  ],
   [{ tool: { audit: 'amont' } }, /audit: amont is not an argument/],
   [{ tool: { args: { amount: { maximum: 5 } } } }, /amount fills no field, and nothing reads it/],
   [{ tool: { fixed: { 'body.amount': { from: "date_add(now(), `1`, 'huors')" } } } }, /a known unit/],
@@ -128,6 +136,13 @@ test('a rule that compares with a slip for a listed value stops the load, and an
   await expect(loading("args.env != 'PROD'")).rejects.toThrow("env is never 'PROD'. Did you mean 'prod'?");
   const sound = ["args.env != 'prod'", "args.env != 'staging'", "not_null(args.env) != 'PROD'"];
   const { sent } = await loading([...sound, "args.id != '9007199254740993'"]);
+  expect(await sent({ env: 'test' })).toEqual({ env: 'test' });
+});
+
+test("a rule reads the definition's default for an argument that is left out", async () => {
+  const body = object({ env: { type: 'string', default: 'prod' }, limit: { type: 'integer', default: 20 } });
+  const { sent, refusal } = await loadBody(body, { tool: { allow: ["args.env != 'prod'", 'args.limit <= `50`'] } });
+  expect(await refusal({})).toContain("args.env != 'prod'");
   expect(await sent({ env: 'test' })).toEqual({ env: 'test' });
 });
 

@@ -3,6 +3,7 @@ import { EACH, type FieldPath, startsWith } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
+import { outlineOf } from '../../schema/outline.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { readsArguments, requireAllowed } from '../../tools/allow.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -18,9 +19,12 @@ function withFlatNames(value: Json, inner: Binding['inner']): Json {
 /** The value of a path in every item of a list is that of the first item, since one argument filled them all. */
 function argumentsIn(request: WireValue, bindings: readonly Binding[]): JsonObject {
   return Object.fromEntries(
-    bindings.map(({ name, paths: [path], inner }) => {
+    bindings.map(({ name, paths: [path], inner, shape }) => {
       const inFirstItem = path.map((step) => (step === EACH ? 0 : step));
-      return [name, withFlatNames(quoteBigIntegers(valueAt(request, inFirstItem) ?? null), inner)];
+      const sent = valueAt(request, inFirstItem);
+      // The service applies its own default to a field that is left out.
+      const value = sent === undefined ? (outlineOf(shape).facts.default ?? null) : quoteBigIntegers(sent);
+      return [name, withFlatNames(value, inner)];
     }),
   );
 }
