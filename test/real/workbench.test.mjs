@@ -50,7 +50,7 @@ test('a whole round: try a tool, pick fields, apply their view, make a mistake, 
   await press('Send');
   await json('result').toEqual([{ status: 'paid' }]);
   await texts('.outdated').toEqual([]);
-  const [replyTokens, resultTokens] = (await page.locator('.tokens').allTextContents()).map(Number.parseFloat);
+  const [resultTokens, replyTokens] = (await page.locator('.tokens').allTextContents()).map(Number.parseFloat);
   expect(resultTokens).toBeLessThan(replyTokens);
 
   shop.save('mapping.yaml', `${entry.replace('list_orders:', 'orders_of:')}    args: { buyer: query.email }\n`);
