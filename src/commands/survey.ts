@@ -72,5 +72,7 @@ export function takesSecret({ name, paths, shape }: Binding): boolean {
   const outline = outlineOf(shape);
   const isText = outline.admits('string') && !outline.facts.enum;
   const names = [name, ...paths.map((path) => String(path.at(-1)))];
+  // In a path, `authorization` is the id of a record, as in a card payment.
+  if (paths.every(([location, field]) => location === 'path' && field === 'authorization')) return false;
   return isText && (outline.facts.format === 'password' || names.some(namesSecret));
 }

@@ -146,6 +146,7 @@ const following = (tool: ConvertedTool): (Conduct | undefined)[] => [
 /** What a tool does beyond sending its requests and passing on the reply, in the order that it happens. */
 export function conductOf(tool: ServiceTool, config: Config): Conduct[] {
   const all = [
+    tool.rules.listed ? conduct('Is listed', 'A host lists it beside the search tools.') : undefined,
     tool.scopes?.length
       ? conduct('Needs scopes', 'Over HTTP, a caller needs all of these.', { scopes: tool.scopes.join(', ') })
       : undefined,

@@ -114,8 +114,8 @@ function Result({ run: { outcome, replyTokens } }: { run: Run }) {
       <Tag kind={outcome.isError ? 'error' : 'ok'}>{outcome.status}</Tag>
       <span>{number(outcome.ms)} ms</span>
       <span>
-        <span class="tokens">{counted(outcome.tokens, 'token')}</span>, of{' '}
-        <span class="tokens">{number(replyTokens)}</span> replied
+        <span class="tokens">{counted(outcome.tokens, 'token')}</span>; the service sent{' '}
+        <span class="tokens">{number(replyTokens)}</span>
       </span>
       {first?.kind === 'text' && <CopyButton text={first.text} what="the result" />}
     </>
