@@ -63,6 +63,12 @@ function notSet(names: readonly string[], reason: string, place: string): Unavai
   return new UnavailableError(`${reason}, and ${names.join(', ')} is not set in the environment`, { place });
 }
 
+/** For a server that wants credentials: the error, if one of them comes from a variable that is not set. */
+export function unsetCredential(settings: ServiceSettings, reason: string, place: string): Error | undefined {
+  const names = unsetIn([settings.headers, settings.specHeaders, settings.authEntries]);
+  return names.length > 0 ? notSet(names, reason, place) : undefined;
+}
+
 /** A definition is the same for all, so it is fetched in no caller's name. */
 function isForDefinition(entry: AuthEntry): entry is Exclude<AuthEntry, { kind: 'signIn' }> {
   // Where an API key goes may be written in the very definition that is being fetched.
@@ -139,9 +145,10 @@ async function readRemote(
     response.discard();
     const reason = `the server answered ${response.statusLine}`;
     if (status >= 500 || status === 408 || status === 429) throw new UnavailableError(reason, { place });
-    const unset = unsetIn([settings.headers, settings.specHeaders, settings.authEntries]);
-    if ((status === 401 || status === 403) && unset.length > 0) throw notSet(unset, reason, place);
-    if (status === 401 || status === 403) throw new DefinitionDenied(reason, { place, remedy: CHECK_CREDENTIALS });
+    if (status === 401 || status === 403)
+      throw (
+        unsetCredential(settings, reason, place) ?? new DefinitionDenied(reason, { place, remedy: CHECK_CREDENTIALS })
+      );
     const remedy = 'Check the URL of the definition.';
     throw new (status === 404 ? DefinitionNotFound : SetupError)(reason, { place, remedy });
   } finally {

@@ -99,3 +99,16 @@ test('introspection carries an OAuth2 token', async () => {
   const { requests } = await open({ files: {}, service: { auth: { oauth2 } } });
   expect(requests.map(({ headers }) => headers.authorization)).toEqual(['Bearer granted-token']);
 });
+
+test('a command that needs no secrets names a variable that introspection lacks, and tries no login with one', async () => {
+  const unset = { files: {}, options: { needsSecrets: false, env: {} } };
+  const variable = `\${SHOP_SECRET}`;
+  const sent = [];
+  const before = (request) => sent.push(request) && DENIED;
+  await expect(open({ ...unset, before, service: { auth: { bearer: variable } } })).rejects.toThrow(
+    /SHOP_SECRET is not set/,
+  );
+  const login = { ...LOGIN, with: { 'body.password': variable } };
+  await expect(open({ ...unset, before, service: { auth: { login } } })).rejects.toThrow(/401/);
+  expect(sent.filter(isLogin)).toEqual([]);
+});

@@ -131,7 +131,14 @@ export function startGraphQl({ sdl = SDL, root, before } = {}) {
 }
 
 /** Loads the service in this process, from `files` or else from the SDL that the server has. */
-export async function open({ sdl = SDL, files = { 'schema.graphql': sdl }, mapping, service, ...server } = {}) {
+export async function open({
+  sdl = SDL,
+  files = { 'schema.graphql': sdl },
+  mapping,
+  service,
+  options,
+  ...server
+} = {}) {
   const upstream = await startGraphQl({ sdl, ...server });
   const spec = [...new Set(Object.keys(files).map((path) => path.split('/')[0]))];
   const given = typeof service === 'function' ? service(upstream.url) : service;
@@ -147,7 +154,7 @@ export async function open({ sdl = SDL, files = { 'schema.graphql': sdl }, mappi
   const folder = folderWith({ ...files, 'rpc2mcp.yaml': config, 'mapping.yaml': { version: 1, ...mapping } });
   const logged = [];
   const log = { enabled: () => true, write: (level, message) => level === 'warn' && logged.push(message) };
-  const project = await Project.open({ config: join(folder, 'rpc2mcp.yaml'), log });
+  const project = await Project.open({ config: join(folder, 'rpc2mcp.yaml'), log, ...options });
   onTestFinished(() => project.close());
   await project.load();
   const tools = withoutReader(await project.endpoint().listTools());

@@ -5,7 +5,7 @@ import type { LoadContext } from '../../../model/service.js';
 import type { ServiceSettings } from '../../../model/service-settings.js';
 import { decodeText } from '../../../wire/decode.js';
 import { HttpClient, settingsForOthers } from '../../../wire/http-client.js';
-import { DefinitionSizeError, definitionCredentials, displayLocation } from '../../read-definition.js';
+import { DefinitionSizeError, definitionCredentials, displayLocation, unsetCredential } from '../../read-definition.js';
 import { errorsIn } from '../read-reply.js';
 import { postQuery } from '../write-request.js';
 import { holdsSchema, introspectedSchema } from './build-schema.js';
@@ -68,6 +68,9 @@ export async function introspect(
       const reply = tryParseExact(text);
       if (isObject(reply) && holdsSchema(reply.data)) return introspectedSchema(reply, place);
       const { status, statusLine } = response;
+      const unset =
+        (status === 401 || status === 403) && unsetCredential(settings, `the server answered ${statusLine}`, place);
+      if (unset) throw unset;
       const mayBeOlder =
         errorsIn(reply).length > 0 ? status !== 401 && status !== 429 : status === 400 || status === 422;
       if (!mayBeOlder || generation === GENERATIONS.length - 1)
