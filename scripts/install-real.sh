@@ -1,10 +1,16 @@
 #!/usr/bin/env bash
-# Installs what the real-server tests and the benchmarks need. Needs micromamba, and apt for Debian's packages.
+# Installs what the real-server tests and the benchmarks need. Needs micromamba, cargo, and apt for Debian's packages.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 if ! command -v micromamba >/dev/null; then
   echo "micromamba is missing. Install it, then run this again: https://mamba.readthedocs.io" >&2
+  exit 2
+fi
+
+PATH=$PATH:~/.cargo/bin
+if ! command -v cargo >/dev/null; then
+  echo "cargo is missing. Install Rust, then run this again: https://rustup.rs" >&2
   exit 2
 fi
 
@@ -66,6 +72,12 @@ maven_jars() {
 # Each Dubbo release that is tested, with the clients of its registries.
 debian_packages default-jdk-headless maven iproute2
 for release in 2.7 3.2 3.3; do maven_jars "dubbo/$release" test/real/dubbo/pom.xml --activate-profiles "$release"; done
+
+# A Nacos server. Later releases of it have half as many crates again to compile.
+if [ ! -x .cache/nacos/bin/rnacos ]; then
+  debian_packages build-essential
+  CARGO_PROFILE_DEV_DEBUG=false cargo install rnacos --version 0.5.23 --locked --debug --quiet --root .cache/nacos
+fi
 
 # The SOAP stacks, and the corpus of WSDLs.
 debian_packages default-jdk-headless libaxis-java libjaxws-java libmail-java libwss4j-java php-cli php-soap \

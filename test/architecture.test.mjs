@@ -83,7 +83,7 @@ test('no two files export a type of the same name', () => {
 });
 
 test('no protocol is named outside the adapters', () => {
-  const words = BUILT_IN_ADAPTERS.flatMap(({ name, schemes = [] }) => [name, ...schemes]);
+  const words = BUILT_IN_ADAPTERS.flatMap(({ name, schemes = [] }) => [name, ...schemes.map((each) => `${each}\\b`)]);
   const pattern = new RegExp(
     `\\b(?:${words.join('|')}|swagger|protobuf|wsdl)|\\.(?:proto|jar)\\b(?!\\.|\\?)|METHOD /path`,
     'i',

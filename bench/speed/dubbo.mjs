@@ -1,4 +1,4 @@
-// A jar beside an OpenAPI definition of the same operations, and Dubbo calls beside gRPC calls of the same order.
+// A jar beside an OpenAPI definition of the same operations, and Dubbo2 and Triple calls beside gRPC calls of the same order.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
@@ -89,11 +89,13 @@ const ORDERS = `public interface Orders {
 export const dubbo = (rounds = 5) =>
   withFolder(async (folder) => {
     const [fromJars, fromOpenApi] = await interleaved(rounds, largeApi(folder), timeToList);
+    const jars = buildJars(folder, 'orders', { Orders: ORDERS });
     const contenders = [
-      { server: 'dubbo-provider.mjs', scheme: 'dubbo', specs: buildJars(folder, 'orders', { Orders: ORDERS }) },
+      { server: 'dubbo-provider.mjs', scheme: 'dubbo', specs: jars },
+      { server: 'triple-provider.mjs', scheme: 'tri', specs: jars },
       { server: 'grpc-ends.mjs', scheme: 'grpc', specs: [script('orders.proto')] },
     ];
-    const [overDubbo, overGrpc] = await interleaved(rounds, contenders, ({ server, scheme, specs }) =>
+    const [overDubbo, overTriple, overGrpc] = await interleaved(rounds, contenders, ({ server, scheme, specs }) =>
       using(startServer(script(server)), ({ port }) => placeOrders(specs, `${scheme}://127.0.0.1:${port}`)),
     );
     return table(
@@ -102,6 +104,8 @@ export const dubbo = (rounds = 5) =>
         ratioRow('Time to list 2,000 tools beside OpenAPI, ms', fromJars.ms, fromOpenApi.ms, atMost(3)),
         ratioRow('Calls a second beside gRPC', overDubbo.perSecond, overGrpc.perSecond, atLeast(0.8)),
         ratioRow('CPU time a call beside gRPC, µs', overDubbo.cpuMicros, overGrpc.cpuMicros),
+        ratioRow('Triple: calls a second beside gRPC', overTriple.perSecond, overGrpc.perSecond, atLeast(0.8)),
+        ratioRow('Triple: CPU time a call beside gRPC, µs', overTriple.cpuMicros, overGrpc.cpuMicros),
       ],
     );
   });

@@ -1,13 +1,13 @@
 // Java programs from Debian's packages, which scripts/install-real.sh installs.
 import { execFileSync } from 'node:child_process';
-import { existsSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import zookeeper from 'node-zookeeper-client';
 import { onTestFinished } from 'vitest';
 import { fixture, JAR } from '../adapters/dubbo/support.mjs';
-import { folderWith } from '../support/cli.mjs';
 import { freePort, startProgram } from './programs.mjs';
 
 const SOURCES = fileURLToPath(new URL('java', import.meta.url));
@@ -39,7 +39,7 @@ export async function startHessian(folder) {
 }
 
 /** ZooKeeper for one test, with the means that test/adapters/dubbo/zookeeper.mjs has. An independent client writes to it. */
-export async function startZooKeeper({ login } = {}) {
+export async function startZooKeeper({ login, onFinished = onTestFinished } = {}) {
   const port = await freePort();
   const classPath = [
     'zookeeper',
@@ -51,10 +51,12 @@ export async function startZooKeeper({ login } = {}) {
     'commons-io',
   ].map(debianJar);
   const acl = login ? zookeeper.ACL.CREATOR_ALL_ACL : zookeeper.ACL.OPEN_ACL_UNSAFE;
+  const folders = [];
   let server;
 
   async function start() {
-    const folder = folderWith();
+    const folder = mkdtempSync(join(tmpdir(), 'rpc2mcp-zookeeper-'));
+    folders.push(folder);
     const config = join(folder, 'zoo.cfg');
     writeFileSync(
       config,
@@ -75,7 +77,10 @@ export async function startZooKeeper({ login } = {}) {
   }
 
   await start();
-  onTestFinished(() => server.stop());
+  onFinished(async () => {
+    await server.stop();
+    for (const folder of folders) rmSync(folder, { recursive: true });
+  });
   return {
     address: `127.0.0.1:${port}`,
     start,

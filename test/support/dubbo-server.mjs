@@ -1,6 +1,7 @@
-// Loopback servers for one test, for Dubbo2 and for Hessian over HTTP.
+// Loopback servers for one test, for Dubbo2, Triple and Hessian over HTTP.
 import { onTestFinished } from 'vitest';
 import { decode, encode, resultFrame, serveDubbo } from './dubbo-wire.mjs';
+import { serveTriple } from './triple-wire.mjs';
 import { startUpstream } from './upstream.mjs';
 
 /** A provider for one test that records its calls, and the heartbeats under `events`. */
@@ -16,6 +17,19 @@ export async function startProvider(answer = () => resultFrame('pong'), options 
     for (const socket of provider.sockets) socket.write(bytes);
   };
   return { ...provider, calls, events, broadcast };
+}
+
+/** A Triple provider for one test that records its calls. `cancelled` tells, once a call is over, whether it was. */
+export async function startTripleProvider(answer = (_call, reply) => reply.result('pong'), options = {}) {
+  const calls = [];
+  const provider = await serveTriple((call, reply) => {
+    const { stream } = reply;
+    call.cancelled = new Promise((resolve) => stream.once('close', () => resolve(stream.rstCode !== 0)));
+    calls.push(call);
+    return answer(call, reply);
+  }, options);
+  onTestFinished(provider.close);
+  return { ...provider, calls };
 }
 
 const hessianMessage = (kind, value) => ({

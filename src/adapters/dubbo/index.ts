@@ -7,22 +7,22 @@ import { checkHttpSettings } from '../../wire/http-target.js';
 import { type Address, addressToString } from '../../wire/sockets.js';
 import { readTls } from '../../wire/tls.js';
 import { displayLocation } from '../read-definition.js';
+import { checkConfiguredAttachments } from './attachments.js';
 import { DUBBO_KEYS } from './declaration.js';
-import { checkConfiguredAttachments } from './dubbo2/attachments.js';
-import { ProviderPool } from './dubbo2/provider-pool.js';
-import { DubboService } from './dubbo2/service.js';
 import { HessianService } from './hessian/service.js';
 import { chooseInterfaces } from './interfaces.js';
 import { simpleName } from './java/java-class.js';
 import { type JavaDefinition, readSpecs } from './java/read-specs.js';
 import type { JavaInterfaces } from './java-api.js';
-import { type Directory, type Provider, versionOf, type WantedVariant } from './provider.js';
+import { type Directory, DUBBO2, type Provider, versionOf, type WantedVariant } from './provider.js';
+import { ProviderPool } from './provider-pool.js';
 import { Applications } from './registry/applications.js';
 import { readRegistryDefinitions } from './registry/definitions.js';
 import { RegistryDirectory } from './registry/directory.js';
-import { ZooKeeper } from './registry/zookeeper.js';
+import { DubboService } from './service.js';
 import { parseTarget } from './target.js';
 import { DataTypes } from './types/data-types.js';
+import { ZooKeeperRegistry } from './zookeeper/registry.js';
 
 const DEFAULT_HEARTBEAT_MS = 20_000;
 
@@ -69,6 +69,7 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
     const { version = '', group = '' } = wanted(service);
     return {
       ...address,
+      protocol: direct?.protocol ?? DUBBO2,
       path: service,
       version,
       group,
@@ -77,7 +78,7 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
   };
 
   const pool = new ProviderPool(settings, keys?.heartbeat || DEFAULT_HEARTBEAT_MS);
-  let place = direct ? `dubbo://${direct.servers.map(addressToString)}` : '';
+  let place = direct ? `${direct.protocol}://${direct.servers.map(addressToString)}` : '';
   let directory: Directory | undefined = direct && {
     providersOf: (service) => direct.servers.map((server) => configured(service, server)),
     close: () => {},
@@ -88,29 +89,25 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
       remedy: "Give the provider's own version and group.",
     });
   }
-  if (target?.kind === 'registry') {
-    context.secrets.add(target.login?.replace(/^[^:]*:/, '') ?? '');
+  if (target && target.kind !== 'direct') {
     if (keys?.token)
       warnings.push(`${settings.name}: dubbo.token has no effect, since the registry gives each provider's token.`);
-    const { root } = target;
-    const registry = new ZooKeeper(target, context.log);
-    const watched = new RegistryDirectory(
-      registry,
-      root,
-      new Applications(registry, root, pool, settings.limits, context.log),
-      wanted,
-      context,
-    );
+    const registry =
+      target.kind === 'nacos'
+        ? new (await import('./nacos/registry.js')).NacosRegistry(target, settings, context)
+        : new ZooKeeperRegistry(target, context);
+    const applications = new Applications(registry, pool, settings.limits, context.log);
+    const watched = new RegistryDirectory(registry, applications, wanted, context);
     // A service that is only listed is never closed, so nothing stays open until the first call.
     definition ??= await readRegistryDefinitions({
       registry,
-      root,
+      applications,
       directory: watched,
       globs,
       wanted: asked,
       limits: settings.limits,
     }).finally(() => watched.close());
-    [place, directory] = [registry.place, watched];
+    [place, directory] = [registry.presence.place, watched];
   }
   if (!definition) throw noSpec(settings);
   definition.warnings.push(...warnings);
@@ -120,7 +117,7 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
       : interfacesOf(definition, globs, displayLocation(spec));
   return new DubboService(
     interfaces,
-    { place, directory, pool, configured, payloadBytes: keys?.payload },
+    { place, directory, pool, configured, payloadBytes: keys?.payload, carriesStreams: direct?.protocol !== DUBBO2 },
     settings,
     context.secrets,
   );

@@ -4,7 +4,7 @@ import { adviceFor } from './advice.js';
 import { classType, isJdkClass, simpleName } from './java/java-class.js';
 import type { JavaDefinition } from './java/read-specs.js';
 import { JavaOperation, subjectOf } from './method-operation.js';
-import { methodsOf, type ServiceMethod } from './service-methods.js';
+import { asServerStream, isObserver, methodsOf, type ServiceMethod } from './service-methods.js';
 import type { DataTypes } from './types/data-types.js';
 import { ancestorsOf } from './types/generics.js';
 import { isKnownJdkClass } from './types/jdk-classes.js';
@@ -19,7 +19,15 @@ export interface JavaInterfaces extends JavaDefinition {
   place: string;
 }
 
-const isStream = ({ erasure }: { erasure: string }): boolean => simpleName(erasure) === 'StreamObserver';
+/** Why a method that takes a StreamObserver cannot be called, if it cannot. */
+function whyNoStream(method: ServiceMethod, overloadCount: number, { classPath }: JavaInterfaces): string | undefined {
+  if (!method.observer) return 'only a stream from the server is covered, and this one has another form';
+  // A provider takes such a pair for the two forms of one generated method.
+  if (overloadCount === 2) return 'a provider would run its one overload in its place';
+  if (classPath.definitions.has(method.service))
+    return 'a service definition does not tell what it streams. Give the API jar as `spec`';
+  return undefined;
+}
 
 /** Why values of a class are free-form, if they are and should not be. */
 function whyFreeForm(name: string, { classPath, types }: JavaInterfaces): string | undefined {
@@ -51,7 +59,10 @@ function warningsOf(methods: readonly ServiceMethod[], interfaces: JavaInterface
 }
 
 /** What Dubbo and Hessian share. Each adds how to call the methods. */
-export function describeInterfaces(interfaces: JavaInterfaces): ServiceDescription<JavaOperation> {
+export function describeInterfaces(
+  interfaces: JavaInterfaces,
+  carriesStreams = false,
+): ServiceDescription<JavaOperation> {
   const { names, types, place } = interfaces;
   const schemas = new TypeSchemas(types.classPath);
   const served: ServiceMethod[] = [];
@@ -59,11 +70,18 @@ export function describeInterfaces(interfaces: JavaInterfaces): ServiceDescripti
   const operations = names.flatMap((name) => {
     const subject = subjectOf(name, names);
     const byName = new Map<string, ServiceMethod[]>();
-    for (const method of methodsOf(name, types)) byName.set(method.name, [...(byName.get(method.name) ?? []), method]);
+    for (const method of methodsOf(name, types))
+      byName.set(method.name, [...(byName.get(method.name) ?? []), asServerStream(method) ?? method]);
     return [...byName.values()].flatMap((overloads) =>
       overloads.flatMap((method) => {
-        if (method.parameters.some(isStream)) {
-          problems.push(`${name}/${method.name} is left out: it streams, which only Triple can carry.`);
+        const streams = method.observer || method.parameters.some(({ javaType }) => isObserver(javaType));
+        const obstacle =
+          streams &&
+          (carriesStreams
+            ? whyNoStream(method, overloads.length, interfaces)
+            : 'it streams, which only Triple can carry');
+        if (obstacle) {
+          problems.push(`${name}/${method.name} is left out: ${obstacle}.`);
           return [];
         }
         served.push(method);

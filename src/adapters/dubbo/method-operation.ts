@@ -51,7 +51,7 @@ export class JavaOperation implements Operation {
   ) {
     const { service, name, parameters, annotated, doc } = method;
     const path = `${service}/${name}`;
-    const parameterTypes = parameters.map(typeOf);
+    const parameterTypes = parameters.map(typeOf).concat(method.observer ?? []);
     this.isOverload = overloads.length > 1;
     this.id = this.isOverload ? `${path}(${parameterTypes})` : path;
     const shortId = this.isOverload ? `${path}(${parameterTypes.map(simpleName)})` : path;
@@ -71,7 +71,7 @@ export class JavaOperation implements Operation {
       idempotent: false,
       destructive,
       partialUpdate: false,
-      streaming: 'none',
+      streaming: method.observer ? 'server' : 'none',
       longRunning: false,
     };
   }

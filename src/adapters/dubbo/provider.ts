@@ -1,4 +1,4 @@
-import type { Address } from '../../wire/sockets.js';
+import { type Address, addressToString } from '../../wire/sockets.js';
 
 /** One interface may be exported several times, and these tell the exports apart. Empty means that there is none. */
 export interface Variant {
@@ -9,8 +9,21 @@ export interface Variant {
 /** What the config asks for. `*` takes any, and `undefined` leaves the choice to what is on offer. */
 export type WantedVariant = Record<keyof Variant, string | undefined>;
 
+export const DUBBO2 = 'dubbo';
+export const TRIPLE = 'tri';
+
+/** One port of a provider. */
+export interface ProviderPort extends Address {
+  /** `DUBBO2` or `TRIPLE`. A registry may list others. */
+  protocol: string;
+}
+
+export const providerPlace = (port: ProviderPort): string => `${port.protocol}://${addressToString(port)}`;
+
 /** One server's export of one interface. */
-export interface Provider extends Address, Variant {
+export interface Provider extends ProviderPort, Variant {
+  /** Its process has the same export over Dubbo2, which takes every call that is no stream. */
+  isOnlyForStreams?: boolean;
   /** Usually the name of the interface. */
   path: string;
   /** What it announces, such as `weight`, `token` and `payload`. */

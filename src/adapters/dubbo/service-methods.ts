@@ -22,8 +22,10 @@ export interface ServiceMethod {
   service: string;
   name: string;
   parameters: readonly MethodParameter[];
-  /** Of a future, its value. `undefined` for `void`. */
+  /** Of a future, its value; of a server stream, one message. `undefined` for `void`. */
   result: JavaType | undefined;
+  /** Of a server stream, the class of its last parameter, which is left out of `parameters`. */
+  observer?: string;
   annotated: Annotated;
   doc: Javadoc;
 }
@@ -58,6 +60,17 @@ function nameFromType(type: DataType): string | undefined {
 function resultOf(type: JavaType): JavaType | undefined {
   const value = type.kind === 'class' && FUTURES.has(type.name) ? (type.args[0] ?? OBJECT) : type;
   return VOIDS.has(erasureOf(value)) ? undefined : value;
+}
+
+export const isObserver = (type: JavaType): boolean => simpleName(erasureOf(type)) === 'StreamObserver';
+
+/** Dubbo's form of a server stream is `void watch(Request request, StreamObserver<Message> observer)`. */
+export function asServerStream(method: ServiceMethod): ServiceMethod | undefined {
+  const parameters = method.parameters.slice(0, -1);
+  const last = method.parameters.at(-1);
+  if (last?.javaType.kind !== 'class' || !isObserver(last.javaType) || method.result) return undefined;
+  if (parameters.length > 1 || parameters.some(({ javaType }) => isObserver(javaType))) return undefined;
+  return { ...method, parameters, result: last.javaType.args[0] ?? OBJECT, observer: last.erasure };
 }
 
 /** An override without Javadoc has that of the method it overrides. */

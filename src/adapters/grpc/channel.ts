@@ -29,7 +29,7 @@ export interface Target {
 
 export function parseTarget({ name, target, tls }: ServiceSettings): Target | undefined {
   if (target === undefined) return undefined;
-  const [, secureMark, rest] = /^(?:grpc|http)(s?):\/\/(.+)$/i.exec(target.trim()) ?? [];
+  const [, secureMark, rest] = /^(?:(?:grpc|http)(s?)|tri):\/\/(.+)$/i.exec(target.trim()) ?? [];
   const secure = Boolean(secureMark);
   const url = rest === undefined ? null : URL.parse(`${secure ? 'https' : 'http'}://${rest}`);
   if (!url || url.href !== `${url.origin}/`) {

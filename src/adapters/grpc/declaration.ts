@@ -10,12 +10,17 @@ export function isProtoFile(spec: string): boolean {
   return /\.proto$/i.test(isUrl(spec) ? spec.replace(/[?#].*/, '') : spec);
 }
 
+const FILE_NAMES = /\.(?:proto|binpb|pb|protoset|desc|dsc|fds|descriptor|protobin|bin)$/i;
+
 export const grpc = {
   name: 'grpc',
   reads: '.proto files or a descriptor set',
   schemes: ['grpc', 'grpcs'],
   selfDescribing: ['grpc', 'grpcs'],
-  fileNames: /\.(?:proto|binpb|pb|protoset|desc|dsc|fds|descriptor|protobin|bin)$/i,
+  // With protobuf, Dubbo's Triple is gRPC.
+  accepts: ({ target = '', specs }) =>
+    /^tri:/i.test(target) && specs.some((spec) => isProtoFile(spec) || FILE_NAMES.test(spec)),
+  fileNames: FILE_NAMES,
   // A descriptor set opens with its first file, and that with its name: field 1 twice, each with a length.
   recognises: ({ bytes }) => /^\n.{1,4}\n.{1,2}[\w./-]+\.proto/s.test(bytes.toString('latin1', 0, 512)),
   keys: GRPC_KEYS,

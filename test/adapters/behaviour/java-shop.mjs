@@ -1,8 +1,15 @@
-// The shop behind Dubbo and Hessian. Its interface is test/adapters/dubbo/fixtures/shop.
+// The shop behind Dubbo2, Triple and Hessian. Its interface is test/adapters/dubbo/fixtures/shop.
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { hessianFault, hessianReply, startHessianServer, startProvider } from '../../support/dubbo-server.mjs';
+import {
+  hessianFault,
+  hessianReply,
+  startHessianServer,
+  startProvider,
+  startTripleProvider,
+} from '../../support/dubbo-server.mjs';
 import { exceptionFrame, long, resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
+import { tripleMessage } from '../../support/triple-wire.mjs';
 
 const spec = fileURLToPath(new URL('../dubbo/fixtures/shop-api.jar', import.meta.url));
 
@@ -13,6 +20,7 @@ const PARAMETERS = {
   ListOrders: 'cursor page offset',
   StartExport: TASK,
   GetExport: TASK,
+  Events: 'id',
 };
 
 /** Handlers see a long as a string and bytes as base64, as they do behind the other adapters. */
@@ -27,7 +35,7 @@ function fromJava(value, key) {
 }
 
 function toJava(value, key) {
-  if (key === 'account_id') return long(value);
+  if (key === 'account_id' || key === 'left') return long(value);
   if (key === 'note') return Buffer.from(value, 'base64');
   if (Array.isArray(value)) return value.map(toJava);
   if (typeof value !== 'object' || value === null) return value;
@@ -43,7 +51,8 @@ async function handle(handlers, calls, { name, args, headers, cancelled }) {
   cancelled.then((aborted) => Object.assign(call, { aborted }));
   calls.push(call);
   const count = calls.filter((other) => other.method === method).length;
-  return toJava(await handlers[method](request, { count, cancelled }));
+  const result = await handlers[method](request, { count, cancelled });
+  return method === 'Events' ? result : toJava(result);
 }
 
 async function startDubbo(handlers) {
@@ -56,6 +65,26 @@ async function startDubbo(handlers) {
       resultFrame,
       refuse,
     );
+  });
+  return { spec, target, calls: () => calls, close };
+}
+
+async function startTriple(handlers) {
+  const calls = [];
+  const { target, close } = await startTripleProvider(async ({ method, args, headers, cancelled }, reply) => {
+    try {
+      const result = await handle(handlers, calls, { name: method, args, headers, cancelled });
+      if (method !== 'events') return reply.result(result);
+      for await (const event of result) {
+        if (reply.stream.closed) return;
+        if (!reply.write(tripleMessage(toJava(event))))
+          await Promise.race([new Promise((resolve) => reply.stream.once('drain', resolve)), cancelled]);
+      }
+      reply.end();
+    } catch ({ kind, message }) {
+      if (kind === 'busy' || method === 'events') reply.end(kind === 'busy' ? 8 : 2, message);
+      else reply.exception(MISSING, { detailMessage: message });
+    }
   });
   return { spec, target, calls: () => calls, close };
 }
@@ -84,4 +113,5 @@ export const DUBBO = {
   lacksTransportHeaders: 'attachments are strings inside the frame, and may hold any text',
   lacksAbort: 'Dubbo2 has no frame that cancels a call',
 };
+export const TRIPLE = { ...JAVA, name: 'Triple', start: startTriple };
 export const HESSIAN = { ...JAVA, name: 'Hessian', start: startHessian };

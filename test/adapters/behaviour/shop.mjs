@@ -9,7 +9,7 @@ import { folderWith, serveStdio } from '../../support/cli.mjs';
 import { grpcError, startGrpcServer, status } from '../../support/grpc-server.mjs';
 import { startUpstream } from '../../support/upstream.mjs';
 import { GRAPHQL } from './graphql-shop.mjs';
-import { DUBBO, HESSIAN } from './java-shop.mjs';
+import { DUBBO, HESSIAN, TRIPLE } from './java-shop.mjs';
 import { ODATA } from './odata-shop.mjs';
 import { SOAP } from './soap-shop.mjs';
 
@@ -103,11 +103,12 @@ export const GRPC = {
   select: (method) => `shop.v1.ShopService/${method}`,
   notFound: 'NOT_FOUND',
 };
-export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP, GRAPHQL, ODATA];
+export const ADAPTERS = [OPENAPI, GRPC, DUBBO, HESSIAN, SOAP, GRAPHQL, ODATA, TRIPLE];
 export const STREAM_KINDS = [
   { ...OPENAPI, name: 'NDJSON' },
   { ...OPENAPI, name: 'SSE', start: (handlers) => startHttp(handlers, 'text/event-stream') },
   GRPC,
+  TRIPLE,
 ];
 
 /**

@@ -351,7 +351,8 @@ describe('a connection', () => {
 });
 
 test.each([
-  [{ target: 'nacos://127.0.0.1:8848' }, /Nacos, Triple and HSF are not covered/],
+  [{ target: 'hsf://127.0.0.1:12200' }, /HSF is not covered/],
+  [{ target: 'nacos://ada@127.0.0.1:1' }, /a user and a password together/],
   [{ target: 'dubbo://127.0.0.1:99999' }, /no host and port/],
   [{ target: 'dubbo://127.0.0.1:1?version=*' }, /only a registry/],
   [{ headers: { Version: '2' } }, /dubbo.version/],

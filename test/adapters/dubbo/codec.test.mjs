@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { readResponse } from '../../../src/adapters/dubbo/dubbo2/bodies.js';
 import { FrameReader } from '../../../src/adapters/dubbo/dubbo2/frames.js';
-import { readResponse } from '../../../src/adapters/dubbo/dubbo2/invocation.js';
 import { HessianReader } from '../../../src/adapters/dubbo/hessian/reader.js';
 import { HessianList, HessianMap } from '../../../src/adapters/dubbo/hessian/values.js';
 import { writeHessian } from '../../../src/adapters/dubbo/hessian/writer.js';

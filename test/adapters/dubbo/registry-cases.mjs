@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { UnsentError } from '../../../src/model/errors.js';
-import { startProvider } from '../../support/dubbo-server.mjs';
+import { startProvider, startTripleProvider } from '../../support/dubbo-server.mjs';
 import { eventFrame, resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
 import { definitionIn, eventually, openDubbo, RECORDED } from './support.mjs';
 
@@ -110,9 +110,19 @@ export function registryCases(startRegistry) {
       expect(trial.calls).toEqual([]);
     });
 
-    test('that speak only Triple are named as such', async () => {
-      const { service } = await start([providerNode({ port: 1 }, '', 'tri')]);
-      await expect(service.call('ping', {})).rejects.toThrow(/use the protocol tri/);
+    test('may speak Triple, and get one share of the calls if they speak both protocols', async () => {
+      const overTriple = (name) => startTripleProvider((_call, reply) => reply.result(name));
+      const { service } = await start([
+        providerNode(await named('both'), 'pid=1'),
+        providerNode(await overTriple('both, over Triple'), 'pid=1', 'tri'),
+        providerNode(await overTriple('only Triple'), 'pid=2', 'tri'),
+      ]);
+      await expectOnly(service, 'both', 'only Triple');
+    });
+
+    test('that speak another protocol are named as such', async () => {
+      const { service } = await start([providerNode({ port: 1 }, '', 'rest')]);
+      await expect(service.call('ping', {})).rejects.toThrow(/use the protocol rest/);
     });
 
     test('outlast a reload while the registry is away', async () => {
@@ -187,6 +197,18 @@ export function registryCases(startRegistry) {
       await registry.remove(instanceNode(a)[0]);
       await expectOnly(service, 'b');
       expect([...a.calls, ...b.calls].filter(({ method }) => method !== 'ping')).toHaveLength(1);
+    });
+
+    test.each([
+      ['group=blue', '/blue', '/blue'],
+      ['group=blue&rootPath=/apps', '/blue', '/apps'],
+    ])('are found in a registry with %s', async (query, root, instancesRoot) => {
+      const [path, content] = instanceNode(await instance('a'));
+      const { registry } = await start([
+        [MAPPING[0].replace('/dubbo', root), 'orders'],
+        [path.replace('/services', instancesRoot), content],
+      ]);
+      await expectOnly(await openDubbo({ target: `zookeeper://${registry.address}?${query}` }), 'a');
     });
 
     test('may keep their metadata in the registry', async () => {

@@ -7,6 +7,10 @@
   <version>0</version>
   <packaging>pom</packaging>
 
+  <properties>
+    <protobuf.version>3.25.5</protobuf.version>
+  </properties>
+
   <profiles>
     <profile>
       <id>2.7</id>
@@ -27,6 +31,8 @@
       <properties>
         <dubbo.version>3.3.7</dubbo.version>
         <nacos.version>2.5.1</nacos.version>
+        <!-- Its metadata service on Triple does not load with protobuf 3. -->
+        <protobuf.version>4.35.0</protobuf.version>
       </properties>
     </profile>
   </profiles>
@@ -67,7 +73,7 @@
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-java</artifactId>
-      <version>3.25.5</version>
+      <version>${protobuf.version}</version>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -29,41 +29,47 @@ function jarsOf(release) {
   return join(folder, '*');
 }
 
-/** Compiles the samples once for all releases. `api` is the class folder to give as `spec`. */
+/** Compiles the samples once for all releases. `api`, and `feeds` for Triple, are the class folders to give as `spec`. */
 export async function compileSamples() {
   const folder = mkdtempSync(join(tmpdir(), 'rpc2mcp-dubbo-'));
-  const [api, programs] = [join(folder, 'api'), join(folder, 'programs')];
+  const [api, feeds, programs] = ['api', 'feeds', 'programs'].map((name) => join(folder, name));
   const javac = (output, sources) =>
     run('javac', [
       ...SMALL_JVM.map((flag) => `-J${flag}`),
-      ...['-parameters', '-cp', [api, JAR, jarsOf('3.3')].join(delimiter), '-d', output],
+      ...['-parameters', '-cp', [api, feeds, JAR, jarsOf('3.3')].join(delimiter), '-d', output],
       ...sources,
     ]);
-  await javac(api, sourcesIn('api'));
+  await Promise.all([javac(api, sourcesIn('api')), javac(feeds, sourcesIn('feeds'))]);
   await javac(programs, [
     ...sourcesIn('programs'),
     here('../java/Services.java'),
     fixture('absent/com/other/Coupon.java'),
   ]);
-  return { folder, api, programs, remove: () => rmSync(folder, { recursive: true }) };
+  return { folder, api, feeds, programs, remove: () => rmSync(folder, { recursive: true }) };
 }
 
-function javaArguments({ folder, api, programs }, release, properties) {
+export function requireLoopbackOnly() {
   if (Object.keys(networkInterfaces()).some((name) => name !== 'lo'))
-    throw new Error('Dubbo listens on every interface: run these tests through test/real/dubbo/loopback-only.sh');
+    throw new Error('These servers listen on every interface: run the tests through test/real/dubbo/loopback-only.sh');
+}
+
+function javaArguments({ folder, api, feeds, programs }, release, properties) {
+  requireLoopbackOnly();
   const all = {
     // Dubbo keeps what it has read from a registry in the home folder, and would start the next test from that.
     'user.home': mkdtempSync(join(folder, 'home-')),
     'dubbo.application.qos-enable': false,
     'dubbo.application.logger': 'slf4j',
     'org.slf4j.simpleLogger.defaultLogLevel': 'warn',
+    // With only loopback, it prints a stack trace each time that Dubbo asks for its own address.
+    'org.slf4j.simpleLogger.log.org.apache.dubbo.common.utils.NetUtils': 'off',
     ...properties,
   };
   return [
     ...SMALL_JVM,
     ...(release === '2.7' ? OPENED : []),
     ...Object.entries(all).map(([name, value]) => `-D${name}=${value}`),
-    ...['-cp', [programs, here('programs'), api, JAR, jarsOf(release)].join(delimiter)],
+    ...['-cp', [programs, here('programs'), api, feeds, JAR, jarsOf(release)].join(delimiter)],
   ];
 }
 
@@ -81,10 +87,13 @@ export async function startProvider(samples, release, options = {}) {
   const provider = await startProgram('java', [...java, 'Provider', ...services], {
     isReady: (output) => output.includes('provider is ready'),
   });
-  /** The ids that ICartService.add has been called with. */
-  const added = [];
-  createInterface(provider.child.stdout).on('line', (line) => line.startsWith('added ') && added.push(line.slice(6)));
-  return { ...provider, ports, added, url: `${protocols[0]}://127.0.0.1:${ports[protocols[0]]}` };
+  /** The ids of the calls that have begun, and of those that the provider was told to stop. */
+  const ids = { added: [], cancelled: [] };
+  createInterface(provider.child.stdout).on('line', (line) => {
+    const [, event, id] = /^(added|cancelled) (.*)/.exec(line) ?? [];
+    ids[event]?.push(id);
+  });
+  return { ...provider, ...ids, ports, url: `${protocols[0]}://127.0.0.1:${ports[protocols[0]]}` };
 }
 
 /** What a Java consumer gets from each method of SampleService, by its name: `{value}` or `{error}`. */

@@ -1,27 +1,27 @@
 import type { Socket } from 'node:net';
-import { durationToString } from '../../../model/duration.js';
-import { TimedOutError, UnavailableError, UnsentError } from '../../../model/errors.js';
 import { MalformedError } from '../../../wire/byte-reader.js';
 import { type SocketDeadline, socketFault, waitFor } from '../../../wire/sockets.js';
+import type { GenericInvocation, Outcome } from '../invocation.js';
+import type { Provider } from '../provider.js';
+import {
+  type ConnectionSettings,
+  closedBeforeSending,
+  connectionBroke,
+  MAX_SILENT_INTERVALS,
+  noAnswer,
+  noHeartbeat,
+  type ProviderConnection,
+} from '../provider-connection.js';
+import { readResponse, writeInvocation } from './bodies.js';
 import { EVENT, type Frame, FrameReader, REQUEST, setFrameId, TWO_WAY, writeFrame } from './frames.js';
 import { noticeIn } from './notice.js';
-
-export interface ConnectionSettings {
-  heartbeatMs: number;
-  idleMs: number;
-  maxReplyBytes: number;
-}
-
-/** As in Dubbo, a connection is given up after this many heartbeat intervals of silence. */
-const MAX_SILENT_INTERVALS = 3;
 
 /** The events by which a provider says that it is shutting down, and that it takes calls again. */
 const READ_ONLY_EVENT = 'R';
 const WRITABLE_EVENT = 'W';
 
-/** One connection to a provider. Any number of calls share it, and are told apart by the ids of their frames. */
-export class ProviderConnection {
-  /** The provider is shutting down: it answers the calls that it has, and must get no new one. */
+/** Calls are told apart by the ids of their frames. */
+export class Dubbo2Connection implements ProviderConnection {
   isReadOnly = false;
   readonly closed: Promise<void>;
   readonly #frames: FrameReader;
@@ -35,9 +35,10 @@ export class ProviderConnection {
   constructor(
     private readonly socket: Socket,
     private readonly place: string,
-    { heartbeatMs, idleMs, maxReplyBytes }: ConnectionSettings,
+    private readonly settings: ConnectionSettings,
   ) {
-    this.#frames = new FrameReader(maxReplyBytes);
+    const { heartbeatMs, idleMs, limits } = settings;
+    this.#frames = new FrameReader(limits.replyBytes);
     this.#idleTimer = setTimeout(() => this.#pending.size === 0 && socket.destroy(), idleMs).unref();
     const heartbeats = setInterval(() => this.#beat(heartbeatMs), heartbeatMs).unref();
     // A call in flight keeps the process alive by its timer.
@@ -50,7 +51,7 @@ export class ProviderConnection {
       socket.once('close', () => {
         clearTimeout(this.#idleTimer);
         clearInterval(heartbeats);
-        for (const { reject } of this.#pending.values()) reject(this.#broken());
+        for (const { reject } of this.#pending.values()) reject(connectionBroke(this.#fault, place));
         resolve();
       });
     });
@@ -60,22 +61,23 @@ export class ProviderConnection {
     return this.socket.writable && !this.socket.readableEnded;
   }
 
-  /** Writes a request once, and gives its response. Dubbo2 has no way to cancel one, so a late response is dropped. */
-  async request(frame: Buffer, deadline: SocketDeadline): Promise<Frame> {
+  /** Dubbo2 has no way to cancel a call, so a late response is dropped. */
+  async invoke(invocation: GenericInvocation, provider: Provider, deadline: SocketDeadline): Promise<Outcome> {
+    const frame = writeInvocation(invocation, provider);
     deadline.signal?.throwIfAborted();
-    if (!this.isOpen) throw new UnsentError('the connection closed before the call was sent', { place: this.place });
+    if (!this.isOpen) throw closedBeforeSending(this.place);
     const id = ++this.#lastId;
     const response = new Promise<Frame>((resolve, reject) => this.#pending.set(id, { resolve, reject }));
     this.socket.write(setFrameId(frame, id));
     try {
-      return await waitFor(response, deadline, () => this.#timedOut(deadline.timeoutMs));
+      const answer = await waitFor(response, deadline, () => noAnswer(deadline, this.place));
+      return readResponse(answer, this.place, this.settings.limits);
     } finally {
       this.#pending.delete(id);
       if (this.#pending.size === 0) this.#rest();
     }
   }
 
-  /** Lets calls in flight finish first. */
   close(): Promise<void> {
     this.#isClosing = true;
     if (this.#pending.size === 0) this.#rest();
@@ -112,22 +114,7 @@ export class ProviderConnection {
   }
 
   #beat(heartbeatMs: number): void {
-    if (++this.#silentIntervals > MAX_SILENT_INTERVALS) {
-      this.socket.destroy(
-        new Error(`no heartbeat was answered for ${durationToString(heartbeatMs * MAX_SILENT_INTERVALS)}`),
-      );
-    } else if (this.isOpen)
-      this.socket.write(setFrameId(writeFrame(REQUEST | TWO_WAY | EVENT, [null]), ++this.#lastId));
-  }
-
-  #broken(): UnavailableError {
-    return new UnavailableError(`the connection broke (${this.#fault})`, { place: this.place });
-  }
-
-  #timedOut(timeoutMs: number): UnavailableError {
-    return new TimedOutError(`no answer came within ${durationToString(timeoutMs)}`, {
-      place: this.place,
-      remedy: 'Raise `timeout` to wait longer.',
-    });
+    if (++this.#silentIntervals > MAX_SILENT_INTERVALS) this.socket.destroy(noHeartbeat(heartbeatMs));
+    else if (this.isOpen) this.socket.write(setFrameId(writeFrame(REQUEST | TWO_WAY | EVENT, [null]), ++this.#lastId));
   }
 }

@@ -1,20 +1,28 @@
-import { LRUCache } from 'lru-cache';
 // Dubbo 3's discovery by application: an interface leads to applications, these to instances, and those to their exports.
+import { LRUCache } from 'lru-cache';
 import { Rpc2McpError } from '../../../model/errors.js';
-import { isObject, type Json, tryParseExact } from '../../../model/json.js';
+import { isObject, type Json } from '../../../model/json.js';
 import type { Logger } from '../../../model/logger.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { addressToString, deadlineOf } from '../../../wire/sockets.js';
-import { readResponse, writeInvocation } from '../dubbo2/invocation.js';
-import { type ProviderPool, providerPlace } from '../dubbo2/provider-pool.js';
+import type { HessianValue } from '../hessian/values.js';
+import type { GenericInvocation } from '../invocation.js';
 import { ClassPath } from '../java/class-path.js';
+import { providerPlace } from '../provider.js';
+import type { ProviderPool } from '../provider-pool.js';
 import { DataTypes } from '../types/data-types.js';
 import { ValueReader } from '../types/read-value.js';
-import { exportsOf, type Instance, METADATA_SERVICE, parseInstance, type Registration } from './registrations.js';
-import type { Watcher, ZooKeeper } from './zookeeper.js';
+import {
+  exportsOf,
+  type Instance,
+  interfacesIn,
+  PROTOBUF_METADATA_SERVICE,
+  type Registration,
+} from './registrations.js';
+import type { Registry, Watcher } from './registry.js';
 
-const INSTANCES = '/services';
-const METADATA_TIMEOUT_MS = 3000;
+/** As in Dubbo. */
+const METADATA_TIMEOUT_MS = 5000;
 /** Each release of an application has a new revision, and they would pile up for the life of the process. */
 const MAX_REVISIONS = 1000;
 
@@ -23,8 +31,7 @@ export class Applications {
   readonly #metadata = new LRUCache<string, Promise<Json | undefined>>({ max: MAX_REVISIONS });
 
   constructor(
-    private readonly registry: ZooKeeper,
-    private readonly root: string,
+    private readonly registry: Registry,
     private readonly pool: ProviderPool,
     private readonly limits: Limits,
     private readonly log: Logger,
@@ -32,9 +39,8 @@ export class Applications {
 
   /** Most providers register both ways, so instances at the addresses in `known` are not asked again. */
   async registrationsOf(service: string, known: ReadonlySet<string>, watcher: Watcher): Promise<Registration[]> {
-    const mapping = await this.registry.data(`${this.root}/mapping/${service}`, watcher);
-    const applications = mapping.toString().match(/[^\s,/]+/g) ?? [];
-    const instances = (await Promise.all(applications.map((name) => this.#instancesOf(name, watcher))))
+    const applications = (await this.registry.mappingOf(service, watcher)).match(/[^\s,/]+/g) ?? [];
+    const instances = (await Promise.all(applications.map((name) => this.registry.instancesOf(name, watcher))))
       .flat()
       .filter(({ host, ports }) => ![...ports.values()].some((port) => known.has(addressToString({ host, port }))));
     const found = instances.map(async (instance) =>
@@ -43,18 +49,20 @@ export class Applications {
     return (await Promise.all(found)).flat();
   }
 
-  async #instancesOf(application: string, watcher: Watcher): Promise<Instance[]> {
-    const folder = `${INSTANCES}/${application}`;
-    const ids = await this.registry.children(folder, watcher);
-    const contents = await Promise.all(ids.map((id) => this.registry.data(`${folder}/${id}`, watcher)));
-    return contents.flatMap((content) => parseInstance(content, application) ?? []);
+  /** What the running instances of an application export. */
+  async interfacesOf(application: string): Promise<string[]> {
+    const instances = (await this.registry.instancesOf(application)).filter(({ revision }) => revision);
+    const infos = await Promise.all(instances.map((instance) => this.#metadataOf(instance, instances)));
+    return infos.flatMap(interfacesIn);
   }
 
   async #metadataOf(instance: Instance, all: readonly Instance[]): Promise<Json | undefined> {
     const { application, revision, hasStoredMetadata } = instance;
     const key = `${application}/${revision}`;
     const peers = all.filter((other) => other.application === application && other.revision === revision);
-    const loading = this.#metadata.get(key) ?? (hasStoredMetadata ? this.#readStored(key) : this.#ask(instance, peers));
+    const loading =
+      this.#metadata.get(key) ??
+      (hasStoredMetadata ? this.registry.metadataOf(application, revision) : this.#ask(instance, peers));
     this.#metadata.set(key, loading);
     const info = await loading.catch((error: unknown) => {
       if (!(error instanceof Rpc2McpError)) throw error;
@@ -65,32 +73,41 @@ export class Applications {
     return info;
   }
 
-  async #readStored(key: string): Promise<Json | undefined> {
-    return tryParseExact((await this.registry.data(`${this.root}/metadata/${key}`)).toString());
-  }
-
   async #ask({ revision }: Instance, peers: readonly Instance[]): Promise<Json> {
     const deadline = deadlineOf({ timeoutMs: METADATA_TIMEOUT_MS });
     const { provider, connection } = await this.pool.choose(
       peers.map(({ metadataService }) => metadataService),
       deadline,
     );
-    const invocation = {
-      service: METADATA_SERVICE,
-      method: 'getMetadataInfo',
-      parameterTypes: ['java.lang.String'],
-      args: [revision],
-      attachments: new Map(),
-      wantsObjects: true,
-      timeoutMs: METADATA_TIMEOUT_MS,
-    };
     const place = providerPlace(provider);
-    const outcome = readResponse(
-      await connection.request(writeInvocation(invocation, provider, 0), deadline),
-      place,
-      this.limits,
-    );
-    if (outcome.kind !== 'result') throw new Rpc2McpError('its metadata service refused', { place });
-    return new ValueReader(new DataTypes(new ClassPath()), this.limits).read(outcome.value);
+    const invoke = async (
+      call: Pick<GenericInvocation, 'method'> & Partial<GenericInvocation>,
+    ): Promise<HessianValue> => {
+      const usual = {
+        service: provider.path,
+        parameterTypes: [],
+        args: [],
+        attachments: new Map(),
+        wantsObjects: true,
+      };
+      const outcome = await connection.invoke(
+        { ...usual, timeoutMs: METADATA_TIMEOUT_MS, ...call },
+        provider,
+        deadline,
+      );
+      if (outcome.kind !== 'result') throw new Rpc2McpError('its metadata service refused', { place });
+      return outcome.value;
+    };
+    if (provider.path === PROTOBUF_METADATA_SERVICE) {
+      const { readMetadataInfo, writeMetadataRequest } = await import('../triple/metadata-service.js');
+      const reply = await invoke({
+        method: 'GetMetadataInfo',
+        isTyped: true,
+        protobuf: writeMetadataRequest(revision),
+      });
+      return Buffer.isBuffer(reply) ? readMetadataInfo(reply, place) : null;
+    }
+    const info = await invoke({ method: 'getMetadataInfo', parameterTypes: ['java.lang.String'], args: [revision] });
+    return new ValueReader(new DataTypes(new ClassPath()), this.limits).read(info);
   }
 }

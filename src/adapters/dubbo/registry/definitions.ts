@@ -1,6 +1,4 @@
-// Providers store their service definitions at /dubbo/metadata/INTERFACE/VERSION/GROUP/provider/APPLICATION,
-// without the steps for a version or group that they do not have.
-import { unescape as percentDecode } from 'node:querystring';
+// The service definitions that providers store in a registry.
 import { SetupError } from '../../../model/errors.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { interfacesMatching } from '../interfaces.js';
@@ -8,29 +6,19 @@ import { ClassPath } from '../java/class-path.js';
 import { type JavaDefinition, parseServiceDefinitions } from '../java/read-specs.js';
 import type { ServiceDefinition } from '../java/service-definition.js';
 import { isWanted, settleVariant, variantsToString, variantToString, type WantedVariant } from '../provider.js';
+import type { Applications } from './applications.js';
 import type { RegistryDirectory } from './directory.js';
-import type { ZooKeeper } from './zookeeper.js';
+import type { Registry, StoredDefinition } from './registry.js';
 
-/** A version and a group. */
-const MAX_STEPS = 2;
 const DUBBOS_OWN = /^(?:org\.apache|com\.alibaba)\.dubbo\.(?:metadata|monitor|registry|rpc|metrics)\./;
 
 export interface RegistrySource {
-  registry: ZooKeeper;
-  root: string;
+  registry: Registry;
+  applications: Applications;
   directory: RegistryDirectory;
   globs: readonly string[] | undefined;
   wanted: WantedVariant;
   limits: Limits;
-}
-
-async function definitionPaths(registry: ZooKeeper, folder: string, stepsLeft: number): Promise<string[]> {
-  const found = (await registry.children(folder)).map(async (name) => {
-    const path = `${folder}/${name}`;
-    if (name === 'provider') return (await registry.children(path)).map((application) => `${path}/${application}`);
-    return name === 'consumer' || stepsLeft === 0 ? [] : definitionPaths(registry, path, stepsLeft - 1);
-  });
-  return (await Promise.all(found)).flat();
 }
 
 /** Definitions outlive their providers, so those of variants that are still running count first. */
@@ -53,30 +41,31 @@ async function chooseDefinition(
 }
 
 export async function readRegistryDefinitions(source: RegistrySource): Promise<JavaDefinition> {
-  const { registry, root, globs, limits } = source;
-  const { place } = registry;
-  const folder = `${root}/metadata`;
-  const [described, registered] = await Promise.all([registry.children(folder), registry.children(root)]);
-  const known = [...new Set([...described, ...registered].map((name) => percentDecode(name)))].filter(
+  const { registry, applications, directory, globs, limits } = source;
+  const { place } = registry.presence;
+  const contents = await registry.contents();
+  const exported = await Promise.all(contents.applications.map((name) => applications.interfacesOf(name)));
+  const registered = new Set([...contents.registered, ...exported.flat()]);
+  const known = [...new Set([...contents.described, ...registered])].filter(
     (name) => name.includes('.') && !DUBBOS_OWN.test(name),
   );
   const services = globs?.length && known.length > 0 ? interfacesMatching(globs, known, place) : known;
   let bytesLeft = limits.definitionBytes;
 
-  const read = async (path: string): Promise<ServiceDefinition[]> => {
-    const bytes = await registry.data(path);
+  const read = async (stored: StoredDefinition): Promise<ServiceDefinition[]> => {
+    const bytes = await stored.read();
+    if (!bytes) return [];
     bytesLeft -= bytes.length;
-    return bytesLeft < 0 ? [] : parseServiceDefinitions(bytes, path, limits.definitionDepth);
+    return bytesLeft < 0 ? [] : parseServiceDefinitions(bytes, stored.name, limits.definitionDepth);
   };
   /** The definition of an interface, or why it has none. One broken interface must not hide the others. */
   const describe = async (service: string): Promise<ServiceDefinition | string | undefined> => {
-    const node = encodeURIComponent(service);
     try {
       const all: ServiceDefinition[] = [];
-      for (const path of await definitionPaths(registry, `${folder}/${node}`, MAX_STEPS))
-        all.push(...(await read(path)));
+      for (const stored of await registry.definitionsOf(service, () => directory.registrationsOf(service)))
+        all.push(...(await read(stored)));
       if (all.length > 0) return await chooseDefinition(all, service, source);
-      return registered.includes(node)
+      return registered.has(service)
         ? `${service} is left out: its providers store no service definition. Give its API jar as \`spec\`.`
         : undefined;
     } catch (error) {
@@ -100,7 +89,10 @@ export async function readRegistryDefinitions(source: RegistrySource): Promise<J
   if (classPath.definitions.size === 0) {
     const remedy =
       problems[0] ?? 'Give the API jar as `spec`, or have the providers use this registry as their metadata center.';
-    throw new SetupError(`this registry has no service definition to use under ${folder}`, { place, remedy });
+    throw new SetupError(`this registry has no service definition to use ${registry.definitionsPlace}`, {
+      place,
+      remedy,
+    });
   }
   return { classPath, files: [], warnings: problems.map((problem) => `${place}: ${problem}`) };
 }

@@ -3,17 +3,19 @@ import type { LoadContext } from '../../../model/service.js';
 import { addressToString } from '../../../wire/sockets.js';
 import {
   type Directory,
+  DUBBO2,
   isWanted,
   numberIn,
   type Provider,
   settleVariant,
+  TRIPLE,
   variantsToString,
   variantToString,
   type WantedVariant,
 } from '../provider.js';
 import type { Applications } from './applications.js';
-import { parseProviderUrl, type Registration } from './registrations.js';
-import type { Watcher, ZooKeeper } from './zookeeper.js';
+import type { Registration } from './registrations.js';
+import type { Registry, Watcher } from './registry.js';
 
 /** A registry that comes back empty has lost its providers' sessions. They get this long to register again. */
 const REGISTER_AGAIN_MS = 60_000;
@@ -38,7 +40,7 @@ const isEnabled = ({ parameters }: Registration): boolean =>
 
 /** Why it cannot be called from here, if it cannot. */
 function obstacleOf({ protocol, parameters }: Registration): string | undefined {
-  if (protocol !== 'dubbo') return `the protocol ${protocol}`;
+  if (protocol !== DUBBO2 && protocol !== TRIPLE) return `the protocol ${protocol}`;
   const serialization = parameters.get('serialization') ?? 'hessian2';
   const taken = [serialization, ...(parameters.get('prefer.serialization')?.split(',') ?? [])];
   return taken.includes('hessian2') ? undefined : `the serialization ${serialization}`;
@@ -53,13 +55,21 @@ function newestOfEach(registrations: readonly Registration[]): Registration[] {
   return [...new Map(oldestFirst.map((registration) => [keyOf(registration), registration])).values()];
 }
 
-/** The providers in a ZooKeeper registry. An interface is watched from when it is first asked for. */
+/** A process with both protocols gets one share of the calls, over Dubbo2, whose failures say more. */
+function oncePerProcess(registrations: readonly Registration[]): Provider[] {
+  const keyOf = ({ process, version, group }: Registration): string => [process, version, group].join(' ');
+  const withDubbo2 = new Set(registrations.filter(({ protocol }) => protocol === DUBBO2).map(keyOf));
+  return registrations.map((each) =>
+    each.protocol === TRIPLE && withDubbo2.has(keyOf(each)) ? { ...each, isOnlyForStreams: true } : each,
+  );
+}
+
+/** The providers in a registry. An interface is watched from when it is first asked for. */
 export class RegistryDirectory implements Directory {
   readonly #listings = new Map<string, Listing>();
 
   constructor(
-    private readonly registry: ZooKeeper,
-    private readonly root: string,
+    private readonly registry: Registry,
     private readonly applications: Applications,
     private readonly wanted: (service: string) => WantedVariant,
     private readonly context: Pick<LoadContext, 'log' | 'secrets'>,
@@ -80,8 +90,8 @@ export class RegistryDirectory implements Directory {
 
   inherit(previous: Directory, services: readonly string[]): void {
     if (!(previous instanceof RegistryDirectory)) return;
-    if (previous.registry.place !== this.registry.place || previous.root !== this.root) return;
-    this.registry.inherit(previous.registry);
+    if (previous.registry.scope !== this.registry.scope) return;
+    this.registry.presence.inherit(previous.registry.presence);
     for (const service of services) {
       const registrations = previous.#listings.get(service)?.registrations;
       if (!registrations) continue;
@@ -135,15 +145,12 @@ export class RegistryDirectory implements Directory {
   }
 
   async #read(service: string, listing: Listing): Promise<void> {
-    const nodes = await this.registry.children(
-      `${this.root}/${encodeURIComponent(service)}/providers`,
-      listing.watcher,
-    );
-    const byInterface = newestOfEach(nodes.flatMap((node) => parseProviderUrl(node, service) ?? []));
+    const byInterface = newestOfEach(await this.registry.providersOf(service, listing.watcher));
     const known = new Set(byInterface.map(addressToString));
     const found = [...byInterface, ...(await this.applications.registrationsOf(service, known, listing.watcher))];
     for (const { parameters } of found) this.context.secrets.add(parameters.get('token') ?? '');
-    const mayHaveForgotten = found.length === 0 && performance.now() - this.registry.returnedAt < REGISTER_AGAIN_MS;
+    const mayHaveForgotten =
+      found.length === 0 && performance.now() - this.registry.presence.returnedAt < REGISTER_AGAIN_MS;
     if (mayHaveForgotten || found.some(({ isGuessed }) => isGuessed)) this.#readAgainSoon(listing);
     if (mayHaveForgotten && listing.registrations) return;
     listing.registrations = found;
@@ -157,7 +164,7 @@ export class RegistryDirectory implements Directory {
 
   #choose(service: string, listing: Listing): readonly Provider[] {
     if (listing.providers) return listing.providers;
-    const { place } = this.registry;
+    const { place } = this.registry.presence;
     const enabled = (listing.registrations ?? []).filter(isEnabled);
     const told = enabled.filter(({ isGuessed }) => !isGuessed);
     const wanted = listing.settled ?? this.wanted(service);
@@ -171,14 +178,15 @@ export class RegistryDirectory implements Directory {
       });
     }
     const exact = (value: string | undefined): string => (value === '*' ? '' : (value ?? ''));
+    // Over Triple a wrong guess is not refused: the provider falls back to another version or group.
     const guessed = enabled
-      .filter(({ isGuessed }) => isGuessed)
+      .filter(({ isGuessed, protocol }) => isGuessed && protocol !== TRIPLE)
       .map((each) => ({ ...each, version: exact(wanted.version), group: exact(wanted.group) }));
     const matching = settled && offered.length > 0 ? offered.filter((each) => isWanted(each, settled)) : guessed;
-    const providers = matching.filter((each) => obstacleOf(each) === undefined);
+    const providers = oncePerProcess(matching.filter((each) => obstacleOf(each) === undefined));
     // Other interfaces of the same service may well have providers.
     if (providers.length === 0)
-      throw Object.assign(noProvider(service, wanted, matching, told, place), { isPartial: true });
+      throw Object.assign(noProvider(service, wanted, matching, enabled, place), { isPartial: true });
     listing.providers = providers;
     return providers;
   }
@@ -194,7 +202,14 @@ function noProvider(
   if (matching.length > 0) {
     return new UnsentError(`the providers of ${service} use ${[...new Set(matching.map(obstacleOf))].join(' and ')}`, {
       place,
-      remedy: 'Export it with the dubbo protocol and hessian2 as well: nothing else is covered for Java interfaces.',
+      remedy:
+        'Export it with the protocol dubbo or tri, and with hessian2 as well: nothing else is covered for Java interfaces.',
+    });
+  }
+  if (all.some(({ isGuessed }) => isGuessed)) {
+    return new UnsentError(`the application that has ${service} did not say what it exports`, {
+      place,
+      remedy: 'Try again. If this lasts, check that its metadata service can be reached from here.',
     });
   }
   if (all.length === 0) {

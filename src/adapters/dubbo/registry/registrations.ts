@@ -1,37 +1,34 @@
 // The two ways in which a provider announces itself. Anyone may write to a registry, so what cannot be read is passed over.
-import { unescape as percentDecode } from 'node:querystring';
 import { asText, isObject, type Json, type JsonObject, tryParseExact } from '../../../model/json.js';
-import type { Address } from '../../../wire/sockets.js';
-import { type Provider, versionOf } from '../provider.js';
+import { type Address, addressToString } from '../../../wire/sockets.js';
+import { DUBBO2, type Provider, type ProviderPort, TRIPLE, versionOf } from '../provider.js';
 
 export interface Registration extends Provider {
-  /** `dubbo`, or one that is not spoken here, such as `tri`. */
-  protocol: string;
+  /** The same for all that one process has registered. */
+  process: string;
+  application: string;
   /** Its application would not say what it exports, so its version and group are unknown. */
   isGuessed?: boolean;
 }
 
-const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
-const textOf = (value: Json | undefined): string => (value === undefined || value === null ? '' : asText(value));
+export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
+export const textOf = (value: Json | undefined): string => (value === undefined || value === null ? '' : asText(value));
 const parsed = (value: Json | undefined): Json | undefined => tryParseExact(textOf(value));
-const textsOf = (value: Json | undefined): [string, string][] =>
+export const textsOf = (value: Json | undefined): [string, string][] =>
   Object.entries(objectOf(value)).map(([key, each]) => [key, textOf(each)]);
 
-/** By interface: the name of a node under `providers` is a whole URL, escaped. */
-export function parseProviderUrl(nodeName: string, service: string): Registration | undefined {
-  const url = URL.parse(percentDecode(nodeName));
-  if (!url?.hostname || !url.port) return undefined;
+/** By interface: a provider's URL, in its parts. */
+export function registrationOf(port: ProviderPort, path: string, written: readonly [string, string][]): Registration {
   // Before 2.7, a provider's defaults have this prefix, and the service's own value wins.
-  const written = [...url.searchParams];
   const defaults = written
     .filter(([key]) => key.startsWith('default.'))
     .map(([key, value]): [string, string] => [key.slice('default.'.length), value]);
   const parameters = new Map([...defaults, ...written]);
   return {
-    protocol: url.protocol.slice(0, -1),
-    host: url.hostname.replace(/[[\]]/g, ''),
-    port: Number(url.port),
-    path: percentDecode(url.pathname.slice(1)) || service,
+    ...port,
+    process: `${port.host} ${parameters.get('pid')}`,
+    application: parameters.get('application') ?? '',
+    path,
     version: versionOf(parameters.get('version')),
     group: parameters.get('group') ?? '',
     parameters,
@@ -51,12 +48,10 @@ export interface Instance extends Address {
   metadata: readonly [string, string][];
 }
 
-export const METADATA_SERVICE = 'org.apache.dubbo.metadata.MetadataService';
+const METADATA_SERVICE = 'org.apache.dubbo.metadata.MetadataService';
+export const PROTOBUF_METADATA_SERVICE = `${METADATA_SERVICE}V2`;
 
-export function parseInstance(content: Buffer, application: string): Instance | undefined {
-  const { address: host, port, payload } = objectOf(tryParseExact(content.toString()));
-  if (typeof host !== 'string' || typeof port !== 'number') return undefined;
-  const metadata = objectOf(objectOf(payload).metadata);
+export function instanceOf(application: string, { host, port }: Address, metadata: JsonObject): Instance {
   const endpoints = parsed(metadata['dubbo.endpoints']);
   const ports = (Array.isArray(endpoints) ? endpoints : [{ protocol: 'dubbo', port }]).map(objectOf);
   const asked = objectOf(parsed(metadata['dubbo.metadata-service.url-params']));
@@ -67,9 +62,10 @@ export function parseInstance(content: Buffer, application: string): Instance | 
     revision: textOf(metadata['dubbo.metadata.revision']),
     hasStoredMetadata: metadata['dubbo.metadata.storage-type'] === 'remote',
     metadataService: {
+      protocol: textOf(asked.protocol) || DUBBO2,
       host,
       port: Number(asked.port ?? port),
-      path: METADATA_SERVICE,
+      path: asked.protocol === TRIPLE && asked.version === '2.0.0' ? PROTOBUF_METADATA_SERVICE : METADATA_SERVICE,
       version: textOf(asked.version) || '1.0.0',
       group: application,
       parameters: new Map(textsOf(asked)),
@@ -79,18 +75,34 @@ export function parseInstance(content: Buffer, application: string): Instance | 
   };
 }
 
+const servicesIn = (info: Json | undefined): JsonObject[] =>
+  Object.values(objectOf(objectOf(info).services)).map(objectOf);
+
+export const interfacesIn = (info: Json | undefined): string[] => servicesIn(info).map(({ name }) => textOf(name));
+
 /** An instance's exports of one interface. `info` is its MetadataInfo, if that could be had. */
 export function exportsOf(instance: Instance, info: Json | undefined, service: string): Registration[] {
-  const { host, ports, metadata } = instance;
+  const { host, ports, metadata, application } = instance;
+  const process = addressToString(instance);
   if (!isObject(info)) {
-    const unknown = { host, path: service, version: '', group: '', parameters: new Map(metadata), isGuessed: true };
+    const unknown = {
+      host,
+      process,
+      application,
+      path: service,
+      version: '',
+      group: '',
+      parameters: new Map(metadata),
+      isGuessed: true,
+    };
     return [...ports].map(([protocol, port]) => ({ ...unknown, protocol, port }));
   }
-  return Object.values(objectOf(info.services))
-    .map(objectOf)
+  return servicesIn(info)
     .filter(({ name }) => name === service)
     .map(({ protocol, port, path, version, group, params }) => ({
       protocol: textOf(protocol),
+      process,
+      application,
       host,
       // Instances that share a revision share this record, so the instance's own port counts first.
       port: ports.get(textOf(protocol)) ?? (Number(port) > 0 ? Number(port) : instance.port),

@@ -1,31 +1,29 @@
-import { durationToString } from '../../../model/duration.js';
-import { UnavailableError, UnsentError } from '../../../model/errors.js';
-import { isObject, stringifyExact } from '../../../model/json.js';
-import type { Operation, Request } from '../../../model/operation.js';
-import type { Reply } from '../../../model/reply.js';
-import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../../model/service.js';
-import type { ServiceSettings } from '../../../model/service-settings.js';
-import { looksLikeCredential, MASK } from '../../../privacy/secrets.js';
-import { noTarget, ServiceBase } from '../../../wire/service-base.js';
-import { deadlineOf, type SocketDeadline, waitFor } from '../../../wire/sockets.js';
-import { exceptionReply } from '../exception.js';
-import { hessianToWire } from '../hessian/values.js';
-import { erasureOf } from '../java/java-class.js';
-import { describeInterfaces, type JavaInterfaces } from '../java-api.js';
-import type { JavaOperation } from '../method-operation.js';
-import { type Directory, numberIn, type Provider } from '../provider.js';
-import { ResultForms } from '../result-form.js';
-import { fitsGenericCall } from '../types/bean-members.js';
-import { OPTIONAL } from '../types/jdk-classes.js';
-import { ValueReader } from '../types/read-value.js';
-import { refuseOtherSpellings, writeArguments } from '../types/write-value.js';
+import { durationToString } from '../../model/duration.js';
+import { StreamError, UnavailableError, UnsentError } from '../../model/errors.js';
+import { isObject, type Json, stringifyExact } from '../../model/json.js';
+import type { Operation, Request } from '../../model/operation.js';
+import { dataOf, type Reply } from '../../model/reply.js';
+import type { KnownSecrets, SendOptions, Service, WirePreview } from '../../model/service.js';
+import type { ServiceSettings } from '../../model/service-settings.js';
+import { looksLikeCredential, MASK } from '../../privacy/secrets.js';
+import { noTarget, ServiceBase } from '../../wire/service-base.js';
+import { deadlineOf, type SocketDeadline, waitFor } from '../../wire/sockets.js';
 import { mergeAttachments, replyHeaders } from './attachments.js';
-import { attachmentsOf, type GenericInvocation, type Outcome, readResponse, writeInvocation } from './invocation.js';
-import { type ProviderPool, providerPlace } from './provider-pool.js';
+import { exceptionReply } from './exception.js';
+import { hessianToWire } from './hessian/values.js';
+import { attachmentsOf, type GenericInvocation, type OpenStream, type Outcome } from './invocation.js';
+import { erasureOf } from './java/java-class.js';
+import { describeInterfaces, type JavaInterfaces } from './java-api.js';
+import type { JavaOperation } from './method-operation.js';
+import { type Directory, type Provider, TRIPLE } from './provider.js';
+import type { ProviderPool } from './provider-pool.js';
 import { failedInGetter, failedToWrite, lostResultReply, refusalReply } from './refusal.js';
-
-/** Dubbo's default. */
-const DEFAULT_PAYLOAD_BYTES = 8 * 1024 * 1024;
+import { ResultForms } from './result-form.js';
+import { tripleHeaders } from './triple/headers.js';
+import { fitsGenericCall } from './types/bean-members.js';
+import { OPTIONAL } from './types/jdk-classes.js';
+import { ValueReader } from './types/read-value.js';
+import { refuseOtherSpellings, writeArguments } from './types/write-value.js';
 
 const UNWRAP = 'Have the method return the value itself.';
 
@@ -41,6 +39,8 @@ export interface ProviderRoute {
   /** A provider as far as the config describes it. */
   configured(service: string): Provider;
   payloadBytes: number | undefined;
+  /** Some of its providers may speak Triple. */
+  carriesStreams: boolean;
 }
 
 /** As in Dubbo, a provider with a tag serves only calls that ask for it, and those fall back to the untagged. */
@@ -51,6 +51,9 @@ function withTag(providers: readonly Provider[], tag: string | undefined): reado
   return matching.length > 0 ? matching : tagged('');
 }
 
+const fitFor = (providers: readonly Provider[], isStream: boolean): readonly Provider[] =>
+  providers.filter(({ protocol, isOnlyForStreams }) => (isStream ? protocol === TRIPLE : !isOnlyForStreams));
+
 export class DubboService extends ServiceBase<JavaOperation> implements Service {
   readonly #forms: ResultForms;
 
@@ -60,7 +63,7 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     settings: ServiceSettings,
     private readonly secrets: KnownSecrets,
   ) {
-    super(describeInterfaces(interfaces), settings);
+    super(describeInterfaces(interfaces, route.carriesStreams), settings);
     this.#forms = new ResultForms(interfaces.types);
   }
 
@@ -70,10 +73,14 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     const deadline = deadlineOf(options);
     const providers = await this.#providersFor(invocation, deadline);
     const { provider, connection } = await this.route.pool.choose(providers, deadline);
-    const payloadBytes = this.route.payloadBytes ?? numberIn(provider, 'payload') ?? DEFAULT_PAYLOAD_BYTES;
     try {
-      const frame = await connection.request(writeInvocation(invocation, provider, payloadBytes), deadline);
-      return this.#replyOf(operation, request, readResponse(frame, providerPlace(provider), this.settings.limits));
+      const outcome = await connection.invoke(invocation, provider, deadline);
+      if (outcome.kind !== 'stream') return this.#replyOf(operation, request, outcome);
+      return {
+        ok: true,
+        status: 'OK',
+        body: { kind: 'stream', messages: this.#messagesOf(operation, request, outcome) },
+      };
     } catch (error) {
       // A provider that dies fails all its calls at once, while the others are well.
       if (error instanceof UnavailableError) error.isPartial = providers.length > 1 && !connection.isOpen;
@@ -85,12 +92,14 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     const operation = this.own(given);
     const invocation = this.#invocationOf(operation, request, options);
     const provider = this.route.configured(invocation.service);
-    const headers = [...attachmentsOf(invocation, provider)].map(([name, value]) => [
+    const isTriple = provider.protocol === TRIPLE || invocation.isStream;
+    const sent = isTriple ? tripleHeaders(invocation, provider) : attachmentsOf(invocation, provider);
+    const headers = [...sent].map(([name, value]) => [
       name,
       looksLikeCredential(name) && !value.endsWith(MASK) ? MASK : this.secrets.mask(value),
     ]);
     return {
-      method: 'DUBBO',
+      method: isTriple ? 'TRIPLE' : 'DUBBO',
       url: `${this.route.place}/${invocation.service}/${invocation.method}(${invocation.parameterTypes})`,
       headers: Object.fromEntries(headers),
       body: this.secrets.mask(stringifyExact(invocation.args.map(hessianToWire))),
@@ -103,7 +112,7 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
       this.interfaces.names.map(async (name) => this.route.directory?.providersOf(name)),
     );
     const [first] = lists.flatMap((list) => (list.status === 'fulfilled' && list.value ? [list.value] : []));
-    if (first) await this.route.pool.choose(first, deadlineOf(this.settings));
+    if (first) await this.route.pool.choose(fitFor(first, false), deadlineOf(this.settings));
   }
 
   inherit(previous: Service): void {
@@ -117,23 +126,26 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
   }
 
   #invocationOf(operation: JavaOperation, request: Request, options: SendOptions): GenericInvocation {
-    const { service, name, parameters } = operation.method;
+    const { service, name, parameters, observer } = operation.method;
     for (const path of options.locked ?? []) refuseOtherSpellings({ body: request.body ?? null }, path);
-    const isTyped = !parameters.every(({ type }) => fitsGenericCall(type));
+    const isStream = observer !== undefined;
+    const isTyped = isStream || !parameters.every(({ type }) => fitsGenericCall(type));
     return {
       service,
       method: name,
-      parameterTypes: parameters.map(({ erasure }) => erasure),
+      parameterTypes: parameters.map(({ erasure }) => erasure).concat(observer ?? []),
       args: writeArguments(parameters, request.body ?? {}, { dialect: 'dubbo', isGeneric: !isTyped, isDeclared: true }),
       attachments: mergeAttachments(request, options, this.settings),
       wantsObjects: isTyped || this.#forms.wantsObjects(operation, request),
       isTyped,
+      isStream,
+      payloadBytes: this.route.payloadBytes,
       timeoutMs: options.timeoutMs,
     };
   }
 
   async #providersFor(
-    { service, attachments }: GenericInvocation,
+    { service, attachments, isStream = false }: GenericInvocation,
     deadline: SocketDeadline,
   ): Promise<readonly Provider[]> {
     const { directory, place } = this.route;
@@ -141,10 +153,13 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
     const found = directory.providersOf(service);
     const timedOut = (): Error =>
       new UnsentError(`no provider was found within ${durationToString(deadline.timeoutMs)}`, { place });
-    const providers = withTag(
-      found instanceof Promise ? await waitFor(found, deadline, timedOut) : found,
-      attachments.get(TAG),
-    );
+    const fitting = fitFor(found instanceof Promise ? await waitFor(found, deadline, timedOut) : found, isStream);
+    if (fitting.length === 0) {
+      const remedy = 'Export it with the protocol tri as well.';
+      const reason = `this method streams, and no provider of ${service} speaks Triple`;
+      throw Object.assign(new UnsentError(reason, { place, remedy }), { isPartial: true });
+    }
+    const providers = withTag(fitting, attachments.get(TAG));
     if (providers.length > 0) return providers;
     throw new UnsentError(`every provider of ${service} serves only calls with its own tag`, {
       place,
@@ -154,10 +169,9 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
 
   #replyOf(operation: JavaOperation, request: Request, outcome: Outcome): Reply {
     if (outcome.kind === 'refusal') {
-      const { status, message } = outcome;
-      if (failedInGetter(message)) return refusalReply(status, message, this.#afterMapsFailed(operation, request));
-      if (failedToWrite(status)) this.#forms.objectsFailed(operation, request);
-      return refusalReply(status, message);
+      if (failedInGetter(outcome)) return refusalReply(outcome, this.#afterMapsFailed(operation, request));
+      if (failedToWrite(outcome.status)) this.#forms.objectsFailed(operation, request);
+      return refusalReply(outcome);
     }
     const reader = new ValueReader(this.interfaces.types, this.settings.limits);
     const headers = replyHeaders(reader.read(outcome.attachments));
@@ -172,6 +186,29 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
       value = null;
     }
     return { ok: true, status: 'OK', headers, body: { kind: 'json', value } };
+  }
+
+  /** A generator would queue `return` behind a pending `next`, and so could not leave a silent stream. */
+  #messagesOf(operation: JavaOperation, request: Request, stream: OpenStream): AsyncIterable<Json> {
+    const iterator: AsyncIterator<Json> = {
+      next: async () => {
+        try {
+          const outcome = await stream.next();
+          if (!outcome) return { done: true, value: undefined };
+          const { ok, status, body } = this.#replyOf(operation, request, outcome);
+          if (ok) return { value: dataOf(body) };
+          throw new StreamError(status, dataOf(body));
+        } catch (error) {
+          stream.cancel();
+          throw error;
+        }
+      },
+      return: async () => {
+        stream.cancel();
+        return { done: true, value: undefined };
+      },
+    };
+    return { [Symbol.asyncIterator]: () => iterator };
   }
 
   #afterMapsFailed(operation: JavaOperation, request: Request): string {

@@ -1,34 +1,25 @@
 import { SetupError, UnsentError } from '../../../model/errors.js';
-import type { Logger } from '../../../model/logger.js';
-import { addressToString, socketFault } from '../../../wire/sockets.js';
-import type { RegistryTarget } from '../target.js';
-import { PermissionError, ZooKeeperSession } from './zookeeper-session.js';
+import { socketFault } from '../../../wire/sockets.js';
+import type { Presence } from '../registry/presence.js';
+import type { Watcher } from '../registry/registry.js';
+import type { ZooKeeperTarget } from '../target.js';
+import { PermissionError, ZooKeeperSession } from './session.js';
 
 const RECONNECT_AFTER_MS = 1000;
 
-/** Told once that something it read may have changed. */
-export type Watcher = () => void;
-
 /** The nodes of a ZooKeeper ensemble, read through whichever server answers. A missing node reads as empty. */
 export class ZooKeeper {
-  /** The target without its password. */
-  readonly place: string;
-  /** When a session last began after a break, by `performance.now()`. */
-  returnedAt = Number.NEGATIVE_INFINITY;
   readonly #watchers = new Map<string, Set<Watcher>>();
   /** What is watched is read once for all its watchers. */
   readonly #children = new Map<string, Promise<string[]>>();
   readonly #data = new Map<string, Promise<Buffer>>();
   #session: Promise<ZooKeeperSession> | undefined;
   #retryTimer: NodeJS.Timeout | undefined;
-  #isAway = false;
 
   constructor(
-    private readonly target: RegistryTarget,
-    private readonly log: Logger,
-  ) {
-    this.place = `zookeeper://${target.servers.map(addressToString)}${target.chroot}`;
-  }
+    private readonly target: ZooKeeperTarget,
+    private readonly presence: Presence,
+  ) {}
 
   children(path: string, watcher?: Watcher): Promise<string[]> {
     return this.#read(this.#children, path, watcher, (session, full) => session.children(full, Boolean(watcher)));
@@ -36,12 +27,6 @@ export class ZooKeeper {
 
   data(path: string, watcher?: Watcher): Promise<Buffer> {
     return this.#read(this.#data, path, watcher, (session, full) => session.data(full, Boolean(watcher)));
-  }
-
-  /** Carries on the outage that `previous` is in or has just seen, after which an empty registry is not believed. */
-  inherit(previous: ZooKeeper): void {
-    this.#isAway = previous.#isAway;
-    this.returnedAt = previous.returnedAt;
   }
 
   /** Ends all watches. A later read connects again. */
@@ -78,12 +63,12 @@ export class ZooKeeper {
   #explain(error: unknown): Error {
     if (error instanceof PermissionError) {
       return new SetupError(`the registry does not allow reading ${error.message}`, {
-        place: this.place,
+        place: this.presence.place,
         remedy: 'Give a user and password that may, as in zookeeper://USER:PASSWORD@HOST:2181.',
       });
     }
     return new UnsentError(`the registry cannot be read (${socketFault(error)})`, {
-      place: this.place,
+      place: this.presence.place,
       remedy: 'Check that ZooKeeper is running and can be reached from here.',
     });
   }
@@ -133,22 +118,14 @@ export class ZooKeeper {
   #lost(cause: string): void {
     this.#forgetSession();
     if (this.#watchers.size === 0) return;
-    if (!this.#isAway)
-      this.log.write('warn', 'the registry is away, so the providers last seen are used', {
-        registry: this.place,
-        cause,
-      });
-    this.#isAway = true;
+    this.presence.lost(cause);
     clearTimeout(this.#retryTimer);
     this.#retryTimer = setTimeout(() => void this.#connected(), RECONNECT_AFTER_MS).unref();
   }
 
   /** Watches end with their session, so all that was watched is read again. */
   #returned(): void {
-    if (!this.#isAway) return;
-    this.#isAway = false;
-    this.returnedAt = performance.now();
-    this.log.write('info', 'the registry is back', { registry: this.place });
+    if (!this.presence.found()) return;
     const watchers = new Set([...this.#watchers.values()].flatMap((set) => [...set]));
     this.#watchers.clear();
     for (const watcher of watchers) watcher();

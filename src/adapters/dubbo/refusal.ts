@@ -1,6 +1,7 @@
 // What Dubbo's own failures mean, and what to do about them.
-import type { Reply } from '../../../model/reply.js';
-import { thrownReply, withoutStack } from '../exception.js';
+import type { Reply } from '../../model/reply.js';
+import { thrownReply, withoutStack } from './exception.js';
+import type { Refused } from './invocation.js';
 
 const STATUS_NAMES = new Map([
   [25, 'SERIALIZATION_ERROR'],
@@ -32,13 +33,12 @@ const UNBUILDABLE = 'Before Dubbo 3.3, Hessian2 cannot build a record or a class
 /** The stack trace tells that a getter of the result failed, whatever it threw. */
 const IN_GETTER = /\sat \S+\.PojoUtils\.generalize\(/;
 
-export const failedInGetter = (text: string): boolean => IN_GETTER.test(text);
+export const failedInGetter = ({ message, mayBeGetter }: Refused): boolean => mayBeGetter || IN_GETTER.test(message);
 
 export const failedToWrite = (status: number): boolean => status === 25 || status === 50;
 
 /** Failures after the method has run, or while it does. The first that fits counts. */
 const LATE_CAUSES: readonly Cause[] = [
-  { message: IN_GETTER, remedy: `${NO_RESULT} One of its getters failed.` },
   {
     statuses: [30, 31],
     remedy: 'Raise `timeout` to wait longer.',
@@ -74,7 +74,8 @@ const EARLY_CAUSES: readonly Cause[] = [
   },
   {
     statuses: [60],
-    message: /Not found exported service|Service \S+ with version \S+ not found|Service not found/,
+    message:
+      /Not found exported service|Service \S+ with version \S+ not found|Service not found|^Invoker for gRPC not found/,
     remedy:
       'The provider has no such service, so the call did not run. Check the interface, dubbo.version and dubbo.group.',
   },
@@ -84,12 +85,13 @@ const EARLY_CAUSES: readonly Cause[] = [
     remedy: `The call did not run. Most often the provider has no such service: check the interface, dubbo.version and dubbo.group. If those are right, its log names an argument that it could not read. ${UNBUILDABLE}`,
   },
   {
-    message: /NoSuchMethodException|No such method|Not found method/,
+    message:
+      /NoSuchMethodException|No such method|Not found method|^unimplemented method:|^Method ?:.* not found of service/,
     remedy:
       'The provider has no such method, so the call did not run. Check that the definition is of the release that it runs.',
   },
   {
-    message: /Invalid token!/,
+    message: /Invalid token!|^Forbid invoke .* consumer incorrect token/,
     remedy:
       "The call did not run. Set dubbo.token to the provider's token. With a registry, which gives it, the provider may just have restarted: try again.",
   },
@@ -123,7 +125,10 @@ const ECHOED_EXCEPTION =
   /^Failed to send response: [^[]*\[[^[]*\[value=null, exception=(?:[\w.]+\.GenericException: )?(\w+\.[\w.$]+)(?:: (.*?))?(?:\n\1\b|\n\s+at |\]\], cause: )/s;
 
 /** A failure that is not known to come before the method leaves a write in doubt. */
-function causeOf(status: number, text: string): Partial<Cause> & { inDoubt: boolean } {
+function causeOf(refused: Refused, text: string): Partial<Cause> & { inDoubt: boolean } {
+  const { status, isLate, remedy } = refused;
+  if (isLate) return { ...(remedy && { remedy }), inDoubt: true };
+  if (failedInGetter(refused)) return { remedy: `${NO_RESULT} One of its getters failed.`, inDoubt: true };
   const fits = ({ statuses, message }: Cause): boolean => Boolean(statuses?.includes(status) || message?.test(text));
   const late = (failedToWrite(status) ? RESULT_CAUSES : LATE_CAUSES).find(fits);
   const early = late ? undefined : EARLY_CAUSES.find(fits);
@@ -131,12 +136,13 @@ function causeOf(status: number, text: string): Partial<Cause> & { inDoubt: bool
 }
 
 /** `advice` goes after the remedy of its cause. */
-export function refusalReply(code: number, text: string, advice?: string): Reply {
+export function refusalReply(refused: Refused, advice?: string): Reply {
+  const { status: code, message: text, statusName } = refused;
   const [, exception, thrown] = ECHOED_EXCEPTION.exec(text) ?? [];
   if (exception) return thrownReply(exception, thrown);
-  const status = STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
+  const status = statusName ?? STATUS_NAMES.get(code) ?? `Dubbo status ${code}`;
   const own = text.replace(ECHOED_RESULT, '');
-  const { remedy, isTransient, inDoubt } = causeOf(code, own);
+  const { remedy, isTransient, inDoubt } = causeOf(refused, own);
   // Dubbo puts the exception's class and message in front of a stack trace, which starts with both again.
   const [message = ''] = withoutStack(own)
     .replace(ECHOED_REQUEST, '')
@@ -144,13 +150,13 @@ export function refusalReply(code: number, text: string, advice?: string): Reply
   return {
     ok: false,
     status,
-    code,
+    code: statusName ?? code,
     // Under `message`, an `error` that was written for the service's own envelope would pick it and drop the remedy.
     body: {
       kind: 'json',
       value: { cause: message, ...(remedy && { remedy: advice ? `${remedy} ${advice}` : remedy }) },
     },
-    transient: isTransient,
+    transient: isTransient ?? refused.isTransient,
     inDoubt,
   };
 }

@@ -1,9 +1,9 @@
 // Attachments are Dubbo's headers. Unlike HTTP's, their names keep their case on the wire.
-import { FieldError, SetupError } from '../../../model/errors.js';
-import { asText, isObject, type Json, type JsonObject, setOwn } from '../../../model/json.js';
-import type { Request } from '../../../model/operation.js';
-import type { SendOptions } from '../../../model/service.js';
-import type { ServiceSettings } from '../../../model/service-settings.js';
+import { FieldError, SetupError } from '../../model/errors.js';
+import { asText, isObject, type Json, type JsonObject, setOwn } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
+import type { SendOptions } from '../../model/service.js';
+import type { ServiceSettings } from '../../model/service-settings.js';
 import { PROTOCOL_ATTACHMENTS } from './invocation.js';
 
 const isReserved = (name: string): boolean => PROTOCOL_ATTACHMENTS.has(name.toLowerCase());

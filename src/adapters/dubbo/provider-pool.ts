@@ -1,17 +1,11 @@
-import { durationToString } from '../../../model/duration.js';
-import { Rpc2McpError, UnsentError } from '../../../model/errors.js';
-import type { ServiceSettings } from '../../../model/service-settings.js';
-import {
-  type Address,
-  addressToString,
-  openSocket,
-  type SocketDeadline,
-  socketFault,
-  waitFor,
-} from '../../../wire/sockets.js';
-import { tlsOptions } from '../../../wire/tls.js';
-import { numberIn, type Provider } from '../provider.js';
-import { ProviderConnection } from './connection.js';
+import { durationToString } from '../../model/duration.js';
+import { Rpc2McpError, UnsentError } from '../../model/errors.js';
+import type { ServiceSettings } from '../../model/service-settings.js';
+import { openSocket, type SocketDeadline, socketFault, waitFor } from '../../wire/sockets.js';
+import { tlsOptions } from '../../wire/tls.js';
+import { Dubbo2Connection } from './dubbo2/connection.js';
+import { numberIn, type Provider, type ProviderPort, providerPlace, TRIPLE } from './provider.js';
+import type { ProviderConnection } from './provider-connection.js';
 
 /** A provider that could not be reached is tried again after this long, in the background while others serve. */
 const PROBE_AFTER_MS = 2000;
@@ -19,8 +13,6 @@ const PROBE_AFTER_MS = 2000;
 /** Dubbo's defaults. */
 const DEFAULT_WEIGHT = 100;
 const DEFAULT_WARMUP_MS = 600_000;
-
-export const providerPlace = (address: Address): string => `dubbo://${addressToString(address)}`;
 
 /** A provider that has just started gets a share that grows while its JVM warms up. */
 function weightOf(provider: Provider): number {
@@ -84,39 +76,39 @@ export class ProviderPool {
     await Promise.all([...this.#connections.values()].map((connection) => connection.close()));
   }
 
-  #openConnection(address: Address): ProviderConnection | undefined {
-    const connection = this.#connections.get(addressToString(address));
+  #openConnection(address: ProviderPort): ProviderConnection | undefined {
+    const connection = this.#connections.get(providerPlace(address));
     return connection?.isOpen ? connection : undefined;
   }
 
   #likelyUp(providers: readonly Provider[]): readonly Provider[] {
     if (this.#failedAt.size === 0) return providers;
-    const up = providers.filter((provider) => !this.#failedAt.has(addressToString(provider)));
+    const up = providers.filter((provider) => !this.#failedAt.has(providerPlace(provider)));
     if (up.length === 0) return providers;
     for (const provider of providers) {
-      const failedAt = this.#failedAt.get(addressToString(provider));
+      const failedAt = this.#failedAt.get(providerPlace(provider));
       if (failedAt !== undefined && performance.now() - failedAt > PROBE_AFTER_MS)
         this.#connect(provider).catch(() => {});
     }
     return up;
   }
 
-  #connect(address: Address): Promise<ProviderConnection> {
-    const key = addressToString(address);
+  #connect(address: ProviderPort): Promise<ProviderConnection> {
+    const key = providerPlace(address);
     const opening = this.#opening.get(key) ?? this.#open(address, key).finally(() => this.#opening.delete(key));
     this.#opening.set(key, opening);
     return opening;
   }
 
-  async #open(address: Address, key: string): Promise<ProviderConnection> {
+  async #open(address: ProviderPort, key: string): Promise<ProviderConnection> {
     const { tls, idleMs, limits } = this.settings;
     try {
-      const socket = await openSocket(address, tls && (await tlsOptions(this.settings, address.host)));
-      const connection = new ProviderConnection(socket, providerPlace(address), {
-        heartbeatMs: this.heartbeatMs,
-        idleMs,
-        maxReplyBytes: limits.replyBytes,
-      });
+      const secure = tls && (await tlsOptions(this.settings, address.host));
+      const settings = { heartbeatMs: this.heartbeatMs, idleMs, limits };
+      const connection =
+        address.protocol === TRIPLE
+          ? await (await import('./triple/connection.js')).openTriple(address, secure, settings)
+          : new Dubbo2Connection(await openSocket(address, secure), key, settings);
       this.#failedAt.delete(key);
       this.#connections.set(key, connection);
       void connection.closed.then(() => this.#connections.get(key) === connection && this.#connections.delete(key));
@@ -129,7 +121,7 @@ export class ProviderPool {
   }
 }
 
-function cannotConnect(address: Address, cause: string): UnsentError {
+function cannotConnect(address: ProviderPort, cause: string): UnsentError {
   return new UnsentError(`cannot connect (${cause})`, {
     place: providerPlace(address),
     remedy: 'Check that the provider is running and can be reached from here.',
