@@ -41,13 +41,19 @@ export function mainToolsFirst(tools: readonly ConvertedTool[]): ConvertedTool[]
     described.flatMap(({ resource }) => resource.map((_part, at) => resource.slice(0, at + 1).join('/'))),
     (prefix) => prefix,
   );
-  // A main resource has the usual operations, a short address, and much that hangs from it.
+  // A main resource has the usual operations, a description, a short address, and much that hangs from it.
   const resources = [...groupBy(described, ({ resource }) => resource.join('/'))].map(([key, members]) => {
     const kinds = new Set(
       members.filter(({ tool, kind }) => kind !== UNUSUAL && !isSecondary(tool)).map(({ kind }) => kind),
     );
     const [{ resource, tool }] = members;
-    const weight = 2 * kinds.size + Math.log2(beneath.get(key)?.length ?? 1) - 1.5 * resource.length;
+    const isDescribed = members.some(({ tool: { operation } }) => operation.summary || operation.description);
+    // Many services create and update by one operation, so four kinds are a full set.
+    const weight =
+      2 * Math.min(kinds.size, 4) +
+      2 * Number(isDescribed) +
+      Math.log2(beneath.get(key)?.length ?? 1) -
+      1.5 * resource.length;
     return { members, weight, tag: tool.tags[0] ?? resource[0] ?? '' };
   });
   resources.sort((a, b) => b.weight - a.weight);
@@ -56,7 +62,7 @@ export function mainToolsFirst(tools: readonly ConvertedTool[]): ConvertedTool[]
     ofTag.flatMap(({ members, weight }, turn) =>
       members.map(({ tool, kind }) => {
         const isTwin = members.find((other) => other.kind === kind && !isSecondary(other.tool))?.tool !== tool;
-        const penalty = isSecondary(tool) ? 1000 : kind === UNUSUAL || isTwin ? 4 : kind / 10;
+        const penalty = isSecondary(tool) ? 1000 : kind === UNUSUAL || isTwin ? 5 : kind / 10;
         return { tool, score: weight - Math.min(turn, 4) - penalty };
       }),
     ),
