@@ -62,7 +62,20 @@ export function stringifyCanonical(value: Json): string {
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
 
-const MAY_HOLD_UNSAFE_INTEGER = /(?:^|[\s:,[-])\d{16}/;
+/** Spelt out, since the engine then skips through a text several times faster than with `{16,}`. */
+const LONG_DIGITS = new RegExp(`${'[\\d.]'.repeat(16)}+(?:[eE][+-]?\\d+)?`, 'g');
+const BEFORE_NUMBER = /(?:^|[\s:,[])-?$/;
+
+/** Whether a JSON text may have a number of 16 characters or more that passes `test`, which gets it without its sign. */
+export function mayHoldLongNumber(json: string, test: (token: string) => boolean): boolean {
+  LONG_DIGITS.lastIndex = 0;
+  for (let found = LONG_DIGITS.exec(json); found; found = LONG_DIGITS.exec(json))
+    if (BEFORE_NUMBER.test(json.slice(Math.max(0, found.index - 2), found.index)) && test(found[0])) return true;
+  return false;
+}
+
+const isUnsafe = (token: string): boolean =>
+  /^-?\d{16,}(?:\.\d+)?$/.test(token) && Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
 
 /** Puts what `rewrite` gives in place of each number of a JSON text. */
 export function rewriteNumbers(json: string, rewrite: (token: string) => string): string {
@@ -70,15 +83,13 @@ export function rewriteNumbers(json: string, rewrite: (token: string) => string)
 }
 
 function rewriteUnsafeIntegers(json: string, rewrite: (digits: string) => string): string {
-  const isUnsafe = (token: string): boolean =>
-    /^-?\d{16,}(?:\.\d+)?$/.test(token) && Math.abs(Number(token)) > Number.MAX_SAFE_INTEGER;
   return rewriteNumbers(json, (token) => (isUnsafe(token) ? rewrite(token) : token));
 }
 
 /** `JSON.parse`, except that an integer beyond 2^53 becomes a string and so keeps its digits. */
 export function parseExact(text: string): Json {
   const parsed: Json = JSON.parse(text);
-  return MAY_HOLD_UNSAFE_INTEGER.test(text)
+  return mayHoldLongNumber(text, isUnsafe)
     ? JSON.parse(rewriteUnsafeIntegers(text, (digits) => `"${digits}"`))
     : parsed;
 }
@@ -86,7 +97,7 @@ export function parseExact(text: string): Json {
 /** Reads JSON that is bound for the upstream: an integer beyond 2^53 becomes a `bigint`. */
 export function tryParseWire(text: string): WireValue | undefined {
   const parsed = parseInnerJson(text);
-  if (parsed === undefined || !MAY_HOLD_UNSAFE_INTEGER.test(text)) return parsed;
+  if (parsed === undefined || !mayHoldLongNumber(text, isUnsafe)) return parsed;
   const mark = `bigint:${Math.random()}:`;
   return JSON.parse(
     rewriteUnsafeIntegers(text, (digits) => (/^-?\d{1,100}$/.test(digits) ? `"${mark}${digits}"` : digits)),

@@ -1,4 +1,4 @@
-import { isObject, type Json, mapValues, parseExact, rewriteNumbers } from './json.js';
+import { isObject, type Json, mapValues, mayHoldLongNumber, rewriteNumbers } from './json.js';
 
 // JSON text may hold numbers that a JavaScript number cannot. Steps and code must still pass them on digit for digit.
 
@@ -15,6 +15,7 @@ function isLong(text: string): boolean {
   const value = Math.abs(Number(text));
   if (!Number.isFinite(value)) return false;
   if (value > Number.MAX_SAFE_INTEGER && !/e/i.test(text)) return true;
+  if (String(value) === text) return false;
   const [written, read] = [significant(text), significant(String(value))];
   // C prints 0.1 as 0.10000000000000001, and means no other number by it.
   const isPrintedDouble = read.length <= SAFE_DIGITS && written === significant(value.toPrecision(17));
@@ -23,19 +24,20 @@ function isLong(text: string): boolean {
 
 /** Notes where `value`, which was parsed from `text`, had long numbers. */
 export function noteLongNumbers(value: Json, text: string): void {
-  if (!text.match(LONG_NUMBER)?.some(isLong)) return;
-  const walk = (read: Json | undefined, quoted: Json | undefined, asDoubles: Json | undefined): void => {
+  if (!mayHoldLongNumber(text, isLong)) return;
+  // A second reading has a list around the digits of each, where the first has a plain value.
+  const walk = (read: Json | undefined, marked: Json | undefined): void => {
     if (typeof read !== 'object' || read === null) return;
-    const [own, texts, doubles] = [Object.values(read), Object.values(quoted ?? {}), Object.values(asDoubles ?? {})];
+    const [own, others] = [Object.values(read), Object.values(marked ?? {})];
     for (const [index, key] of Object.keys(read).entries()) {
-      const digits: Json = texts[index];
-      if (typeof digits === 'string' && typeof doubles[index] === 'number')
-        spelledOut.set(read, (spelledOut.get(read) ?? new Map<string, string>()).set(key, digits));
-      else walk(own[index], digits, doubles[index]);
+      const other: Json = others[index];
+      if (typeof own[index] === 'object') walk(own[index], other);
+      else if (Array.isArray(other))
+        spelledOut.set(read, (spelledOut.get(read) ?? new Map<string, string>()).set(key, String(other[0])));
     }
   };
-  const quote = (token: string): string => (token.length > SAFE_DIGITS && isLong(token) ? `"${token}"` : token);
-  walk(value, parseExact(rewriteNumbers(text, quote)), JSON.parse(text));
+  const mark = (token: string): string => (token.length > SAFE_DIGITS && isLong(token) ? `["${token}"]` : token);
+  walk(value, JSON.parse(rewriteNumbers(text, mark)));
 }
 
 /** Lets the copy of a reply's object keep what was noted of the members that it took over. */

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { type FieldPath, isObject, type Json, parseInnerJson, type WireValue } from '../model/json.js';
 import { leavesOf, REDACTED } from './redact.js';
 import { MASK } from './secrets.js';
@@ -18,8 +18,7 @@ const TAIL_CHARS = 32;
 const LONG_TAIL_CHARS = 200;
 const ELLIPSIS = /…|\.{3}/g;
 
-const markOf = (...parts: (string | boolean)[]): string =>
-  createHash('sha256').update(parts.join('\0')).digest().toString('base64url', 0, 9);
+const markOf = (...parts: (string | boolean)[]): string => hash('sha256', parts.join('\0'), 'base64url').slice(0, 12);
 
 export const holdsPlaceholder = (text: string): boolean => text.includes(MASK) || text.includes(REDACTED);
 
