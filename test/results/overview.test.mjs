@@ -105,7 +105,8 @@ test.each([
   ['a list that is not the bulk', { text: 'x'.repeat(30_000), beasts: BEASTS.slice(0, 9) }],
   ['two items', BEASTS.slice(0, 2).map((beast) => ({ ...beast, more: 'x '.repeat(5000) }))],
   ['a short list', BEASTS.slice(0, 5)],
-  ['narrow rows', range(500, (id) => ({ id, name: `row ${id}` }))],
+  ['a list of rows with nothing to spare', range(500, (id) => ({ id, name: `row ${id}` }))],
+  ['a list of nothing but links', range(40, (at) => ({ href: `https://zoo.example/${'x'.repeat(300)}${at}` }))],
 ])('%s comes whole', async (_, json) => {
   const { text, note } = await (await zoo(json)).call();
   expect([text, note]).toEqual([JSON.stringify(json), undefined]);
@@ -139,4 +140,47 @@ test('a text that an overview shortened cannot be written back', async () => {
   const { story } = (await api.call()).json()[0];
   expect(story).toMatch(/…$/);
   expect(await api.refusal({ story }, { name: 'save' })).toContain('story');
+});
+
+const padded = (count, make) =>
+  range(count, (at) => ({ id: at, ...make(at), url: `https://zoo.example/${'x'.repeat(300)}/${at}` }));
+
+test('narrow rows come as an overview where that saves room', () => {
+  const rows = range(900, (id) => ({ id, name: `row ${id}`, site: 'north', url: `https://zoo.example/${id}` }));
+  expect(overview(rows).value).toEqual(rows.map(({ id, name }) => ({ id, name })));
+});
+
+test('a null among the items stays in its place', () => {
+  const { value } = overview({ nodes: [BEASTS[0], null, ...BEASTS.slice(1)] });
+  expect(value.nodes.slice(0, 3)).toMatchObject([{ id: 100 }, null, { id: 101 }]);
+});
+
+test.each(['https://zoo.example', 'f'.repeat(40)])('one value such as %s does not decide for its column', (first) => {
+  const settings = padded(40, (at) => ({ name: `setting ${at}`, value: at ? `level ${at}` : first }));
+  expect(overview(settings).value).toMatchObject(settings.map(({ name, value }) => ({ name, value })));
+});
+
+test('items of several types each keep their own fields', () => {
+  const fieldsOf = (at) => Object.fromEntries(range(4, (n) => [`${'abcde'[at % 5]}_field${n}`, `value ${at} of ${n}`]));
+  expect(overview(padded(40, fieldsOf)).value).toMatchObject(range(40, fieldsOf));
+});
+
+test('an item that lacks what all others have can be told', () => {
+  const { value, note } = overview(
+    padded(30, (at) => ({
+      ...(at !== 7 && { zone: 'north' }),
+      tags: at === 9 ? [] : ['fed'],
+      gates: [{ name: 'in', shut: true }, at === 3 ? { name: 'out' } : { name: 'out', shut: true }],
+    })),
+  );
+  expect(note).toContain('zone="north" (not in [7])');
+  expect([value[8].tags, value[9].tags]).toEqual([undefined, []]);
+  expect(value[3].gates).toEqual([{ name: 'in', shut: true }, { name: 'out' }]);
+});
+
+test('lists in lists, and what lies deep, are named as left out', () => {
+  const { note } = overview(
+    padded(30, (at) => ({ fence: [[at, 1]], a: { b: { c: { d: { e: { f: { g: at } } } } } } })),
+  );
+  expect(note).toMatch(/Left out: fence\[\], a\b/);
 });

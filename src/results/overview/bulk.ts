@@ -7,7 +7,8 @@ const MAX_ENVELOPES = 4;
 /** The list that a value is, or that makes up most of it. */
 export interface Bulk {
   path: readonly string[];
-  items: readonly JsonObject[];
+  /** Objects, apart from a few gaps such as `null`. */
+  items: readonly Json[];
   /** The length of the list's JSON. */
   size: number;
 }
@@ -26,8 +27,10 @@ function isRecord(object: JsonObject): boolean {
 }
 
 function listsIn(value: Json, path: readonly string[]): Omit<Bulk, 'size'>[] {
-  if (Array.isArray(value))
-    return value.length >= MIN_ITEMS && value.every((item) => isObject(item)) ? [{ path, items: value }] : [];
+  if (Array.isArray(value)) {
+    const objects = value.filter((item) => isObject(item)).length;
+    return objects >= MIN_ITEMS && objects > value.length / 2 ? [{ path, items: value }] : [];
+  }
   if (!isObject(value) || path.length >= MAX_ENVELOPES || isRecord(value)) return [];
   return Object.entries(value).flatMap(([key, inner]) => listsIn(inner, [...path, key]));
 }

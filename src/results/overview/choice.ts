@@ -1,7 +1,7 @@
 import { isObject, type Json, type JsonObject, setOwn } from '../../model/json.js';
 import { head, selectFor } from '../cut.js';
 import type { Cell, ItemColumn } from './columns.js';
-import { ESSENTIAL, gistOf, isEmpty, labelOf, type Weighed, WORTH_SHOWING } from './weigh.js';
+import { ESSENTIAL, gistOf, isEmpty, isInList, labelOf, type Weighed, WORTH_SHOWING } from './weigh.js';
 
 /** Prose starts out this short, and gets what room is left in the end. No other text is cut below `most`. */
 const TEXT_CHARS = { prose: 60, most: 200 };
@@ -49,10 +49,12 @@ export class ColumnChoice {
   ) {
     this.#roomForDetails = room * DETAILS_SHARE;
     const odd = new Set<number>();
+    const unfit: Weighed[] = [];
     for (const weighed of columns) {
       if (weighed.worth < WORTH_SHOWING) break;
       if (this.#repeatsAnother(weighed)) continue;
       if (this.#show(weighed)) this.#tell(weighed);
+      else unfit.push(weighed);
       if (weighed.isRare && (weighed.role === 'state' || weighed.role === 'kind'))
         for (const row of weighed.rows) odd.add(row);
     }
@@ -67,6 +69,17 @@ export class ColumnChoice {
         worth: ESSENTIAL,
       });
     }
+    // Where items are of several types, each type's own fields are rare, and they are all that it has to say.
+    this.#roomForDetails = this.room;
+    for (const weighed of unfit)
+      if (
+        weighed.isRare &&
+        weighed.column.depth <= 2 &&
+        !isInList(weighed.column) &&
+        !this.#shown.has(weighed.column) &&
+        this.#show(weighed)
+      )
+        this.#tell(weighed);
     const prose = [...this.#shown.values()].filter(({ maxText }) => maxText < TEXT_CHARS.most);
     const spare = Math.max(0, this.room) / prose.reduce((sum, { rows }) => sum + rows.size, 0);
     for (const each of prose) each.maxText = Math.min(each.maxText + Math.floor(spare), TEXT_CHARS.most);
@@ -85,7 +98,10 @@ export class ColumnChoice {
   /** Gives false where there is no room for it. */
   #show(weighed: Weighed): boolean {
     const { column, rows, role, isRare, worth } = weighed;
-    if (rows.length === 0) return true;
+    if (rows.length === 0) {
+      if (column.isList) this.#shown.set(column, { weighed, maxText: TEXT_CHARS.most, rows: new Set() });
+      return true;
+    }
     // A part of an id is of no use.
     const isId = role === 'id' || role === 'reference' || role === 'opaque';
     const maxText = isId ? Number.POSITIVE_INFINITY : role === 'text' && !isRare ? TEXT_CHARS.prose : TEXT_CHARS.most;
@@ -112,12 +128,17 @@ export class ColumnChoice {
       const value = JSON.stringify(
         Array.isArray(usual) && !column.isList && new Set(usual).size === 1 ? usual[0] : usual,
       );
-      const text = `${pathOf(column)}=${value}${lacking > 0 ? ` (absent in ${lacking})` : ''}`;
+      const text = `${pathOf(column)}=${value}${lacking > 0 ? ` (not in ${this.#rowsWithout(column)})` : ''}`;
       if (value.length > NOTE_CHARS.value || text.length > this.#noteRoom[kind]) return;
       this[kind].push(text);
       this.#noteRoom[kind] -= text.length + 2;
     }
     this.told.add(column);
+  }
+
+  #rowsWithout({ rows }: ItemColumn): string {
+    const [present, all] = [new Set(rows), Array.from({ length: this.itemCount }, (_, row) => row)];
+    return all.flatMap((row) => (present.has(row) ? [] : `[${row}]`)).join(' ');
   }
 
   #labelOf(list: ItemColumn): ItemColumn | undefined {
@@ -154,6 +175,8 @@ export class ColumnChoice {
   #subset(column: ItemColumn, row: number, value: Json, isLabel: boolean): Json | undefined {
     const shown = this.#shown.get(column);
     const isShown = isLabel || shown?.rows.has(row);
+    // Otherwise the item would seem to have what the note calls usual.
+    if (shown?.weighed.usual !== undefined && Array.isArray(value) && value.length === 0) return value;
     if (!isShown && !this.#opened.get(column)?.has(row)) return undefined;
     // A list that is shown keeps all its items.
     if (Array.isArray(value))

@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from '../../model/json.js';
+import { isObject, type Json } from '../../model/json.js';
 import { isIdentity, type Role, roleOf } from '../field-roles.js';
 
 type Scalar = Exclude<Json, object>;
@@ -19,6 +19,11 @@ export class ItemColumn {
   /** The items that have a value here, by position, and the cell of each. */
   readonly rows: number[] = [];
   readonly cells: Cell[] = [];
+  /** Below a list, how many objects each item has here. */
+  readonly objectCounts: number[] = [];
+  /** Whether something here is in no column: lists in lists, and what lies too deep. */
+  hasUnread = false;
+  #role: Role | undefined;
 
   constructor(
     readonly key: string,
@@ -28,7 +33,17 @@ export class ItemColumn {
   }
 
   get role(): Role {
-    return roleOf(this.key);
+    this.#role ??= roleOf(this.key);
+    return this.#role;
+  }
+
+  /** All values of all cells. It does what `flat` does, many times faster. */
+  get values(): Scalar[] {
+    const values: Scalar[] = [];
+    for (const cell of this.cells)
+      if (Array.isArray(cell)) for (const value of cell) values.push(value);
+      else values.push(cell);
+    return values;
   }
 
   /** The column that tells which thing the object here is. */
@@ -49,19 +64,26 @@ export class ItemColumn {
 }
 
 /** Turns items into columns, in one pass. Gives the column of the items themselves. */
-export function columnsOf(items: readonly JsonObject[]): ItemColumn {
+export function columnsOf(items: readonly Json[]): ItemColumn {
   const root = new ItemColumn('');
   let count = 0;
   function read(column: ItemColumn, row: number, value: Json | undefined, isInList: boolean): void {
     if (typeof value !== 'object' || value === null) column.add(row, value ?? null, isInList);
     else if (Array.isArray(value)) {
       column.isList = true;
-      for (const item of value) if (!Array.isArray(item)) read(column, row, item, true);
-    } else if (column.depth < MAX_DEPTH) {
+      for (const item of value)
+        if (Array.isArray(item)) column.hasUnread = true;
+        else read(column, row, item, true);
+    } else if (column.depth >= MAX_DEPTH) column.hasUnread = true;
+    else {
+      if (isInList) column.objectCounts[row] = (column.objectCounts[row] ?? 0) + 1;
       for (const key in value) {
         let child = column.children.get(key);
         if (!child) {
-          if (++count > MAX_COLUMNS * (column.depth === 0 ? 2 : 1)) continue;
+          if (++count > MAX_COLUMNS * (column.depth === 0 ? 2 : 1)) {
+            column.hasUnread = true;
+            continue;
+          }
           child = new ItemColumn(key, column);
           column.children.set(key, child);
         }
@@ -69,6 +91,6 @@ export function columnsOf(items: readonly JsonObject[]): ItemColumn {
       }
     }
   }
-  for (const [row, item] of items.entries()) read(root, row, item, false);
+  for (const [row, item] of items.entries()) if (isObject(item)) read(root, row, item, false);
   return root;
 }

@@ -1,4 +1,4 @@
-import type { Json } from '../../model/json.js';
+import { isObject, type Json } from '../../model/json.js';
 import { selectFor } from '../cut.js';
 import { type Outlined, writeOutline } from '../outline.js';
 import { bulkOf, withItems } from './bulk.js';
@@ -10,7 +10,7 @@ import { isEmpty, weighColumns } from './weigh.js';
 const SHARE = 0.22;
 const USUAL_NOTE_CHARS = 600;
 const LEFT_OUT_CHARS = 300;
-/** What one item may take. An item below the least has nothing to spare. */
+/** What one item may take. */
 const ITEM_CHARS = { least: 140, most: 500 };
 /** An overview that saves less is not worth a second call. */
 const MAX_SHARE = 0.8;
@@ -27,7 +27,7 @@ export interface Overview {
 /** The columns with values that neither the items nor the note give. */
 function leftOut(column: ItemColumn, told: ReadonlySet<ItemColumn>): Outlined | undefined {
   const isLeftOut = (each: ItemColumn): boolean =>
-    (!told.has(each) && !each.cells.every(isEmpty)) || [...each.children.values()].some(isLeftOut);
+    each.hasUnread || (!told.has(each) && !each.cells.every(isEmpty)) || [...each.children.values()].some(isLeftOut);
   const fields = (): [string, Outlined][] =>
     [...column.children].flatMap(([key, child]): [string, Outlined][] => {
       const left = leftOut(child, told);
@@ -41,18 +41,17 @@ function leftOut(column: ItemColumn, told: ReadonlySet<ItemColumn>): Outlined | 
 /** `size` is the length of the value's JSON. Gives `undefined` where a model is better served by the value itself. */
 export function overviewOf(value: Json, size: number, maxChars: number): Overview | undefined {
   const bulk = bulkOf(value, size);
-  if (!bulk || bulk.size <= bulk.items.length * ITEM_CHARS.least) return undefined;
+  if (!bulk) return undefined;
   const { items, path } = bulk;
   const fairShare = (bulk.size * SHARE - USUAL_NOTE_CHARS) / items.length;
   const perItem = Math.min(Math.max(fairShare, ITEM_CHARS.least), ITEM_CHARS.most);
   const room = Math.min(perItem * items.length, maxChars * 0.9 - (size - bulk.size));
   const root = columnsOf(items);
   const choice = new ColumnChoice(weighColumns(root, items.length), items.length, room);
-  const shown = withItems(
-    value,
-    path,
-    items.map((item, row) => choice.fieldsOf(root, row, item)),
-  );
+  const briefs = items.map((item, row) => (isObject(item) ? choice.fieldsOf(root, row, item) : item));
+  // Items that are nothing but links, say, would come as `{}`.
+  if (briefs.every((brief) => !isObject(brief) || Object.keys(brief).length === 0)) return undefined;
+  const shown = withItems(value, path, briefs);
   if (JSON.stringify(shown).length > size * MAX_SHARE) return undefined;
   const place = selectFor(path);
   const missing = leftOut(root, choice.told);

@@ -43,8 +43,10 @@ const BESIDE_THE_NAME = 4.5;
 /** A value that at most this share of the items differ in sets those apart. */
 const RARE = 1 / 3;
 const SHORT_LIST = 4;
-/** A value is still the usual one if this share of the items lack the field. */
-const MAY_LACK = 0.1;
+/** A value is still the usual one if so few items lack the field that the note can name them. */
+const MAY_LACK = { share: 0.1, items: 6 };
+/** One value may be unlike the rest of its column, as in a list of settings. */
+const SAMPLES = 5;
 /** From here on, words with spaces are prose, and one word is no longer meant to be read. */
 const CHARS = { prose: 60, word: 160 };
 
@@ -87,6 +89,30 @@ function roleByValues({ role, depth }: ItemColumn, sample: Json | undefined): We
   return isSerial || sample.length > CHARS.word || OPAQUE.test(sample) ? 'opaque' : role;
 }
 
+/** The role that most of a few values have, taken from all over the column. */
+function roleOfColumn(column: ItemColumn): Weighed['role'] {
+  const values = column.values.filter((value) => value !== null && value !== '');
+  const count = Math.min(SAMPLES, values.length);
+  const roles: Weighed['role'][] = [];
+  // The second term keeps a pattern that repeats from giving the same entry each time.
+  for (let at = 0; at < count; at++) {
+    const value = values[(Math.floor(values.length / count) * at + (at >> 1)) % values.length];
+    roles.push(at > 0 && value === values[0] ? (roles[0] ?? 'other') : roleByValues(column, value));
+  }
+  const isMost = (role: Weighed['role']): boolean => roles.filter((each) => each === role).length > count / 2;
+  return roles.find(isMost) ?? (column.role === 'link' ? 'other' : column.role);
+}
+
+/** The items with a list in which only some objects have the field. Many services leave out `false` and 0. */
+function rowsWithGaps({ parent, rows, cells }: ItemColumn): number[] {
+  const counts = parent?.objectCounts ?? [];
+  if (counts.length === 0) return [];
+  return rows.filter((row, at) => {
+    const cell = cells[at];
+    return Array.isArray(cell) && cell.length < (counts[row] ?? 0);
+  });
+}
+
 /** When an item began matters most, and then when it last changed or is due. */
 function worthOfTime(key: string): number {
   const words = wordsOf(key);
@@ -97,20 +123,22 @@ function worthOfTime(key: string): number {
 function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel: boolean): Weighed | undefined {
   const sample = column.cells.find((cell) => !isEmpty(cell));
   if (sample === undefined) return undefined;
-  const role = roleByValues(column, firstOf(sample));
+  const role = roleOfColumn(column);
   if (role === 'link') return undefined;
   const { variety, commonest, count } = tally(column.cells);
   // An item's own name and state stand in the item, however usual they are.
   const isOwn = distance <= PER_LEVEL && (isLabel || (!Array.isArray(sample) && (role === 'name' || role === 'state')));
-  const hasUsual =
-    !isEmpty(commonest) &&
-    (isOwn ? count === itemCount : column.rows.length >= itemCount * (1 - MAY_LACK) && count >= itemCount * (1 - RARE));
+  const fewLack = itemCount - column.rows.length <= Math.min(itemCount * MAY_LACK.share, MAY_LACK.items);
+  const hasUsual = !isEmpty(commonest) && (isOwn ? count === itemCount : fewLack && count >= itemCount * (1 - RARE));
+  const gaps = hasUsual ? rowsWithGaps(column) : [];
+  const odd = new Set(gaps.length <= itemCount * RARE ? gaps : []);
   const usualGist = gistOf(commonest);
   const rows: number[] = [];
   const cells: Cell[] = [];
   column.cells.forEach((cell, index) => {
-    if (hasUsual ? gistOf(cell) === usualGist : isEmpty(cell)) return;
-    rows.push(column.rows[index] ?? 0);
+    const row = column.rows[index] ?? 0;
+    if (hasUsual ? gistOf(cell) === usualGist && !odd.has(row) : isEmpty(cell)) return;
+    rows.push(row);
     cells.push(cell);
   });
   const isRare = rows.length > 0 && rows.length <= Math.max(1, itemCount * RARE);
@@ -146,22 +174,19 @@ export function labelOf(holder: ItemColumn): ItemColumn | undefined {
       (column) =>
         isWhole(column) &&
         roleByValues(column, firstOf(column.cells[0])) === 'other' &&
-        tally(column.cells.flat()).variety > 1,
+        tally(column.values).variety > 1,
     )
   );
 }
 
 /** An object with an id is another thing where several items have the same one. Otherwise it is a part of its item. */
 function isReference(holder: ItemColumn): boolean {
-  const ids = holder.identity?.cells.flat() ?? [];
-  const variety = new Set(ids).size;
-  if (variety === ids.length) return false;
+  const ids = holder.identity?.values ?? [];
+  const placeOf = new Map(ids.map((id, at) => [id, at]));
+  if (placeOf.size === ids.length) return false;
   // The steps of every job may be numbered from 1. Then one id comes with different contents.
-  const differs = ({ cells }: ItemColumn): boolean => {
-    const values = cells.flat();
-    const byId = new Map(ids.map((id, at) => [id, values[at]]));
-    return values.length !== ids.length || values.some((value, at) => byId.get(ids[at] ?? null) !== value);
-  };
+  const differs = ({ values }: ItemColumn): boolean =>
+    values.length !== ids.length || values.some((value, at) => values[placeOf.get(ids[at] ?? null) ?? at] !== value);
   return !holder.isList || ![...holder.children.values()].some((column) => column.cells.length > 0 && differs(column));
 }
 
@@ -204,7 +229,7 @@ function weighWithin(holder: ItemColumn, itemCount: number, distance: number, al
   return all;
 }
 
-const isInList = (column: ItemColumn | undefined): boolean =>
+export const isInList = (column: ItemColumn | undefined): boolean =>
   column !== undefined && (column.isList || isInList(column.parent));
 
 /** Finds what names an item, its id and its state, among the columns near the top that most items have. */
