@@ -16,6 +16,7 @@ import type { Profile } from '../schema/profiles.js';
 import type { Lease } from '../store/lease.js';
 import type { Store } from '../store/store.js';
 import type { Applicant } from '../tools/allow.js';
+import { isServiceTool } from '../tools/build-tools.js';
 import type { Arguments, Tool } from '../tools/tool.js';
 import { type CallObserver, type CallOutcome, type CallRequest, claimsOf } from './call-request.js';
 import type { HandleSealer } from './handles.js';
@@ -164,6 +165,11 @@ export class Call implements Recipient {
   /** Who calls, for `allow`. */
   get applicant(): Applicant {
     return { claims: claimsOf(this.request), vars: this.identity.vars, now: this.identity.now };
+  }
+
+  get argumentNames(): readonly string[] {
+    const { tool } = this;
+    return tool && isServiceTool(tool) ? tool.flattened.scope.bindings.map(({ name }) => name) : [];
   }
 
   get takesOverviews(): boolean {

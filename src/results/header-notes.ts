@@ -3,6 +3,7 @@ import { nextLink } from '../model/link-header.js';
 import { dataOf } from '../model/reply.js';
 import { looksLikeCredential, MASK } from '../privacy/secrets.js';
 import { head } from './cut.js';
+import { namesRecord } from './field-roles.js';
 import { redactedFacts } from './hide.js';
 import type { Answer } from './output.js';
 import type { Recipient } from './recipient.js';
@@ -41,8 +42,31 @@ function countItems(data: Json, depth = 0): number {
   return Object.values(data).reduce<number>((most, inner) => Math.max(most, countItems(inner, depth + 1)), 0);
 }
 
+const TAKES_PLACE = /(?:page|token|cursor|marker|continue|continuation|offset|scrollid)$/;
+
+/** The argument for a cursor: the one that ends its name, else the only one that is named like a cursor. */
+function argumentFor(key: string, { argumentNames }: Recipient): string | undefined {
+  const names = argumentNames.filter((name) => !isCredential(name));
+  const [ending] = names
+    .filter((name) => TAKES_PLACE.test(squeezed(name)) && key.endsWith(squeezed(name)))
+    .sort((a, b) => b.length - a.length);
+  const cursors = names.filter(
+    (name) => CURSOR.test(squeezed(name)) || /^(?:start(?:ing)?)?after$/.test(squeezed(name)),
+  );
+  return ending ?? (cursors.length === 1 ? cursors[0] : undefined);
+}
+
+function cursorSign(name: string, text: string, call: Recipient): string {
+  const argument = /^(?:https?:)?\/|\?/.test(text) ? undefined : argumentFor(squeezed(name), call);
+  return `${name}: ${withoutCredentials(text)}${argument ? ` (pass it as ${argument})` : ''}`;
+}
+
+function moreNote(signs: Iterable<string>, { select }: Recipient): string {
+  return `The service has more than this${select ? ', which the select did not see' : ''}. ${[...signs].join('; ')}`;
+}
+
 /** What one header says of further items, if it says that there are some. */
-function signOfMore(name: string, text: string, answer: Answer): string | undefined {
+function signOfMore(name: string, text: string, call: Recipient, answer: Answer): string | undefined {
   const count = (): number => countItems(dataOf(answer.body));
   const key = squeezed(name);
   if (NOT_OF_THIS_LIST.test(key) || isCredential(name)) return undefined;
@@ -55,8 +79,8 @@ function signOfMore(name: string, text: string, answer: Answer): string | undefi
     return next && `next page: ${withoutCredentials(next)}`;
   }
   const isRange = name === 'content-range' && !text.startsWith('bytes') && Number(text.split('/')[1]) > count();
-  const isMore =
-    isRange || (PAGES.test(key) && Number(text) > 1) || ((CURSOR.test(key) || HAS_MORE.test(key)) && !NONE.test(text));
+  if (CURSOR.test(key) && !HAS_MORE.test(key) && !NONE.test(text)) return cursorSign(name, text, call);
+  const isMore = isRange || (PAGES.test(key) && Number(text) > 1) || (HAS_MORE.test(key) && !NONE.test(text));
   return isMore ? `${name}: ${withoutCredentials(text)}` : undefined;
 }
 
@@ -79,7 +103,7 @@ export function headerNotes(call: Recipient, answer: Answer): string[] {
   const hasEnded = goOn !== undefined && goOn(countItems(dataOf(body))) === undefined;
   const signs = new Map(
     flatHeaders(hasEnded ? {} : headers).flatMap(([name, value]) => {
-      const sign = typeof value !== 'object' && signOfMore(name, String(value).trim(), answer);
+      const sign = typeof value !== 'object' && signOfMore(name, String(value).trim(), call, answer);
       return sign ? [[name, sign] as const] : [];
     }),
   );
@@ -88,6 +112,22 @@ export function headerNotes(call: Recipient, answer: Answer): string[] {
     if (value === undefined || signs.has(name) || isCredential(name)) return [];
     return `${name === 'location' ? 'Location' : name}: ${name === 'link' ? withoutCredentials(asText(value)) : asText(value)}`;
   });
-  if (signs.size > 0) notes.push(`The service has more than this. ${[...signs.values()].join('; ')}`);
+  if (signs.size > 0) notes.push(moreNote(signs.values(), call));
   return notes.map((note) => head(call.mask(note), MAX_HEADER_CHARS));
+}
+
+/** A caller's select drops the cursor beside a list, and its answer would then pass for complete. */
+export function envelopeNote(call: Recipient, value: Json): string | undefined {
+  if (!isObject(value) || Object.keys(value).some(namesRecord) || countItems(value) === 0) return undefined;
+  const fields = flatHeaders(value).flatMap(([name, field]) =>
+    typeof field === 'object' || isCredential(name) ? [] : { name, key: squeezed(name), text: String(field) },
+  );
+  if (fields.some(({ key, text }) => HAS_MORE.test(key) && NONE.test(text))) return undefined;
+  // A bare `cursor` may be that of this page.
+  const signs = fields.flatMap(({ name, key, text }) => {
+    if (NONE.test(text) || NOT_OF_THIS_LIST.test(key)) return [];
+    if (HAS_MORE.test(key)) return `${name}: ${text}`;
+    return CURSOR.test(key) && /next|continu/.test(key) ? cursorSign(name, text, call) : [];
+  });
+  return signs.length > 0 ? head(moreNote(signs, call), MAX_HEADER_CHARS) : undefined;
 }

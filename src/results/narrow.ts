@@ -85,7 +85,8 @@ async function byOverview(call: Recipient, whole: WholeValue): Promise<Narrowed 
   if (!overview || typeof handle !== 'string') return undefined;
   call.privacy.noteShortened(overview.value, whole.value);
   const example = JSON.stringify(`${overview.place}[0]`);
-  const wayOn = `For more, call ${READ_RESULT} with handle: "${handle}" and a JMESPath select such as ${example}. This tool takes one as ${RESULT_SELECT}.`;
+  const direct = call.argumentNames.includes(RESULT_SELECT) ? '' : ` This tool takes one as ${RESULT_SELECT}.`;
+  const wayOn = `For more, call ${READ_RESULT} with handle: "${handle}" and a JMESPath select such as ${example}.${direct}`;
   return { value: overview.value, note: `${overview.note}\n${wayOn}` };
 }
 

@@ -4,7 +4,7 @@ import type { Body, EmbeddedFile } from '../model/reply.js';
 import { dataOf } from '../model/reply.js';
 import { StoreError } from '../store/store.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, wayOn } from './cut.js';
-import { headerNotes } from './header-notes.js';
+import { envelopeNote, headerNotes } from './header-notes.js';
 import { hiddenFile, masked, maskedText, redactedFacts, selected, valueForProgram } from './hide.js';
 import { type LargeFile, linkFile } from './link-file.js';
 import { type Narrowed, narrow, viewed, WholeValue } from './narrow.js';
@@ -80,6 +80,8 @@ class Presenter {
     if (whole.value === null && select)
       this.notes.push(`The call succeeded (${status}). Its reply has nothing at ${select.source.slice(0, 100)}.`);
     const narrowed = await narrow(call, answer, whole);
+    const more = call.select && !goOn && envelopeNote(call, whole.value);
+    if (more) this.notes.push(more);
     if (goOn && Array.isArray(data)) {
       // Where nothing is kept, the cursor is the only way to the items that a view has no room for.
       const isByCursor = !narrowed || (!call.select && !call.host.canReadOn);

@@ -16,6 +16,8 @@ export interface Recipient {
   readonly isForProgram: boolean;
   /** The caller's own select. */
   readonly select: Expression | undefined;
+  /** Those of a converted tool or one with steps. */
+  readonly argumentNames: readonly string[];
   readonly takesOverviews: boolean;
   readonly host: { keeping: Keeping; canReadOn: boolean };
   readonly request: { fileBytes?: number | undefined };

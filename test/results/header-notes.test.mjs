@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { load } from '../support/spec.mjs';
+import { inQuery, load } from '../support/spec.mjs';
 
 async function noteFor(headers, tool) {
   const answer = () => ({ headers, json: [{ id: 1 }, { id: 2 }] });
@@ -31,4 +31,33 @@ test('a sign survives a select, and obeys redact', async () => {
   const note = await noteFor(headers, { result: { select: '[].id', redact: ['x-cursor'] } });
   expect(note).toContain('x-total: 9');
   expect(note).not.toContain('ada@');
+});
+
+async function noteOfSelect(names, reply) {
+  const run = { route: 'GET /jobs', parameters: names.map((name) => inQuery(name)) };
+  const api = await load({ operations: { run }, answer: () => reply });
+  return (await api.call({ result_select: 'length(@)' })).note;
+}
+
+test.each([
+  ['x-next-marker', ['id', 'marker', 'cursor'], ' (pass it as marker)'],
+  ['x-next-page', ['page', 'per_page'], ' (pass it as page)'],
+  ['x-next-id', ['id', 'after'], ' (pass it as after)'],
+  ['x-next-token', ['token', 'limit'], ''],
+])('%s names the argument among %o that plainly takes it', async (header, names, way) => {
+  expect(await noteOfSelect(names, { headers: { [header]: '7' }, json: [{ id: 1 }] })).toBe(
+    `The service has more than this, which the select did not see. ${header}: 7${way}`,
+  );
+});
+
+test('a select does not hide the cursor beside a list', async () => {
+  const noteOf = (more) => noteOfSelect(['pageToken'], { json: { jobs: [{ id: 1 }], ...more } });
+  expect(await noteOf({ meta: { nextPageToken: 't2' } })).toContain('meta.nextPageToken: t2 (pass it as pageToken)');
+  for (const more of [
+    { next: null },
+    { cursor: 't1' },
+    { next_cursor: 't2', has_more: false },
+    { id: 1, next: 'review' },
+  ])
+    expect(await noteOf(more)).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { overviewOf } from '../../src/results/overview/overview.ts';
-import { load, object, string } from '../support/spec.mjs';
+import { inQuery, load, object, string } from '../support/spec.mjs';
 
 const range = (count, make) => Array.from({ length: count }, (_, at) => make(at));
 const keeper = (at) => ({
@@ -120,6 +120,10 @@ test.each([
   ['there is an output schema', { tool: { result: { schema: true } } }],
   ['the mapping chose the fields', { tool: { result: { select: '[?id]' } } }],
   ['the list can be put back', { operations: { run: { route: 'GET /beasts' }, put: { route: 'PUT /beasts' } } }],
+  [
+    'it can be put back under a path of its own',
+    { operations: { run: { route: 'GET /beasts' }, put: { route: 'PUT /beasts/' } } },
+  ],
 ])('there is no overview where %s', async (_, more) => {
   expect((await (await zoo(BEASTS, more)).call()).json()).toEqual(BEASTS);
 });
@@ -183,4 +187,11 @@ test('lists in lists, and what lies deep, are named as left out', () => {
     padded(30, (at) => ({ fence: [[at, 1]], a: { b: { c: { d: { e: { f: { g: at } } } } } } })),
   );
   expect(note).toMatch(/Left out: fence\[\], a\b/);
+});
+
+test("the note does not offer result_select where that is the service's own argument", async () => {
+  const run = { route: 'GET /beasts', parameters: [inQuery('result_select')] };
+  const { note } = await (await zoo(BEASTS, { operations: { run } })).call();
+  expect(note).toContain('read_result');
+  expect(note).not.toContain('result_select');
 });

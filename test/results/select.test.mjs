@@ -191,3 +191,16 @@ test('an outline explains the fields whose names do not', async () => {
   const api = await load({ operations: { run: { reply } } });
   expect(api.schema.properties.result_select.description).toContain('[]{ngw(Net weight in kg), weight}');
 });
+
+test('a select that can only compare texts with numbers says so', async () => {
+  const json = [
+    { id: 1, bytes: '900', code: 4, open: true },
+    { id: 2, bytes: '20', code: 'x', open: false },
+  ];
+  const api = await load({ operations: { run: { route: 'GET /files' } }, answer: () => ({ json }) });
+  const noteOf = async (select) => (await api.call({ result_select: select })).note;
+  for (const select of ["[?id == '1']", '[?bytes > `100`]'])
+    expect(await noteOf(select)).toContain('text with a number');
+  expect(await noteOf("[?open == 'true']")).toContain('text with a boolean');
+  for (const select of ["[?code == 'y']", '[?to_number(bytes) > `100`]']) expect(await noteOf(select)).toBeUndefined();
+});

@@ -28,7 +28,13 @@ export interface Api {
   configuredKeys: readonly CredentialPlace[];
   /** Set once its operations are listed. */
   isTerse?: boolean;
+  /** Set on first use. */
+  putRoutes?: ReadonlySet<string>;
 }
+
+/** A definition may write one route twice, with other names for its parameters or a slash at its end. */
+const routeOf = (path: string): string => path.replace(/\{[^{}]*\}/g, '{}').replace(/\/$/, '');
+const takesPut = (pathItem: Node): boolean => Object.keys(pathItem).some((key) => key.toLowerCase() === 'put');
 
 const METHOD = /^(?:get|put|post|delete|options|head|patch|trace|query)$/i;
 
@@ -127,7 +133,13 @@ export class HttpOperation implements Operation {
   }
 
   get canBePutBack(): boolean {
-    return Object.keys(this.source.pathItem).some((key) => key.toLowerCase() === 'put');
+    const { api, source } = this;
+    api.putRoutes ??= new Set(
+      Object.entries(asNode(api.definition.root.paths) ?? {}).flatMap(([path, item]) =>
+        takesPut(asNode(item) ?? {}) ? routeOf(path) : [],
+      ),
+    );
+    return takesPut(source.pathItem) || api.putRoutes.has(routeOf(source.path));
   }
 
   replyHeaders(): readonly string[] {

@@ -135,7 +135,7 @@ export function readResultTool({ folder }: Keeping): LocalTool {
       type: 'object',
       properties: {
         handle: { type: 'string' },
-        select: { type: 'string', description: 'JMESPath.' },
+        select: { type: 'string', description: 'JMESPath. Any select has arithmetic, sum and group_by(@,&key).' },
         offset: { type: 'integer', description: 'Items or characters to skip. Negative counts from the end.' },
       },
       required: ['handle'],

@@ -4,8 +4,11 @@ import type { ExpressionNode } from '../../mapping/expression.js';
 import { messageOf } from '../../model/errors.js';
 import { getOwn, isObject, type Json } from '../../model/json.js';
 
-/** `missed` are the fields that the expression looked for, and that nothing had. */
-export type Selection = { found: Json; missed: string[] } | { failure: string };
+/**
+ * `missed` are the fields that the expression looked for, and that nothing had. `unlike` is the type with which one of
+ * its comparisons met only texts, so that it could never hold.
+ */
+export type Selection = { found: Json; missed: string[]; unlike: string | undefined } | { failure: string };
 
 type Interpreter = typeof JmesPath.TreeInterpreter;
 type Visited = ReturnType<Interpreter['visit']>;
@@ -48,6 +51,8 @@ function newInterpreter(): Interpreter {
 class Evaluation {
   /** Whether each field of the expression was found at least once. */
   readonly #fields = new Map<NodeOf<'Field'>, boolean>();
+  /** For each comparison, that type, or `undefined` once it has had two values of one type. */
+  readonly #unlike = new Map<NodeOf<'Comparator'>, string | undefined>();
 
   constructor(private steps: number) {}
 
@@ -56,7 +61,7 @@ class Evaluation {
     // `[@, @]` is cheap to build and doubles what must be written out.
     this.#spendOnAll(found);
     const missed = [...this.#fields].flatMap(([{ name }, wasFound]) => (wasFound ? [] : name));
-    return { found, missed: [...new Set(missed)] };
+    return { found, missed: [...new Set(missed)], unlike: [...this.#unlike.values()].find(Boolean) };
   }
 
   #spend(steps: number): void {
@@ -120,7 +125,11 @@ class Evaluation {
   }
 
   #compare(node: NodeOf<'Comparator'>, left: Visited, right: Visited, visit: Interpreter['visit']): Visited {
-    if (typeof left === typeof right) this.#spendOnAll(left);
+    const other = typeof left === 'string' ? typeof right : typeof right === 'string' ? typeof left : undefined;
+    if (typeof left === typeof right) {
+      this.#spendOnAll(left);
+      this.#unlike.set(node, undefined);
+    } else if ((other === 'number' || other === 'boolean') && !this.#unlike.has(node)) this.#unlike.set(node, other);
     const isOrdering = node.name !== 'EQ' && node.name !== 'NE';
     const pair =
       isOrdering && typeof left === 'string' && typeof right === 'string' ? [order(left, right), 0] : [left, right];

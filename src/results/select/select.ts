@@ -17,6 +17,7 @@ const STEPS_HERE = 400_000;
 const MAX_PARSED_HERE = 4_000_000;
 const MAX_MISSED_NAMED = 5;
 const OUTLINE_CHARS = 700;
+const WAYS_TO_COMPARE = "Write a text as 'text' and other values as `3` or `true`, or use to_number(field).";
 
 /** A caller's own expression, from its argument `name`. Throws a `Refusal` for one that cannot be read. */
 export function readSelect(name: string, given: Json | undefined): Expression | undefined {
@@ -53,7 +54,8 @@ export async function runSelect(
 export function remarkOn(selection: Selection, value: () => Json): string | undefined {
   const outline = (): string => `It reads: ${outlineOfValue(value(), OUTLINE_CHARS)}.`;
   if ('failure' in selection) return `The select failed: ${selection.failure.replace(/\.$/, '')}. ${outline()}`;
-  const { found, missed } = selection;
+  const { found, missed, unlike } = selection;
+  if (unlike) return `The select compared a text with a ${unlike}, which never match. ${WAYS_TO_COMPARE}`;
   if (missed.length === 0) return found === null ? `The select found nothing. ${outline()}` : undefined;
   const names = missed.slice(0, MAX_MISSED_NAMED).map((name) => JSON.stringify(name.slice(0, 60)));
   return `The select found no field ${names.join(', ')} where it looked. ${outline()}`;
