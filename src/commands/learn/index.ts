@@ -4,7 +4,7 @@ import type { Project } from '../../app/project.js';
 import { looksFailed } from './envelope.js';
 import { observe } from './observe.js';
 import type { LearnPlan } from './plan.js';
-import { Prober } from './prober.js';
+import { type Inputs, Prober } from './prober.js';
 import type { Proposal } from './proposal.js';
 import { Proposer } from './propose.js';
 import { ServiceFiles } from './service-files.js';
@@ -15,6 +15,8 @@ export type { Proposal } from './proposal.js';
 export interface LearnOptions {
   /** Ends the reading. What was seen until then is still proposed. */
   signal?: AbortSignal | undefined;
+  /** What to read some tools with, by their names, in place of ids from other replies. */
+  given?: ReadonlyMap<string, Inputs> | undefined;
   /** Hears of each request as it is sent. The run may end well before `limit`. */
   onProgress?: ((progress: { sent: number; limit: number; tool: string }) => void) | undefined;
 }
@@ -45,7 +47,7 @@ export interface Learned {
 export async function learn(
   project: Project,
   plan: LearnPlan,
-  { signal, onProgress }: LearnOptions = {},
+  { signal, onProgress, given }: LearnOptions = {},
 ): Promise<Learned> {
   const { offers, host } = await project.endpoint(plan.toolset).state();
   const learned: Learned = { proposals: [], services: [] };
@@ -56,7 +58,7 @@ export async function learn(
     if (!offer || !config) continue;
     const prober = new Prober(host, calls, signal, (tool) => onProgress?.({ sent: ++sent, limit: plan.calls, tool }));
     const hints = await offer.source.service.advice?.learning?.();
-    const seen = await offer.source.client.use(() => observe(offer, tools, hints, prober));
+    const seen = await offer.source.client.use(() => observe(offer, tools, hints, prober, given));
     learned.proposals.push(...new Proposer(offer, seen, new ServiceFiles(project.config, config), hints).all());
     const read = seen.sightings.flatMap((each) => (looksFailed(each) ? [] : each.tool.name));
     const [withoutIds = [], unread = []] = [seen.withoutIds, seen.unread].map((some) => some.map(({ name }) => name));

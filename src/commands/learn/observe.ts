@@ -5,7 +5,7 @@ import type { ConvertedTool } from '../../tools/converted-tool.js';
 import { type FoundAddress, findAddress } from './address.js';
 import { type FoundEnvelope, findEnvelopes, provokeFailures } from './envelope.js';
 import { type FoundPages, findPages } from './pages.js';
-import { inPairs, type Prober, type Sighting } from './prober.js';
+import { type Inputs, inPairs, type Prober, type Sighting } from './prober.js';
 import { type FirstReads, readOnce } from './read.js';
 
 /** Of the limit on requests, what is kept for other addresses and for failures. */
@@ -42,6 +42,7 @@ export async function observe(
   names: readonly string[],
   hints: LearningHints<Service> | undefined,
   prober: Prober,
+  given?: ReadonlyMap<string, Inputs>,
 ): Promise<Observations> {
   const chosenOf = ({ tools }: ServiceTools): ConvertedTool[] => {
     const byName = new Map(tools.map((tool) => [tool.name, tool]));
@@ -56,7 +57,7 @@ export async function observe(
   try {
     const address = await findAddress(chosenOf(offer), hints?.addresses ?? [], toolsAt, prober);
     const tools = address?.tools ?? chosenOf(offer);
-    const reading = await readOnce(tools, Math.ceil(prober.limit * (1 - RESERVED_SHARE)), prober);
+    const reading = await readOnce(tools, Math.ceil(prober.limit * (1 - RESERVED_SHARE)), prober, given);
     const { sightings, lists, withoutIds, unread } = reading;
     const provoked = await provokeFailures(sightings, [...withoutIds, ...unread], prober);
     const pages = await pagesOf(lists, prober);

@@ -32,7 +32,12 @@ export interface FirstReads {
  * Calls tools once each, in rounds that take their ids from the rounds before. Of the `calls`, it sets some aside for
  * each list, also for one that the mapping pages already. Otherwise a second run would reach further than the first.
  */
-export async function readOnce(tools: readonly ConvertedTool[], calls: number, prober: Prober): Promise<FirstReads> {
+export async function readOnce(
+  tools: readonly ConvertedTool[],
+  calls: number,
+  prober: Prober,
+  given?: ReadonlyMap<string, Inputs>,
+): Promise<FirstReads> {
   const pool = new IdPool();
   const reads: Pick<FirstReads, 'sightings' | 'lists'> = { sightings: [], lists: [] };
   let [waiting, left] = [[...tools], calls];
@@ -40,7 +45,7 @@ export async function readOnce(tools: readonly ConvertedTool[], calls: number, p
   let fruitless: Sighting[] = [];
   const tried = (tool: ConvertedTool, inputs: Inputs | undefined) => (inputs ? { tool, inputs } : []);
   const nextRound = () => {
-    const withIds = waiting.flatMap((tool) => tried(tool, pool.inputsFor(tool)));
+    const withIds = waiting.flatMap((tool) => tried(tool, given?.get(tool.name) ?? pool.inputsFor(tool)));
     if (withIds.length > 0) return withIds;
     // One at a time, and those that need no id first, since each may give the id that the next one needs.
     const [again] = fruitless

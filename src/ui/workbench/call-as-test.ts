@@ -24,6 +24,15 @@ export interface RecordedCall {
   value: Json | undefined;
 }
 
+/** Where the protocol pages by itself, a reply's body no longer says that more follows. So its pages become one reply. */
+export function addReply({ replies }: RecordedCall, reply: Reply, isFurtherPage: boolean): void {
+  const [before, now] = [replies.at(-1), dataOf(reply.body)];
+  const items = before && dataOf(before.body);
+  if (isFurtherPage && Array.isArray(items) && Array.isArray(now))
+    replies[replies.length - 1] = { ...reply, body: { kind: 'json', value: [...items, ...now] } };
+  else replies.push(reply);
+}
+
 type Leaf = [path: (string | number)[], value: string | number | boolean];
 
 function leavesOf(value: Json, path: Leaf[0] = []): Leaf[] {

@@ -10,8 +10,9 @@ import type { Secrets } from '../../privacy/secrets.js';
 import { type Content, textResult } from '../../results/output.js';
 import { callsOf } from '../../tools/build-tools.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
+import type { Tool } from '../../tools/tool.js';
 import type { Bench } from './bench.js';
-import { callAsTest, type RecordedCall } from './call-as-test.js';
+import { addReply, callAsTest, type RecordedCall } from './call-as-test.js';
 import type { CallEvent, Preview, ShownBlock, ShownOutcome, ShownReply, ShownRequest, Trial } from './messages.js';
 import { Tickets } from './tickets.js';
 
@@ -23,7 +24,7 @@ const MAX_SAMPLE_CHARS = 100;
 
 const tokensOf = (text: string): number => Math.ceil(text.length / 4);
 
-function argumentsOf({ args }: Trial): JsonObject {
+export function argumentsOf({ args }: Trial): JsonObject {
   let value: Json;
   try {
     value = parseExact(args.trim() || '{}');
@@ -103,6 +104,13 @@ async function refusalOf(endpoint: Endpoint, tool: string, args: JsonObject): Pr
   }
 }
 
+/** Whether the protocol pages this tool, or this step of it, with no mapping to say how. */
+function pagesItself(tool: Tool, step: string | undefined): boolean {
+  const name = step?.split(' ')[0];
+  const mapped = tool instanceof StepsTool ? tool.steps.find((each) => each.name === name)?.mapped : callsOf(tool)[0];
+  return mapped?.recipe.plan.paginate?.isOwn === true;
+}
+
 /** The previews and calls that the page asks for. */
 export class Trials {
   /** Each allows one call: of these tools, with these arguments. */
@@ -137,7 +145,8 @@ export class Trials {
       const steps = tool instanceof StepsTool ? tool.steps.map(({ name }) => name) : [];
       const masked = mapValues(args, (value) => maskSecrets(value, (text) => this.secrets.mask(text)));
       const record: RecordedCall = { tool: tool.name, args: masked, requests: [], replies: [], value: undefined };
-      let replyChars = 0;
+      let [replyChars, isFurtherPage] = [0, false];
+      let lastStep: string | undefined;
       const request: CallRequest = {
         signal: cancel.signal,
         confirmed: this.#tickets.redeem(trial.ticket) === subject,
@@ -148,13 +157,15 @@ export class Trials {
           started: () => emit({ type: 'started', call, steps }),
           progress: (update) => emit({ type: 'progress', ...update }),
           request({ wire, fields }, step) {
-            record.requests.push(fields);
+            isFurtherPage = record.replies.length > 0 && step === lastStep && pagesItself(tool, step);
+            lastStep = step;
+            if (!isFurtherPage) record.requests.push(fields);
             emit({ type: 'request', request: { step, wire: wire && shownWire(wire), unknown: {} } });
           },
           reply(reply, step) {
             const shown = shownReply(reply);
             replyChars += reply.body.kind === 'binary' || shown.isCut ? Number.POSITIVE_INFINITY : shown.text.length;
-            if (replyChars <= MAX_REPLY_CHARS) record.replies.push(reply);
+            if (replyChars <= MAX_REPLY_CHARS) addReply(record, reply, isFurtherPage);
             emit({ type: 'reply', reply: { ...shown, step } });
           },
           value(found) {
@@ -167,7 +178,11 @@ export class Trials {
       const outcome = await endpoint.callTool(tool.name, args, request).finally(() => this.#running.delete(call));
       if (outcome.question === undefined) {
         const { requests, replies, value } = record;
-        const isWhole = replies.length > 0 && replies.length === requests.length && outcome.status !== 'cancelled';
+        const isWhole =
+          replies.length > 0 &&
+          replies.length === requests.length &&
+          replyChars <= MAX_REPLY_CHARS &&
+          outcome.status !== 'cancelled';
         const ending = outcome.status === 'ok' ? (value ?? null) : undefined;
         const redactors = callsOf(tool).map(({ redactor }) => redactor);
         const test = isWhole ? callAsTest({ ...record, value: ending }, redactors) : undefined;

@@ -1,5 +1,10 @@
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { runCli } from '../../support/cli.mjs';
+import { SDL, startGraphQl } from '../../adapters/graphql/support.mjs';
+import { FARMS, page } from '../../adapters/odata/support.mjs';
+import { folderWith, ROOT, runCli } from '../../support/cli.mjs';
+import { startUpstream } from '../../support/upstream.mjs';
+import { startDemoServices, startWorkbench } from '../../support/workbench.mjs';
 import { apiOf, CARD, MAPPING, startShop, TOKEN } from './shop.mjs';
 
 const soon = (read) => expect.poll(read, { timeout: 30_000 });
@@ -45,6 +50,20 @@ test('a service without a mapping gets one, and a new target or credential is a 
   await soon(async () => (await read('tool?name=drop_order')).conduct[0]?.title).toBe('Asks first');
 });
 
+test('learning asks first, starts from the typed arguments, and applies each proposal once', async () => {
+  const shop = await startShop({}, () => ({ json: { id: 'O1', updated_at: 1_700_000_000 } }));
+  const { learn, draft, apply } = apiOf(shop);
+  const args = { email: 'ada' };
+  const [{ ticket }] = await learn('list_orders', args);
+  expect([await learn('drop_order', {}).catch(() => 'refused'), shop.requests]).toEqual(['refused', []]);
+  const { proposals } = (await learn('list_orders', args, ticket)).at(-1);
+  expect(shop.requests[0].url).toBe('/orders?email=ada');
+  const edit = { kind: 'proposal', tool: 'list_orders', id: proposals.find(({ kind }) => kind === 'dates').id };
+  await apply(await draft(edit));
+  expect(shop.read('mapping.yaml')).toContain('epoch-seconds');
+  expect((await draft(edit)).refusal).toMatch(/applied already/);
+});
+
 test('a call is copied as a test that passes, without its private values', async () => {
   const shop = await startShop();
   const { call } = apiOf(shop);
@@ -72,4 +91,48 @@ test('a request shows no redacted value that a step has passed on under another 
   const events = await call('refund_last', { email: 'e' }, ticket);
   expect(shop.requests.at(-1).url).toContain('4417');
   expect(JSON.stringify(events.filter(({ type }) => type !== 'started'))).not.toContain('4417');
+});
+
+/** Makes each call in a workbench, and runs the tests that it writes for them. */
+async function copyAndRun(calls, flags, options) {
+  const { call } = apiOf(await startWorkbench(flags, options));
+  let tests = 'version: 1\ntests:\n';
+  for (const [tool, args] of calls) {
+    const first = await call(tool, args);
+    const { outcome } = (first[0].ticket ? await call(tool, args, first[0].ticket) : first).at(-1);
+    expect(outcome, tool).toMatchObject({ test: expect.any(String) });
+    tests += `${outcome.test}\n`;
+  }
+  const file = join(folderWith({ 'copied.yaml': tests }), 'copied.yaml');
+  const { code, stdout, stderr } = await runCli(['test', file, ...flags], options);
+  expect(code, stdout + stderr).toBe(0);
+}
+
+test('copied tests pass for pages, a job, a stream, steps and a failure', async () => {
+  const order = { customer: 'Ada', phone: '555-0100', city: 'Oslo', items: [{ sku: 'TEA', qty: 1 }] };
+  const calls = [
+    ['place_order', order],
+    ['list_orders', {}],
+    ['export_orders', {}],
+    ['count_stock', { sku: 'TEA' }],
+    ['get_order', { id: 'none' }],
+  ];
+  await copyAndRun(calls, ['-c', join(ROOT, 'examples/demo/rpc2mcp.yaml')], { env: await startDemoServices() });
+});
+
+test('copied tests pass for GraphQL and OData', async () => {
+  const farms = await startUpstream(({ url }) =>
+    url.includes('skiptoken') ? page(4, [{ Code: 'b' }]) : page(4, [{ Code: 'a' }], 'Farms?$skiptoken=1'),
+  );
+  const services = {
+    library: { spec: 'schema.graphql', target: (await startGraphQl()).url, prefix: '' },
+    farms: { spec: 'farms.xml', target: farms.url, prefix: '' },
+  };
+  const cwd = folderWith({ 'schema.graphql': SDL, 'farms.xml': FARMS[4], 'rpc2mcp.yaml': { services } });
+  const calls = [
+    ['book', { id: 'b1' }],
+    ['books', { fields: ['id'] }],
+    ['list_farms', {}],
+  ];
+  await copyAndRun(calls, [], { cwd });
 });

@@ -5,6 +5,7 @@ import { Card } from '../parts.js';
 import { api } from './api.js';
 import { Apply } from './apply.js';
 import { Asking } from './asking.js';
+import { type Attempt, useAttempt } from './attempt.js';
 
 type Standing = LearnEvent | { type: 'fault'; text: string } | undefined;
 
@@ -18,17 +19,18 @@ function setStanding(tool: string, standing: Standing): void {
 }
 
 /** Without a ticket, the server only tells its plan. */
-async function learn(tool: string, ticket?: string): Promise<void> {
+async function learn({ tool, args }: Attempt, ticket?: string): Promise<void> {
   setStanding(tool, { type: 'progress', progress: 0 });
   try {
-    for await (const event of await api.learn({ tool, args: '', ticket })) setStanding(tool, event);
+    for await (const event of await api.learn({ tool, args, ticket })) setStanding(tool, event);
   } catch (error) {
     setStanding(tool, { type: 'fault', text: error instanceof Error ? error.message : String(error) });
   }
 }
 
 /** Runs `learn` for one tool, and shows each proposal with its evidence. */
-export function LearnView({ tool: { name } }: { tool: BenchTool }) {
+export function LearnView({ tool }: { tool: BenchTool }) {
+  const [{ name }, attempt] = [tool, useAttempt(tool)];
   const [, setDrawn] = useState({});
   useLayoutEffect(() => {
     redraw = () => setDrawn({});
@@ -40,20 +42,20 @@ export function LearnView({ tool: { name } }: { tool: BenchTool }) {
       <Card kind="learn" title="Learn from real replies">
         <p class="soft">
           It reads through this tool, and proposes what a mapping needs: the envelope, paging, a view, dates and private
-          fields.
+          fields. If the tool needs an id, type one under Try it first.
         </p>
         {now?.type === 'question' ? (
           <Asking
             no="Don't read"
             yes="Yes, read"
             onNo={() => setStanding(name, undefined)}
-            onYes={() => learn(name, now.ticket)}
+            onYes={() => learn(attempt, now.ticket)}
           >
             <p>{now.question}</p>
           </Asking>
         ) : (
           <div class="sending">
-            <button type="button" class="primary" disabled={isRunning} onClick={() => learn(name)}>
+            <button type="button" class="primary" disabled={isRunning} onClick={() => learn(attempt)}>
               Learn
             </button>
             {isRunning && <progress />}
