@@ -54,6 +54,18 @@ test('an argument for one position of a list lights its field', async () => {
   await texts('.tree .lit code').toEqual(['sku']);
 });
 
+test('of a hundred fields, those that are sent stand alone, and advice keeps its backticks', async () => {
+  const spec = orders();
+  const fields = Array.from({ length: 104 }, (_, at) => [`f${at}`, { type: 'string' }]);
+  spec.components.schemas.Order = object(Object.fromEntries(fields));
+  const mapping = 'tools:\n  place: { operation: createOrder, rest: drop, args: { a: body.f50, b: body.f103 } }';
+  const { page, texts } = await open(`${await reportOf({ 'api.json': spec, 'mapping.yaml': mapping })}#place`);
+  await texts('.tree code:visible').toEqual(['body', 'f50', 'f103']);
+  await texts('.not-offered summary').toEqual(['102 fields that are not offered']);
+  await page.click('#list code:has-text("delete_order")');
+  await texts('.finding .soft code').toContain('`confirm: true`');
+});
+
 test('a search shows its results whatever was open, and its address opens the same in a new tab', async () => {
   const { page, texts } = await open(`${await reportOf({})}#get_order`);
   await page.fill('#search', 'zipcode');
