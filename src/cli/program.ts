@@ -42,7 +42,7 @@ export function createProgram(): Command {
     .option('--allow-unauthenticated', 'listen beyond loopback without server.auth')
     .addOption(accountOption().conflicts('http'))
     .option('--locked', 'refuse tools that break the lock file, at start and on reload')
-    .option('--lock <file>', 'the same, with this lock file')
+    .option('--lock <file>', 'the same as --locked, with this lock file')
     .addHelpText(
       'after',
       examples(
@@ -102,7 +102,7 @@ export function createProgram(): Command {
       });
 
   withProjectFlags(program.command('workbench').description('try tools in a browser while you edit their mapping'))
-    .option('--port <number>', 'on 127.0.0.1 (default: a free one)', portNumber)
+    .option('--port <number>', 'the port on 127.0.0.1 (default: a free one)', portNumber)
     .addOption(accountOption())
     .addHelpText('after', examples('workbench', 'workbench --spec api.yaml --mapping mapping.yaml'))
     .action(async (flags: WorkbenchFlags) => (await import('./workbench.js')).workbench(flags));

@@ -86,7 +86,7 @@ export function withProjectFlags(command: Command): Command {
     )
     .addOption(new Option('--profile <name>', 'schema dialect (default: portable)').choices(PROFILES))
     .optionsGroup('Options:')
-    .addOption(new Option('--log-level <level>', 'on stderr').choices(LOG_LEVELS));
+    .addOption(new Option('--log-level <level>', 'how much to log on stderr').choices(LOG_LEVELS));
 }
 
 /** For the commands that make calls without a caller's token. */

@@ -28,7 +28,7 @@ const tokenRequest = {
 
 export const authFormat = z.strictObject({
   bearer: value.optional().describe('A token, sent as Authorization: Bearer.'),
-  basic: z.strictObject({ user: value, password: value }).optional(),
+  basic: z.strictObject({ user: value, password: value }).optional().describe('HTTP Basic authentication.'),
   apiKey: z
     .strictObject({
       value,
@@ -37,7 +37,7 @@ export const authFormat = z.strictObject({
       cookie: z.string().optional(),
     })
     .optional()
-    .describe("Its place defaults to the definition's security scheme."),
+    .describe("A key under one name. Without a name, the definition's security scheme gives it."),
   oauth2: z
     .strictObject(tokenRequest)
     .optional()
@@ -59,8 +59,11 @@ export const authFormat = z.strictObject({
       userinfoUrl: z.string().optional(),
       clientId: secret,
       clientSecret: secret.optional().describe('A public client has none.'),
-      scopes: textList.optional(),
-      params: z.record(z.string(), secret).optional().describe('Further parameters of the link.'),
+      scopes: textList.optional().describe('Default: openid and offline_access, where the issuer lists them.'),
+      params: z
+        .record(z.string(), secret)
+        .optional()
+        .describe('Further parameters of the sign-in link, such as access_type: offline.'),
       match: z
         .strictObject({
           user: z.string().describe('A claim of the person in the browser, such as email.'),
@@ -68,7 +71,7 @@ export const authFormat = z.strictObject({
         })
         .optional()
         .describe('Proves that the person who signs in is the caller. Required over HTTP.'),
-      callbackPort: count.optional().describe('Of the callback on 127.0.0.1, on stdio. Default: a free one.'),
+      callbackPort: count.optional().describe('The port of the callback on 127.0.0.1, on stdio. Default: a free one.'),
     })
     .optional()
     .describe('Each person signs in with a browser: the authorization-code flow with PKCE.'),

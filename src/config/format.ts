@@ -49,7 +49,10 @@ const limits = z.strictObject({
   valueDepth: count.optional().describe('Nesting in arguments or a reply. Default: 200.'),
   concurrency: count.optional().describe('Upstream calls in flight. Default: 256.'),
   queue: wholeNumber.optional().describe('Calls that wait for a place. Default: 1024.'),
-  rate: decimal.pipe(z.number().positive()).optional().describe('Upstream calls a second. Default: no limit.'),
+  rate: decimal
+    .pipe(z.number().positive())
+    .optional()
+    .describe('Upstream calls a second. A new call above it is refused. Default: no limit.'),
 });
 
 const commonKeys = z.strictObject({
@@ -61,8 +64,8 @@ const commonKeys = z.strictObject({
   specHeaders: z.record(z.string(), secret).optional().describe('Sent only when the definition is fetched.'),
   target: z.string().optional().describe('The URL that calls go to.'),
   allowRefs: textList.optional().describe("Folders and origins that references may reach, beyond the spec's own."),
-  mapping: z.string().optional(),
-  prefix: z.string().optional().describe('Of tool names. Default: the key of the service; "" for none.'),
+  mapping: z.string().optional().describe('The mapping file.'),
+  prefix: z.string().optional().describe('Starts each tool name. Default: the key of the service; "" for none.'),
   headers: z.record(z.string(), valueFormat).optional().describe('Sent with every call.'),
   tls: z
     .strictObject({
@@ -76,24 +79,32 @@ const commonKeys = z.strictObject({
       verify: flag.optional().describe('false accepts any certificate. Default: true.'),
     })
     .optional()
-    .describe('ca, cert and key are PEM files.'),
+    .describe('PEM files: ca is trusted, and cert with its unencrypted key gives mutual TLS.'),
   proxy: z
     .union([z.string(), z.literal(false)])
     .optional()
     .describe("A proxy's URL; env for HTTP_PROXY, HTTPS_PROXY and NO_PROXY; or false. Default: env."),
   http2: flag.optional().describe('Offer HTTP/2 by ALPN. Default: false.'),
-  timeout: duration.optional().describe('For one request. Default: 60s.'),
+  timeout: duration.optional().describe('For one whole reply, or until a stream opens. Default: 60s.'),
   idle: duration.optional().describe('An unused connection closes after this long. Default: 60s.'),
   preconnect: flag.optional().describe('Connect at start, not on first use.'),
   refresh: duration.optional().describe('How often a remote definition is read again; 0s for never. Default: 5m.'),
   retry: z
-    .union([count, z.strictObject({ attempts: count.optional(), backoff: duration.optional() })])
+    .union([
+      count,
+      z.strictObject({
+        attempts: count.optional(),
+        backoff: duration.optional().describe('The first pause. It doubles up to 10s. Default: 200ms.'),
+      }),
+    ])
     .optional()
     .describe('Attempts of an idempotent call, the first included. Default: 1.'),
   breaker: z
     .strictObject({ failures: wholeNumber.optional(), cooldown: duration.optional() })
     .optional()
-    .describe('After this many calls in a row get no answer, refuse calls for a while. Default: 10 and 5s.'),
+    .describe(
+      'After this many calls in a row get no answer, refuse calls for a while. Default: 10 and 5s; 0 failures turns it off.',
+    ),
   limits: limits.optional(),
 });
 
@@ -127,9 +138,9 @@ export function serviceFormat(adapters: readonly Adapter[]) {
 const toolset = z.strictObject({
   ...introductionKeys,
   include: textList.optional().describe('Globs of tool names, or tag:NAME. Default: all.'),
-  exclude: textList.optional(),
-  readOnly: flag.optional(),
-  discovery: z.enum(DISCOVERY_MODES).optional().describe('Default: server.discovery.'),
+  exclude: textList.optional().describe('Globs of tools to leave out.'),
+  readOnly: flag.optional().describe('Only tools that change nothing.'),
+  discovery: z.enum(DISCOVERY_MODES).optional().describe('How its tools are offered. Default: server.discovery.'),
   vars: z.record(z.string(), z.json()).optional().describe('Values that mappings and headers read as vars.NAME.'),
   allow: z.string().optional().describe('An expression over caller that must hold.'),
 });
@@ -139,7 +150,7 @@ const server = z.strictObject({
     .enum(DISCOVERY_MODES)
     .optional()
     .describe('auto lists up to 80 tools and about 20,000 tokens, and offers search above that. code offers run_code.'),
-  profile: z.enum(PROFILES).optional().describe('The dialect of published schemas.'),
+  profile: z.enum(PROFILES).optional().describe('The dialect of published schemas. Default: portable.'),
   secret: secret
     .optional()
     .describe('Seals handles and confirmations. Replicas share it. Default: one of this machine.'),
@@ -159,7 +170,7 @@ export function configFormatFor(adapters: readonly Adapter[]) {
     toolsets: z
       .record(z.string(), toolset.nullable())
       .nullish()
-      .describe('Each is served at /mcp/NAME, or on stdio with --toolset.'),
+      .describe('Each entry of `toolsets` is served at /mcp/NAME, or on stdio with --toolset.'),
     server: server.nullish(),
   });
 }

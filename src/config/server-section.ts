@@ -63,7 +63,9 @@ const limits = z.strictObject({
   results: byteSize
     .optional()
     .describe('All kept results together; the caller with the most loses its oldest. Default: 256MB.'),
-  saved: byteSize.optional().describe('All files saved under server.files, with the same rule. Default: 4GB.'),
+  saved: byteSize
+    .optional()
+    .describe('All files saved under server.files; old ones go first, unless they were edited. Default: 4GB.'),
   files: byteSize.optional().describe('The file: and result: arguments of one call together. Default: 128MB.'),
   idle: duration.optional().describe('A session with nothing open ends after this long. Default: 30m.'),
   code: codeLimits.optional().describe('Limits on run_code, under discovery: code.'),
@@ -73,7 +75,7 @@ const tracing = z.strictObject({
   endpoint: z.string().describe('Base URL of an OTLP/HTTP collector; /v1/traces is added.'),
   protocol: z.enum(['http/protobuf', 'http/json']).optional().describe('Default: http/protobuf.'),
   headers: z.record(z.string(), z.string()).optional().describe('Headers for the collector.'),
-  serviceName: z.string().optional().describe('Default: rpc2mcp.'),
+  serviceName: z.string().optional().describe('The name in the traces. Default: rpc2mcp.'),
 });
 
 /** The server has these keys, and so has each toolset. */
@@ -104,7 +106,9 @@ export const serverKeys = {
   publicUrl: z.string().optional().describe('The URL that clients reach this server by, without /mcp.'),
   limits: limits.optional().describe('Limits on what clients send, and on what is kept for them.'),
   drain: duration.optional().describe('How long calls in flight may go on after SIGTERM. Default: 25s.'),
-  drainDelay: duration.optional().describe('How long to keep accepting after SIGTERM, with /readyz failing.'),
+  drainDelay: duration
+    .optional()
+    .describe('How long to keep accepting after SIGTERM, with /readyz failing. Default: 0s.'),
   stdinGrace: duration.optional().describe('How long calls may go on after stdin closes. Default: 1.5s.'),
   confirmWithin: duration.optional().describe('How long a person has to answer a confirmation. Default: 5m.'),
   taskAfter: duration

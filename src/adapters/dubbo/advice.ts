@@ -4,13 +4,13 @@ import { effectOf } from '../../model/verbs.js';
 import type { ClassPath } from './java/class-path.js';
 import type { JavaOperation } from './method-operation.js';
 
-const DEFINITION_ONLY: FindingRule = {
+export const DEFINITION_ONLY: FindingRule = {
   id: 'definition-without-jar',
   level: 'warning',
   about: 'A Java interface is known only from its service definition, which says less than its jar.',
 };
 
-const UNNAMED_PARAMETERS: FindingRule = {
+export const UNNAMED_PARAMETERS: FindingRule = {
   id: 'unnamed-parameters',
   level: 'warning',
   about: 'A jar does not hold the names of parameters, so arguments are named by position or type.',

@@ -3,7 +3,7 @@ import type { FindingRule, ServiceFinding, ServiceUse } from '../../model/advice
 import { FieldOperation } from './field-operation.js';
 import type { GraphQlOperation } from './operation.js';
 
-const READS_ANY_RECORD: FindingRule = {
+export const READS_ANY_RECORD: FindingRule = {
   id: 'reads-any-record',
   level: 'warning',
   about: 'Some queries are left out, and a tool that reads any record by its id is still offered.',

@@ -11,10 +11,10 @@ import type { Definition } from './document/definition.js';
 import type { Api, HttpOperation } from './http-operation.js';
 
 const rule = (id: string, level: FindingRule['level'], about: string): FindingRule => ({ id, level, about });
-const DANGLING = rule('dangling-reference', 'warning', 'A $ref leads nowhere, so a field has no type.');
-const UNPLACED = rule('unplaced-parameter', 'warning', 'A path parameter has no placeholder, and is never sent.');
-const REPEATED_BASE = rule('repeated-base-path', 'warning', 'Every path starts with the base path again.');
-const NO_CREDENTIAL = rule('missing-credential', 'warning', 'Nothing supplies a credential that is required.');
+export const DANGLING = rule('dangling-reference', 'warning', 'A $ref leads nowhere, so a field has no type.');
+export const UNPLACED = rule('unplaced-parameter', 'warning', 'A path parameter has no placeholder, and is never sent.');
+export const REPEATED_BASE = rule('repeated-base-path', 'warning', 'Every path starts with the base path again.');
+export const NO_CREDENTIAL = rule('missing-credential', 'warning', 'Nothing supplies a credential that is required.');
 
 /** These hold values and not schemas, so a `$ref` inside them is data. */
 const HOLDS_DATA = /^(?:examples?|default|enum|const|x-.*)$/;

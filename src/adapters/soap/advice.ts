@@ -6,7 +6,7 @@ import { reachableTypes } from './xsd/reachable-types.js';
 import type { Schemas } from './xsd/schemas.js';
 import type { SchemaType } from './xsd/types.js';
 
-const BROKEN_TYPE: FindingRule = {
+export const BROKEN_TYPE: FindingRule = {
   id: 'broken-type',
   level: 'warning',
   about: 'A type cannot be read, so requests that use it fail and replies that have it are untyped.',

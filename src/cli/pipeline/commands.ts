@@ -16,11 +16,11 @@ import type { DiffFlags, LockFlags } from './lock.js';
 import type { ReportFlags } from './report.js';
 import type { TestFlags } from './test.js';
 
-const LOCK_FILE = ['--lock <file>', 'default: rpc2mcp.lock.json, beside the config'] as const;
+const LOCK_FILE = ['--lock <file>', 'the lock file (default: rpc2mcp.lock.json, beside the config)'] as const;
 
 function withFormats(command: Command, ...formats: string[]): Command {
   return command
-    .addOption(new Option('--format <format>', 'of the output').choices(formats).default('text'))
+    .addOption(new Option('--format <format>', 'the form of the output').choices(formats).default('text'))
     .addOption(new Option('--json', 'the same as --format json').implies({ format: 'json' }));
 }
 
@@ -40,7 +40,11 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
   for (const { flag, about } of BUILT_IN_ADAPTERS.flatMap(({ drafts = [] }) => drafts)) init.option(flag, about);
   withDefinitionFlags(init)
     .option('--header <name: value>', 'sent with every call; a secret becomes a ${NAME}; repeatable', repeated)
-    .option('--name <name>', "of the service; repeatable (default: from the definition's file or title)", repeated)
+    .option(
+      '--name <name>',
+      "the name of the service; repeatable (default: from the definition's file or title)",
+      repeated,
+    )
     .option('--out <dir>', 'the folder to write in', '.')
     .option('-c, --config <file>', 'the config file to write, from that folder', DEFAULT_CONFIG_FILE)
     .option('--force', 'replace files that exist')
@@ -69,8 +73,8 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     .option('--strict', 'exit 1 for warnings too')
     .option('--ignore <rule>', 'leave out this rule; repeatable', repeated)
     .option('--all', 'as text, list every finding, not a summary by rule')
-    .option('--max-tool-tokens <count>', 'budget of one tool (default: 1200)', wholeCount)
-    .option('--max-tokens <count>', "budget of a toolset's listing (default: 20000)", wholeCount)
+    .option('--max-tool-tokens <count>', 'the token budget of one tool (default: 1200)', wholeCount)
+    .option('--max-tokens <count>', "the token budget of a toolset's listing (default: 20000)", wholeCount)
     .addHelpText('after', examples('check --strict --ignore folded-argument', 'check --format sarif > rpc2mcp.sarif'))
     .action(async (flags: CheckFlags) => (await import('./check.js')).check(flags));
 
@@ -80,9 +84,9 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     'json',
     'junit',
   )
-    .argument('[files...]', 'default: rpc2mcp.test.yaml')
+    .argument('[files...]', 'test files (default: rpc2mcp.test.yaml)')
     .option('--live', 'also run the tests without replies, which call the service')
-    .option('-y, --yes', 'let those write')
+    .option('-y, --yes', 'let live tests write')
     .addOption(accountOption())
     .addHelpText('after', examples('test', 'test orders.test.yaml --format junit > junit.xml'))
     .action(async (files: string[], flags: TestFlags) => (await import('./test.js')).test(files, flags));
@@ -113,7 +117,7 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
 
   projectCommand('export', "print the tools in a model API's own format")
     .addOption(
-      new Option('--format <api>', 'each has its fitting profile')
+      new Option('--format <api>', 'the API, whose schema profile is then the default')
         .choices(['mcp', 'openai', 'openai-responses', 'anthropic', 'gemini'])
         .default('mcp'),
     )
@@ -124,7 +128,7 @@ export function addPipelineCommands(program: Command, examples: (...lines: strin
     .action(async (flags: ExportFlags) => (await import('./export.js')).exportTools(flags));
 
   projectCommand('report', 'write one HTML page with each input beside its flat tool, costs and findings')
-    .option('--out <file>', 'default: rpc2mcp-report.html')
+    .option('--out <file>', 'where to write it (default: rpc2mcp-report.html)')
     .option('--force', 'replace that file')
     .option('--json', "print the page's data; the page is then written only with --out")
     .action(async (flags: ReportFlags) => (await import('./report.js')).report(flags));
