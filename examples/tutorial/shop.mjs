@@ -11,10 +11,21 @@ function addOrder(order) {
 }
 
 addOrder({ customer: { name: 'Ada', phone: '555-0100' }, lines: [{ product: { sku: 'TEA' }, quantity: 2 }] });
+addOrder({ customer: { name: 'Bea', phone: '555-0101' }, lines: [{ product: { sku: 'MUG' }, quantity: 1 }] });
+addOrder({ customer: { name: 'Cem', phone: '555-0102' }, lines: [{ product: { sku: 'TEA' }, quantity: 5 }] });
+
+const PAGE_SIZE = 2;
+
+function pageOf(query) {
+  const start = (Number(query.get('page') ?? 1) - 1) * PAGE_SIZE;
+  return [...orders.values()].slice(start, start + PAGE_SIZE);
+}
 
 async function answer(request) {
   if (request.method === 'POST') return addOrder(await json(request));
-  const id = request.url.split('/').at(-1);
+  const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
+  if (pathname === '/orders') return pageOf(searchParams);
+  const id = pathname.split('/').at(-1);
   const order = orders.get(id);
   if (!order) throw new Error(`There is no order ${id}.`);
   if (request.method === 'DELETE') order.state = 'cancelled';

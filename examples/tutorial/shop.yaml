@@ -2,6 +2,13 @@ openapi: 3.0.3
 info: { title: Shop, version: "1" }
 paths:
   /orders:
+    get:
+      operationId: listOrders
+      summary: List the orders.
+      parameters:
+        - { name: page, in: query, schema: { type: integer } }
+      responses:
+        "200": { description: Some orders. }
     post:
       operationId: createOrder
       summary: Create an order.

@@ -153,7 +153,7 @@ const server = z.strictObject({
   profile: z.enum(PROFILES).optional().describe('The dialect of published schemas. Default: portable.'),
   secret: secret
     .optional()
-    .describe('Seals handles and confirmations. Replicas share it. Default: one of this machine.'),
+    .describe('Seals handles and the store. Use 32 random characters or more. Default: one kept on this machine.'),
   confirmDestructive: flag.optional().describe('Ask a person before every destructive tool.'),
   overview: flag.optional().describe('false gives long lists whole, and not as overviews.'),
   handleAfter: duration.optional().describe('Waiting gives back a handle after this long. Default: 50s.'),

@@ -12,7 +12,11 @@ import type { Api, HttpOperation } from './http-operation.js';
 
 const rule = (id: string, level: FindingRule['level'], about: string): FindingRule => ({ id, level, about });
 export const DANGLING = rule('dangling-reference', 'warning', 'A $ref leads nowhere, so a field has no type.');
-export const UNPLACED = rule('unplaced-parameter', 'warning', 'A path parameter has no placeholder, and is never sent.');
+export const UNPLACED = rule(
+  'unplaced-parameter',
+  'warning',
+  'A path parameter has no placeholder, and is never sent.',
+);
 export const REPEATED_BASE = rule('repeated-base-path', 'warning', 'Every path starts with the base path again.');
 export const NO_CREDENTIAL = rule('missing-credential', 'warning', 'Nothing supplies a credential that is required.');
 
