@@ -226,6 +226,14 @@ export function registryCases(startRegistry) {
       expect(provider.calls).toMatchObject([{ method: 'ping', path: 'shop/orders', version: '7' }]);
     });
 
+    test('that will not say are not called over Triple, which would take any version', async () => {
+      const provider = await startTripleProvider((_call, reply) => reply.end(12, 'Service not found'));
+      const [path, content] = instanceNode(provider);
+      const { service } = await start([MAPPING, [path, content.replaceAll('\\"dubbo\\"', '\\"tri\\"')]]);
+      await expect(service.call('ping', {})).rejects.toThrow(/did not say what it exports/);
+      expect(new Set(provider.calls.map(({ method }) => method))).toEqual(new Set(['getMetadataInfo']));
+    });
+
     test('that will not say are called as the config describes them', async () => {
       const provider = await instance('a', statusFrame(60, 'no metadata service'));
       const { service } = await start([MAPPING, instanceNode(provider)], { dubbo: { version: '5' } });

@@ -19,7 +19,8 @@ describe.each(['3.2', '3.3'])('Triple of Dubbo %s', (release) => {
   let provider;
   beforeAll(async () => {
     const properties = { 'dubbo.provider.token': token };
-    provider = await startProvider(samples, release, { services: SERVICES, protocols: ['tri', 'dubbo'], properties });
+    const services = release === '3.3' ? [...SERVICES, 'Clock'] : SERVICES;
+    provider = await startProvider(samples, release, { services, protocols: ['tri', 'dubbo'], properties });
   });
   afterAll(() => provider?.stop());
 
@@ -99,6 +100,12 @@ describe.each(['3.2', '3.3'])('Triple of Dubbo %s', (release) => {
     for await (const each of (await ticks({ id: 'all', count: 3000, ending: 'complete' })).body.messages)
       messages.push(each);
     expect(messages).toEqual(Array.from({ length: 3000 }, (_, index) => ({ n: index + 1 })));
+  });
+
+  test.skipIf(release === '3.2')('a stream may have no request', async () => {
+    const messages = [];
+    for await (const each of (await (await open()).call('chimes', {})).body.messages) messages.push(each);
+    expect(messages).toEqual(['ding']);
   });
 
   test('a stream that fails says so after its messages', async () => {

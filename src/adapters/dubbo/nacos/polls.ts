@@ -56,8 +56,11 @@ export class Polls {
     try {
       for (const [key, poll] of [...polls]) {
         if (polls !== this.#polls) return;
-        if (poll.watchers.size === 0) polls.delete(key);
-        else await this.#check(poll);
+        polls.delete(key);
+        if (poll.watchers.size === 0) continue;
+        // It goes to the end, so one that always fails does not keep the others from their turn.
+        polls.set(key, poll);
+        await this.#check(poll);
       }
     } catch (error) {
       if (polls === this.#polls) this.presence.lost(messageOf(error));

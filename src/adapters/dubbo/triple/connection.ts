@@ -64,7 +64,7 @@ export async function openTriple(
 
 /** Each call is a stream of one HTTP/2 session. */
 class TripleConnection implements ProviderConnection {
-  /** A provider announces its shutdown by GOAWAY, after which the session is no longer open. */
+  /** Triple has no such notice. After a GOAWAY, the session is no longer open. */
   readonly isReadOnly = false;
   readonly closed: Promise<void>;
   readonly #idleTimer: NodeJS.Timeout;
