@@ -9,7 +9,7 @@ import { object, openApi, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { linkIn, startProvider } from './sign-in/setting.mjs';
 
-const PAGE = readFileSync(join(ROOT, 'docs/identity.md'), 'utf8');
+const PAGE = ['users', 'connect'].map((name) => readFileSync(join(ROOT, `docs/${name}.md`), 'utf8')).join('\n');
 const blocksUnder = (heading) =>
   [
     ...PAGE.split(/^##+ /m)

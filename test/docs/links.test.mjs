@@ -7,7 +7,7 @@ const pagesIn = (folder) =>
   readdirSync(join(ROOT, folder), { recursive: true })
     .filter((name) => name.endsWith('.md') && !name.includes('node_modules'))
     .map((name) => join(folder, name));
-const PAGES = ['README.md', ...['docs', 'examples', 'mappings'].flatMap(pagesIn)];
+const PAGES = ['README.md', 'CHANGELOG.md', ...['docs', 'examples', 'mappings', 'skills'].flatMap(pagesIn)];
 
 const proseOf = (page) => readFileSync(join(ROOT, page), 'utf8').replace(/^ *```.*?^ *```/gms, '');
 

@@ -80,16 +80,16 @@ class Terminal {
 const linesOf = (text) => text.trimEnd().split('\n');
 
 test('the tutorial works as written', { timeout: 300_000 }, async () => {
-  const [, toHost, toMapping, toLock] = PAGE.split(/^## /m);
+  const [, toInit, toLearn, toHost, toMapping, toTest] = PAGE.split(/^## /m);
   const terminal = new Terminal();
 
-  await terminal.follow(toHost);
-  const { mcpServers } = JSON.parse(/^\{.*/ms.exec(terminal.printed['rpc2mcp init'])[0]);
+  await terminal.follow(toInit + toLearn + toHost);
+  const { mcpServers } = JSON.parse(/^\{.*^\}/ms.exec(terminal.printed['rpc2mcp init'])[0]);
   const host = new Client({ name: 'host', version: '1' });
   onTestFinished(() => host.close());
   await host.connect(new StdioClientTransport({ ...mcpServers.shop, stderr: 'ignore' }));
   const readOrder = async () => resultJson(await host.callTool({ name: 'get_order', arguments: { id: 'A1' } }));
-  expect(await readOrder()).toMatchObject({ success: true });
+  expect(await readOrder()).toMatchObject({ customer: { phone: '555-0100' } });
 
   await terminal.follow(toMapping);
   await soon(readOrder).toMatchObject({ customer: { phone: '[redacted]' } });
@@ -105,5 +105,5 @@ test('the tutorial works as written', { timeout: 300_000 }, async () => {
   });
   terminal.save('mappings/shop.yaml', 'yaml', mapping);
 
-  await terminal.follow(toLock);
+  await terminal.follow(toTest);
 });

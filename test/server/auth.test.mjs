@@ -199,8 +199,8 @@ test('a reload revokes a token, and wrong auth settings keep the last good ones'
 
 test('the example in the docs takes a token for the resource that it advertises', async () => {
   const { jwt, sign } = await startIdentityProvider();
-  const page = readFileSync(new URL('../../docs/server.md', import.meta.url), 'utf8');
-  const { server } = parse(/## Auth\s+```yaml\n(.*?)```/s.exec(page)[1]);
+  const page = readFileSync(new URL('../../docs/users.md', import.meta.url), 'utf8');
+  const { server } = parse(/## Who may connect\s+```yaml\n(.*?)```/s.exec(page)[1]);
   Object.assign(server.auth.jwt, { jwks: jwt.jwks, issuer: jwt.issuer });
   const { url } = await serveHttp((await startShop({ server })).args, { env: { NIGHTLY_TOKEN: 'token-of-the-job' } });
   const { resource } = await (await fetch(`${url}/.well-known/oauth-protected-resource/mcp`)).json();
