@@ -18,6 +18,9 @@ const oneOf = (values) => (values?.length ? `One of ${codes(values)}.` : '');
 /** A description is plain text outside its backticks, where Markdown would read these signs. */
 const escaped = (text) => text.replace(/`[^`]*`|[*<$]/g, (found) => (found.length > 1 ? found : `\\${found}`));
 const sentence = (text) => escaped(text.replace(/^[a-z](?=[a-z]*[ ,:])/, (c) => c.toUpperCase()).replace(/\.?$/, '.'));
+/** Puts a list of values before the sentence that names the default. */
+const withValues = (text, values) =>
+  text.replace(/ (?=Default: )|$/, (gap) => (values ? ` ${oneOf(values)}${gap}` : gap));
 const entry = (name, ...said) => `- ${code(name)}: ${said.filter(Boolean).join(' ')}`;
 
 function flagEntry({ flags, description, argChoices, defaultValue }) {
@@ -95,7 +98,7 @@ class KeyLists {
       const isRepeat = inner.named.length > LONGEST_REPEAT;
       const label = inner.lines.length > 0 ? 'Other keys' : 'Keys';
       const more = !isRepeat && inner.named.length > 0 && `${label}: ${codes(inner.named)}.`;
-      const said = [node.description && escaped(node.description), oneOf(values), more];
+      const said = [withValues(escaped(node.description ?? ''), values).trim(), more];
       lines.push(...(said.some(Boolean) ? [entry(prefix + key, ...said)] : []), ...inner.lines);
     }
     return { lines, named };

@@ -58,8 +58,10 @@ export const authFormat = z.strictObject({
       tokenUrl: z.string().optional(),
       userinfoUrl: z.string().optional(),
       clientId: secret,
-      clientSecret: secret.optional().describe('A public client has none.'),
-      scopes: textList.optional().describe('Default: openid and offline_access, where the issuer lists them.'),
+      clientSecret: secret.optional().describe("The client's secret. A public client has none."),
+      scopes: textList
+        .optional()
+        .describe('The scopes to ask for. Default: openid and offline_access, where the issuer lists them.'),
       params: z
         .record(z.string(), secret)
         .optional()

@@ -41,14 +41,16 @@ function declaredKey(key: KeyFormat, isCredential: boolean, takesValue = false):
 }
 
 const limits = z.strictObject({
-  definitionBytes: byteSize.optional().describe('All files of the definition. Default: 200MB.'),
+  definitionBytes: byteSize.optional().describe('The size of all files of the definition. Default: 200MB.'),
   definitionDepth: count.optional().describe('Nesting in the definition. Default: 500.'),
   yamlAliasNodes: count.optional().describe('Nodes that YAML aliases may add. Default: 5000000.'),
-  replyBytes: byteSize.optional().describe('One reply after decompression, or one message. Default: 64MB.'),
-  streamMessages: count.optional().describe('Messages that one call reads. Default: 100000.'),
+  replyBytes: byteSize
+    .optional()
+    .describe('The size of one reply after decompression, or of one message. Default: 64MB.'),
+  streamMessages: count.optional().describe('Messages that one call reads from a stream. Default: 100000.'),
   valueDepth: count.optional().describe('Nesting in arguments or a reply. Default: 200.'),
   concurrency: count.optional().describe('Upstream calls in flight. Default: 256.'),
-  queue: wholeNumber.optional().describe('Calls that wait for a place. Default: 1024.'),
+  queue: wholeNumber.optional().describe('Calls that may wait beyond those, each up to the timeout. Default: 1024.'),
   rate: decimal
     .pipe(z.number().positive())
     .optional()
@@ -61,31 +63,33 @@ const commonKeys = z.strictObject({
     .string()
     .optional()
     .describe('The URL that `spec` is a copy of. `rpc2mcp init --renew` reads it again.'),
-  specHeaders: z.record(z.string(), secret).optional().describe('Sent only when the definition is fetched.'),
+  specHeaders: z
+    .record(z.string(), secret)
+    .optional()
+    .describe('Headers that are sent only when the definition is fetched.'),
   target: z.string().optional().describe('The URL that calls go to.'),
   allowRefs: textList.optional().describe("Folders and origins that references may reach, beyond the spec's own."),
   mapping: z.string().optional().describe('The mapping file.'),
   prefix: z.string().optional().describe('Starts each tool name. Default: the key of the service; "" for none.'),
-  headers: z.record(z.string(), valueFormat).optional().describe('Sent with every call.'),
+  headers: z.record(z.string(), valueFormat).optional().describe('Headers that are sent with every call.'),
   tls: z
     .strictObject({
-      ca: z.string().optional(),
-      cert: z.string().optional(),
-      key: z.string().optional(),
+      ca: z.string().optional().describe('A PEM file of certificates to trust.'),
+      cert: z.string().optional().describe('A PEM file of the client certificate, for mutual TLS.'),
+      key: z.string().optional().describe('A PEM file of its key, unencrypted.'),
       serverName: z
         .string()
         .optional()
         .describe("The name that the certificate must have. Default: the target's host."),
       verify: flag.optional().describe('false accepts any certificate. Default: true.'),
     })
-    .optional()
-    .describe('PEM files: ca is trusted, and cert with its unencrypted key gives mutual TLS.'),
+    .optional(),
   proxy: z
     .union([z.string(), z.literal(false)])
     .optional()
     .describe("A proxy's URL; env for HTTP_PROXY, HTTPS_PROXY and NO_PROXY; or false. Default: env."),
   http2: flag.optional().describe('Offer HTTP/2 by ALPN. Default: false.'),
-  timeout: duration.optional().describe('For one whole reply, or until a stream opens. Default: 60s.'),
+  timeout: duration.optional().describe('The time for one whole reply, or until a stream opens. Default: 60s.'),
   idle: duration.optional().describe('An unused connection closes after this long. Default: 60s.'),
   preconnect: flag.optional().describe('Connect at start, not on first use.'),
   refresh: duration.optional().describe('How often a remote definition is read again; 0s for never. Default: 5m.'),
@@ -100,11 +104,12 @@ const commonKeys = z.strictObject({
     .optional()
     .describe('Attempts of an idempotent call, the first included. Default: 1.'),
   breaker: z
-    .strictObject({ failures: wholeNumber.optional(), cooldown: duration.optional() })
+    .strictObject({
+      failures: wholeNumber.optional().describe('Attempts in a row without an answer; 0 for no breaker. Default: 10.'),
+      cooldown: duration.optional().describe('How long calls are then refused. Default: 5s.'),
+    })
     .optional()
-    .describe(
-      'After this many calls in a row get no answer, refuse calls for a while. Default: 10 and 5s; 0 failures turns it off.',
-    ),
+    .describe('Refuse calls for a while when the service does not answer.'),
   limits: limits.optional(),
 });
 
@@ -121,7 +126,7 @@ export function serviceFormat(adapters: readonly Adapter[]) {
     protocol: z
       .enum(adapters.map(({ name }) => name))
       .optional()
-      .describe("Default: told from the target and the definition's content."),
+      .describe("The service's protocol. Default: told from the target and the definition."),
     ...commonKeys.shape,
     auth: z
       .union([auth, z.array(auth)])
@@ -142,7 +147,7 @@ const toolset = z.strictObject({
   readOnly: flag.optional().describe('Only tools that change nothing.'),
   discovery: z.enum(DISCOVERY_MODES).optional().describe('How its tools are offered. Default: server.discovery.'),
   vars: z.record(z.string(), z.json()).optional().describe('Values that mappings and headers read as vars.NAME.'),
-  allow: z.string().optional().describe('An expression over caller that must hold.'),
+  allow: z.string().optional().describe('An expression over caller and vars that must hold for a caller over HTTP.'),
 });
 
 const server = z.strictObject({
@@ -153,7 +158,9 @@ const server = z.strictObject({
   profile: z.enum(PROFILES).optional().describe('The dialect of published schemas. Default: portable.'),
   secret: secret
     .optional()
-    .describe('Seals handles and the store. Use 32 random characters or more. Default: one kept on this machine.'),
+    .describe(
+      'Seals handles and the store. Use 32 random characters or more. Default: a random one that is kept on disk.',
+    ),
   confirmDestructive: flag.optional().describe('Ask a person before every destructive tool.'),
   overview: flag.optional().describe('false gives long lists whole, and not as overviews.'),
   handleAfter: duration.optional().describe('Waiting gives back a handle after this long. Default: 50s.'),

@@ -73,7 +73,10 @@ const limits = z.strictObject({
 
 const tracing = z.strictObject({
   endpoint: z.string().describe('Base URL of an OTLP/HTTP collector; /v1/traces is added.'),
-  protocol: z.enum(['http/protobuf', 'http/json']).optional().describe('Default: http/protobuf.'),
+  protocol: z
+    .enum(['http/protobuf', 'http/json'])
+    .optional()
+    .describe('How spans are encoded. Default: http/protobuf.'),
   headers: z.record(z.string(), z.string()).optional().describe('Headers for the collector.'),
   serviceName: z.string().optional().describe('The name in the traces. Default: rpc2mcp.'),
 });
