@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { answering, callEach, ejectAndBuild, startEjected } from '../commands/eject/ejected.mjs';
-import { outline, sampleOf, seeded } from '../commands/eject/sample-arguments.mjs';
+import { outline, sampleOf, seeded, withoutSelect } from '../commands/eject/sample-arguments.mjs';
 import { folderWith, ROOT, runCli, serveStdio } from '../support/cli.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { recordGrpc } from './migration-path-proxies.mjs';
@@ -16,7 +16,7 @@ const SAMPLE = Number(process.env.EJECT_SAMPLE ?? 60);
 async function compare(flags, log, view) {
   const cwd = folderWith();
   const listed = JSON.parse((await runCli(['tools', '--json', ...flags], { cwd })).stdout).tools;
-  const own = listed.filter(({ name }) => !['describe_tool', 'wait_for_job'].includes(name));
+  const own = listed.filter(({ name }) => !['describe_tool', 'wait_for_job'].includes(name)).map(withoutSelect);
   const tools = own.filter((_tool, index) => index % Math.ceil(own.length / SAMPLE) === 0);
   const { folder } = await ejectAndBuild([...flags, '--', ...tools.map(({ name }) => name)], { cwd });
   const options = { env: { STRIPE_SUCCESS_URL: 'https://shop.example/thanks' }, ...answering('accept') };
