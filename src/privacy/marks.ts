@@ -116,11 +116,12 @@ const END_ITEMS = 2;
 export function cutListMarks(kept: number, whole: readonly Json[]): string[] {
   if (kept < 2 * END_ITEMS || kept >= whole.length) return [];
   const [start, end, rest] = [whole.slice(0, END_ITEMS), whole.slice(kept - END_ITEMS, kept), whole.slice(kept)];
+  const [lasts, nexts] = [end.map(itemKey), [...rest.slice(0, END_ITEMS), ...rest.slice(-1)].map(itemKey)];
   return start
     .map(itemKey)
     .flatMap((first) => [
-      ...end.map((last) => markOf('list', first, itemKey(last))),
-      ...[...rest.slice(0, END_ITEMS), ...rest.slice(-1)].map((next) => markOf('rest', first, itemKey(next))),
+      ...lasts.map((last) => markOf('list', first, last)),
+      ...nexts.map((next) => markOf('rest', first, next)),
     ]);
 }
 

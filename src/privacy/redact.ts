@@ -47,8 +47,13 @@ export function redactedPaths(entries: readonly string[]): string[][] {
 }
 
 export function leavesOf(value: Json): string[] {
-  if (typeof value === 'object') return Object.values(value ?? {}).flatMap(leavesOf);
-  return typeof value === 'boolean' ? [] : [String(value)];
+  const leaves: string[] = [];
+  const add = (each: Json): void => {
+    if (typeof each === 'object') Object.values(each ?? {}).forEach(add);
+    else if (typeof each !== 'boolean') leaves.push(String(each));
+  };
+  add(value);
+  return leaves;
 }
 
 /** Keys that become alike are numbered, so that no entry is lost. */

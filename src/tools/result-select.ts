@@ -6,7 +6,7 @@ import { outlineOfShape } from '../results/outline.js';
 import { RESULT_SELECT } from '../results/select/select.js';
 import { MAX_SCHEMA_BYTES } from '../schema/flatten.js';
 import type { Profile } from '../schema/profiles.js';
-import type { Shape } from '../schema/shape.js';
+import { NO_PARTS, type Shape } from '../schema/shape.js';
 import { structureWithin } from '../schema/sketch.js';
 import { isServiceTool, type ServiceTool } from './build-tools.js';
 import type { PublishedTool, Tool } from './tool.js';
@@ -42,9 +42,10 @@ function listIn(shape: Shape): DeclaredList | undefined {
     const fields = structure?.parts.fields;
     const holdsObjects = fields !== undefined || holder.has('object') || wrappers.at(-1) === 'map';
     if (wrappers[0] === 'list' && holdsObjects) return { path, fields: [...(fields?.keys() ?? [])], isInRecord };
+    if (wrappers.length > 0 || path.length >= MAX_LIST_DEPTH) continue;
     const isRecord = isInRecord || [...(fields?.keys() ?? [])].some(namesRecord);
-    if (wrappers.length === 0 && path.length < MAX_LIST_DEPTH)
-      for (const [name, field] of fields ?? []) queue.push([[...path, name], field, isRecord]);
+    for (const [name, field] of fields ?? [])
+      if (field.parts !== NO_PARTS) queue.push([[...path, name], field, isRecord]);
   }
   return undefined;
 }

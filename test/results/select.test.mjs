@@ -204,3 +204,10 @@ test('a select that can only compare texts with numbers says so', async () => {
   expect(await noteOf("[?open == 'true']")).toContain('text with a boolean');
   for (const select of ["[?code == 'y']", '[?to_number(bytes) > `100`]']) expect(await noteOf(select)).toBeUndefined();
 });
+
+test('a select groups by any value', async () => {
+  const json = [{ bay: 2 }, { bay: null }, { bay: 2 }, { bay: 'constructor' }];
+  const api = await load({ operations: { run: { route: 'GET /parcels' } }, answer: () => ({ json }) });
+  const { text } = await api.call({ result_select: 'items(group_by(@, &bay))[*].[[0], length([1])]' });
+  expect(text).toBe('[["2",2],["null",1],["constructor",1]]');
+});

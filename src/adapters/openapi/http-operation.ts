@@ -1,5 +1,6 @@
 import type { CredentialPlace } from '../../model/credential.js';
 import { SetupError } from '../../model/errors.js';
+import { groupBy } from '../../model/group-by.js';
 import { getOwn, isObject } from '../../model/json.js';
 import type { JsonSchema, Operation, RenamedField, Traits } from '../../model/operation.js';
 import { HttpRoute } from './address.js';
@@ -29,7 +30,7 @@ export interface Api {
   /** Set once its operations are listed. */
   isTerse?: boolean;
   /** Set on first use. */
-  putRoutes?: ReadonlySet<string>;
+  pathsByRoute?: ReadonlyMap<string, readonly string[]>;
 }
 
 /** A definition may write one route twice, with other names for its parameters or a slash at its end. */
@@ -48,6 +49,7 @@ export class HttpOperation implements Operation {
   readonly deprecated: boolean | undefined;
   readonly #idPrefix: string;
   #traits: Traits | undefined;
+  #canBePutBack: boolean | undefined;
   #replyHeaders: readonly string[] | undefined;
 
   constructor(
@@ -134,12 +136,13 @@ export class HttpOperation implements Operation {
 
   get canBePutBack(): boolean {
     const { api, source } = this;
-    api.putRoutes ??= new Set(
-      Object.entries(asNode(api.definition.root.paths) ?? {}).flatMap(([path, item]) =>
-        takesPut(asNode(item) ?? {}) ? routeOf(path) : [],
-      ),
-    );
-    return takesPut(source.pathItem) || api.putRoutes.has(routeOf(source.path));
+    if (this.#canBePutBack === undefined) {
+      const paths = asNode(api.definition.root.paths);
+      api.pathsByRoute ??= groupBy(Object.keys(paths), routeOf);
+      const twins = api.pathsByRoute.get(routeOf(source.path)) ?? [];
+      this.#canBePutBack = takesPut(source.pathItem) || twins.some((path) => takesPut(asNode(paths[path])));
+    }
+    return this.#canBePutBack;
   }
 
   replyHeaders(): readonly string[] {

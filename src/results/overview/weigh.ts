@@ -103,13 +103,13 @@ function roleOfColumn(column: ItemColumn): Weighed['role'] {
   return roles.find(isMost) ?? (column.role === 'link' ? 'other' : column.role);
 }
 
-/** The items with a list in which only some objects have the field. Many services leave out `false` and 0. */
+/** The items with a short list in which only some objects have the field. Many services leave out `false` and 0. */
 function rowsWithGaps({ parent, rows, cells }: ItemColumn): number[] {
   const counts = parent?.objectCounts ?? [];
   if (counts.length === 0) return [];
   return rows.filter((row, at) => {
     const cell = cells[at];
-    return Array.isArray(cell) && cell.length < (counts[row] ?? 0);
+    return Array.isArray(cell) && cell.length <= SHORT_LIST && cell.length < (counts[row] ?? 0);
   });
 }
 
@@ -130,7 +130,7 @@ function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel:
   const isOwn = distance <= PER_LEVEL && (isLabel || (!Array.isArray(sample) && (role === 'name' || role === 'state')));
   const fewLack = itemCount - column.rows.length <= Math.min(itemCount * MAY_LACK.share, MAY_LACK.items);
   const hasUsual = !isEmpty(commonest) && (isOwn ? count === itemCount : fewLack && count >= itemCount * (1 - RARE));
-  const gaps = hasUsual ? rowsWithGaps(column) : [];
+  const gaps = hasUsual && firstOf(commonest) ? rowsWithGaps(column) : [];
   const odd = new Set(gaps.length <= itemCount * RARE ? gaps : []);
   const usualGist = gistOf(commonest);
   const rows: number[] = [];

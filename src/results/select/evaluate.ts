@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import type * as JmesPath from '@jmespath-community/jmespath';
 import type { ExpressionNode } from '../../mapping/expression.js';
 import { messageOf } from '../../model/errors.js';
+import { groupBy } from '../../model/group-by.js';
 import { getOwn, isObject, type Json } from '../../model/json.js';
 
 /**
@@ -136,6 +137,12 @@ class Evaluation {
     return visit({ type: 'Comparator', name: node.name, left: FIRST, right: SECOND }, Object.assign([], pair));
   }
 
+  /** The library groups only by texts, and fails at the first number or null. */
+  #groupOf(key: Visited): string {
+    this.#spendOnAll(key);
+    return typeof key === 'string' ? key : JSON.stringify(key);
+  }
+
   #call(interpreter: Interpreter, name: string, args: Visited[]): Visited {
     if (UNBOUNDED.test(name) && this.steps !== Number.POSITIVE_INFINITY) throw new OverBudget();
     for (const arg of args) SHALLOW.has(name) ? this.#spend(lengthOf(arg)) : this.#spendOnAll(arg);
@@ -146,6 +153,8 @@ class Evaluation {
     if (typeof first === 'string' && /^(?:length|reverse|split)$/.test(name)) this.#spend(first.length);
     if (name === 'sort' && args.length === 1 && Array.isArray(first) && first.every((item) => typeof item === 'number'))
       return first.toSorted((a, b) => a - b);
+    if (name === 'group_by' && args.length === 2 && Array.isArray(first) && isReference(second))
+      return Object.fromEntries(groupBy(first, (item) => this.#groupOf(interpreter.visit(second, item))));
     const found = interpreter.runtime.callFunction(name, args);
     if (found !== null || (name !== 'max_by' && name !== 'min_by')) return found;
     // The library finds no extreme among texts.
@@ -157,6 +166,7 @@ class Evaluation {
 const FIRST: ExpressionNode = { type: 'Index', value: 0 };
 const SECOND: ExpressionNode = { type: 'Index', value: 1 };
 const order = (a: string, b: string): number => (a < b ? -1 : Number(a > b));
+const isReference = (value: unknown): value is ExpressionNode => isObject(value) && value.expref === true;
 const isJsonObject = (value: Visited): value is Record<string, Json> => isObject(value);
 
 /** Gives `undefined` for an expression that needs more than `steps`, which is about one for each value that it reads. */
