@@ -81,6 +81,8 @@ export class Prober {
   readonly #givingUp = new AbortController();
   #answered = 0;
   #inARow: Trouble[] = [];
+  /** Why the first call was refused before it was sent. */
+  #refusal: string | undefined;
   readonly #stopAt = Date.now() + MAX_RUN_MS;
   /** A first page that was read already is not asked for again. */
   readonly #known = new Map<object, Map<string, Reply>>();
@@ -99,7 +101,8 @@ export class Prober {
   /** Why the run ended early. Trouble with every request counts, however few there were. */
   get cause(): string | undefined {
     const { aborted, reason } = this.#givingUp.signal;
-    const cause = aborted ? String(reason) : this.#answered === 0 ? this.#inARow.at(-1)?.cause : undefined;
+    const unsent = this.sent === 0 && this.#refusal ? `no read could be sent: ${this.#refusal}` : undefined;
+    const cause = aborted ? String(reason) : this.#answered === 0 ? (this.#inARow.at(-1)?.cause ?? unsent) : undefined;
     return cause && this.host.secrets.mask(cause);
   }
 
@@ -131,7 +134,10 @@ export class Prober {
         .map((binding) => [binding.name, inputs.get(fieldOf(binding)) ?? null]),
     );
     const signal = AbortSignal.any([this.#givingUp.signal, ...(this.signal ? [this.signal] : [])]);
-    await runCall(tool, args, { signal, tap }, this.host);
+    const { result } = await runCall(tool, args, { signal, tap }, this.host);
+    const [said] = result.content;
+    // Until a request is sent, no error can quote a reply.
+    if (this.sent === 0 && !signal.aborted && said?.type === 'text') this.#refusal ??= said.text;
     return seen;
   }
 

@@ -3,6 +3,7 @@ import type { LearningHints } from '../../model/advice.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers } from '../../model/json.js';
 import type { Operation } from '../../model/operation.js';
 import type { Service } from '../../model/service.js';
+import { wordsOf } from '../../model/verbs.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { callsOf, type ServiceTools } from '../../tools/build-tools.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
@@ -42,7 +43,10 @@ export class Proposer {
     private readonly hints: LearningHints<Service> | undefined,
   ) {
     this.#good = seen.sightings.filter((each) => each.reply.body.kind === 'json' && !looksFailed(each));
-    this.#judge = new KeyJudge(this.#good.map(({ body }) => body));
+    this.#judge = new KeyJudge(
+      this.#good.map(({ body }) => body),
+      new Set(offer.source.service.operations.flatMap(({ id, nameWords }) => wordsOf(`${id} ${nameWords}`))),
+    );
   }
 
   all(): Proposal[] {

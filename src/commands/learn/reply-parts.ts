@@ -1,4 +1,5 @@
 // What the parts of a reply are, as far as their names and shapes tell. Nothing here is about one API.
+import { couldBeMap, isUsualName } from '../../model/field-names.js';
 import { EACH, EVERY_VALUE, type FieldPath } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import { isIdentity } from '../../results/field-roles.js';
@@ -62,7 +63,11 @@ const shapeOf = (value: Json): string =>
 export class KeyJudge {
   readonly #texts = new Set<string>();
 
-  constructor(bodies: readonly Json[]) {
+  /** `words` are those of the service's own names. */
+  constructor(
+    bodies: readonly Json[],
+    private readonly words: ReadonlySet<string>,
+  ) {
     const collect = (value: Json): void => {
       if (typeof value === 'string') this.#texts.add(value);
       else if (typeof value === 'object' && value !== null) Object.values(value).forEach(collect);
@@ -76,6 +81,7 @@ export class KeyJudge {
     const [shape = ''] = shapes;
     const odd = keys.filter((key) => !isFieldName(key) || (shapes.size === 1 && this.#texts.has(key)));
     if (odd.length * 2 >= keys.length && odd.length > 0) return true;
+    if (keys.length > 0 && this.#fieldsOf(object).length === 0) return true;
     if (shapes.size !== 1) return false;
     const holdsObjects = shape.startsWith('{');
     // Values of one kind under a plural, as in `balances`, are more often listed by owner than by field.
@@ -89,7 +95,15 @@ export class KeyJudge {
       return Object.values(object)
         .slice(0, MAX_SAMPLES)
         .map((value) => [EVERY_VALUE, value]);
-    return Object.entries(object).filter(([key]) => isFieldName(key));
+    return this.#fieldsOf(object);
+  }
+
+  /** A map may hold a total beside its entries, so no text that a reply has as a value is taken for a name. */
+  #fieldsOf(object: JsonObject): [string, Json][] {
+    const isDoubtful = couldBeMap(object) && !isRecord(object);
+    return Object.entries(object).filter(
+      ([key]) => isFieldName(key) && (!(isDoubtful || this.#texts.has(key)) || isUsualName(key, this.words)),
+    );
   }
 
   /** Every value inside a body, with a path that holds no data. */

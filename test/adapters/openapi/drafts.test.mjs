@@ -12,13 +12,13 @@ const answer = (body, status = 200) => ({
   body: JSON.stringify(body),
 });
 
-/** Runs `init`, and opens what it wrote. Each variable is set to `of-NAME`. */
-async function started(flags, content) {
+/** Runs `init`, and opens what it wrote. Each variable is set to `address`, or else `of-NAME`. */
+async function started(flags, content, address = undefined) {
   const here = project({ 'in.txt': content }, { bare: true });
   const { code, stdout, stderr } = await here.run(`init ${flags} in.txt --name shop --json`);
   expect([code, stderr]).toEqual([0, '']);
   const { files, variables, notes } = JSON.parse(stdout);
-  const env = Object.fromEntries(variables.map((name) => [name, `of-${name}`]));
+  const env = Object.fromEntries(variables.map((name) => [name, address ?? `of-${name}`]));
   const opened = await Project.open({ config: join(here.cwd, 'rpc2mcp.yaml'), env });
   onTestFinished(() => opened.close());
   await opened.load();
@@ -183,4 +183,59 @@ test.each([
 ])('a file of sample calls as a spec points to %s', async (flag, content) => {
   const { code, stderr } = await project({ 'in.txt': content }, { bare: true }).run('init --spec in.txt');
   expect([code, stderr]).toEqual([2, expect.stringContaining(`init ${flag} FILE`)]);
+});
+
+test('people and tokens that stand as keys, in paths or as a body reach no file from a recording', async () => {
+  const entry = (path, reply = {}, text = undefined, mimeType = 'application/json') => ({
+    request: { method: text ? 'POST' : 'GET', url: `http://127.0.0.1:9/api/${path}`, postData: { mimeType, text } },
+    response: { status: 200, content: { mimeType: 'application/json', text: JSON.stringify(reply) } },
+  });
+  const paths = `users/wombats users/by-name/wombat username/wombat search/wombat files/wombat_cv.docx ~wombat/x
+    items;owner=wombat People('wombat') invite/wombatXk9 a/sk_live_wombatAbcdefghijk users/settings`.split(/\s+/);
+  const entries = [
+    ...paths.map((path) => entry(path)),
+    entry('scores', { total: 3, wombat: 3 }),
+    entry('wombat/inbox', { username: 'wombat', online: { wombat: { since: 1 } } }),
+    entry('shares', {}, '{"flavour": "x", "permissions": {"wombat": "read"}}'),
+    entry('log', {}, 'a note on wombat', 'application/x-www-form-urlencoded'),
+  ];
+  const shop = await started('--har', { log: { entries } });
+  expect(shop.written).not.toMatch(/wombat/i);
+  expect(shop.written).toMatch(/total:.*flavour:/s);
+  expect(Object.keys(shop.paths())).toEqual(expect.arrayContaining(['/api/users/settings', "/api/People('{id}')"]));
+});
+
+test("a collection's names, descriptions and webhook addresses give away no credential", async () => {
+  const description = `Log in with wombat-one or wombat-two. password: wombat3, "Authorization: Bearer wombat4",
+    http://ada:wombat5@localhost/?api_key=wombat6. It takes a Bearer token.`;
+  const body = { mode: 'raw', raw: '{"user": {"password": "wombat-two"}}' };
+  const shop = await started(
+    '--postman',
+    {
+      info: { name: 'Shop' },
+      auth: { type: 'basic', basic: [{ key: 'password', value: 'wombat-one' }] },
+      variable: [{ key: 'hook', value: 'http://127.0.0.1:9/services/wombat12345abcdefGHIJKLmnop' }],
+      item: [
+        {
+          name: 'http://127.0.0.1:9/find?q=wombat',
+          request: { method: 'GET', url: 'http://127.0.0.1:9/find?q=wombat' },
+        },
+        { name: 'Log in', request: { method: 'POST', url: 'http://127.0.0.1:9/login', description, body } },
+        { name: 'Notify', request: { method: 'POST', url: '{{hook}}' } },
+      ],
+    },
+    'http://127.0.0.1:9',
+  );
+  expect(shop.written).not.toMatch(/wombat/);
+  expect(shop.written).toContain('It takes a Bearer token.');
+});
+
+test('a typed call gives no example of a password that goes by its place, or of a recipient', async () => {
+  const shop = await started(
+    '--curl',
+    `# log in with wombat-one
+curl -u ada:wombat-one http://127.0.0.1:9/rpc -d '{"jsonrpc":"2.0","id":1,"method":"login","params":["ada","wombat"]}'
+curl http://127.0.0.1:9/mail -d '{"to":"wombat","db":{"pw":"wombat"}}'`,
+  );
+  expect(shop.written).not.toMatch(/wombat/);
 });

@@ -315,6 +315,27 @@ test('replies without a schema get one, in which keys that are data do not appea
   expect((await here.run()).proposals).toEqual([]);
 });
 
+test.each([
+  { alice: 'x' },
+  { alice: 'x', bob: null },
+  { total: 5, alice: 3 },
+  { online: { alice: { since: 1 }, bob: { since: 1, away: true } } },
+  { Alice_Price: ['x'] },
+  { owner: 'alice', size: 2, alice: true },
+])('a person who stands as a key in %j reaches no file', async (reply) => {
+  const here = await learning({ operations: reads(1), answer: serving(() => reply) });
+  expect((await here.run()).kinds).toContain('replies');
+  expect(JSON.stringify(here.files())).not.toMatch(/alice|bob/i);
+});
+
+test('where every read is refused before it is sent, that is the cause', async () => {
+  const here = await learning({ service: { headers: { 'X-Tenant': { from: 'caller.tenant' } } } });
+  expect(await here.run()).toMatchObject({
+    requests: 0,
+    cause: expect.stringMatching(/no read could be sent.*tenant/is),
+  });
+});
+
 describe('limits', () => {
   test('it keeps to the number of calls, two at once, and a second run adds nothing', async () => {
     let [open, most] = [0, 0];

@@ -8,6 +8,8 @@ import { headerOf, type Part, type SampleRequest } from './sample.js';
 export const FORM = 'application/x-www-form-urlencoded';
 export const MULTIPART = 'multipart/form-data';
 const MAX_DEPTH = 100;
+/** Prose or markup before any `=`, or base64. */
+const NO_FORM = /^[^=]*[ <>"]|^(?=.*\d)[A-Za-z\d+/]{16,}={0,2}$/;
 const ACTION = /^(?:action|act|op|operation|cmd|command|do|method|func|function)$/i;
 const SCRIPT = /\.(?:php|do|action|aspx?|ashx|cgi|jsp)$|^\/(?:api|rest|rpc)?\/?$/i;
 
@@ -46,6 +48,8 @@ function contentOf(sample: SampleRequest): SampleContent | undefined {
   const isJson = /[/+]json(?:-rpc)?$/.test(type);
   if (text === undefined)
     return isJson ? { kind: 'json', type, value: {} } : { kind: type.startsWith('text/') ? 'text' : 'bytes', type };
+  // Scripts send any text under a form's label, and it must not become the name of a field.
+  if (type === FORM && NO_FORM.test(text)) return { kind: 'text', type: 'text/plain' };
   if (type === FORM) {
     const fields = [...new URLSearchParams(text)].map(([name, value]) => ({ name, value, isFile: false }));
     return { kind: 'fields', type, parts: fields };

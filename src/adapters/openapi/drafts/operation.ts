@@ -4,7 +4,7 @@ import { JSON_RPC } from '../json-rpc/envelope.js';
 import type { SampleCall, SampleContent } from './calls.js';
 import { withoutPrivate } from './private-values.js';
 import { headerOf, type Part } from './sample.js';
-import { isDataKey, schemaOf, schemaOfTexts } from './schemas.js';
+import { isDataKey, type SampleKind, schemaOf, schemaOfTexts } from './schemas.js';
 import type { Supplies } from './supplies.js';
 
 const BINARY = { type: 'string', format: 'binary' };
@@ -22,13 +22,13 @@ const asParts = (pairs: Iterable<[string, string]>): Part[] =>
 
 /** Writes one operation from all the calls for it. */
 class OperationWriter {
-  readonly #hasExamples: boolean;
+  readonly #kind: SampleKind;
 
   constructor(
     private readonly calls: Calls,
     private readonly supplies: Supplies,
   ) {
-    this.#hasExamples = calls.every(({ sample }) => sample.origin === 'typed');
+    this.#kind = calls.every(({ sample }) => sample.origin === 'typed') ? 'typed' : 'request';
   }
 
   #prose(key: string, texts: readonly (string | undefined)[]): JsonObject {
@@ -48,11 +48,11 @@ class OperationWriter {
     const repeats = name.endsWith('[]') || given.some(({ length }) => length > 1);
     if (all.some(({ isFile }) => isFile)) return repeats ? { type: 'array', items: BINARY } : BINARY;
     const texts = given.map((parts) => parts.map(({ value }) => value));
-    if (!all.some(({ type }) => type?.includes('json'))) return schemaOfTexts(texts, name, this.#hasExamples);
+    if (!all.some(({ type }) => type?.includes('json'))) return schemaOfTexts(texts, name, this.#kind);
     return schemaOf(
       all.map(({ value }) => tryParseWire(value) ?? {}),
       name,
-      this.#hasExamples,
+      this.#kind,
     );
   }
 
@@ -81,7 +81,7 @@ class OperationWriter {
     if (kind === 'fields') return this.#form(contents.map((each) => (each.kind === 'fields' ? each.parts : [])));
     if (kind !== 'json') return { schema: kind === 'text' ? { type: 'string' } : BINARY };
     const values = contents.map((each) => (each.kind === 'json' ? each.value : null));
-    return { schema: schemaOf(values, '', this.#hasExamples) };
+    return { schema: schemaOf(values, '', this.#kind) };
   }
 
   #parameters(place: 'query' | 'header', pairsOf: (call: SampleCall) => Iterable<[string, string]>): JsonObject[] {
@@ -105,7 +105,7 @@ class OperationWriter {
         (type) => /^[\w.+-]+\/[\w.+-]+(?:;[\w =.;-]*)?$/.test(type) && !/^(?:application\/json|text\/html)$/.test(type),
       );
     if (replies.length === 0 && !accepted) return { default: { description: 'The reply.' } };
-    const media: JsonObject = replies.length > 0 ? { schema: schemaOf(replies, '', false) } : {};
+    const media: JsonObject = replies.length > 0 ? { schema: schemaOf(replies, '', 'reply') } : {};
     return { 200: { description: 'The reply.', content: { [accepted ?? 'application/json']: media } } };
   }
 

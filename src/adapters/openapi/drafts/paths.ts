@@ -1,3 +1,4 @@
+import { isUsualName } from '../../../model/field-names.js';
 import { isObject, type WireValue } from '../../../model/json.js';
 import { effectOf } from '../../../model/verbs.js';
 import type { SampleRequest } from './sample.js';
@@ -7,7 +8,8 @@ const PLACEHOLDER = /^(?:\$?\{\{?\$?([\w. -]+)\}?\}|[:$]([A-Za-z_][\w-]*)|<([\w.
 const IDENTIFIERS = [
   /^\+?\d+$/,
   /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i,
-  /^(?:[a-z]+_)?(?=[a-z]*\d)[a-z\d]{14,}$/i,
+  /^(?:[a-z]+_){0,2}(?=[a-z]*\d)[a-z\d]{14,}$/i,
+  /^[a-z]+_(?:live|test)_[A-Za-z]{14,}$/,
   // `ORD-2024-0012`, `job-7` and `B7`.
   /^(?=.*\d{3})[\w.:~=-]+$/,
   /^[a-z]+[-_]\d+$/i,
@@ -16,10 +18,16 @@ const IDENTIFIERS = [
   /^(?=.*\d)(?=.*[A-Z])[\w.=-]{24,}$/,
   /@|%[\dA-F]{2}/i,
 ];
+/** A value within a segment, as in `People('ada')` and `items;owner=ada`. */
+const INNER_VALUE = /(?<=\(')[^']+(?='\))|(?<=;(\w{1,40})=)[^;]+/;
 /** Versions, and names of standards. */
 const WORD_WITH_DIGITS = /^(?:v\d[\w.]*|(?:sha|x|iso|rfc|utf|pkcs|ipv|oauth)-?\d+|S3|EC2)$/i;
 const PEOPLE = /^(?:u|users?|people|persons?|members?|accounts?|customers?|profiles?|patients?|employees?|authors?)$/i;
 const NO_PERSON = /^(?:me|self|current|all|new|login|profile|settings|info|stats|status|export|preferences|\w+s)$/i;
+/** In a recording, what follows these is a person's own, unless it is a usual word. */
+const BEFORE_A_VALUE =
+  /^(?:by[-_]?\w+|user_?name|login|e?mail|search|reset|invit(?:e|ation)s?|verify|confirm|activate|share|tokens?|keys?)$/i;
+const OWN_FILE = /^~.|\.(?:pdf|docx?|xlsx?|pptx?|zip)$/i;
 const NAMES_A_RECORD = /(?:^|_)(?:id|uuid|slug|login|handle|user_?name|nickname)$|[a-z]Id$|^(?:ID|userName)$/;
 
 export const isIdentifier = (text: string): boolean =>
@@ -41,6 +49,10 @@ function isId(segment: string, before: string, { origin }: SampleRequest, ids: R
   // A number or a date at the start, or after `api`, is a version.
   const isAtStart = /^(?:|api|rest)$/i.test(before);
   if (isIdentifier(segment)) return !(isAtStart && /^(?:\d{1,4}|\d{4}-\d\d(?:-\d\d)?)$/.test(segment));
+  if (origin === 'recorded' && segment !== '' && !WORD_WITH_DIGITS.test(segment)) {
+    const isOwn = ids.has(segment) || PEOPLE.test(before) || BEFORE_A_VALUE.test(before);
+    if (isOwn && !isUsualName(segment) && !/^(?:all|by)$/.test(segment)) return true;
+  }
   if (isAtStart || segment === '' || WORD_WITH_DIGITS.test(before)) return false;
   const isPerson = PEOPLE.test(before) && !NO_PERSON.test(segment) && !effectOf(segment);
   return ids.has(segment) || (isPerson && (origin === 'recorded' || /s$/.test(before)));
@@ -74,6 +86,10 @@ export function templateOf(sample: SampleRequest, ids: ReadonlySet<string>): Dra
     if (written) segments.push(declare(written) + extension);
     else if (stem.includes('{'))
       segments.push(segment.replace(/\$?\{\{?\$?([\w. -]+)\}?\}/g, (_, name) => declare(name)));
+    else if (sample.origin === 'recorded' && OWN_FILE.test(segment) && !isUsualName(stem))
+      segments.push(segment.startsWith('~') ? `~${declare('user')}` : declare(nameAfter(before)));
+    else if (INNER_VALUE.test(segment))
+      segments.push(segment.replace(new RegExp(INNER_VALUE, 'g'), (_, name = 'id') => declare(name)));
     else segments.push(isId(stem, before, sample, ids) ? declare(nameAfter(before)) + extension : segment);
   }
   return { template: segments.join('/'), variables };

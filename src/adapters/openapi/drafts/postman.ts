@@ -5,6 +5,7 @@ import { isObject, nestsDeeperThan, tryParseWire } from '../../../model/json.js'
 import { asList, asNode, asText, type Node } from '../document/node.js';
 import { FORM } from './calls.js';
 import { inferDrafts } from './infer.js';
+import { isIdentifier } from './paths.js';
 import { namesCredential } from './private-values.js';
 import { headerOf, isHttpMethod, readJson, type SampleRequest } from './sample.js';
 import { UNKNOWN } from './schemas.js';
@@ -12,7 +13,7 @@ import { UNKNOWN } from './schemas.js';
 const MAX_DEPTH = 100;
 const VARIABLE = /\{\{([^{}]+)\}\}/g;
 /** In a path, these are part of the address. Any other variable is an argument. */
-const PART_OF_ADDRESS = /version|prefix|base|^(?:v|ver|api)$/i;
+const PART_OF_ADDRESS = /version|prefix|(?<!data)base|^(?:v|ver|api)$/i;
 const JSON_TOKEN = /"(?:[^"\\\n]|\\.)*"|\{\{[^{}"]+\}\}|\/\/.*|\/\*[\s\S]*?\*\//g;
 /** A collection that was generated from a definition has these in place of values. */
 const TYPE_NAME = /^"<(?:integer|long|number|float|double|boolean)>"$/;
@@ -58,7 +59,9 @@ function addressOf(
     .replace(VARIABLE, (written, name: string) =>
       PART_OF_ADDRESS.test(name) ? resolved(written, variables) : written,
     );
-  if (!parsed) return { base: '', baseVariable: /^\{\{[^{}]+\}\}$/.test(host) ? named : 'url', path };
+  // A webhook's URL is its secret, so it comes from the environment like one that has no value here.
+  const isSecret = parsed?.pathname.split('/').some((segment) => segment.length >= 16 && isIdentifier(segment));
+  if (!parsed || isSecret) return { base: '', baseVariable: /^\{\{[^{}]+\}\}$/.test(host) ? named : 'url', path };
   return { base: parsed.origin + parsed.pathname.replace(/\/+$/, ''), baseVariable: named, path };
 }
 
@@ -101,7 +104,7 @@ function addAuth(item: Item, sample: SampleRequest): string | undefined {
   const auth = item.getAuth();
   const type = textOf(asNode(auth).type);
   const parameter = (name: string): string => textOf(auth.parameters()?.get(name));
-  if (type === 'basic') sample.usesBasicAuth = true;
+  if (type === 'basic') Object.assign(sample, { usesBasicAuth: true, password: parameter('password') });
   else if (type === 'bearer' || type === 'oauth2' || type === 'jwt')
     sample.headers.push(['Authorization', `Bearer ${parameter('token') || '{{token}}'}`]);
   else if (type === 'apikey') {
@@ -137,7 +140,8 @@ function sampleOf(item: Item, tags: string[], variables: Variables, file: string
     ...body,
     origin: 'saved',
     isExported: true,
-    summary: textOf(item.name),
+    // A request that nobody has named goes by its URL, with all the values in it.
+    summary: /^(?:https?:\/\/|\{\{|\/)\S*$|\?\S+=/.test(textOf(item.name)) ? undefined : textOf(item.name),
     description: descriptionOf(request) || descriptionOf(item),
     tags,
     about: new Map(described.map((field) => [textOf(field.key), descriptionOf(field)])),

@@ -24,6 +24,8 @@ export interface SampleRequest {
   query: URLSearchParams;
   headers: [name: string, value: string][];
   usesBasicAuth: boolean;
+  /** That of basic authentication, to keep it out of descriptions. */
+  password?: string | undefined;
   /** A header or query field that holds a credential, whatever its name suggests. */
   credential?: string | undefined;
   /** `text` is absent for a body that is not known, such as one from a file. */

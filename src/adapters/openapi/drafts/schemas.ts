@@ -1,3 +1,4 @@
+import { couldBeMap, isUsualName } from '../../../model/field-names.js';
 import { groupBy } from '../../../model/group-by.js';
 import { isObject, type JsonObject, type WireValue } from '../../../model/json.js';
 import { isIdentifier } from './paths.js';
@@ -18,11 +19,30 @@ const typeOf = (value: WireValue): string =>
 export const isDataKey = (key: string): boolean =>
   /.@|^\+?\d[\d ().-]*$|\w \w/.test(key) || (isIdentifier(key) && /\d{4}|^[\w-]{20}/.test(key));
 
-function objectSchema(objects: readonly Record<string, WireValue>[], hasExamples: boolean): JsonObject {
+/** Where samples come from. The keys of a request are its arguments, so fewer of them are given up. */
+export type SampleKind = 'typed' | 'request' | 'reply';
+
+/** The keys of an object that may be people, as in `{"alice": 3}`. */
+function doubtfulKeys(object: Record<string, WireValue>, kind: SampleKind): string[] {
+  const keys = Object.keys(object);
+  const unusual = kind !== 'typed' && couldBeMap(object) ? keys.filter((key) => !isUsualName(key)) : [];
+  const isRecord = kind === 'request' ? unusual.length < keys.length : keys.some((key) => /^(?:id|name)$/i.test(key));
+  return isRecord ? [] : unusual;
+}
+
+function objectSchema(
+  objects: readonly Record<string, WireValue>[],
+  name: string,
+  kind: SampleKind,
+  hasExamples: boolean,
+): JsonObject {
+  const isWholeRequest = kind === 'request' && name === '';
+  const doubtful = new Set(isWholeRequest ? [] : objects.flatMap((object) => doubtfulKeys(object, kind)));
   const entries = objects.flatMap((object) => Object.entries(object));
   const values = (some: readonly [string, WireValue][]): WireValue[] => some.map(([, value]) => value);
   // A typed example has no keys but those that its author chose.
-  const isData = ([key]: [string, WireValue]): boolean => isDataKey(key) && !(hasExamples && !/[@\d]/.test(key));
+  const isData = ([key]: [string, WireValue]): boolean =>
+    doubtful.has(key) || (isDataKey(key) && !(hasExamples && !/[@\d]/.test(key)));
   const data = entries.filter(isData);
   const fields = [
     ...groupBy(
@@ -30,10 +50,10 @@ function objectSchema(objects: readonly Record<string, WireValue>[], hasExamples
       ([key]) => key,
     ),
   ];
-  const properties = fields.map(([key, same]) => [key, schemaOf(values(same), key, hasExamples)]);
+  const properties = fields.map(([key, same]) => [key, schemaOf(values(same), key, kind, hasExamples)]);
   return {
     ...(properties.length > 0 && { properties: Object.fromEntries(properties) }),
-    ...(data.length > 0 && { additionalProperties: schemaOf(values(data), '', false) }),
+    ...(data.length > 0 && { additionalProperties: schemaOf(values(data), '*', kind, false) }),
   };
 }
 
@@ -41,24 +61,33 @@ function objectSchema(objects: readonly Record<string, WireValue>[], hasExamples
  * What all samples of a field fit. A sample narrows nothing: no field is required, a whole number may have a fraction
  * next time, and where types differ any value passes.
  */
-export function schemaOf(samples: readonly WireValue[], name: string, mayShowExample: boolean): JsonObject {
+export function schemaOf(
+  samples: readonly WireValue[],
+  name: string,
+  kind: SampleKind,
+  mayShowExample = kind === 'typed',
+): JsonObject {
   const values = samples.filter((value) => value !== null && value !== UNKNOWN);
   const [type, ...others] = new Set(values.map(typeOf));
   if (type === undefined || others.length > 0) return {};
   const hasExamples = mayShowExample && !isPrivateName(name);
   const typed = { type, ...(samples.includes(null) && { nullable: true }) };
-  if (type === 'array') return { ...typed, items: schemaOf(values.flat(), name, hasExamples) };
+  if (type === 'array') return { ...typed, items: schemaOf(values.flat(), name, kind, hasExamples) };
   if (type === 'object')
     return {
       ...typed,
       ...objectSchema(
         values.filter((each) => isObject(each)),
+        name,
+        kind,
         hasExamples,
       ),
     };
   if (values.some((value) => typeof value === 'bigint')) return { ...typed, type: 'integer', format: 'int64' };
   const [first] = values;
-  const isScalar = typeof first === 'string' || typeof first === 'number' || typeof first === 'boolean';
+  // A parameter that goes by its place has no name to say that it is a password.
+  const isScalar =
+    (typeof first === 'string' && !/^arg\d+$/.test(name)) || typeof first === 'number' || typeof first === 'boolean';
   return {
     ...typed,
     ...(COUNT.test(name) && values.every(Number.isInteger) && { type: 'integer' }),
@@ -67,16 +96,12 @@ export function schemaOf(samples: readonly WireValue[], name: string, mayShowExa
 }
 
 /** The same for a field of a query or a form. Each sample has one text, or several if the field repeats. */
-export function schemaOfTexts(
-  samples: readonly (readonly string[])[],
-  name: string,
-  mayShowExample: boolean,
-): JsonObject {
+export function schemaOfTexts(samples: readonly (readonly string[])[], name: string, kind: SampleKind): JsonObject {
   const texts = samples.flat();
   const known = texts.filter((text) => text !== '' && !text.startsWith('{{'));
   const areAll = (pattern: RegExp): boolean => known.length > 0 && known.every((text) => pattern.test(text));
   const isTyped = !TEXT.test(name) && (areAll(/^(?:true|false)$/) || areAll(/^-?(?:0|[1-9]\d{0,8})(?:\.\d+)?$/));
   const values: WireValue[] = isTyped ? known.map((text) => JSON.parse(text)) : texts;
   const isList = name.endsWith('[]') || samples.some(({ length }) => length > 1);
-  return schemaOf(isList ? [values] : values, name, mayShowExample);
+  return schemaOf(isList ? [values] : values, name, kind);
 }

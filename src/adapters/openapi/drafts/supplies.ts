@@ -1,7 +1,7 @@
 // What the config and the mapping send, so that no caller has to: credentials, and headers that never vary.
 import type { AuthHint, DraftText } from '../../../model/advice.js';
 import { groupBy } from '../../../model/group-by.js';
-import { isObject } from '../../../model/json.js';
+import { isObject, type WireValue } from '../../../model/json.js';
 import { wordsOf } from '../../../model/verbs.js';
 import { apiKeyHint, BASIC } from '../starter.js';
 import type { SampleCall } from './calls.js';
@@ -83,6 +83,12 @@ function credentialFields(call: SampleCall): Field[] {
   );
 }
 
+function credentialsIn(value: WireValue, name: string): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => credentialsIn(item, name));
+  if (isObject(value)) return Object.entries(value).flatMap(([key, inner]) => credentialsIn(inner, key));
+  return typeof value === 'string' && namesCredential(name) ? [value] : [];
+}
+
 /**
  * Whether a field holds the caller's own credential. A webhook's password or a payment's session is data, and shows
  * that by being in few of the calls.
@@ -109,7 +115,13 @@ export function suppliesOf(calls: readonly SampleCall[], moreSecrets: readonly s
   const usesBasic = samples.some(({ usesBasicAuth }) => usesBasicAuth);
   const key = usesBasic ? undefined : own.find(({ path }) => path[0] === 'query');
   const inHeaders = samples.flatMap((sample) => sample.headers.filter((header) => holdsCredential(...header)));
-  const secrets = [...inHeaders.map(([, value]) => value), ...fields.map(({ value }) => value), ...moreSecrets];
+  const secrets = [
+    ...inHeaders.map(([, value]) => value),
+    ...fields.map(({ value }) => value),
+    ...calls.flatMap(({ content }) => (content?.kind === 'json' ? credentialsIn(content.value, '') : [])),
+    ...samples.flatMap(({ password }) => password ?? []),
+    ...moreSecrets,
+  ];
   const sent = new Set(['cookie', ...Object.keys(headers).map((name) => name.toLowerCase())]);
   return {
     headers,

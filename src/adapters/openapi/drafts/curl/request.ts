@@ -156,6 +156,7 @@ export function readRequest(command: ShellCommand): SampleRequest {
     query: new URLSearchParams(pairs.join('&')),
     headers,
     usesBasicAuth: has('user') || url.username !== '',
+    password: valuesOf('user')[0]?.replace(/^[^:]*:?/, '') ?? url.password,
     body: hasBody ? { text: has('upload-file') ? undefined : text, isUpload: has('upload-file') } : undefined,
     parts,
     origin: isFromBrowser ? 'recorded' : 'typed',
