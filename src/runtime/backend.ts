@@ -18,6 +18,7 @@ import { YamlFile } from '../mapping/yaml-file.js';
 import { parsePath } from '../model/field-path.js';
 import { type JsonObject, stringifyExact, type WireValue } from '../model/json.js';
 import { SILENT_LOGGER } from '../model/logger.js';
+import { hasWrittenReplies } from '../model/written-replies.js';
 import type { Answer, Output } from '../results/output.js';
 import { ConvertedTool } from '../tools/converted-tool.js';
 import { withoutArguments } from '../tools/request/build-request.js';
@@ -82,7 +83,7 @@ export class Backend {
   ): Promise<Backend> {
     const place = `service ${name}`;
     const defaults = readRules(place, 'defaults', { add, result });
-    const environment = { variables: process.env, needsSecrets: true };
+    const environment = { variables: process.env, needsSecrets: !hasWrittenReplies.getStore() };
     const { config, warnings } = await readGivenService(name, keys, place, { environment, secrets });
     for (const warning of warnings) process.emitWarning(warning);
     const context = { log: SILENT_LOGGER, secrets, signal, login: definitionLogin(config, secrets) };

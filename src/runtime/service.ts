@@ -4,6 +4,7 @@ import { Call } from '../calls/call.js';
 import { forProgram } from '../calls/failure.js';
 import { messageOf, Rpc2McpError } from '../model/errors.js';
 import type { Json } from '../model/json.js';
+import { hasWrittenReplies } from '../model/written-replies.js';
 import { valueForProgram } from '../results/hide.js';
 import type { Output } from '../results/output.js';
 import { rememberValue } from '../results/passed-on.js';
@@ -70,25 +71,32 @@ async function resultOf(
 
 /** A service that tools call. `settings` runs on first use, so that importing a tool needs no environment. */
 export function defineService(name: string, settings: () => ServiceOptions): UpstreamService {
-  let loading: Promise<Backend> | undefined;
+  /** By whether it is for written replies. That one may lack its secrets, so it never serves a real call. */
+  const loading = new Map<boolean, Promise<Backend>>();
   let ending = new AbortController();
-  const backend = (): Promise<Backend> => {
-    loading ??= import('./backend.js')
-      .then(({ Backend }) => Backend.load(name, settings(), ending.signal))
-      .catch((error: unknown) => {
-        loading = undefined;
+  const backend = (context?: ToolContext): Promise<Backend> => {
+    const isForTests = Boolean(hasWrittenReplies.getStore() && context && callOf(context)?.request.tap);
+    const load = async (): Promise<Backend> => {
+      try {
+        const { Backend } = await import('./backend.js');
+        return await Backend.load(name, settings(), ending.signal);
+      } catch (error) {
+        loading.delete(isForTests);
         const masked = secrets.mask(messageOf(error));
         throw masked === messageOf(error) ? error : new Rpc2McpError(masked);
-      });
-    return loading;
+      }
+    };
+    const loaded = loading.get(isForTests) ?? hasWrittenReplies.run(isForTests, load);
+    loading.set(isForTests, loaded);
+    return loaded;
   };
   return {
     async call(context, options) {
-      const loaded = await backend();
+      const loaded = await backend(context);
       return resultOf(context, loaded, (call) => loaded.send(context.tool, context.args, options, call));
     },
     async steps(context, handler) {
-      const [loaded, { HandlerSteps }] = await Promise.all([backend(), import('./handler-steps.js')]);
+      const [loaded, { HandlerSteps }] = await Promise.all([backend(context), import('./handler-steps.js')]);
       return resultOf(context, loaded, (call) => new HandlerSteps(loaded, context, call).run(handler));
     },
     async load() {
@@ -96,9 +104,10 @@ export function defineService(name: string, settings: () => ServiceOptions): Ups
     },
     async close() {
       ending.abort();
-      const loaded = await loading?.catch(() => undefined);
-      [loading, ending] = [undefined, new AbortController()];
-      await loaded?.close();
+      const loaded = await Promise.all([...loading.values()].map((each) => each.catch(() => undefined)));
+      loading.clear();
+      ending = new AbortController();
+      await Promise.all(loaded.map((each) => each?.close()));
     },
   };
 }

@@ -7,6 +7,7 @@ import { DEFAULT_CONFIG } from '../config/config.js';
 import { Refusal, SetupError, UnknownNameError } from '../model/errors.js';
 import type { JsonObject } from '../model/json.js';
 import { suggest } from '../model/suggest.js';
+import { hasWrittenReplies } from '../model/written-replies.js';
 import { Secrets } from '../privacy/secrets.js';
 import type { Output } from '../results/output.js';
 import { openStore } from '../store/open-store.js';
@@ -22,6 +23,7 @@ export const store = openStore();
 export function env(name: string, fallback?: string): string {
   const value = fallback === undefined ? process.env[name] : process.env[name] || fallback;
   if (value !== undefined) return value;
+  if (hasWrittenReplies.getStore()) return `\${${name}}`;
   throw new SetupError(`the environment variable ${name} is not set`, { remedy: 'Set it and start again.' });
 }
 

@@ -5,6 +5,7 @@ import { callInner } from '../../calls/inner-call.js';
 import { Rpc2McpError } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import type { TestResult } from '../../model/outcomes.js';
+import { hasWrittenReplies } from '../../model/written-replies.js';
 import { maskSecrets } from '../../privacy/redact.js';
 import { openStore } from '../../store/open-store.js';
 import type { Store } from '../../store/store.js';
@@ -70,7 +71,7 @@ async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options
   const { caller, headers } = test;
   const request = { signal, caller, headers: lowerCaseHeaders(headers), confirmed: true, tap: exchange.tap };
   const call = new Call({ name: TESTER }, request, isLive ? host : { ...host, store: scratch });
-  const ending = await callFor(test, call);
+  const ending = await hasWrittenReplies.run(!isLive, () => callFor(test, call));
   const hide = (value: Json): Json => maskSecrets(value, call.mask);
   // A step may pass on what a real service gave it, and what the mapping keeps from view.
   const hideSent = (sent: Json): Json => hide(isLive ? (endpoint.maskForLog({ sent }).sent ?? null) : sent);

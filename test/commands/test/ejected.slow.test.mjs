@@ -4,7 +4,6 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { folderWith, ROOT } from '../../support/cli.mjs';
-import { startUpstream } from '../../support/upstream.mjs';
 import { ejectAndBuild } from '../eject/ejected.mjs';
 
 const PROGRAM = `
@@ -13,12 +12,12 @@ import { load } from 'rpc2mcp';
 
 const files = readdirSync('dist/tools').filter((name) => /(?<!index)\\.js$/.test(name));
 const tools = await Promise.all(files.map(async (name) => (await import(\`./dist/tools/\${name}\`)).default));
-const gateway = await load({ config: '../rpc2mcp.yaml', tools });
+const gateway = await load({ config: '../rpc2mcp.yaml', tools, needsSecrets: false });
 console.log(JSON.stringify({ tools: tools.length, results: await gateway.test() }));
 process.exit();
 `;
 
-test("the demo's ejected tools pass the demo's tests, which read the value and not its view", async () => {
+test("the demo's ejected tools pass the demo's tests with no variable set, which read the value and not its view", async () => {
   const cwd = folderWith();
   cpSync(join(ROOT, 'examples/demo'), cwd, { recursive: true });
   const mapping = join(cwd, 'warehouse.mapping.yaml');
@@ -27,15 +26,8 @@ test("the demo's ejected tools pass the demo's tests, which read the value and n
   writeFileSync(mapping, withView);
   const { folder } = await ejectAndBuild([], { cwd });
   writeFileSync(join(folder, 'run.mjs'), PROGRAM);
-  const { url, requests } = await startUpstream();
-  const env = {
-    ORDERS_TARGET: url,
-    ORDERS_PASSWORD: 'unused',
-    ORDERS_LOGIN_FIELD_0: 'unused',
-    WAREHOUSE_TARGET: url.replace('http', 'grpc'),
-  };
-  const { stdout } = await promisify(execFile)(process.execPath, ['run.mjs'], { cwd: folder, env });
+  const { stdout } = await promisify(execFile)(process.execPath, ['run.mjs'], { cwd: folder, env: {} });
   const { tools, results } = JSON.parse(stdout);
   expect(results.flatMap(({ messages }) => messages)).toEqual([]);
-  expect([tools, results.length, requests]).toEqual([8, 8, []]);
+  expect([tools, results.length]).toEqual([8, 8]);
 });

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { runTests } from '../../../src/commands/test/index.ts';
 import { TEST_OUTPUTS } from '../../../src/commands/test/test-output.ts';
 import { defineTool, load as loadGateway } from '../../../src/index.ts';
-import { defineService } from '../../../src/runtime.ts';
+import { defineService, secret } from '../../../src/runtime.ts';
 import { folderWith, ROOT, runCli } from '../../support/cli.mjs';
 import { inPath, load, object, string } from '../../support/spec.mjs';
 
@@ -175,5 +175,20 @@ test('the library holds hand-written and ejected tools to the same tests', async
   expect(await verdictOf((path, context) => service.call(context, { operation: 'getOrder', path }))).toBe('passed');
   const wrong = { operation: 'getOrder', path: { id: 'other' } };
   expect(await verdictOf((_args, context) => service.call(context, wrong))).toBe('failed');
+  expect(requests).toEqual([]);
+});
+
+test('an ejected service needs no variable for written replies, and still needs it for a real call', async () => {
+  const { folder, run, upstream, requests } = await shop();
+  await run([getting({ sent: "[0].path.id == 'B7'" })]);
+  const settings = { spec: join(folder, 'api.json'), target: upstream.url };
+  const service = defineService('api', () => ({ ...settings, auth: { bearer: secret('NEVER_SET_TOKEN') } }));
+  onTestFinished(() => service.close());
+  const handler = (path, context) => service.call(context, { operation: 'getOrder', path });
+  const tool = defineTool({ name: 'get_order', description: 'Read.', input: object({ id: string }), run: handler });
+  const gateway = await loadGateway({ config: join(folder, 'rpc2mcp.yaml'), tools: [tool] });
+  onTestFinished(() => gateway.close());
+  expect(await gateway.test()).toMatchObject([{ status: 'passed' }]);
+  await expect(service.load()).rejects.toThrow('NEVER_SET_TOKEN is not set');
   expect(requests).toEqual([]);
 });
