@@ -194,6 +194,7 @@ test('people and tokens that stand as keys, in paths or as a body reach no file 
     items;owner=wombat People('wombat') invite/wombatXk9 a/sk_live_wombatAbcdefghijk users/settings`.split(/\s+/);
   const entries = [
     ...paths.map((path) => entry(path)),
+    entry('widgets', [{ id: 'widgets' }]),
     entry('scores', { total: 3, wombat: 3 }),
     entry('wombat/inbox', { username: 'wombat', online: { wombat: { since: 1 } } }),
     entry('shares', {}, '{"flavour": "x", "permissions": {"wombat": "read"}}'),
@@ -202,7 +203,14 @@ test('people and tokens that stand as keys, in paths or as a body reach no file 
   const shop = await started('--har', { log: { entries } });
   expect(shop.written).not.toMatch(/wombat/i);
   expect(shop.written).toMatch(/total:.*flavour:/s);
-  expect(Object.keys(shop.paths())).toEqual(expect.arrayContaining(['/api/users/settings', "/api/People('{id}')"]));
+  expect(Object.keys(shop.paths())).toEqual(
+    expect.arrayContaining([
+      '/api/users/settings',
+      '/api/widgets',
+      '/api/users/by-name/{by_name_id}',
+      "/api/People('{id}')",
+    ]),
+  );
 });
 
 test("a collection's names, descriptions and webhook addresses give away no credential", async () => {

@@ -6,7 +6,7 @@ import type { SampleRequest } from './sample.js';
 /** `{id}`, `{{id}}`, `:id`, `<id>`, `$ID`, `${ID}` and `%ID%`, each as a whole segment. */
 const PLACEHOLDER = /^(?:\$?\{\{?\$?([\w. -]+)\}?\}|[:$]([A-Za-z_][\w-]*)|<([\w.-]+)>|%([A-Za-z_]\w*)%)$/;
 const IDENTIFIERS = [
-  /^\+?\d+$/,
+  /^\+?\d+$|^\d+(?:\.\d+){3}$/,
   /^[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/i,
   /^(?:[a-z]+_){0,2}(?=[a-z]*\d)[a-z\d]{14,}$/i,
   /^[a-z]+_(?:live|test)_[A-Za-z]{14,}$/,
@@ -23,34 +23,42 @@ const INNER_VALUE = /(?<=\(')[^']+(?='\))|(?<=;(\w{1,40})=)[^;]+/;
 /** Versions, and names of standards. */
 const WORD_WITH_DIGITS = /^(?:v\d[\w.]*|(?:sha|x|iso|rfc|utf|pkcs|ipv|oauth)-?\d+|S3|EC2)$/i;
 const PEOPLE = /^(?:u|users?|people|persons?|members?|accounts?|customers?|profiles?|patients?|employees?|authors?)$/i;
-const NO_PERSON = /^(?:me|self|current|all|new|login|profile|settings|info|stats|status|export|preferences|\w+s)$/i;
+const NO_PERSON =
+  /^(?:me|self|current|all|new|login|profile|settings|info|stats|status|export|preferences|by[-_]\w+|\w+s)$/i;
 /** In a recording, what follows these is a person's own, unless it is a usual word. */
 const BEFORE_A_VALUE =
-  /^(?:by[-_]?\w+|user_?name|login|e?mail|search|reset|invit(?:e|ation)s?|verify|confirm|activate|share|tokens?|keys?)$/i;
+  /^(?:by[-_]?\w+|user_?name|search|reset|invit(?:e|ation)s?|verify|confirm|activate|share|tokens?|keys?)$/i;
 const OWN_FILE = /^~.|\.(?:pdf|docx?|xlsx?|pptx?|zip)$/i;
+const NAMES_A_PERSON = /(?:^|_)(?:login|handle|user_?name|nickname)$/i;
 const NAMES_A_RECORD = /(?:^|_)(?:id|uuid|slug|login|handle|user_?name|nickname)$|[a-z]Id$|^(?:ID|userName)$/;
 
 export const isIdentifier = (text: string): boolean =>
   text.length > 200 || (!WORD_WITH_DIGITS.test(text) && IDENTIFIERS.some((pattern) => pattern.test(text)));
 
-/** The texts by which replies name their records. In a path, such a text is an id even if it looks like a word. */
-export function idsIn(samples: readonly SampleRequest[]): Set<string> {
-  const ids = new Set<string>();
+/** The texts by which replies name their records, each with whether it names a person. */
+type Ids = ReadonlyMap<string, boolean>;
+
+/** In a path, such a text is an id even if it looks like a word. */
+export function idsIn(samples: readonly SampleRequest[]): Ids {
+  const ids = new Map<string, boolean>();
   const visit = (value: WireValue, key: string): void => {
     if (Array.isArray(value)) for (const item of value) visit(item, key);
     else if (isObject(value)) for (const [name, field] of Object.entries(value)) visit(field, name);
-    else if (typeof value === 'string' && value && NAMES_A_RECORD.test(key)) ids.add(value);
+    else if (typeof value === 'string' && value && NAMES_A_RECORD.test(key))
+      ids.set(value, ids.get(value) || NAMES_A_PERSON.test(key));
   };
   for (const { replies = [] } of samples) visit(replies, '');
   return ids;
 }
 
-function isId(segment: string, before: string, { origin }: SampleRequest, ids: ReadonlySet<string>): boolean {
+function isId(segment: string, before: string, { origin }: SampleRequest, ids: Ids): boolean {
   // A number or a date at the start, or after `api`, is a version.
   const isAtStart = /^(?:|api|rest)$/i.test(before);
   if (isIdentifier(segment)) return !(isAtStart && /^(?:\d{1,4}|\d{4}-\d\d(?:-\d\d)?)$/.test(segment));
-  if (origin === 'recorded' && segment !== '' && !WORD_WITH_DIGITS.test(segment)) {
-    const isOwn = ids.has(segment) || PEOPLE.test(before) || BEFORE_A_VALUE.test(before);
+  if (origin !== 'typed' && segment !== '' && !WORD_WITH_DIGITS.test(segment)) {
+    const isOwn =
+      ids.get(segment) ||
+      (origin === 'recorded' ? PEOPLE.test(before) || BEFORE_A_VALUE.test(before) : /^user$/i.test(before));
     if (isOwn && !isUsualName(segment) && !/^(?:all|by)$/.test(segment)) return true;
   }
   if (isAtStart || segment === '' || WORD_WITH_DIGITS.test(before)) return false;
@@ -70,7 +78,7 @@ export interface DraftedPath {
 }
 
 /** The path with a variable for each placeholder and each segment that looks like an id. */
-export function templateOf(sample: SampleRequest, ids: ReadonlySet<string>): DraftedPath {
+export function templateOf(sample: SampleRequest, ids: Ids): DraftedPath {
   const variables: string[] = [];
   const declare = (wanted: string): string => {
     const plain = wanted.replace(/^[A-Z\d_]+$/, (name) => name.toLowerCase()).replaceAll(' ', '_');
