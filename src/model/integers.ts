@@ -1,5 +1,6 @@
 // A JSON number holds an integer exactly only up to 2^53. These are the rules for those beyond.
 import type { WireValue } from './json.js';
+import type { JsonSchema } from './operation.js';
 
 export type IntegerFormat = 'int32' | 'uint32' | 'int64' | 'uint64';
 
@@ -11,6 +12,9 @@ export const INTEGER_RANGES: Readonly<Record<IntegerFormat, readonly [bigint, bi
 };
 
 export const isIntegerFormat = (format: string): format is IntegerFormat => Object.hasOwn(INTEGER_RANGES, format);
+
+export const declaresInt64 = (schema: JsonSchema | undefined): boolean =>
+  typeof schema === 'object' && schema.format === 'int64';
 
 /** The integer that a request holds. A number beyond 2^53 is none, since it may have lost digits already. */
 export function exactInteger(value: WireValue): bigint | undefined {

@@ -22,6 +22,11 @@ function isLong(text: string): boolean {
   return written !== read && !isPrintedDouble;
 }
 
+/** Notes that a member of a reply's list or object was a number with these digits. */
+export function noteLongNumber(holder: object, key: string, digits: string): void {
+  spelledOut.set(holder, (spelledOut.get(holder) ?? new Map<string, string>()).set(key, digits));
+}
+
 /** Notes where `value`, which was parsed from `text`, had long numbers. */
 export function noteLongNumbers(value: Json, text: string): void {
   if (!mayHoldLongNumber(text, isLong)) return;
@@ -32,8 +37,7 @@ export function noteLongNumbers(value: Json, text: string): void {
     for (const [index, key] of Object.keys(read).entries()) {
       const other: Json = others[index];
       if (typeof own[index] === 'object') walk(own[index], other);
-      else if (Array.isArray(other))
-        spelledOut.set(read, (spelledOut.get(read) ?? new Map<string, string>()).set(key, String(other[0])));
+      else if (Array.isArray(other)) noteLongNumber(read, key, String(other[0]));
     }
   };
   const mark = (token: string): string => (token.length > SAFE_DIGITS && isLong(token) ? `["${token}"]` : token);
@@ -107,6 +111,11 @@ export class LongNumbers {
     };
     walk(reply, '');
     for (const [holder, key, digits] of decimals) Reflect.set(holder, key, this.#doubleFor(digits, ordinary));
+  }
+
+  /** Takes over a reply that is declared as one integer, and came as text for its size. */
+  takeInteger(text: string): void {
+    if (/^-?\d{16,100}$/.test(text)) this.#integers.set(text, this.#integers.get(text) ?? new Set());
   }
 
   /** The number that a text was in its reply, for a field `key` that may hold either. */

@@ -21,7 +21,7 @@ function callOf(headers, bytes) {
   const values = fields[2].map((each) => decode(each)[0]);
   const [, path, name] = /^\/(.+)\/(.+)$/.exec(headers[':path']);
   const [method, types, args] = name === '$invoke' ? values : [name, fields[3].map(String), values];
-  return { path, method, types, args, headers };
+  return { path, method, types, args, headers, body: bytes };
 }
 
 /** The ways to answer on one HTTP/2 stream. */

@@ -9,6 +9,7 @@ import { saysItFailed } from '../../model/envelope.js';
 import { FieldError, Rpc2McpError } from '../../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { type Identity, ownerOf } from '../../model/identity.js';
+import { declaresInt64 } from '../../model/integers.js';
 import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
 import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
@@ -203,7 +204,10 @@ export class OperationRun {
   }
 
   decode(data: Json): Json {
-    if (this.call.isForProgram) this.call.numbers.take(data);
+    const { isForProgram, numbers } = this.call;
+    if (isForProgram && typeof data === 'string' && declaresInt64(this.tool.operation.output()))
+      numbers.takeInteger(data);
+    else if (isForProgram) numbers.take(data);
     const rules = this.tool.rules.result.decode;
     if (rules.length === 0) return data;
     const done = new Set<string>();

@@ -1,6 +1,7 @@
 // The Hessian values of a reply as plain JSON. A reply that differs from its declared type is shown as it came.
 import { integerToJson } from '../../../model/integers.js';
 import { asText, getOwn, type Json, type JsonObject, setOwn } from '../../../model/json.js';
+import { keepLongNumbers, noteLongNumber } from '../../../model/long-numbers.js';
 import type { Limits } from '../../../model/service-settings.js';
 import { tooDeep, tooLarge } from '../../../wire/decode.js';
 import { HessianDouble, HessianList, type HessianMap, HessianObject, type HessianValue } from '../hessian/values.js';
@@ -60,9 +61,7 @@ export class ValueReader {
     if (this.#enclosing.has(value)) return null;
     if (this.#enclosing.size >= this.limits.valueDepth) throw tooDeep(this.limits);
     this.#enclosing.add(value);
-    const item = type.kind === 'list' ? type.item : ANY_VALUE;
-    const json =
-      value instanceof HessianList ? value.items.map((each) => this.read(each, item)) : this.#map(value, type);
+    const json = value instanceof HessianList ? this.#list(value, type) : this.#map(value, type);
     this.#enclosing.delete(value);
     return json;
   }
@@ -70,6 +69,12 @@ export class ValueReader {
   #spend(bytes: number): void {
     this.#bytesLeft -= bytes + BYTES_PER_VALUE;
     if (this.#bytesLeft < 0) throw tooLarge('as JSON, the reply', this.limits);
+  }
+
+  #list({ items }: HessianList, type: DataType): Json {
+    const list = items.map((each) => this.read(each, type.kind === 'list' ? type.item : ANY_VALUE));
+    for (const [index, each] of items.entries()) noteIfLong(list, index, each);
+    return list;
   }
 
   #map(map: HessianMap, declared: DataType): Json {
@@ -113,14 +118,18 @@ export class ValueReader {
       const field = members?.fieldsByGetter.get(written);
       const name = field === undefined || entries.has(field) ? written : field;
       if (members?.transients.has(name)) continue;
-      setOwn(
-        object,
-        renamed?.get(name) ?? name,
-        this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type),
-      );
+      const shownAs = renamed?.get(name) ?? name;
+      setOwn(object, shownAs, this.read(value, type.kind === 'map' ? type.value : members?.properties.get(name)?.type));
+      noteIfLong(object, shownAs, value);
     }
     return members ? inDeclaredOrder(object, members) : object;
   }
+}
+
+/** A large long is shown as text. Steps and code must still pass it on as a long where no type says so. */
+function noteIfLong(holder: object, key: string | number, value: HessianValue): void {
+  if (typeof value === 'bigint' && !Number.isSafeInteger(Number(value)))
+    noteLongNumber(holder, String(key), String(value));
 }
 
 function lacksFields(map: HessianMap, { accessors, properties }: BeanMembers): boolean {
@@ -134,7 +143,7 @@ function lacksFields(map: HessianMap, { accessors, properties }: BeanMembers): b
 function inDeclaredOrder(object: JsonObject, { properties }: BeanMembers): JsonObject {
   const ordered: JsonObject = {};
   for (const name of properties.keys()) if (Object.hasOwn(object, name)) setOwn(ordered, name, null);
-  return { ...ordered, ...object };
+  return keepLongNumbers(object, { ...ordered, ...object });
 }
 
 function readNumber(value: number, type: DataType): Json {
