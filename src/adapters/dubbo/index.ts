@@ -70,6 +70,7 @@ export async function loadDubbo(settings: ServiceSettings, context: LoadContext)
     return {
       ...address,
       protocol: direct?.protocol ?? DUBBO2,
+      isUnlisted: true,
       path: service,
       version,
       group,

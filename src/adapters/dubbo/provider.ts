@@ -24,6 +24,8 @@ export const providerPlace = (port: ProviderPort): string => `${port.protocol}:/
 export interface Provider extends ProviderPort, Variant {
   /** Its process has the same export over Dubbo2, which takes every call that is no stream. */
   isOnlyForStreams?: boolean;
+  /** Only the config says that it has this version and group. */
+  isUnlisted?: boolean;
   /** Usually the name of the interface. */
   path: string;
   /** What it announces, such as `weight`, `token` and `payload`. */

@@ -25,8 +25,11 @@ describe('a request', () => {
       headers: { 'remote.application': 'agent' },
     });
     await service.call('fail', { message: '库存' }, { header: { traceId: 'T1' }, timeoutMs: 1e10 });
-    expect(provider.calls).toMatchObject([{ method: 'fail', types: ['java.lang.String'], args: ['库存'] }]);
-    expect(provider.calls[0].headers).toMatchObject({
+    expect(provider.calls).toMatchObject([
+      { method: '$echo' },
+      { method: 'fail', types: ['java.lang.String'], args: ['库存'] },
+    ]);
+    expect(provider.calls[1].headers).toMatchObject({
       ':path': '/com.acme.KitchenService/$invoke',
       'tri-service-version': '2.0',
       'tri-service-group': 'retail',
@@ -189,4 +192,35 @@ test('with protobuf, a tri:// target is gRPC', async () => {
   const protocolOf = async (specs) => (await chooseAdapter({ ...settings, specs }, BUILT_IN_ADAPTERS, {})).name;
   expect([await protocolOf([proto]), await protocolOf(SHOP)]).toEqual(['grpc', 'dubbo']);
   expect(parseTarget(settings).origin).toBe('grpc://127.0.0.1:50051');
+});
+
+describe('the version of a direct target', () => {
+  const startWith = (onEcho) =>
+    start((call, reply) => (call.method === '$echo' ? onEcho(reply) : reply.result('pong')), {
+      dubbo: { version: '2.0' },
+    });
+  const pathsOf = ({ calls }) => calls.map(({ path }) => path);
+  const [CHECK, CALL] = ['com.acme.OrderService:2.0', 'com.acme.OrderService'];
+
+  test.each([
+    ['the provider has it', (reply) => reply.result('')],
+    ['a gateway has no route for the check', (reply) => reply.end(12)],
+  ])('is checked once if %s', async (_name, onEcho) => {
+    const { provider, service } = await startWith(onEcho);
+    expect([(await ping(service)).ok, (await ping(service)).ok]).toEqual([true, true]);
+    expect(pathsOf(provider)).toEqual([CHECK, CALL, CALL]);
+  });
+
+  test.each(['Invoker for gRPC not found', `Service not found:${CHECK}`])('stops the call at "%s"', async (words) => {
+    const { provider, service } = await startWith((reply) => reply.end(12, words));
+    const value = { cause: expect.stringContaining('version 2.0'), remedy: expect.stringContaining('did not run') };
+    expect(await ping(service)).toMatchObject({ ok: false, inDoubt: false, body: { value } });
+    expect(pathsOf(provider)).toEqual([CHECK]);
+  });
+
+  test('that cannot be checked leaves the call unsent', async () => {
+    const { provider, service } = await startWith(({ stream }) => stream.session.destroy());
+    await expect(ping(service)).rejects.toThrow(UnsentError);
+    expect(pathsOf(provider)).toEqual([CHECK]);
+  });
 });

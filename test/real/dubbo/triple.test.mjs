@@ -88,6 +88,11 @@ describe.each(['3.2', '3.3'])('Triple of Dubbo %s', (release) => {
     expect(await outcomeWith('money', {}, { service: 'com.acme.Gone' })).toEqual([false, 'service']);
   });
 
+  test('a version that is not there does not run another', async () => {
+    const { inDoubt, body } = await (await open({ version: '9.0' })).call('coded', {});
+    expect([inDoubt, body.value.remedy]).toEqual([false, expect.stringContaining('dubbo.version')]);
+  });
+
   // Dubbo 3.2 leaves such a call unanswered.
   test.skipIf(release === '3.2')('a wrong token is refused, and is not shown', async () => {
     const { inDoubt, body } = await (await open({ token: 'mistaken' })).call('coded', {});

@@ -19,6 +19,7 @@ import { TripleCall } from './call.js';
 import { attachmentsIn, tripleHeaders } from './headers.js';
 import { readValue, writeRequest } from './messages.js';
 import { EXCEPTION_HEADER, refusalIn, refusalThrown } from './status.js';
+import { VersionCheck } from './version-check.js';
 
 /** A provider loads its HTTP/2 classes at its first connection, which takes seconds on a busy machine. */
 const HANDSHAKE_MS = 10_000;
@@ -68,6 +69,7 @@ class TripleConnection implements ProviderConnection {
   readonly isReadOnly = false;
   readonly closed: Promise<void>;
   readonly #idleTimer: NodeJS.Timeout;
+  readonly #versions = new VersionCheck();
   #inFlight = 0;
   #cancellations = 0;
   #nudgesLeft = 0;
@@ -105,6 +107,16 @@ class TripleConnection implements ProviderConnection {
   }
 
   async invoke(
+    invocation: GenericInvocation,
+    provider: Provider,
+    deadline: SocketDeadline,
+  ): Promise<Outcome | OpenStream> {
+    if (!this.#versions.isDue(provider)) return this.#send(invocation, provider, deadline);
+    const refusal = await this.#versions.refusalOf(invocation, provider, (echo, to) => this.#send(echo, to, deadline));
+    return refusal ?? this.#send(invocation, provider, deadline);
+  }
+
+  async #send(
     invocation: GenericInvocation,
     provider: Provider,
     deadline: SocketDeadline,

@@ -19,6 +19,7 @@ const STATUS_BY_MESSAGE = new Map([
   ['Server error', BAD_REQUEST],
   ['Serialize response failed', BAD_RESPONSE],
 ]);
+export const NO_SERVICE = /^(?:Invoker for gRPC not found|Service not found:)/;
 /** A stream's own failure comes as a status too, so only these words show that its method did not run. */
 const NOT_STARTED = /^(?:Invoker for gRPC not found|Service not found:|unimplemented method:|Method ?:|Forbid invoke )/;
 /** How a failure after the method reads, when Dubbo turns its result into maps. */
