@@ -107,7 +107,13 @@ export function registryCases(startRegistry) {
       await registry.set(providerNode(trial, 'group=trial'));
       await registry.remove(providerNode(live, 'group=live'));
       await eventually(() => expect(service.call('ping', {})).rejects.toThrow(/has group live/));
+      const reloaded = await openDubbo({ target: `zookeeper://${registry.address}` });
+      reloaded.inherit(service);
+      await expect(reloaded.call('ping', {})).rejects.toThrow(/has group live/);
       expect(trial.calls).toEqual([]);
+      const chosen = await openDubbo({ target: `zookeeper://${registry.address}`, dubbo: { group: 'trial' } });
+      chosen.inherit(service);
+      await expectOnly(chosen, 'trial');
     });
 
     test('may speak Triple, and get one share of the calls if they speak both protocols', async () => {

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { messageOf, SetupError, UnsentError } from '../../../model/errors.js';
 import type { LoadContext } from '../../../model/service.js';
 import { addressToString } from '../../../wire/sockets.js';
@@ -93,10 +94,11 @@ export class RegistryDirectory implements Directory {
     if (previous.registry.scope !== this.registry.scope) return;
     this.registry.presence.inherit(previous.registry.presence);
     for (const service of services) {
-      const registrations = previous.#listings.get(service)?.registrations;
+      const { registrations, settled } = previous.#listings.get(service) ?? {};
       if (!registrations) continue;
       const listing = this.#listingOf(service);
       listing.registrations ??= registrations;
+      if (isDeepStrictEqual(previous.wanted(service), this.wanted(service))) listing.settled ??= settled;
       listing.watcher();
     }
   }
