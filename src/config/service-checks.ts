@@ -18,8 +18,11 @@ export function checkedTarget(
   if (target === undefined) return undefined;
   const scheme = schemeOf(target);
   if (isUnexpanded(target)) return scheme && !isUrl(target) ? `${scheme}://unset.invalid:1` : undefined;
-  // A cluster's address may list several hosts.
-  if (scheme && URL.canParse(isUrl(target) ? target : target.replace(/,[^/?#]*/, ''))) return target.trim();
+  // A cluster's address may list several hosts, and its adapter reads the password, which may have a comma or a #.
+  const plain = isUrl(target) ? target : target.replace(/(?<=:\/\/)[^/?]*@/, '').replace(/,[^/?#]*/, '');
+  if (scheme && URL.canParse(plain)) return target.trim();
+  if (scheme && target.includes('@'))
+    throw new SetupError('the target is not a URL', { place, remedy: 'Percent-encode any / ? or # in its password.' });
   const examples = adapters.flatMap(({ exampleTarget }) => exampleTarget ?? []);
   throw new SetupError('the target is not a URL', { place, remedy: `Write it like ${examples.join(' or ')}.` });
 }

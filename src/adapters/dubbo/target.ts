@@ -94,7 +94,15 @@ export function parseTarget({ name: place, target }: ServiceSettings, warnings: 
   }
   // Dubbo reads a plus sign as it is, and passwords often have one.
   const parameters = new URLSearchParams(query.replaceAll('+', '%2B'));
-  const idle = [...parameters.keys()].filter((name) => !known.takes.includes(name));
+  // In `USER:12/ab@HOST`, the start of the password would pass for a port, and be shown as one.
+  if (login === undefined && [path, ...parameters.keys()].some((part) => part.includes('@'))) {
+    throw new SetupError('the password in the target has a character that ends it early', {
+      place,
+      remedy: 'Write / and ? in it as %2F and %3F.',
+    });
+  }
+  // A word without a value may be the rest of a password that has an ampersand.
+  const idle = [...parameters].flatMap(([name, value]) => (value && !known.takes.includes(name) ? name : []));
   if (idle.length > 0) warnings.push(`${place}: ${idle.join(', ')} in the target has no effect.`);
   const backups = known.takes.includes('backup') ? parameters.getAll('backup') : [];
   const servers = parseServers([list, ...backups].join(), known.port, place);

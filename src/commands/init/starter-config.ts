@@ -29,10 +29,12 @@ export interface StarterService {
 /** A URL whose password and secret query values come from the environment. */
 function withoutSecrets(url: string, service: string): string {
   const reference = (name: string): string => `\${${variableName(service, name)}}`;
+  // A registry's address has no fragment, so a # in it may be part of a password.
+  const hash = isUrl(url) ? '#' : '';
   return quoted(
     url
-      .replace(/(?<=^\w+:\/\/)[^/?#]*(?=@)/, () => reference('url_user'))
-      .replace(/(?<=[?&])([^=&#]+)=[^&#]*/g, (pair, name: string) =>
+      .replace(new RegExp(`(?<=^\\w+://)[^/?${hash}]*(?=@)`), () => reference('url_user'))
+      .replace(new RegExp(`(?<=[?&])([^=&#]+)=[^&${hash}]*`, 'g'), (pair, name: string) =>
         looksLikeCredential(name) || /^sig$/i.test(name) ? `${name}=${reference(name)}` : pair,
       ),
   );

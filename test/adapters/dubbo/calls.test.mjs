@@ -353,6 +353,8 @@ describe('a connection', () => {
 test.each([
   [{ target: 'hsf://127.0.0.1:12200' }, /HSF is not covered/],
   [{ target: 'nacos://ada@127.0.0.1:1' }, /a user and a password together/],
+  [{ target: 'nacos://ada:2024/x@127.0.0.1:1' }, /^service: the password in the target .*%2F/],
+  [{ target: 'zookeeper://ada:2024?x@127.0.0.1:1' }, /^service: the password in the target .*%3F/],
   [{ target: 'dubbo://127.0.0.1:99999' }, /no host and port/],
   [{ target: 'dubbo://127.0.0.1:1?version=*' }, /only a registry/],
   [{ headers: { Version: '2' } }, /dubbo.version/],
@@ -366,4 +368,9 @@ test("a provider's address may name the interface, version and group", async () 
   await service.call('ping', {});
   expect([service.title, provider.calls[0].attachments]).toMatchObject(['OrderService', { version: '2', group: 'b' }]);
   expect(service.warnings).toEqual(['service: retries in the target has no effect.']);
+});
+
+test('no warning shows the rest of a password that has an ampersand', async () => {
+  const { warnings } = await openDubbo({ target: 'nacos://127.0.0.1:1?username=ada&password=open&sesame' });
+  expect(warnings.join()).not.toContain('sesame');
 });

@@ -1,9 +1,9 @@
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { project } from '../../commands/orders.mjs';
-import { folderWith, ROOT, resultJson, serveStdio, toolsOf } from '../../support/cli.mjs';
+import { folderWith, ROOT, resultJson, runCli, serveStdio, toolsOf } from '../../support/cli.mjs';
 import { startProvider } from '../../support/dubbo-server.mjs';
 import { resultFrame, statusFrame } from '../../support/dubbo-wire.mjs';
 import { definitionIn, eventually, JAR, RECORDED, SOURCES } from './support.mjs';
@@ -132,3 +132,12 @@ test('a service definition is recognised with its keys in any order', async () =
   const here = project({ 'orders.json': { ...rest, canonicalName } }, { bare: true });
   expect((await here.run('tools --spec orders.json')).stdout).toContain('order_create');
 });
+
+test.each(['ada:open#se,same@127.0.0.1:1', '127.0.0.1:1?username=ada&password=open#se,same'])(
+  'init takes nacos://%s, and writes no part of the password',
+  async (address) => {
+    const cwd = folderWith({});
+    expect((await runCli(['init', '--spec', JAR, '--target', `nacos://${address}`], { cwd })).code).toBe(0);
+    expect(readFileSync(join(cwd, 'rpc2mcp.yaml'), 'utf8')).toMatch(/nacos:\/\/(?!.*(?:open|same)).*\$\{/);
+  },
+);

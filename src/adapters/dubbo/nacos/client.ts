@@ -120,7 +120,7 @@ export class NacosClient {
     if (typeof accessToken !== 'string') {
       throw new SetupError('the registry refused the user and password', {
         place: this.place,
-        remedy: `Check them. In ${LOGIN_FORM}, write the characters / ? and % as %2F %3F and %25.`,
+        remedy: `Check them. In ${LOGIN_FORM}, write the characters / ? & and % as %2F %3F %26 and %25.`,
       });
     }
     const release = this.#releaseToken;
