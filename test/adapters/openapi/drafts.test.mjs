@@ -112,6 +112,8 @@ test('JSON-RPC methods and query actions are tools with their own marks', async 
     rpc('job.status', ['token:PRIVATE', 'A1']),
     rpc('job.remove', { job: 'A1' }),
     `curl '${url}/api.php?action=listBills'`,
+    `curl '${url}/api.php?action=dial'`,
+    `curl '${url}/api.php?action=version'`,
     `curl '${url}/api.php?action=deleteBill&bill=4'`,
   ];
   const shop = await started('--curl', commands.join('\n'));
@@ -122,9 +124,11 @@ test('JSON-RPC methods and query actions are tools with their own marks', async 
       .sort(),
   ).toEqual([
     ['delete_bill', false, true],
+    ['dial', false, false],
     ['job_remove', false, true],
     ['job_status', false, false],
     ['list_bills', true, false],
+    ['version', true, false],
   ]);
   expect(await shop.call('job_status', { arg1: 'A2' })).toEqual({ up: true });
   expect((await shop.call('job_remove', { job: 'B7' })).error).toContain('No such job');

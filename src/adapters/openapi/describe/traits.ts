@@ -1,3 +1,4 @@
+import { isUsualName } from '../../../model/field-names.js';
 import type { Traits } from '../../../model/operation.js';
 import {
   type Effect,
@@ -74,6 +75,13 @@ function namedEffect(source: OperationNode): Effect | undefined {
   return opensWithReading(asText(operation.summary ?? operation.description) ?? '') ? 'reads' : effect;
 }
 
+/** With `?action=dial`, GET merely carries an order. A usual noun, as in `?action=status`, asks for a report. */
+function givesUnknownOrder({ path, operation }: OperationNode): boolean {
+  const action = /[?&](?:action|act|op|operation|cmd|command|do)=([\w.-]+)/i.exec(path)?.[1];
+  if (action === undefined || wordsOf(action).every((word) => isUsualName(word))) return false;
+  return !opensWithReading(asText(operation.summary ?? operation.description) ?? '');
+}
+
 /** Azure answers 200 or 201 for some jobs, and tells them apart by a header. */
 function startsJob({ method, operation }: OperationNode, definition: Definition): boolean {
   const responses = asNode(operation.responses);
@@ -88,7 +96,8 @@ export function traitsOf(source: OperationNode, definition: Definition): Traits 
   const isTunnel = TUNNEL.test(path);
   const overwrites = method === 'PUT' || method === 'DELETE';
   const effect = overwrites ? undefined : namedEffect(source);
-  const readOnly = SAFE_METHODS.has(method) && !isTunnel && (effect ?? 'reads') === 'reads';
+  const reads = effect === undefined ? !givesUnknownOrder(source) : effect === 'reads';
+  const readOnly = SAFE_METHODS.has(method) && !isTunnel && reads;
   const endsInHarm = (): boolean => [actionId(source), actionOf(path).words.join(' ')].some(soundsDestructive);
   const destroys = effect === undefined ? !readOnly && endsInHarm() : isDestructive(effect);
   return {
