@@ -75,10 +75,16 @@ async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options
   const hide = (value: Json): Json => maskSecrets(value, call.mask);
   // A step may pass on what a real service gave it, and what the mapping keeps from view.
   const hideSent = (sent: Json): Json => hide(isLive ? (endpoint.maskForLog({ sent }).sent ?? null) : sent);
+  const failedEarly = 'error' in ending && exchange.sent(() => false).length === 0;
   // What is wrong with requests that an unexpected failure has kept from being made says nothing new.
-  const isUnsent = 'error' in ending && test.fails === undefined && exchange.sent(() => false).length === 0;
+  const isUnsent = failedEarly && test.fails === undefined;
+  // Otherwise a mistyped argument would pass for the failure that a reply is meant to cause.
+  const isWrongFailure = failedEarly && test.fails === true && Boolean(test.replies?.length);
   const faults = [
     ...(exchange.shortage ? [exchange.shortage] : faultsOfEnding(test, ending, hide)),
+    ...(isWrongFailure
+      ? [`the call failed before it read a reply: ${ending.error}\nIf that is meant, write \`replies: []\`.`]
+      : []),
     ...(isUnsent ? [] : test.sent).flatMap((each) => {
       const sent = exchange.sent((id) => mentions(each, id));
       return refute('sent', each, sent, hideSent) ?? [];

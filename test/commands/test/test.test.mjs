@@ -192,3 +192,9 @@ test('an ejected service needs no variable for written replies, and still needs 
   await expect(service.load()).rejects.toThrow('NEVER_SET_TOKEN is not set');
   expect(requests).toEqual([]);
 });
+
+test('a mistyped argument does not pass for the failure that a reply should cause', async () => {
+  const { run } = await shop();
+  const [result] = await run([{ tool: 'get_order', args: { idd: 'B7' }, replies: [{ status: 404 }], fails: true }]);
+  expect(result).toMatchObject({ status: 'failed', messages: [expect.stringContaining('before it read a reply')] });
+});
