@@ -50,11 +50,16 @@ function edited(text: string, { path = '', entries }: FileEdit, isComment: boole
 /** Reads the files, and changes none. Proposals that `require` others must come with them, in the order of `learn`. */
 export async function draftProposals(proposals: readonly Proposal[]): Promise<LearnedDraft> {
   const texts = new Map<string | undefined, string>();
+  // Services that share a mapping may each propose the same for it.
+  const made = new Set<string>();
   const draft: LearnedDraft = { files: {}, changes: [] };
   for (const proposal of proposals) {
     const hunks: LearnedDraft['changes'][number]['hunks'] = [];
     for (const edit of proposal.edits) {
       const { path } = edit;
+      const same = JSON.stringify([path, edit.entries]);
+      if (path !== undefined && made.has(same)) continue;
+      made.add(same);
       const isNew = edit.start !== undefined && !texts.has(path);
       const before = texts.get(path) ?? (await textOf(edit));
       const after = edited(before, edit, proposal.isComment ?? false);

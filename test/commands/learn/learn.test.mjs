@@ -336,6 +336,15 @@ test('where every read is refused before it is sent, that is the cause', async (
   });
 });
 
+test('two services that share a mapping add its group once', async () => {
+  const here = await learning({ mapping: { version: 1 } });
+  const { api } = parse(here.read('rpc2mcp.yaml')).services;
+  const services = { api, other: { ...api, prefix: 'other' } };
+  writeFileSync(join(here.folder, 'rpc2mcp.yaml'), JSON.stringify({ version: 1, services }, null, 2));
+  await here.run();
+  expect(here.mapping().groups).toHaveLength(1);
+});
+
 describe('limits', () => {
   test('it keeps to the number of calls, two at once, and a second run adds nothing', async () => {
     let [open, most] = [0, 0];
