@@ -28,10 +28,10 @@ function isCredential(name: string): boolean {
   return looksLikeCredential(name) && looksLikeCredential(squeezed(name).replace(CURSOR, ''));
 }
 
-/** A link repeats the request's query, which may hold a key. */
-function withoutCredentials(link: string): string {
+/** A link repeats the request's query, which may hold a key. A bare `token` that is `offered` as an argument is a cursor. */
+function withoutCredentials(link: string, offered: readonly string[] = []): string {
   return link.replace(/(?<=[?&])([^=&#]+)=[^&#]*/g, (pair, name: string) =>
-    isCredential(name) ? `${name}=${MASK}` : pair,
+    isCredential(name) && !(/^_?token$/.test(name) && offered.includes(name)) ? `${name}=${MASK}` : pair,
   );
 }
 
@@ -58,7 +58,7 @@ function argumentFor(key: string, { argumentNames }: Recipient): string | undefi
 
 function cursorSign(name: string, text: string, call: Recipient): string {
   const argument = /^(?:https?:)?\/|\?/.test(text) ? undefined : argumentFor(squeezed(name), call);
-  return `${name}: ${withoutCredentials(text)}${argument ? ` (pass it as ${argument})` : ''}`;
+  return `${name}: ${withoutCredentials(text, call.argumentNames)}${argument ? ` (pass it as ${argument})` : ''}`;
 }
 
 function moreNote(signs: Iterable<string>, { select }: Recipient): string {
@@ -76,7 +76,7 @@ function signOfMore(name: string, text: string, call: Recipient, answer: Answer)
   if (answer.goOn) return undefined;
   if (name === 'link') {
     const next = nextLink(text);
-    return next && `next page: ${withoutCredentials(next)}`;
+    return next && `next page: ${withoutCredentials(next, call.argumentNames)}`;
   }
   const isRange = name === 'content-range' && !text.startsWith('bytes') && Number(text.split('/')[1]) > count();
   if (CURSOR.test(key) && !HAS_MORE.test(key) && !NONE.test(text)) return cursorSign(name, text, call);

@@ -25,6 +25,17 @@ function nextPage({ by, next, isOwn }: PaginateRules, page: Json, count: number,
   return count === 0 ? null : Number(page) + (by === 'page' ? 1 : count);
 }
 
+/** Under `by: link`, a `next` that finds a link which no header gives would make one page pass for the whole list. */
+function refuseStrayLink(run: OperationRun, { next }: PaginateRules, reply: WholeReply, data: Json): void {
+  const said = next?.evaluate(data, factsOf(reply));
+  if (!next || typeof said !== 'string' || !/^(?:https?:\/)?\/|^\?/.test(said)) return;
+  throw run.failure(
+    `The mapping's paginate.next (${next.source}) found a link, but by: link follows only a Link or Next-Page header. Page by cursor, page or offset, with into naming the field that the link sets.`,
+    data,
+    reply,
+  );
+}
+
 /** Gives `undefined` where a `paginate` from `defaults` meets a first reply that is no page. */
 function itemsOf(run: OperationRun, rules: PaginateRules, reply: WholeReply, data: Json): Json[] | undefined {
   const found = rules.items ? rules.items.evaluate(data, factsOf(reply)) : data;
@@ -92,7 +103,10 @@ export async function collectPages(
     const items = itemsOf(run, rules, reply, data);
     run.sending.succeeded = true;
     const next = items ? nextPage(rules, page, items.length, reply, data) : null;
-    if (items && rules.by === 'link' && next === null && reply.note) run.notes.push(reply.note);
+    if (items && rules.by === 'link' && next === null) {
+      if (reply.note) run.notes.push(reply.note);
+      else refuseStrayLink(run, rules, reply, data);
+    }
     if (rules.by === 'cursor' && next !== null && holdsHidden(run, rules, next, reply, data)) run.hidden.push(next);
     return items && { items, next };
   };

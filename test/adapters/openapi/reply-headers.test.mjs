@@ -38,6 +38,28 @@ test('ok and error read them too', async () => {
   expect((await created({ error: '$reply.headers."x-undeclared"' }, { status: 409 })).text).toMatch(/409.*\nnoise$/);
 });
 
+describe('a next page that no Link header names', () => {
+  const paged = (paginate, ...replies) =>
+    load({ operations: { run: { route: 'GET /rows' } }, tool: { paginate }, answer: inTurn(...replies) });
+
+  test.each(['next-page', 'x-next-link'])('is followed from the header %s', async (name) => {
+    const api = await paged({ by: 'link' }, { json: [1], headers: { [name]: '/rows?_token=a' } }, { json: [2] });
+    expect((await api.call()).json()).toEqual([1, 2]);
+    expect(api.requests.map(({ url }) => url)).toEqual(['/rows', '/rows?_token=a']);
+  });
+
+  test.each(['2', '/9j4AAQ==', 'https://other.invalid/rows?p=2'])('is not followed to %s', async (value) => {
+    const api = await paged({ by: 'link' }, { json: [1], headers: { 'x-next-page': value } });
+    expect([(await api.call()).json(), api.requests.length]).toEqual([[1], 1]);
+  });
+
+  test('fails the call where next finds it in the body, since one page would pass for all', async () => {
+    const api = await paged({ by: 'link', items: 'rows', next: 'next' }, { json: { rows: [1], next: '/rows?p=2' } });
+    const { status, text } = await api.call();
+    expect([status, text]).toEqual(['failed', expect.stringContaining('paginate.next (next) found a link')]);
+  });
+});
+
 describe('an empty page is not the end', () => {
   const paged = (paginate, ...replies) =>
     load({
@@ -68,4 +90,13 @@ describe('an empty page is not the end', () => {
     });
     expect([(await api.call()).note, api.requests.length]).toEqual([expect.stringContaining('page_cursor'), 100]);
   });
+});
+
+test.each([
+  ['is shown where the tool takes it', [inQuery('_token')], '_token=page-two&api_key=***'],
+  ['is masked where it does not', [], '_token=***&api_key=***'],
+])("a next link's bare token %s", async (_name, parameters, query) => {
+  const answer = () => ({ json: [1], headers: { 'next-page': '/rows?_token=page-two&api_key=key-of-ada' } });
+  const api = await load({ operations: { run: { route: 'GET /rows', parameters } }, answer });
+  expect((await api.call()).note).toContain(`next-page: /rows?${query}`);
 });

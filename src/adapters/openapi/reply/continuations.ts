@@ -69,9 +69,21 @@ type Head = Pick<HttpResponse, 'status' | 'headers' | 'request'>;
 const monitorOf = ({ headers }: Head): string | undefined =>
   headers['operation-location'] ?? headers['azure-asyncoperation'];
 
+/** Some services name the next page in a header of their own. Under the same names, others give a number or a cursor. */
+const NEXT_PAGE_HEADER = /^(?:x-)?(?:pagination-)?next(?:-?page)?(?:-?(?:link|url|uri))?$/;
+
+function nextPageOf({ headers }: Head): string | undefined {
+  const standard = headers.link && nextLink(headers.link);
+  if (standard) return standard;
+  const name = Object.keys(headers).find(
+    (each) => NEXT_PAGE_HEADER.test(each) && /^(?:https?:\/\/|\/.*\?)/.test(headers[each] ?? ''),
+  );
+  return name && headers[name];
+}
+
 /** A quick test that spares most replies the work of `addContinuations`. */
 export const mayContinue = (response: HttpResponse): boolean =>
-  response.status === 202 || Boolean(response.headers.link ?? monitorOf(response));
+  response.status === 202 || Boolean(nextPageOf(response) ?? monitorOf(response));
 
 /**
  * Adds `nextPage` and `job` to a successful reply, or fails it when it reports a job that failed. For a job that has
@@ -93,7 +105,7 @@ export function addContinuations(reply: Reply, response: Head, context: Continua
     return { kind, path: secretFields.reduce((rest, name) => withQueryField(rest, name), path) };
   };
 
-  const page = headers.link && to('page', nextLink(headers.link));
+  const page = to('page', nextPageOf(response));
   if (page) reply.nextPage = toToken(page);
 
   const body = reply.body.kind === 'json' && isObject(reply.body.value) ? reply.body.value : {};
