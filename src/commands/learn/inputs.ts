@@ -26,6 +26,8 @@ interface Thing {
   fields: ReadonlyMap<string, Json>;
   /** What was asked for to get it, by the same kind of name. An issue's number means nothing without its repository. */
   context: ReadonlyMap<string, Json>;
+  /** The id of the operation that gave it, which in HTTP is its route. */
+  route: string;
 }
 
 const wordOf = ({ name, paths: [path] }: Binding): string =>
@@ -96,7 +98,21 @@ export function idArguments(tool: ConvertedTool): Binding[] {
   return tool.flattened.scope.bindings.filter((binding) => binding.default === undefined && isId(binding)).slice(0, 1);
 }
 
-function valueFrom({ nouns, fields, context }: Thing, binding: Binding, wanted: readonly string[]): Json | undefined {
+/** The segment of a route that stands before an argument, as `orders` in `/orders/{id}`. */
+function segmentBefore({ paths: [path] }: Binding, route: string): string | undefined {
+  const segments = route.split('/');
+  const at = segments.indexOf(`{${String(path.at(-1))}}`);
+  return at > 0 ? segments[at - 1] : undefined;
+}
+
+/** The `{id}` of `/shops/{id}` is not that of `/shops/{shop_id}/orders/{id}`. */
+function namesAnother(binding: Binding, ...routes: string[]): boolean {
+  const [one, other] = routes.map((route) => nounsIn(segmentBefore(binding, route) ?? '')[0]);
+  return one !== undefined && other !== undefined && one !== other;
+}
+
+function valueFrom(thing: Thing, binding: Binding, wanted: readonly string[], tool: ConvertedTool): Json | undefined {
+  const { nouns, fields, context, route } = thing;
   const word = wordOf(binding);
   const first = (keys: readonly string[], from: ReadonlyMap<string, Json>): Json | undefined =>
     keys.map((key) => from.get(key)).find((value) => fits(value, binding));
@@ -105,7 +121,8 @@ function valueFrom({ nouns, fields, context }: Thing, binding: Binding, wanted: 
   const own = fields.get(word);
   if (!isGeneric && fits(own, binding)) return own;
   if (!isGeneric && isObject(own)) return first(BY_NAME, bySnakeCase(own));
-  if (!wanted.some((noun) => nouns.includes(noun))) return isGeneric ? context.get(word) : undefined;
+  if (!wanted.some((noun) => nouns.includes(noun)))
+    return isGeneric && !namesAnother(binding, route, tool.operation.id) ? context.get(word) : undefined;
   const kind = word.split('_').at(-1) ?? '';
   const usual = GENERIC.test(kind) && !/^(?:name|path|slug)$/.test(kind) ? BY_ID : BY_NAME;
   const qualified = [...fields.keys()].filter(
@@ -143,7 +160,12 @@ export class IdPool {
       ...(lists.length > 0 ? [] : [shown, ...inner.slice(0, RECORDS_OF_A_LIST)].map((item) => ({ item, nouns: own }))),
     ];
     for (const { item, nouns } of found)
-      this.#things.push({ nouns, context, fields: isObject(item) ? bySnakeCase(item) : new Map([['id', item]]) });
+      this.#things.push({
+        nouns,
+        context,
+        route: tool.operation.id,
+        fields: isObject(item) ? bySnakeCase(item) : new Map([['id', item]]),
+      });
   }
 
   /** `undefined` while an id is missing. With `usesExamples`, an example stands in for one. */
@@ -187,7 +209,7 @@ export class IdPool {
     let best: [Binding, Json][] = [];
     for (const thing of wanted.length > 0 ? this.#things : []) {
       const given = wanted.flatMap(({ binding, nouns }): [Binding, Json][] => {
-        const value = valueFrom(thing, binding, nouns);
+        const value = valueFrom(thing, binding, nouns, tool);
         return value === undefined ? [] : [[binding, value]];
       });
       if (given.length > best.length) best = given;

@@ -28,6 +28,10 @@ const OPENING_KEYS = ['ok', 'error', 'select'] as const;
 const computes = (expression: Expression | null | undefined): boolean =>
   /"type":"(?:Comparator|Function|Arithmetic)"/.test(JSON.stringify(expression?.tree ?? null));
 
+/** A service may serve its own definition. That has every field's name as a value, so all fields would pass for data. */
+const isDefinition = (body: Json): boolean =>
+  isObject(body) && isObject(body.paths) && typeof (body.openapi ?? body.swagger) === 'string';
+
 /** Turns what was seen of one service into entries for its files. A key that is set, at any level, is left alone. */
 export class Proposer {
   readonly #proposals: Proposal[] = [];
@@ -42,7 +46,9 @@ export class Proposer {
     private readonly files: ServiceFiles,
     private readonly hints: LearningHints<Service> | undefined,
   ) {
-    this.#good = seen.sightings.filter((each) => each.reply.body.kind === 'json' && !looksFailed(each));
+    this.#good = seen.sightings.filter(
+      (each) => each.reply.body.kind === 'json' && !looksFailed(each) && !isDefinition(each.body),
+    );
     this.#judge = new KeyJudge(
       this.#good.map(({ body }) => body),
       new Set(offer.source.service.operations.flatMap(({ id, nameWords }) => wordsOf(`${id} ${nameWords}`))),

@@ -28,6 +28,36 @@ test('reads alone give a list that pages, a bare record and a failure that is an
   expect(here.files()).toEqual(files);
 });
 
+test("a parent's id is not passed as that of its child", async () => {
+  const replies = {
+    '/shops': [{ id: 'north' }],
+    '/shops/north': { permissions: { write: ['ada'] }, data: { id: 'north' } },
+    '/shops/north/orders': [{ id: 'first' }],
+    '/shops/north/orders/first': { id: 'first' },
+  };
+  const here = await learning({
+    operations: {
+      listShops: { route: 'GET /shops' },
+      getShop: { route: 'GET /shops/{id}', parameters: [inPath('id')] },
+      listOrders: { route: 'GET /shops/{shop_id}/orders', parameters: [inPath('shop_id')] },
+      getOrder: { route: 'GET /shops/{shop_id}/orders/{id}', parameters: [inPath('shop_id'), inPath('id')] },
+    },
+    answer: serving((path) => replies[path]),
+  });
+  await here.run();
+  expect(here.requests.map(({ url }) => url)).toContain('/shops/north/orders/first');
+});
+
+test('a service that serves its own definition still has its dates found', async () => {
+  const definition = { swagger: '2.0', paths: {}, definitions: { Page: { required: ['data'] } } };
+  const here = await learning({
+    operations: reads(2),
+    answer: serving((path) => (path === '/r0' ? definition : { data: [{ id: 'x', created: 1_700_000_000 }] })),
+  });
+  await here.run();
+  expect((await here.call('read1')).data[0].created).toMatch(/^2023-11-14T/);
+});
+
 describe('envelopes', () => {
   const resultOf = async (good, bad) => {
     const here = await learning({ answer: shop(good, bad), mapping: { version: 1 } });
