@@ -35,16 +35,27 @@ export function addReply({ replies }: RecordedCall, reply: Reply, isFurtherPage:
 
 type Leaf = [path: (string | number)[], value: string | number | boolean];
 
+const isQuotable = ([, value]: Leaf): boolean => String(value).length >= MIN_LENGTH.quoted;
+
 function leavesOf(value: Json, path: Leaf[0] = []): Leaf[] {
   if (Array.isArray(value)) return value.flatMap((item, at) => leavesOf(item, [...path, at]));
   if (isObject(value)) return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...path, key]));
   return value === null ? [] : [[path, value]];
 }
 
+/** A link may carry a key or a signature in its query. Each is given as it is written there. */
+function inQueryOf([, value]: Leaf): Leaf[] {
+  if (typeof value !== 'string') return [];
+  return [...value.matchAll(/[?&]([^=&#\s]+)=([^&#\s<>"]+)/g)].map(([, name = '', text = '']) => [[name], text]);
+}
+
 /** Gives each private value one stand-in, wherever it occurs, so that the test still holds together. */
 function standInsFor(sources: Json, redactors: readonly Redactor[]): (value: Json) => Json {
   const standIns = new Map<Json, string | number>();
-  for (const [path, value] of leavesOf(sources)) {
+  const leaves = leavesOf(sources);
+  const encoded = new Set<Json>(leaves.map(([, value]) => encodeURIComponent(String(value).toWellFormed())));
+  const inLinks = leaves.flatMap(inQueryOf).filter((leaf) => isQuotable(leaf) && !encoded.has(leaf[1]));
+  for (const [path, value] of [...leaves, ...inLinks]) {
     if (typeof value === 'boolean' || value === '' || value === REDACTED || standIns.has(value)) continue;
     const key = String(path.findLast((step) => typeof step === 'string'));
     const isRedacted = path.some((step) => redactors.some((redactor) => redactor.hides(String(step))));
