@@ -8,6 +8,7 @@ import { fieldsRead } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import type { Binding } from '../schema/binding.js';
 import { checkCompared } from './check-compared.js';
+import { checkInnerFields } from './check-inner-fields.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { StepsTool } from './steps/steps-tool.js';
 
@@ -47,12 +48,14 @@ function checkMentions(rules: ToolRules, toolsOf: () => readonly ServiceTool[], 
       remedy: suggest(name, new Set(tools.flatMap(namesOf))),
     });
   }
-  for (const rule of rules.allow ?? [])
-    checkCompared(rule, (name) =>
-      toolsOf()
-        .flatMap((tool) => argumentsOf(tool, owner === undefined))
-        .flatMap((each) => (each.name === name ? each.shape : [])),
-    );
+  const bindingsOf = (name: string): Binding[] =>
+    toolsOf()
+      .flatMap((tool) => argumentsOf(tool, owner === undefined))
+      .filter((each) => each.name === name);
+  for (const rule of rules.allow ?? []) {
+    checkCompared(rule, (name) => bindingsOf(name).map(({ shape }) => shape));
+    checkInnerFields(rule, bindingsOf);
+  }
 }
 
 function namesRead(rules: ToolRules): string[] {

@@ -9,6 +9,7 @@ import type { Scope } from '../schema/binding.js';
 import { type Flattened, type FlattenOptions, flatten } from '../schema/flatten.js';
 import { type Profile, schemaForProfile } from '../schema/profiles.js';
 import type { Shape } from '../schema/shape.js';
+import { readsArguments } from './allow.js';
 import { boundariesOf } from './boundaries.js';
 import { redactedEntries } from './redacted-entries.js';
 import { followUpRecipe, type RequestRecipe, recipeFor } from './request/request-recipe.js';
@@ -16,7 +17,7 @@ import type { SearchDocument } from './search/index.js';
 import type { PublishedTool, Tool } from './tool.js';
 import { annotationsOf } from './tool.js';
 import { describeOperation } from './tool-description.js';
-import type { ToolSource } from './tool-source.js';
+import { findOperation, type ToolSource } from './tool-source.js';
 
 type WaitRecipes = Record<'poll' | 'cancel', RequestRecipe | undefined>;
 
@@ -152,7 +153,19 @@ export class ConvertedTool implements Tool {
   }
 
   get allow(): readonly AllowRule[] | undefined {
-    return this.rules.allow;
+    // Whoever may not follow a job must not start it.
+    const ofPoll = this.allowOfFollowUp('poll').filter((rule) => !readsArguments(rule));
+    return ofPoll.length > 0 ? [...(this.rules.allow ?? []), ...ofPoll] : this.rules.allow;
+  }
+
+  /** The rules that groups have for the operation that polls or cancels its job, and not for this one. */
+  allowOfFollowUp(purpose: keyof WaitRecipes): AllowRule[] {
+    const { mapping } = this.source;
+    const { allow = [], wait } = this.rules;
+    const selector = wait ? wait[purpose] : undefined;
+    if (!selector || this.ownRules.allow?.length === 0 || !mapping.groups.some(({ rules }) => rules.allow)) return [];
+    const operation = findOperation({ selector: selector.operation, place: selector.place }, this.source);
+    return (defaultsFor(mapping, operation).allow ?? []).filter((rule) => !allow.includes(rule));
   }
 
   get audit(): readonly string[] | undefined {

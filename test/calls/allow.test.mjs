@@ -165,3 +165,75 @@ test('an argument without `to` and the clock fill fields, and the clock is in no
   expect((await sent({ minutes: 60 })).key).toBe(key);
   expect(await refusal({ minutes: 241 })).toMatch(/minutes/);
 });
+
+describe('a rule that reads inside an argument', () => {
+  const item = object({ qty: integer, size: object({ width: integer }), labels: { type: 'object' } });
+  const loading = (allow) => loadBody(object({ items: { type: 'array', items: item } }), { tool: { allow } });
+
+  test.each([
+    ['!(args.items[?qyt > `5`])', /items has no field qyt\. Did you mean qty/],
+    ['!((args.items || `[]`)[?size.widht > `5`])', /no field widht\. Did you mean width/],
+    ['sum(args.items[].quantity) < `5`', /no field quantity/],
+    ['sum(map(&qyt, args.items)) < `5`', /no field qyt/],
+  ])('%s stops the load', (allow, message) => expect(loading(allow)).rejects.toThrow(message));
+
+  test('holds by nested and flat names, and may read a free-form object', async () => {
+    const tests = ['qty > `5`', 'size.width > `5`', 'size_width > `4`', 'labels.any', '"other"'];
+    const { sent, refusal } = await loading(tests.map((each) => `!(args.items[?${each}])`));
+    for (const each of [{ qty: 6 }, { size: { width: 5 } }, { labels: { any: 1 } }])
+      expect(await refusal({ items: [each] })).toMatch(/not allowed/);
+    expect(await sent({ items: [{ qty: 5 }] })).toEqual({ items: [{ qty: 5 }] });
+  });
+});
+
+describe("a group's rule for an operation that follows a job", () => {
+  const withId = { 'path.id': { from: 'reply.id' } };
+  const wait = {
+    operation: 'poll',
+    with: withId,
+    until: 'done',
+    every: '10ms',
+    cancel: { operation: 'stop', with: withId },
+  };
+  const loading = (group, answer = () => ({ json: { id: 'a', done: true } })) =>
+    load({
+      operations: {
+        run: {},
+        poll: { route: 'GET /jobs/{id}', parameters: [inPath('id')] },
+        stop: { route: 'DELETE /jobs/{id}', parameters: [inPath('id')] },
+      },
+      mapping: { groups: [group], tools: { run: { wait } } },
+      answer,
+    });
+  const methodsOf = (requests) => requests.map(({ method }) => method);
+
+  test('keeps a caller who may not poll from starting it', async () => {
+    const { call, requests } = await loading({ match: 'poll', allow: ONLY_OPS });
+    await expect(call({}, { caller: READER })).rejects.toThrow(/no tool run/);
+    expect((await call({}, { caller: OPS })).status).toBe('ok');
+    expect(methodsOf(requests)).toEqual(['POST', 'GET']);
+  });
+
+  test.each([
+    ['a', ['POST']],
+    ['b', ['POST', 'GET']],
+  ])('holds for the arguments of a poll, where it bars %s', async (id, methods) => {
+    const { call, requests } = await loading({ match: 'poll', allow: `args.id != '${id}'` });
+    const { text } = await call();
+    expect(methodsOf(requests)).toEqual(methods);
+    expect(/job was started.*not allowed/s.test(text)).toBe(id === 'a');
+  });
+
+  test.each([
+    [OPS, true],
+    [READER, false],
+  ])('decides whether %j cancels it', async (caller, cancels) => {
+    const hangUp = new AbortController();
+    const { call, requests } = await loading({ match: 'stop', allow: ONLY_OPS }, ({ method }) => {
+      if (method === 'GET') hangUp.abort();
+      return { json: { id: 'a', done: false } };
+    });
+    await call({}, { caller, signal: hangUp.signal }).catch(() => {});
+    expect(methodsOf(requests)).toEqual(['POST', 'GET', ...(cancels ? ['DELETE'] : [])]);
+  });
+});

@@ -1,12 +1,13 @@
-import type { AllowRule } from '../../mapping/rules.js';
+import { type AllowRule, NO_RULES } from '../../mapping/rules.js';
 import { EACH, type FieldPath, startsWith } from '../../model/field-path.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import type { Request } from '../../model/operation.js';
 import { fieldsRead } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { valueAt } from '../../schema/value-paths.js';
 import { readsArguments, requireAllowed } from '../../tools/allow.js';
-import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { ConvertedTool } from '../../tools/converted-tool.js';
 import type { Call } from '../call.js';
 
 /** A nested value with the flat names of its inside added. */
@@ -61,4 +62,17 @@ export function allowRequest(
     const args = { ...values.args, ...argumentsIn(request, bindings) };
     requireAllowed(tool.name, [rule], call.applicant, args);
   }
+}
+
+/** Refuses a request that polls or cancels a job, if it breaks a rule that a group has for its operation. */
+export function allowFollowUp(
+  { tool, call }: { tool: ConvertedTool; call: Call },
+  purpose: 'poll' | 'cancel',
+  request: Request,
+): void {
+  const rules = tool.allowOfFollowUp(purpose);
+  const operation = tool.waitRecipes[purpose]?.operation;
+  if (!operation || rules.length === 0) return;
+  const { bindings } = new ConvertedTool(tool.name, operation, tool.source, NO_RULES).flattened.scope;
+  requireAllowed(operation.id, rules, call.applicant, argumentsIn({ ...request }, bindings));
 }

@@ -16,6 +16,7 @@ import type { OutputSchema } from '../../results/output-schema.js';
 import { fixedRequest, withField } from '../../tools/request/build-request.js';
 import { goesWithFollowUps, type RequestRecipe } from '../../tools/request/request-recipe.js';
 import type { Call } from '../call.js';
+import { allowFollowUp } from './allow-request.js';
 import type { JobState } from './job-state.js';
 import { ProgressReader } from './measures.js';
 import type { OperationRun } from './operation-run.js';
@@ -215,12 +216,13 @@ class JobWaiter {
     }
   }
 
-  #invoke(purpose: Purpose, recipe: RequestRecipe, more: Partial<SendOptions>): Promise<WholeReply> {
+  async #invoke(purpose: Purpose, recipe: RequestRecipe, more: Partial<SendOptions>): Promise<WholeReply> {
     const { run, job } = this;
     const request = fixedRequest(
       recipe.plan,
       (rule) => getOwn(job.found, keyOf(purpose, rule)) ?? run.resolveValue(rule),
     );
+    allowFollowUp(run, purpose, request);
     return run.tool.source.client.invoke(run.outgoing(recipe, request, { ...more, followUp: true }));
   }
 

@@ -26,6 +26,15 @@ export function allowOfTool(tool: ServiceTool): AllowRule[] {
 
 /** The runtime reads such a rule's arguments back from the request, which knows no renaming and is already encoded. */
 export function allowOfRequest(call: ConvertedTool, written: WrittenRules, isStep: boolean): AllowRule[] {
+  const [ofJob] = [...call.allowOfFollowUp('poll').filter(readsArguments), ...call.allowOfFollowUp('cancel')];
+  if (ofJob)
+    throw new SetupError(
+      `this allow is for a request that follows the job of ${call.name}, and ejected code has no place for it`,
+      {
+        place: ofJob.place,
+        remedy: `Let its group match the operation of ${call.name} too, or not the one that polls or cancels.`,
+      },
+    );
   const rules = (call.allow ?? []).filter(readsArguments);
   const ofRequest = rules.filter((rule) => (isStep ? !rule.isOfSteps : !allowOfTool(call).includes(rule)));
   const isChanged = (name: string): boolean =>
