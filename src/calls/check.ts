@@ -59,7 +59,7 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
 }
 
 /** Whether a tool stores what it is given in place of what was there, as far as its method or name tells. */
-function replaces(tool: Tool): boolean {
+export function replaces(tool: Tool): boolean {
   const isUpdate = ({ operation }: ConvertedTool): boolean => /^(?:PUT|PATCH) /.test(operation.id);
   return (
     /(?:^|_)(?:update|set|replace|save|edit|modify|put|patch)(?:_|$)/.test(tool.name) || callsOf(tool).some(isUpdate)

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import querystring from 'node:querystring';
 import { Refusal } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json, quoteBigIntegers, type WireValue } from '../model/json.js';
@@ -7,10 +8,10 @@ import {
   eachText,
   holdsPlaceholder,
   isCutList,
+  isCutText,
   mayBeCut,
   mayBeCutList,
   placeholderMarks,
-  possibleCutMarks,
 } from '../privacy/marks.js';
 import { REDACTED, type Redactor } from '../privacy/redact.js';
 import type { ToolResult } from '../results/output.js';
@@ -47,6 +48,16 @@ function textIn(given: string): string {
   return isUtf8(bytes) ? bytes.toString() : given;
 }
 
+/** What a link or a form with a placeholder says without its escapes: as a whole, and in each of its values. */
+function unescapedIn(text: string): string[] {
+  if (!text.includes('%') || !/(?:\*|%2A){3}|(?:\[|%5B)redacted/i.test(text)) return [];
+  const values = text.split(/[\s&=?]/).filter((part) => /%[\dA-F]{2}/i.test(part));
+  return [
+    text.replace(/%(?:2A|5B|5D)/gi, (sign) => querystring.unescape(sign)),
+    ...[text, ...values].map((part) => querystring.unescape(part.replaceAll('+', ' '))),
+  ].filter((each) => holdsPlaceholder(each.toLowerCase()));
+}
+
 /** Under a key that `redact` names, the placeholder is ours even if nobody remembers showing it. */
 function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | undefined): boolean {
   if (!redactor || !text.includes(REDACTED)) return false;
@@ -54,11 +65,6 @@ function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | und
   const labelled: Json[] = [];
   redactor.apply(text, (hidden) => labelled.push(hidden));
   return labelled.includes(REDACTED) || (text === REDACTED && key !== undefined && redactor.hides(key));
-}
-
-function isCut(text: string, wasShown: (mark: string) => boolean): boolean {
-  for (const mark of possibleCutMarks(text)) if (wasShown(mark)) return true;
-  return false;
 }
 
 function listsIn(value: Json, path: FieldPath = []): [list: Json[], path: FieldPath][] {
@@ -76,7 +82,7 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
   const lists = replaces ? listsIn(quoteBigIntegers(value)) : [];
   const texts: [text: string, path: FieldPath][] = [];
   eachText(value, (given, path) => {
-    for (const text of new Set([given, textIn(given)]))
+    for (const text of new Set([given, textIn(given), ...unescapedIn(given)]))
       if (mayBeCut(text) || holdsPlaceholder(text.toLowerCase())) texts.push([text, path]);
   });
   if (texts.length === 0 && lists.length === 0) return;
@@ -99,7 +105,7 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
       (isAtRedactedKey(text, path, redactor) ? REDACTED : undefined);
     if (placeholder)
       faults.push(`${name} holds ${placeholder}, which an earlier result had in place of a hidden value.`);
-    else if (shown.length > 0 && isCut(text, wasShown))
+    else if (shown.length > 0 && isCutText(text, wasShown))
       faults.push(`${name} holds a text that an earlier result had shortened.`);
     else continue;
     ways.add(placeholder ? WAY_PAST_HIDDEN : WAY_PAST_CUT);

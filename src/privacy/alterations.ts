@@ -4,6 +4,7 @@ import {
   cutMarks,
   eachText,
   holdsPlaceholder,
+  lateStartMarks,
   MAX_MARKS,
   PLACEHOLDERS,
   type Placeholder,
@@ -54,6 +55,11 @@ export class Alterations {
       for (const [index, item] of shown.entries()) this.noteShortened(item, whole[index]);
     } else if (isObject(shown) && isObject(whole))
       for (const [key, member] of Object.entries(shown)) this.noteShortened(member, getOwn(whole, key));
+  }
+
+  /** `shown` is a part of `whole` that lacks its start. */
+  noteLateStart(shown: string, whole: string): void {
+    for (const mark of lateStartMarks(shown, whole)) this.marks.add(mark);
   }
 
   /** The placeholders that the call has put in, and that no service has used itself. */

@@ -16,6 +16,11 @@ const CONTEXT_CHARS = 40;
 /** So many characters before a cut tell it from the end of other texts. */
 const TAIL_CHARS = 32;
 const LONG_TAIL_CHARS = 200;
+/** So much at each end of what was cut off is searched for its lines. */
+const REST_CHARS = 1000;
+/** So many items or lines at each end tell what was cut, so that an edit may remove one of them. */
+const END_ITEMS = 2;
+const LINE_END = /(?<=\S)[ \t]{0,80}[\r\n]/g;
 const ELLIPSIS = /…|\.{3}/g;
 
 const markOf = (...parts: (string | boolean)[]): string => hash('sha256', parts.join('\0'), 'base64url').slice(0, 12);
@@ -70,6 +75,12 @@ export function placeholderMarks(
 
 const tailAt = (text: string, end: number, length = TAIL_CHARS): string => text.slice(Math.max(0, end - length), end);
 
+const linesOf = (text: string): string[] => text.split(/[\r\n]+/).flatMap((line) => line.trim() || []);
+
+/** A line after the cut at `place` is known by either of its ends, since an edit may change the other. */
+const restMarks = (place: string, line: string): string[] =>
+  [line.slice(0, TAIL_CHARS), line.slice(-TAIL_CHARS)].map((part) => markOf('after', place, part));
+
 /** The marks of a text that shows only the start of `whole`. Text that has all of `whole` has none of them. */
 export function cutMarks(shown: string, whole: string): string[] {
   const kept = shown.replace(/…$/, '').trimEnd();
@@ -84,14 +95,31 @@ export function cutMarks(shown: string, whole: string): string[] {
   marks.push(markOf('end', ending));
   // Lines may have been added after the cut.
   const endsLine = whole.split(ending).some((after, index) => index > 0 && /^[ \t]*[\r\n]/.test(after));
-  return endsLine ? marks : [...marks, markOf('line', ending)];
+  if (!endsLine) return [...marks, markOf('line', ending)];
+  // The whole has a line end there too, so only what follows tells the two apart.
+  const place = tailAt(kept, kept.length, LONG_TAIL_CHARS);
+  const rest = whole.slice(kept.length).trim();
+  const sample = [
+    ...linesOf(rest.slice(0, REST_CHARS)).slice(0, END_ITEMS),
+    ...linesOf(rest.slice(-REST_CHARS)).slice(-END_ITEMS),
+  ];
+  return [...marks, markOf('break', place), ...sample.flatMap((line) => restMarks(place, line))];
+}
+
+/** The marks of a text that shows `whole` from a later place on. */
+export function lateStartMarks(shown: string, whole: string): string[] {
+  const kept = shown.trim();
+  if (kept.length < TAIL_CHARS || kept === whole.trim()) return [];
+  const starts = [TAIL_CHARS, LONG_TAIL_CHARS].map((length) => kept.slice(0, length));
+  const telling = starts.find((start) => whole.indexOf(start) === whole.lastIndexOf(start));
+  return [markOf('all', shown.trimEnd()), ...(telling ? [markOf('start', telling)] : [])];
 }
 
 /** Whether a text could have a mark of `cutMarks`. */
 export const mayBeCut = (text: string): boolean => text.length >= TAIL_CHARS || /…|\.{3}/.test(text);
 
 /** The marks that a text would have if it were a shortened one. */
-export function* possibleCutMarks(text: string): Generator<string> {
+function* possibleCutMarks(text: string): Generator<string> {
   for (const { index } of text.matchAll(ELLIPSIS)) {
     const kept = text.slice(Math.max(0, index - 4 * TAIL_CHARS), index).trimEnd();
     yield markOf('dots', tailAt(kept, kept.length));
@@ -100,17 +128,23 @@ export function* possibleCutMarks(text: string): Generator<string> {
   if (kept.length < TAIL_CHARS) return;
   yield markOf('all', kept);
   for (const length of [TAIL_CHARS, LONG_TAIL_CHARS]) {
+    yield markOf('start', kept.trimStart().slice(0, length));
     yield markOf('end', tailAt(kept, kept.length, length));
-    for (const { index } of kept.matchAll(/(?<=\S)[ \t]{0,80}[\r\n]/g))
-      yield markOf('line', tailAt(kept, index, length));
+    for (const { index } of kept.matchAll(LINE_END)) yield markOf('line', tailAt(kept, index, length));
   }
+}
+
+/** Whether a text is a shortened one, also after edits. */
+export function isCutText(text: string, wasShown: (mark: string) => boolean): boolean {
+  for (const mark of possibleCutMarks(text)) if (wasShown(mark)) return true;
+  const placeAt = (index: number): string => tailAt(text, index, LONG_TAIL_CHARS);
+  const cut = [...text.matchAll(LINE_END)].findLast(({ index }) => wasShown(markOf('break', placeAt(index))));
+  if (!cut) return false;
+  return !linesOf(text.slice(cut.index)).some((line) => restMarks(placeAt(cut.index), line).some(wasShown));
 }
 
 /** An item is known by its values, since a write may name and order its fields otherwise. */
 const itemKey = (item: Json = null): string => leavesOf(item).sort().join('\0');
-
-/** So many items at each end tell a list that was cut, so that an edit may remove one of them. */
-const END_ITEMS = 2;
 
 /** The marks of a list of which only `kept` items are shown: its ends, and what comes after the cut. */
 export function cutListMarks(kept: number, whole: readonly Json[]): string[] {

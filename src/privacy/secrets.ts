@@ -38,6 +38,24 @@ export function maskHeaders(headers: Readonly<Record<string, string>>, mask: Sec
   return mapValues(headers, (value, name) => (looksLikeCredential(name) && !value.includes(MASK) ? MASK : mask(value)));
 }
 
+/** The end of a token is enough to spoil it, and thousands of long tokens would take much room in every encoding. */
+const ENCODED_TOKEN_CHARS = 64;
+
+/** A value, and what `part` of it is inside any base64 text. That depends on where it starts in a group of three bytes. */
+function withBase64(value: string, part = value): string[] {
+  if (value.length < MIN_LENGTH.secret) return [];
+  const bytes = Buffer.from(part);
+  const encoded = [0, 1, 2].flatMap((before) => {
+    const shifted = Buffer.concat([Buffer.alloc(before), bytes]);
+    // A character at either end also has bits of the bytes beside the value.
+    const [start, end] = [Math.ceil((before * 4) / 3), Math.floor((shifted.length * 4) / 3)];
+    return [shifted.toString('base64').slice(start, end), shifted.toString('base64url').slice(start, end)];
+  });
+  return [value, ...new Set(encoded)];
+}
+
+const tokenForms = (token: string): string[] => withBase64(token, token.slice(-ENCODED_TOKEN_CHARS));
+
 /** The values that must not appear in any log, error or result. */
 export class Secrets implements KnownSecrets {
   readonly #configured = new Set<string>();
@@ -47,7 +65,7 @@ export class Secrets implements KnownSecrets {
   add(secret: string): void {
     if (this.#configured.has(secret)) return;
     this.#configured.add(secret);
-    this.#finder.add(secret);
+    for (const form of withBase64(secret)) this.#finder.add(form);
   }
 
   /** Remembers a header's value, or only its last word where that follows a scheme such as `Bearer`. */
@@ -56,10 +74,10 @@ export class Secrets implements KnownSecrets {
   }
 
   hold(secret: string): () => void {
-    this.#finder.add(secret);
+    for (const form of tokenForms(secret)) this.#finder.add(form);
     return () => {
       this.addRenewed(secret);
-      this.#finder.remove(secret);
+      for (const form of tokenForms(secret)) this.#finder.remove(form);
     };
   }
 
@@ -67,9 +85,10 @@ export class Secrets implements KnownSecrets {
   addRenewed(secret: string): void {
     if (this.#retired.has(secret)) return;
     this.#retired.add(secret);
-    this.#finder.add(secret);
+    for (const form of tokenForms(secret)) this.#finder.add(form);
     const [oldest = secret] = this.#retired;
-    if (this.#retired.size > MAX_RETIRED && this.#retired.delete(oldest)) this.#finder.remove(oldest);
+    if (this.#retired.size > MAX_RETIRED && this.#retired.delete(oldest))
+      for (const form of tokenForms(oldest)) this.#finder.remove(form);
   }
 
   mask(text: string): string {

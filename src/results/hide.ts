@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
-import { maskSecrets, Redactor } from '../privacy/redact.js';
+import { maskSecrets, REDACTED, Redactor } from '../privacy/redact.js';
 import { type Answer, type Output, type ToolResult, toBase64 } from './output.js';
 import type { Recipient } from './recipient.js';
 
@@ -22,11 +22,21 @@ export function selected({ select, reply, redactor: own }: Answer, data: Json, r
 /** So much of a file holds the header of a table, and shows whether it is text. */
 const FILE_HEAD_BYTES = 64 * 1024;
 
+const isUtf16 = (bytes: Uint8Array): boolean => bytes[0] === 0xff && bytes[1] === 0xfe;
+
+/** Whether the reply is a file, such as an archive or a spreadsheet, that must be redacted and cannot be. */
+export function isWithheld({ body, mustRedact }: Answer): boolean {
+  if (!mustRedact || body.kind !== 'binary' || /^(?:image|audio|video)\//.test(body.mediaType)) return false;
+  const head = Buffer.from(body.bytes.subarray(0, FILE_HEAD_BYTES));
+  // Text has none of the first control characters.
+  return !isUtf16(head) && (head.some((byte) => byte < 8) || head.toString('latin1', 0, 5) === '%PDF-');
+}
+
 /** A file as it came, unless it is a table with a redacted column. Exports are often labelled as downloads. */
 export function withoutColumns(bytes: Uint8Array, redactor: Redactor): Uint8Array {
   if (redactor.isEmpty) return bytes;
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const isWide = file[0] === 0xff && file[1] === 0xfe;
+  const isWide = isUtf16(file);
   if (!isWide && file.subarray(0, FILE_HEAD_BYTES).includes(0)) return bytes;
   // Latin-1 keeps the bytes of any other encoding as they are.
   const encoding = isWide ? 'utf16le' : isUtf8(file) ? 'utf8' : 'latin1';
@@ -48,8 +58,10 @@ export function hiddenFile({ privacy }: Recipient, bytes: Uint8Array, redactor: 
 /** An answer as one value, redacted and selected. */
 export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json {
   const { body, select } = answer;
-  if (body.kind === 'binary' && !select)
-    return { bytes: toBase64(withoutColumns(body.bytes, redactor)), mediaType: body.mediaType };
+  if (body.kind === 'binary' && !select) {
+    const bytes = !redactor.isEmpty && isWithheld(answer) ? REDACTED : toBase64(withoutColumns(body.bytes, redactor));
+    return { bytes, mediaType: body.mediaType };
+  }
   return selected(answer, redactor.apply(dataOf(body)), redactor);
 }
 

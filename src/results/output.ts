@@ -30,6 +30,8 @@ export interface Answer {
   status: string;
   reply?: ReplyFacts | undefined;
   redactor: Redactor;
+  /** The tool's own entry has `redact`, so that is meant for this very reply, even if it is a file. */
+  mustRedact?: boolean;
   select?: Expression | undefined;
   view?: Expression | undefined;
   /** Whether its tool lets a long list be shown as an overview. */

@@ -68,6 +68,7 @@ function windowOf(
   const { rest, start, total, unit } = restOf(value, offset);
   const shown = fit(rest, maxChars);
   if (shown.cuts.length > 0) call.privacy.noteShortened(shown.value, rest);
+  if (start > 0 && typeof value === 'string') call.privacy.alterations.noteLateStart(shown.text, value);
   // A cut is found in the rest, and is told as a place in the whole.
   const cuts = shown.cuts.map((cut): Cut => {
     const [first, ...inside] = cut.path;

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { BUILT_IN_ADAPTERS } from '../adapters/index.js';
 import { loadDefinition } from '../app/load-definition.js';
 import type { Call } from '../calls/call.js';
+import { replaces } from '../calls/check.js';
 import { readJobState } from '../calls/operation/job-state.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
 import { send } from '../calls/operation/send.js';
@@ -104,7 +105,11 @@ export class Backend {
   async send(tool: string, args: JsonObject, options: RequestOptions, call: Call): Promise<Output> {
     const { mapped, plan, input } = this.plan(tool, options);
     if (!mapped.readOnly)
-      await refuseAltered(call, input ?? null, { service: this.source.settings, redactor: mapped.redactor });
+      await refuseAltered(call, input ?? null, {
+        service: this.source.settings,
+        redactor: mapped.redactor,
+        replaces: replaces(mapped),
+      });
     const run = new OperationRun(mapped, call, { args }, input, options.operation);
     return outputOf(run, await send(run, run.build(withoutArguments(), plan)));
   }

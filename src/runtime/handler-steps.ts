@@ -1,6 +1,7 @@
 import type { ToolContext } from '../app/library/tool.js';
 import { outputOf } from '../app/library/tool-context.js';
 import type { Call } from '../calls/call.js';
+import { replaces } from '../calls/check.js';
 import type { JobState } from '../calls/operation/job-state.js';
 import { OperationRun } from '../calls/operation/operation-run.js';
 import { rehearse } from '../calls/steps/rehearse.js';
@@ -86,7 +87,11 @@ export class HandlerSteps implements Steps {
     results.values.set(name, NO_VALUE);
     const run = new OperationRun(mapped, results.call, { args, write: name }, input, name);
     if (!mapped.readOnly)
-      await refuseAltered(results.call, input ?? null, { service: mapped.source.settings, redactor: mapped.redactor });
+      await refuseAltered(results.call, input ?? null, {
+        service: mapped.source.settings,
+        redactor: mapped.redactor,
+        replaces: replaces(mapped),
+      });
     await rehearse(run, withoutArguments(), { plan, mayBeSkipped: true });
     return {
       ...this.#requestOf(planned, turn),

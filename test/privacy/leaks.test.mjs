@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Redactor } from '../../src/privacy/redact.ts';
 import { inQuery, listOf, load, loadBody, object, string } from '../support/spec.mjs';
@@ -74,6 +75,33 @@ describe('a redacted column', () => {
     (cell) => ({ meta: { columns: ['phone'] }, result: { data_array: [[cell]] } }),
   ])('in JSON %#', (table) => {
     expect(hide(table(PHONE))).toEqual(table('[redacted]'));
+  });
+
+  describe('in a file that cannot be redacted', () => {
+    const body = gzipSync(`name,phone\nAda,${PHONE}\n`);
+    const called = async (type, more) => {
+      const answer = () => ({ headers: { 'content-type': type }, body });
+      return (await load({ operations: { run: {} }, answer, ...more })).call();
+    };
+    const steps = [{ name: 'get', operation: 'run' }];
+
+    test.each([
+      { tool: { result: { redact } } },
+      { mapping: { tools: { run: { steps, result: { redact } } } } },
+      { mapping: { tools: { run: { steps, result: { redact, select: '{file: steps.get.bytes}' } } } } },
+    ])('is withheld under %j', async (more) => {
+      const { status, result } = await called('application/gzip', more);
+      expect(status).toBe('ok');
+      expect(JSON.stringify(result)).not.toContain(body.toString('base64'));
+      expect(JSON.stringify(result)).toMatch(/withheld|\[redacted\]/);
+    });
+
+    test.each([
+      ['application/gzip', { mapping: { defaults: { result: { redact } } } }],
+      ['image/png', { tool: { result: { redact } } }],
+    ])('is not looked for in %s under %j', async (type, more) => {
+      expect(JSON.stringify((await called(type, more)).result)).toContain(body.toString('base64'));
+    });
   });
 
   test('in a download', async () => {
@@ -153,6 +181,17 @@ describe('a secret', () => {
     });
     expect((await call()).text).toContain(`{"got":"${shown}"}`);
     expect(JSON.parse(requests[0].text)).toEqual({ first: sent });
+  });
+
+  test.each(['base64', 'base64url'])('is masked in %s, wherever it starts', async (encoding) => {
+    const token = 'made~up?7731>>>???';
+    const texts = ['', 'a', 'Bearer ', 'user:'].map((before) => Buffer.from(`${before}${token}\n`).toString(encoding));
+    const other = Buffer.from('made~up?7732').toString(encoding);
+    const answer = () => ({ json: { texts, other } });
+    const { call } = await load({ operations: { run: {} }, service: { auth: { bearer: token } }, answer });
+    const shown = (await call()).json();
+    for (const text of shown.texts) expect(text).toMatch(/^.{0,10}\*{3}.{0,4}$/);
+    expect(shown.other).toBe(other);
   });
 
   test("among a login's values is masked, and the others are not", async () => {

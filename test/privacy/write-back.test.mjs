@@ -42,6 +42,9 @@ describe('a placeholder', () => {
     ['moved to another field', { note: '[redacted]' }],
     ['in a field of another type', { pool: '[redacted]' }],
     ['inside JSON text', { note: JSON.stringify({ phone: '[redacted]' }, null, 2) }],
+    ['percent-encoded', { url: encodeURIComponent('***://db/app') }],
+    ['in a link', { url: 'https://shop.example/?call=%5Bredacted%5D&db=1' }],
+    ['with its stars encoded', { url: '%2a%2a%2a://db/app' }],
     ['inside a file', { data: Buffer.from('url = ***://db/app\n').toString('base64') }],
   ])('is refused when %s', async (_what, args) => {
     const { read, refusal } = await serve({ result: { redact: ['phone'] } });
@@ -49,14 +52,17 @@ describe('a placeholder', () => {
     expect(await refusal(args)).toMatch(/would overwrite true data/);
   });
 
-  test.each(['***bold***', 'one\n\n***\n\ntwo', '*** the log says [redacted] ***', 'Rated ***.'])(
-    'is not seen in %j',
-    async (note) => {
-      const { read, sent } = await serve({ result: { redact: ['phone'] } });
-      await read();
-      expect(await sent({ note })).toEqual({ note });
-    },
-  );
+  test.each([
+    '***bold***',
+    'one\n\n***\n\ntwo',
+    '*** the log says [redacted] ***',
+    'Rated ***.',
+    'Up 5%, %2A%2A%2Abold%2A%2A%2A',
+  ])('is not seen in %j', async (note) => {
+    const { read, sent } = await serve({ result: { redact: ['phone'] } });
+    await read();
+    expect(await sent({ note })).toEqual({ note });
+  });
 
   test("is not seen in the service's own stars", async () => {
     const { read, sent } = await serve({ record: { note: '***', url: 'postgres://db' } });
@@ -139,6 +145,26 @@ describe('a shortened text', () => {
       );
     for (const written of [note, `${note}\nMore.`, 'Wait for it…'])
       expect(await sent({ note: written })).toEqual({ note: written });
+  });
+
+  const plain = { headers: { 'content-type': 'text/plain' }, body: lines.join('\n') };
+
+  test('that ends with a line is refused with more lines, and the whole is sent after edits there', async () => {
+    const shown = lines.slice(0, 9).join('\n');
+    const { read, refusal, sent } = await serve({ reply: plain, result: { maxChars: shown.length } });
+    expect((await read()).text).toBe(shown);
+    expect(await refusal({ note: `${shown}\nOne more line.\nAnd another.` })).toMatch(/had shortened/);
+    for (const edited of [lines, lines.toSpliced(9, 0, 'New.'), lines.toSpliced(9, 2), [...lines, 'More.']])
+      expect(await sent({ note: edited.join('\n') })).toEqual({ note: edited.join('\n') });
+  });
+
+  test('is refused as its last window, and sent as all its windows', async () => {
+    const { read, call, refusal, sent } = await serve({ reply: plain, result: { maxChars: 1500 } });
+    const first = await read();
+    const [, handle] = /handle: "(\w+)"/.exec(first.note);
+    const { text } = await call({ handle, offset: first.text.length }, { name: 'read_result' });
+    for (const note of [text, `${text}\nMore.`]) expect(await refusal({ note })).toMatch(/had shortened/);
+    expect(await sent({ note: first.text + text })).toEqual({ note: plain.body });
   });
 
   test('without an ellipsis is refused after edits', async () => {

@@ -286,6 +286,7 @@ export class OperationRun {
         ? { ...reply.body, value: data }
         : reply.body;
     const answer = this.#answer(reply, body);
+    if (body.kind === 'binary' && this.tool.ownRules.result.redact?.length) answer.mustRedact = true;
     if (select && (body.kind === 'json' || select.readsReply)) answer.select = select;
     else answer.notedHeaders = ['location', ...((reply.headers && this.tool.operation.replyHeaders?.()) ?? [])];
     return answer;

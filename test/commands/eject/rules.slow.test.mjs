@@ -56,3 +56,26 @@ test('an ejected server keeps allow, the clock, and references in its accounts f
   expect(Date.parse(JSON.parse(text).to) - Date.parse(JSON.parse(text).from)).toBe(3_600_000);
   expect(headers.authorization).toBe('Bearer made-up-9316');
 });
+
+test('an ejected server refuses to write back what it has hidden or shortened', async () => {
+  const record = {
+    phone: '5550100',
+    note: 'A long note. '.repeat(300),
+    ids: Array.from({ length: 900 }, (_, at) => at),
+  };
+  const { url, requests } = await startUpstream(({ method }) => ({ json: method === 'GET' ? record : {} }));
+  const body = object({ phone: string, note: string, ids: { type: 'array', items: integer } });
+  const cwd = folderWith({
+    'api.json': openApi({ read: { route: 'GET /doc' }, save: { route: 'PUT /doc', body } }),
+    'mapping.yaml': { tools: { read: { result: { redact: ['phone'], maxChars: 1000 } } } },
+    'rpc2mcp.yaml': { services: { api: { spec: 'api.json', target: url, prefix: '', mapping: 'mapping.yaml' } } },
+  });
+  const client = await startEjected((await ejectAndBuild([], { cwd })).folder, {});
+  const shown = JSON.parse((await client.callTool({ name: 'read', arguments: {} })).content[0].text);
+  for (const name of Object.keys(record)) {
+    const { content } = await client.callTool({ name: 'save', arguments: { [name]: shown[name] } });
+    expect(content[0].text, name).toContain('would overwrite true data');
+  }
+  await client.callTool({ name: 'save', arguments: record });
+  expect(requests.slice(1).map(({ text }) => JSON.parse(text))).toEqual([record]);
+});
