@@ -11,7 +11,8 @@ export const CALLERS = ['ada', 'bob'];
 const PASSWORD = 'the-shop-password';
 const tokenOf = (caller) => `${caller}-`.repeat(10);
 const recordOf = (name) => ({ name, card: `4242-${name}-4242`, dsn: `db://${PASSWORD}@host`, lines: [1, 2], note: '' });
-const HIDDEN = new RegExp(`4242-|${PASSWORD}`);
+// A task's UUID may have those digits too.
+const HIDDEN = new RegExp(`4242-(?![\\da-f]{4}-|[\\da-f]{12})|${PASSWORD}`);
 
 /** A job takes `polls` polls. `disturb(kind, request)` hears of each request on its arrival. It may give `refuse`, `reset` or `ignore`. */
 export async function startShop({ polls, disturb = () => {} }) {

@@ -121,10 +121,12 @@ test('check warns of a sign-in that serving over HTTP would refuse', async () =>
   expect((await runCli(['check'], await project({ auth }))).stdout).not.toContain('`match`');
 });
 
-test('check warns of an accounts file that callers could upload', async () => {
+test('an accounts file that callers could upload stops the load', async () => {
   const files = folderWith({ 'accounts.yaml': accounts });
   const place = await project({ ...byAccount, accounts: join(files, 'accounts.yaml') }, { server: { files } });
-  expect((await runCli(['check'], place)).stdout).toMatch(/server\.files holds .*accounts\.yaml, so every caller/);
+  const { code, stdout, stderr } = await runCli(['check'], place);
+  expect(stdout + stderr).toMatch(/server\.files holds .*accounts\.yaml/);
+  expect(code).not.toBe(0);
 });
 
 const inHeader = (name, more) => ({ type: 'apiKey', in: 'header', name, ...more });
