@@ -99,6 +99,8 @@ export interface Boundaries {
   redacts(name: string): boolean;
   /** The mapping's `select`. It may filter by any field, so a caller must not take one away from it. */
   readonly select: Reading | undefined;
+  /** Where `select` keeps some fields from a caller, the others: those that it gives, or that the mapping filters by for them. */
+  readonly pathsShown: readonly (readonly string[])[] | undefined;
   /** The fields of the result that the mapping's expressions name, with lists passed through. */
   readonly pathsRead: readonly (readonly string[])[];
   /** The value of a field that the mapping fixes to a literal, and where it does so. */
@@ -113,6 +115,8 @@ export interface Bounded {
   readonly fields: readonly FieldPath[];
   /** Those of `fields` that say which records are read. */
   readonly filters?: readonly FieldPath[];
+  /** Other fields that may name what to filter or sort by. */
+  readonly probes?: readonly FieldPath[];
   /** Throws a `FieldError` for a request that crosses the boundaries. It runs before a person is asked. */
   check(request: Request, boundaries: Boundaries): void;
 }

@@ -182,6 +182,9 @@ function readKeyword(keyword: string, value: unknown, facts: Facts): void {
     case 'x-companion-of':
       if (typeof value === 'string') facts.companionOf = value;
       break;
+    case 'x-unlisted':
+      if (value === true) facts.unlisted = true;
+      break;
     case 'x-item-name':
       if (typeof value === 'string') facts.itemName = value;
       break;

@@ -1,4 +1,4 @@
-import { fieldsReached } from '../mapping/fields-reached.js';
+import { fieldsReached, fieldsShown } from '../mapping/fields-reached.js';
 import { allRulesOf, type Mapping, type ToolRules } from '../mapping/rules.js';
 import { anySelects } from '../mapping/selector.js';
 import { type FieldPath, startsWith } from '../model/field-path.js';
@@ -50,7 +50,9 @@ function listedInArguments({ args }: ToolRules, fields: readonly FieldPath[]): R
     .flatMap(({ keywords, default: given, place }) =>
       [keywords.enum, isObject(keywords.items) ? keywords.items.enum : undefined, given?.value]
         .flat()
-        .flatMap((path) => (typeof path === 'string' ? { path, place, isDefault: true } : [])),
+        .flatMap((path) =>
+          typeof path === 'string' ? { path: path.replace(/ (?:asc|desc)$/i, ''), place, isDefault: true } : [],
+        ),
     );
 }
 
@@ -60,6 +62,23 @@ function pathsReadBy({ result: { select, ok, view }, paginate, asStep }: ToolRul
   const ofResult = items ? [] : [select ?? view];
   const paths = [ok, items, next, ...ofResult].flatMap((expression) => (expression ? fieldsReached(expression) : []));
   return select || items ? paths : [...paths, ...(asStep?.pathsRead ?? [])];
+}
+
+/** A `select` that gives whole records hides no field, and one that only counts is there to be filtered. */
+function pathsShownBy({ result, args, fixed }: ToolRules, fields: readonly FieldPath[]): Boundaries['pathsShown'] {
+  const shown = result.select ? fieldsShown(result.select) : [];
+  if (shown.length === 0 || shown.some((path) => path.length === 0)) return undefined;
+  const isBounded = (path: FieldPath): boolean => fields.some((field) => startsWith(folded(path), folded(field)));
+  const written = [
+    ...args.flatMap(({ paths, keywords, default: given }) =>
+      paths.some(isBounded) ? JSON.stringify([keywords.enum, given?.value]) : [],
+    ),
+    ...fixed.flatMap(({ path, source }) =>
+      isBounded(path) && source.kind === 'from' && reads(source.expression, 'args') ? source.expression.source : [],
+    ),
+  ];
+  const named = written.flatMap((text) => text.match(/[\p{L}\p{N}_/.]+/gu) ?? []);
+  return [...shown, ...named.map((path) => path.split(/[./]/))];
 }
 
 /** `rules` are those of a tool or a step, with their defaults. */
@@ -82,6 +101,7 @@ export function boundariesOf(source: ToolSource, { fields, filters = [] }: Bound
     redactedPaths: redactedPaths(redacted),
     redacts: (name) => redactor.hides(name),
     select: result.select ?? undefined,
+    pathsShown: pathsShownBy(rules, fields),
     pathsRead: pathsReadBy(rules),
     literalAt(field) {
       const rule = fixed.find(({ path }) => path.length === field.length && startsWith(folded(field), folded(path)));

@@ -20,6 +20,7 @@ import {
   traitsOf,
 } from './operation.js';
 import { ConnectionPages } from './pages.js';
+import { checkProbes, probesAmong } from './probes.js';
 import { describe, type InputSchemas, type InputValue } from './schema/input-schemas.js';
 import { compositeOf, connectionOf, fieldsOf, isList, type OutputField } from './select/connection.js';
 import { DefaultSelections } from './select/default-selection.js';
@@ -73,10 +74,14 @@ export class FieldOperation implements GraphQlOperation {
     this.traits = traitsOf(kind, [field.name]);
     this.#pages = connection && new ConnectionPages(connection, field, (name) => this.#nameInBody(name), kind);
     this.paging = this.#pages?.paging;
-    this.bounded = compositeOf(field) && {
-      fields: [FIELDS],
-      check: ({ query }, boundaries) => void this.#fieldsUnder(boundaries)?.selectionFor(query?.fields),
+    const names = [...(partOf?.field.args ?? []), ...field.args].map(({ name }) => name);
+    const probes = probesAmong(names, kind);
+    const fields = compositeOf(field) ? [FIELDS] : [];
+    const check = ({ body, query }: Request, boundaries: Boundaries): void => {
+      checkProbes(body, kind, boundaries);
+      this.#fieldsUnder(boundaries)?.selectionFor(query?.fields);
     };
+    this.bounded = fields.length + probes.length > 0 ? { fields, probes, check } : undefined;
   }
 
   get rootKeys(): string[] {
@@ -120,6 +125,7 @@ export class FieldOperation implements GraphQlOperation {
 
   queryFor({ body, query }: Request, options: ReplyOptions): QueryBody {
     const { field, partOf } = this;
+    checkProbes(body, this.kind, options.boundaries);
     const given = this.#arguments.of(body);
     const variables = this.#pages ? this.#pages.withSize(given, options) : given;
     const declarations: string[] = [];

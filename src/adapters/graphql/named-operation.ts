@@ -20,7 +20,7 @@ import {
 import type { ReplyOptions } from '../../model/advice.js';
 import { SetupError } from '../../model/errors.js';
 import { getOwn, type JsonObject } from '../../model/json.js';
-import type { JsonSchema, Request, Traits } from '../../model/operation.js';
+import type { Bounded, JsonSchema, Request, Traits } from '../../model/operation.js';
 import { readableWordsOf } from '../../model/verbs.js';
 import {
   type Found,
@@ -30,6 +30,7 @@ import {
   type QueryBody,
   traitsOf,
 } from './operation.js';
+import { checkProbes, probesAmong } from './probes.js';
 import type { InputSchemas, InputValue } from './schema/input-schemas.js';
 import { faultIn, placeOf } from './schema/read-sources.js';
 import { fieldOf } from './select/connection.js';
@@ -82,6 +83,7 @@ class NamedOperation implements GraphQlOperation {
   readonly tags: readonly string[];
   readonly traits: Traits;
   readonly rootKeys: readonly string[];
+  readonly bounded: Bounded | undefined;
   readonly #text: string;
   readonly #variables: BodyVariables;
   readonly #root: GraphQLNamedType;
@@ -112,6 +114,12 @@ class NamedOperation implements GraphQlOperation {
     this.traits = traitsOf(kind, [id, ...names]);
     this.#text = definitions.map(textOf).join('\n');
     this.#variables = new BodyVariables(this.#declaredVariables(), kind);
+    const probes = probesAmong(
+      this.#variables.values.map(({ name }) => name),
+      kind,
+    );
+    const check: Bounded['check'] = ({ body }, boundaries) => checkProbes(body, kind, boundaries);
+    this.bounded = probes.length > 0 ? { fields: [], probes, check } : undefined;
     this.#root = root;
     this.rootKeys = [...keys];
     this.#loneKey = lone && this.rootKeys[0];
@@ -142,7 +150,8 @@ class NamedOperation implements GraphQlOperation {
     return { document: stripIgnoredCharacters(this.#text) };
   }
 
-  queryFor({ body }: Request): QueryBody {
+  queryFor({ body }: Request, options: ReplyOptions): QueryBody {
+    checkProbes(body, this.kind, options.boundaries);
     return { query: this.#text, operationName: this.id, variables: this.#variables.of(body) };
   }
 

@@ -23,18 +23,16 @@ const texts = (description: string): Exclude<JsonSchema, boolean> => ({
 });
 
 const SCALARS = ['string', 'number', 'boolean', 'null'];
+/** Many hosts take one type for a value, and that must be the one for a single value. */
+const LIST = { type: 'array', items: { type: SCALARS }, 'x-unlisted': true };
 
-function whereSchema(
-  fields: readonly string[],
-  valueTypes: readonly string[],
-  note = '',
-): Exclude<JsonSchema, boolean> {
+function whereSchema(fields: readonly string[], note = ''): Exclude<JsonSchema, boolean> {
   const description = 'Plain, without quotes or prefix; dates in ISO 8601; for in, a JSON list as text.';
   const condition = objectSchema(
     [
       ['field', { type: 'string', enum: fields }],
       ['op', { type: 'string', enum: OPERATORS }],
-      ['value', { type: valueTypes, description }],
+      ['value', { anyOf: [{ type: SCALARS }, LIST], description }],
     ],
     // A required field with one value would be filled in, and no longer be an argument.
     fields.length > 1 ? ['field', 'op', 'value'] : ['op', 'value'],
@@ -46,10 +44,7 @@ function whereSchema(
 function fixedFilters({ boundaries, resource, model }: FieldAccess): Field[] {
   const fields: Field[] = [];
   if (boundaries?.isFixed(['query', 'where', 0, 'field']))
-    fields.push([
-      'where',
-      { ...whereSchema(new FieldAccess(resource, model).comparable(), [...SCALARS, 'array']), readOnly: true },
-    ]);
+    fields.push(['where', { ...whereSchema(new FieldAccess(resource, model).comparable()), readOnly: true }]);
   if (boundaries?.isFixed(['query', 'filter'])) fields.push(['filter', { type: 'string', readOnly: true }]);
   return fields;
 }
@@ -91,7 +86,7 @@ function listFields(access: FieldAccess): Field[] {
   const filter = { type: 'string', description: `An OData ${version} $filter, for what where cannot say, such as or.` };
   return [
     ...fixed,
-    ...optionalField(access, own('where'), comparable.length > 0, whereSchema(comparable, SCALARS, note)),
+    ...optionalField(access, own('where'), comparable.length > 0, whereSchema(comparable, note)),
     ...optionalField(access, own('filter'), capabilities.supports('filter'), filter),
     ...optionalField(access, 'search', access.maySearch, { type: 'string', description: 'Words to search for.' }),
     ...optionalField(

@@ -1,10 +1,12 @@
 import { SetupError } from '../../model/errors.js';
-import type { Boundaries, Bounded, JsonSchema, Operation, OwnPaging } from '../../model/operation.js';
+import type { Boundaries, Bounded, JsonSchema, Operation, OwnPaging, RenamedField } from '../../model/operation.js';
 import type { Callable } from './csdl/callables.js';
 import type { RecordVerb } from './csdl/capabilities.js';
 import { unlessBroken } from './csdl/model.js';
 import type { EdmResource } from './csdl/resources.js';
+import { isStructured } from './csdl/types.js';
 import { inputOf } from './input.js';
+import { etagFieldOf } from './reply/read-value.js';
 import { addressKeys } from './request/address.js';
 import { ifMatchOf, writeRequest } from './request/write-request.js';
 import { type ODataApi, ODataSubject, type ODataTarget } from './subject.js';
@@ -97,6 +99,20 @@ export class ODataOperation extends ODataSubject implements Operation {
     if (target.verb === 'delete') return undefined;
     const record = { $ref: `#/reply/${target.resource.type().name}` };
     return target.verb === 'list' ? { type: 'array', items: record } : record;
+  }
+
+  /** An ETag often spells out the values that it is made of, so it is redacted with them. Related records have one too. */
+  renamedInReply(): readonly RenamedField[] {
+    const { callable, resource, api } = this;
+    const own = unlessBroken(() => (callable ? callable.returns?.type() : resource?.type()));
+    if (!isStructured(own)) return [];
+    const related = [...own.properties.values()].filter(({ isNavigation }) => isNavigation);
+    const types = new Set([own, ...related.map(({ type }) => unlessBroken(type))]);
+    return [...api.resources.values()].flatMap(({ etagSources, type }) =>
+      etagSources.length > 0 && types.has(unlessBroken(type))
+        ? etagSources.map((name) => ({ name, key: etagFieldOf(unlessBroken(type)) }))
+        : [],
+    );
   }
 
   /** The types that decide how a value is written in a URL. */

@@ -26,6 +26,7 @@ const paths = (all: readonly FieldPath[]): Code | undefined =>
 
 /** The paths of `reach` that fit an operation. Code has no defaults, so one that does not fit would be a fault there. */
 function reachOf(operation: Operation, boundaries: Boundaries): Code | undefined {
+  if (!operation.bounded?.fields.length) return undefined;
   const fits = (rule: Boundaries['reach'][number]): boolean => {
     try {
       return Boolean(operation.input(undefined, { ...boundaries, reach: [{ ...rule, isDefault: false }] }));
@@ -137,7 +138,8 @@ export class CallWriter {
     // An account belongs to the service, so the handler's context cannot read it.
     const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
     // Boundaries hold for what a caller gives, so the runtime must know that this is the operator's.
-    const isBounded = tool.operation.bounded?.fields.some(
+    const { bounded } = tool.operation;
+    const isBounded = [...(bounded?.fields ?? []), ...(bounded?.probes ?? [])].some(
       (field) => startsWith(path, field) || startsWith(field, path),
     );
     const isSecret = source.kind === 'literal' && source.isSecret;
@@ -204,7 +206,7 @@ export class CallWriter {
   /** The runtime cannot see what a handler's later steps read of this one. */
   #reads(): Code | undefined {
     const { rules, operation } = this.tool;
-    const read = (operation.bounded && rules.asStep?.pathsRead?.filter((path) => path.length > 0)) || [];
+    const read = (operation.bounded?.fields.length && rules.asStep?.pathsRead?.filter((path) => path.length > 0)) || [];
     return read.length > 0 ? literal([...new Set(read.map((path) => path.join('.')))]) : undefined;
   }
 

@@ -82,7 +82,7 @@ function commonEnvelope(tools: readonly ConvertedTool[]): { envelope?: Envelope 
 /** Optional parameters that most operations share, such as `pretty`. Those that page or search are needed often. */
 export function seldomNeeded(tools: readonly ConvertedTool[], fixed: readonly FieldPath[]): FieldPath[] {
   const parameters = tools.flatMap(({ flattened, operation }) =>
-    operation.bounded
+    operation.bounded?.fields.length
       ? []
       : flattened.scope.bindings.filter(
           ({ paths: [path] }) => path.length === 2 && /^(query|header|cookie)$/.test(String(path[0])),

@@ -42,8 +42,8 @@ function asking(tool: ServiceTool, config: Config): Conduct | undefined {
   });
 }
 
-function bounding({ recipe: { boundaries } }: ConvertedTool): Conduct | undefined {
-  if (!boundaries?.isNarrowed) return undefined;
+function bounding({ operation, recipe: { boundaries } }: ConvertedTool): Conduct | undefined {
+  if (!boundaries?.isNarrowed || !operation.bounded?.fields.length) return undefined;
   return conduct('Bounds what is read', 'A caller follows no relation beyond the default, and those under reach.', {
     reach: boundaries.reach.map(({ path }) => path).join(', ') || undefined,
   });

@@ -182,3 +182,43 @@ describe('steps', () => {
     await api.refusal('writer', asking('author.email'));
   });
 });
+
+describe('a redacted field', () => {
+  const sdl = `
+    type User { name: String, email: String }
+    input Text { startsWith: String }
+    input Where { name: String, email: Text, email_gt: String, emailVerified: Boolean, or: [Where!] }
+    enum Order { NAME_ASC, EMAIL_DESC }
+    type Query {
+      users(where: Where, orderBy: [Order!], sort: String, filter: String): [User]
+      count(where: Where): Int
+      user(email: String): User
+    }`;
+  const files = {
+    'schema.graphql': sdl,
+    'named.graphql': 'query Named($where: Where) { users(where: $where) { name } }',
+  };
+  const opening = (more) => open({ sdl, files, mapping: { defaults: { result: { redact: ['email'] } }, ...more } });
+
+  test('cannot be probed by a filter or an order', async () => {
+    const api = await opening();
+    for (const name of ['users', 'count', 'named'])
+      for (const where of [{ email: { startsWith: 'a' } }, { or: [{ email_gt: 'a' }] }])
+        expect(await api.refusal(name, { where })).toContain('names a redacted field');
+    for (const args of [{ orderBy: ['EMAIL_DESC'] }, { sort: '-email' }, { filter: 'email:a*' }])
+      expect(await api.refusal('users', args)).toContain('names a redacted field');
+  });
+
+  test("is not seen in other names, in values, in a lookup, or in the operator's filter", async () => {
+    const api = await opening({
+      tools: {
+        users: { operation: 'Query.users' },
+        staff: { operation: 'Query.users', fixed: { 'body.where.email_gt': 'a' } },
+      },
+    });
+    await api.call('users', { where: { name: 'email', emailVerified: true }, orderBy: ['NAME_ASC'], filter: 'email' });
+    await api.call('user', { email: 'a' });
+    await api.call('staff');
+    expect(api.requests).toHaveLength(3);
+  });
+});

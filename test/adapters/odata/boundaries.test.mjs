@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { open, page } from './support.mjs';
+import { FARMS, open, page } from './support.mjs';
 
 const TENANT = [{ field: 'Tenant', op: 'eq', value: 'north' }];
 const farms = (rules, more) => ({ tools: { farms: { operation: 'Farms/list', ...rules } }, ...more });
@@ -86,6 +86,55 @@ describe.each([2, 4])('version %i', (version) => {
     const filter =
       "not (Name eq 'Phone') and year(Changed) ge 2e3 and Price gt -1.5M or Harvests/any(h: h/Year eq 1) and Changed lt 2025-01-01T00:00:00+01:00";
     expect((await sent('list_farms', { filter })).query.$filter).toBe(filter);
+  });
+
+  test('a field that select leaves out cannot be probed', async () => {
+    const result = { select: "sort_by([?Phone != ''], &Price)[].{code: Code, name: Name, city: Address.City}" };
+    const { refusal, sent, tool } = await open(version, { mapping: farms({ result, reach: ['Organic'] }) });
+    expect(fieldsIn(tool('farms')).sort()).toEqual(['Address/City', 'Code', 'Name', 'Organic']);
+    await refusal('farms', { where: [{ field: 'Phone', op: 'startswith', value: '5' }] });
+    for (const args of [
+      { order_by: ['Price'] },
+      { filter: "Address/Gate gt 'a'" },
+      { filter: "cast($it,Edm.String) gt 'a'" },
+    ])
+      expect(await refusal('farms', args)).toContain("not in this tool's result");
+    expect((await sent('farms', { ...NAMED, order_by: ['Address/City'] })).query.$orderby).toBe('Address/City');
+  });
+
+  test.each([
+    [{ result: { select: '[:5]' } }, { filter: "Phone eq '5'" }],
+    [{ result: { select: 'length(@)' } }, { filter: "Phone eq '5'" }],
+    [
+      {
+        args: { phone: { type: 'string' }, order_by: { to: 'query.order_by', default: ['Price desc'] } },
+        fixed: { 'query.where': { from: "[{field: 'Phone', op: 'eq', value: args.phone}]" } },
+        result: { select: '[].Code' },
+      },
+      { phone: '5' },
+    ],
+  ])('%j leaves a filter open', async (rules, args) => {
+    const { sent } = await open(version, { mapping: farms(rules) });
+    expect((await sent('farms', args)).query.$filter).toBe("Phone eq '5'");
+  });
+
+  test.each([
+    ['Changed', '[redacted]'],
+    ['Phone', 'W/"1"'],
+  ])('with %s redacted, an ETag that is made of Changed reads %s', async (name, etag) => {
+    const sources = '><Collection><PropertyPath>Changed</PropertyPath></Collection></Annotation>';
+    const { call } = await open(version, {
+      metadata: FARMS[version].replace(/(?<=OptimisticConcurrency")(?:\s*\/>|><\/Annotation>)/, sources),
+      mapping: farms({ result: { redact: [name] } }),
+      answer: () => page(version, [version === 2 ? { __metadata: { etag: 'W/"1"' } } : { '@odata.etag': 'W/"1"' }]),
+    });
+    expect((await call('farms')).json()).toEqual([{ etag }]);
+  });
+
+  test('in takes a list', async () => {
+    const { sent } = await open(version);
+    const { query } = await sent('list_farms', { where: [{ field: 'Name', op: 'in', value: ['a', 'b'] }] });
+    expect(query.$filter).toBe("(Name eq 'a' or Name eq 'b')");
   });
 
   test('the operator may filter by what is redacted', async () => {

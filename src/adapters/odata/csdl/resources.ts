@@ -17,6 +17,8 @@ export interface EdmResource {
   type(): StructuredType;
   capabilities: Capabilities;
   hasETags: boolean;
+  /** The properties that its ETags are declared to be made of. Many services write their values into the tag. */
+  etagSources: readonly string[];
   description: string | undefined;
   element: XmlElement;
 }
@@ -67,9 +69,18 @@ export function addressIn(container: SchemaMember, name: string, model: EdmModel
   return model.version === 2 && !isFirst ? `${container.element.attributes.Name}.${name}` : name;
 }
 
+function etagSources(terms: Terms, type: StructuredType | undefined): string[] {
+  const term = terms.get('Core.OptimisticConcurrency') ?? terms.get('Core.OptimisticConcurrencyControl');
+  const listed = term?.child('Collection')?.children.flatMap(({ text }) => text.trim().split('/')) ?? [];
+  const marked = [...(type?.properties.values() ?? [])].filter(
+    ({ element }) => element.attributes.ConcurrencyMode === 'Fixed',
+  );
+  return [...listed, ...marked.map(({ name }) => name)];
+}
+
 function hasETags(terms: Terms, type: StructuredType | undefined): boolean {
   if (terms.has('Core.OptimisticConcurrency') || terms.has('Core.OptimisticConcurrencyControl')) return true;
-  return [...(type?.properties.values() ?? [])].some(({ element }) => element.attributes.ConcurrencyMode === 'Fixed');
+  return etagSources(terms, type).length > 0;
 }
 
 export function listResources(model: EdmModel, containers: readonly SchemaMember[]): EdmResource[] {
@@ -100,6 +111,7 @@ export function listResources(model: EdmModel, containers: readonly SchemaMember
         type,
         capabilities: new Capabilities(element, terms, defaults, version),
         hasETags: hasETags(terms, known),
+        etagSources: etagSources(terms, known),
         description: describe(element, own) ?? (known && describe(known.element, known.terms)),
         element,
       };

@@ -50,7 +50,8 @@ export class FieldAccess {
   }
 
   get isGuarded(): boolean {
-    return this.boundaries !== undefined && (this.boundaries.isNarrowed || this.boundaries.redactedPaths.length > 0);
+    const { isNarrowed, redactedPaths = [], pathsShown } = this.boundaries ?? {};
+    return isNarrowed === true || redactedPaths.length > 0 || pathsShown !== undefined;
   }
 
   /** A search looks at fields that it does not name. */
@@ -75,11 +76,29 @@ export class FieldAccess {
     const isProbe = use === 'filter' || use === 'sort';
     if (isProbe && path.some(({ name }) => this.boundaries?.redacts(name)))
       return `${text} is redacted, so it cannot be used to ${use}`;
+    if (isProbe && !this.#isShown(path))
+      return `${text || 'the whole record'} is not in this tool's result, so it cannot be used to ${use}`;
     const { capabilities } = this.resource;
     const isAllowed = path.every((property, at) => capabilities.allows(use, pathText(path.slice(0, at + 1)), property));
     return isAllowed && capabilities.supports(use)
       ? undefined
       : `the service cannot ${use} ${isProbe ? 'by ' : ''}${text}`;
+  }
+
+  /** Whether the mapping's `select` gives the field at these steps, or one that holds it. */
+  selectGives(steps: readonly string[]): boolean {
+    return this.boundaries?.pathsShown?.some((shown) => shown.every((name, at) => steps[at] === name)) ?? true;
+  }
+
+  /** A relation leads to the fields that are shown of it. `reach` opens a field too, and so does the service's need of it. */
+  #isShown(path: PropertyPath): boolean {
+    if (this.selectGives(path.map(({ name }) => name))) return true;
+    const leadsTo = (shown: readonly string[]): boolean => path.every(({ name }, at) => shown[at] === name);
+    return (
+      (path.at(-1)?.isNavigation === true && this.boundaries?.pathsShown?.some(leadsTo) === true) ||
+      this.#reach.some((entry) => !entry.at(-1)?.isNavigation && startsWith(path, entry)) ||
+      this.resource.capabilities.requiredInFilter(this.type).includes(pathText(path))
+    );
   }
 
   /** An entry of `reach` that ends in a relation opens the records along it. One that ends in a field opens only that. */

@@ -131,6 +131,8 @@ class NameCheck {
         continue;
       }
       if (isStructured(type) && type.isOpen && !type.properties.has(name) && !access.boundaries?.isNarrowed) {
+        if (!access.selectGives([...path.map((each) => each.name), ...steps.slice(at)]))
+          throw new FieldError(field, `${written} is not in this tool's result, so it cannot be used to filter`);
         if (!steps.slice(at).some((each) => /[$.]/.test(each) || access.boundaries?.redacts(each))) return undefined;
         throw new FieldError(field, `${written} may be redacted, so it cannot be used to filter`);
       }
