@@ -54,7 +54,7 @@ export async function soakCallers(callers, calls, store) {
     // On a busy machine even a fresh credential can run out on its way.
     const isLate = text.includes('401') && Date.now() - startedAt > LIFETIME_MS / 2;
     if (isError) return isLate || text.includes('invalid_grant') || faults.failedWithoutCause.push(text);
-    const { user, tenant: told, seen = `${name}@${tenant}` } = JSON.parse(text);
+    const { user, tenant: told, seen = `${name}@${tenant}` } = JSON.parse(content[0].text);
     if (user !== name || told !== tenant || seen !== `${name}@${tenant}`)
       faults.asAnother.push(`${name}@${tenant}: ${text}`);
   }

@@ -10,8 +10,8 @@ import { isEmpty, weighColumns } from './weigh.js';
 const SHARE = 0.22;
 const USUAL_NOTE_CHARS = 600;
 const LEFT_OUT_CHARS = 300;
-/** What one item may take. */
-const ITEM_CHARS = { least: 140, most: 500 };
+/** What one item may take. To fit a long list in a result it may be `squeezed`, but no further, or it would say nothing. */
+const ITEM_CHARS = { squeezed: 48, least: 140, most: 500 };
 /** An overview that saves less is not worth a second call. */
 const MAX_SHARE = 0.8;
 
@@ -45,7 +45,8 @@ export function overviewOf(value: Json, size: number, maxChars: number): Overvie
   const { items, path } = bulk;
   const fairShare = (bulk.size * SHARE - USUAL_NOTE_CHARS) / items.length;
   const perItem = Math.min(Math.max(fairShare, ITEM_CHARS.least), ITEM_CHARS.most);
-  const room = Math.min(perItem * items.length, maxChars * 0.9 - (size - bulk.size));
+  const roomInResult = Math.max(maxChars * 0.9 - (size - bulk.size), ITEM_CHARS.squeezed * items.length);
+  const room = Math.min(perItem * items.length, roomInResult);
   const root = columnsOf(items);
   const choice = new ColumnChoice(weighColumns(root, items.length), items.length, room);
   const briefs = items.map((item, row) => (isObject(item) ? choice.fieldsOf(root, row, item) : item));

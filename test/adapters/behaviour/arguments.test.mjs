@@ -23,7 +23,9 @@ test('all definitions publish the same tools', async () => {
   for (const [index, { name, lacksJobs, lacksMaps, lacksBounds }] of ADAPTERS.entries()) {
     if (lacksMaps) surfaces[index].shop_place_order.properties.labels.additionalProperties = { type: 'string' };
     if (lacksBounds) surfaces[index].shop_place_order.properties.lines.items.properties.quantity.minimum = 1;
-    if (lacksJobs) expect(withoutRecursion(surfaces[index]), name).toEqual(withoutRecursion(plain));
+    // Triple has the stream too, as a method with fewer parameters.
+    const { shop_events: _own, ...withoutStream } = surfaces[index];
+    if (lacksJobs) expect(withoutRecursion(withoutStream), name).toEqual(withoutRecursion(plain));
     else expect(surfaces[index], name).toEqual(all);
   }
 });
