@@ -134,7 +134,10 @@ describe.each(REGISTRIES)('$name', (kind) => {
       if (!result.isError) await eventually(() => expect(providers[resultJson(result)].added).toContain(id));
     }
     for (const [id, { content }] of failed) {
-      expect(content.map(({ text }) => text).join(), id).toContain('may have taken effect');
+      // A provider that stops may interrupt a method, and then still sends the exception.
+      expect(content.map(({ text }) => text).join(), id).toMatch(
+        /may have taken effect|threw java.lang.InterruptedException/,
+      );
     }
     expect(failed.length).toBeGreaterThan(0);
     expect(failed.length).toBeLessThanOrEqual(2 * WRITERS);
