@@ -33,6 +33,9 @@ mkdir -p .cache/postgraphile .cache/shopify
 npm install --prefix .cache/postgraphile --no-audit --no-fund postgraphile@4.14.1 graphql@15.12.0
 archive=$(npm pack --silent --pack-destination .cache/shopify @shopify/hydrogen-react@2026.4.4)
 tar --extract --file ".cache/shopify/$archive" --directory .cache/shopify --strip-components 1 --wildcards '*.schema.json'
+# A benchmark's peer. It has a package for each platform, so it stays out of the lock file.
+mkdir -p .cache/kubernetes-mcp
+npm install --prefix .cache/kubernetes-mcp --no-audit --no-fund kubernetes-mcp-server@0.0.67
 # The conformance suite for the 2026 revision needs a newer Node than the product does.
 conda_environment node22 node 'nodejs=22'
 

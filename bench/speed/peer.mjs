@@ -142,7 +142,7 @@ export async function stdio(rounds = 5) {
   return callsTable(await compareOnStdio(rounds, measureCalls), atLeast(2), atMost(1));
 }
 
-async function compareOverHttp(rounds, clientOf) {
+async function compareOverHttp(rounds, clientOf, rateGoal) {
   const medians = await compare(rounds, async (contender, upstream) => {
     const port = await freePort();
     return using(contender.start(upstream.url, port), (program) =>
@@ -151,10 +151,10 @@ async function compareOverHttp(rounds, clientOf) {
       ),
     );
   });
-  return callsTable(medians);
+  return callsTable(medians, rateGoal);
 }
 
 export const http = (rounds = 5) => compareOverHttp(rounds, () => HttpClient);
 
 /** Revision 2026-07-28. The peer does not speak it, so it is measured in a session, as in `http`. */
-export const modern = (rounds = 5) => compareOverHttp(rounds, ({ NewestHttpClient }) => NewestHttpClient);
+export const modern = (rounds = 5) => compareOverHttp(rounds, ({ NewestHttpClient }) => NewestHttpClient, atLeast(1.2));

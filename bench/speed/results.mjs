@@ -82,7 +82,7 @@ function peerTokens(folder, { target, ca, tokens }) {
     }),
   );
   const peer = new Program([
-    realFile('kubernetes-mcp-server/bin/index.js'),
+    realFile('kubernetes-mcp-server/bin/index.js', '.cache/kubernetes-mcp'),
     '--kubeconfig',
     kubeconfig,
     '--cluster-provider',

@@ -72,7 +72,7 @@ export async function soap(rounds = 5) {
       row('CPU time a call, µs', calls, 'cpuMicros'),
       row('CPU time for 10 replies of 10 MB, ms', tenfold, 'cpuMs'),
       growthRow('the time', 'cpuMs'),
-      row('Peak memory for them, MB', tenfold, 'peakMb'),
+      row('Peak memory for them, MB', tenfold, 'peakMb', atMost(1.5)),
       growthRow('the memory', 'peakMb'),
     ],
   );

@@ -7,9 +7,9 @@ import { fileURLToPath } from 'node:url';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const CLI = resolve(ROOT, process.env.RPC2MCP_DIST ?? 'dist', 'cli.js');
 
-/** A file of a package that test/real/package.json lists. */
-export function realFile(path) {
-  const file = join(ROOT, 'test/real/node_modules', path);
+/** A file of a package that test/real/package.json lists, or that is installed in another `folder`. */
+export function realFile(path, folder = 'test/real') {
+  const file = join(ROOT, folder, 'node_modules', path);
   if (!existsSync(file)) throw new Error(`${file} is missing: run scripts/install-real.sh`);
   return file;
 }
