@@ -1,5 +1,5 @@
 import type { FieldPath } from './field-path.js';
-import type { JsonObject } from './json.js';
+import type { Json, JsonObject } from './json.js';
 import type { Boundaries, Operation, Request } from './operation.js';
 import type { Reply } from './reply.js';
 
@@ -117,6 +117,8 @@ export interface OtherAddress<Loaded> {
 export interface LearningHints<Loaded> {
   /** To try in this order, when reads fail as if their address were wrong. */
   addresses: readonly OtherAddress<Loaded>[];
+  /** Whether a reply is the service's own definition. That has each field's name as a value, so all would pass for data. */
+  isDefinition?(body: Json): boolean;
   /** A YAML file beside the definition, which says what replies hold. */
   replies?: {
     /** The config key that lists such files. */

@@ -1,5 +1,5 @@
 import type { LearningHints } from '../../model/advice.js';
-import { isObject, type JsonObject } from '../../model/json.js';
+import { isObject, type Json, type JsonObject } from '../../model/json.js';
 import type { Operation } from '../../model/operation.js';
 import type { Service } from '../../model/service.js';
 import { asNode, asTexts, type Node } from './document/node.js';
@@ -61,6 +61,9 @@ function describeReply(
   };
 }
 
+const isDefinition = (body: Json): boolean =>
+  isObject(body) && isObject(body.paths) && typeof (body.openapi ?? body.swagger) === 'string';
+
 export function learningHints(
   [api, ...others]: readonly Api[],
   source: URL | undefined,
@@ -68,8 +71,9 @@ export function learningHints(
   open: (basePath: string) => Service,
 ): LearningHints<Service> {
   // Several documents may each have their own base path, and an overlay's target could match in more than one.
-  if (!api || others.length > 0) return { addresses: [] };
+  if (!api || others.length > 0) return { addresses: [], isDefinition };
   return {
+    isDefinition,
     addresses: basePathsFor(api, source).map((value) => ({ key: 'basePath', value, open: () => open(value) })),
     replies: {
       key: 'overlays',

@@ -28,10 +28,6 @@ const OPENING_KEYS = ['ok', 'error', 'select'] as const;
 const computes = (expression: Expression | null | undefined): boolean =>
   /"type":"(?:Comparator|Function|Arithmetic)"/.test(JSON.stringify(expression?.tree ?? null));
 
-/** A service may serve its own definition. That has every field's name as a value, so all fields would pass for data. */
-const isDefinition = (body: Json): boolean =>
-  isObject(body) && isObject(body.paths) && typeof (body.openapi ?? body.swagger) === 'string';
-
 /** Turns what was seen of one service into entries for its files. A key that is set, at any level, is left alone. */
 export class Proposer {
   readonly #proposals: Proposal[] = [];
@@ -47,7 +43,7 @@ export class Proposer {
     private readonly hints: LearningHints<Service> | undefined,
   ) {
     this.#good = seen.sightings.filter(
-      (each) => each.reply.body.kind === 'json' && !looksFailed(each) && !isDefinition(each.body),
+      (each) => each.reply.body.kind === 'json' && !looksFailed(each) && !hints?.isDefinition?.(each.body),
     );
     this.#judge = new KeyJudge(
       this.#good.map(({ body }) => body),
