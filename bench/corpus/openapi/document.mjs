@@ -68,11 +68,13 @@ function credentialsOf(root, { security = root.security }) {
 }
 
 /** The parameters that a caller fills. Credentials come from the config, and a path has only its template's. */
-export function parametersOf(root, { item, node }, template) {
+export function parametersOf(root, operation, template) {
+  const { item, node } = operation;
   const identity = ({ in: place, name }) => `${place} ${place === 'header' ? name.toLowerCase() : name}`;
   const declared = [...(item.parameters ?? []), ...(node.parameters ?? [])].map((each) => follow(root, each));
   const byIdentity = new Map(declared.map((parameter) => [identity(parameter), parameter]));
-  for (const credential of credentialsOf(root, node)) byIdentity.delete(identity(credential));
+  for (const other of [...credentialsOf(root, node), ...filesInQuery(root, operation)])
+    byIdentity.delete(identity(other));
   const unrepeated = template.replace(/[?&]([^=&]*)=\{[^}]*\}/g, (pair, name) =>
     byIdentity.has(`query ${name}`) ? '' : pair,
   );
@@ -88,9 +90,10 @@ export function parametersOf(root, { item, node }, template) {
   return [...inPath.values(), ...others];
 }
 
-/** The documented order of preference. */
+/** The order of preference, where no multipart body has a file. */
 const MEDIA_TYPES = [
   ['json', /^application\/json\s*(?:;|$)/i],
+  ['json', /strategic-merge-patch\+json/i],
   ['json', /merge-patch\+json/i],
   ['json', /^[^;]*[/+-]json(?:-\d\.\d)?\s*(?:;|$)/i],
   ['json', /^(?:\*|application)\/\*/],
@@ -102,8 +105,38 @@ const MEDIA_TYPES = [
   ['other', /^/],
 ];
 
-export function bodyOf(root, { node }) {
-  const content = follow(root, node.requestBody)?.content ?? {};
+/** Whether a schema is a file, or a list of them. */
+function isFile(root, schemas) {
+  const parts = partsOf(root, schemas);
+  const withItems = [
+    ...parts,
+    ...partsOf(
+      root,
+      parts.map(({ items }) => items),
+    ),
+  ];
+  return withItems.some(({ type, format }) => type === 'file' || format === 'binary');
+}
+
+function hasFileField(root, { schema }) {
+  const fields = partsOf(root, [schema]).flatMap(({ properties = {} }) => Object.values(properties));
+  return fields.some((field) => isFile(root, [field]));
+}
+
+/** The files that a write without a body declares in its query. They go as parts of a body. */
+function filesInQuery(root, { id, item, node }) {
+  if (node.requestBody || !/^(?:POST|PUT) /.test(id)) return [];
+  const declared = [...(item.parameters ?? []), ...(node.parameters ?? [])].map((each) => follow(root, each));
+  return declared.filter((each) => each.in === 'query' && isFile(root, [each.schema]));
+}
+
+export function bodyOf(root, operation) {
+  const files = filesInQuery(root, operation);
+  const properties = Object.fromEntries(files.map(({ name, schema }) => [name, schema]));
+  const ofFiles = files.length > 0 ? { 'multipart/form-data': { schema: { type: 'object', properties } } } : {};
+  const content = follow(root, operation.node.requestBody)?.content ?? ofFiles;
+  const upload = Object.keys(content).find((type) => /^multipart\//i.test(type) && hasFileField(root, content[type]));
+  if (upload !== undefined) return { ...content[upload], kind: 'multipart', mediaType: upload };
   for (const [kind, pattern] of MEDIA_TYPES) {
     const mediaType = Object.keys(content).find((type) => pattern.test(type));
     if (mediaType !== undefined) return { ...content[mediaType], kind, mediaType };
