@@ -46,7 +46,10 @@ export class Traffic {
     };
     await this.#closeBreakers();
     await repeat(count, call, IN_FLIGHT);
-    if (this.canDrop) for (const slot of this.#clients.keys()) await this.#drop(slot);
+    if (!this.canDrop) return;
+    for (const slot of this.#clients.keys()) await this.#drop(slot);
+    // A call that was handed a client just as it was dropped has opened a new connection.
+    for (const client of this.everyClient) client.stop();
   }
 
   /** A breaker that the last restart left open would let only one of the first calls through. */
