@@ -154,7 +154,10 @@ declare module 'sax' {
   }
 }
 
-/** The parser adds one character at a time, and V8 keeps 32 bytes for each until the text is read, as a search does. */
+/**
+ * Gives the same text, in less memory. The parser builds a text one character at a time, which V8 keeps as a chain of
+ * 32 bytes a character. Any search makes V8 join the chain, so this one is run only for that effect.
+ */
 function compacted(text: string): string {
   return text.search(/^/) === 0 ? text : '';
 }
