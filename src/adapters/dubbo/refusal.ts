@@ -50,7 +50,7 @@ const LATE_CAUSES: readonly Cause[] = [
 const RESULT_CAUSES: readonly Cause[] = [
   { message: CLASS_CHECK, remedy: `${NO_RESULT} Its class check refused a class. ${ALLOW_CLASS}` },
   {
-    message: /Data length too large/,
+    message: /Data length too large|Response Entity Too Large/,
     remedy:
       "The reply was larger than the provider's payload limit, and the call did run. Ask for less, or raise that limit.",
   },

@@ -111,6 +111,12 @@ describe('a reply', () => {
     expect(await ping(service)).toMatchObject({ ok: false, status: 'HTTP 502', inDoubt: true });
   });
 
+  test("above the provider's limit says that the call ran", async () => {
+    const { service } = await start((_call, reply) => reply.end(2, 'Response Entity Too Large'));
+    const { inDoubt, body } = await ping(service);
+    expect([inDoubt, body.value.remedy]).toEqual([true, expect.stringContaining('the call did run')]);
+  });
+
   test('that comes too late is cancelled', async () => {
     const { provider, service } = await start(({ method }, reply) => method === 'ping' && reply.result('pong'));
     await ping(service);
@@ -129,6 +135,20 @@ describe('a connection', () => {
     await eventually(async () => expect((await ping(service)).body.value).toBe('new'));
     held[0].result('old');
     expect((await inFlight).body.value).toBe('old');
+  });
+
+  test('on which an exception was announced and not sent takes no further call', async () => {
+    const sessions = [];
+    const { service } = await start(({ method }, reply) => {
+      sessions.push(reply.stream.session);
+      if (method === 'ping') return reply.result('pong');
+      reply.stream.respond({ 'content-type': 'application/grpc', 'tri-exception-code': 3 }, { waitForTrailers: true });
+      reply.end(2, 'Internal Server Error');
+    });
+    await ping(service);
+    expect(await service.call('fail', {})).toMatchObject({ ok: false, inDoubt: true });
+    expect((await ping(service)).body.value).toBe('pong');
+    expect(sessions.map((session) => session === sessions[0])).toEqual([true, true, false]);
   });
 
   test('that refuses a call has not run it, and one that dies may have', async () => {

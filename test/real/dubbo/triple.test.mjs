@@ -67,6 +67,15 @@ describe.each(['3.2', '3.3'])('Triple of Dubbo %s', (release) => {
     else expect([inDoubt, body.value.remedy]).toEqual([true, expect.stringContaining('--add-opens')]);
   });
 
+  test('an exception that the provider cannot send does not fail the next call', async () => {
+    for (let round = 0; round < 20; round++) {
+      // A service learns from this failure, so each round needs its own.
+      const service = await open();
+      expect((await service.call('undeclaredZoned', {})).inDoubt).toBe(true);
+      expect((await service.call('add', { id: 'next', millis: 0 })).body.value).toBe(release);
+    }
+  });
+
   test('attachments keep their case, and come back as headers', async () => {
     const { body, headers } = await (await open()).call(
       'attachment',

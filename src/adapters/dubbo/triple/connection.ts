@@ -171,6 +171,8 @@ class TripleConnection implements ProviderConnection {
     const message = await call.next();
     if (message && (await call.next())) throw this.#notUnary('several results');
     const { headers, trailers = {} } = call;
+    // Dubbo 3.3 ends a call twice if it cannot write its exception, and Netty then drops the whole connection.
+    if (!message && EXCEPTION_HEADER in headers) this.#isRetired = true;
     // An exception comes as the message, whatever status follows it.
     const isException = message && EXCEPTION_HEADER in headers;
     const refusal = isException ? undefined : refusalIn(headers, trailers, invocation);

@@ -14,10 +14,11 @@ const TRANSIENT = new Set(['RESOURCE_EXHAUSTED', 'UNAVAILABLE']);
 /** Dubbo2's statuses. */
 const [SERVER_TIMEOUT, BAD_REQUEST, BAD_RESPONSE, SERVICE_ERROR] = [31, 40, 50, 70];
 
-/** All that Dubbo 3.2 says of a request that it cannot read, and of a result that it cannot write. */
+/** All that Dubbo says of a request that it cannot read, and of a result that it cannot write. */
 const STATUS_BY_MESSAGE = new Map([
   ['Server error', BAD_REQUEST],
   ['Serialize response failed', BAD_RESPONSE],
+  ['Response Entity Too Large', BAD_RESPONSE],
 ]);
 export const NO_SERVICE = /^(?:Invoker for gRPC not found|Service not found:)/;
 /** A stream's own failure comes as a status too, so only these words show that its method did not run. */
