@@ -201,7 +201,7 @@ test('people and tokens that stand as keys, in paths or as a body reach no file 
     entry('widgets', [{ id: 'widgets' }]),
     entry('scores', { total: 3, wombat: 3 }),
     entry('wombat/inbox', { username: 'wombat', online: { wombat: { since: 1 } } }),
-    entry('shares', {}, '{"flavour": "x", "permissions": {"wombat": "read"}}'),
+    entry('shares', {}, '{"flavour": "x", "permissions": {"wombat": "read", "admin": "all"}, "of[wombat]": 1}'),
     entry('log', {}, 'a note on wombat', 'application/x-www-form-urlencoded'),
   ];
   const shop = await started('--har', { log: { entries } });
@@ -215,6 +215,35 @@ test('people and tokens that stand as keys, in paths or as a body reach no file 
       "/api/People('{id}')",
     ]),
   );
+});
+
+test.each([
+  ['--curl', (url, form) => `curl '${url}' -g -d '${form}'`],
+  [
+    '--har',
+    (url, text) => {
+      const postData = { mimeType: 'application/x-www-form-urlencoded', text };
+      return { log: { entries: [{ request: { method: 'POST', url, postData }, response: { status: 200 } }] } };
+    },
+  ],
+  [
+    '--postman',
+    (url, form) => {
+      const urlencoded = [...new URLSearchParams(form)].map(([key, value]) => ({ key, value }));
+      const request = { method: 'POST', url, body: { mode: 'urlencoded', urlencoded } };
+      return { info: { name: 'Shop' }, item: [{ name: 'Share', request }] };
+    },
+  ],
+])('with %s, a key in brackets that may be a person is left to the caller', async (flag, fileOf) => {
+  const { url, requests } = await startUpstream();
+  const file = fileOf(`${url}/shares?filter[wombat]=1&filter[status]=open`, 'roles[user][wombat]=read&note=x');
+  const shop = await started(flag, file);
+  expect(shop.written).not.toMatch(/wombat/);
+  const [name] = Object.keys(shop.tools);
+  await shop.call(name, { filter: { ada: '1' }, filter_status: 'open', roles_user: { ada: 'read' } });
+  expect(requests.map(({ url, text }) => decodeURIComponent(`${url} ${text}`))).toEqual([
+    '/shares?filter[ada]=1&filter[status]=open roles[user][ada]=read',
+  ]);
 });
 
 test("a collection's names, descriptions and webhook addresses give away no credential", async () => {

@@ -4,17 +4,21 @@ import { JSON_RPC } from '../json-rpc/envelope.js';
 import type { SampleCall, SampleContent } from './calls.js';
 import { withoutPrivate } from './private-values.js';
 import { headerOf, type Part } from './sample.js';
-import { isDataKey, type SampleKind, schemaOf, schemaOfTexts } from './schemas.js';
+import { isDataKey, mapNamedBy, type SampleKind, schemaOf, schemaOfTexts } from './schemas.js';
 import type { Supplies } from './supplies.js';
 
 const BINARY = { type: 'string', format: 'binary' };
+const TEXT_MAP = { type: 'object', additionalProperties: { type: 'string' } };
+const IN_BRACKETS = { style: 'deepObject', explode: true };
 
 type Calls = readonly [SampleCall, ...SampleCall[]];
 
-/** By field name, what each call that has the field gives for it. */
-function byField(calls: readonly (readonly Part[])[]): [name: string, given: Part[][]][] {
-  const groups = calls.flatMap((parts) => [...groupBy(parts, ({ name }) => name).values()]);
-  return [...groupBy(groups, ([{ name }]) => name)].filter(([name]) => name !== '' && !isDataKey(name));
+/** A field of a query or a form, with what each call that has it gives for it. */
+interface Field {
+  name: string;
+  given: Part[][];
+  /** It stands for names such as `filter[alice]`, whose keys are left to the caller. */
+  isMap: boolean;
 }
 
 const asParts = (pairs: Iterable<[string, string]>): Part[] =>
@@ -28,7 +32,17 @@ class OperationWriter {
     private readonly calls: Calls,
     private readonly supplies: Supplies,
   ) {
-    this.#kind = calls.every(({ sample }) => sample.origin === 'typed') ? 'typed' : 'request';
+    const origins = calls.map(({ sample }) => sample.origin);
+    this.#kind = origins.find((origin) => origin !== 'typed') ?? 'typed';
+  }
+
+  #fields(calls: readonly (readonly Part[])[]): Field[] {
+    const isDescribed = (name: string): boolean => this.calls.some(({ sample }) => sample.about?.get(name));
+    const nameOf = ({ name }: Part): string => (isDescribed(name) ? name : (mapNamedBy(name) ?? name));
+    const groups = calls.flatMap((parts) => [...groupBy(parts, nameOf).values()]);
+    return [...groupBy(groups, ([first]) => nameOf(first))]
+      .filter(([name]) => name !== '' && !isDataKey(name))
+      .map(([name, given]) => ({ name, given, isMap: given.flat().some((part) => part.name !== name) }));
   }
 
   #prose(key: string, texts: readonly (string | undefined)[]): JsonObject {
@@ -43,7 +57,8 @@ class OperationWriter {
     );
   }
 
-  #fieldSchema(name: string, given: readonly Part[][]): JsonObject {
+  #fieldSchema({ name, given, isMap }: Field): JsonObject {
+    if (isMap) return TEXT_MAP;
     const all = given.flat();
     const repeats = name.endsWith('[]') || given.some(({ length }) => length > 1);
     if (all.some(({ isFile }) => isFile)) return repeats ? { type: 'array', items: BINARY } : BINARY;
@@ -58,14 +73,12 @@ class OperationWriter {
 
   #form(calls: readonly (readonly Part[])[]): JsonObject {
     const { action } = this.calls[0];
-    const fields = byField(calls);
-    const properties = fields.map(([name, given]) => [
-      name,
-      { ...this.#fieldSchema(name, given), ...this.#about(name) },
-    ]);
+    const fields = this.#fields(calls);
+    const properties = fields.map((field) => [field.name, { ...this.#fieldSchema(field), ...this.#about(field.name) }]);
     const schema = { type: 'object', properties: Object.fromEntries(properties) };
     // A file's type follows from its content, so one sample does not fix it.
-    const encoding = fields.flatMap(([name, given]) => {
+    const encoding = fields.flatMap(({ name, given, isMap }): [string, JsonObject][] => {
+      if (isMap) return [[name, IN_BRACKETS]];
       const contentType = given.flat().find(({ type, isFile }) => type && !isFile)?.type;
       return contentType ? [[name, { contentType }]] : [];
     });
@@ -86,13 +99,14 @@ class OperationWriter {
 
   #parameters(place: 'query' | 'header', pairsOf: (call: SampleCall) => Iterable<[string, string]>): JsonObject[] {
     const { action } = this.calls[0];
-    return byField(this.calls.map((call) => asParts(pairsOf(call))))
-      .filter(([name]) => !this.supplies.has(place, name) && !(action?.in === place && action.field === name))
-      .map(([name, given]) => ({
-        name,
+    return this.#fields(this.calls.map((call) => asParts(pairsOf(call))))
+      .filter(({ name }) => !this.supplies.has(place, name) && !(action?.in === place && action.field === name))
+      .map((field) => ({
+        name: field.name,
         in: place,
-        ...this.#about(name),
-        schema: place === 'header' ? { type: 'string' } : this.#fieldSchema(name, given),
+        ...this.#about(field.name),
+        ...(field.isMap && IN_BRACKETS),
+        schema: place === 'header' ? { type: 'string' } : this.#fieldSchema(field),
       }));
   }
 

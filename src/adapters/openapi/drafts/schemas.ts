@@ -19,14 +19,24 @@ const typeOf = (value: WireValue): string =>
 export const isDataKey = (key: string): boolean =>
   /.@|^\+?\d[\d ().-]*$|\w \w/.test(key) || (isIdentifier(key) && /\d{4}|^[\w-]{20}/.test(key));
 
+/** Operators, and the places of a list. */
+const INNER_SYNTAX = /^(?:\d{0,3}|\$?(?:eq|neq?|[gl]te?|n?in|like|contains|before|after|and|or|not))$/;
+
+/** `filter` for `filter[alice]`: the start of a name, up to a key in brackets that is no usual word and so may be data. */
+export function mapNamedBy(name: string): string | undefined {
+  const keys = [...name.matchAll(/\[([^\]]*)\]/g)];
+  const data = keys.find(([, key = '']) => !INNER_SYNTAX.test(key) && (isDataKey(key) || !isUsualName(key)));
+  return data && name.slice(0, data.index);
+}
+
 /** Where samples come from. The keys of a request are its arguments, so fewer of them are given up. */
-export type SampleKind = 'typed' | 'request' | 'reply';
+export type SampleKind = 'typed' | 'saved' | 'recorded' | 'reply';
 
 /** The keys of an object that may be people, as in `{"alice": 3}`. */
 function doubtfulKeys(object: Record<string, WireValue>, kind: SampleKind): string[] {
   const keys = Object.keys(object);
   const unusual = kind !== 'typed' && couldBeMap(object) ? keys.filter((key) => !isUsualName(key)) : [];
-  const isRecord = kind === 'request' ? unusual.length < keys.length : keys.some((key) => /^(?:id|name)$/i.test(key));
+  const isRecord = kind === 'saved' ? unusual.length < keys.length : keys.some((key) => /^(?:id|name)$/i.test(key));
   return isRecord ? [] : unusual;
 }
 
@@ -36,13 +46,13 @@ function objectSchema(
   kind: SampleKind,
   hasExamples: boolean,
 ): JsonObject {
-  const isWholeRequest = kind === 'request' && name === '';
+  const isWholeRequest = kind !== 'reply' && name === '';
   const doubtful = new Set(isWholeRequest ? [] : objects.flatMap((object) => doubtfulKeys(object, kind)));
   const entries = objects.flatMap((object) => Object.entries(object));
   const values = (some: readonly [string, WireValue][]): WireValue[] => some.map(([, value]) => value);
   // A typed example has no keys but those that its author chose.
   const isData = ([key]: [string, WireValue]): boolean =>
-    doubtful.has(key) || (isDataKey(key) && !(hasExamples && !/[@\d]/.test(key)));
+    doubtful.has(key) || mapNamedBy(key) !== undefined || (isDataKey(key) && !(hasExamples && !/[@\d]/.test(key)));
   const data = entries.filter(isData);
   const fields = [
     ...groupBy(
