@@ -1,4 +1,4 @@
-import type { Expression } from '../../mapping/expression.js';
+import { type Expression, nodesOf } from '../../mapping/expression.js';
 import type { LearningHints } from '../../model/advice.js';
 import { isObject, type Json, type JsonObject, quoteBigIntegers } from '../../model/json.js';
 import type { Operation } from '../../model/operation.js';
@@ -23,10 +23,11 @@ import { findDates, findPrivateKeys } from './values.js';
 import { findView } from './view.js';
 
 const OPENING_KEYS = ['ok', 'error', 'select'] as const;
+const COMPUTING_NODES = new Set<string>(['Comparator', 'Function', 'Arithmetic', 'Unary']);
 
 /** Whether an expression does more than pick fields, and so may rely on a number being one. */
 const computes = (expression: Expression | null | undefined): boolean =>
-  /"type":"(?:Comparator|Function|Arithmetic)"/.test(JSON.stringify(expression?.tree ?? null));
+  !!expression && nodesOf(expression.tree).some(({ type }) => COMPUTING_NODES.has(type));
 
 /** Turns what was seen of one service into entries for its files. A key that is set, at any level, is left alone. */
 export class Proposer {

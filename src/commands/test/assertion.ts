@@ -1,5 +1,5 @@
 import { TreeInterpreter } from '@jmespath-community/jmespath';
-import { type Expression, type ExpressionNode, isTruthy } from '../../mapping/expression.js';
+import { type Expression, type ExpressionNode, isTruthy, nodesOf } from '../../mapping/expression.js';
 import { messageOf } from '../../model/errors.js';
 import type { Json } from '../../model/json.js';
 import { head } from '../../results/cut.js';
@@ -47,5 +47,7 @@ export function refute(
 
 /** Whether one of an expression's literals holds this text. */
 export function mentions({ tree }: Expression, text: string): boolean {
-  return JSON.stringify(tree).includes(JSON.stringify(text));
+  const holds = (value: unknown): boolean =>
+    value === text || (typeof value === 'object' && value !== null && Object.values(value).some(holds));
+  return nodesOf(tree).some((node) => node.type === 'Literal' && holds(node.value));
 }
