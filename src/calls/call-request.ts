@@ -74,7 +74,7 @@ export interface CallObserver {
   /** The arguments that the tool's `audit` names, redacted. They come before the call is judged. */
   audited?(args: JsonObject): void;
   /** Each attempt as it leaves, hidden like a preview. One that follows a link or a job has no `wire`. */
-  request?(sent: { wire: WirePreview | undefined; fields: Json }, step?: string): void;
+  request?(wire: WirePreview | undefined, step?: string): void;
   /** Each reply of the service, redacted and with secrets masked. A stream comes as one list. */
   reply?(reply: Reply, step?: string): void;
   /** The tool's value, which a `view` reads, redacted and with secrets masked. Only the first one counts. */

@@ -247,8 +247,8 @@ export class Call implements Recipient {
     if (!this.outer) this.observer.audited?.(args);
   }
 
-  noteRequest(wire: WirePreview | undefined, fields: Json, redactor: Redactor): void {
-    this.observer.request?.({ wire, fields: this.privacy.hide(fields, redactor) }, this.#step);
+  noteRequest(wire: WirePreview | undefined): void {
+    this.observer.request?.(wire, this.#step);
   }
 
   noteReply(reply: Reply, redactor: Redactor): void {

@@ -1,7 +1,7 @@
 import type { Outgoing, Tap } from '../../client/invocation.js';
 import type { FixedRule } from '../../mapping/rules.js';
 import { FieldError } from '../../model/errors.js';
-import { type Json, mapValues, quoteBigIntegers } from '../../model/json.js';
+import { type Json, mapValues } from '../../model/json.js';
 import type { WirePreview } from '../../model/service.js';
 import { REDACTED } from '../../privacy/redact.js';
 import { looksLikeCredential, MASK, maskHeaders } from '../../privacy/secrets.js';
@@ -25,8 +25,7 @@ export function showingRequests(run: PreviewedRun, tap: Tap | undefined): Tap {
   return async (invocation, way) => {
     // What cannot be previewed fails again when it is sent, and is reported there.
     const shown = invocation.token === undefined ? await tryPreview(run, invocation).catch(() => undefined) : undefined;
-    const fields = quoteBigIntegers({ ...invocation.request });
-    run.call.noteRequest(shown instanceof FieldError ? undefined : shown, fields, run.tool.redactor);
+    run.call.noteRequest(shown instanceof FieldError ? undefined : shown);
     return tap ? tap(invocation, way) : way.next(invocation);
   };
 }

@@ -3,7 +3,7 @@ import type { Project } from '../../app/project.js';
 import { Call } from '../../calls/call.js';
 import { callInner } from '../../calls/inner-call.js';
 import { Rpc2McpError } from '../../model/errors.js';
-import type { Json } from '../../model/json.js';
+import type { Json, JsonObject } from '../../model/json.js';
 import type { TestResult } from '../../model/outcomes.js';
 import { hasWrittenReplies } from '../../model/written-replies.js';
 import { maskSecrets } from '../../privacy/redact.js';
@@ -13,6 +13,7 @@ import { confirmationOf } from '../../tools/tool.js';
 import type { SurveyOptions } from '../survey.js';
 import { mentions, refute, show } from './assertion.js';
 import { lowerCaseHeaders, TestExchange } from './exchange.js';
+import type { TestSection } from './format.js';
 import { readTests, type ToolTest } from './read-tests.js';
 
 export interface TestRunOptions extends SurveyOptions {
@@ -34,7 +35,7 @@ const TESTER = 'rpc2mcp test';
 
 const skipped = (why: string): Verdict => ({ status: 'skipped', messages: [why] });
 
-async function callFor(test: ToolTest, call: Call): Promise<Ending> {
+async function callFor(test: Pick<TestSection, 'tool' | 'args'>, call: Call): Promise<Ending> {
   try {
     return { value: await callInner(call, test.tool, test.args ?? {}, { inheritsConfirmation: true }) };
   } catch (error) {
@@ -91,6 +92,23 @@ async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options
     }),
   ];
   return { status: faults.length > 0 ? 'failed' : 'passed', messages: faults.map(call.mask) };
+}
+
+/** What a test's `sent` and `result` would read. */
+export interface Playback {
+  sent: JsonObject[];
+  ending: Ending;
+}
+
+/** Runs a tool against written replies, as a test does, and judges nothing. No service hears of it. */
+export async function playBack(
+  endpoint: Endpoint,
+  { replies = [], ...test }: Pick<TestSection, 'tool' | 'args' | 'replies'>,
+): Promise<Playback> {
+  const [{ host }, exchange, store] = [await endpoint.state(), new TestExchange(replies), openStore()];
+  const call = new Call({ name: TESTER }, { confirmed: true, tap: exchange.tap }, { ...host, store });
+  const ending = await hasWrittenReplies.run(true, () => callFor(test, call)).finally(() => store.close());
+  return { sent: exchange.sent(() => false), ending };
 }
 
 /** Runs the tests of some files, one after another. A file that is wrong throws before any test has run. */

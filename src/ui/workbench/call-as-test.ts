@@ -1,15 +1,23 @@
 import { Document, visit } from 'yaml';
 import { looksPrivate } from '../../commands/learn/values.js';
+import type { WrittenReply } from '../../commands/test/format.js';
+import type { Playback } from '../../commands/test/index.js';
 import { escapeVariables } from '../../mapping/placeholders.js';
 import { isObject, type Json, type JsonObject, mapValues } from '../../model/json.js';
 import { dataOf, type Reply } from '../../model/reply.js';
-import { MIN_LENGTH } from '../../privacy/lengths.js';
-import { maskSecrets, REDACTED, type Redactor } from '../../privacy/redact.js';
+import { maskSecrets, REDACTED } from '../../privacy/redact.js';
+import { MASK } from '../../privacy/secrets.js';
 import { RESULT_SELECT } from '../../results/select/select.js';
+import type { ConvertedTool } from '../../tools/converted-tool.js';
+import { CallValues, type Rewrite, standInsFor } from './stand-ins.js';
 
 /** A value up to this long is asserted whole. */
 const MAX_LITERAL_CHARS = 200;
 const MAX_ASSERTIONS = 5;
+/** A longer value is no code or constant, so it is never kept. */
+const MAX_KEPT_CHARS = 40;
+/** A call that needs more tries depends on too much of its real data. */
+const MAX_PLAYBACKS = 200;
 /** Headers that paging, waiting or a write may read. */
 const READ_HEADERS = /link|location|next|cursor|page|total|etag/;
 
@@ -17,15 +25,17 @@ const READ_HEADERS = /link|location|next|cursor|page|total|etag/;
 export interface RecordedCall {
   tool: string;
   args: JsonObject;
-  /** The fields of each request. */
-  requests: Json[];
   replies: Reply[];
-  /** Absent for a call that failed. */
-  value: Json | undefined;
+  hasFailed: boolean;
+}
+
+interface Script {
+  args: JsonObject;
+  replies: WrittenReply[];
 }
 
 /** Where the protocol pages by itself, a reply's body no longer says that more follows. So its pages become one reply. */
-export function addReply({ replies }: RecordedCall, reply: Reply, isFurtherPage: boolean): void {
+export function addReply(replies: Reply[], reply: Reply, isFurtherPage: boolean): void {
   const [before, now] = [replies.at(-1), dataOf(reply.body)];
   const items = before && dataOf(before.body);
   if (isFurtherPage && Array.isArray(items) && Array.isArray(now))
@@ -35,50 +45,10 @@ export function addReply({ replies }: RecordedCall, reply: Reply, isFurtherPage:
 
 type Leaf = [path: (string | number)[], value: string | number | boolean];
 
-const isQuotable = ([, value]: Leaf): boolean => String(value).length >= MIN_LENGTH.quoted;
-
 function leavesOf(value: Json, path: Leaf[0] = []): Leaf[] {
   if (Array.isArray(value)) return value.flatMap((item, at) => leavesOf(item, [...path, at]));
   if (isObject(value)) return Object.entries(value).flatMap(([key, member]) => leavesOf(member, [...path, key]));
   return value === null ? [] : [[path, value]];
-}
-
-/** A link may carry a key or a signature in its query. Each is given as it is written there. */
-function inQueryOf([, value]: Leaf): Leaf[] {
-  if (typeof value !== 'string') return [];
-  return [...value.matchAll(/[?&]([^=&#\s]+)=([^&#\s<>"]+)/g)].map(([, name = '', text = '']) => [[name], text]);
-}
-
-/** Gives each private value one stand-in, wherever it occurs, so that the test still holds together. */
-function standInsFor(sources: Json, redactors: readonly Redactor[]): (value: Json) => Json {
-  const standIns = new Map<Json, string | number>();
-  const leaves = leavesOf(sources);
-  const encoded = new Set<Json>(leaves.map(([, value]) => encodeURIComponent(String(value).toWellFormed())));
-  const inLinks = leaves.flatMap(inQueryOf).filter((leaf) => isQuotable(leaf) && !encoded.has(leaf[1]));
-  for (const [path, value] of [...leaves, ...inLinks]) {
-    if (typeof value === 'boolean' || value === '' || value === REDACTED || standIns.has(value)) continue;
-    const key = String(path.findLast((step) => typeof step === 'string'));
-    const isRedacted = path.some((step) => redactors.some((redactor) => redactor.hides(String(step))));
-    if (!isRedacted && !looksPrivate(key, value)) continue;
-    const nth = standIns.size + 1;
-    const text = String(value).includes('@') ? `person${nth}@example.com` : `private-${nth}`;
-    standIns.set(value, typeof value === 'number' ? 1000 + nth : text);
-  }
-  const quotable = [...standIns].filter(([value]) => String(value).length >= MIN_LENGTH.quoted);
-  quotable.sort(([a], [b]) => String(b).length - String(a).length);
-  const inText = (text: string): string =>
-    quotable.reduce(
-      (rest, [value, standIn]) =>
-        rest.replaceAll(String(value), String(standIn)).replaceAll(encodeURIComponent(String(value)), String(standIn)),
-      text,
-    );
-  const replace = (value: Json): Json => {
-    if (Array.isArray(value)) return value.map(replace);
-    if (isObject(value))
-      return Object.fromEntries(Object.entries(value).map(([key, each]) => [inText(key), replace(each)]));
-    return standIns.get(value) ?? (typeof value === 'string' ? inText(value) : value);
-  };
-  return replace;
 }
 
 const literal = (value: Json): string =>
@@ -100,7 +70,7 @@ function assertionsOn(value: Json): string[] {
   return [...count, ...short.slice(0, MAX_ASSERTIONS).map(equality)];
 }
 
-function writtenReply({ code, status, headers = {}, body }: Reply): JsonObject {
+function writtenReply({ code, status, headers = {}, body }: Reply): WrittenReply {
   const read = Object.entries(headers).filter(([name]) => READ_HEADERS.test(name));
   return {
     ...(code !== 200 && status !== 'OK' && { status: code ?? status }),
@@ -109,22 +79,16 @@ function writtenReply({ code, status, headers = {}, body }: Reply): JsonObject {
   };
 }
 
-/** A call as one item of a test file's `tests`, which needs neither the service nor a secret. */
-export function callAsTest(call: RecordedCall, redactors: readonly Redactor[]): string {
-  const { [RESULT_SELECT]: _select, ...args } = call.args;
-  const replies = call.replies.map(writtenReply);
-  const hide = standInsFor([args, replies, call.value ?? null], redactors);
+function writtenTest(tool: string, { args, replies }: Script, { sent, ending }: Playback, kept: string[]): string {
   const given = new Set(leavesOf(args).map(([, value]) => value));
-  const carried = leavesOf(call.requests).filter(([, value]) => given.has(value));
-  const sent = carried.slice(0, MAX_ASSERTIONS).map(([path, value]) => leavesOf(hide(value), path).map(equality));
+  const carried = leavesOf(sent).filter(([path, value]) => given.has(value) && path[1] !== 'operation');
   const test = {
-    name: `${call.tool} ${call.value === undefined ? 'fails' : 'works'}`,
-    tool: call.tool,
-    args: hide(args),
-    // A step that passed on our own placeholder would be refused.
-    replies: maskSecrets(hide(replies), (text) => text.replaceAll(REDACTED, 'private')),
-    sent: [`length(@) == \`${replies.length}\``, ...sent.flat()],
-    ...(call.value === undefined ? { fails: true } : { result: assertionsOn(hide(call.value)) }),
+    name: `${tool} ${'value' in ending ? 'works' : 'fails'}`,
+    tool,
+    args,
+    replies: replies.map((reply) => mapValues(reply, (part) => part ?? null)),
+    sent: [`length(@) == \`${sent.length}\``, ...carried.slice(0, MAX_ASSERTIONS).map(equality)],
+    ...('value' in ending ? { result: assertionsOn(ending.value) } : { fails: true }),
   };
   const document = new Document([maskSecrets(test, escapeVariables)], { aliasDuplicateObjects: false });
   visit(document, {
@@ -132,8 +96,72 @@ export function callAsTest(call: RecordedCall, redactors: readonly Redactor[]): 
       map.flow = JSON.stringify(map).length < 100;
     },
   });
-  return document
-    .toString({ lineWidth: 0 })
-    .trimEnd()
-    .replace(/^(?=.)/gm, '  ');
+  const note = `# Real values that the call needs: ${kept.map((text) => JSON.stringify(text)).join(', ')}\n`;
+  const text = (kept.length > 0 ? escapeVariables(note) : '') + document.toString({ lineWidth: 0 });
+  return text.trimEnd().replace(/^(?=.)/gm, '  ');
+}
+
+/**
+ * A call as one item of a test file's `tests`, which needs neither the service nor a secret. A real value stays only if
+ * the mapping has it too, or if the call goes otherwise without it. The assertions say what the tool makes of the rest.
+ * There is no test for a call that needs a value which is long or looks private.
+ */
+export async function callAsTest(
+  call: RecordedCall,
+  parts: readonly ConvertedTool[],
+  playBack: (script: Script) => Promise<Playback>,
+): Promise<string | undefined> {
+  const { [RESULT_SELECT]: _select, ...args } = call.args;
+  const replies = call.replies.map(writtenReply);
+  const mapping = parts[0]?.source.mapping.text ?? '';
+  const constants = new Set(mapping.split(/['"`{}[\],:\n]/).map((piece) => piece.trim()));
+  const bodies = replies.map(({ body }) => body ?? null);
+  const values = new CallValues([args, ...bodies], new Set(mapping.match(/\w+/g)));
+  const scriptWith = (rewrite: Rewrite): Script => ({
+    args: mapValues(args, (value, name) => values.rewritten(value, name, rewrite)),
+    replies: replies.map(({ headers, body, ...reply }) => ({
+      ...reply,
+      ...(headers && { headers: mapValues(headers, (text, name) => String(values.rewritten(text, name, rewrite))) }),
+      ...(body !== undefined && { body: values.rewritten(body, '', rewrite) }),
+    })),
+  });
+
+  const choices = new Map<string, string[]>();
+  const neverKept = new Set<string>();
+  scriptWith((text, key) => {
+    if (!choices.has(text) && !constants.has(text)) choices.set(text, standInsFor(text, key, choices.size + 1));
+    const isRedacted = parts.some(({ redactor }) => redactor.hides(key));
+    if (isRedacted || text.length > MAX_KEPT_CHARS || looksPrivate(key, text)) neverKept.add(text);
+    return text;
+  });
+
+  let chosen = new Map<string, string>();
+  let passed: [Script, Playback] | undefined;
+  let playbacks = 0;
+  /** Takes the stand-ins for these texts, if the call then makes as many requests and ends in the same way. */
+  const take = async (texts: readonly string[], choice: number): Promise<boolean> => {
+    if (++playbacks > MAX_PLAYBACKS) return false;
+    const tried = new Map(chosen);
+    for (const text of texts) tried.set(text, choices.get(text)?.[choice] ?? choices.get(text)?.[0] ?? text);
+    const script = scriptWith((text) => tried.get(text) ?? text);
+    const playback = await playBack(script);
+    if (playback.sent.length !== replies.length || 'error' in playback.ending !== call.hasFailed) return false;
+    [chosen, passed] = [tried, [script, playback]];
+    return true;
+  };
+  /** Halves the texts until those that the call needs stand alone. */
+  const replace = async (texts: readonly string[]): Promise<void> => {
+    if (playbacks > MAX_PLAYBACKS || (await take(texts, 0))) return;
+    if (texts.length <= 1) return void (await take(texts, 1));
+    await replace(texts.slice(0, texts.length >> 1));
+    await replace(texts.slice(texts.length >> 1));
+  };
+  // A step that passed on our own placeholder would be refused, so those are replaced from the start.
+  for (const [text, [standIn = '']] of choices)
+    if (text.includes(REDACTED) || text.includes(MASK)) chosen.set(text, standIn);
+  await replace([...choices.keys()]);
+
+  const kept = [...choices.keys()].filter((text) => !chosen.has(text));
+  if (!passed || playbacks > MAX_PLAYBACKS || kept.some((text) => neverKept.has(text))) return undefined;
+  return writtenTest(call.tool, ...passed, kept);
 }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Endpoint } from '../../app/endpoint.js';
 import type { CallOutcome, CallRequest } from '../../calls/call-request.js';
+import { playBack } from '../../commands/test/index.js';
 import { messageOf, Refusal, Rpc2McpError, SetupError } from '../../model/errors.js';
 import { isObject, type Json, type JsonObject, mapValues, parseExact } from '../../model/json.js';
 import type { Body, Reply } from '../../model/reply.js';
@@ -12,7 +13,7 @@ import { callsOf } from '../../tools/build-tools.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import type { Tool } from '../../tools/tool.js';
 import type { Bench } from './bench.js';
-import { addReply, callAsTest, type RecordedCall } from './call-as-test.js';
+import { addReply, callAsTest } from './call-as-test.js';
 import type { CallEvent, Preview, ShownBlock, ShownOutcome, ShownReply, ShownRequest, Trial } from './messages.js';
 import { Tickets } from './tickets.js';
 
@@ -144,8 +145,9 @@ export class Trials {
       const [call, cancel, startedAt] = [randomUUID(), new AbortController(), Date.now()];
       const steps = tool instanceof StepsTool ? tool.steps.map(({ name }) => name) : [];
       const masked = mapValues(args, (value) => maskSecrets(value, (text) => this.secrets.mask(text)));
-      const record: RecordedCall = { tool: tool.name, args: masked, requests: [], replies: [], value: undefined };
-      let [replyChars, isFurtherPage] = [0, false];
+      const replies: Reply[] = [];
+      let [requests, replyChars, isFurtherPage] = [0, 0, false];
+      let value: Json | undefined;
       let lastStep: string | undefined;
       const request: CallRequest = {
         signal: cancel.signal,
@@ -156,20 +158,20 @@ export class Trials {
         observer: {
           started: () => emit({ type: 'started', call, steps }),
           progress: (update) => emit({ type: 'progress', ...update }),
-          request({ wire, fields }, step) {
-            isFurtherPage = record.replies.length > 0 && step === lastStep && pagesItself(tool, step);
+          request(wire, step) {
+            isFurtherPage = replies.length > 0 && step === lastStep && pagesItself(tool, step);
             lastStep = step;
-            if (!isFurtherPage) record.requests.push(fields);
+            if (!isFurtherPage) requests++;
             emit({ type: 'request', request: { step, wire: wire && shownWire(wire), unknown: {} } });
           },
           reply(reply, step) {
             const shown = shownReply(reply);
             replyChars += reply.body.kind === 'binary' || shown.isCut ? Number.POSITIVE_INFINITY : shown.text.length;
-            if (replyChars <= MAX_REPLY_CHARS) addReply(record, reply, isFurtherPage);
+            if (replyChars <= MAX_REPLY_CHARS) addReply(replies, reply, isFurtherPage);
             emit({ type: 'reply', reply: { ...shown, step } });
           },
           value(found) {
-            record.value ??= found;
+            value ??= found;
           },
         },
       };
@@ -177,20 +179,18 @@ export class Trials {
       this.#running.set(call, cancel);
       const outcome = await endpoint.callTool(tool.name, args, request).finally(() => this.#running.delete(call));
       if (outcome.question === undefined) {
-        const { requests, replies, value } = record;
         const isWhole =
           replies.length > 0 &&
-          replies.length === requests.length &&
+          replies.length === requests &&
           replyChars <= MAX_REPLY_CHARS &&
           outcome.status !== 'cancelled';
-        const ending = outcome.status === 'ok' ? (value ?? null) : undefined;
-        const redactors = callsOf(tool).map(({ redactor }) => redactor);
-        const test = isWhole ? callAsTest({ ...record, value: ending }, redactors) : undefined;
+        const shown = shownOutcome(outcome, Date.now() - startedAt);
+        const recorded = { tool: tool.name, args: masked, replies, hasFailed: outcome.status !== 'ok' };
+        const test = isWhole
+          ? await callAsTest(recorded, callsOf(tool), (script) => playBack(endpoint, { tool: tool.name, ...script }))
+          : undefined;
         const selectable = value === undefined ? undefined : sampleOf(value);
-        return emit({
-          type: 'outcome',
-          outcome: { ...shownOutcome(outcome, Date.now() - startedAt), selectable, test },
-        });
+        return emit({ type: 'outcome', outcome: { ...shown, selectable, test } });
       }
       const refusal = await refusalOf(endpoint, tool.name, args);
       if (!refusal) return emit({ type: 'question', question: outcome.question, ticket: this.#tickets.issue(subject) });

@@ -130,8 +130,8 @@ function Result({ run: { outcome, replyTokens } }: { run: Run }) {
         <details class="fix as-test">
           <summary>This call as a test</summary>
           <p class="soft">
-            For the list under <code>tests:</code> in <code>rpc2mcp.test.yaml</code>. Values that are redacted or look
-            private have stand-ins. Read it before you share it.
+            For the list under <code>tests:</code> in <code>rpc2mcp.test.yaml</code>. Its values are made up, except
+            those that the mapping has or the call needs.
           </p>
           <Snippet text={outcome.test} what="the test" />
         </details>
