@@ -195,3 +195,99 @@ test("the note does not offer result_select where that is the service's own argu
   expect(note).toContain('read_result');
   expect(note).not.toContain('result_select');
 });
+
+const keyed = (items, keyOf) => Object.fromEntries(items.map((item, at) => [keyOf(at), item]));
+const nameless = ({ id, name, ...rest }) => rest;
+
+test('a map of records gets an overview under its own keys', async () => {
+  const beasts = keyed(BEASTS.map(nameless), (at) => `B-${at}`);
+  delete beasts['B-7'].site;
+  const api = await zoo({ count: 24, beasts });
+  const { json, note } = await api.call();
+  expectSubset(json(), { count: 24, beasts });
+  expect(json().beasts).toMatchObject(
+    keyed(
+      BEASTS.map(({ state }) => ({ state })),
+      (at) => `B-${at}`,
+    ),
+  );
+  expect(note).toContain('overview of all 24 items at beasts');
+  expect(note).toContain('site="north" (not in "B-7")');
+  const [, handle, example] = /handle: "(\w+)".* such as (".*")\./.exec(note);
+  const first = await api.call({ handle, select: JSON.parse(example) }, { name: 'read_result' });
+  expect(first.json()).toEqual(beasts['B-0']);
+});
+
+const wordAt = (at) => `part_${'abcdefgh'[at % 8]}${'abcdefgh'[at >> 3]}`;
+
+test.each([
+  ['records that name themselves', true, keyed(BEASTS, wordAt)],
+  ['very many alike members', true, keyed([...BEASTS, ...BEASTS, ...BEASTS].slice(0, 60).map(nameless), wordAt)],
+  ['alike sections of one thing', false, keyed(BEASTS.map(nameless), wordAt)],
+  [
+    'unlike members',
+    false,
+    keyed(
+      BEASTS.map((beast, at) => ({ [`a${at}`]: beast, [`b${at}`]: 1 })),
+      String,
+    ),
+  ],
+  ['a map inside a record', false, { id: 4, beasts: keyed(BEASTS, String) }],
+])('whether an object of %s is a map of records: %s', (_, isMap, value) => {
+  expect(overview(value) !== undefined).toBe(isMap);
+});
+
+test('a list too long for a result keeps every item with fewer fields', async () => {
+  const rows = padded(1400, (at) => ({
+    name: `row ${at}`,
+    state: at === 1399 ? 'escaped' : 'in its pen',
+    pen: at % 9,
+  }));
+  const { json, note } = await (await zoo(rows)).call();
+  expect(json()).toMatchObject(rows.map(({ id, name }) => ({ id, name })));
+  expect(json()[1399].state).toBe('escaped');
+  expect(note).toContain('Unless an item says otherwise: state="in its pen"');
+  expect(note).not.toContain('was cut');
+});
+
+test('texts that grow by their escapes do not push items out', () => {
+  const rows = padded(300, (at) => ({ name: `row ${at}`, body: `${at} ${'"\n'.repeat(100)}` }));
+  expect(JSON.stringify(overview(rows).value).length).toBeLessThanOrEqual(50_000);
+});
+
+test('a list whose names alone are too long is cut, and can be read on', async () => {
+  const { json, note } = await (await zoo(padded(3000, (at) => ({ name: `row ${at}`, pen: at % 9 })))).call();
+  expect(json()[5]).toEqual({ id: 5, name: 'row 5', pen: 5 });
+  expect(note).toContain(`offset: ${json().length}`);
+});
+
+/** More short fields than an item has room for. */
+const crowd = (at) => Object.fromEntries(range(14, (n) => [`gauge_${n}`, at * 7 + n]));
+
+test.each([
+  ['a text of one line', (at) => ({ message: `Gate ${at} was left open` })],
+  ['its only time', (at) => ({ hatched_on: `2020-01-${10 + at}` })],
+  ['a price', (at) => ({ price: { monthly: at + 0.5 } })],
+])('among many fields, an item keeps %s', (_, fieldsOf) => {
+  const rows = padded(20, (at) => ({ name: `row ${at}`, ...crowd(at), ...fieldsOf(at) }));
+  expect(overview(rows).value).toMatchObject(range(20, fieldsOf));
+});
+
+test.each([
+  ['the path of a picture', (at) => ({ poster: `/p${at}.jpg` })],
+  ['a second name that is mostly the first', (at) => ({ first_name: at === 3 ? 'other' : `row ${at}` })],
+  ['the id of a part', (at) => ({ crate: { id: `${at}`.padStart(24, 'c') } })],
+])('among many fields, an item spends no room on %s', (_, fieldsOf) => {
+  const rows = padded(20, (at) => ({ name: `row ${at}`, ...fieldsOf(at), ...crowd(at) }));
+  expect(overview(rows).value[0]).not.toHaveProperty(Object.keys(fieldsOf(0))[0]);
+});
+
+test('what lies deep in a few items does not crowd out what all have', () => {
+  const extra = (at) => ({ more: { [`part${at}`]: Object.fromEntries(range(4, (n) => [`f${n}`, `value ${n}`])) } });
+  const rows = padded(20, (at) => ({
+    name: `a row with the number ${at}`,
+    colour: `shade ${at % 4} `.repeat(7),
+    ...extra(at),
+  }));
+  expect(overview(rows).value).toMatchObject(rows.map(({ colour }) => ({ colour })));
+});

@@ -1,5 +1,6 @@
 import { isObject, type Json, type JsonObject, setOwn } from '../../model/json.js';
 import { head, selectFor } from '../cut.js';
+import type { Bulk } from './bulk.js';
 import type { Cell, ItemColumn } from './columns.js';
 import { ESSENTIAL, gistOf, isEmpty, isInList, labelOf, type Weighed, WORTH_SHOWING } from './weigh.js';
 
@@ -7,6 +8,8 @@ import { ESSENTIAL, gistOf, isEmpty, isInList, labelOf, type Weighed, WORTH_SHOW
 const TEXT_CHARS = { prose: 60, most: 200 };
 /** What only a few items have, and is not their state, may take this share of the room. */
 const DETAILS_SHARE = 0.35;
+/** A column of this `worth` may overdraw the room by this `share`, or a lesser one that just fits would take its place. */
+const OVERDRAFT = { worth: 6, share: 0.12 };
 const NOTE_CHARS = { shared: 220, usual: 280, value: 50 };
 
 interface ShownColumn {
@@ -39,15 +42,17 @@ export class ColumnChoice {
   /** For each list, what names its objects. A value in a list means nothing without that. */
   readonly #labels = new Map<ItemColumn, ItemColumn | undefined>();
   #roomForDetails: number;
+  readonly #overdraft: number;
   readonly #noteRoom = { ...NOTE_CHARS };
 
   /** `columns` has the worthiest first, and `room` is in characters for all items together. */
   constructor(
     columns: readonly Weighed[],
-    private readonly itemCount: number,
+    private readonly bulk: Pick<Bulk, 'items' | 'keys'>,
     private room: number,
   ) {
     this.#roomForDetails = room * DETAILS_SHARE;
+    this.#overdraft = room * OVERDRAFT.share;
     const odd = new Set<number>();
     const unfit: Weighed[] = [];
     for (const weighed of columns) {
@@ -59,7 +64,7 @@ export class ColumnChoice {
         for (const row of weighed.rows) odd.add(row);
     }
     // Prose that has no room in every item may still say why a few are in another state.
-    for (const weighed of odd.size > 0 && odd.size <= itemCount / 3 ? columns : []) {
+    for (const weighed of odd.size > 0 && odd.size <= bulk.items.length / 3 ? columns : []) {
       if (weighed.role !== 'text' || weighed.worth < WORTH_SHOWING || this.#shown.has(weighed.column)) continue;
       const isOdd = (_: unknown, index: number): boolean => odd.has(weighed.rows[index] ?? -1);
       this.#show({
@@ -85,12 +90,15 @@ export class ColumnChoice {
     for (const each of prose) each.maxText = Math.min(each.maxText + Math.floor(spare), TEXT_CHARS.most);
   }
 
-  #repeatsAnother({ cells, rows, worth, variety }: Weighed): boolean {
+  #repeatsAnother({ column, cells, rows, role, worth, variety }: Weighed): boolean {
     if (worth === ESSENTIAL || variety < 3 || typeof gistOf(cells[0] ?? null) !== 'string') return false;
     for (const { weighed: other } of this.#shown.values()) {
       const isSame = (cell: Cell, at: number): boolean =>
         other.rows[at] === rows[at] && gistOf(other.cells[at] ?? null) === gistOf(cell);
       if (other.cells.length === cells.length && cells.every(isSame)) return true;
+      // A second name, such as a title in its first language, adds little where it is mostly the same.
+      const isBeside = role === 'name' && other.role === 'name' && other.column.parent === column.parent;
+      if (isBeside && cells.filter(isSame).length > cells.length / 2) return true;
     }
     return false;
   }
@@ -107,7 +115,8 @@ export class ColumnChoice {
     const maxText = isId ? Number.POSITIVE_INFINITY : role === 'text' && !isRare ? TEXT_CHARS.prose : TEXT_CHARS.most;
     const cost = this.#costOf(weighed, maxText);
     const isDetail = isRare && role !== 'state' && role !== 'kind';
-    if (worth !== ESSENTIAL && (cost > this.room || (isDetail && cost > this.#roomForDetails))) return false;
+    const room = this.room + (worth >= OVERDRAFT.worth && !isDetail ? this.#overdraft : 0);
+    if (worth !== ESSENTIAL && (cost > room || (isDetail && cost > this.#roomForDetails))) return false;
     if (isDetail) this.#roomForDetails -= cost;
     this.room -= cost;
     this.#shown.set(column, { weighed, maxText, rows: new Set(rows) });
@@ -122,7 +131,7 @@ export class ColumnChoice {
   /** Puts a column's usual value in the note. Where that has no room, the column counts as left out. */
   #tell({ column, rows, usual }: Weighed): void {
     if (usual !== undefined) {
-      const lacking = this.itemCount - column.rows.length;
+      const lacking = this.bulk.items.length - column.rows.length;
       const kind = rows.length === 0 && lacking === 0 ? 'shared' : 'usual';
       if (this.#noteRoom[kind] < column.key.length) return;
       const value = JSON.stringify(
@@ -137,8 +146,10 @@ export class ColumnChoice {
   }
 
   #rowsWithout({ rows }: ItemColumn): string {
-    const [present, all] = [new Set(rows), Array.from({ length: this.itemCount }, (_, row) => row)];
-    return all.flatMap((row) => (present.has(row) ? [] : `[${row}]`)).join(' ');
+    const { items, keys } = this.bulk;
+    const present = new Set(rows);
+    const lacking = [...items.keys()].filter((row) => !present.has(row));
+    return lacking.map((row) => selectFor([keys?.[row] ?? row])).join(' ');
   }
 
   #labelOf(list: ItemColumn): ItemColumn | undefined {
@@ -149,7 +160,7 @@ export class ColumnChoice {
   /** Its own values, and the objects and lists that must be opened for them. */
   #costOf({ column, rows, cells }: Weighed, maxText: number): number {
     let cost = cells.reduce<number>((sum, cell) => sum + sizeOf(cell, column.key, maxText), 0);
-    for (let { parent } = column; parent?.parent && cost <= this.room * 2; parent = parent.parent) {
+    for (let { parent } = column; parent?.parent && cost <= this.room * 2 + this.#overdraft; parent = parent.parent) {
       const opened = this.#opened.get(parent);
       const fresh = opened ? rows.filter((row) => !opened.has(row)).length : rows.length;
       const label = this.#labelOf(parent);

@@ -27,7 +27,7 @@ export const ESSENTIAL = Number.POSITIVE_INFINITY;
 const WORTH: Record<Weighed['role'], number> = {
   name: 8,
   state: 7.5,
-  kind: 6.5,
+  kind: 6.7,
   id: 6,
   other: 5.5,
   text: 4.5,
@@ -39,6 +39,7 @@ const WORTH: Record<Weighed['role'], number> = {
 const PER_LEVEL = 0.45;
 /** What an item says of itself, in a field whose name tells nothing, comes before the like in its parts. */
 const OWN_FIELD = 0.4;
+const MAIN_TIME = 6;
 const BESIDE_THE_NAME = 4.5;
 /** A value that at most this share of the items differ in sets those apart. */
 const RARE = 1 / 3;
@@ -51,6 +52,8 @@ const SAMPLES = 5;
 const CHARS = { prose: 60, word: 160 };
 
 const LINK = /^(?:https?:)?\/\//;
+const PICTURE = /^\S*\/\S+\.(?:jpe?g|png|gif|svg|webp)$/i;
+const MONEY = /price$|amount$|cost$|balance$|total$/i;
 const TIME = /^\d{4}-\d\d-\d\d[T ]\d/;
 const OPAQUE = /[\da-f]{20}|[\da-f]{8}-[\da-f]{4}-|^(?=.*\d)(?=.*[A-Z])(?=.*[a-z])[\w+/=]{20,}$/;
 
@@ -84,6 +87,7 @@ function roleByValues({ role, depth }: ItemColumn, sample: Json | undefined): We
   if (role === 'link' || LINK.test(sample)) return 'link';
   if (TIME.test(sample)) return 'time';
   if (role === 'name' || role === 'state') return role;
+  if (sample.length <= CHARS.word && PICTURE.test(sample)) return 'opaque';
   if (sample.length > CHARS.prose && /[^!-~]/.test(sample)) return 'text';
   const isSerial = role === 'other' && depth > 1 && /^\d{3,}$/.test(sample);
   return isSerial || sample.length > CHARS.word || OPAQUE.test(sample) ? 'opaque' : role;
@@ -119,6 +123,15 @@ function worthOfTime(key: string): number {
   return /creat|^(?:date|time|timestamp)$/.test(words) ? 3 : /updat|modif|last|start|due|expir/.test(words) ? 1 : 0;
 }
 
+/** A value that breaks a rule says more than one that only a few items have, far inside. A state always says much. */
+function worthOfRarity({ depth }: ItemColumn, role: Weighed['role'], hasUsual: boolean): number {
+  if (role === 'opaque' || role === 'time' || role === 'reference') return 0.5;
+  return hasUsual || depth <= 2 || role === 'state' || role === 'kind' ? 3 : 1.5;
+}
+
+const isLine = (cell: Cell): boolean => typeof cell === 'string' && cell.length <= CHARS.prose;
+const isMoney = ({ key, parent }: ItemColumn): boolean => MONEY.test(key) || MONEY.test(parent?.key ?? '');
+
 /** `distance` is what a column loses by where it lies. `isLabel` says that it names what an item refers to. */
 function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel: boolean): Weighed | undefined {
   const sample = column.cells.find((cell) => !isEmpty(cell));
@@ -143,9 +156,14 @@ function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel:
   });
   const isRare = rows.length > 0 && rows.length <= Math.max(1, itemCount * RARE);
   let worth = WORTH[isLabel ? 'name' : role] - distance;
+  // What most items have comes first, since a reader compares them.
+  if (!isRare && !hasUsual) worth -= 0.8 * (1 - rows.length / itemCount);
+  // A text that is one line in most items does the work of a title.
+  if (role === 'text' && !isRare && column.depth <= 2 && cells.filter(isLine).length > cells.length / 2) worth += 2;
+  if (role === 'other' && variety > 1 && column.depth <= 2 && isMoney(column)) worth += 1.2;
   if (column.depth === 1 && role === 'other') worth += OWN_FIELD;
   if (role === 'time') worth += Array.isArray(sample) ? -1 : worthOfTime(column.key);
-  if (isRare) worth += role === 'opaque' || role === 'time' || role === 'reference' ? 0.5 : 3;
+  if (isRare) worth += worthOfRarity(column, role, hasUsual);
   // What all share says little, and less still where it is a setting that is off, or a name that names nothing here.
   else if (variety === 1)
     worth -= (hasUsual ? 0 : 2) + (firstOf(commonest) ? 0 : 1.5) + (role === 'name' && !isLabel ? 2.5 : 0) + distance;
@@ -220,7 +238,10 @@ function weighWithin(holder: ItemColumn, itemCount: number, distance: number, al
     const isAside = label !== undefined && column !== label;
     if (isAside && isOther && column.role !== 'state' && (hasId || typeof column.cells[0] === 'string')) continue;
     const further = distance + (isAside && isOther && hasId ? BESIDE_THE_NAME : 0);
-    const weighed = column.rows.length > 0 && weigh(column, itemCount, further, column === label);
+    // The id of a part names nothing that a reader knows.
+    const isLabel = column === label && (isOther || column.role !== 'id');
+    const weighed = column.rows.length > 0 && weigh(column, itemCount, further, isLabel);
+    if (weighed && column === label && !isLabel) weighed.worth = Math.max(weighed.worth, WORTH.reference - further);
     if (weighed) all.push(weighed);
     // What lies under a state is part of that state.
     if (column.children.size > 0 && column.role !== 'link')
@@ -252,6 +273,15 @@ function essentialsOf(weighed: readonly Weighed[], itemCount: number): (Weighed 
   return [name, id, own.find(({ role }) => role === 'state')];
 }
 
+/** One time places an item, whatever it is called. When each of its parts began adds little to that. */
+function rankTimes(weighed: readonly Weighed[]): void {
+  const [first, ...others] = weighed
+    .filter(({ role, column, isRare }) => role === 'time' && !isRare && !isInList(column))
+    .sort((a, b) => b.worth - a.worth);
+  if (first && first.variety > 1 && first.column.depth <= 2) first.worth = Math.max(first.worth, MAIN_TIME);
+  for (const each of others) each.worth = Math.min(each.worth, WORTH.time + 1);
+}
+
 /** All columns with a value, the worthiest first. */
 export function weighColumns(root: ItemColumn, itemCount: number): Weighed[] {
   const weighed = weighWithin(root, itemCount, 0, []);
@@ -264,6 +294,16 @@ export function weighColumns(root: ItemColumn, itemCount: number): Weighed[] {
     ? undefined
     : weighed.find(({ role, variety }) => (role === 'text' || role === 'name') && variety > itemCount / 2);
   if (words) words.worth += WORTH.name - WORTH.text + 1;
+  rankTimes(weighed);
   for (const each of essentials) if (each) each.worth = ESSENTIAL;
   return weighed.sort((a, b) => (a.worth === b.worth ? 0 : b.worth - a.worth));
+}
+
+/** The same columns for a list with little room: the state that most items have is said once, in the note. */
+export function withUsualState(columns: readonly Weighed[], itemCount: number): Weighed[] {
+  return columns.map((each) => {
+    const isState = each.worth === ESSENTIAL && each.role === 'state';
+    const anew = isState && weigh(each.column, itemCount, 2 * PER_LEVEL, false);
+    return anew ? { ...anew, worth: ESSENTIAL } : each;
+  });
 }
