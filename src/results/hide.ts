@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, tryParseExact } from '../model/json.js';
 import { dataOf, type ReplyFacts } from '../model/reply.js';
+import { isPacked } from '../privacy/packed-files.js';
 import { maskSecrets, REDACTED, Redactor } from '../privacy/redact.js';
 import { type Answer, type Output, type ToolResult, toBase64 } from './output.js';
 import type { Recipient } from './recipient.js';
@@ -24,12 +25,25 @@ const FILE_HEAD_BYTES = 64 * 1024;
 
 const isUtf16 = (bytes: Uint8Array): boolean => bytes[0] === 0xff && bytes[1] === 0xfe;
 
-/** Whether the reply is a file, such as an archive or a spreadsheet, that must be redacted and cannot be. */
-export function isWithheld({ body, mustRedact }: Answer): boolean {
-  if (!mustRedact || body.kind !== 'binary' || /^(?:image|audio|video)\//.test(body.mediaType)) return false;
+/**
+ * Whether the reply is a file that must be redacted and cannot be. An archive or a spreadsheet has the fields that any
+ * `redact` names. A document or a program passes, unless the rule was written for this very tool.
+ */
+export function isWithheld({ body, redactor, mustRedact }: Answer): boolean {
+  if (body.kind !== 'binary' || redactor.isEmpty) return false;
+  if (isPacked(body)) return true;
+  if (!mustRedact || /^(?:image|audio|video)\//.test(body.mediaType)) return false;
   const head = Buffer.from(body.bytes.subarray(0, FILE_HEAD_BYTES));
   // Text has none of the first control characters.
   return !isUtf16(head) && (head.some((byte) => byte < 8) || head.toString('latin1', 0, 5) === '%PDF-');
+}
+
+/** The data of a reply, without what `redactor` names and the archives that are attached to it. */
+export function redactedData({ body }: Answer, redactor: Redactor): Json {
+  const data = redactor.apply(dataOf(body));
+  if (body.kind !== 'json' || !body.files || redactor.isEmpty) return data;
+  const packed = new Set(body.files.filter(isPacked).map(({ base64 }) => base64));
+  return packed.size > 0 ? maskSecrets(data, (text) => (packed.has(text) ? REDACTED : text)) : data;
 }
 
 /** A file as it came, unless it is a table with a redacted column. Exports are often labelled as downloads. */
@@ -62,7 +76,7 @@ export function valueOfAnswer(answer: Answer, redactor = answer.redactor): Json 
     const bytes = !redactor.isEmpty && isWithheld(answer) ? REDACTED : toBase64(withoutColumns(body.bytes, redactor));
     return { bytes, mediaType: body.mediaType };
   }
-  return selected(answer, redactor.apply(dataOf(body)), redactor);
+  return selected(answer, redactedData(answer, redactor), redactor);
 }
 
 /** Most values hold no secret, and one look at the text shows that. */

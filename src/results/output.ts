@@ -3,7 +3,7 @@ import type { Expression } from '../mapping/expression.js';
 import { Refusal } from '../model/errors.js';
 import { getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
 import type { ReplyFacts } from '../model/reply.js';
-import { Redactor } from '../privacy/redact.js';
+import { REDACTED, Redactor } from '../privacy/redact.js';
 import type { Complaint } from '../schema/binding.js';
 import { complaintsToText } from '../schema/explain.js';
 import type { OutputSchema } from './output-schema.js';
@@ -30,7 +30,7 @@ export interface Answer {
   status: string;
   reply?: ReplyFacts | undefined;
   redactor: Redactor;
-  /** The tool's own entry has `redact`, so that is meant for this very reply, even if it is a file. */
+  /** The tool's own entry has `redact`, so that is meant for this very reply, even if it is a document. */
   mustRedact?: boolean;
   select?: Expression | undefined;
   view?: Expression | undefined;
@@ -89,7 +89,9 @@ export const toBase64 = (bytes: Uint8Array): string =>
 export function bodyOf(value: Json): WholeBody {
   const [bytes, mediaType] = isObject(value) ? [getOwn(value, 'bytes'), getOwn(value, 'mediaType')] : [];
   const isFile = typeof bytes === 'string' && typeof mediaType === 'string' && Object.keys(value ?? {}).length === 2;
-  return isFile ? { kind: 'binary', bytes: Buffer.from(bytes, 'base64'), mediaType } : { kind: 'json', value };
+  return isFile && bytes !== REDACTED
+    ? { kind: 'binary', bytes: Buffer.from(bytes, 'base64'), mediaType }
+    : { kind: 'json', value };
 }
 
 export function wrongArguments(complaints: readonly Complaint[]): Refusal {

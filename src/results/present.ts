@@ -1,11 +1,19 @@
 import { Rpc2McpError } from '../model/errors.js';
 import { isObject, type Json, mapValues, parseInnerJson } from '../model/json.js';
 import type { Body, EmbeddedFile } from '../model/reply.js';
-import { dataOf } from '../model/reply.js';
 import { StoreError } from '../store/store.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, wayOn } from './cut.js';
 import { envelopeNote, headerNotes } from './header-notes.js';
-import { hiddenFile, isWithheld, masked, maskedText, redactedFacts, selected, valueForProgram } from './hide.js';
+import {
+  hiddenFile,
+  isWithheld,
+  masked,
+  maskedText,
+  redactedData,
+  redactedFacts,
+  selected,
+  valueForProgram,
+} from './hide.js';
 import { type LargeFile, linkFile } from './link-file.js';
 import { type Narrowed, narrow, viewed, WholeValue } from './narrow.js';
 import {
@@ -26,7 +34,7 @@ import { structuredContent } from './structured.js';
 /** Hosts drop or refuse larger attachments, and each costs its size again as base64. */
 const DEFAULT_FILE_BYTES = 16 * 1024 * 1024;
 const WITHHELD =
-  'It is withheld, because this tool redacts fields and cannot do so in such a file. Ask for CSV or JSON, if the service offers that.';
+  'It is withheld, because this tool redacts fields and cannot do so in such a file. Ask for CSV or JSON, if the service offers that. The operator can let the file through with `redact: []` on this tool.';
 const STILL_RUNNING =
   'The job is still running. Do not start it again: call wait_for_job with this handle to go on waiting.';
 
@@ -72,7 +80,7 @@ class Presenter {
   async #showBody(): Promise<Shown> {
     const { call, answer } = this;
     const { body, select, status, redactor, goOn } = answer;
-    const data = redactor.apply(dataOf(body));
+    const data = redactedData(answer, redactor);
     this.notes.push(...headerNotes(call, answer));
     if (body.kind === 'binary' && !select && isWithheld(answer)) {
       this.notes.push(`The reply is ${body.bytes.length} bytes of ${body.mediaType}. ${WITHHELD}`);

@@ -1,6 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { Redactor } from '../../src/privacy/redact.ts';
+import { valueOfAnswer } from '../../src/results/hide.ts';
 import { inQuery, listOf, load, loadBody, object, string } from '../support/spec.mjs';
 
 const PHONE = '+4790011223';
@@ -79,14 +80,19 @@ describe('a redacted column', () => {
 
   describe('in a file that cannot be redacted', () => {
     const body = gzipSync(`name,phone\nAda,${PHONE}\n`);
-    const called = async (type, more) => {
-      const answer = () => ({ headers: { 'content-type': type }, body });
+    const byDefault = { defaults: { result: { redact } } };
+    const called = async (type, more, bytes = body) => {
+      const answer = () => ({ headers: { 'content-type': type }, body: bytes });
       return (await load({ operations: { run: {} }, answer, ...more })).call();
     };
     const steps = [{ name: 'get', operation: 'run' }];
 
     test.each([
       { tool: { result: { redact } } },
+      { mapping: byDefault },
+      { mapping: { groups: [{ match: 'run', result: { redact } }] } },
+      { mapping: { ...byDefault, tools: { run: { steps } } } },
+      { mapping: { ...byDefault, tools: { run: { steps, result: { select: 'steps.get' } } } } },
       { mapping: { tools: { run: { steps, result: { redact } } } } },
       { mapping: { tools: { run: { steps, result: { redact, select: '{file: steps.get.bytes}' } } } } },
     ])('is withheld under %j', async (more) => {
@@ -96,11 +102,52 @@ describe('a redacted column', () => {
       expect(JSON.stringify(result)).toMatch(/withheld|\[redacted\]/);
     });
 
+    const [zip, pdf, png] = ['PK\x03\x04\0', '%PDF-1.7\n', '\x89PNG\r\n\x1a\n\0'].map((text) =>
+      Buffer.from(text, 'latin1'),
+    );
+    const tar = Buffer.from(`${'people.csv'.padEnd(257, '\0')}ustar\0`);
+    const OFFICE = 'application/vnd.openxmlformats-officedocument';
+
     test.each([
-      ['application/gzip', { mapping: { defaults: { result: { redact } } } }],
-      ['image/png', { tool: { result: { redact } } }],
-    ])('is not looked for in %s under %j', async (type, more) => {
-      expect(JSON.stringify((await called(type, more)).result)).toContain(body.toString('base64'));
+      ['application/octet-stream', { mapping: byDefault }, zip],
+      ['application/octet-stream', { mapping: byDefault }, tar],
+      [`${OFFICE}.spreadsheetml.sheet`, { mapping: byDefault }, zip],
+      ['application/pdf', { tool: { result: { redact } } }, pdf],
+    ])('is withheld as %s under %j', async (type, more, bytes) => {
+      expect(await called(type, more, bytes)).toMatchObject({ note: expect.stringMatching(/withheld.*redact: \[]/) });
+    });
+
+    test.each([
+      ['application/gzip', { mapping: { ...byDefault, tools: { run: { result: { redact: [] } } } } }, body],
+      ['application/pdf', { mapping: byDefault }, pdf],
+      [`${OFFICE}.wordprocessingml.document`, { mapping: byDefault }, zip],
+      ['application/octet-stream', { mapping: byDefault }, png],
+      ['image/png', { tool: { result: { redact } } }, png],
+    ])('is not looked for in %s under %j', async (type, more, bytes) => {
+      expect(JSON.stringify((await called(type, more, bytes)).result)).toContain(bytes.toString('base64'));
+    });
+
+    test('is withheld from code, and reaches a step whole', async () => {
+      const put = { name: 'put', operation: 'save', fixed: { 'body.file': { from: 'steps.get.bytes' } } };
+      const { call, sent } = await load({
+        operations: { run: { route: 'GET /file' }, save: { body: object({ file: string }) } },
+        mapping: { ...byDefault, tools: { run: {}, copy: { steps: [...steps, put] } } },
+        answer: ({ method }) =>
+          method === 'GET' ? { headers: { 'content-type': 'application/gzip' }, body } : { json: {} },
+        config: { server: { discovery: 'code' } },
+      });
+      expect((await call({ code: 'return tools.run({})' }, { name: 'run_code' })).json().bytes).toBe('[redacted]');
+      expect(await sent({}, { name: 'copy' })).toEqual({ file: body.toString('base64') });
+    });
+
+    test('is withheld as an attachment', () => {
+      const files = [body, pdf].map((bytes) => ({
+        bytes,
+        base64: bytes.toString('base64'),
+        mediaType: 'application/octet-stream',
+      }));
+      const reply = { kind: 'json', value: files.map(({ base64 }) => base64), files };
+      expect(valueOfAnswer({ body: reply, redactor: new Redactor(redact) })).toEqual(['[redacted]', files[1].base64]);
     });
   });
 

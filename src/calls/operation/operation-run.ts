@@ -286,7 +286,6 @@ export class OperationRun {
         ? { ...reply.body, value: data }
         : reply.body;
     const answer = this.#answer(reply, body);
-    if (body.kind === 'binary' && this.tool.ownRules.result.redact?.length) answer.mustRedact = true;
     if (select && (body.kind === 'json' || select.readsReply)) answer.select = select;
     else answer.notedHeaders = ['location', ...((reply.headers && this.tool.operation.replyHeaders?.()) ?? [])];
     return answer;
@@ -309,6 +308,7 @@ export class OperationRun {
       status: reply.status,
       reply: factsOf(reply),
       redactor,
+      mustRedact: Boolean(this.tool.ownRules.result.redact?.length),
       view: body.kind === 'json' ? (view ?? undefined) : undefined,
       mayOverview,
       maxChars,
