@@ -11,9 +11,11 @@ import {
   isCutText,
   mayBeCut,
   mayBeCutList,
+  type Placeholder,
   placeholderMarks,
 } from '../privacy/marks.js';
-import { REDACTED, type Redactor } from '../privacy/redact.js';
+import { leavesOf, REDACTED, type Redactor } from '../privacy/redact.js';
+import { MASK } from '../privacy/secrets.js';
 import type { ToolResult } from '../results/output.js';
 import type { Call, Stage } from './call.js';
 import { marksShown, rememberMarks, serviceKeyOf } from './shown-marks.js';
@@ -67,6 +69,21 @@ function isAtRedactedKey(text: string, path: FieldPath, redactor: Redactor | und
   return labelled.includes(REDACTED) || (text === REDACTED && key !== undefined && redactor.hides(key));
 }
 
+/** Source that has a row of stars, or builds one, as `'*'.repeat(20)` and `padStart(16, '*')` do. */
+const MAKES_STARS = /\*{4}|['"`]\*+['"`]\s*\.repeat\b|(?:pad\w+\([^\n]{1,80}?,|fill\(|join\()\s*['"`]\*/;
+const LONE_MASK = /(?<!\*)\*{3}(?!\*)/;
+
+/** A program may build any text around a placeholder. Finds one that its own source cannot have made. */
+function certainPlaceholders(call: Call): (text: string) => Placeholder | undefined {
+  const ours = call.privacy.alterations.unmistakable();
+  const source = ours.length > 0 ? leavesOf(outermost(call).asked.args ?? null).join('\n') : '';
+  const makesStars = MAKES_STARS.test(source);
+  const holds = (text: string, placeholder: Placeholder): boolean =>
+    placeholder === MASK && makesStars ? LONE_MASK.test(text) : text.toLowerCase().includes(placeholder);
+  const certain = ours.filter((placeholder) => !holds(source, placeholder));
+  return (text) => certain.find((placeholder) => holds(text, placeholder));
+}
+
 function listsIn(value: Json, path: FieldPath = []): [list: Json[], path: FieldPath][] {
   if (isObject(value)) return Object.entries(value).flatMap(([key, member]) => listsIn(member, [...path, key]));
   if (!Array.isArray(value)) return [];
@@ -88,19 +105,13 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
   if (texts.length === 0 && lists.length === 0) return;
   const shown = await marksShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
-  // A program may build any text around a placeholder. One that its own source does not spell can only be ours.
-  const certain = call.privacy.alterations.unmistakable().filter(
-    (placeholder) =>
-      !JSON.stringify(outermost(call).asked.args ?? {})
-        .toLowerCase()
-        .includes(placeholder),
-  );
+  const certainlyIn = certainPlaceholders(call);
   const faults: string[] = [];
   const ways = new Set<string>();
   for (const [text, path] of texts) {
     const name = nameAt(path);
     const placeholder =
-      certain.find((each) => text.toLowerCase().includes(each)) ??
+      certainlyIn(text) ??
       [...placeholderMarks(text)].find(([mark]) => wasShown(mark))?.[1] ??
       (isAtRedactedKey(text, path, redactor) ? REDACTED : undefined);
     if (placeholder)

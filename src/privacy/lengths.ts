@@ -1,9 +1,12 @@
-/** How long a value must be to be hidden by its value. A shorter one would also be found where it means something else. */
+/**
+ * How long a value must be to be hidden by its value, since a short one also turns up where it means something else.
+ * The wider the search, the likelier that is. One length for all would either garble results or show a PIN.
+ */
 export const MIN_LENGTH = {
-  /** Searched inside every text, for as long as the process runs. */
+  /** A secret, searched inside every text of every call. A password such as `admin` would garble `administrator`. */
   secret: 6,
-  /** A redacted value, searched inside the messages of one call. */
+  /** A redacted value, searched inside the texts of one call. This covers a PIN, and leaves a status such as 404 alone. */
   quoted: 4,
-  /** A redacted value, compared with whole fields in one call. */
+  /** A redacted value, compared with whole fields in one call. This covers a card's security code, but no small count. */
   whole: 3,
 } as const;

@@ -104,6 +104,20 @@ describe('a placeholder', () => {
     expect(writes()).toEqual([]);
   });
 
+  test.each([
+    ['"*".repeat(20)', '*'.repeat(20)],
+    ["'4242'.padStart(10, '*')", '******4242'],
+    ['Array(5).fill(`*`).join("")', '*****'],
+    ['"*".repeat(20) + " Uses " + kind + " here"', undefined],
+    ['"******** Uses " + kind + " here"', undefined],
+    ['"Uses **" + kind + "** here"', undefined],
+  ])('is told from the stars that code makes in %s', async (expression, note) => {
+    const { call, writes } = await serve({ config: { server: { discovery: 'code' } } });
+    const code = `const { kind } = await tools.read({}); await tools.run({ note: ${expression} });`;
+    expect((await call({ code }, { name: 'run_code' })).text).toMatch(note ? /^null$/ : /note holds \*\*\*/);
+    expect(writes().map(({ text }) => JSON.parse(text))).toEqual(note ? [{ note }] : []);
+  });
+
   test('is refused in code that has put it in capitals', async () => {
     const { call } = await serve({ result: { redact: ['phone'] }, config: { server: { discovery: 'code' } } });
     const code = 'await tools.run({ note: (await tools.read({})).phone.toUpperCase() });';
