@@ -1,7 +1,8 @@
 import { getOwn, isObject, type Json, type JsonObject, mapValues } from '../model/json.js';
 import { HiddenValues } from '../privacy/hidden-values.js';
-import { maskSecrets, REDACTED } from '../privacy/redact.js';
+import { maskSecrets, REDACTED, Redactor } from '../privacy/redact.js';
 import { maskByName } from '../privacy/secrets.js';
+import type { Binding } from '../schema/binding.js';
 import { clip } from '../schema/prose.js';
 import { callsOf } from '../tools/build-tools.js';
 import type { Arguments, Tool } from '../tools/tool.js';
@@ -17,14 +18,29 @@ function bounded(value: Json): Json {
   return text.length > MAX_VALUE_CHARS ? clip(text, MAX_VALUE_CHARS) : value;
 }
 
+/** `redact` knows an argument by its own name, or by that of its field. */
+const keysOf = ({ name, paths }: Binding): string[] => [
+  name,
+  ...paths.map((path) => String(path.findLast((step) => typeof step === 'string'))),
+];
+
+/** The `auditHides` that make a tool's ejected form hide what the tool itself does. */
+export function hiddenInAudit(tool: Tool): string[] {
+  const redactor = new Redactor(callsOf(tool).flatMap((each) => each.redactor.rules));
+  const hidden = tool.flattened.scope.bindings.filter((binding) =>
+    keysOf(binding).some((key) => redactor.hides(key) || PASSWORD.test(key)),
+  );
+  return [...new Set([...redactor.rules, ...hidden.map(({ name }) => name)])];
+}
+
 /** The arguments that a tool's `audit` names, as the audit line may show them. */
 export function auditedArguments(call: Call, tool: Tool, { shown, scope }: Arguments): JsonObject {
-  const redactors = callsOf(tool).map(({ redactor }) => redactor);
-  const entries = scope.bindings.flatMap(({ name, paths }): [string, Json][] => {
+  const redactors = [...callsOf(tool).map(({ redactor }) => redactor), new Redactor(tool.auditHides ?? [])];
+  const entries = scope.bindings.flatMap((binding): [string, Json][] => {
+    const { name } = binding;
     const value = getOwn(shown, name);
     if (value === undefined || !tool.audit?.includes(name)) return [];
-    // `redact` knows an argument by its own name, or by that of its field.
-    const keys = [name, ...paths.map((path) => String(path.findLast((step) => typeof step === 'string')))];
+    const keys = keysOf(binding);
     if (redactors.some((redactor) => keys.some((key) => redactor.hides(key)))) return [[name, REDACTED]];
     const redacted = redactors.reduce((hidden, redactor) => redactor.apply(hidden), value);
     return [[name, maskByName(redacted, keys.find((key) => PASSWORD.test(key)) ?? '')]];

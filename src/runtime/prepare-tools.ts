@@ -1,10 +1,12 @@
 import { checkDefinitions, handWritten } from '../app/library/hand-written.js';
 import type { ProgressUpdate, ToolAnnotations, ToolDefinition, ToolResult, TypedSchema } from '../app/library/tool.js';
-import { claimsOf, STDIO_FILE_BYTES } from '../calls/call-request.js';
+import { type CallOutcome, claimsOf, STDIO_FILE_BYTES } from '../calls/call-request.js';
 import { runCall } from '../calls/chain.js';
 import { waitTool } from '../calls/local/built-in-tools.js';
+import { callerName } from '../model/identity.js';
 import { isObject, type JsonObject, parseExact } from '../model/json.js';
 import { holds, readsArguments } from '../tools/allow.js';
+import { AuditLines } from './audit-lines.js';
 import { resumeWaiter, standaloneHost } from './standalone.js';
 
 export interface ServerCall {
@@ -57,12 +59,13 @@ function jsonObjectOf(value: unknown): JsonObject | undefined {
   return isObject(json) ? json : undefined;
 }
 
-/** Gives tools the schema dialect that every host accepts, and one way to be called. */
+/** Gives tools the schema dialect that every host accepts, and one way to be called. Audit lines go to stderr. */
 export function prepareTools(tools: readonly ToolDefinition[], options: PrepareOptions = {}): PreparedTool[] {
   checkDefinitions(tools);
   const { waitForJob: canResume = false, handleAfterMs, vars = {} } = options;
   const own = tools.map((definition) => handWritten(definition, canResume ? resumeWaiter : undefined));
   const host = standaloneHost(vars, own, options.callerHeaders);
+  const audited = new Set(own.filter(({ audit }) => audit?.length).map(({ name }) => name));
   return [...own, ...(canResume ? [waitTool((name) => host.find(name, ''))] : [])].map((tool) => {
     const { name, inputSchema, outputSchema, ...rest } = tool.publish('portable');
     return {
@@ -76,20 +79,28 @@ export function prepareTools(tools: readonly ToolDefinition[], options: PrepareO
         const claims = claimsOf({ caller: jsonObjectOf(caller), isRemote: headers !== undefined });
         return (tool.allow ?? []).every((rule) => readsArguments(rule) || holds(rule, { claims, vars }));
       },
-      call(args, { signal, onProgress, confirmed, caller, headers } = {}) {
+      async call(args, { signal, onProgress, confirmed, caller, headers } = {}) {
         const fileBytes = headers ? undefined : STDIO_FILE_BYTES;
-        const observer = { progress: onProgress };
+        const claims = jsonObjectOf(caller);
+        const observer = new AuditLines(audited, callerName(claims), onProgress);
         const request = {
           signal,
           observer,
           confirmed,
-          caller: jsonObjectOf(caller),
+          caller: claims,
           headers,
           isRemote: headers !== undefined,
           handleAfterMs,
           fileBytes,
         };
-        return runCall(tool, isParsedObject(args) ? args : {}, request, host);
+        let status: CallOutcome['status'] = 'failed';
+        try {
+          const outcome = await runCall(tool, isParsedObject(args) ? args : {}, request, host);
+          status = outcome.status;
+          return outcome;
+        } finally {
+          observer.end({ tool: name, status, confirmed });
+        }
       },
     };
   });

@@ -33,6 +33,8 @@ export interface Tool {
   readonly allow?: readonly AllowRule[] | undefined;
   /** The arguments that go in the audit line. */
   readonly audit?: readonly string[] | undefined;
+  /** What the audit line hides among them, for a tool that has no `redact` of a mapping. */
+  readonly auditHides?: readonly string[] | undefined;
   /** Whether it may end with a handle for `wait_for_job`. */
   readonly canWait: boolean;
   /** Whether it is listed beside the search tools. */

@@ -90,6 +90,7 @@ export function handWritten(tool: ToolDefinition, resume?: Runner['resume']): To
   const allow = allowRulesOf(tool, names);
   return new LocalTool({
     ...{ name, title, description, inputSchema, flatten, confirm, resume, allow, audit: tool.audit },
+    auditHides: tool.auditHides,
     outputSchema: output,
     annotations: { readOnlyHint: false, ...annotations },
     async prepare(given, call) {

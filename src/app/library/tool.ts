@@ -78,6 +78,8 @@ export interface ToolDefinition<Args = unknown> {
   allow?: string | readonly string[];
   /** The arguments that go in the audit line. */
   audit?: readonly string[];
+  /** Keys whose values the audit line hides, at any depth. It does nothing to the result. */
+  auditHides?: readonly string[];
   /** A longer text block is cut, and kept for `read_result`. Default: 50,000. */
   maxChars?: number;
   /** Text is the result's only block. What it throws becomes a tool error. */

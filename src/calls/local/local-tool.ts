@@ -28,6 +28,7 @@ export interface LocalToolSpec {
   /** Those that read `args` are left to `prepare`, which knows their defaults. */
   allow?: Tool['allow'];
   audit?: Tool['audit'];
+  auditHides?: Tool['auditHides'];
   /** False keeps an argument that is an object, where its fields would take its place. */
   flatten?: boolean | undefined;
   /** Gets arguments that are repaired and valid. */
@@ -65,6 +66,7 @@ export class LocalTool implements Tool, Runner {
   readonly confirm: Tool['confirm'];
   readonly allow: Tool['allow'];
   readonly audit: Tool['audit'];
+  readonly auditHides: Tool['auditHides'];
   readonly resume: Runner['resume'];
   readonly canWait = false;
   readonly valueDepth = DEFAULT_LIMITS.valueDepth;
@@ -81,6 +83,7 @@ export class LocalTool implements Tool, Runner {
     this.confirm = spec.confirm;
     this.allow = spec.allow;
     this.audit = spec.audit;
+    this.auditHides = spec.auditHides;
     this.resume = spec.resume;
     this.#input = normaliserOf(inputSchema, name, 'inputSchema').shapeOf({
       type: 'object',

@@ -35,8 +35,6 @@ export function caveats({ toolset }: EndpointState, tools: readonly ServiceTool[
       'Some tools have scopes, which the ejected server does not check.',
     tools.some(({ allow = [] }) => allow.some((rule) => reads(rule, 'caller'))) &&
       'Some tools have an allow that reads the caller. With --http no caller is known, so it is judged without claims.',
-    tools.some(({ audit = [] }) => audit.length > 0) &&
-      'The server writes no audit lines. Serve the tools through the library to get them.',
     sources.some(({ mapping }) => mapping.resources.length + mapping.prompts.length > 0) &&
       'Resources and prompts are not ejected. Register them in src/server.ts.',
     sources.some(({ settings: { specs } }) => specs.length === 0 || specs.some((spec) => /^https?:/i.test(spec))) &&

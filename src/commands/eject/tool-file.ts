@@ -1,3 +1,4 @@
+import { hiddenInAudit } from '../../calls/audit.js';
 import type { ServiceTool } from '../../tools/build-tools.js';
 import { StepsTool } from '../../tools/steps/steps-tool.js';
 import { confirmationOf } from '../../tools/tool.js';
@@ -47,6 +48,7 @@ export function toolFile(
   const question = confirmationOf(tool, place.confirmDestructive);
   const handler = handlerOf(tool, written, place, values);
   const parameters = handler.usesArguments ? 'args, context' : '_args, context';
+  const auditHides = tool.audit?.length ? hiddenInAudit(tool) : [];
   const definition = object(
     [
       ['name', quote(name)],
@@ -66,6 +68,7 @@ export function toolFile(
       ],
       ['allow', allowCode(allowOfTool(tool), values)],
       ['audit', tool.audit?.length ? literal([...new Set(tool.audit)]) : undefined],
+      ['auditHides', auditHides.length > 0 ? literal(auditHides) : undefined],
       ['run', [`(${parameters}) =>`, { indent: ['\n', handler.code] }]],
     ],
     true,

@@ -57,6 +57,21 @@ test('an ejected server keeps allow, the clock, and references in its accounts f
   expect(headers.authorization).toBe('Bearer made-up-9316');
 });
 
+test('an ejected server writes audit lines, without what the mapping redacts', async () => {
+  const { url } = await startUpstream(() => ({ json: {} }));
+  const ring = { args: { number: 'body.phone' }, audit: ['number', 'note'] };
+  const cwd = folderWith({
+    'api.json': openApi({ ring: { body: object({ phone: string, note: string }) } }),
+    'mapping.yaml': { defaults: { result: { redact: ['phone'] } }, tools: { ring } },
+    'rpc2mcp.yaml': { services: { api: { spec: 'api.json', target: url, prefix: '', mapping: 'mapping.yaml' } } },
+  });
+  const client = await startEjected((await ejectAndBuild([], { cwd })).folder, {});
+  await client.callTool({ name: 'ring', arguments: { number: '5550100', note: 'Try 5550100' } });
+  await expect.poll(client.stderr, { timeout: 10_000 }).toMatch(/\n$/);
+  const args = { number: '[redacted]', note: 'Try [redacted]' };
+  expect(JSON.parse(client.stderr())).toMatchObject({ message: 'call', tool: 'ring', status: 'ok', args });
+});
+
 test('an ejected server refuses to write back what it has hidden or shortened', async () => {
   const record = {
     phone: '5550100',

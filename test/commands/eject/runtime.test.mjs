@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { CLI, folderWith, resultJson } from '../../support/cli.mjs';
 import { inTurn, startUpstream } from '../../support/upstream.mjs';
 import { SHOP } from './shop.mjs';
@@ -29,6 +29,26 @@ test('a handler can feed one reply into the next request', async () => {
   };
   const { result } = await handWritten(run, ({ url }) => ({ json: { task: 'T7', url } }));
   expect(result).toEqual({ content: [{ type: 'text', text: '{"task":"T7","url":"/exports/T7"}' }] });
+});
+
+test('a tool with audit leaves a line for each call, also inside another tool', async () => {
+  const stderr = vi.spyOn(process.stderr, 'write').mockReturnValue(true);
+  onTestFinished(() => stderr.mockRestore());
+  const input = { type: 'object', properties: { id: { type: 'integer' }, password: {}, note: {} } };
+  const [drop, batch] = prepareTools([
+    { name: 'drop', description: 'Drop.', input, audit: ['id', 'password'], run: () => 'done' },
+    { name: 'batch', description: 'Drop more.', input, run: (args, context) => context.call('drop', args) },
+  ]);
+  await drop.call({ id: 1, password: 'hunter2', note: 'unlisted' }, { caller: { sub: 'ada' } });
+  await drop.call({ id: 'x' });
+  await batch.call({ id: 2 });
+  const lines = stderr.mock.calls.map(([line]) => JSON.parse(line));
+  expect(lines).toMatchObject([
+    { message: 'call', tool: 'drop', caller: 'ada', status: 'ok' },
+    { tool: 'drop', status: 'refused' },
+    { tool: 'drop', via: 'batch', args: { id: 2 }, status: 'ok' },
+  ]);
+  expect(lines[0].args).toEqual({ id: 1, password: '***' });
 });
 
 test('a handler sees all of a reply that is cut for the model', async () => {
