@@ -1,4 +1,5 @@
 // Three questions that take several pages to answer, and the data that they are asked of.
+import { addCollaborators, senderTo } from './gitea-api.mjs';
 
 const PEOPLE = ['bea', 'cem', 'dov', 'eun'];
 const LABELS = ['bug', 'feature', 'docs'];
@@ -7,20 +8,12 @@ const TEXT =
   'After the upgrade the export stops half way. It happens with large orders only, and the log says nothing.';
 
 /** Gives the administrator 60 repositories. The first, `shop`, gets 150 issues, and every fourth other one gets some. */
-export async function fillGitea({ url, user, token }) {
-  const send = async (method, path, body, sudo = user) => {
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', sudo };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
-    return response.status === 204 ? undefined : response.json();
-  };
+export async function fillGitea(gitea) {
+  const { user } = gitea;
+  const send = senderTo(gitea);
   const shop = `/repos/${user}/shop`;
   await send('POST', '/user/repos', { name: 'shop' });
-  for (const username of PEOPLE) {
-    const account = { username, email: `${username}@example.com`, password: crypto.randomUUID() };
-    await send('POST', '/admin/users', { ...account, must_change_password: false });
-    await send('PUT', `${shop}/collaborators/${username}`, { permission: 'write' });
-  }
+  await addCollaborators(send, shop, PEOPLE);
   const [labels, milestones] = [[], []];
   for (const name of LABELS) labels.push((await send('POST', `${shop}/labels`, { name, color: '#888888' })).id);
   for (const title of MILESTONES) milestones.push((await send('POST', `${shop}/milestones`, { title })).id);

@@ -1,4 +1,5 @@
 // A Gitea with some months of work in it, and six questions about that.
+import { addCollaborators, senderTo } from '../../../test/real/gitea-api.mjs';
 
 const PEOPLE = ['bea', 'cem', 'dov', 'eun', 'fay'];
 const LABELS = ['bug', 'feature', 'docs', 'urgent'];
@@ -13,20 +14,12 @@ const FAULTS = [
 ];
 const TEXT = 'It began after the last upgrade. It happens with large orders only, and the log says nothing about it. ';
 
-export async function fillForge({ url, user, token }) {
-  const send = async (method, path, body, sudo = user) => {
-    const headers = { authorization: `Bearer ${token}`, 'content-type': 'application/json', sudo };
-    const response = await fetch(`${url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
-    if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${await response.text()}`);
-    return response.status === 204 ? undefined : response.json();
-  };
+export async function fillForge(gitea) {
+  const { user } = gitea;
+  const send = senderTo(gitea);
   const shop = `/repos/${user}/shop`;
   await send('POST', '/user/repos', { name: 'shop', description: 'The web shop.', auto_init: true });
-  for (const username of PEOPLE) {
-    const account = { username, email: `${username}@example.com`, password: crypto.randomUUID() };
-    await send('POST', '/admin/users', { ...account, must_change_password: false });
-    await send('PUT', `${shop}/collaborators/${username}`, { permission: 'write' });
-  }
+  await addCollaborators(send, shop, PEOPLE);
   const [labels, milestones] = [[], []];
   for (const name of LABELS) labels.push((await send('POST', `${shop}/labels`, { name, color: '#888888' })).id);
   for (const title of ['1.0', '2.0']) milestones.push((await send('POST', `${shop}/milestones`, { title })).id);
