@@ -36,8 +36,11 @@ function compile(alternatives: readonly string[]): RegExp | [] {
   }
 }
 
+const compiledPatterns = new WeakMap<object, readonly RegExp[]>();
+
 function matcherOf(patterns: readonly (readonly string[])[]): (form: string) => boolean {
-  const compiled = patterns.flatMap(compile);
+  const compiled = compiledPatterns.get(patterns) ?? patterns.flatMap(compile);
+  compiledPatterns.set(patterns, compiled);
   return (form) => compiled.every((pattern) => pattern.test(form));
 }
 
