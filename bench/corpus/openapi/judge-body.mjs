@@ -41,10 +41,12 @@ function xmlTree(value, partsByMember) {
   return Object.keys(tree).length > 0 ? tree : '';
 }
 
-function formPairs(value, encoding = {}) {
+function formPairs(value, encoding = {}, holdsFiles = () => false) {
   return Object.entries(value).flatMap(([name, member]) => {
-    const { style, explode, allowReserved } = encoding[name] ?? {};
+    const { style, explode, allowReserved, contentType } = encoding[name] ?? {};
     if ((style ?? explode ?? allowReserved) !== undefined) return pairsOf({ name, style, explode }, member);
+    if (typeof member === 'string' && !holdsFiles(name) && /^application\/json\b/.test(contentType))
+      return [[name, JSON.stringify(member)]];
     return [member].flat().map((item) => [name, asText(item)]);
   });
 }
@@ -58,7 +60,7 @@ async function judgeMultipart(value, encoding, partsByMember, { bytes, headers }
     const content = Buffer.from(typeof part === 'string' ? part : await part.arrayBuffer());
     return [name, content.toString(holdsFiles(name) ? 'base64' : 'utf8')];
   };
-  assertSamePairs(formPairs(value, encoding), await Promise.all([...parts].map(read)), 'body');
+  assertSamePairs(formPairs(value, encoding, holdsFiles), await Promise.all([...parts].map(read)), 'body');
 }
 
 function parseJson(text) {

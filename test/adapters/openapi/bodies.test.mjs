@@ -206,6 +206,17 @@ test.each([
   }
 });
 
+test.each([
+  ['{"page": 9007199254740993}', '{"page": 9007199254740993}'],
+  ['plain', '"plain"'],
+  ['12', '"12"'],
+  ['{open', '"{open"'],
+])('the string %s in a JSON part is sent as %s', async (options, part) => {
+  const encoding = { options: { contentType: 'application/json' } };
+  const definition = bodyOf('multipart/form-data', object({ options: STRING }), { encoding });
+  expect((await formOf(await sent(definition, { body: { options } }))).get('options')).toBe(part);
+});
+
 test('XML marks a null element as nil, and names the items of a tuple by position', async () => {
   const steps = { type: 'array', prefixItems: [{ xml: { name: 'from' } }, { xml: { name: 'to' } }] };
   const schema = object({ id: { xml: { attribute: true } }, note: STRING, tags: { type: 'array' }, steps });

@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { FieldError } from '../../../model/errors.js';
 import type { FieldPath } from '../../../model/field-path.js';
-import { getOwn, isObject, stringifyExact, type WireObject, type WireValue } from '../../../model/json.js';
+import {
+  getOwn,
+  isObject,
+  stringifyExact,
+  tryParseWire,
+  type WireObject,
+  type WireValue,
+} from '../../../model/json.js';
 import { headerFault } from '../../../wire/http-fields.js';
 import { encodingAt, NAMES_FILE, nameField } from '../describe/file-parts.js';
 import type { EncodedBody, RequestBody } from '../describe/layout.js';
@@ -49,12 +56,19 @@ function fixedHeaders({ headers }: Node): string {
   return lines.join('');
 }
 
+/**
+ * OpenAPI puts a string in a JSON part in quotes. But definitions also declare a string where they ask for an object
+ * "serialized as JSON", and no server wants that text quoted again.
+ */
+const isJsonDocument = (value: WireValue): value is string =>
+  typeof value === 'string' && /^\s*[[{]/.test(value) && tryParseWire(value) !== undefined;
+
 function contentOf(value: WireValue, slot: Slot, name?: string): Part {
   const { schema, encoding, path } = slot;
   if (schema.isFile && !isStructure(value)) return filePart(value, slot, undefined);
   const [contentType] = concreteTypes(encoding.contentType);
   const kind = kindOf(contentType ?? '');
-  if (kind === 'json') return { content: stringifyExact(value), contentType };
+  if (kind === 'json') return { content: isJsonDocument(value) ? value : stringifyExact(value), contentType };
   if (!isStructure(value)) return { content: toText(value), contentType };
   if (kind === 'xml') return { content: encodeXml(value, schema, name, path), contentType };
   if (kind === 'multipart' && contentType) return joinParts(partsOf(value, slot), contentType);
