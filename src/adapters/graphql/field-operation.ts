@@ -20,8 +20,8 @@ import {
   traitsOf,
 } from './operation.js';
 import { ConnectionPages } from './pages.js';
-import { checkProbes, probesAmong } from './probes.js';
-import { describe, type InputSchemas, type InputValue } from './schema/input-schemas.js';
+import { Probes } from './probes.js';
+import { describe, type InputSchemas, type InputValue, isRequired } from './schema/input-schemas.js';
 import { compositeOf, connectionOf, fieldsOf, isList, type OutputField } from './select/connection.js';
 import { DefaultSelections } from './select/default-selection.js';
 import { listSchema, selectionSchema, valueSchema } from './select/output-schema.js';
@@ -54,6 +54,7 @@ export class FieldOperation implements GraphQlOperation {
   /** The operations one level below it. */
   readonly parts: FieldOperation[] = [];
   readonly #pages: ConnectionPages | undefined;
+  readonly #probes: Probes;
   readonly #resultFields = new WeakMap<object, ResultFields>();
   #variables: BodyVariables | undefined;
 
@@ -74,11 +75,15 @@ export class FieldOperation implements GraphQlOperation {
     this.traits = traitsOf(kind, [field.name]);
     this.#pages = connection && new ConnectionPages(connection, field, (name) => this.#nameInBody(name), kind);
     this.paging = this.#pages?.paging;
-    const names = [...(partOf?.field.args ?? []), ...field.args].map(({ name }) => name);
-    const probes = probesAmong(names, kind);
+    this.#probes = new Probes(kind);
+    const isQueryOfMany = kind === 'query' && (connection !== undefined || isList(field.type));
+    for (const each of partOf?.field.args ?? []) this.#probes.addArgument(each);
+    for (const each of field.args)
+      this.#probes.addArgument(each, this.#nameInBody(each.name), isQueryOfMany && !isRequired(each));
+    const probes = this.#probes.fields;
     const fields = compositeOf(field) ? [FIELDS] : [];
     const check = ({ body, query }: Request, boundaries: Boundaries): void => {
-      checkProbes(body, kind, boundaries);
+      this.#probes.check(body, boundaries);
       this.#fieldsUnder(boundaries)?.selectionFor(query?.fields);
     };
     this.bounded = fields.length + probes.length > 0 ? { fields, probes, check } : undefined;
@@ -125,7 +130,7 @@ export class FieldOperation implements GraphQlOperation {
 
   queryFor({ body, query }: Request, options: ReplyOptions): QueryBody {
     const { field, partOf } = this;
-    checkProbes(body, this.kind, options.boundaries);
+    this.#probes.check(body, options.boundaries);
     const given = this.#arguments.of(body);
     const variables = this.#pages ? this.#pages.withSize(given, options) : given;
     const declarations: string[] = [];

@@ -30,7 +30,7 @@ import {
   type QueryBody,
   traitsOf,
 } from './operation.js';
-import { checkProbes, probesAmong } from './probes.js';
+import { Probes } from './probes.js';
 import type { InputSchemas, InputValue } from './schema/input-schemas.js';
 import { faultIn, placeOf } from './schema/read-sources.js';
 import { fieldOf } from './select/connection.js';
@@ -86,6 +86,7 @@ class NamedOperation implements GraphQlOperation {
   readonly bounded: Bounded | undefined;
   readonly #text: string;
   readonly #variables: BodyVariables;
+  readonly #probes: Probes;
   readonly #root: GraphQLNamedType;
   /** The key of its root field, if it has only one. The result is then that field's value. */
   readonly #loneKey: string | undefined;
@@ -114,11 +115,11 @@ class NamedOperation implements GraphQlOperation {
     this.traits = traitsOf(kind, [id, ...names]);
     this.#text = definitions.map(textOf).join('\n');
     this.#variables = new BodyVariables(this.#declaredVariables(), kind);
-    const probes = probesAmong(
-      this.#variables.values.map(({ name }) => name),
-      kind,
-    );
-    const check: Bounded['check'] = ({ body }, boundaries) => checkProbes(body, kind, boundaries);
+    this.#probes = new Probes(kind);
+    for (const each of this.#variables.values) this.#probes.addArgument(each);
+    for (const each of definitions) this.#probes.addVariablesOf(each);
+    const probes = this.#probes.fields;
+    const check: Bounded['check'] = ({ body }, boundaries) => this.#probes.check(body, boundaries);
     this.bounded = probes.length > 0 ? { fields: [], probes, check } : undefined;
     this.#root = root;
     this.rootKeys = [...keys];
@@ -151,7 +152,7 @@ class NamedOperation implements GraphQlOperation {
   }
 
   queryFor({ body }: Request, options: ReplyOptions): QueryBody {
-    checkProbes(body, this.kind, options.boundaries);
+    this.#probes.check(body, options.boundaries);
     return { query: this.#text, operationName: this.id, variables: this.#variables.of(body) };
   }
 

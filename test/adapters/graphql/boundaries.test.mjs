@@ -188,15 +188,22 @@ describe('a redacted field', () => {
     type User { name: String, email: String }
     input Text { startsWith: String }
     input Where { name: String, email: Text, email_gt: String, emailVerified: Boolean, or: [Where!] }
+    input Options { filter: Where, sort: [Order!], note: String }
     enum Order { NAME_ASC, EMAIL_DESC }
     type Query {
       users(where: Where, orderBy: [Order!], sort: String, filter: String): [User]
       count(where: Where): Int
       user(email: String): User
+      people(email: String, query: String, options: Options): [User]
+      one(email: Text): User
+      owned(email: String!): [User]
     }`;
   const files = {
     'schema.graphql': sdl,
-    'named.graphql': 'query Named($where: Where) { users(where: $where) { name } }',
+    'named.graphql': `
+      query Named($where: Where) { users(where: $where) { name } }
+      query Renamed($w: Where, $by: String) { users(where: { or: [{ name: "a" }] }, sort: $by) { name } count(where: $w) }
+      query Written($email: String) { users(where: { email_gt: $email }) { name } }`,
   };
   const opening = (more) => open({ sdl, files, mapping: { defaults: { result: { redact: ['email'] } }, ...more } });
 
@@ -209,6 +216,21 @@ describe('a redacted field', () => {
       expect(await api.refusal('users', args)).toContain('names a redacted field');
   });
 
+  test.each([
+    ['people', { email: 'a' }],
+    ['people', { query: 'email:a*' }],
+    ['people', { query: 'ann in:name,email' }],
+    ['users', { filter: '{"email": {"$regex": "^a"}}' }],
+    ['users', { filter: 'email sw "a"' }],
+    ['people', { options: { filter: { email_gt: 'a' } } }],
+    ['people', { options: { sort: ['EMAIL_DESC'] } }],
+    ['one', { email: { startsWith: 'a' } }],
+    ['renamed', { w: { email_gt: 'a' } }],
+    ['renamed', { by: 'email' }],
+  ])('cannot be probed by %s with %j', async (name, args) => {
+    expect(await (await opening()).refusal(name, args)).toContain('names a redacted field');
+  });
+
   test("is not seen in other names, in values, in a lookup, or in the operator's filter", async () => {
     const api = await opening({
       tools: {
@@ -219,6 +241,9 @@ describe('a redacted field', () => {
     await api.call('users', { where: { name: 'email', emailVerified: true }, orderBy: ['NAME_ASC'], filter: 'email' });
     await api.call('user', { email: 'a' });
     await api.call('staff');
-    expect(api.requests).toHaveLength(3);
+    await api.call('people', { query: 'email me', options: { note: 'email:a' } });
+    await api.call('owned', { email: 'a' });
+    await api.call('written', { email: 'a' });
+    expect(api.requests).toHaveLength(6);
   });
 });
