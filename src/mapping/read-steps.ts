@@ -1,6 +1,6 @@
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
-import { fieldsRead } from '../model/reading.js';
+import { fieldsRead, reads } from '../model/reading.js';
 import { suggest } from '../model/suggest.js';
 import type { Expression } from './expression.js';
 import { fieldsReached } from './fields-reached.js';
@@ -67,12 +67,13 @@ function withShare(step: StepRules, tool: ToolRules, named: readonly (readonly s
   const { args, encode, fixed, hide, add } = shareOf(tool, step.name);
   const { redact } = tool.result;
   const pathsRead = named.flatMap(([root, name, ...path]) => (root === 'steps' && name === step.name ? [path] : []));
+  const hasCallersItems = step.each !== undefined && reads(step.each, 'args') && !reads(step.each, 'steps');
   return {
     ...step,
     rules: {
       ...rules,
       args,
-      asStep: { isSelected: Boolean(tool.result.select), pathsRead },
+      asStep: { isSelected: Boolean(tool.result.select), pathsRead, hasCallersItems },
       rest: tool.rest ?? 'drop',
       maxArgs: tool.maxArgs,
       // Each step checks them, so they also hold for a run that is resumed.

@@ -148,8 +148,11 @@ export interface ToolRules extends Placed {
   hide?: readonly PathRule[] | undefined;
   add: readonly AddRule[];
   reach?: readonly ReachRule[] | undefined;
-  /** Set for a step: whether its tool has a `select`, and the fields of its result that the tool and later steps name. */
-  asStep?: { isSelected: boolean; pathsRead?: readonly (readonly string[])[] } | undefined;
+  /**
+   * Set for a step: whether its tool has a `select`, the fields of its result that the tool and later steps name, and
+   * whether the items of its `each` come from arguments alone.
+   */
+  asStep?: { isSelected: boolean; pathsRead?: readonly (readonly string[])[]; hasCallersItems?: boolean } | undefined;
   rest?: 'keep' | 'drop' | undefined;
   confirm?: (Placed & { question: string | boolean }) | undefined;
   scopes?: readonly string[] | undefined;
@@ -205,6 +208,8 @@ export interface StepRules extends Placed {
 
 /** Starts the field path of an argument without `to`, in place of a location or a step's name. */
 export const OWN_ARGUMENTS = 'args';
+/** Where a request of ejected steps finds the values that its code gives when it sends it. */
+export const LATER = 'later';
 
 /** A tool with `steps`. */
 export interface MappedSteps {

@@ -97,6 +97,10 @@ export interface Boundaries {
   readonly redactedPaths: readonly (readonly string[])[];
   /** Whether one of `redactedPaths` ends in this name, in any spelling. */
   redacts(name: string): boolean;
+  /** Whether one of `redactedPaths` leads through this name. */
+  redactsInside(name: string): boolean;
+  /** Whether a filter that the mapping fixes, for any operation, may name this field. */
+  filtersBy(name: string): boolean;
   /** The mapping's `select`. It may filter by any field, so a caller must not take one away from it. */
   readonly select: Reading | undefined;
   /** Where `select` keeps some fields from a caller, the others: those that it gives, or that the mapping filters by for them. */
@@ -113,8 +117,10 @@ export interface Boundaries {
 export interface Bounded {
   /** The fields that make this choice. */
   readonly fields: readonly FieldPath[];
-  /** Those of `fields` that say which records are read. */
+  /** Those of `fields` that say which records are read or written. Beside a fixed one, a caller's own has `+` behind its name. */
   readonly filters?: readonly FieldPath[];
+  /** Why the `filters` that a mapping fixes could not hold for this operation. */
+  readonly whyUnfiltered?: (boundaries: Boundaries) => string | undefined;
   /** Other fields that may name what to filter or sort by. */
   readonly probes?: readonly FieldPath[];
   /** Throws a `FieldError` for a request that crosses the boundaries. It runs before a person is asked. */

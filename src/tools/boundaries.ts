@@ -1,21 +1,30 @@
 import { fieldsReached, fieldsShown } from '../mapping/fields-reached.js';
-import { allRulesOf, type Mapping, type ToolRules } from '../mapping/rules.js';
+import { allRulesOf, type FixedRule, LATER, type Mapping, type ToolRules } from '../mapping/rules.js';
 import { anySelects } from '../mapping/selector.js';
 import { type FieldPath, startsWith } from '../model/field-path.js';
-import { isObject } from '../model/json.js';
+import { isObject, quoteBigIntegers } from '../model/json.js';
 import type { Boundaries, Bounded, ReachRule } from '../model/operation.js';
 import { reads } from '../model/reading.js';
-import { Redactor, redactedPaths } from '../privacy/redact.js';
+import { leavesOf, Redactor, redactedPaths } from '../privacy/redact.js';
+import { valueAt } from '../schema/value-paths.js';
 import { findOperation, type ToolSource } from './tool-source.js';
 
 /** A mapping may spell a field in another case than the definition does. */
 const folded = (path: FieldPath): FieldPath =>
   path.map((step) => (typeof step === 'string' ? step.toLowerCase() : step));
 
-function fixesAny(mapping: Mapping, fields: readonly FieldPath[]): boolean {
-  if (fields.length === 0) return false;
-  const fixed = allRulesOf(mapping).flatMap((rules) => rules.fixed.map(({ path }) => folded(path)));
-  return fields.map(folded).some((field) => fixed.some((path) => startsWith(path, field) || startsWith(field, path)));
+/** The rules that fix one of these fields, anywhere in the mapping. */
+function fixing(mapping: Mapping, fields: readonly FieldPath[]): FixedRule[] {
+  if (fields.length === 0) return [];
+  const meets = (path: FieldPath): boolean =>
+    fields.map(folded).some((field) => startsWith(path, field) || startsWith(field, path));
+  return allRulesOf(mapping).flatMap(({ fixed }) => fixed.filter(({ path }) => meets(folded(path))));
+}
+
+function namesIn({ source }: FixedRule): string[] {
+  const texts =
+    source.kind === 'literal' ? leavesOf(source.value) : source.kind === 'from' ? [source.expression.source] : [];
+  return texts.flatMap((text) => text.match(/[\p{L}\p{N}_]+/gu) ?? []);
 }
 
 /** The rules that say who may use a tool. */
@@ -87,7 +96,11 @@ export function boundariesOf(source: ToolSource, { fields, filters = [] }: Bound
   const { result, reach, fixed, asStep } = rules;
   const redacted = result.redact ?? [];
   const redactor = new Redactor(redacted);
-  const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixesAny(mapping, filters);
+  const holders = new Redactor(redactedPaths(redacted).flatMap((path) => path.slice(0, -1)));
+  const fixedFilters = fixing(mapping, filters);
+  const filtered = new Set(fixedFilters.flatMap(namesIn));
+  const callersRoots = ['args', LATER, ...(asStep?.hasCallersItems ? ['item'] : [])];
+  const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixedFilters.length > 0;
   return {
     isNarrowed: isPartial || lacksGuard(source, rules) || reach !== undefined || asStep?.isSelected === true,
     reach: [
@@ -100,17 +113,24 @@ export function boundariesOf(source: ToolSource, { fields, filters = [] }: Bound
     excludes: (operation) => anySelects(mapping.exclude, operation),
     redactedPaths: redactedPaths(redacted),
     redacts: (name) => redactor.hides(name),
+    redactsInside: (name) => holders.hides(name),
+    filtersBy: (name) => filtered.has(name),
     select: result.select ?? undefined,
     pathsShown: pathsShownBy(rules, fields),
     pathsRead: pathsReadBy(rules),
     literalAt(field) {
-      const rule = fixed.find(({ path }) => path.length === field.length && startsWith(folded(field), folded(path)));
-      return rule?.source.kind === 'literal' ? { value: rule.source.value, place: rule.place } : undefined;
+      for (const { path, source, place } of fixed) {
+        if (source.kind !== 'literal' || !startsWith(folded(field), folded(path))) continue;
+        const value = valueAt(source.value, field.slice(path.length));
+        if (value !== undefined) return { value: quoteBigIntegers(value), place };
+      }
+      return undefined;
     },
     isFixed: (field) =>
       fixed.some(
         ({ path, source }) =>
-          startsWith(folded(field), folded(path)) && !(source.kind === 'from' && reads(source.expression, 'args')),
+          startsWith(folded(field), folded(path)) &&
+          !(source.kind === 'from' && reads(source.expression, ...callersRoots)),
       ),
   };
 }

@@ -12,6 +12,7 @@ import { checkReplyNames } from './check-reply-names.js';
 import { checkSelectors } from './check-selectors.js';
 import { checkDefaults, checkMappedTool, checkResource, checkStepsTool, overriddenCredentials } from './check-tools.js';
 import { ConvertedTool } from './converted-tool.js';
+import { withoutUnfiltered } from './fixed-filters.js';
 import { withoutUnguardedParts } from './guarded-parts.js';
 import { checkHashedArguments } from './hashed-arguments.js';
 import { RenamedTools } from './renamed-tools.js';
@@ -74,8 +75,10 @@ export function buildTools(service: Service, rules: ServiceRules): ServiceTools 
   const automatic = selectedOperations(source, warnings)
     .filter((operation) => !replaced.has(operation))
     .map((operation) => new ConvertedTool(names.get(operation) ?? operation.id, operation, source, NO_RULES));
-  const tools = [...mapped, ...withoutUnguardedParts(automatic, mapped, mapping, warnings)];
-  checkDefaults(source, [...tools, ...stepsTools.flatMap(callsOf)]);
+  const guarded = withoutUnguardedParts(automatic, mapped, mapping, warnings);
+  const steps = stepsTools.flatMap(callsOf);
+  checkDefaults(source, [...mapped, ...guarded, ...steps]);
+  const tools = [...mapped, ...withoutUnfiltered(guarded, [...mapped, ...steps], mapping, warnings)];
   warnings.push(...overriddenCredentials(source), ...checkHashedArguments(mapping, [...stepsTools, ...tools]));
 
   const all = [...stepsTools, ...tools];

@@ -159,7 +159,7 @@ export function checkResource(resource: ResourceRule, tool: Tool): void {
     });
 }
 
-function isReadable(tool: ConvertedTool): boolean {
+export function isReadable(tool: ConvertedTool): boolean {
   try {
     return tool.operation.input() !== undefined;
   } catch {

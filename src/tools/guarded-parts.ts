@@ -7,6 +7,9 @@ import type { ConvertedTool } from './converted-tool.js';
 
 const MAX_NAMED = 3;
 
+export const listed = (names: readonly string[]): string =>
+  names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? ', …' : '');
+
 /** The rules that say who may read, which records, and what of them. Each is a text, to compare it by. */
 function limitsOf(
   { scopes = [], allow = [], confirm, fixed, hide = [], result }: ToolRules,
@@ -48,9 +51,8 @@ export function withoutUnguardedParts(
     return !limit;
   });
   for (const [{ id }, { limit, names }] of leftOut) {
-    const listed = names.slice(0, MAX_NAMED).join(', ') + (names.length > MAX_NAMED ? ', …' : '');
     warnings.push(
-      `Left out, for lack of ${limit} that ${id} has: ${listed}. Put the rule in a group with match: [${id}, ${id}.*], or exclude ${id}.*.`,
+      `Left out, for lack of ${limit} that ${id} has: ${listed(names)}. Put the rule in a group with match: [${id}, ${id}.*], or exclude ${id}.*.`,
     );
   }
   return kept;

@@ -5,7 +5,8 @@ import type { EdmProperty } from './csdl/types.js';
 import { etagFieldOf } from './reply/read-value.js';
 import { addressKeys } from './request/address.js';
 import { besideFixed, OPERATORS } from './request/conditions.js';
-import { FieldAccess } from './request/field-access.js';
+import { FieldAccess, pathText } from './request/field-access.js';
+import { knownConditions } from './request/fixed-conditions.js';
 import { linkTarget } from './request/links.js';
 import { objectSchema } from './schemas.js';
 import type { ODataApi, ODataSubject } from './subject.js';
@@ -114,12 +115,7 @@ function relationSchema(
   access: FieldAccess,
   api: ODataApi,
 ): JsonSchema | undefined {
-  if (
-    !property.isNavigation ||
-    access.faultOf([property], use) ||
-    !access.resource.capabilities.allows(use, property.name, property)
-  )
-    return undefined;
+  if (!property.isNavigation || !access.mayWrite(property, use)) return undefined;
   if (property.isCollection) return use === 'create' ? api.schemas.property(property, use) : undefined;
   const target = linkTarget(access.resource, property, api.resources);
   if (!target) return undefined;
@@ -134,7 +130,8 @@ function recordSchema(use: 'create' | 'update', access: FieldAccess, api: ODataA
     return schema ? [[property.name, schema]] : [];
   });
   const keeps = (property: EdmProperty): boolean => capabilities.allows(use, property.name, property);
-  return api.schemas.record(access.type, use, { keeps, related, required: capabilities.requiredOnCreate });
+  const supplied = knownConditions(access).flatMap(({ op, path }) => (op === 'eq' ? pathText(path) : []));
+  return api.schemas.record(access.type, use, { keeps, related, required: capabilities.requiredOnCreate, supplied });
 }
 
 function etagOf(
@@ -168,7 +165,7 @@ export function inputOf(operation: ODataSubject, boundaries: Boundaries | undefi
   const isAction = callable?.method === 'POST' && api.model.version === 4;
   const query = [
     ...(isAction ? [] : parameters.fields),
-    ...(resource && operation.takesFixedFilter ? fixedFilters(accessTo(resource)) : []),
+    ...(resource && (operation.takesFixedFilter || verb === 'create') ? fixedFilters(accessTo(resource)) : []),
     ...(verb === 'list'
       ? listFields(accessTo(target.resource))
       : verb === 'get'

@@ -1,5 +1,14 @@
 import { SetupError } from '../../model/errors.js';
-import type { Boundaries, Bounded, JsonSchema, Operation, OwnPaging, RenamedField } from '../../model/operation.js';
+import { isObject } from '../../model/json.js';
+import type {
+  Boundaries,
+  Bounded,
+  JsonSchema,
+  Operation,
+  OwnPaging,
+  RenamedField,
+  Request,
+} from '../../model/operation.js';
 import type { Callable } from './csdl/callables.js';
 import type { RecordVerb } from './csdl/capabilities.js';
 import { unlessBroken } from './csdl/model.js';
@@ -8,6 +17,8 @@ import { isStructured } from './csdl/types.js';
 import { inputOf } from './input.js';
 import { etagFieldOf } from './reply/read-value.js';
 import { addressKeys } from './request/address.js';
+import { boundedRecord, faultOnCreate } from './request/bounded-record.js';
+import { knownConditions } from './request/fixed-conditions.js';
 import { ifMatchOf, writeRequest } from './request/write-request.js';
 import { type ODataApi, ODataSubject, type ODataTarget } from './subject.js';
 
@@ -53,11 +64,9 @@ export class ODataOperation extends ODataSubject implements Operation {
   readonly paging: OwnPaging | undefined;
   readonly bounded: Bounded = {
     fields: BOUNDED_FIELDS,
-    filters: FILTERS,
-    check: (request, boundaries) => {
-      if (this.traits.readOnly) writeRequest(this, request, boundaries);
-      else ifMatchOf(request, boundaries);
-    },
+    filters: FILTERS.filter(([, name]) => !this.callable?.parameters.some((parameter) => parameter.name === name)),
+    whyUnfiltered: (boundaries) => this.#whyUnfiltered(boundaries),
+    check: (request, boundaries) => this.#check(request, boundaries),
   };
 
   constructor(
@@ -73,6 +82,25 @@ export class ODataOperation extends ODataSubject implements Operation {
     this.tags = this.resource ? [(this.resource.parent ?? this.resource).name] : [];
     const isPagedFunction = this.callable?.isReadOnly && this.callable.returns?.isCollection;
     this.paging = verb === 'list' ? { limits: [['query', 'top']] } : isPagedFunction ? {} : undefined;
+  }
+
+  #whyUnfiltered(boundaries: Boundaries): string | undefined {
+    const { target } = this;
+    if (target.verb === 'list' || this.takesFixedFilter) return undefined;
+    if (target.verb !== 'create') return 'the service takes no filter for it';
+    const access = this.access(target.resource, boundaries);
+    return knownConditions(access)
+      .map((condition) => faultOnCreate(condition, access))
+      .find(Boolean);
+  }
+
+  #check(request: Request, boundaries: Boundaries): void {
+    const { target } = this;
+    const { query = {}, body } = request;
+    if (this.traits.readOnly) writeRequest(this, request, boundaries);
+    else ifMatchOf(request, boundaries);
+    if ((target.verb === 'create' || target.verb === 'update') && isObject(body))
+      boundedRecord(body, query, target.verb, this.access(target.resource, boundaries));
   }
 
   otherNameWords(): readonly string[] {

@@ -92,10 +92,13 @@ export class EdmSchemas {
       keeps = () => true,
       related = [],
       required = [],
+      supplied = [],
     }: {
       keeps?(property: EdmProperty): boolean;
       related?: readonly [string, JsonSchema][];
       required?: readonly string[];
+      /** Those that are filled in where a caller leaves them out. */
+      supplied?: readonly string[];
     } = {},
   ): JsonSchema {
     const subtypes = this.model.subtypesOf(type);
@@ -123,7 +126,7 @@ export class EdmSchemas {
     }
     const needed = own
       .filter((property) => isRequired(property, type) || required.includes(property.name))
-      .map(({ name }) => name);
+      .flatMap(({ name }) => (supplied.includes(name) ? [] : name));
     if (hasChoice && type.isAbstract) needed.push(TYPE_FIELD);
     const schema = objectSchema([...fields, ...related], use === 'create' ? needed : []);
     return type.isOpen ? { ...schema, additionalProperties: true } : schema;

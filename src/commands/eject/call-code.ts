@@ -4,7 +4,7 @@ import { SetupError } from '../../model/errors.js';
 import { codecPathToString, EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { isObject, parseExact } from '../../model/json.js';
 import { type Boundaries, LOCATIONS, type Operation } from '../../model/operation.js';
-import { fieldsRead } from '../../model/reading.js';
+import { fieldsRead, reads } from '../../model/reading.js';
 import type { Binding, Scope } from '../../schema/binding.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
@@ -122,6 +122,18 @@ export class CallWriter {
     return [typeof value === 'string' ? value : ['(', value, ')'], '?.toString()'];
   }
 
+  /** Boundaries hold for what a caller gives, so the runtime must know that such a value is the operator's. */
+  #passesBoundaries({ path, source }: FixedRule): boolean {
+    const { operation, recipe, redacted, rules } = this.tool;
+    const { fields = [], filters, probes = [] } = operation.bounded ?? {};
+    if (rules.asStep?.hasCallersItems && source.kind === 'from' && reads(source.expression, 'item')) return false;
+    // Where records are filtered, what a body may hold is bounded too.
+    const body = filters && recipe.boundaries?.isNarrowed ? [['body']] : [];
+    return [...fields, ...body, ...(redacted.length > 0 ? probes : [])].some(
+      (field) => startsWith(path, field) || startsWith(field, path),
+    );
+  }
+
   #addFixed(rule: FixedRule): void {
     const { tool, values } = this;
     const { path, source } = rule;
@@ -137,13 +149,8 @@ export class CallWriter {
         : source.kind === 'uuid' && sender && path.includes(EACH);
     // An account belongs to the service, so the handler's context cannot read it.
     const readsAccount = source.kind === 'from' && fieldsRead(source.expression, 'account').length > 0;
-    // Boundaries hold for what a caller gives, so the runtime must know that this is the operator's.
-    const { bounded } = tool.operation;
-    const isBounded = [...(bounded?.fields ?? []), ...(bounded?.probes ?? [])].some(
-      (field) => startsWith(path, field) || startsWith(field, path),
-    );
     const isSecret = source.kind === 'literal' && source.isSecret;
-    const isForRuntime = isSecret || goesWithPolls || isMany || readsAccount || isBounded;
+    const isForRuntime = isSecret || goesWithPolls || isMany || readsAccount || this.#passesBoundaries(rule);
     if (sender && !isForRuntime) {
       this.later.push([pathToString(path), this.#found(rule, sender)]);
       this.#laterPaths.push(path);

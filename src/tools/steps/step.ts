@@ -1,4 +1,4 @@
-import type { FixedRule, StepRules } from '../../mapping/rules.js';
+import { type FixedRule, LATER, type StepRules } from '../../mapping/rules.js';
 import type { JsonObject } from '../../model/json.js';
 import { rootsRead } from '../../model/reading.js';
 import { listOf } from '../../results/output-schema.js';
@@ -22,8 +22,6 @@ export function shapeOfStep({ each, mapped }: ToolStep): Shape {
   return each ? listOf(mapped.resultShape()) : mapped.resultShape();
 }
 
-/** Where a request of ejected steps finds the values that its code gives when it sends it. */
-export const LATER = 'later';
 export const STEP_ROOTS = ['steps', 'item', LATER];
 
 /** Whether a fixed value reads what only a step's turn can give, apart from what is `known` ahead. */

@@ -88,6 +88,35 @@ describe.each([2, 4])('version %i', (version) => {
     expect((await sent('list_farms', { filter })).query.$filter).toBe(filter);
   });
 
+  test.each([
+    ['a glob', { defaults: { result: { redact: ['ph*'] } } }],
+    ['a group', { groups: [{ match: 'Farms/*', result: { redact: ['Address.Gate'] } }] }],
+    ['a path through a relation', { defaults: { result: { redact: ['Owner.Salary'] } } }],
+    ['a path into JSON text', { defaults: { result: { redact: ['Name.pin'] } } }],
+  ])('%s in redact turns search off', async (_name, mapping) => {
+    const { argumentsOf } = await open(version, { mapping });
+    expect(argumentsOf('list_farms')).not.toContain('search');
+  });
+
+  test('text that holds a redacted field cannot be probed', async () => {
+    const { refusal } = await open(version, { mapping: farms({ result: { redact: ['Name.pin'] } }) });
+    expect(await refusal('farms', { filter: "contains(Name,'12')" })).toContain('holds a redacted field');
+  });
+
+  test("the items of a caller's list are the caller's values", async () => {
+    const step = {
+      name: 'find',
+      operation: 'Farms/list',
+      each: 'args.all',
+      fixed: { 'query.filter': { from: 'item' } },
+    };
+    const find = { args: { all: { type: 'array' } }, steps: [step], result: { redact: ['Phone'] } };
+    const { call, requests } = await open(version, { mapping: { tools: { find } } });
+    expect((await call('find', { all: ["Phone gt '5'"] })).text).toContain('redacted');
+    expect(requests).toEqual([]);
+    expect((await call('find', { all: ["Name gt '5'"] })).status).toBe('ok');
+  });
+
   test('a field that select leaves out cannot be probed', async () => {
     const result = { select: "sort_by([?Phone != ''], &Price)[].{code: Code, name: Name, city: Address.City}" };
     const { refusal, sent, tool } = await open(version, { mapping: farms({ result, reach: ['Organic'] }) });

@@ -9,13 +9,18 @@ const FARM = { __metadata: { etag: 'W/"1"' }, Code: 'a', Name: 'Alder', Phone: '
 const PLAIN = { Code: 'a', Name: 'Alder', Phone: '[redacted]', Sown: '1970-01-01T00:00:00.000Z', etag: 'W/"1"' };
 
 const MAPPING = `version: 1
-include: [Farms/list, Farms/get, Farms/update]
+include: [Farms/list, Farms/get]
 defaults: { result: { redact: [Phone] } }
 groups:
   - match: Farms/*
     reach: [Harvests]
     fixed: { query.where: [{ field: Tenant, op: eq, value: north }] }
 tools:
+  add: { operation: Farms/create }
+  give: { operation: Farms/update, fixed: { body.Tenant: south } }
+  find:
+    args: { all: { type: array, items: { type: string } } }
+    steps: [{ name: find, operation: Farms/list, each: args.all, fixed: { query.filter: { from: item } } }]
   rename:
     rest: drop
     args: { code: { to: [read.path.Code, write.path.Code] }, name: write.body.Name }
@@ -42,6 +47,9 @@ test('an ejected server sends the same, and keeps the same boundaries', async ()
   const calls = [
     ['list_farms', { where: [{ field: 'Seeds', op: 'gt', value: '5' }], expand: ['Harvests'] }, [PLAIN]],
     ['get_farms', { Code: 'a' }, PLAIN],
+    ['add', { Name: 'Birch' }, { etag: 'W/"2"' }],
+    ['give', { Code: 'a', etag: '"1"' }, { etag: 'W/"2"' }],
+    ['find', { all: ["Name eq 'a'"] }, [[PLAIN]]],
     ['rename', { code: 'a', name: 'Birch' }, { etag: 'W/"2"' }],
   ];
   for (const [name, args, expected] of calls) {
@@ -55,7 +63,9 @@ test('an ejected server sends the same, and keeps the same boundaries', async ()
     ['list_farms', { expand: ['Owner'] }],
     ['list_farms', { filter: "Phone gt '5'" }],
     ['list_farms', { filter: 'true) or (true' }],
-    ['update_farms', { Code: 'a', etag: '*' }],
+    ['give', { Code: 'a', etag: '*' }],
+    ['add', { Name: 'Birch', Tenant: 'south' }],
+    ['find', { all: ["Phone gt '5'"] }],
   ];
   for (const [name, args] of refused) expect((await clients[1].callTool({ name, arguments: args })).isError).toBe(true);
   expect(requests.length).toBe(before);

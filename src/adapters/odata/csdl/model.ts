@@ -108,9 +108,20 @@ export class EdmModel {
       isCollection: itemName !== typeName,
       isNullable: Nullable !== 'false',
       isNavigation: element.name === 'NavigationProperty',
+      foreignKeys: this.#foreignKeys(element, document),
       element,
       terms: this.annotations.of(element, document, ...targets),
     };
+  }
+
+  #foreignKeys(element: XmlElement, document: CsdlDocument): string[] {
+    const { Relationship, FromRole } = element.attributes;
+    if (Relationship === undefined)
+      return element.childrenNamed('ReferentialConstraint').flatMap(({ attributes }) => attributes.Property ?? []);
+    const association = this.#byName.get(document.qualify(Relationship))?.element;
+    const dependent = association?.child('ReferentialConstraint')?.child('Dependent');
+    const own = dependent && dependent.attributes.Role === FromRole ? dependent.childrenNamed('PropertyRef') : [];
+    return own.flatMap(({ attributes }) => attributes.Name ?? []);
   }
 
   /** In version 2, a navigation property has its type from one end of an association. */

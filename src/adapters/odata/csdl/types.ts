@@ -41,6 +41,8 @@ export interface EdmProperty {
   isCollection: boolean;
   isNullable: boolean;
   isNavigation: boolean;
+  /** For a relation, the paths of its own record's fields that hold the related record's key. */
+  foreignKeys: readonly string[];
   element: XmlElement;
   terms: Terms;
 }

@@ -22,6 +22,13 @@ export const OPERATORS = [...COMPARISONS, 'in', ...TEXT_TESTS];
  */
 export const besideFixed = (name: 'where' | 'filter'): string => `${name}+`;
 
+/** The values that `in` is given, as a list or as its JSON text. */
+export function listIn(value: WireValue): WireValue[] | undefined {
+  // Each number stays as it was written, since a double would round a decimal.
+  const list = typeof value === 'string' ? tryParseWire(rewriteNumbers(value, (digits) => `"${digits}"`)) : value;
+  return Array.isArray(list) ? list : undefined;
+}
+
 function writeCondition({ field, op = 'eq', value = null }: WireObject, access: FieldAccess, at: FieldPath): string {
   const { version } = access.model;
   const own = access.for([...at, 'field']);
@@ -44,10 +51,8 @@ function writeCondition({ field, op = 'eq', value = null }: WireObject, access: 
 
   const operator = asText(op);
   if (operator === 'in') {
-    // Each number stays as it was written, since a double would round a decimal.
-    const list = typeof value === 'string' ? tryParseWire(rewriteNumbers(value, (digits) => `"${digits}"`)) : value;
-    if (!Array.isArray(list) || list.length === 0)
-      throw refuse('in takes a list of one or more values, such as ["a", "b"]');
+    const list = listIn(value);
+    if (!list?.length) throw refuse('in takes a list of one or more values, such as ["a", "b"]');
     // The operator `in` came only with version 4.01.
     return `(${list.map((item) => `${name} eq ${literal(item)}`).join(' or ')})`;
   }

@@ -76,6 +76,8 @@ export class FieldAccess {
     const isProbe = use === 'filter' || use === 'sort';
     if (isProbe && path.some(({ name }) => this.boundaries?.redacts(name)))
       return `${text} is redacted, so it cannot be used to ${use}`;
+    if (isProbe && path.some((property) => this.#hasRedactedText(property)))
+      return `${text} holds a redacted field, so it cannot be used to ${use}`;
     if (isProbe && !this.#isShown(path))
       return `${text || 'the whole record'} is not in this tool's result, so it cannot be used to ${use}`;
     const { capabilities } = this.resource;
@@ -83,6 +85,16 @@ export class FieldAccess {
     return isAllowed && capabilities.supports(use)
       ? undefined
       : `the service cannot ${use} ${isProbe ? 'by ' : ''}${text}`;
+  }
+
+  /** Whether a write may set this relation. New records in it would get past a fixed condition on one of their fields. */
+  mayWrite(relation: EdmProperty, use: 'create' | 'update'): boolean {
+    const type = relation.isCollection ? unlessBroken(relation.type) : undefined;
+    const isFiltered =
+      isStructured(type) && [...type.properties.keys()].some((name) => this.boundaries?.filtersBy(name));
+    return (
+      !isFiltered && !this.faultOf([relation], use) && this.resource.capabilities.allows(use, relation.name, relation)
+    );
   }
 
   /** Whether the mapping's `select` gives the field at these steps, or one that holds it. */
@@ -110,7 +122,12 @@ export class FieldAccess {
     );
   }
 
-  /** Whether a value of this type may have a redacted field inside it. */
+  /** A path such as `Notes.phone` names a value inside a text that holds JSON. */
+  #hasRedactedText({ name, type }: EdmProperty): boolean {
+    return this.boundaries?.redactsInside(name) === true && !isStructured(unlessBroken(type));
+  }
+
+  /** Whether a value of this type may have a redacted field inside it, or in a relation that `redact` names. */
   holdsRedacted(start: EdmType): boolean {
     const { boundaries, model } = this;
     if (!boundaries?.redactedPaths.length) return false;
@@ -120,8 +137,8 @@ export class FieldAccess {
       if (type.isOpen) return true;
       for (const subtype of model.subtypesOf(type)) types.add(subtype);
       for (const property of type.properties.values()) {
-        if (boundaries.redacts(property.name)) return true;
-        if (!property.isNavigation) types.add(unlessBroken(property.type));
+        if (boundaries.redacts(property.name) || this.#hasRedactedText(property)) return true;
+        if (!property.isNavigation || boundaries.redactsInside(property.name)) types.add(unlessBroken(property.type));
       }
     }
     return false;

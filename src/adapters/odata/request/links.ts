@@ -11,8 +11,7 @@ export function linkTarget(
   property: EdmProperty,
   all: ReadonlyMap<string, EdmResource>,
 ): EdmResource | undefined {
-  if (!property.isNavigation || property.isCollection || property.element.child('ReferentialConstraint'))
-    return undefined;
+  if (!property.isNavigation || property.isCollection || property.foreignKeys.length > 0) return undefined;
   const binding = resource.element
     .childrenNamed('NavigationPropertyBinding')
     .find(({ attributes }) => attributes.Path === property.name);

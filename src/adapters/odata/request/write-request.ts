@@ -7,6 +7,7 @@ import { hasLiteral, literalOf } from '../primitives.js';
 import type { ODataApi, ODataSubject } from '../subject.js';
 import { addressKeys, escapePart, keyLiteral, keyPredicate, resourcePath } from './address.js';
 import { BodyWriter } from './body.js';
+import { boundedRecord } from './bounded-record.js';
 import { besideFixed, filterOf } from './conditions.js';
 import { linkTarget } from './links.js';
 import { listOptions, type QueryOption, selectionOptions } from './query-options.js';
@@ -133,7 +134,8 @@ export function writeRequest(
     return { method: 'GET', path, options: selectionOptions(query, operation.access(resource, boundaries)) };
   if (verb === 'delete') return { method: 'DELETE', path, options: [] };
   const method = verb === 'create' ? 'POST' : version === 2 ? 'MERGE' : 'PATCH';
-  return { method, path, options: [], body: recordBody(resource, isObject(body) ? body : {}, api) };
+  const record = boundedRecord(isObject(body) ? body : {}, query, verb, operation.access(resource, boundaries));
+  return { method, path, options: [], body: recordBody(resource, record, api) };
 }
 
 /**
