@@ -83,7 +83,7 @@ async function byOverview(call: Recipient, whole: WholeValue): Promise<Narrowed 
   const overview = overviewModule.overviewOf(whole.value, whole.text.length, whole.maxChars);
   const handle = overview && (await whole.keep());
   if (!overview || typeof handle !== 'string') return undefined;
-  call.privacy.noteShortened(overview.value, whole.value);
+  if (overview.hasShortened) call.privacy.noteShortened(overview.value, whole.value);
   const example = JSON.stringify(overview.firstItem);
   const direct = call.argumentNames.includes(RESULT_SELECT) ? '' : ` This tool takes one as ${RESULT_SELECT}.`;
   const wayOn = `For more, call ${READ_RESULT} with handle: "${handle}" and a JMESPath select such as ${example}.${direct}`;

@@ -1,4 +1,4 @@
-import { isObject, type Json, type JsonObject, setOwn } from '../../model/json.js';
+import { getOwn, isObject, type Json, type JsonObject, setOwn } from '../../model/json.js';
 import { head, selectFor } from '../cut.js';
 import type { Bulk } from './bulk.js';
 import type { Cell, ItemColumn } from './columns.js';
@@ -41,6 +41,8 @@ export class ColumnChoice {
   readonly #opened = new Map<ItemColumn, Set<number>>();
   /** For each list, what names its objects. A value in a list means nothing without that. */
   readonly #labels = new Map<ItemColumn, ItemColumn | undefined>();
+  /** For each object, the few of its columns that an item may show. */
+  readonly #wanted = new Map<ItemColumn, ItemColumn[]>();
   #roomForDetails: number;
   readonly #overdraft: number;
   readonly #noteRoom = { ...NOTE_CHARS };
@@ -122,6 +124,7 @@ export class ColumnChoice {
     this.#shown.set(column, { weighed, maxText, rows: new Set(rows) });
     for (let { parent } = column; parent?.parent; parent = parent.parent) {
       const opened = this.#opened.get(parent) ?? new Set();
+      if (opened.size === this.bulk.items.length) break;
       for (const row of rows) opened.add(row);
       this.#opened.set(parent, opened);
     }
@@ -162,6 +165,7 @@ export class ColumnChoice {
     let cost = cells.reduce<number>((sum, cell) => sum + sizeOf(cell, column.key, maxText), 0);
     for (let { parent } = column; parent?.parent && cost <= this.room * 2 + this.#overdraft; parent = parent.parent) {
       const opened = this.#opened.get(parent);
+      if (opened?.size === this.bulk.items.length && !parent.isList) continue;
       const fresh = opened ? rows.filter((row) => !opened.has(row)).length : rows.length;
       const label = this.#labelOf(parent);
       const labelSize = label ? sizeOf(label.cells[0] ?? null, label.key, maxText) : 0;
@@ -175,12 +179,24 @@ export class ColumnChoice {
   /** What the overview has of an object. `label` is shown whether or not it was chosen. */
   fieldsOf(column: ItemColumn, row: number, object: JsonObject, label?: ItemColumn): JsonObject {
     const fields: JsonObject = {};
-    for (const key in object) {
-      const child = column.children.get(key);
-      const kept = child && this.#subset(child, row, object[key] ?? null, child === label);
-      if (kept !== undefined) setOwn(fields, key, kept);
+    for (const child of this.#wantedOf(column)) {
+      const value = getOwn(object, child.key);
+      const kept = value === undefined ? undefined : this.#subset(child, row, value, child === label);
+      if (kept !== undefined) setOwn(fields, child.key, kept);
     }
     return fields;
+  }
+
+  #wantedOf(column: ItemColumn): ItemColumn[] {
+    let wanted = this.#wanted.get(column);
+    if (!wanted) {
+      const label = this.#labelOf(column);
+      wanted = [...column.children.values()].filter(
+        (child) => child === label || this.#shown.has(child) || this.#opened.has(child),
+      );
+      this.#wanted.set(column, wanted);
+    }
+    return wanted;
   }
 
   #subset(column: ItemColumn, row: number, value: Json, isLabel: boolean): Json | undefined {

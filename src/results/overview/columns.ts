@@ -5,14 +5,16 @@ type Scalar = Exclude<Json, object>;
 /** What one item has at one path. Below a list, there are several values. */
 export type Cell = Scalar | Scalar[];
 
+const isScalar = (cell: Cell): cell is Scalar => !Array.isArray(cell);
+
 /** Nothing deeper is scanned for. */
 const MAX_DEPTH = 6;
 /** Maps with keys of their own would otherwise give a column for each value. */
 const MAX_COLUMNS = 1500;
+const NO_CHILDREN: ReadonlyMap<string, ItemColumn> = new Map();
 
 /** One path in the items of a list, with all that they have there. A list on the way adds no step to the path. */
 export class ItemColumn {
-  readonly children = new Map<string, ItemColumn>();
   readonly depth: number;
   /** Whether some item has a list here. */
   isList = false;
@@ -23,6 +25,8 @@ export class ItemColumn {
   readonly objectCounts: number[] = [];
   /** Whether something here is in no column: lists in lists, and what lies too deep. */
   hasUnread = false;
+  /** Made with the first child, since most columns have none. */
+  #children: Map<string, ItemColumn> | undefined;
   #role: Role | undefined;
 
   constructor(
@@ -32,13 +36,18 @@ export class ItemColumn {
     this.depth = parent ? parent.depth + 1 : 0;
   }
 
+  get children(): ReadonlyMap<string, ItemColumn> {
+    return this.#children ?? NO_CHILDREN;
+  }
+
   get role(): Role {
     this.#role ??= roleOf(this.key);
     return this.#role;
   }
 
   /** All values of all cells. It does what `flat` does, many times faster. */
-  get values(): Scalar[] {
+  get values(): readonly Scalar[] {
+    if (this.cells.every(isScalar)) return this.cells;
     const values: Scalar[] = [];
     for (const cell of this.cells)
       if (Array.isArray(cell)) for (const value of cell) values.push(value);
@@ -52,9 +61,16 @@ export class ItemColumn {
     return undefined;
   }
 
+  addChild(key: string): ItemColumn {
+    const child = new ItemColumn(key, this);
+    this.#children ??= new Map();
+    this.#children.set(key, child);
+    return child;
+  }
+
   add(row: number, value: Scalar, isInList: boolean): void {
     const last = this.rows.length - 1;
-    const cell = this.rows[last] === row ? this.cells[last] : undefined;
+    const cell = isInList && last >= 0 && this.rows[last] === row ? this.cells[last] : undefined;
     if (Array.isArray(cell)) cell.push(value);
     else {
       this.rows.push(row);
@@ -84,10 +100,11 @@ export function columnsOf(items: readonly Json[]): ItemColumn {
             column.hasUnread = true;
             continue;
           }
-          child = new ItemColumn(key, column);
-          column.children.set(key, child);
+          child = column.addChild(key);
         }
-        read(child, row, value[key], isInList);
+        const member = value[key] ?? null;
+        if (typeof member !== 'object' || member === null) child.add(row, member, isInList);
+        else read(child, row, member, isInList);
       }
     }
   }

@@ -22,6 +22,8 @@ export interface Overview {
   value: Json;
   /** The path of its first item, in JMESPath. */
   firstItem: string;
+  /** Whether some text ends in `…`. */
+  hasShortened: boolean;
   /** What a reader must know to trust it. */
   note: string;
 }
@@ -103,6 +105,7 @@ export function overviewOf(value: Json, size: number, maxChars: number): Overvie
   if (draft.isBlank || (draft.size > size * MAX_SHARE && !sparesCut)) return undefined;
   return {
     value: draft.value,
+    hasShortened: draft.choice.hasShortened,
     firstItem: selectFor([...path, keys?.[0] ?? 0]),
     note: noteOn(bulk, root, draft.choice),
   };

@@ -62,10 +62,18 @@ export const isEmpty = (cell: Json): boolean =>
 const firstOf = (cell: Cell | undefined): Json | undefined => (Array.isArray(cell) ? cell[0] : cell);
 
 /** Equal for cells that say the same. A list of one value, however often, says that value. */
-export const gistOf = (cell: Cell): unknown =>
-  !Array.isArray(cell) ? cell : cell.every((value) => value === cell[0]) ? cell[0] : cell.join('\0');
+export function gistOf(cell: Cell): unknown {
+  if (!Array.isArray(cell)) return cell;
+  for (const value of cell) if (value !== cell[0]) return cell.join('\0');
+  return cell[0];
+}
 
 function tally(cells: readonly Cell[]): { variety: number; commonest: Cell; count: number } {
+  const [first = null] = cells;
+  const firstGist = gistOf(first);
+  // Most columns have one value throughout.
+  if (cells.length > 0 && cells.every((cell) => gistOf(cell) === firstGist))
+    return { variety: 1, commonest: first, count: cells.length };
   const counts = new Map<unknown, number>();
   let commonest: Cell = null;
   let count = 0;
@@ -95,7 +103,8 @@ function roleByValues({ role, depth }: ItemColumn, sample: Json | undefined): We
 
 /** The role that most of a few values have, taken from all over the column. */
 function roleOfColumn(column: ItemColumn): Weighed['role'] {
-  const values = column.values.filter((value) => value !== null && value !== '');
+  const all = column.values;
+  const values = all.includes(null) || all.includes('') ? all.filter((value) => !isEmpty(value)) : all;
   const count = Math.min(SAMPLES, values.length);
   const roles: Weighed['role'][] = [];
   // The second term keeps a pattern that repeats from giving the same entry each time.
