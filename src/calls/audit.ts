@@ -49,6 +49,6 @@ export function auditedArguments(call: Call, tool: Tool, { shown, scope }: Argum
   const quoted = new HiddenValues();
   for (const redactor of redactors) quoted.noteQuotable(shown, redactor);
   const unquoted = entries.map(([name, value]) => [name, maskSecrets(value, (text) => quoted.mask(text))]);
-  const masked = call.privacy.hide(Object.fromEntries(unquoted));
+  const masked = call.numbers.rounded(call.privacy.hide(Object.fromEntries(unquoted)));
   return isObject(masked) ? mapValues(masked, bounded) : {};
 }

@@ -138,9 +138,9 @@ export class Call implements Recipient {
     this.identity = { toolset: host.toolset, vars: host.vars, caller, headers, baseUrl, account, now, forwarded };
     this.signal = request.signal ?? NEVER_ABORTED;
     this.observer = request.observer ?? NOBODY_LISTENS;
-    this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets);
-    this.mask = this.privacy.mask;
     this.numbers = outer?.numbers ?? new LongNumbers();
+    this.privacy = outer?.privacy ?? new CallPrivacy(host.secrets, this.numbers);
+    this.mask = this.privacy.mask;
     this.waitUntil = this.startedAt + (request.handleAfterMs ?? host.handleAfterMs);
     this.depth = outer ? outer.depth + 1 : 0;
     this.tool = asked.tool;
@@ -263,7 +263,7 @@ export class Call implements Recipient {
   }
 
   noteValue(redacted: Json): void {
-    if (!this.outer) this.observer.value?.(this.privacy.hide(redacted));
+    if (!this.outer) this.observer.value?.(this.numbers.rounded(this.privacy.hide(redacted)));
   }
 
   /** `read` runs only for updates that are sent. */

@@ -9,6 +9,7 @@ import type { CallOutcome, CallRequest } from './call-request.js';
 import { checking } from './check.js';
 import { confirming } from './confirm.js';
 import { settling } from './failure.js';
+import { spellingOut } from './long-decimals.js';
 import { endingRuns } from './steps/resume-run.js';
 import { remembering } from './write-back.js';
 
@@ -22,7 +23,7 @@ export function starting<Result>(next: Handler<Result>): Handler<Result> {
 }
 
 /** What every call passes through, from the outside in. Nothing is sent before `starting`. */
-const STAGES: Stage[] = [remembering, endingRuns, settling, checking, confirming, starting];
+const STAGES: Stage[] = [remembering, spellingOut, endingRuns, settling, checking, confirming, starting];
 
 /** The end of the chain. The tool gives the true value, and `present` what a model may read of it. */
 const runAndPresent: Handler = async (call) => {

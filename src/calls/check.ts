@@ -1,6 +1,13 @@
 import { Refusal } from '../model/errors.js';
 import { scopesOf } from '../model/identity.js';
-import { type JsonObject, mapValues, nestsDeeperThan, quoteBigIntegers, type WireObject } from '../model/json.js';
+import {
+  type JsonObject,
+  mapValues,
+  nestsDeeperThan,
+  quoteBigIntegers,
+  type WireObject,
+  type WireValue,
+} from '../model/json.js';
 import { RESULT_SELECT, readSelect } from '../results/select/select.js';
 import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
@@ -17,7 +24,9 @@ import type { Call, Handler, Prepared, Runner } from './call.js';
 import { ScopeRefusal } from './faults.js';
 import { FileArguments } from './file-arguments.js';
 import { LocalTool } from './local/local-tool.js';
+import { withShownDecimals } from './long-decimals.js';
 import { operationRunner } from './operation/send.js';
+import { serviceKeyOf } from './shown-marks.js';
 import { redactorOf } from './steps/step-results.js';
 import { stepsRunner } from './steps/steps-runner.js';
 import { refuseAltered } from './write-back.js';
@@ -34,11 +43,15 @@ export function checking<Result>(next: Handler<Result>): Handler<Result> {
 
 async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile = 'portable'): Promise<Prepared> {
   admit(call, tool);
-  const given = takeSelect(call, tool, all);
+  let given = takeSelect(call, tool, all);
+  if (nestsDeeperThan(given, tool.valueDepth))
+    throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
+  const [first] = callsOf(tool);
+  if (!tool.readOnly) given = await withShownDecimals(call, given, first && serviceKeyOf(first.source.settings));
   const files = new FileArguments(call);
-  let args = repair(tool, given, profile, files);
+  let args = repair(call, tool, given, profile, files);
   if (tool.audit?.length) call.noteAudited(auditedArguments(call, tool, args));
-  if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(tool, named, profile, files));
+  if (files.hasReferences) args = await files.putIn(args, given, (named) => repair(call, tool, named, profile, files));
   if (!tool.readOnly && (tool instanceof ConvertedTool || tool instanceof StepsTool)) {
     const redactor = tool instanceof StepsTool ? redactorOf(tool.steps) : tool.redactor;
     const target = { service: tool.source.settings, redactor, replaces: replaces(tool) };
@@ -99,14 +112,16 @@ function admit(call: Call, tool: Tool): void {
     );
 }
 
-function repair(tool: Tool, given: JsonObject, profile: Profile, files: FileArguments): Arguments {
-  if (nestsDeeperThan(given, tool.valueDepth))
-    throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
+function repair({ numbers }: Call, tool: Tool, given: JsonObject, profile: Profile, files: FileArguments): Arguments {
   const { scope } = tool.flattened;
   const conformer = new Conformer(files);
   const complaints: Complaint[] = [];
   const settled: WireObject = {};
-  const nested = rebuild(scope, argumentsFromProfile(given, scope, profile), conformer, complaints, settled);
-  const flat = mapValues(settled, quoteBigIntegers);
+  const readable = numbers.withStandIns(given);
+  const restore = (value: WireValue): WireValue => (readable === given ? value : numbers.inTexts(value));
+  const nested = restore(
+    rebuild(scope, argumentsFromProfile(readable, scope, profile), conformer, complaints, settled),
+  );
+  const flat = mapValues(settled, (value) => quoteBigIntegers(restore(value)));
   return { nested, flat, shown: flat, scope, conformer, complaints };
 }

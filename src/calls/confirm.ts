@@ -57,7 +57,7 @@ async function askFirst(call: Call, question: string): Promise<CallOutcome> {
 /** The stage that lets a call pass only with the yes that it needs. */
 export const confirming: Stage = (next) => (call) => {
   const question = questionFor(call) ?? questionForAnyWrite(call);
-  return question === undefined ? next(call) : askFirst(call, question);
+  return question === undefined ? next(call) : askFirst(call, call.numbers.spellOut(question));
 };
 
 /** What stands in for `confirming` where one tool calls another. */

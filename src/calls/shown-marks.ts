@@ -23,6 +23,9 @@ const STORE_WAIT_MS = 1000;
 
 const STORED_MARKS = new StoredRecord('shown', z.array(z.string()));
 
+/** Each kind has its own room, so that a list full of decimals cannot push out the marks of placeholders. */
+type Kind = 'shown' | 'decimals';
+
 interface Known {
   marks: Set<string>;
   /** Those that the marks came from. */
@@ -46,7 +49,8 @@ export const serviceKeyOf = ({ name, target }: ServiceSettings): string => targe
 
 /** A caller may read through one toolset and write through another. */
 const readerOf = ({ identity }: Call): string => ownerOf({ ...identity, toolset: undefined });
-const keyOf = (call: Call, service: string): string => `shown:1:${JSON.stringify([service, readerOf(call)])}`;
+const keyOf = (call: Call, service: string, kind: Kind): string =>
+  `${kind}:1:${JSON.stringify([service, readerOf(call)])}`;
 
 /** Gives `undefined` where the store fails or is slow. The marks in this process then have to do. */
 async function tryStore<T>(work: Promise<T>): Promise<T | undefined> {
@@ -87,10 +91,10 @@ async function saveSoon(store: Store, known: Known): Promise<void> {
   await tryStore(saveAll());
 }
 
-/** Remembers for its caller what a call has hidden or shortened. */
-export async function rememberMarks(call: Call): Promise<void> {
-  const { marks, services } = call.privacy.alterations;
-  const [cache, reader] = [knownIn(call.store), readerOf(call)];
+/** Remembers for its caller what a call has hidden or shortened, or the long decimals that it has shown. */
+export async function rememberMarks(call: Call, kind: Kind, marks: ReadonlySet<string>): Promise<void> {
+  const { services } = call.privacy.alterations;
+  const [cache, reader] = [knownIn(call.store), `${kind} ${readerOf(call)}`];
   const known: Known = cache.get(reader) ?? { marks: new Set(), services: new Set(), unsaved: new Set(), savedAt: [] };
   let isNew = false;
   for (const mark of marks) {
@@ -107,15 +111,16 @@ export async function rememberMarks(call: Call): Promise<void> {
   if (isNew) cache.set(reader, known, { size: known.marks.size });
   // `read_result` shortens a text too, and does not know its service.
   for (const service of services.size > 0 ? services : known.services) {
-    if (isNew || !known.services.has(service)) known.unsaved.add(keyOf(call, service));
+    if (isNew || !known.services.has(service)) known.unsaved.add(keyOf(call, service, kind));
     known.services.add(service);
   }
   if (known.unsaved.size > 0) await saveSoon(call.store, known);
 }
 
-/** The sets of marks that a call's caller has been shown, in this call too. None of them is empty. */
-export async function marksShown(call: Call, service: string | undefined): Promise<ReadonlySet<string>[]> {
-  const stored = service === undefined ? undefined : await tryStore(STORED_MARKS.get(call.store, keyOf(call, service)));
-  const known = knownIn(call.store).get(readerOf(call))?.marks;
-  return [call.privacy.alterations.marks, known ?? new Set<string>(), new Set(stored)].filter(({ size }) => size > 0);
+/** The sets of marks that a call's caller has been shown by earlier calls. None of them is empty. */
+export async function marksShown(call: Call, service: string | undefined, kind: Kind): Promise<ReadonlySet<string>[]> {
+  const stored =
+    service === undefined ? undefined : await tryStore(STORED_MARKS.get(call.store, keyOf(call, service, kind)));
+  const known = knownIn(call.store).get(`${kind} ${readerOf(call)}`)?.marks;
+  return [known ?? new Set<string>(), new Set(stored)].filter(({ size }) => size > 0);
 }

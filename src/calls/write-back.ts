@@ -42,6 +42,11 @@ export interface WriteTarget {
 
 const outermost = (call: Call): Call => (call.outer ? outermost(call.outer) : call);
 
+/** The marks of what the caller was shown, in this call too. None of the sets is empty. */
+async function alterationsShown(call: Call, service: string | undefined): Promise<ReadonlySet<string>[]> {
+  return [call.privacy.alterations.marks, ...(await marksShown(call, service, 'shown'))].filter(({ size }) => size > 0);
+}
+
 /** What an argument says, also where it is a file of text in base64. */
 function textIn(given: string): string {
   if (given.startsWith('text:')) return given.slice('text:'.length);
@@ -103,7 +108,7 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
       if (mayBeCut(text) || holdsPlaceholder(text.toLowerCase())) texts.push([text, path]);
   });
   if (texts.length === 0 && lists.length === 0) return;
-  const shown = await marksShown(call, service && serviceKeyOf(service));
+  const shown = await alterationsShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
   const certainlyIn = certainPlaceholders(call);
   const faults: string[] = [];
@@ -135,7 +140,7 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
 async function placeholdersIn(call: Call, text: string): Promise<string[]> {
   const { placeholders, services } = call.privacy.alterations;
   if (services.size > 0 || placeholders.size > 0) return [...placeholders].filter((each) => text.includes(each));
-  const shown = await marksShown(call, undefined);
+  const shown = await alterationsShown(call, undefined);
   const known = [...placeholderMarks(text)].filter(([mark]) => shown.some((marks) => marks.has(mark)));
   return [...new Set(known.map(([, placeholder]) => placeholder))];
 }
@@ -151,7 +156,8 @@ function withNote(result: ToolResult, note: string): ToolResult {
 /** The stage that remembers what a result has hidden or shortened, and has the result say what is hidden. */
 export const remembering: Stage = (next) => async (call) => {
   const outcome = await next(call);
-  if (call.privacy.alterations.marks.size > 0) await rememberMarks(call);
+  const { marks } = call.privacy.alterations;
+  if (marks.size > 0) await rememberMarks(call, 'shown', marks);
   const [first] = outcome.result.content;
   if (outcome.status !== 'ok' || first?.type !== 'text' || !holdsPlaceholder(first.text)) return outcome;
   const placeholders = await placeholdersIn(call, first.text);

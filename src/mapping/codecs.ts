@@ -11,6 +11,7 @@ import {
   stringifyExact,
   type WireValue,
 } from '../model/json.js';
+import { noteLongNumbers } from '../model/long-numbers.js';
 import { isBase64 } from '../schema/constraints.js';
 import { either, isStructure, outlineOf } from '../schema/outline.js';
 import { ANY, type Facts, NO_PARTS, Shape } from '../schema/shape.js';
@@ -81,14 +82,20 @@ function retyped(wire: Shape, facts: Facts, parts = NO_PARTS): Shape {
   return new Shape({ description, nullable, deprecated, withheld, ...facts }, parts);
 }
 
+function readJson(text: string): Json | undefined {
+  const value = parseInnerJson(text);
+  if (value !== undefined) noteLongNumbers(value, text);
+  return value;
+}
+
 const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> = {
   json: {
     outer: (wire) =>
       isStructure(outlineOf(wire)) ? wire : retyped(wire, { types: ['object', 'array'], guessed: true }),
     encode: (value, asBytes) => (asBytes ? toBase64(stringifyExact(value)) : stringifyExact(value)),
     decode(value) {
-      const parsed = typeof value === 'string' ? parseInnerJson(value) : value;
-      const inBytes = parsed === undefined ? parseInnerJson(fromBase64(value) ?? '') : parsed;
+      const parsed = typeof value === 'string' ? readJson(value) : value;
+      const inBytes = parsed === undefined ? readJson(fromBase64(value) ?? '') : parsed;
       return inBytes === undefined ? value : inBytes;
     },
   },

@@ -1,14 +1,26 @@
-import { isObject, type Json, mapValues, mayHoldLongNumber, rewriteNumbers } from './json.js';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  mapValues,
+  mayHoldLongNumber,
+  rewriteNumbers,
+  type WireValue,
+} from './json.js';
 
-// JSON text may hold numbers that a JavaScript number cannot. Steps and code must still pass them on digit for digit.
+// JSON text may hold numbers that a JavaScript number cannot. Results, steps and code must still pass them on digit for digit.
 
 const SAFE_DIGITS = 15;
-const LONG_NUMBER = /\d[\d.]{15,}(?:[eE][+-]?\d+)?/g;
+/** It ends in a digit, since a full stop may follow it. */
+const LONG_NUMBER = /\d[\d.]{14,}\d(?:[eE][+-]?\d+)?/g;
 
 /** For each list or object of a reply, the text of its members that were such numbers. */
 const spelledOut = new WeakMap<object, Map<string, string>>();
 
-const significant = (text: string): string => text.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
+/** How many long decimals this process has read. While it stands still, no reply needs to be searched for one. */
+let decimalsRead = 0;
+
+export const significant = (text: string): string => text.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '');
 
 /** Whether reading a number changes its digits or its type. */
 function isLong(text: string): boolean {
@@ -24,12 +36,15 @@ function isLong(text: string): boolean {
 
 /** Notes that a member of a reply's list or object was a number with these digits. */
 export function noteLongNumber(holder: object, key: string, digits: string): void {
+  if (/[.e]/i.test(digits)) decimalsRead++;
   spelledOut.set(holder, (spelledOut.get(holder) ?? new Map<string, string>()).set(key, digits));
 }
 
+export const hasLongNumbers = (json: string): boolean => mayHoldLongNumber(json, isLong);
+
 /** Notes where `value`, which was parsed from `text`, had long numbers. */
 export function noteLongNumbers(value: Json, text: string): void {
-  if (!mayHoldLongNumber(text, isLong)) return;
+  if (!hasLongNumbers(text)) return;
   // A second reading has a list around the digits of each, where the first has a plain value.
   const walk = (read: Json | undefined, marked: Json | undefined): void => {
     if (typeof read !== 'object' || read === null) return;
@@ -51,6 +66,10 @@ export function keepLongNumbers<Copy extends object>(original: object, copy: Cop
   return copy;
 }
 
+function addKey(keysOf: Map<string, Set<string>>, digits: string, key: string): void {
+  keysOf.set(digits, (keysOf.get(digits) ?? new Set<string>()).add(key));
+}
+
 function nextDouble(value: number, step: bigint): number {
   const bits = new DataView(new ArrayBuffer(8));
   bits.setFloat64(0, value);
@@ -58,17 +77,37 @@ function nextDouble(value: number, step: bigint): number {
   return bits.getFloat64(0);
 }
 
+/** The numbers of 16 characters or more that a value holds or spells, without their signs. */
+const numbersIn = (value: Json): Set<number> => new Set(JSON.stringify(value).match(LONG_NUMBER)?.map(Number));
+
+const isLongDecimal = (token: string): boolean => token.includes('.') && isLong(token);
+/** Text that an argument's repair may read as a number, or as JSON with numbers. */
+const MAY_BE_READ = /^\s*(?:[[{]|-?\d[\d.eE+-]*\s*$)/;
+
+function hasQuotedDecimal(value: Json): boolean {
+  if (typeof value === 'object') return Object.values(value ?? {}).some(hasQuotedDecimal);
+  return typeof value === 'string' && MAY_BE_READ.test(value) && mayHoldLongNumber(value, isLongDecimal);
+}
+
 /** What `LongNumbers` needs to go on in another call. */
 export type SavedNumbers = { decimals: [number, string][]; integers: [string, string[]][]; texts: string[] };
 
 /**
- * The long numbers that the steps or the code of one call have read. A decimal goes through expressions and code as a
- * double that no other value has, and gets its digits back on the wire. A large integer goes as text.
+ * The long numbers of one call. A decimal goes through expressions and code as its stand-in, a double that no other value
+ * has, and gets its digits back on the wire and in the result. A large integer goes as text.
  */
 export class LongNumbers {
   /** Both without their sign. */
   readonly #digitsOf = new Map<number, string>();
   readonly #doubleOf = new Map<string, number>();
+  /** For stand-ins that are taken, where the search for a free one goes on: downwards, and upwards. */
+  readonly #skips = [new Map<number, number>(), new Map<number, number>()] as const;
+  /** Each decimal of a reply, without its sign, and the keys that it stood under. */
+  readonly #keysOf = new Map<string, Set<string>>();
+  readonly #readAtStart = decimalsRead;
+  /** Rounded forms of arguments. A service may echo one, and that must not pass for all the digits. */
+  readonly #reserved = new Set<number>();
+  #reservedFor: Json | undefined;
   /** Each large integer, and the keys that it stood under. */
   readonly #integers = new Map<string, Set<string>>();
   /** Long digits that were text, as `id_str` is beside `id`. */
@@ -88,34 +127,88 @@ export class LongNumbers {
   }
 
   restore({ decimals, integers, texts }: SavedNumbers): void {
-    for (const [double, digits] of decimals) this.#pair(double, digits);
+    for (const [double, digits] of decimals) {
+      this.#pair(double, digits);
+      addKey(this.#keysOf, digits, '');
+    }
     for (const [digits, keys] of integers) this.#integers.set(digits, new Set(keys));
     for (const text of texts) this.#texts.add(text);
   }
 
-  /** Takes over the long numbers of a reply, which it changes in place. */
-  take(reply: Json): void {
-    const ordinary = new Set<number>();
+  /** Takes over the long numbers of a reply, which it changes in place. Only a program passes integers on. */
+  take(reply: Json, withIntegers = false): void {
+    if (!withIntegers && decimalsRead === this.#readAtStart) return;
+    const [ordinary, texts]: [Set<number>, string[]] = [new Set(), []];
     const decimals: [holder: object, key: string, digits: string][] = [];
     const walk = (value: Json, name: string): void => {
       if (typeof value === 'number') ordinary.add(Math.abs(value));
-      else if (typeof value === 'string' && /^-?\d{16,100}$/.test(value)) this.#texts.add(value);
+      else if (typeof value === 'string' && value.length > SAFE_DIGITS) texts.push(value);
+      if (withIntegers && typeof value === 'string' && /^-?\d{16,100}$/.test(value)) this.#texts.add(value);
       if (typeof value !== 'object' || value === null) return;
       const long = spelledOut.get(value);
       for (const [key, member] of Object.entries(value)) {
         const [digits, inner] = [long?.get(key), Array.isArray(value) ? name : key];
         if (digits === undefined) walk(member, inner);
-        else if (typeof member === 'number') decimals.push([value, key, digits]);
-        else this.#integers.set(digits, (this.#integers.get(digits) ?? new Set<string>()).add(inner));
+        else if (typeof member === 'number') {
+          decimals.push([value, key, digits]);
+          addKey(this.#keysOf, digits.replace(/^-/, ''), inner);
+        } else if (withIntegers) addKey(this.#integers, digits, inner);
       }
     };
     walk(reply, '');
+    // A text that spelled a stand-in would get that one's digits.
+    if (decimals.length > 0) for (const each of numbersIn(texts)) ordinary.add(each);
     for (const [holder, key, digits] of decimals) Reflect.set(holder, key, this.#doubleFor(digits, ordinary));
   }
 
   /** Takes over a reply that is declared as one integer, and came as text for its size. */
   takeInteger(text: string): void {
     if (/^-?\d{16,100}$/.test(text)) this.#integers.set(text, this.#integers.get(text) ?? new Set());
+  }
+
+  /** Notes that an argument in quotes is meant as a number. */
+  noteQuoted(text: string, key: string): void {
+    if (!/^-?(?:0|[1-9]\d*)(?:\.\d+(?:[eE][+-]?\d+)?)?$/.test(text)) return;
+    addKey(this.#integers, text, key);
+    this.#texts.add(text);
+  }
+
+  standsIn(value: number): boolean {
+    return this.#digitsOf.has(Math.abs(value));
+  }
+
+  /** The stand-in of a decimal that one of the arguments `given` means. */
+  standInFor(digits: string, given: Json): number {
+    if (given !== this.#reservedFor) for (const each of numbersIn(given)) this.#reserved.add(each);
+    this.#reservedFor = given;
+    return this.#doubleFor(digits, this.#reserved.add(Math.abs(Number(digits))));
+  }
+
+  /** Arguments whose quoted decimals survive being read as numbers. Those that stay text then need `inTexts`. */
+  withStandIns(given: JsonObject): JsonObject {
+    if (!hasQuotedDecimal(given)) return given;
+    const standIn = (token: string): string => (isLongDecimal(token) ? String(this.standInFor(token, given)) : token);
+    const visit = (value: Json): Json => {
+      if (Array.isArray(value)) return value.map(visit);
+      if (isObject(value)) return mapValues(value, visit);
+      if (typeof value !== 'string' || !hasQuotedDecimal(value)) return value;
+      const changed = rewriteNumbers(value, standIn);
+      return this.spellOut(changed) === value ? changed : value;
+    };
+    return mapValues(given, visit);
+  }
+
+  /** A value whose texts have their digits back. With `alsoNumbers`, it is as it would be without this class. */
+  inTexts(value: WireValue, alsoNumbers = false): WireValue {
+    if (Array.isArray(value)) return value.map((item) => this.inTexts(item, alsoNumbers));
+    if (isObject(value)) return mapValues(value, (member) => this.inTexts(member, alsoNumbers));
+    return typeof value === 'string' || (alsoNumbers && typeof value === 'number') ? this.rounded(value) : value;
+  }
+
+  /** The decimals of replies that a text spells, each with the keys that it stood under. */
+  *decimalsIn(text: string): Generator<[key: string, digits: string]> {
+    for (const digits of new Set(text.match(LONG_NUMBER)))
+      for (const key of this.#keysOf.get(digits) ?? []) yield [key, digits];
   }
 
   /** The number that a text was in its reply, for a field `key` that may hold either. */
@@ -125,12 +218,19 @@ export class LongNumbers {
     return text.includes('.') ? this.#doubleFor(text, new Set()) : BigInt(text);
   }
 
-  /** A request's text with the digits of each decimal that it passes on. */
+  /** A text with the digits of each decimal in place of its stand-in. */
   readonly spellOut = (text: string): string =>
-    text.replace(
-      LONG_NUMBER,
-      (token) => (String(Number(token)) === token && this.#digitsOf.get(Number(token))) || token,
-    );
+    this.hasDecimals
+      ? text.replace(
+          LONG_NUMBER,
+          (token) => (String(Number(token)) === token && this.#digitsOf.get(Number(token))) || token,
+        )
+      : text;
+
+  /** The reverse of `spellOut`. */
+  unspell(text: string): string {
+    return this.hasDecimals ? text.replace(LONG_NUMBER, (token) => String(this.#doubleOf.get(token) ?? token)) : text;
+  }
 
   /** A value as it would have been read without this class. */
   rounded(value: Json): Json {
@@ -158,7 +258,12 @@ export class LongNumbers {
       const isBelow = wasCarried || (written < exact && !(written.startsWith('1') && exact.startsWith('9')));
       const isTaken = (each: number): boolean =>
         significant(String(each)).length <= SAFE_DIGITS || ordinary.has(each) || this.#digitsOf.has(each);
-      while (double > 1e-300 && isTaken(double)) double = nextDouble(double, isBelow ? -1n : 1n);
+      const [skips, passed]: [Map<number, number>, number[]] = [this.#skips[isBelow ? 0 : 1], []];
+      while (double > 1e-300 && double < Number.MAX_VALUE && isTaken(double)) {
+        passed.push(double);
+        double = skips.get(double) ?? nextDouble(double, isBelow ? -1n : 1n);
+      }
+      for (const each of passed) skips.set(each, double);
       this.#pair(double, digits);
     }
     return signed.startsWith('-') ? -double : double;

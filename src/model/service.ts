@@ -86,6 +86,8 @@ export interface Service {
   readonly files: readonly string[];
   /** What was wrong or lost in reading, each naming its place. */
   readonly warnings: readonly string[];
+  /** It applies `SendOptions.spellOut`. Any other service gets long decimals rounded. */
+  readonly spellsOut?: boolean;
   /** What it can tell `check`, `init` and `eject`. */
   readonly advice?: Advice<Service> | undefined;
   /** References into other files that lead nowhere, as they do while such a file is being saved. */

@@ -1,4 +1,5 @@
 import type { Json } from '../model/json.js';
+import { LongNumbers } from '../model/long-numbers.js';
 import { Alterations } from './alterations.js';
 import { HiddenValues } from './hidden-values.js';
 import { maskSecrets, type Redactor } from './redact.js';
@@ -15,7 +16,10 @@ export class CallPrivacy {
   #callersSecrets: Secrets | undefined;
 
   /** `secrets` are those of the whole process. */
-  constructor(secrets: Masker) {
+  constructor(
+    secrets: Masker,
+    private readonly numbers = new LongNumbers(),
+  ) {
     this.#maskers = [secrets];
   }
 
@@ -32,7 +36,7 @@ export class CallPrivacy {
   }
 
   readonly mask = (text: string): string => {
-    const masked = this.#maskers.reduce((rest, each) => each.mask(rest), text);
+    const masked = this.#maskers.reduce((rest, each) => this.#maskWith(each, rest), text);
     if (masked !== text) this.#mayHaveHidden = true;
     return masked;
   };
@@ -63,6 +67,15 @@ export class CallPrivacy {
     const quoted = new HiddenValues();
     for (const source of sources) quoted.noteQuotable(source, redactor);
     quoted.notePassedOn({ real: hidden, shown: null });
-    return (text) => quoted.mask(this.mask(text));
+    return (text) => this.#maskWith(quoted, this.mask(text));
+  }
+
+  /** A hidden long decimal is known by its stand-in, and a service quotes its digits. */
+  #maskWith(masker: Masker, text: string): string {
+    const masked = masker.mask(text);
+    const unspelled = this.numbers.unspell(masked);
+    if (unspelled === masked) return masked;
+    const hidden = masker.mask(unspelled);
+    return hidden === unspelled ? masked : this.numbers.spellOut(hidden);
   }
 }

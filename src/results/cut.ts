@@ -1,5 +1,6 @@
 import { type FieldPath, pathToString } from '../model/field-path.js';
 import { isObject, type Json, type JsonObject, setOwn } from '../model/json.js';
+import type { LongNumbers } from '../model/long-numbers.js';
 import { READ_RESULT } from './kept-results.js';
 
 export interface Cut {
@@ -88,14 +89,20 @@ export interface Fitted {
 }
 
 /** A value that is too long, cut to `maxChars`. With `isPlain`, a string is its own text, without the quotes of JSON. */
-export function cutValue(whole: Json, maxChars: number, isPlain: boolean): Fitted {
+export function cutValue(whole: Json, maxChars: number, isPlain: boolean, { spellOut }: LongNumbers): Fitted {
   if (isPlain && typeof whole === 'string') {
     const text = head(whole, maxChars);
     return { value: text, text, cuts: [{ path: [], unit: 'characters', kept: text.length, total: whole.length }] };
   }
-  const cuts: Cut[] = [];
-  const value = cutToFit(whole, maxChars, cuts);
-  return { value, text: JSON.stringify(value), cuts };
+  // Long decimals take more room than their stand-ins, which shows only after a cut.
+  for (let room = maxChars; ; ) {
+    const cuts: Cut[] = [];
+    const value = cutToFit(whole, room, cuts);
+    const json = JSON.stringify(value);
+    const text = spellOut(json);
+    if (text.length <= maxChars || text === json || room < MIN_FIELD_ROOM) return { value, text, cuts };
+    room = Math.floor((Math.min(room, json.length) * maxChars) / text.length);
+  }
 }
 
 /** The outermost cut. Of several, that of the largest value, which is made last. */

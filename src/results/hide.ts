@@ -88,14 +88,15 @@ function withoutSecrets({ mask, privacy }: Recipient, found: Json): { value: Jso
   return { value, text };
 }
 
-/** A value as a model may see it, and its JSON text. */
+/** A value as a model may see it, and its JSON text. Only the text has the digits of long decimals. */
 export function masked(call: Recipient, found: Json): { value: Json; text: string } {
-  return withoutSecrets(call, call.numbers.rounded(found));
+  const { value, text } = withoutSecrets(call, found);
+  return { value, text: call.numbers.spellOut(text) };
 }
 
 /** Like `masked`, for a text that is shown as it is. */
 export function maskedText({ mask, privacy, numbers }: Recipient, found: string): string {
-  const text = mask(numbers.hasDecimals ? numbers.spellOut(found) : found);
+  const text = numbers.spellOut(mask(found));
   privacy.noteShown(text, text);
   return text;
 }

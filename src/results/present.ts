@@ -99,7 +99,8 @@ class Presenter {
     if (goOn && Array.isArray(data)) {
       // Where nothing is kept, the cursor is the only way to the items that a view has no room for.
       const isByCursor = !narrowed || (!call.select && !call.host.canReadOn);
-      const sizeOf = (): number => (narrowed ? JSON.stringify(narrowed.value) : whole.text).length;
+      const sizeOf = (): number =>
+        (narrowed ? call.numbers.spellOut(JSON.stringify(narrowed.value)) : whole.text).length;
       if (isByCursor && data.length > 1 && sizeOf() > this.#maxChars) return this.#showFewer(data, goOn, whole);
       const remark = goOn(data.length);
       if (remark) this.notes.push(remark);
@@ -152,7 +153,7 @@ class Presenter {
   }
 
   #cut(value: Json, isPlain: boolean): Fitted {
-    const fitted = cutValue(value, this.#maxChars, isPlain);
+    const fitted = cutValue(value, this.#maxChars, isPlain, this.call.numbers);
     this.call.privacy.noteShortened(fitted.value, value);
     return fitted;
   }
@@ -213,7 +214,7 @@ class Presenter {
     let [count, tooMany] = [1, items.length];
     while (tooMany - count > 1) {
       const middle = (count + tooMany) >> 1;
-      if (JSON.stringify(first(middle)).length <= this.#maxChars) count = middle;
+      if (this.call.numbers.spellOut(JSON.stringify(first(middle))).length <= this.#maxChars) count = middle;
       else tooMany = middle;
     }
     const remark = goOn(count);

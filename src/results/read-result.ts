@@ -2,6 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Expression } from '../mapping/expression.js';
 import { Refusal } from '../model/errors.js';
 import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
+import { hasLongNumbers, noteLongNumbers } from '../model/long-numbers.js';
 import { valueAt } from '../schema/value-paths.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
 import { hiddenText } from './hide.js';
@@ -52,9 +53,9 @@ function restOf(value: Json, offset: number): { rest: Json; start: number; total
   return { rest: value.slice(start), start, total: value.length, unit: 'characters' };
 }
 
-function fit(value: Json, maxChars: number): Fitted {
-  const text = typeof value === 'string' ? value : JSON.stringify(value);
-  return text.length > maxChars ? cutValue(value, maxChars, true) : { value, text, cuts: [] };
+function fit({ numbers }: Recipient, value: Json, maxChars: number): Fitted {
+  const text = typeof value === 'string' ? value : numbers.spellOut(JSON.stringify(value));
+  return text.length > maxChars ? cutValue(value, maxChars, true, numbers) : { value, text, cuts: [] };
 }
 
 function windowOf(
@@ -66,7 +67,7 @@ function windowOf(
   remark?: string,
 ): ToolResult {
   const { rest, start, total, unit } = restOf(value, offset);
-  const shown = fit(rest, maxChars);
+  const shown = fit(call, rest, maxChars);
   if (shown.cuts.length > 0) call.privacy.noteShortened(shown.value, rest);
   if (start > 0 && typeof value === 'string') call.privacy.alterations.noteLateStart(shown.text, value);
   // A cut is found in the rest, and is told as a place in the whole.
@@ -81,6 +82,13 @@ function windowOf(
   return withNotes({ type: 'text', text: shown.text }, remark ? [...notes, remark] : notes);
 }
 
+function parsed({ numbers }: Recipient, text: string): Json {
+  const value: Json = JSON.parse(text);
+  noteLongNumbers(value, text);
+  numbers.take(value);
+  return value;
+}
+
 /** A part of a result that was kept. */
 export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolResult> {
   const { handle, select, offset } = wanted;
@@ -92,17 +100,19 @@ export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolRes
   if (kept.kind === 'binary' && !isText(kept.bytes)) return pieceOf(kept, wanted);
   // A file is kept as it came, so only now is it hidden as text.
   const text = kept.kind === 'binary' ? hiddenText(call, kept.bytes.toString(), kept.redact) : kept.bytes.toString();
+  const whole = (): Json => (kept.kind === 'json' ? parsed(call, text) : text);
   if (select) {
-    const json = kept.kind === 'json' ? text : JSON.stringify(text);
+    const isAsKept = kept.kind === 'json' && !hasLongNumbers(text);
+    const json = isAsKept ? text : JSON.stringify(whole());
     const selection = await runSelect(call, select, { text: json });
     const remark = remarkOn(selection, () => JSON.parse(json));
     if ('failure' in selection) throw new Refusal(remark ?? '');
     if (kept.placeholders?.length) call.privacy.alterations.noteSelected(selection.found, kept.placeholders);
     return windowOf(call, selection.found, select.source, wanted, kept.maxChars, remark);
   }
-  const whole: Json = kept.kind === 'json' ? JSON.parse(text) : text;
+  const value = whole();
   // For an envelope around one long list or text, an offset alone can only mean a place in that.
-  const path = offset !== 0 && isObject(whole) ? mainCut(fit(whole, kept.maxChars).cuts)?.path : undefined;
-  if (!path?.length) return windowOf(call, whole, undefined, wanted, kept.maxChars);
-  return windowOf(call, quoteBigIntegers(valueAt(whole, path) ?? null), selectFor(path), wanted, kept.maxChars);
+  const path = offset !== 0 && isObject(value) ? mainCut(fit(call, value, kept.maxChars).cuts)?.path : undefined;
+  if (!path?.length) return windowOf(call, value, undefined, wanted, kept.maxChars);
+  return windowOf(call, quoteBigIntegers(valueAt(value, path) ?? null), selectFor(path), wanted, kept.maxChars);
 }

@@ -8,7 +8,7 @@ import type { HttpRequest } from './http-exchange.js';
 import type { HttpResponse } from './http-response.js';
 import { ServiceBase, type ServiceDescription } from './service-base.js';
 
-/** The request with the true digits of the long decimals that steps or code pass on. */
+/** The request with the true digits of the long decimals that it passes on. */
 export function spelledOut(request: HttpRequest, { spellOut }: SendOptions): HttpRequest {
   if (!spellOut) return request;
   // Latin-1 keeps every other byte as it is.
@@ -20,6 +20,7 @@ export function spelledOut(request: HttpRequest, { spellOut }: SendOptions): Htt
 
 /** A service whose calls are HTTP requests. A protocol says how to write one, and how to read its response. */
 export abstract class HttpService<Own extends Operation> extends ServiceBase<Own> implements Service {
+  readonly spellsOut: boolean = true;
   protected readonly http: HttpClient;
 
   constructor(description: ServiceDescription<Own>, settings: ServiceSettings, context: Pick<LoadContext, 'secrets'>) {

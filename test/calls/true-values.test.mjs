@@ -31,7 +31,7 @@ describe('numbers that are passed on', () => {
 
   test('keep their digits and their type in steps', async () => {
     const { call, requests } = await copying({ body: { from: 'steps.a' } }, { result: { select: 'steps.a.eth' } });
-    expect((await call()).text).toBe('1');
+    expect((await call()).text).toBe('1.000000000000000001');
     expect(requests[1].text).toBe(ORIGINAL);
   });
 

@@ -98,6 +98,7 @@ function serviceOf(
   };
   return {
     ...description,
+    spellsOut: true,
     keyPlaces(operation) {
       const { api, source } = own(operation);
       const wanted = api.keyPlaces.of(source.operation);

@@ -25,7 +25,7 @@ import { argumentNameAt } from '../../schema/explain.js';
 import { shapeAt } from '../../schema/overlay.js';
 import { changeAt, snakeSpelling } from '../../schema/value-paths.js';
 import type { ConvertedTool } from '../../tools/converted-tool.js';
-import { buildRequest, type Draft } from '../../tools/request/build-request.js';
+import { buildRequest, type Draft, toRequest } from '../../tools/request/build-request.js';
 import type { RequestRecipe } from '../../tools/request/request-recipe.js';
 import { resolveValue, rootsOf, type ValueScope } from '../../tools/request/values.js';
 import type { CallingRules } from '../../tools/tool-source.js';
@@ -146,12 +146,14 @@ export class OperationRun {
   /** A request that a recipe has built, with all that the client needs to send it. */
   outgoing(
     { operation, plan, contentType, boundaries }: RequestRecipe,
-    request: Request,
+    built: Request,
     more: Partial<SendOptions>,
     delivery?: Sending,
   ): Outgoing {
     const { rules, source } = this.tool;
     const { identity, signal, numbers } = this.call;
+    const { spellsOut } = source.service;
+    const request = numbers.hasDecimals && !spellsOut ? toRequest(numbers.inTexts({ ...built }, true)) : built;
     this.#sent[Math.min(this.#sent.length, 1)] = request;
     const { traceHeaders, tap } = this.call.request;
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
@@ -173,7 +175,7 @@ export class OperationRun {
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
         redacted: this.tool.redactor,
-        spellOut: numbers.hasDecimals ? numbers.spellOut : undefined,
+        spellOut: numbers.hasDecimals && spellsOut ? numbers.spellOut : undefined,
         boundaries,
         owner: ownerOf(identity),
         // What a login sets is not the caller's either, even where the operation does not declare it.
@@ -207,7 +209,7 @@ export class OperationRun {
     const { isForProgram, numbers } = this.call;
     if (isForProgram && typeof data === 'string' && declaresInt64(this.tool.operation.output()))
       numbers.takeInteger(data);
-    else if (isForProgram) numbers.take(data);
+    else numbers.take(data, isForProgram);
     const rules = this.tool.rules.result.decode;
     if (rules.length === 0) return data;
     const done = new Set<string>();
@@ -217,7 +219,9 @@ export class OperationRun {
         const place = pathToString(path);
         if (done.has(place)) return field;
         done.add(place);
-        return codec.decode(field);
+        const decoded = codec.decode(field);
+        if (decoded !== field) numbers.take(decoded);
+        return decoded;
       };
       return changeAt<Exclude<Json, object>>(value, pattern, change, snakeSpelling);
     }, data);

@@ -54,7 +54,7 @@ export async function tryPreview(run: PreviewedRun, outgoing: Outgoing): Promise
     const { method, url, headers, body } = await tool.source.client.preview({ ...outgoing, request });
     const { redactor } = tool;
     const hideQuoted = call.privacy.hideQuoted(redactor, run.inputs, run.hidden);
-    const hide = (text: string): string => hideQuoted(String(redactor.apply(text)));
+    const hide = (text: string): string => call.numbers.spellOut(hideQuoted(String(redactor.apply(text))));
     const byName = mapValues(headers, (value, name) => (redactor.hides(name) ? REDACTED : value));
     return { method, url: hide(url), headers: maskHeaders(byName, hide), body: body && hide(body) };
   } catch (error) {

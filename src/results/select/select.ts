@@ -42,12 +42,15 @@ export function readSelect(name: string, given: Json | undefined): Expression | 
  * another process.
  */
 export async function runSelect(
-  { identity, signal }: Recipient,
+  { identity, signal, numbers }: Recipient,
   { tree }: Expression,
   { text, value = text.length > MAX_PARSED_HERE ? undefined : JSON.parse(text) }: { text: string; value?: Json },
 ): Promise<Selection> {
   const selection = value === undefined ? undefined : evaluateWithin(tree, value, STEPS_HERE);
-  return selection ?? (await import('./apart.js')).selectApart(tree, text, ownerOf(identity), signal);
+  if (selection) return selection;
+  // Long decimals must come back as their stand-ins, which only the value has.
+  const json = numbers.hasDecimals && value !== undefined ? JSON.stringify(value) : text;
+  return (await import('./apart.js')).selectApart(tree, json, ownerOf(identity), signal);
 }
 
 /** What went wrong with a select, if anything did, and what there is to select. `value` is read only then. */

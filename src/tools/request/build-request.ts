@@ -88,7 +88,7 @@ function replaceAt(root: WireValue, path: FieldPath, value: WireValue): WireValu
   return valueAt(root, path) === undefined ? withValueAt(root, path, value) : changeAt(root, path, () => value);
 }
 
-function toRequest(value: WireValue): Request {
+export function toRequest(value: WireValue): Request {
   if (!isObject(value)) return {};
   const request: Request = value.body === undefined ? {} : { body: value.body };
   for (const location of ['path', 'query', 'header', 'cookie'] as const) {

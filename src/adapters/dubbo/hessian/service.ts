@@ -40,6 +40,8 @@ function faultReply(fault: HessianValue): Reply {
 }
 
 export class HessianService extends HttpService<JavaOperation> {
+  /** Its body is binary, and a text in it has its length in front. */
+  override readonly spellsOut = false;
   readonly #names = methodNames(this.operations);
   override readonly warnings: readonly string[];
 
