@@ -7,13 +7,16 @@ import { addToIsoDate, TIME_UNITS } from './dates.js';
 /** The key under which an expression's data holds the instant of its call. No expression can name a symbol. */
 export const NOW = Symbol('now');
 
-/** The library's functions get no context. Evaluation never waits, so a variable can carry the instant to them. */
-let instant = 0;
+/**
+ * The library's functions get no context. Evaluation never waits, so a variable can carry the instant to them. It is a
+ * global one, since two copies of this package may share the library, and the later one's `now` then serves both.
+ */
+const INSTANT = Symbol.for('rpc2mcp.instant');
 
 /** Sets what `now()` gives while an expression reads `data`. */
 export function setClock(data: Json): void {
   const stamped = typeof data === 'object' && data !== null && NOW in data ? data[NOW] : undefined;
-  instant = typeof stamped === 'number' ? stamped : Date.now();
+  Reflect.set(globalThis, INSTANT, typeof stamped === 'number' ? stamped : Date.now());
 }
 
 /** The unit that a word such as `minutes` or `day` names. */
@@ -31,7 +34,7 @@ function dateAdd([date, amount, word]: readonly unknown[]): string | null {
 }
 
 export function addClock({ register, TYPE_NULL, TYPE_NUMBER, TYPE_STRING }: typeof JmesPath): void {
-  register('now', () => new Date(instant).toISOString(), [], { override: true });
+  register('now', () => new Date(Reflect.get(globalThis, INSTANT)).toISOString(), [], { override: true });
   const signature = [
     { types: [TYPE_STRING, TYPE_NULL] },
     { types: [TYPE_NUMBER, TYPE_NULL] },
