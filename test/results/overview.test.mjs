@@ -218,6 +218,18 @@ test('a map of records gets an overview under its own keys', async () => {
   expect(first.json()).toEqual(beasts['B-0']);
 });
 
+test('a map of equal records comes as its keys, with their values in the note', () => {
+  const pens = range(300, () => ({ width: 4, floor: 'straw', roofed: true }));
+  const { value, note } = overview(keyed(pens, (at) => `P${at}`));
+  expect(value).toEqual(
+    keyed(
+      range(300, () => ({})),
+      (at) => `P${at}`,
+    ),
+  );
+  expect(note).toContain('All have: width=4, floor="straw", roofed=true.');
+});
+
 const wordAt = (at) => `part_${'abcdefgh'[at % 8]}${'abcdefgh'[at >> 3]}`;
 
 test.each([

@@ -59,7 +59,7 @@ interface Draft {
   choice: ColumnChoice;
   value: Json;
   size: number;
-  /** Items that are nothing but links, say, come as `{}`. */
+  /** Items that are nothing but links, say, come as `{}`. In a map, the keys and the note may still say it all. */
   isBlank: boolean;
 }
 
@@ -79,7 +79,8 @@ export function overviewOf(value: Json, size: number, maxChars: number): Overvie
       path,
       keys ? Object.fromEntries(keys.map((key, at) => [key, briefs[at] ?? null])) : briefs,
     );
-    const isBlank = briefs.every((brief) => !isObject(brief) || Object.keys(brief).length === 0);
+    const isToldByKeys = keys !== undefined && choice.shared.length > 0;
+    const isBlank = !isToldByKeys && briefs.every((brief) => !isObject(brief) || Object.keys(brief).length === 0);
     return { choice, value: shown, size: JSON.stringify(shown).length, isBlank };
   }
 
