@@ -46,6 +46,9 @@ function withLowerCaseNames(headers: JsonObject): JsonObject {
 export class TestExchange {
   /** Set once the tool has asked for more replies than the test has. */
   shortage: string | undefined;
+  readonly #ranOut = new AbortController();
+  /** Ends the call at a shortage, since a job's failed polls would be tried again after long pauses. */
+  readonly signal = this.#ranOut.signal;
   readonly #requests: { operation: Operation; fields: JsonObject }[] = [];
 
   constructor(private readonly replies: readonly WrittenReply[] | undefined) {}
@@ -62,6 +65,7 @@ export class TestExchange {
     if (!this.replies) return next(invocation);
     if (!written) {
       this.shortage ??= `request ${this.#requests.length}, to ${operation.id}, found no reply: the test has ${counted(this.replies.length, 'reply', 'replies')}`;
+      this.#ranOut.abort();
       throw new Rpc2McpError(this.shortage);
     }
     const plain = replyOf(written, operation);

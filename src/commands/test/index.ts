@@ -70,7 +70,13 @@ async function judge(test: ToolTest, endpoint: Endpoint, scratch: Store, options
 
   const exchange = new TestExchange(test.replies);
   const { caller, headers } = test;
-  const request = { signal, caller, headers: lowerCaseHeaders(headers), confirmed: true, tap: exchange.tap };
+  const request = {
+    signal: AbortSignal.any(signal ? [signal, exchange.signal] : [exchange.signal]),
+    caller,
+    headers: lowerCaseHeaders(headers),
+    confirmed: true,
+    tap: exchange.tap,
+  };
   const call = new Call({ name: TESTER }, request, isLive ? host : { ...host, store: scratch });
   const ending = await hasWrittenReplies.run(!isLive, () => callFor(test, call));
   const hide = (value: Json): Json => maskSecrets(value, call.mask);
@@ -106,7 +112,11 @@ export async function playBack(
   { replies = [], ...test }: Pick<TestSection, 'tool' | 'args' | 'replies'>,
 ): Promise<Playback> {
   const [{ host }, exchange, store] = [await endpoint.state(), new TestExchange(replies), openStore()];
-  const call = new Call({ name: TESTER }, { confirmed: true, tap: exchange.tap }, { ...host, store });
+  const call = new Call(
+    { name: TESTER },
+    { signal: exchange.signal, confirmed: true, tap: exchange.tap },
+    { ...host, store },
+  );
   const ending = await hasWrittenReplies.run(true, () => callFor(test, call)).finally(() => store.close());
   return { sent: exchange.sent(() => false), ending };
 }

@@ -159,7 +159,7 @@ export async function callAsTest(
   // A step that passed on our own placeholder would be refused, so those are replaced from the start.
   for (const [text, [standIn = '']] of choices)
     if (text.includes(REDACTED) || text.includes(MASK)) chosen.set(text, standIn);
-  await replace([...choices.keys()]);
+  if (await take([], 0)) await replace([...choices.keys()]);
 
   const kept = [...choices.keys()].filter((text) => !chosen.has(text));
   if (!passed || playbacks > MAX_PLAYBACKS || kept.some((text) => neverKept.has(text))) return undefined;

@@ -198,3 +198,11 @@ test('a mistyped argument does not pass for the failure that a reply should caus
   const [result] = await run([{ tool: 'get_order', args: { idd: 'B7' }, replies: [{ status: 404 }], fails: true }]);
   expect(result).toMatchObject({ status: 'failed', messages: [expect.stringContaining('before it read a reply')] });
 });
+
+test('a job that runs out of replies is not polled again', async () => {
+  const { faults } = await shop();
+  const replies = [{ status: 202, headers: { location: '/exports/1' } }];
+  expect(await faults([{ tool: 'export_orders', replies, sent: 'length(@) == `2`' }])).toEqual([
+    expect.stringMatching(/^request 2, .* found no reply/),
+  ]);
+});

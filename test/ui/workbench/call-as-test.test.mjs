@@ -84,7 +84,10 @@ test("trying a job's stand-ins sends nothing, not even its cancellation", async 
   const { replies } = await copied({
     operations: { run: {}, getJob: job('GET'), dropJob: job('DELETE') },
     tool: { wait: { ...follow('getJob'), cancel: follow('dropJob'), until: "starts_with(state, 'fin')" } },
-    answer: ({ method }) => ({ json: { id: 'wombat', state: method === 'GET' ? 'finished' : 'new' } }),
+    answer: ({ method }) => ({
+      headers: { 'retry-after': '0' },
+      json: { id: 'wombat', state: method === 'GET' ? 'finished' : 'new' },
+    }),
   });
   expect(replies.at(-1).body).toEqual({ id: 'id-1', state: 'finished' });
 });
