@@ -56,6 +56,7 @@ export function asksFirst(tool: Tool, { confirmDestructive }: Config): boolean {
 
 const SECRET =
   /(^|_)(pass(word|wd|phrase)|pwd|secret|credentials?|(api|app|private|secret|secret_access|subscription)_?key|(access|auth|api|refresh|bearer|session|security|private|oauth)_?token)$|^(x_)?(token|authorization)$/;
+const CURSOR = /(^|_)(pag(e|ing|ination)|next|prev(ious)?|cursor|continu(e|ation)|scroll|sync|resume)_token$/;
 const PERSONAL =
   /(^|_)(e_?mail(_address)?|(tele|mobile_?)?phone(_?(number|no))?|mobile|ssn|id_?card(_no)?|passport(_number)?|tax_id|iban|(card|account)_(number|no)|cv[cv]|birth_?(day|date)|date_of_birth|dob)$/;
 
@@ -74,5 +75,8 @@ export function takesSecret({ name, paths, shape }: Binding): boolean {
   const names = [name, ...paths.map((path) => String(path.at(-1)))];
   // In a path, `authorization` is the id of a record, as in a card payment.
   if (paths.every(([location, field]) => location === 'path' && field === 'authorization')) return false;
+  // A `token` is a cursor if its argument or its parent says so, as in `page.token`.
+  if ([name, ...paths.map((path) => path.slice(-2).join('_'))].some((each) => CURSOR.test(snakeCase(each))))
+    return false;
   return isText && (outline.facts.format === 'password' || names.some(namesSecret));
 }

@@ -158,3 +158,16 @@ test('every near miss is an error with its line', async () => {
   expect(places).toEqual(['mapping.yaml:1', 'mapping.yaml:4', 'mapping.yaml:5', 'rpc2mcp.yaml:4']);
   expect(of(result, 'unmatched-glob')).toEqual([]);
 });
+
+test('a `token` that its argument or its parent calls a cursor is no secret', async () => {
+  const spec = orders();
+  const body = object({ page: object({ token: string() }), login: object({ token: string() }) });
+  spec.paths = { '/find': { post: { parameters: [parameter('query', 'token')], requestBody: json(body) } } };
+  const here = project({
+    'api.json': spec,
+    'mapping.yaml':
+      'tools:\n  find: { operation: POST /find, args: { next_token: query.token, key: body.login.token } }',
+  });
+  const reasons = of(await here.json('check'), 'secret-argument').map(({ reason }) => reason);
+  expect(reasons).toEqual([expect.stringContaining('the argument key ')]);
+});
