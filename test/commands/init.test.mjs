@@ -243,3 +243,20 @@ test('a large service gets its main tools spelled out, one style of names, and a
   expect(stdout).toContain('warning missing-description, 44 times');
   expect(stdout.split('\n').length).toBeLessThan(20);
 });
+
+test('a resource that other tools refer to is a main one, however deep it lies', async () => {
+  const paths = {};
+  const add = (path, field) => {
+    const [read, write] = [
+      { summary: 'Read.' },
+      { summary: 'Write.', requestBody: json(object({ [field]: string() })) },
+    ];
+    paths[path] = { get: read, post: write };
+    paths[`${path}/{id}`] = { parameters: [parameter('path', 'id')], get: read, delete: { summary: 'Delete.' } };
+  };
+  for (const noun of 'barns carts dogs eggs farms goats hens inns jars'.split(' ')) add(`/${noun}`, 'policies');
+  add('/sys/policies/acl', 'rules');
+  const here = empty({ 'shop.json': { ...orders(), paths } });
+  await here.run('init --spec shop.json');
+  expect(here.read('mappings/shop.yaml').match(/## \w+ \/sys\/policies/g)).toHaveLength(4);
+});

@@ -12,14 +12,26 @@ const USUAL = [
   /^(?:delete|remove)$/,
 ];
 const UNUSUAL = USUAL.length;
-const COMMON_SEGMENT = /^(?:api|apis|rest|v?\d[\w.]*)$/;
+const COMMON_SEGMENT = /^(?:api|apis|rest|v?\d[\w.]*|id|name)$/;
+
+const isVariable = (part: string): boolean => /^\{.*\}$/.test(part);
 
 /** What a tool acts on, from the outside in: the fixed parts of its route, or else the nouns of its name. */
 function resourceOf({ operation: { route, nameWords } }: ConvertedTool): string[] {
   const isAddress = route && !/[#?]/.test(route.path);
   const parts = isAddress ? route.path.split('/').map((part) => part.trim()) : wordsOf(nameWords);
   const isVerb = (word: string): boolean => USUAL.some((verb) => verb.test(word)) || (!isAddress && !!effectOf(word));
-  return parts.filter((part) => part && !COMMON_SEGMENT.test(part) && !isVerb(part)).map(stemOf);
+  const nouns = parts.filter((part) => part && !COMMON_SEGMENT.test(part) && !isVerb(part));
+  // A list and its records are one resource.
+  return nouns
+    .slice(0, nouns.findLastIndex((part) => !isVariable(part)) + 1)
+    .map((part) => (isVariable(part) ? '{}' : stemOf(part)));
+}
+
+/** The nouns by which a tool's arguments refer to other resources, as in `policies` and `mount_accessor`. */
+function nounsTakenBy(tool: ConvertedTool, own: readonly string[]): string[] {
+  const nouns = tool.flattened.scope.bindings.flatMap(({ name }) => wordsOf(name).map(stemOf));
+  return [...new Set(nouns)].filter((noun) => !own.includes(noun));
 }
 
 /** Its place in `USUAL`. */
@@ -41,18 +53,29 @@ export function mainToolsFirst(tools: readonly ConvertedTool[]): ConvertedTool[]
     described.flatMap(({ resource }) => resource.map((_part, at) => resource.slice(0, at + 1).join('/'))),
     (prefix) => prefix,
   );
-  // A main resource has the usual operations, a description, a short address, and much that hangs from it.
+  const references = groupBy(
+    described.flatMap(({ tool, resource }) => nounsTakenBy(tool, resource)),
+    (noun) => noun,
+  );
+  // A main resource has the usual operations, a description, a short address, much that hangs from it,
+  // and other tools that refer to it.
   const resources = [...groupBy(described, ({ resource }) => resource.join('/'))].map(([key, members]) => {
     const kinds = new Set(
       members.filter(({ tool, kind }) => kind !== UNUSUAL && !isSecondary(tool)).map(({ kind }) => kind),
     );
     const [{ resource, tool }] = members;
     const isDescribed = members.some(({ tool: { operation } }) => operation.summary || operation.description);
+    // Its own name, or that of its family, as `policies` in `policies/acl`.
+    const referring = resource
+      .slice(resource.lastIndexOf('{}') + 1)
+      .slice(-2)
+      .map((noun) => references.get(noun)?.length ?? 0);
     // Many services create and update by one operation, so four kinds are a full set.
     const weight =
       2 * Math.min(kinds.size, 4) +
       2 * Number(isDescribed) +
-      Math.log2(beneath.get(key)?.length ?? 1) -
+      Math.log2(beneath.get(key)?.length ?? 1) +
+      Math.log2(1 + Math.max(0, ...referring)) -
       1.5 * resource.length;
     return { members, weight, tag: tool.tags[0] ?? resource[0] ?? '' };
   });
