@@ -1,9 +1,19 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { element, responseOf, schemaOf, sequence, wrapper, wsdlOf, xmlReply } from '../adapters/soap/support.mjs';
+import {
+  element,
+  envelope,
+  responseOf,
+  SOAP_11,
+  schemaOf,
+  sequence,
+  wrapper,
+  wsdlOf,
+  xmlReply,
+} from '../adapters/soap/support.mjs';
 import { folderWith, ROOT } from '../support/cli.mjs';
 import { startProvider } from '../support/dubbo-server.mjs';
-import { resultFrame } from '../support/dubbo-wire.mjs';
+import { resultFrame, statusFrame } from '../support/dubbo-wire.mjs';
 import { object, openApi, string } from '../support/spec.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { startDemoServices, startWorkbench } from '../support/workbench.mjs';
@@ -129,6 +139,18 @@ test.each([
     }),
     'login',
   ],
+  [
+    'aws',
+    () => ({ aws: { region: 'eu-west-1', service: 'execute-api', accessKeyId: 'KEY', secretAccessKey: SECRET } }),
+    'auth.aws',
+  ],
+  [
+    'exchange',
+    (url) => ({
+      exchange: { tokenUrl: `${url}/token`, clientId: 'app', clientSecret: SECRET, subjectToken: 'of-ada' },
+    }),
+    'auth.exchange',
+  ],
 ])('a refused %s credential is told, and stays masked where the service quotes it', async (_kind, authAt, told) => {
   const { url: target } = await startUpstream(() => ({ status: 401, json: { error: `${SECRET} is wrong` } }));
   const operations = { stock: { route: 'GET /stock' }, signIn: { body: object({ password: string }) } };
@@ -140,6 +162,64 @@ test.each([
   await press('Send');
   await texts('.result > .code').toEqual(containing(told));
   expect(await page.content()).not.toMatch(new RegExp(`${SECRET}|${btoa(`ada:${SECRET}`)}`));
+});
+
+test('a sign-in has a link, and is asked for again once the service refuses its token', async () => {
+  const { url: target, requests } = await startUpstream(({ url }) => {
+    const { pathname, searchParams } = new URL(url, target);
+    if (pathname === '/token') return { json: { access_token: SECRET, token_type: 'Bearer' } };
+    if (pathname !== '/authorize') return { status: 401, json: { error: `${SECRET} is wrong` } };
+    const location = `${searchParams.get('redirect_uri')}?code=c&state=${searchParams.get('state')}`;
+    return { status: 302, headers: { location } };
+  });
+  const signIn = { authorizationUrl: `${target}/authorize`, tokenUrl: `${target}/token`, clientId: 'app' };
+  const cwd = folderWith({
+    'api.json': openApi({ stock: { route: 'GET /stock' } }),
+    'rpc2mcp.yaml': { services: { shop: { spec: 'api.json', target, auth: { signIn }, prefix: '' } } },
+  });
+  const env = { XDG_STATE_HOME: folderWith() };
+  const { page, soon, texts, press } = await openTool(await startWorkbench([], { cwd, env }), 'stock');
+  await press('Send');
+  const link = page.getByRole('link', { name: 'Sign in' });
+  const first = await link.getAttribute('href');
+  expect((await fetch(first)).status).toBe(200);
+  await press('Send');
+  await soon(() => requests.at(-1).headers.authorization).toBe(`Bearer ${SECRET}`);
+  await soon(() => link.getAttribute('href')).not.toBe(first);
+  await texts('.result > .code').toEqual(containing('needs a sign-in'));
+  expect(await page.content()).not.toContain(SECRET);
+});
+
+test('a refused SOAP password is told, and stays masked where the fault quotes it', async () => {
+  const fault = `<s:Fault xmlns:s="${SOAP_11}" xmlns:wsse="http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss-wssecurity-secext-1.0.xsd"><faultcode>wsse:FailedAuthentication</faultcode><faultstring>${SECRET} is wrong</faultstring></s:Fault>`;
+  const { url: target } = await startUpstream(() => xmlReply(envelope(fault), 500));
+  const auth = { usernameToken: { user: 'ada', password: SECRET } };
+  const cwd = folderWith({
+    'api.wsdl': wsdlOf(schemaOf(wrapper('run') + wrapper('runResponse'))),
+    'rpc2mcp.yaml': { services: { erp: { spec: 'api.wsdl', target, auth, prefix: '' } } },
+  });
+  const { page, texts, sendAndConfirm } = await openTool(await startWorkbench([], { cwd }), 'run');
+  await sendAndConfirm();
+  await texts('.result > .code').toEqual(containing('auth.usernameToken'));
+  expect(await page.content()).not.toContain(SECRET);
+});
+
+test('a refused Dubbo token is told, and stays masked where the provider quotes it', async () => {
+  const message = `Invalid token! Forbid invoke remote service, consumer incorrect token is ${SECRET}`;
+  const { port } = await startProvider(() => statusFrame(70, message));
+  const [mapping, ...spec] = ['stock.mapping.yaml', 'stock-api.jar', 'src'].map((name) =>
+    join(ROOT, 'examples/dubbo-jar', name),
+  );
+  const target = `dubbo://127.0.0.1:${port}`;
+  const cwd = folderWith({
+    'rpc2mcp.yaml': { services: { stock: { spec, mapping, target, dubbo: { token: SECRET }, prefix: '' } } },
+  });
+  const { page, texts, fill, sendAndConfirm } = await openTool(await startWorkbench([], { cwd }), 'reserve_stock');
+  await fill('sku', 'TEA');
+  await fill('quantity', '2');
+  await sendAndConfirm();
+  await texts('.result > .code').toEqual(containing('dubbo.token'));
+  expect(await page.content()).not.toContain(SECRET);
 });
 
 test('a write needs a second, deliberate press, which a double click or a repeated Enter is not', async () => {

@@ -86,6 +86,8 @@ export interface ShownOutcome {
   selectable?: Json | undefined;
   /** The call as an item of a test file, where its replies can be written down. */
   test?: string | undefined;
+  /** Where the person must sign in before the call can run. */
+  signInUrl?: string | undefined;
 }
 
 /** What a person must agree to. Sending the same again with its ticket is the yes. */

@@ -190,7 +190,7 @@ export class Trials {
           ? await callAsTest(recorded, callsOf(tool), (script) => playBack(endpoint, { tool: tool.name, ...script }))
           : undefined;
         const selectable = value === undefined ? undefined : sampleOf(value);
-        return emit({ type: 'outcome', outcome: { ...shown, selectable, test } });
+        return emit({ type: 'outcome', outcome: { ...shown, selectable, test, signInUrl: outcome.signIn?.url } });
       }
       const refusal = await refusalOf(endpoint, tool.name, args);
       if (!refusal) return emit({ type: 'question', question: outcome.question, ticket: this.#tickets.issue(subject) });

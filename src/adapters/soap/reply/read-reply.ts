@@ -52,6 +52,9 @@ function parseEnvelope(text: string, limits: Limits): XmlElement | undefined {
   }
 }
 
+/** WS-Security's fault code. */
+const WRONG_CREDENTIAL = 'FailedAuthentication';
+
 const asFault = (reply: Reply): Reply => ({ ...reply, ok: false, status: `SOAP fault (${reply.status})` });
 
 /** For a reply that is no envelope, or one that is not well-formed. */
@@ -156,11 +159,12 @@ export async function readReply(response: HttpResponse, expected: Expected): Pro
   const isSoap = (namespace: string): boolean =>
     namespace === '' || SOAP_VERSIONS.some((each) => each.envelope === namespace);
   const fault = body.children.find((child) => child.name === 'Fault' && isSoap(child.namespace));
+  const value = fault && readFault(fault, reader);
   const reply = response.reply(
-    fault
-      ? { kind: 'json', value: readFault(fault, reader) }
-      : resultBody(readResult(body, expected, reader), attachments, references),
+    value ? { kind: 'json', value } : resultBody(readResult(body, expected, reader), attachments, references),
   );
+  // A service may pass on the fault of another that it called, so a write is not known to be undone.
+  if (String(value?.code).split('.').includes(WRONG_CREDENTIAL)) reply.asksForLogin = true;
   const header = envelope.child('Header');
   if (header) reply.headers = { ...reply.headers, ...readHeaders(header, expected, reader) };
   return fault ? asFault(reply) : reply;

@@ -126,6 +126,14 @@ function Result({ run: { outcome, replyTokens } }: { run: Run }) {
       {outcome?.blocks.map((block, nth) => (
         <Block key={nth} block={block} />
       ))}
+      {outcome?.signInUrl && (
+        <p>
+          <a href={outcome.signInUrl} target="_blank" rel="noreferrer">
+            Sign in
+          </a>
+          , and then send again.
+        </p>
+      )}
       {outcome?.test && (
         <details class="fix as-test">
           <summary>This call as a test</summary>
