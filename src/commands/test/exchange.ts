@@ -48,7 +48,7 @@ export class TestExchange {
   shortage: string | undefined;
   readonly #ranOut = new AbortController();
   /** Ends the call at a shortage, since a job's failed polls would be tried again after long pauses. */
-  readonly signal = this.#ranOut.signal;
+  readonly signal: AbortSignal = this.#ranOut.signal;
   readonly #requests: { operation: Operation; fields: JsonObject }[] = [];
 
   constructor(private readonly replies: readonly WrittenReply[] | undefined) {}
