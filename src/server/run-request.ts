@@ -207,6 +207,8 @@ export function runRequest<T>(
       if (error instanceof UnknownNameError) record.status = 'unknown';
       throw error;
     } finally {
+      // Left in place, the listener would keep the whole call in memory until the next full collection.
+      cancelled.removeEventListener('abort', onCancelled);
       runtime.aborts.delete(abort);
       if (signal.aborted && record.status !== 'ok') record.status = 'cancelled';
       if (relay && era === 'legacy') await relay.keepApart();
