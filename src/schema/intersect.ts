@@ -23,7 +23,7 @@ function commonTypes(a: Facts, b: Facts): Pick<Facts, 'types' | 'guessed'> {
 
 /** The tighter of each constraint. For descriptions and other notes, `a` wins. */
 export function intersectFacts(a: Facts, b: Facts): Facts {
-  const facts: Facts = { ...b, ...a, ...commonTypes(a, b) };
+  const facts: Facts = Object.assign({}, b, a, commonTypes(a, b));
   if (a.enum && b.enum) facts.enum = common(a.enum, b.enum);
   for (const bound of LOWER_BOUNDS)
     if (a[bound] !== undefined && b[bound] !== undefined) facts[bound] = Math.max(a[bound], b[bound]);

@@ -37,9 +37,10 @@ function joinFacts(variants: readonly Shape[]): Facts {
   const listed = [...new Set(all.flatMap((each) => each.enum ?? []))];
   const isClosed = (type: ValueType | 'null'): boolean =>
     variants.every((variant) => !variant.admits(type) || enumBinds(variant.facts.enum, type));
-  const binding = listed.filter(
-    (value) => isClosed(typeOf(value)) && (typeof value !== 'number' || isClosed('number')),
+  const closed = [...new Set(listed.map(typeOf))].filter(
+    (type) => isClosed(type) && (type !== 'integer' || isClosed('number')),
   );
+  const binding = listed.filter((value) => closed.includes(typeOf(value)));
   const meanings = new Map(all.flatMap((each) => [...(each.meanings ?? [])]));
   // The tags of variants often share one title, which is the field's and not the value's.
   if (meanings.size > 1 && new Set(meanings.values()).size > 1) facts.meanings = meanings;

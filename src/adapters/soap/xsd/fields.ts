@@ -44,7 +44,7 @@ function countElements(particle: Particle): Map<string, Occurrence> {
   for (const member of particle.particles) {
     for (const [name, count] of countElements(member)) {
       const total = totals.get(name);
-      if (!total) totals.set(name, { ...count, members: 1 });
+      if (!total) totals.set(name, { members: 1, ...count });
       else {
         total.min = isChoice ? Math.min(total.min, count.min) : total.min + count.min;
         total.max = isChoice ? Math.max(total.max, count.max) : total.max + count.max;

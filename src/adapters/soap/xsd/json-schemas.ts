@@ -147,7 +147,7 @@ export class JsonSchemas {
   #declared(declaration: Pick<ElementDeclaration, 'type' | 'documentation' | 'default' | 'fixed'>): XsdSchema {
     const { documentation, fixed } = declaration;
     const type = (declaration.type.kind === 'complex' && loneText(declaration.type, this.schemas)) || declaration.type;
-    if (type.kind !== 'simple') return withoutUndefined({ ...this.#reference(type), description: documentation });
+    if (type.kind !== 'simple') return withoutUndefined({ description: documentation, ...this.#reference(type) });
     const advice = this.direction === 'request' ? writingAdvice(type) : undefined;
     return withoutUndefined({
       ...simpleSchema(type, this.direction),
