@@ -75,7 +75,11 @@ function propertiesOf(outline: Shape, depth: number, budget: { fields: number })
 }
 
 /** The shape of a tool's result: the reply's, after decoding, collecting, redacting and selecting. */
-export function resultShapeOf(reply: Shape, { result, paginate, stream }: ToolRules, isStream: boolean): Shape {
+export function resultShapeOf(
+  reply: Shape,
+  { result, paginate, stream }: Pick<ToolRules, 'result' | 'paginate' | 'stream'>,
+  isStream: boolean,
+): Shape {
   if (isStream && stream?.join) return ANY;
   const untyped = [
     ...result.decode.map(({ path }) => path),

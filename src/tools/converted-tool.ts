@@ -113,10 +113,11 @@ export class ConvertedTool implements Tool {
 
   resultShape(): Shape {
     const { streaming, longRunning } = this.operation.traits;
+    const { result, stream } = this.rules;
     const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
     return resultShapeOf(
       this.source.normaliser.shapeOf(last?.output(last === this.operation ? this.recipe.boundaries : undefined)),
-      { ...this.rules, result: { ...this.rules.result, redact: this.redacted }, paginate: this.recipe.plan.paginate },
+      { result: Object.assign({}, result, { redact: this.redacted }), stream, paginate: this.recipe.plan.paginate },
       streaming === 'server' || streaming === 'both',
     );
   }
