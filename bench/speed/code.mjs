@@ -44,7 +44,9 @@ const withCode = (client, task) =>
 /** The same code runs here, in the model's place, and every reply passes through the context. */
 const withoutCode = (client, task) =>
   perform(client, task, (call) => {
-    const caller = (name) => async (args) => JSON.parse(await call('call_read_tool', { name, arguments: args }));
+    // The code reads fields that an overview leaves out, so it selects the whole value.
+    const caller = (name) => async (args) =>
+      JSON.parse(await call('call_read_tool', { name, arguments: args, select: '@' }));
     const tools = Object.fromEntries(Object.keys(task.queries).map((name) => [name, caller(name)]));
     return new AsyncFunction('tools', pagingCode(PAGE_FOR_MODEL) + task.code)(tools);
   });
