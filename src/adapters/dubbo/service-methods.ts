@@ -96,11 +96,11 @@ export function methodsOf(service: string, types: DataTypes): ServiceMethod[] {
         const name = written ?? nameFromType(property.type);
         const javaType = substitute(parameter.type, given);
         const about = written && doc.parameters.get(written);
-        return { ...property, name, doc: about, erasure: parameter.erasure, javaType, isNamed: written !== undefined };
+        return { name, ...property, doc: about, erasure: parameter.erasure, javaType, isNamed: written !== undefined };
       });
       const parameters = unnamed.map(({ name, ...rest }, index) => {
         const isUsable = name && name !== 'class' && unnamed.filter((other) => other.name === name).length === 1;
-        return { ...rest, name: isUsable ? name : `arg${index}` };
+        return { name: isUsable ? name : `arg${index}`, ...rest };
       });
       const result = resultOf(substitute(method.result, given));
       const next = {

@@ -96,10 +96,10 @@ export function membersOf(ancestors: readonly Ancestor[], types: ClassLookup): B
       // Dubbo 3.3 makes the object without its constructor, which would have refused null.
       const isChecked = own?.checksArguments && annotations.some((each) => /\.Non[Nn]ull$/.test(each.name));
       properties.set(name, {
+        name,
         ...property,
         annotated: isChecked ? { ...property.annotated, required: true } : property.annotated,
         initial: initialOf(field, property.type),
-        name,
         doc: doc.text ?? doc.returns ?? ownDoc.parameters.get(name),
         genericKeys: genericKeysOf(field, declared !== own, methods).filter((key) => key === name || hasOwnAccessor),
       });

@@ -37,7 +37,8 @@ export class DataTypes {
     if (type.kind === 'variable') return ANY_VALUE;
     if (type.kind === 'wildcard') return { ...this.resolve(type.bound), isErased: true };
     if (type.kind === 'array') return { ...this.#array(type.item), isErased: false };
-    return { ...this.#class(type), isErased: false, hasOneArgument: type.args.length === 1 };
+    // On Node 20, a spread with keys after it is slow, and this runs for every field.
+    return Object.assign({}, this.#class(type), { isErased: false, hasOneArgument: type.args.length === 1 });
   }
 
   /** The type of a class that a reply names, if the definition holds it. */
