@@ -54,6 +54,7 @@ export class TestExchange {
   constructor(private readonly replies: readonly WrittenReply[] | undefined) {}
 
   readonly tap: Tap = async (invocation, { next, service, settings }) => {
+    if (this.shortage) throw new Rpc2McpError(this.shortage);
     const { operation, request, options, token } = invocation;
     if (this.replies && token === undefined)
       // A value that the protocol cannot carry is refused as in a real call. A missing address does not matter here.
@@ -64,7 +65,7 @@ export class TestExchange {
     const fields = this.#record(invocation, settings.headers);
     if (!this.replies) return next(invocation);
     if (!written) {
-      this.shortage ??= `request ${this.#requests.length}, to ${operation.id}, found no reply: the test has ${counted(this.replies.length, 'reply', 'replies')}`;
+      this.shortage = `request ${this.#requests.length}, to ${operation.id}, found no reply: the test has ${counted(this.replies.length, 'reply', 'replies')}`;
       this.#ranOut.abort();
       throw new Rpc2McpError(this.shortage);
     }
