@@ -21,9 +21,11 @@ function fixing(mapping: Mapping, fields: readonly FieldPath[]): FixedRule[] {
   return allRulesOf(mapping).flatMap(({ fixed }) => fixed.filter(({ path }) => meets(folded(path))));
 }
 
-function namesIn({ source }: FixedRule): string[] {
-  const texts =
-    source.kind === 'literal' ? leavesOf(source.value) : source.kind === 'from' ? [source.expression.source] : [];
+/** The words of a fixed filter that may name a field. Of a condition with a `field`, only that can. */
+export function namesFilteredBy({ path, source }: FixedRule): string[] {
+  if (path.at(-1) === 'op' || path.at(-1) === 'value') return [];
+  const written = source.kind === 'literal' ? source.value : source.kind === 'from' ? source.expression.source : null;
+  const texts = [written].flat().flatMap((each) => leavesOf(isObject(each) ? (each.field ?? null) : each));
   return texts.flatMap((text) => text.match(/[\p{L}\p{N}_]+/gu) ?? []);
 }
 
@@ -98,7 +100,7 @@ export function boundariesOf(source: ToolSource, { fields, filters = [] }: Bound
   const redactor = new Redactor(redacted);
   const holders = new Redactor(redactedPaths(redacted).flatMap((path) => path.slice(0, -1)));
   const fixedFilters = fixing(mapping, filters);
-  const filtered = new Set(fixedFilters.flatMap(namesIn));
+  const filtered = new Set(fixedFilters.flatMap(namesFilteredBy));
   const callersRoots = ['args', LATER, ...(asStep?.hasCallersItems ? ['item'] : [])];
   const isPartial = mapping.include !== undefined || mapping.exclude.length > 0 || fixedFilters.length > 0;
   return {

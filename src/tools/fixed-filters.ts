@@ -4,6 +4,7 @@ import type { FixedRule, Mapping, ToolRules } from '../mapping/rules.js';
 import { SetupError } from '../model/errors.js';
 import { type FieldPath, pathToString, startsWith } from '../model/field-path.js';
 import { shapeAt } from '../schema/overlay.js';
+import { namesFilteredBy } from './boundaries.js';
 import { isReadable } from './check-tools.js';
 import type { ConvertedTool } from './converted-tool.js';
 import { listed } from './guarded-parts.js';
@@ -40,6 +41,29 @@ function checkCallersFilter(tool: ConvertedTool, layers: readonly ToolRules[], f
     });
 }
 
+/** A later layer's filter takes the place of an earlier one. Unless it is empty on purpose, it must not lose a tenant so. */
+function checkReplaced(
+  { name, rules }: ConvertedTool,
+  layers: readonly ToolRules[],
+  filters: readonly FieldPath[],
+): void {
+  const isFilter = ({ path }: FixedRule): boolean => filters.some((field) => startsWith(path, field));
+  const kept = rules.fixed.filter(isFilter);
+  const names = new Set(kept.flatMap(namesFilteredBy));
+  for (const lost of layers.flatMap(({ fixed }) => fixed.filter(isFilter))) {
+    const winner = kept.find(({ path }) => startsWith(lost.path, path));
+    if (!winner || namesFilteredBy(winner).length === 0 || namesFilteredBy(lost).every((each) => names.has(each)))
+      continue;
+    throw new SetupError(
+      `for ${name}, ${pathToString(winner.path)} would replace the filter that ${lost.place} fixes`,
+      {
+        place: winner.place,
+        remedy: `Repeat that filter here, or write the two as ${filters.map(pathToString).join(' and ')}, which both hold.`,
+      },
+    );
+  }
+}
+
 /** Why a fixed filter that is set on this tool cannot hold for it. */
 function faultOf(tool: ConvertedTool): Fault | undefined {
   const { operation, source, ownRules } = tool;
@@ -50,9 +74,10 @@ function faultOf(tool: ConvertedTool): Fault | undefined {
   const rule = layers.map((rules) => fixedUnder(rules, filters)).findLast(Boolean);
   if (!rule || !isReadable(tool)) return undefined;
   for (const field of filters) checkCallersFilter(tool, layers, field);
+  checkReplaced(tool, layers, filters);
   const { boundaries, plan } = tool.recipe;
   const isSkipped = !fixedUnder(plan, filters);
-  const reason = (boundaries && whyUnfiltered?.(boundaries)) ?? (isSkipped && 'it takes none that reads an argument');
+  const reason = (boundaries && whyUnfiltered?.(boundaries)) ?? (isSkipped && 'the filter reads an argument');
   return reason ? { reason, place: rule.place } : undefined;
 }
 
@@ -84,6 +109,6 @@ export function withoutUnfiltered(
   for (const tool of mapped) holds(tool, true);
   const kept = automatic.filter((tool) => holds(tool, named.has(tool.operation.id)));
   for (const { place, reason, names } of leftOut.values())
-    warnings.push(`${place}: left out, because this filter cannot hold where ${reason}: ${listed(names)}. ${REMEDY}`);
+    warnings.push(`${place}: left out ${listed(names)}, for which this filter cannot hold, since ${reason}. ${REMEDY}`);
   return kept;
 }

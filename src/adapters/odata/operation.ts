@@ -87,7 +87,7 @@ export class ODataOperation extends ODataSubject implements Operation {
   #whyUnfiltered(boundaries: Boundaries): string | undefined {
     const { target } = this;
     if (target.verb === 'list' || this.takesFixedFilter) return undefined;
-    if (target.verb !== 'create') return 'the service takes no filter for it';
+    if (target.verb !== 'create') return 'the service takes no filter there';
     const access = this.access(target.resource, boundaries);
     return knownConditions(access)
       .map((condition) => faultOnCreate(condition, access))

@@ -13,21 +13,25 @@ export interface NextPage {
   /** For a list that is read in windows: its first request, and how many records came before this page. */
   first?: string | undefined;
   seen: number;
+  /** Stands for the mapping's fixed conditions as they were for the first page. */
+  bounds?: string | undefined;
 }
 
-export const toToken = ({ path, seen, first }: NextPage): string => JSON.stringify([path, seen, first ?? null]);
+export const toToken = ({ path, seen, first, bounds }: NextPage): string =>
+  JSON.stringify([path, seen, first ?? null, bounds ?? null]);
 
-export function parseToken(token: string): NextPage {
+/** A link holds the filter of its first page, so it must not outlast the caller's tenant or the mapping's rule. */
+export function parseToken(token: string, bounds: string | undefined): NextPage {
   const parsed = tryParseExact(token);
-  const [path, seen, first] = Array.isArray(parsed) ? parsed : [];
-  if (typeof path === 'string' && path.startsWith('/') && typeof seen === 'number')
-    return { path, seen, first: typeof first === 'string' ? first : undefined };
-  throw new Rpc2McpError('this is not a page of this service', { remedy: 'Call the tool again.' });
+  const [path, seen, first, given] = Array.isArray(parsed) ? parsed : [];
+  if (typeof path === 'string' && path.startsWith('/') && typeof seen === 'number' && (given ?? undefined) === bounds)
+    return { path, seen, bounds, first: typeof first === 'string' ? first : undefined };
+  throw new Rpc2McpError("this is not a page of this tool's records", { remedy: 'Call the tool again without it.' });
 }
 
 /** The next window, after a page of `count` records that has no link. A window that is not full was the last. */
-export function nextWindow({ first, seen }: NextPage, count: number): NextPage | undefined {
+export function nextWindow({ first, seen, bounds }: NextPage, count: number): NextPage | undefined {
   const total = seen + count;
   const isFull = count > 0 && count <= WINDOW && total % WINDOW === 0;
-  return first && isFull ? { path: `${first}&$skip=${total}`, first, seen: total } : undefined;
+  return first && isFull ? { path: `${first}&$skip=${total}`, first, seen: total, bounds } : undefined;
 }

@@ -1,4 +1,6 @@
+import { keyFor } from '../../auth/held.js';
 import { UnavailableError, UnsentError } from '../../model/errors.js';
+import { asText, getOwn, isObject, type Json, stringifyExact } from '../../model/json.js';
 import type { Operation, Request } from '../../model/operation.js';
 import type { Reply } from '../../model/reply.js';
 import type { LoadContext, SendOptions } from '../../model/service.js';
@@ -13,7 +15,9 @@ import { CSRF_HEADER, type CsrfToken, CsrfTokens, demandsToken, sessionKey } fro
 import { ODataOperation } from './operation.js';
 import { type NextPage, nextWindow, parseToken, toToken, WINDOW } from './pages.js';
 import { readReply } from './reply/read-reply.js';
-import { queryText } from './request/address.js';
+import { addressKeys, queryText } from './request/address.js';
+import { pathText } from './request/field-access.js';
+import { readableConditions } from './request/fixed-conditions.js';
 import type { QueryOption } from './request/query-options.js';
 import { addedFields, membershipRequest, type ODataRequest, writeRequest } from './request/write-request.js';
 
@@ -44,6 +48,18 @@ function sizeOf({ target, api }: ODataOperation, { query }: Request): { top?: nu
   if (target.verb !== 'list' || !target.resource.capabilities.takesTop) return {};
   if (typeof query?.top === 'number') return { top: query.top };
   return api.model.version === 2 && target.resource.capabilities.takesSkip ? { top: WINDOW, hasWindows: true } : {};
+}
+
+/** Stands for the values that a list's fixed conditions demand. Other comparisons are left out, since a time moves on. */
+function boundsOf(operation: ODataOperation, { query = {} }: Request, { boundaries }: SendOptions): string | undefined {
+  if (operation.target.verb !== 'list' || !boundaries?.isNarrowed) return undefined;
+  const where = (boundaries.isFixed(['query', 'where', 0, 'field']) && query.where) || [];
+  const filter = (boundaries.isFixed(['query', 'filter']) && query.filter) || '';
+  const conditions = readableConditions({ where, filter }, operation.access(operation.target.resource, boundaries));
+  const demanded = conditions.flatMap(({ op, path, values = [] }) =>
+    op ? stringifyExact([pathText(path), op, ...values]) : [],
+  );
+  return demanded.length > 0 ? keyFor(demanded) : undefined;
 }
 
 export class ODataService extends HttpService<ODataOperation> {
@@ -97,7 +113,15 @@ export class ODataService extends HttpService<ODataOperation> {
     // Servers echo API keys in their links, and a token must not hold one.
     const secretFields = options.credentials?.filter((credential) => credential.in === 'query') ?? [];
     const path = secretFields.reduce((rest, { name }) => withQueryField(rest, name), url.pathname + url.search);
-    return { ...reply, nextPage: toToken({ path, first: page?.first, seen: (page?.seen ?? 0) + body.value.length }) };
+    return {
+      ...reply,
+      nextPage: toToken({
+        path,
+        first: page?.first,
+        bounds: page?.bounds,
+        seen: (page?.seen ?? 0) + body.value.length,
+      }),
+    };
   }
 
   override async send(given: Operation, request: Request, options: SendOptions): Promise<Reply> {
@@ -111,12 +135,17 @@ export class ODataService extends HttpService<ODataOperation> {
       ? this.http.send(written, sending)
       : this.#sendWrite(operation, written, request, sending));
     const first = sizeOf(operation, request).hasWindows ? written.path : undefined;
-    return this.read(operation, response, written, options, { path: written.path, first, seen: 0 });
+    return this.read(operation, response, written, options, {
+      path: written.path,
+      first,
+      seen: 0,
+      bounds: boundsOf(operation, request, options),
+    });
   }
 
   async follow(given: Operation, token: string, options: SendOptions): Promise<Reply> {
     const operation = this.own(given);
-    const page = parseToken(token);
+    const page = parseToken(token, boundsOf(operation, options.carried ?? {}, options));
     const carried = addedFields(operation, options.carried ?? {}, options.boundaries);
     const base = this.#complete(operation, { method: 'GET', path: '', options: [] }, carried);
     // A link is opaque, but may lack what a gateway needs in every query.
@@ -176,6 +205,11 @@ export class ODataService extends HttpService<ODataOperation> {
       const sent = this.#complete(operation, asked, { ...added, header: { ...headers, ...header } });
       return await this.http.send(spelledOut(sent, options), { ...options, idempotent: true });
     } catch (error) {
+      // An interruption says nothing against the service, so the circuit breaker must not count it.
+      if (options.signal.aborted && !(error instanceof UnavailableError))
+        throw Object.assign(new UnsentError('the call ended before its request was sent', { cause: error }), {
+          isPartial: true,
+        });
       if (!(error instanceof UnavailableError) || error instanceof UnsentError) throw error;
       throw new UnsentError(error.reason, { place: error.place, remedy: error.remedy, cause: error });
     }
@@ -193,9 +227,13 @@ export class ODataService extends HttpService<ODataOperation> {
     const response = await this.#prepare(operation, asked, request, options);
     const { reply } = await readReply(response, list, this.settings.limits);
     if (!reply.ok) return { ...reply, inDoubt: false };
-    return reply.body.kind === 'json' && Array.isArray(reply.body.value) && reply.body.value.length > 0
-      ? undefined
-      : NOT_AMONG;
+    const records = reply.body.kind === 'json' && Array.isArray(reply.body.value) ? reply.body.value : [];
+    // A key finds one record at most. More come from a service that ignores a filter on it, and prove nothing.
+    const keys = addressKeys(operation.resource, true).own;
+    const hasKey = (record: Json): boolean =>
+      isObject(record) &&
+      keys.every(({ field, path }) => asText(getOwn(record, path) ?? null) === asText(request.path?.[field] ?? null));
+    return records.length === 1 || records.some(hasKey) ? undefined : NOT_AMONG;
   }
 
   /** Sends a write with its caller's CSRF token. One that is turned away for its token is sent once more, with a new one. */

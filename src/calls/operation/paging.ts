@@ -86,9 +86,14 @@ export async function collectPages(
   const mustBeWhole = run.isStep && rules.maxFrom !== 'request';
   const later = { ...first, delivery: undefined, options: { ...first.options, followUp: true } };
   const send = (page: Json, isFirst: boolean): Promise<WholeReply> => {
-    const { header, cookie } = first.request;
+    const { header, cookie, query = {} } = first.request;
+    // A link has its own query. The filters go along only so that the adapter can tell whether it is still theirs.
+    const filters = Object.entries(query).filter(([name]) =>
+      first.operation.bounded?.filters?.some((path) => path[1] === name),
+    );
+    const request = { header, cookie, query: Object.fromEntries(filters) };
     if (rules.by === 'link' && page !== null)
-      return client.follow({ ...(isFirst ? first : later), request: { header, cookie } }, String(page));
+      return client.follow({ ...(isFirst ? first : later), request }, String(page));
     return client.invoke(isFirst ? first : { ...later, request: requestFor(page) });
   };
   let reply = await send(start[0], true);

@@ -3,6 +3,11 @@ import { FARMS, open, page } from './support.mjs';
 
 const where = (field, op, value) => ({ 'query.where': [{ field, op, value }] });
 const NORTH = where('Tenant', 'eq', 'north');
+const OWN_TENANT = {
+  'query.where[0].field': 'Tenant',
+  'query.where[0].op': 'eq',
+  'query.where[0].value': { from: 'caller.tenant' },
+};
 const NEW = { Code: 'a', Name: 'Alder' };
 const OLD = { Code: 'a', etag: '"1"' };
 
@@ -31,12 +36,7 @@ describe.each([2, 4])('version %i', (version) => {
 
   test("each caller's record gets that caller's tenant, although the field is required", async () => {
     const metadata = FARMS[version].replace('Name="Tenant"', '$& Nullable="false"');
-    const fixed = {
-      'query.where[0].field': 'Tenant',
-      'query.where[0].op': 'eq',
-      'query.where[0].value': { from: 'caller.tenant' },
-    };
-    const { call, requests } = await bound(version, fixed, { metadata });
+    const { call, requests } = await bound(version, OWN_TENANT, { metadata });
     const as = (tenant) => ({ caller: { sub: tenant, tenant } });
     for (const tenant of ['north', 'south']) await call('create_farms', NEW, as(tenant));
     expect((await call('create_farms', { ...NEW, Tenant: 'north' }, as('south'))).status).toBe('refused');
@@ -70,7 +70,7 @@ describe.each([2, 4])('version %i', (version) => {
     expect(await refusal('update_farms', { ...OLD, Hectares: 1 })).toMatch(/Hectares.*cannot be set/);
     await sent('update_farms', { ...OLD, Name: 'Birch' });
     expect(tool('create_farms')).toBeUndefined();
-    expect(logged.join()).toMatch(/mapping\.yaml:\d+: left out.*body.Hectares is not fixed: create_farms/);
+    expect(logged.join()).toMatch(/mapping\.yaml:\d+: left out create_farms.*body.Hectares is not fixed/);
     await expect(bound(version, fixed, { mapping: { include: ['Farms/create'] } })).rejects.toThrow(
       /mapping\.yaml:\d+: this filter cannot hold for Farms\/create/,
     );
@@ -135,6 +135,15 @@ describe.each([2, 4])('version %i', (version) => {
     expect((await other.sent('mine', { Name: 'Alder' })).json).toEqual({ Name: 'Alder', Hectares: 7 });
   });
 
+  test('a service that ignores the filter on a key does not open other records', async () => {
+    const { call } = await open(version, {
+      mapping: { groups: [{ match: 'Farms/*', fixed: NORTH }] },
+      answer: ({ method }) => (method === 'GET' ? page(version, [{ Code: 'a' }, { Code: 'b' }]) : { status: 204 }),
+    });
+    expect((await call('delete_farms', { ...OLD, Code: 'theirs' })).text).toContain('Not found');
+    expect((await call('delete_farms', OLD)).status).toBe('ok');
+  });
+
   test.each([{ hide: ['query.where'] }, { args: { conditions: 'query.where' } }])(
     '%j would drop the condition of a group, so it stops the load',
     (rules) =>
@@ -142,6 +151,44 @@ describe.each([2, 4])('version %i', (version) => {
         bound(version, NORTH, { mapping: { tools: { farms: { operation: 'Farms/list', ...rules } } } }),
       ).rejects.toThrow(/mapping\.yaml:\d+: .*Write query\.where\+/),
   );
+
+  test("a tool's own where cannot lose its group's unawares", async () => {
+    const LARGE = { field: 'Hectares', op: 'gt', value: 5 };
+    const listing = (fixed) =>
+      bound(version, NORTH, { mapping: { tools: { farms: { operation: 'Farms/list', fixed } } } });
+    await expect(listing({ 'query.where': [LARGE] })).rejects.toThrow(/mapping\.yaml:\d+: .*would replace the filter/);
+    for (const [fixed, filter] of [
+      [{ 'query.where': [...NORTH['query.where'], LARGE] }, "Tenant eq 'north' and Hectares gt 5"],
+      [{ 'query.filter': 'Organic' }, "Tenant eq 'north' and (Organic)"],
+      [{ 'query.where': [] }, undefined],
+    ])
+      expect((await (await listing(fixed)).sent('farms')).query.$filter).toBe(filter);
+  });
+
+  test("a page_cursor does not outlast the caller's tenant", async () => {
+    const records = Array.from({ length: 200 }, (_, at) => ({ Code: `c${at}` }));
+    const { call, requests } = await open(version, {
+      mapping: { groups: [{ match: 'Farms/*', fixed: OWN_TENANT }] },
+      answer: ({ url }) =>
+        url.includes('skiptoken') ? page(version, []) : page(version, records, 'Farms?$skiptoken=1'),
+    });
+    const as = (tenant) => ({ caller: { sub: 'ann', tenant } });
+    const { result } = await call('list_farms', {}, as('north'));
+    const [, page_cursor] = /page_cursor\W+([\w.~-]{20,})/.exec(JSON.stringify(result.content));
+    expect((await call('list_farms', { page_cursor }, as('south'))).text).toContain('not a page of');
+    expect(requests).toHaveLength(1);
+    expect((await call('list_farms', { page_cursor }, as('north'))).status).toBe('ok');
+  });
+
+  test('a write that is cancelled while its record is looked up is not in doubt', async () => {
+    const stop = new AbortController();
+    const { call } = await open(version, {
+      mapping: { groups: [{ match: 'Farms/*', fixed: NORTH }] },
+      answer: () => new Promise(() => stop.abort()),
+    });
+    const { status, text } = await call('update_farms', { ...OLD, Name: 'Birch' }, { signal: stop.signal });
+    expect([status, text]).toEqual(['cancelled', expect.not.stringContaining('may have taken effect')]);
+  });
 
   test("hide must name the caller's own where", async () => {
     await expect(bound(version, NORTH, { rules: { hide: ['query.where'] } })).rejects.toThrow(/Write query\.where\+/);
@@ -156,7 +203,7 @@ test('an action on a record is looked up first, and a function of the whole set 
   await sent('sell_farms', { ...OLD, price: '1' });
   expect(decodeURIComponent(requests[0].url)).toContain("Code eq 'a' and Tenant eq 'north'");
   expect(tool('largest_farms')).toBeUndefined();
-  expect(logged.join()).toMatch(/left out.*takes no filter.*largest_farms/);
+  expect(logged.join()).toMatch(/left out largest_farms.*takes no filter/);
   const tools = { largest: { operation: 'Farms/Largest' } };
   await expect(bound(4, NORTH, { mapping: { tools } })).rejects.toThrow(/cannot hold for Farms\/Largest/);
 });

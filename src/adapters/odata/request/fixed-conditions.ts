@@ -18,7 +18,7 @@ export interface FixedCondition {
 const TEXT = "'(?:[^']|'')*'";
 const CONSTANT = String.raw`true|false|null|[\da-fA-F-]{36}|[\d$-][^\s()']*`;
 const COMPARISON = new RegExp(
-  String.raw`([\p{L}\p{N}_/]+)\s+(eq|ne)\s+(?:[\w.]*(${TEXT})|(${CONSTANT}))(?:\s+and\s+|$)`,
+  String.raw`([\p{L}\p{N}_/]+)\s+(eq|ne)\s+(?:(?!X'|binary')[\w.]*(${TEXT})|(${CONSTANT}))(?:\s+and\s+|$)`,
   'guy',
 );
 
@@ -53,6 +53,16 @@ export function conditionsIn(query: WireObject, { resource, model }: FieldAccess
   ];
 }
 
+/** Like `conditionsIn`, but it gives none if a field is unknown. A write, or else the service, reports that. */
+export function readableConditions(query: WireObject, access: FieldAccess): FixedCondition[] {
+  try {
+    return conditionsIn(query, access);
+  } catch (error) {
+    if (error instanceof FieldError) return [];
+    throw error;
+  }
+}
+
 /** Those whose field and operator are known before any call. Their values may not be. */
 export function knownConditions(access: FieldAccess): FixedCondition[] {
   const literal = (...path: FieldPath): WireValue | undefined =>
@@ -63,11 +73,5 @@ export function knownConditions(access: FieldAccess): FixedCondition[] {
     if (field === undefined || op === undefined) break;
     where.push({ field, op });
   }
-  try {
-    return conditionsIn({ where, filter: literal('filter') ?? '' }, access);
-  } catch (error) {
-    // A wrong field is reported with its line when the mapping's values are checked, or else by the first call.
-    if (error instanceof FieldError) return [];
-    throw error;
-  }
+  return readableConditions({ where, filter: literal('filter') ?? '' }, access);
 }
