@@ -1,4 +1,4 @@
-import { type GraphQLSchema, getNullableType } from 'graphql';
+import { type GraphQLSchema, getNamedType, getNullableType } from 'graphql';
 import type { ReplyOptions } from '../../model/advice.js';
 import { getOwn, isObject, type Json, type JsonObject, type WireObject } from '../../model/json.js';
 import type {
@@ -21,7 +21,7 @@ import {
 } from './operation.js';
 import { ConnectionPages } from './pages.js';
 import { Probes } from './probes.js';
-import { describe, type InputSchemas, type InputValue, isRequired } from './schema/input-schemas.js';
+import { describe, type InputSchemas, type InputValue } from './schema/input-schemas.js';
 import { compositeOf, connectionOf, fieldsOf, isList, type OutputField } from './select/connection.js';
 import { DefaultSelections } from './select/default-selection.js';
 import { listSchema, selectionSchema, valueSchema } from './select/output-schema.js';
@@ -76,10 +76,12 @@ export class FieldOperation implements GraphQlOperation {
     this.#pages = connection && new ConnectionPages(connection, field, (name) => this.#nameInBody(name), kind);
     this.paging = this.#pages?.paging;
     this.#probes = new Probes(kind);
-    const isQueryOfMany = kind === 'query' && (connection !== undefined || isList(field.type));
+    const result = {
+      type: connection?.node ?? getNamedType(field.type),
+      isMany: Boolean(connection) || isList(field.type),
+    };
     for (const each of partOf?.field.args ?? []) this.#probes.addArgument(each);
-    for (const each of field.args)
-      this.#probes.addArgument(each, this.#nameInBody(each.name), isQueryOfMany && !isRequired(each));
+    for (const each of field.args) this.#probes.addArgument(each, this.#nameInBody(each.name), result);
     const probes = this.#probes.fields;
     const fields = compositeOf(field) ? [FIELDS] : [];
     const check = ({ body, query }: Request, boundaries: Boundaries): void => {

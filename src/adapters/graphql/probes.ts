@@ -1,10 +1,11 @@
-import { type ASTNode, getNamedType, isInputObjectType, Kind, visit } from 'graphql';
+import { type ASTNode, type GraphQLNamedType, getNamedType, isInputObjectType, Kind, visit } from 'graphql';
 import { FieldError } from '../../model/errors.js';
 import type { FieldPath } from '../../model/field-path.js';
 import { getOwn, isObject, type WireValue } from '../../model/json.js';
 import type { Boundaries } from '../../model/operation.js';
 import type { OperationKind } from './operation.js';
-import type { InputValue } from './schema/input-schemas.js';
+import { type InputValue, isRequired } from './schema/input-schemas.js';
+import { fieldOf } from './select/connection.js';
 
 // Which records match, or their order, would give a redacted value away bit by bit. GraphQL has no standard for either,
 // so such arguments are known by the names that its common servers use.
@@ -21,8 +22,7 @@ const FIELD_IN_TEXT =
 
 const words = (name: string): string => name.replace(/(?<=[a-z\d])(?=[A-Z])/g, '_').toLowerCase();
 
-/** `narrow the list` is for an argument whose name does not say how. A name inside it may. */
-type ProbeUse = 'filter' | 'sort' | 'narrow the list';
+type ProbeUse = 'filter' | 'sort';
 
 /** What an argument is for. A mutation's `order` or `filter` is more likely a record to store. */
 function useOf(argument: string, kind: OperationKind): ProbeUse | undefined {
@@ -53,11 +53,20 @@ export class Probes {
     return [...this.#slots.keys()].map((name) => ['body', name]);
   }
 
-  /** `narrowsList` is for an optional argument of a list, which filters it whatever its name. */
-  addArgument({ name, type }: InputValue, inBody = name, narrowsList = false): void {
-    const use = useOf(name, this.kind) ?? (narrowsList ? 'narrow the list' : undefined);
-    const mayHoldOne = this.kind === 'query' && isInputObjectType(getNamedType(type));
-    if (use || mayHoldOne) this.#add(inBody, { use, key: name, chosen: [name] });
+  /** `result` is what the argument's field gives, where that is known. */
+  addArgument(
+    argument: InputValue,
+    inBody = argument.name,
+    result?: { type: GraphQLNamedType; isMany: boolean },
+  ): void {
+    const { name, type } = argument;
+    const isQuery = this.kind === 'query';
+    const hasFields = isInputObjectType(getNamedType(type));
+    // Named after a field of the result, it is a lookup, unless it holds operators or only narrows a list.
+    const namesField = isQuery && result !== undefined && fieldOf(result.type, name) !== undefined;
+    const narrows = namesField && (hasFields || (result.isMany && !isRequired(argument)));
+    const use = useOf(name, this.kind) ?? (narrows ? 'filter' : undefined);
+    if (use || (isQuery && hasFields)) this.#add(inBody, { use, key: name, chosen: [name] });
   }
 
   /** A variable also does what the argument does that it is passed to. The fields around it are the operator's choice. */
@@ -89,12 +98,8 @@ export class Probes {
       const { use, key, chosen } = slot;
       if (Array.isArray(value)) for (const [index, item] of value.entries()) walk(item, [...path, index], slot);
       else if (isObject(value)) {
-        // An object under a field's name holds operators, as in `email: {regex: …}`.
-        const outer = use ?? (isRedacted(key) ? 'filter' : undefined);
-        const useAt = (name: string): ProbeUse | undefined =>
-          outer === 'filter' || outer === 'sort' ? outer : (useOf(name, this.kind) ?? outer);
         for (const [name, member] of Object.entries(value))
-          walk(member, [...path, name], { use: useAt(name), key: name, chosen: [...chosen, name] });
+          walk(member, [...path, name], { use: use ?? useOf(name, this.kind), key: name, chosen: [...chosen, name] });
       } else if (use) {
         const inText =
           use === 'sort' || NAMES_FIELD.test(words(key)) ? /\w+/g : FILTER.test(words(key)) && FIELD_IN_TEXT;

@@ -194,7 +194,7 @@ describe('a redacted field', () => {
       users(where: Where, orderBy: [Order!], sort: String, filter: String): [User]
       count(where: Where): Int
       user(email: String): User
-      people(email: String, query: String, options: Options): [User]
+      people(email: String, pageToken: String, query: String, options: Options): [User]
       one(email: Text): User
       owned(email: String!): [User]
     }`;
@@ -205,7 +205,8 @@ describe('a redacted field', () => {
       query Renamed($w: Where, $by: String) { users(where: { or: [{ name: "a" }] }, sort: $by) { name } count(where: $w) }
       query Written($email: String) { users(where: { email_gt: $email }) { name } }`,
   };
-  const opening = (more) => open({ sdl, files, mapping: { defaults: { result: { redact: ['email'] } }, ...more } });
+  const opening = (more) =>
+    open({ sdl, files, mapping: { defaults: { result: { redact: ['email', '*token'] } }, ...more } });
 
   test('cannot be probed by a filter or an order', async () => {
     const api = await opening();
@@ -241,7 +242,7 @@ describe('a redacted field', () => {
     await api.call('users', { where: { name: 'email', emailVerified: true }, orderBy: ['NAME_ASC'], filter: 'email' });
     await api.call('user', { email: 'a' });
     await api.call('staff');
-    await api.call('people', { query: 'email me', options: { note: 'email:a' } });
+    await api.call('people', { pageToken: 't', query: 'email me', options: { note: 'email:a' } });
     await api.call('owned', { email: 'a' });
     await api.call('written', { email: 'a' });
     expect(api.requests).toHaveLength(6);
