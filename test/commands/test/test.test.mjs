@@ -206,3 +206,12 @@ test('a job that runs out of replies is not polled again', async () => {
     expect.stringMatching(/^request 2, .* found no reply/),
   ]);
 });
+
+test('an operation goes by its id where a literal names that, but not where a field does', async () => {
+  const { faults } = await shop();
+  const sent = [
+    '[].operation == `["GET /orders/{id}"]`',
+    `[0].operation == 'getOrder' && [0]."GET /orders/{id}" == \`null\``,
+  ];
+  expect(await faults([getting({ sent })])).toEqual([]);
+});
