@@ -2,7 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import querystring from 'node:querystring';
 import { Refusal } from '../model/errors.js';
 import { type FieldPath, pathToString } from '../model/field-path.js';
-import { isObject, type Json, quoteBigIntegers, type WireValue } from '../model/json.js';
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  parseInnerJson,
+  quoteBigIntegers,
+  type WireValue,
+} from '../model/json.js';
 import type { ServiceSettings } from '../model/service-settings.js';
 import {
   eachText,
@@ -14,6 +21,7 @@ import {
   type Placeholder,
   placeholderMarks,
 } from '../privacy/marks.js';
+import { isOverview, mayBeOverview } from '../privacy/overview-marks.js';
 import { leavesOf, REDACTED, type Redactor } from '../privacy/redact.js';
 import { MASK } from '../privacy/secrets.js';
 import type { ToolResult } from '../results/output.js';
@@ -31,6 +39,7 @@ const WAY_PAST_HIDDEN =
 const WAY_PAST_CUT =
   'Get the whole text first, with read_result or by reading that one record, or leave the field out.';
 const WAY_PAST_CUT_LIST = 'Get the rest of the list first, with read_result, or leave the field out.';
+const WAY_PAST_OVERVIEW = 'Get its entries whole first, with read_result.';
 
 /** Where a write goes. A hand-written tool has neither. */
 export interface WriteTarget {
@@ -96,18 +105,28 @@ function listsIn(value: Json, path: FieldPath = []): [list: Json[], path: FieldP
   return mayBeCutList(value) ? [[value, path], ...inner] : inner;
 }
 
+/** A map may also come as JSON text. */
+function mapsIn(value: Json, path: FieldPath = []): [map: JsonObject, path: FieldPath][] {
+  if (typeof value === 'string') return /^\s*\{/.test(value) ? mapsIn(parseInnerJson(value) ?? null, path) : [];
+  if (Array.isArray(value)) return value.flatMap((item, index) => mapsIn(item, [...path, index]));
+  if (!isObject(value)) return [];
+  const inner = Object.entries(value).flatMap(([key, member]) => mapsIn(member, [...path, key]));
+  return mayBeOverview(value) ? [[value, path], ...inner] : inner;
+}
+
 const nameAt = (path: FieldPath): string => pathToString(path).slice(0, 100) || 'The request';
 
-/** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text or list that we shortened. */
+/** Throws a `Refusal` if the value of a write holds a placeholder of ours, or a text, list or map that we shortened. */
 export async function refuseAltered(call: Call, value: WireValue, target: WriteTarget): Promise<void> {
   const { service, redactor, replaces } = target;
-  const lists = replaces ? listsIn(quoteBigIntegers(value)) : [];
+  const json = quoteBigIntegers(value);
+  const [lists, maps] = [replaces ? listsIn(json) : [], mapsIn(json)];
   const texts: [text: string, path: FieldPath][] = [];
   eachText(value, (given, path) => {
     for (const text of new Set([given, textIn(given), ...unescapedIn(given)]))
       if (mayBeCut(text) || holdsPlaceholder(text.toLowerCase())) texts.push([text, path]);
   });
-  if (texts.length === 0 && lists.length === 0) return;
+  if (texts.length === 0 && lists.length === 0 && maps.length === 0) return;
   const shown = await alterationsShown(call, service && serviceKeyOf(service));
   const wasShown = (mark: string): boolean => shown.some((marks) => marks.has(mark));
   const certainlyIn = certainPlaceholders(call);
@@ -130,6 +149,11 @@ export async function refuseAltered(call: Call, value: WireValue, target: WriteT
     if (!isCutList(list, wasShown)) continue;
     faults.push(`${nameAt(path)} holds only the items that an earlier result had room for.`);
     ways.add(WAY_PAST_CUT_LIST);
+  }
+  for (const [map, path] of shown.length > 0 ? maps : []) {
+    if (!isOverview(map, wasShown)) continue;
+    faults.push(`${nameAt(path)} holds only the fields that an earlier overview had.`);
+    ways.add(WAY_PAST_OVERVIEW);
   }
   if (faults.length === 0) return;
   const lines = [...[...new Set(faults)].slice(0, MAX_NAMED), ...ways];

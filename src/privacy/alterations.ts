@@ -1,4 +1,4 @@
-import { getOwn, isObject, type Json } from '../model/json.js';
+import { getOwn, isObject, type Json, type JsonObject } from '../model/json.js';
 import {
   cutListMarks,
   cutMarks,
@@ -10,6 +10,7 @@ import {
   type Placeholder,
   placeholderMarks,
 } from './marks.js';
+import { overviewMarks } from './overview-marks.js';
 
 /** Replies are searched only if the call hides something, or once this many are held. */
 const MAX_UNREAD = 32;
@@ -55,6 +56,11 @@ export class Alterations {
       for (const [index, item] of shown.entries()) this.noteShortened(item, whole[index]);
     } else if (isObject(shown) && isObject(whole))
       for (const [key, member] of Object.entries(shown)) this.noteShortened(member, getOwn(whole, key));
+  }
+
+  /** `shown` is the overview of the map `whole`. */
+  noteOverview(shown: JsonObject, whole: JsonObject): void {
+    for (const mark of overviewMarks(shown, whole)) this.marks.add(mark);
   }
 
   /** `shown` is a part of `whole` that lacks its start. */

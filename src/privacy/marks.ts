@@ -23,7 +23,8 @@ const END_ITEMS = 2;
 const LINE_END = /(?<=\S)[ \t]{0,80}[\r\n]/g;
 const ELLIPSIS = /…|\.{3}/g;
 
-const markOf = (...parts: (string | boolean)[]): string => hash('sha256', parts.join('\0'), 'base64url').slice(0, 12);
+export const markOf = (...parts: (string | boolean)[]): string =>
+  hash('sha256', parts.join('\0'), 'base64url').slice(0, 12);
 
 export const holdsPlaceholder = (text: string): boolean => text.includes(MASK) || text.includes(REDACTED);
 

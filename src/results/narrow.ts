@@ -1,6 +1,6 @@
 import type { Expression } from '../mapping/expression.js';
 import { Rpc2McpError } from '../model/errors.js';
-import type { Json } from '../model/json.js';
+import { getOwn, isObject, type Json } from '../model/json.js';
 import { StoreError } from '../store/store.js';
 import { redactedFacts } from './hide.js';
 import { type KeptFacts, keepResult, newHandle, READ_RESULT } from './kept-results.js';
@@ -62,7 +62,7 @@ async function bySelect(call: Recipient, select: Expression, whole: WholeValue, 
   const handle = await whole.keep();
   const wayOn = typeof handle === 'string' ? ` To select again, call ${READ_RESULT} with handle: "${handle}".` : '';
   const success = call.ledger.hasWritten ? `The call succeeded (${status}), so do not repeat it. ` : '';
-  return { value: found, by: select, note: `${success}${call.mask(remark)}${wayOn}` };
+  return { value: found, by: select, note: `${success}${remark}${wayOn}` };
 }
 
 /** A view is a courtesy, so one that does not fit a reply gives way. */
@@ -75,6 +75,8 @@ export function viewed({ view, reply, redactor }: Answer, value: Json): Json {
   }
 }
 
+const memberOf = (value: Json, key: string): Json => (isObject(value) ? (getOwn(value, key) ?? null) : null);
+
 /** Loaded with the first long list. */
 let overviewModule: typeof import('./overview/overview.js') | undefined;
 
@@ -84,6 +86,8 @@ async function byOverview(call: Recipient, whole: WholeValue): Promise<Narrowed 
   const handle = overview && (await whole.keep());
   if (!overview || typeof handle !== 'string') return undefined;
   if (overview.hasShortened) call.privacy.noteShortened(overview.value, whole.value);
+  const [shown, all] = [overview, whole].map(({ value }) => overview.path.reduce(memberOf, value));
+  if (isObject(shown) && isObject(all)) call.privacy.alterations.noteOverview(shown, all);
   const example = JSON.stringify(overview.firstItem);
   const direct = call.argumentNames.includes(RESULT_SELECT) ? '' : ` This tool takes one as ${RESULT_SELECT}.`;
   const wayOn = `For more, call ${READ_RESULT} with handle: "${handle}" and a JMESPath select such as ${example}.${direct}`;

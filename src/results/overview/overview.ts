@@ -22,6 +22,8 @@ export interface Overview {
   value: Json;
   /** The path of its first item, in JMESPath. */
   firstItem: string;
+  /** Where its list or map is. */
+  path: readonly string[];
   /** Whether some text ends in `…`. */
   hasShortened: boolean;
   /** What a reader must know to trust it. */
@@ -106,6 +108,7 @@ export function overviewOf(value: Json, size: number, maxChars: number): Overvie
   if (draft.isBlank || (draft.size > size * MAX_SHARE && !sparesCut)) return undefined;
   return {
     value: draft.value,
+    path,
     hasShortened: draft.choice.hasShortened,
     firstItem: selectFor([...path, keys?.[0] ?? 0]),
     note: noteOn(bulk, root, draft.choice),
