@@ -8,6 +8,7 @@ import {
   type WireObject,
   type WireValue,
 } from '../model/json.js';
+import { spelledTexts } from '../model/long-numbers.js';
 import { RESULT_SELECT, readSelect } from '../results/select/select.js';
 import type { Complaint } from '../schema/binding.js';
 import { Conformer } from '../schema/conform.js';
@@ -48,6 +49,7 @@ async function prepare(call: Call, tool: Tool, all: JsonObject, profile: Profile
     throw new Refusal(`The arguments nest more than ${tool.valueDepth} deep (limits.valueDepth).`);
   const [first] = callsOf(tool);
   if (!tool.readOnly) given = await withShownDecimals(call, given, first && serviceKeyOf(first.source.settings));
+  if (tool instanceof StepsTool) call.numbers.reserve(given);
   const files = new FileArguments(call);
   let args = repair(call, tool, given, profile, files);
   if (tool.audit?.length) call.noteAudited(auditedArguments(call, tool, args));
@@ -118,7 +120,7 @@ function repair({ numbers }: Call, tool: Tool, given: JsonObject, profile: Profi
   const complaints: Complaint[] = [];
   const settled: WireObject = {};
   const readable = numbers.withStandIns(given);
-  const restore = (value: WireValue): WireValue => (readable === given ? value : numbers.inTexts(value));
+  const restore = (value: WireValue): WireValue => (readable === given ? value : spelledTexts(value, numbers.spellOut));
   const nested = restore(
     rebuild(scope, argumentsFromProfile(readable, scope, profile), conformer, complaints, settled),
   );

@@ -89,10 +89,11 @@ export async function withShownDecimals(call: Call, given: JsonObject, service?:
       if (here.length > 0) numbers.noteQuoted(leaf, String(path.findLast((step) => typeof step === 'string')));
       return leaf;
     }
-    const [first, ...others] = here.length === 0 && isTelling(leaf) ? alike : here;
+    const meant = here.length === 0 && isTelling(leaf) ? alike : here;
+    const first = meant.find(({ digits }) => digits !== String(Math.abs(leaf)));
     if (!first) return leaf;
     const signed = leaf < 0 ? `-${first.digits}` : first.digits;
-    if (isTelling(leaf) && others.every(({ digits }) => significant(digits) === significant(first.digits)))
+    if (isTelling(leaf) && meant.every(({ digits }) => significant(digits) === significant(first.digits)))
       return numbers.standInFor(signed, given);
     throw Refusal.nothingSent(
       `: ${pathToString(path).slice(0, 100)} arrived as ${leaf}, which is also what ${signed} of an earlier result is rounded to on its way here. Give the number that you mean in quotes.`,

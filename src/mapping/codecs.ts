@@ -11,7 +11,7 @@ import {
   stringifyExact,
   type WireValue,
 } from '../model/json.js';
-import { noteLongNumbers } from '../model/long-numbers.js';
+import { noteLongNumbers, type Speller } from '../model/long-numbers.js';
 import { isBase64 } from '../schema/constraints.js';
 import { either, isStructure, outlineOf } from '../schema/outline.js';
 import { ANY, type Facts, NO_PARTS, Shape } from '../schema/shape.js';
@@ -34,7 +34,7 @@ export interface Codec {
   /** What a model is asked for in place of the wire's field. */
   outer(wire: Shape): Shape;
   /** `asBytes` says that the wire's field holds base64. A value that cannot be encoded throws what was expected. */
-  encode(value: WireValue, asBytes: boolean): WireValue;
+  encode(value: WireValue, asBytes: boolean, spell?: Speller): WireValue;
   /** What cannot be decoded stays as it is. */
   decode(value: Json): Json;
 }
@@ -44,7 +44,8 @@ const MAX_INSTANT = 253_402_300_799_999;
 
 const UNLISTED_NUMBER = new Shape({ types: ['number'], unlisted: true });
 
-const toBase64 = (text: string): string => Buffer.from(text).toString('base64');
+/** The wire cannot find the stand-in of a long decimal inside base64. */
+const toBase64 = (text: string, spell?: Speller): string => Buffer.from(spell ? spell(text) : text).toString('base64');
 
 function fromBase64(value: Json): string | undefined {
   const bytes = typeof value === 'string' && isBase64(value) ? Buffer.from(value, 'base64') : undefined;
@@ -92,7 +93,7 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
   json: {
     outer: (wire) =>
       isStructure(outlineOf(wire)) ? wire : retyped(wire, { types: ['object', 'array'], guessed: true }),
-    encode: (value, asBytes) => (asBytes ? toBase64(stringifyExact(value)) : stringifyExact(value)),
+    encode: (value, asBytes, spell) => (asBytes ? toBase64(stringifyExact(value), spell) : stringifyExact(value)),
     decode(value) {
       const parsed = typeof value === 'string' ? readJson(value) : value;
       const inBytes = parsed === undefined ? readJson(fromBase64(value) ?? '') : parsed;
@@ -102,13 +103,13 @@ const PLAIN: Readonly<Record<Extract<CodecSpec, string>, Omit<Codec, 'spec'>>> =
   xml: {
     outer: (wire) =>
       isStructure(outlineOf(wire)) ? wire : retyped(wire, { types: ['object'], guessed: true, note: XML_NOTE }),
-    encode: (value, asBytes) => (asBytes ? toBase64(toXml(value)) : toXml(value)),
+    encode: (value, asBytes, spell) => (asBytes ? toBase64(toXml(value), spell) : toXml(value)),
     decode: (value) =>
       typeof value === 'string' ? (fromXml(value) ?? fromXml(fromBase64(value) ?? '') ?? value) : value,
   },
   base64: {
     outer: (wire) => retyped(wire, { types: ['string'] }),
-    encode: (value) => (typeof value === 'string' ? toBase64(value) : value),
+    encode: (value, _asBytes, spell) => (typeof value === 'string' ? toBase64(value, spell) : value),
     decode: (value) => fromBase64(value) ?? value,
   },
   csv: {

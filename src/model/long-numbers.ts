@@ -5,6 +5,7 @@ import {
   mapValues,
   mayHoldLongNumber,
   rewriteNumbers,
+  tryParseExact,
   type WireValue,
 } from './json.js';
 
@@ -77,6 +78,34 @@ function nextDouble(value: number, step: bigint): number {
   return bits.getFloat64(0);
 }
 
+/** Orders decimals that round to the same double by their size. */
+function bySize(one: string, other: string): number {
+  const [a, b] = [significant(one), significant(other)];
+  const isAcrossPowerOfTen = ['19', '91'].includes(a.charAt(0) + b.charAt(0));
+  return a === b ? 0 : a < b === isAcrossPowerOfTen ? 1 : -1;
+}
+
+const isBelowRounded = (digits: string): boolean => bySize(digits, String(Number(digits))) < 0;
+
+/** Decimals that round to the same double, the nearest first on each side, so that their stand-ins keep their order. */
+function outwards(alike: string[]): string[] {
+  if (alike.length === 1) return alike;
+  alike.sort(bySize);
+  const below = alike.findLastIndex(isBelowRounded) + 1;
+  return [...alike.slice(below), ...alike.slice(0, below).reverse()];
+}
+
+/** Puts the digits of each long decimal in place of its stand-in. */
+export type Speller = (text: string) => string;
+
+/** A value whose texts have their digits. With `alsoNumbers`, each stand-in becomes the nearest double too. */
+export function spelledTexts(value: WireValue, spell: Speller, alsoNumbers = false): WireValue {
+  if (Array.isArray(value)) return value.map((item) => spelledTexts(item, spell, alsoNumbers));
+  if (isObject(value)) return mapValues(value, (member) => spelledTexts(member, spell, alsoNumbers));
+  if (typeof value === 'string') return spell(value);
+  return alsoNumbers && typeof value === 'number' ? Number(spell(String(value))) : value;
+}
+
 /** The numbers of 16 characters or more that a value holds or spells, without their signs. */
 const numbersIn = (value: Json): Set<number> => new Set(JSON.stringify(value).match(LONG_NUMBER)?.map(Number));
 
@@ -90,7 +119,12 @@ function hasQuotedDecimal(value: Json): boolean {
 }
 
 /** What `LongNumbers` needs to go on in another call. */
-export type SavedNumbers = { decimals: [number, string][]; integers: [string, string[]][]; texts: string[] };
+export type SavedNumbers = {
+  decimals: [number, string][];
+  redacted: number[];
+  integers: [string, string[]][];
+  texts: string[];
+};
 
 /**
  * The long numbers of one call. A decimal goes through expressions and code as its stand-in, a double that no other value
@@ -100,6 +134,8 @@ export class LongNumbers {
   /** Both without their sign. */
   readonly #digitsOf = new Map<number, string>();
   readonly #doubleOf = new Map<string, number>();
+  /** The stand-ins that only redacted fields have had. They are easy to guess, so a guess must not get their digits. */
+  readonly #redacted = new Set<number>();
   /** For stand-ins that are taken, where the search for a free one goes on: downwards, and upwards. */
   readonly #skips = [new Map<number, number>(), new Map<number, number>()] as const;
   /** Each decimal of a reply, without its sign, and the keys that it stood under. */
@@ -123,25 +159,28 @@ export class LongNumbers {
 
   save(): SavedNumbers {
     const integers = [...this.#integers].map(([digits, keys]): [string, string[]] => [digits, [...keys]]);
-    return { decimals: [...this.#digitsOf], integers, texts: [...this.#texts] };
+    return { decimals: [...this.#digitsOf], redacted: [...this.#redacted], integers, texts: [...this.#texts] };
   }
 
-  restore({ decimals, integers, texts }: SavedNumbers): void {
+  restore({ decimals, redacted, integers, texts }: SavedNumbers): void {
     for (const [double, digits] of decimals) {
       this.#pair(double, digits);
       addKey(this.#keysOf, digits, '');
     }
+    for (const double of redacted) this.#redacted.add(double);
     for (const [digits, keys] of integers) this.#integers.set(digits, new Set(keys));
     for (const text of texts) this.#texts.add(text);
   }
 
   /** Takes over the long numbers of a reply, which it changes in place. Only a program passes integers on. */
-  take(reply: Json, withIntegers = false): void {
+  take(reply: Json, withIntegers = false, redact?: (reply: Json) => Json): void {
     if (!withIntegers && decimalsRead === this.#readAtStart) return;
-    const [ordinary, texts]: [Set<number>, string[]] = [new Set(), []];
+    /** Other numbers, each with a key that it stands under. */
+    const ordinary = new Map<number, string>();
+    const texts: string[] = [];
     const decimals: [holder: object, key: string, digits: string][] = [];
     const walk = (value: Json, name: string): void => {
-      if (typeof value === 'number') ordinary.add(Math.abs(value));
+      if (typeof value === 'number') ordinary.set(Math.abs(value), name);
       else if (typeof value === 'string' && value.length > SAFE_DIGITS) texts.push(value);
       if (withIntegers && typeof value === 'string' && /^-?\d{16,100}$/.test(value)) this.#texts.add(value);
       if (typeof value !== 'object' || value === null) return;
@@ -156,9 +195,34 @@ export class LongNumbers {
       }
     };
     walk(reply, '');
+    if (decimals.length === 0) return;
+    const fresh = new Map<number, string[]>();
+    for (const digits of new Set(decimals.map(([, , signed]) => signed.replace(/^-/, '')))) {
+      if (this.#doubleOf.has(digits)) continue;
+      const rounded = Number(digits);
+      if (!fresh.get(rounded)?.push(digits)) fresh.set(rounded, [digits]);
+      // Where the reply has the rounded number too, a write of it may mean just that.
+      const key = ordinary.get(rounded);
+      if (key !== undefined) addKey(this.#keysOf, String(rounded), key);
+    }
     // A text that spelled a stand-in would get that one's digits.
-    if (decimals.length > 0) for (const each of numbersIn(texts)) ordinary.add(each);
-    for (const [holder, key, digits] of decimals) Reflect.set(holder, key, this.#doubleFor(digits, ordinary));
+    for (const each of numbersIn(texts)) ordinary.set(each, '');
+    for (const alike of fresh.values())
+      for (const digits of outwards(alike)) {
+        const double = this.#doubleFor(digits, ordinary);
+        if (redact) this.#redacted.add(double);
+      }
+    for (const [holder, key, digits] of decimals) Reflect.set(holder, key, this.#doubleFor(digits));
+    if (this.#redacted.size > 0)
+      for (const each of numbersIn(redact ? redact(reply) : reply)) this.#redacted.delete(each);
+  }
+
+  /** The value of a JSON text, with stand-ins. Any other text gives null. */
+  parse(text: string): Json {
+    const value = tryParseExact(text) ?? null;
+    noteLongNumbers(value, text);
+    this.take(value);
+    return value;
   }
 
   /** Takes over a reply that is declared as one integer, and came as text for its size. */
@@ -179,12 +243,18 @@ export class LongNumbers {
 
   /** The stand-in of a decimal that one of the arguments `given` means. */
   standInFor(digits: string, given: Json): number {
-    if (given !== this.#reservedFor) for (const each of numbersIn(given)) this.#reserved.add(each);
-    this.#reservedFor = given;
-    return this.#doubleFor(digits, this.#reserved.add(Math.abs(Number(digits))));
+    this.reserve(given);
+    this.#reserved.add(Math.abs(Number(digits)));
+    return this.#doubleFor(digits);
   }
 
-  /** Arguments whose quoted decimals survive being read as numbers. Those that stay text then need `inTexts`. */
+  /** Keeps the numbers of these arguments from becoming stand-ins. */
+  reserve(given: Json): void {
+    if (given !== this.#reservedFor) for (const each of numbersIn(given)) this.#reserved.add(each);
+    this.#reservedFor = given;
+  }
+
+  /** Arguments whose quoted decimals survive being read as numbers. Those that stay text then need `spelledTexts`. */
   withStandIns(given: JsonObject): JsonObject {
     if (!hasQuotedDecimal(given)) return given;
     const standIn = (token: string): string => (isLongDecimal(token) ? String(this.standInFor(token, given)) : token);
@@ -198,13 +268,6 @@ export class LongNumbers {
     return mapValues(given, visit);
   }
 
-  /** A value whose texts have their digits back. With `alsoNumbers`, it is as it would be without this class. */
-  inTexts(value: WireValue, alsoNumbers = false): WireValue {
-    if (Array.isArray(value)) return value.map((item) => this.inTexts(item, alsoNumbers));
-    if (isObject(value)) return mapValues(value, (member) => this.inTexts(member, alsoNumbers));
-    return typeof value === 'string' || (alsoNumbers && typeof value === 'number') ? this.rounded(value) : value;
-  }
-
   /** The decimals of replies that a text spells, each with the keys that it stood under. */
   *decimalsIn(text: string): Generator<[key: string, digits: string]> {
     for (const digits of new Set(text.match(LONG_NUMBER)))
@@ -215,19 +278,15 @@ export class LongNumbers {
   numberFor(text: string, key: string): bigint | number | undefined {
     const keys = this.#integers.get(text);
     if (!keys || (this.#texts.has(text) && !keys.has(key))) return undefined;
-    return text.includes('.') ? this.#doubleFor(text, new Set()) : BigInt(text);
+    return text.includes('.') ? this.#doubleFor(text) : BigInt(text);
   }
 
-  /** A text with the digits of each decimal in place of its stand-in. */
-  readonly spellOut = (text: string): string =>
-    this.hasDecimals
-      ? text.replace(
-          LONG_NUMBER,
-          (token) => (String(Number(token)) === token && this.#digitsOf.get(Number(token))) || token,
-        )
-      : text;
+  /** For what a model reads, and what its code sends. */
+  readonly spellOut: Speller = (text) => this.#spell(text, this.#redacted);
+  /** For what a mapping sends, which may pass a redacted decimal on. */
+  readonly spellAll: Speller = (text) => this.#spell(text);
 
-  /** The reverse of `spellOut`. */
+  /** The reverse of `spellAll`. */
   unspell(text: string): string {
     return this.hasDecimals ? text.replace(LONG_NUMBER, (token) => String(this.#doubleOf.get(token) ?? token)) : text;
   }
@@ -238,8 +297,19 @@ export class LongNumbers {
     if (Array.isArray(value)) return value.map((item) => this.rounded(item));
     if (isObject(value)) return mapValues(value, (member) => this.rounded(member));
     if (typeof value === 'string') return this.spellOut(value);
-    const digits = typeof value === 'number' && this.#digitsOf.get(Math.abs(value));
-    return digits ? Math.sign(value) * Number(digits) : value;
+    return typeof value === 'number' ? Number(this.spellOut(String(value))) : value;
+  }
+
+  #spell(text: string, except?: ReadonlySet<number>): string {
+    if (!this.hasDecimals) return text;
+    return text.replace(LONG_NUMBER, (token) => {
+      const double = Number(token);
+      const digits = this.#digitsOf.get(double);
+      if (digits === undefined || except?.has(double)) return token;
+      // Some protocols write a small number without its exponent.
+      const isPlainForm = token.startsWith('0.000000') && significant(token) === significant(String(double));
+      return isPlainForm || String(double) === token ? digits : token;
+    });
   }
 
   #pair(double: number, digits: string): void {
@@ -247,25 +317,31 @@ export class LongNumbers {
     this.#doubleOf.set(digits, double);
   }
 
-  #doubleFor(signed: string, ordinary: ReadonlySet<number>): number {
+  #doubleFor(signed: string, ordinary?: ReadonlyMap<number, string>): number {
     const digits = signed.replace(/^-/, '');
     let double = this.#doubleOf.get(digits);
     if (double === undefined) {
-      double = Number(digits);
-      // 1.000000000000000001 reads as 1, which other values are too. It moves to the side on which it truly lies.
-      const [written, exact] = [significant(digits), significant(double.toExponential(60))];
-      const wasCarried = written.startsWith('9') && !exact.startsWith('9');
-      const isBelow = wasCarried || (written < exact && !(written.startsWith('1') && exact.startsWith('9')));
       const isTaken = (each: number): boolean =>
-        significant(String(each)).length <= SAFE_DIGITS || ordinary.has(each) || this.#digitsOf.has(each);
-      const [skips, passed]: [Map<number, number>, number[]] = [this.#skips[isBelow ? 0 : 1], []];
-      while (double > 1e-300 && double < Number.MAX_VALUE && isTaken(double)) {
-        passed.push(double);
-        double = skips.get(double) ?? nextDouble(double, isBelow ? -1n : 1n);
-      }
-      for (const each of passed) skips.set(each, double);
+        this.#digitsOf.has(each) ||
+        ordinary?.has(each) ||
+        this.#reserved.has(each) ||
+        significant(String(each)).length <= SAFE_DIGITS;
+      double = Number(digits);
+      if (isTaken(double)) double = this.#freeBeside(double, isBelowRounded(digits), isTaken);
       this.#pair(double, digits);
     }
     return signed.startsWith('-') ? -double : double;
+  }
+
+  /** 1.000000000000000001 reads as 1, which other values are too. It moves to the side on which it truly lies. */
+  #freeBeside(taken: number, isBelow: boolean, isTaken: (double: number) => boolean): number {
+    const [skips, passed]: [Map<number, number>, number[]] = [this.#skips[isBelow ? 0 : 1], []];
+    let double = taken;
+    while (double > 1e-300 && double < Number.MAX_VALUE && isTaken(double)) {
+      passed.push(double);
+      double = skips.get(double) ?? nextDouble(double, isBelow ? -1n : 1n);
+    }
+    for (const each of passed) skips.set(each, double);
+    return double;
   }
 }

@@ -94,6 +94,13 @@ export function masked(call: Recipient, found: Json): { value: Json; text: strin
   return { value, text: call.numbers.spellOut(text) };
 }
 
+/** Like `masked`, for what a caller's select made of a masked value. A second mask would confirm a guess in the select. */
+export function alreadyMasked({ privacy, numbers }: Recipient, value: Json): { value: Json; text: string } {
+  const text = JSON.stringify(value);
+  privacy.noteShown(value, text);
+  return { value, text: numbers.spellOut(text) };
+}
+
 /** Like `masked`, for a text that is shown as it is. */
 export function maskedText({ mask, privacy, numbers }: Recipient, found: string): string {
   const text = numbers.spellOut(mask(found));

@@ -5,6 +5,7 @@ import { StoreError } from '../store/store.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, wayOn } from './cut.js';
 import { envelopeNote, headerNotes } from './header-notes.js';
 import {
+  alreadyMasked,
   hiddenFile,
   isWithheld,
   masked,
@@ -107,7 +108,8 @@ class Presenter {
     }
     if (!narrowed) return this.#showWithin(whole, whole);
     if (narrowed.note) this.notes.unshift(narrowed.note);
-    const { block } = await this.#showWithin(masked(call, narrowed.value), whole, narrowed);
+    const shown = (call.select ? alreadyMasked : masked)(call, narrowed.value);
+    const { block } = await this.#showWithin(shown, whole, narrowed);
     // Structured content keeps to the schema, which describes the whole value.
     const isTooLong = answer.schema && whole.text.length > this.#maxChars;
     return { block, value: isTooLong ? this.#cut(whole.value, whole.isPlain).value : whole.value };

@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import type { Expression } from '../mapping/expression.js';
 import { Refusal } from '../model/errors.js';
 import { isObject, type Json, quoteBigIntegers } from '../model/json.js';
-import { hasLongNumbers, noteLongNumbers } from '../model/long-numbers.js';
+import { hasLongNumbers } from '../model/long-numbers.js';
 import { valueAt } from '../schema/value-paths.js';
 import { type Cut, cutsToText, cutValue, type Fitted, mainCut, selectFor, wayOn } from './cut.js';
 import { hiddenText } from './hide.js';
@@ -82,13 +82,6 @@ function windowOf(
   return withNotes({ type: 'text', text: shown.text }, remark ? [...notes, remark] : notes);
 }
 
-function parsed({ numbers }: Recipient, text: string): Json {
-  const value: Json = JSON.parse(text);
-  noteLongNumbers(value, text);
-  numbers.take(value);
-  return value;
-}
-
 /** A part of a result that was kept. */
 export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolResult> {
   const { handle, select, offset } = wanted;
@@ -100,7 +93,7 @@ export async function readKept(wanted: Wanted, call: Recipient): Promise<ToolRes
   if (kept.kind === 'binary' && !isText(kept.bytes)) return pieceOf(kept, wanted);
   // A file is kept as it came, so only now is it hidden as text.
   const text = kept.kind === 'binary' ? hiddenText(call, kept.bytes.toString(), kept.redact) : kept.bytes.toString();
-  const whole = (): Json => (kept.kind === 'json' ? parsed(call, text) : text);
+  const whole = (): Json => (kept.kind === 'json' ? call.numbers.parse(text) : text);
   if (select) {
     const isAsKept = kept.kind === 'json' && !hasLongNumbers(text);
     const json = isAsKept ? text : JSON.stringify(whole());

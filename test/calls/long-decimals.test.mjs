@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
-import { LongNumbers } from '../../src/model/long-numbers.ts';
-import { listOf, load, object, string } from '../support/spec.mjs';
+import { LongNumbers, spelledTexts } from '../../src/model/long-numbers.ts';
+import { inQuery, listOf, load, object, string } from '../support/spec.mjs';
 
 const [RATE, ETH, PI] = ['-0.12345678901234567890123', '1.000000000000000001', '3.14159265358979323846'];
 const RECORD = `{"name":"a","rate":${RATE},"qty":1,"free":{"all":[${PI}]}}`;
@@ -30,6 +30,23 @@ describe('a long decimal in a result', () => {
     const { read } = await serve();
     expect((await read()).text).toBe(RECORD);
     expect((await read({ result_select: '[rate, free.all[?@ > `3`]]' })).text).toBe(`[${RATE},[${PI}]]`);
+  });
+
+  test('is ordered and found by its digits', async () => {
+    const sorted = [
+      '0.99999999999999999991',
+      '0.99999999999999999992',
+      '1',
+      ETH,
+      '1.000000000000000002',
+      `${PI}1`,
+      `${PI}2`,
+    ];
+    const { read } = await serve(`[${[6, 4, 0, 2, 1, 3, 5].map((index) => sorted[index])}]`);
+    expect((await read({ result_select: 'sort(@)' })).text).toBe(`[${sorted}]`);
+    expect((await read({ result_select: `[?@ == \`${ETH}\`]` })).text).toBe(`[${ETH}]`);
+    const tenth = await serve('[0.1000000000000000001]');
+    expect((await tenth.read({ result_select: '[0] > `0.1`' })).text).toBe('true');
   });
 
   test('leaves a text alone that has its rounded form', async () => {
@@ -92,6 +109,12 @@ describe('a long decimal in a write', () => {
     expect(await wire({ eth: Number(RATE) })).toBe(`{"eth":${Number(RATE)}}`);
   });
 
+  test('gives none to a field that had the rounded number itself', async () => {
+    const record = `{"rate":${PI},"qty":${Number(PI)}}`;
+    const { read, wire } = await serve(record);
+    expect(await wire((await read()).json())).toBe(record);
+  });
+
   test('is refused where the rounded number may be meant, and sent once it is in quotes', async () => {
     const { read, refusal, wire } = await serve(`{"eth":${ETH},"qty":1}`);
     expect(await refusal((await read()).json())).toMatch(/eth arrived as 1, .* 1\.000000000000000001 .* in quotes/);
@@ -151,8 +174,80 @@ test.each([
   expect((await call()).text).toContain('Got [redacted] here');
 });
 
+describe('a guess at the stand-in of a redacted long decimal', () => {
+  const GUESS = '1.0000000000000002';
+  const read = { result: { redact: ['eth'] } };
+
+  test.each([
+    [`{"eth":${ETH}}`, read],
+    [`{"eth":"[${ETH}]"}`, { result: { ...read.result, decode: { eth: 'json' } } }],
+  ])('gets no digits in a select of %s', async (record, read) => {
+    const api = await serve(record, { read });
+    expect((await api.read({ result_select: `\`${GUESS}\`` })).text).toBe(GUESS);
+  });
+
+  test('gets none in code, nor in what that writes', async () => {
+    const { call, requests } = await serve(`{"eth":${ETH}}`, { read, config: { server: { discovery: 'code' } } });
+    const code = 'await tools.read({}); const qty = 1 + Number.EPSILON; await tools.run({ qty }); return qty';
+    expect((await call({ code }, { name: 'run_code' })).text).toBe(GUESS);
+    expect(requests.at(-1).text).toBe(`{"qty":${GUESS}}`);
+  });
+
+  test.each(['step', 'tool'])('gets none in steps, where the %s redacts', async (where) => {
+    const steps = [
+      { name: 'old', operation: 'read', ...(where === 'step' && read) },
+      { name: 'save', operation: 'run', fixed: { 'body.eth': { from: 'steps.old.eth' } } },
+    ];
+    const copy = { steps, args: { qty: 'save.body.qty' }, ...(where === 'tool' && read) };
+    const { call, wire } = await serve(`{"eth":${ETH}}`, { tools: { copy } });
+    expect(await wire({ qty: Number(GUESS) }, { name: 'copy' })).toBe(`{"qty":${GUESS},"eth":${ETH}}`);
+    expect((await call({ result_select: `\`${GUESS}\`` }, { name: 'copy' })).text).toBe(GUESS);
+  });
+});
+
+describe('a long decimal has its digits on the wire', () => {
+  test('as the cursor of a page', async () => {
+    let page = 0;
+    const { call, requests } = await load({
+      operations: { run: { route: 'GET /all', parameters: [inQuery('after', number)] } },
+      tool: { paginate: { by: 'cursor', into: 'query.after', next: 'next', items: 'items', max: 2 } },
+      answer: () => ({ body: `{"items":[${++page}],"next":${page}.000000000000000001}` }),
+    });
+    await call({ page_cursor: /page_cursor: "(.+?)"/.exec((await call()).note)[1] });
+    expect(requests.slice(1, 3).map(({ url }) => url)).toEqual([
+      `/all?after=${ETH}`,
+      '/all?after=2.000000000000000001',
+    ]);
+  });
+
+  test('in an escaped text and in base64', async () => {
+    const save = { parameters: [inQuery('filter')], body: object({ blob: { type: 'string', format: 'byte' } }) };
+    const fixed = {
+      'query.filter': { from: "join(' ', ['eth eq', to_string(steps.old.eth)])" },
+      'body.blob': { from: 'steps.old' },
+    };
+    const steps = [
+      { name: 'old', operation: 'read' },
+      { name: 'save', operation: 'save', fixed, encode: { 'body.blob': 'json' } },
+    ];
+    const { sent, requests } = await load({
+      operations: { read: { route: 'GET /doc' }, save },
+      mapping: { tools: { run: { steps } } },
+      answer: () => ({ body: `{"eth":${ETH}}` }),
+    });
+    expect(atob((await sent()).blob)).toBe(`{"eth":${ETH}}`);
+    expect(requests[1].url).toBe(`/save?filter=eth%20eq%20${ETH}`);
+  });
+
+  test('where a protocol writes no exponent', () => {
+    const [numbers, small] = [new LongNumbers(), '0.000000012345678901234567890123'];
+    const plain = numbers.standInFor(small, null).toLocaleString('en', { maximumSignificantDigits: 21 });
+    expect(numbers.spellOut(`<a>${plain}</a>`)).toBe(`<a>${small}</a>`);
+  });
+});
+
 test('a service that cannot spell digits gets the nearest double', () => {
   const numbers = new LongNumbers();
   const standIn = numbers.standInFor(ETH, null);
-  expect(numbers.inTexts({ eth: standIn, text: String(standIn) }, true)).toEqual({ eth: 1, text: ETH });
+  expect(spelledTexts({ eth: standIn, text: String(standIn) }, numbers.spellOut, true)).toEqual({ eth: 1, text: ETH });
 });

@@ -11,6 +11,7 @@ import { type FieldPath, pathToString, startsWith } from '../../model/field-path
 import { type Identity, ownerOf } from '../../model/identity.js';
 import { declaresInt64 } from '../../model/integers.js';
 import { asText, isObject, type Json, quoteBigIntegers, type WireValue } from '../../model/json.js';
+import { type Speller, spelledTexts } from '../../model/long-numbers.js';
 import type { Request } from '../../model/operation.js';
 import { reads } from '../../model/reading.js';
 import { dataOf, factsOf, type Reply } from '../../model/reply.js';
@@ -98,17 +99,25 @@ export class OperationRun {
     const { scope, conformer, complaints, onEncoded, followUp } = checks;
     const { numbers } = this.call;
     const { [PAGE_CURSOR.location]: cursor, ...value } = isObject(this.input) ? this.input : {};
-    const draft: Draft = { value, scope, conformer, complaints, redact: rules.result.redact, onEncoded, numbers };
+    const draft: Draft = {
+      value,
+      scope,
+      conformer,
+      complaints,
+      redact: rules.result.redact,
+      onEncoded,
+      numbers,
+      spell: this.#spell,
+    };
     if (rules.allow?.length) draft.onChecked = (request) => allowRequest(this, request, scope, checks.unknown);
     const { paginate } = plan;
     const requestFor = (page: Json, isTrusted = true): Request => {
       const path = page === null || paginate?.by === 'link' ? undefined : paginate?.into;
-      if (!path) return buildRequest(plan, draft, (rule) => this.resolveValue(rule));
+      if (!path) return this.#withDigits(buildRequest(plan, draft, (rule) => this.resolveValue(rule)));
       // Each page is a request of its own to an idempotency key.
       const args = { ...this.values.args, [PAGE_CURSOR.name]: page };
-      return buildRequest(plan, { ...draft, page: { path, value: page, isTrusted } }, (rule) =>
-        this.resolveValue(rule, { args }),
-      );
+      const ofPage = { ...draft, page: { path, value: page, isTrusted } };
+      return this.#withDigits(buildRequest(plan, ofPage, (rule) => this.resolveValue(rule, { args })));
     };
     const start =
       paginate &&
@@ -121,6 +130,18 @@ export class OperationRun {
     this.#checkBoundaries(request, plan);
     this.paging = paginate && start && { rules: limitedBy(request, recipe.operation, paginate), start, requestFor };
     return this.outgoing(recipe, request, { idempotent, followUp }, this.sending);
+  }
+
+  /** Code has only redacted values, so a redacted stand-in in its request is a guess. */
+  get #spell(): Speller {
+    const { isForProgram, numbers } = this.call;
+    return isForProgram && !this.isStep ? numbers.spellOut : numbers.spellAll;
+  }
+
+  /** Texts get their digits before a protocol escapes them. Numbers get theirs on the wire, if the protocol can. */
+  #withDigits(request: Request): Request {
+    if (!this.call.numbers.hasDecimals) return request;
+    return toRequest(spelledTexts({ ...request }, this.#spell, !this.tool.source.service.spellsOut));
   }
 
   #checkBoundaries(request: Request, { fixed }: InputPlan): void {
@@ -152,8 +173,9 @@ export class OperationRun {
   ): Outgoing {
     const { rules, source } = this.tool;
     const { identity, signal, numbers } = this.call;
-    const { spellsOut } = source.service;
-    const request = numbers.hasDecimals && !spellsOut ? toRequest(numbers.inTexts({ ...built }, true)) : built;
+    const request = this.#withDigits(built);
+    // A later page goes with these options too, and its cursor may be the first long decimal.
+    const maySpell = source.service.spellsOut && (numbers.hasDecimals || this.paging !== undefined);
     this.#sent[Math.min(this.#sent.length, 1)] = request;
     const { traceHeaders, tap } = this.call.request;
     const computed = source.computedHeaders.map((rule) => [String(rule.path[1]), asText(this.resolveValue(rule))]);
@@ -175,7 +197,7 @@ export class OperationRun {
         multiSegment: plan.multiSegment,
         addedFiles: plan.addedFiles,
         redacted: this.tool.redactor,
-        spellOut: numbers.hasDecimals && spellsOut ? numbers.spellOut : undefined,
+        spellOut: maySpell ? this.#spell : undefined,
         boundaries,
         owner: ownerOf(identity),
         // What a login sets is not the caller's either, even where the operation does not declare it.
@@ -207,9 +229,11 @@ export class OperationRun {
 
   decode(data: Json): Json {
     const { isForProgram, numbers } = this.call;
+    const { redactor } = this.tool;
+    const redact = redactor.isEmpty ? undefined : (value: Json): Json => redactor.apply(value);
     if (isForProgram && typeof data === 'string' && declaresInt64(this.tool.operation.output()))
       numbers.takeInteger(data);
-    else numbers.take(data, isForProgram);
+    else numbers.take(data, isForProgram, redact);
     const rules = this.tool.rules.result.decode;
     if (rules.length === 0) return data;
     const done = new Set<string>();
@@ -220,7 +244,12 @@ export class OperationRun {
         if (done.has(place)) return field;
         done.add(place);
         const decoded = codec.decode(field);
-        if (decoded !== field) numbers.take(decoded);
+        // A rule may name the keys that lead to the field.
+        const inPlace = path.reduceRight<Json>(
+          (inner, step) => (typeof step === 'string' ? { [step]: inner } : [inner]),
+          decoded,
+        );
+        if (decoded !== field) numbers.take(inPlace, false, redact);
         return decoded;
       };
       return changeAt<Exclude<Json, object>>(value, pattern, change, snakeSpelling);

@@ -2,7 +2,7 @@ import type { Position } from '../../client/pages.js';
 import { type InputPlan, PAGE_CURSOR } from '../../mapping/input-plan.js';
 import type { PaginateRules } from '../../mapping/rules.js';
 import { Refusal } from '../../model/errors.js';
-import { asText, type Json, tryParseExact, type WireValue } from '../../model/json.js';
+import { asText, type Json, type WireValue } from '../../model/json.js';
 import type { Operation, Request } from '../../model/operation.js';
 import { outlineOf } from '../../schema/outline.js';
 import { shapeAt } from '../../schema/overlay.js';
@@ -33,7 +33,7 @@ export function writeCursor(
 ): string {
   if (by === 'link') return call.seal(PAGE_CURSOR.name, [...position], tool);
   if (isHidden) return SEALED + call.seal(PAGE_CURSOR.name, [...position], tool);
-  return Buffer.from(JSON.stringify(position)).toString('base64url');
+  return Buffer.from(call.numbers.spellOut(JSON.stringify(position))).toString('base64url');
 }
 
 export function readCursor(call: Call, tool: string, { by }: PaginateRules, text: string): Position {
@@ -41,7 +41,7 @@ export function readCursor(call: Call, tool: string, { by }: PaginateRules, text
     by === 'link' ? text : /^s[\w-]{40,}$/.test(text.trim()) ? text.trim().slice(SEALED.length) : undefined;
   const position =
     sealed === undefined
-      ? tryParseExact(Buffer.from(text, 'base64url').toString())
+      ? call.numbers.parse(Buffer.from(text, 'base64url').toString())
       : call.open(PAGE_CURSOR.name, sealed, tool);
   const [page, skip] = Array.isArray(position) ? position : [];
   const isPage = by === 'page' || by === 'offset' ? Number.isSafeInteger(page) : page !== undefined;

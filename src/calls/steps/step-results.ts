@@ -143,7 +143,7 @@ export class StepResults {
     if (!turn.mapped.readOnly) this.#partial.refuseWrite();
     // Equal arguments may lead to different writes, such as the refunds of two charges, which must not share a key.
     const taken = this.#taken.get(writeOf(turn));
-    if (taken) run.values.write = `${writeOf(turn)} ${run.call.numbers.spellOut(stringifyCanonical(taken))}`;
+    if (taken) run.values.write = `${writeOf(turn)} ${run.call.numbers.spellAll(stringifyCanonical(taken))}`;
     this.#taken.delete(writeOf(turn));
     const checks: RequestChecks = {
       scope,

@@ -43,9 +43,15 @@ export function readSelect(name: string, given: Json | undefined): Expression | 
  */
 export async function runSelect(
   { identity, signal, numbers }: Recipient,
-  { tree }: Expression,
+  select: Expression,
   { text, value = text.length > MAX_PARSED_HERE ? undefined : JSON.parse(text) }: { text: string; value?: Json },
 ): Promise<Selection> {
+  // A long decimal that the select spells must equal the same one in the value.
+  const source = numbers.unspell(select.source);
+  const { tree } =
+    numbers.spellOut(source) === select.source && source !== select.source
+      ? compileExpression(source, 'it', '', [])
+      : select;
   const selection = value === undefined ? undefined : evaluateWithin(tree, value, STEPS_HERE);
   if (selection) return selection;
   // Long decimals must come back as their stand-ins, which only the value has.

@@ -3,7 +3,7 @@ import type { FixedRule } from '../../mapping/rules.js';
 import { Rpc2McpError } from '../../model/errors.js';
 import { EACH, type FieldPath, pathToString, startsWith } from '../../model/field-path.js';
 import { asText, isObject, type Json, mapValues, type WireValue } from '../../model/json.js';
-import type { LongNumbers } from '../../model/long-numbers.js';
+import type { LongNumbers, Speller } from '../../model/long-numbers.js';
 import type { Request } from '../../model/operation.js';
 import { Redactor } from '../../privacy/redact.js';
 import { looksLikeCredential } from '../../privacy/secrets.js';
@@ -35,6 +35,7 @@ export interface Draft {
   onChecked?: ((request: WireValue) => void) | undefined;
   /** The large integers that earlier replies had, which go through steps and code as text. */
   numbers?: LongNumbers | undefined;
+  spell?: Speller;
   /** The page to ask for. One that the service itself gave is not judged. */
   page?: { path: FieldPath; value: Json; isTrusted: boolean } | undefined;
 }
@@ -59,7 +60,10 @@ function encoded(request: WireValue, plan: InputPlan, draft: Draft): WireValue {
       done.add(place);
       const target = shapeAt(wire, path);
       try {
-        const sent = toFieldType(codec.encode(field, target !== undefined && outlineOf(target).isBytes), target);
+        const sent = toFieldType(
+          codec.encode(field, target !== undefined && outlineOf(target).isBytes, draft.spell),
+          target,
+        );
         onEncoded?.(field, sent);
         return sent;
       } catch (error) {
