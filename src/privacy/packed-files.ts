@@ -21,6 +21,8 @@ const LATER_SIGNATURES = /^(?:BZh[1-9]1AY|.{257}ustar[\0 ])/s;
 const HEAD_BYTES = 263;
 /** These have no signature. */
 const PACKED_TYPE = /cbor|msgpack|bson|avro|arrow|brotli|zlib/i;
+/** Excel also opens XML and HTML, whose cells have no keys. Services give CSV this type too, and that can be redacted. */
+const MARKUP = /^(?:\xef\xbb\xbf)?\s*</;
 /** Some of these are zips, but they hold prose, as a PDF does. */
 const DOCUMENT_TYPE = /wordprocessingml|presentationml|opendocument\.(?:text|presentation)|msword|ms-powerpoint|epub/i;
 
@@ -28,6 +30,7 @@ const DOCUMENT_TYPE = /wordprocessingml|presentationml|opendocument\.(?:text|pre
 export function isPacked({ bytes, mediaType }: { bytes: Uint8Array; mediaType: string }): boolean {
   if (DOCUMENT_TYPE.test(mediaType)) return false;
   const head = Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('latin1');
+  if (/excel|spreadsheet/i.test(mediaType) && MARKUP.test(head)) return true;
   return (
     SIGNATURES.some((start) => head.startsWith(start)) || LATER_SIGNATURES.test(head) || PACKED_TYPE.test(mediaType)
   );

@@ -112,6 +112,7 @@ describe('a redacted column', () => {
       ['application/octet-stream', { mapping: byDefault }, zip],
       ['application/octet-stream', { mapping: byDefault }, tar],
       [`${OFFICE}.spreadsheetml.sheet`, { mapping: byDefault }, zip],
+      ['application/vnd.ms-excel', { mapping: byDefault }, Buffer.from('<Workbook><Row><Cell>phone</Cell></Row>')],
       ['application/pdf', { tool: { result: { redact } } }, pdf],
     ])('is withheld as %s under %j', async (type, more, bytes) => {
       expect(await called(type, more, bytes)).toMatchObject({ note: expect.stringMatching(/withheld.*redact: \[]/) });
