@@ -21,9 +21,11 @@ interface Shown {
 
 const spelling = (key: string): string => key.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
 
-/** An argument's name ends in that of its field. */
-const isUnder = (path: FieldPath, { key }: Shown): boolean =>
-  key !== '' && spelling(String(path.findLast((step) => typeof step === 'string'))).endsWith(key);
+/** The last words of an argument's name are the name of its field. */
+function isUnder(path: FieldPath, { key }: Shown): boolean {
+  const words = String(path.findLast((step) => typeof step === 'string')).split(/[^\p{L}\p{N}]|(?=\p{Lu})/u);
+  return key !== '' && words.some((_, index) => spelling(words.slice(index).join('')) === key);
+}
 
 const isTelling = (value: number): boolean =>
   !Number.isSafeInteger(value) && significant(String(value)).length >= TELLING_DIGITS;

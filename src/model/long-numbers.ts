@@ -12,8 +12,8 @@ import {
 // JSON text may hold numbers that a JavaScript number cannot. Results, steps and code must still pass them on digit for digit.
 
 const SAFE_DIGITS = 15;
-/** It ends in a digit, since a full stop may follow it. */
-const LONG_NUMBER = /\d[\d.]{14,}\d(?:[eE][+-]?\d+)?/g;
+/** It ends in a digit, since a full stop may follow it. A URL escapes the plus of an exponent. */
+const LONG_NUMBER = /\d[\d.]{14,}\d(?:[eE](?:[+-]|%2B)?\d+)?/g;
 
 /** For each list or object of a reply, the text of its members that were such numbers. */
 const spelledOut = new WeakMap<object, Map<string, string>>();
@@ -303,12 +303,14 @@ export class LongNumbers {
   #spell(text: string, except?: ReadonlySet<number>): string {
     if (!this.hasDecimals) return text;
     return text.replace(LONG_NUMBER, (token) => {
-      const double = Number(token);
+      const unescaped = token.replace('%2B', '+');
+      const double = Number(unescaped);
       const digits = this.#digitsOf.get(double);
       if (digits === undefined || except?.has(double)) return token;
-      // Some protocols write a small number without its exponent.
-      const isPlainForm = token.startsWith('0.000000') && significant(token) === significant(String(double));
-      return isPlainForm || String(double) === token ? digits : token;
+      const usual = String(double);
+      if (usual === unescaped) return token === unescaped ? digits : digits.replace('+', '%2B');
+      // Some protocols write no exponent.
+      return usual.includes('e') && !/e/i.test(token) && significant(token) === significant(usual) ? digits : token;
     });
   }
 

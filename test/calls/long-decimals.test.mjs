@@ -124,6 +124,20 @@ describe('a long decimal in a write', () => {
     }
   });
 
+  test('is not taken for a field whose name only ends in the same letters', async () => {
+    const { read, refusal, wire } = await serve(`{"y":${ETH}}`);
+    await read();
+    expect(await wire({ qty: 1 })).toBe('{"qty":1}');
+    for (const name of ['from_y', 'fromY']) expect(await refusal({ free: { [name]: 1 } })).toContain('arrived as 1');
+  });
+
+  test('has an idempotency key of its own', async () => {
+    const { sent } = await serve(RECORD, { run: { fixed: { 'body.name': { generate: 'hash' } } } });
+    const keys = [];
+    for (const eth of [ETH, ETH, '1.000000000000000002']) keys.push((await sent({ eth })).name);
+    expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2]);
+  });
+
   test('is refused where it may be either of two', async () => {
     const { read, refusal } = await serve(`[{"rate":${PI}1},{"rate":${PI}2}]`);
     expect(await refusal((await read()).json()[0])).toMatch(/rate arrived as 3.141592653589793,/);
@@ -239,10 +253,11 @@ describe('a long decimal has its digits on the wire', () => {
     expect(requests[1].url).toBe(`/save?filter=eth%20eq%20${ETH}`);
   });
 
-  test('where a protocol writes no exponent', () => {
-    const [numbers, small] = [new LongNumbers(), '0.000000012345678901234567890123'];
-    const plain = numbers.standInFor(small, null).toLocaleString('en', { maximumSignificantDigits: 21 });
-    expect(numbers.spellOut(`<a>${plain}</a>`)).toBe(`<a>${small}</a>`);
+  test.each(['0.000000012345678901234567890123', '1234567890123456789012345.12'])('however %s is written', (digits) => {
+    const numbers = new LongNumbers();
+    const standIn = numbers.standInFor(digits, null);
+    const plain = standIn.toLocaleString('en', { useGrouping: false, maximumSignificantDigits: 21 });
+    expect(numbers.spellOut(`${plain} ${encodeURIComponent(standIn)}`)).toBe(`${digits} ${digits}`);
   });
 });
 

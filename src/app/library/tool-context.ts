@@ -41,7 +41,7 @@ export function toolContext(
       if (found === null) throw new Refusal(`${tool} needs ${source}, which this call does not have.`);
       return found;
     },
-    idempotencyKey: (write) => idempotencyKeyOf({ tool, identity, args, write }),
+    idempotencyKey: (write) => idempotencyKeyOf({ tool, identity, args, write, spell: call.numbers.spellOut }),
     call: (name, given = {}) => callInner(call, name, given, { inheritsConfirmation: true }),
   };
 }

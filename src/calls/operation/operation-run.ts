@@ -88,7 +88,8 @@ export class OperationRun {
     readonly input: WireValue = null,
     label = tool.name,
   ) {
-    this.values = { tool: tool.name, identity: call.identity, service: tool.source.settings, ...values };
+    const { identity, numbers } = call;
+    this.values = { tool: tool.name, identity, service: tool.source.settings, spell: numbers.spellOut, ...values };
     call.privacy.alterations.services.add(serviceKeyOf(tool.source.settings));
     this.sending = call.ledger.enter(label, !tool.readOnly);
   }

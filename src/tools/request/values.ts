@@ -6,6 +6,7 @@ import { Refusal } from '../../model/errors.js';
 import { pathToString } from '../../model/field-path.js';
 import { callerIdentity, type Identity } from '../../model/identity.js';
 import { type Json, type JsonObject, stringifyCanonical } from '../../model/json.js';
+import type { Speller } from '../../model/long-numbers.js';
 import { reads } from '../../model/reading.js';
 import { factsOf, type Reply } from '../../model/reply.js';
 
@@ -18,6 +19,8 @@ export interface ValueScope {
   service?: AccountHolder | undefined;
   /** Tells one of a tool's writes from its others. Default: the tool's name. */
   write?: string | undefined;
+  /** Two long decimals may have the same stand-in in two calls. */
+  spell?: Speller;
   /** Further names that expressions read, such as `steps`. */
   more?: JsonObject | undefined;
   /** The reply that this request follows, and its decoded body. */
@@ -25,10 +28,12 @@ export interface ValueScope {
 }
 
 /** The same for the same caller, tool, arguments and write. It looks like a UUID, since many services take no other key. */
-export function idempotencyKeyOf({ identity, tool, args, write = tool }: ValueScope): string {
+export function idempotencyKeyOf({ identity, tool, args, write = tool, spell = String }: ValueScope): string {
   const caller = callerIdentity(identity.caller) + (identity.account ?? '') + (identity.forwarded ?? '');
   const parts = [caller, tool, identity.vars, args, ...(write === tool ? [] : [write])];
-  const hex = createHash('sha256').update(stringifyCanonical(parts)).digest('hex');
+  const hex = createHash('sha256')
+    .update(spell(stringifyCanonical(parts)))
+    .digest('hex');
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-a${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
 }
 
