@@ -42,9 +42,7 @@ function passesCheck(codec: Codec, path: FieldPath, { wire }: InputPlan): boolea
   });
 }
 
-function wrapperOf({ spec }: Codec, asBytes: boolean): InlineCodec['wrap'] {
-  if (holdsDocument(spec) && asBytes)
-    return (value) => callAround('encode.base64', callAround(`encode.${spec}`, value));
+function wrapperOf({ spec }: Codec): InlineCodec['wrap'] {
   if (typeof spec === 'string') return (value) => callAround(`encode.${spec}`, value);
   if ('values' in spec) return (value) => callAround('encode.values', value, literal(spec.values));
   return (value) => call('encode.date', value, ...[spec.date, ...(spec.zone ? [spec.zone] : [])].map(quote));
@@ -102,10 +100,9 @@ export function inlineCodecs(
       const target: FieldPath = match === 'items' ? [...field.path, EACH] : field.path;
       if (!passesCheck(codec, target, plan)) return undefined;
       const wire = shapeAt(plan.wire, target);
-      codecs.set(field, {
-        isPerItem: match === 'items',
-        wrap: wrapperOf(codec, wire !== undefined && outlineOf(wire).isBytes),
-      });
+      // Only the runtime can give long decimals their digits before a document becomes base64.
+      if (holdsDocument(codec.spec) && wire && outlineOf(wire).isBytes) return undefined;
+      codecs.set(field, { isPerItem: match === 'items', wrap: wrapperOf(codec) });
     }
   }
   return codecs;

@@ -72,6 +72,21 @@ test('an ejected server writes audit lines, without what the mapping redacts', a
   expect(JSON.parse(client.stderr())).toMatchObject({ message: 'call', tool: 'ring', status: 'ok', args });
 });
 
+test('an ejected server keeps the digits of a long decimal inside base64', async () => {
+  const record = '{"rate":3.14159265358979323846}';
+  const { url, requests } = await startUpstream(() => ({ body: record }));
+  const save = { body: object({ blob: { type: 'string', format: 'byte' } }) };
+  const cwd = folderWith({
+    'api.json': openApi({ read: { route: 'GET /doc' }, save }),
+    'mapping.yaml': { tools: { save: { encode: { 'body.blob': 'json' } } } },
+    'rpc2mcp.yaml': { services: { api: { spec: 'api.json', target: url, prefix: '', mapping: 'mapping.yaml' } } },
+  });
+  const client = await startEjected((await ejectAndBuild([], { cwd })).folder, {});
+  const { content } = await client.callTool({ name: 'read', arguments: {} });
+  await client.callTool({ name: 'save', arguments: { blob: JSON.parse(content[0].text) } });
+  expect(atob(JSON.parse(requests[1].text).blob)).toBe(record);
+});
+
 test('an ejected server refuses to write back what it has hidden or shortened', async () => {
   const record = {
     phone: '5550100',
