@@ -14,7 +14,11 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
     if (isLongFraction && shape.facts.readsText && shape.has('number')) return value;
     const parsed = tryParseWire(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
     const isInRange = typeof parsed !== 'number' || Number.isFinite(parsed);
-    if (parsed !== undefined && typeof parsed !== 'string' && isInRange && shape.admits(typeOf(parsed))) return parsed;
+    // 1.000000000000000001 is read as 1, but is no integer.
+    const isFraction = /^-?\d+\.0*[1-9]\d*$/.test(value);
+    if (parsed !== undefined && typeof parsed !== 'string' && isInRange) {
+      if (shape.admits(isFraction ? 'number' : typeOf(parsed))) return parsed;
+    }
     // Broken JSON text for a list is a mistake, not a list of one.
     if (/^\s*\[\s*(?:["'{[\d]|$)/.test(value)) return undefined;
   } else if (typeof value !== 'object' && shape.has('string')) {

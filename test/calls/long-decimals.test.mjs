@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Project } from '../../src/app/project.ts';
 import { LongNumbers, spelledTexts } from '../../src/model/long-numbers.ts';
-import { inQuery, listOf, load, object, string } from '../support/spec.mjs';
+import { inQuery, integer, listOf, load, loadBody, object, string } from '../support/spec.mjs';
 
 const [RATE, ETH, PI] = ['-0.12345678901234567890123', '1.000000000000000001', '3.14159265358979323846'];
 const RECORD = `{"name":"a","rate":${RATE},"qty":1,"free":{"all":[${PI}]}}`;
@@ -148,6 +148,12 @@ describe('a long decimal in a write', () => {
     expect(await wire({ name: ETH, rate: '12345678901234567890.12', eth: ETH, qty: 1, any: `[${PI}, 2]` })).toBe(
       `{"name":"${ETH}","rate":12345678901234567890.12,"eth":${ETH},"qty":1,"any":[${PI},2]}`,
     );
+  });
+
+  test('is not rounded to fit an integer', async () => {
+    const { sent, refusal } = await loadBody(object({ count: integer }));
+    expect(await refusal({ count: ETH })).toContain(`count: expected an integer, got "${ETH}"`);
+    expect(await sent({ count: '2.000000000000000000' })).toEqual({ count: 2 });
   });
 
   test('is shown as the service has stored it', async () => {
