@@ -1,6 +1,6 @@
 // The peak memory of a whole server that has downloaded one large file.
 import assert from 'node:assert/strict';
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { StdioClient } from '../support/clients.mjs';
 import { atMost, interleaved, table } from '../support/figures.mjs';
@@ -17,7 +17,7 @@ const FILES = {
 const CASES = [
   ['HTTP', { kind: 'sized' }],
   ['HTTP, of unknown length', { kind: 'chunked' }],
-  ['HTTP, saved under `server.files`', { kind: 'sized', server: { files: '.' } }],
+  ['HTTP, saved under `server.files`', { kind: 'sized', server: { files: 'files' } }],
   ['HTTP, a log as text', { kind: 'text' }],
   ['gRPC, joined from chunks of 64 KB', { kind: 'grpc' }],
 ];
@@ -42,6 +42,7 @@ function measure(folder, { kind, server }) {
 export const download = (rounds = 3) =>
   withFolder(async (folder) => {
     for (const [name, content] of Object.entries(FILES)) writeFileSync(join(folder, name), JSON.stringify(content));
+    mkdirSync(join(folder, 'files'));
     const peaks = await interleaved(rounds, CASES, ([, input]) => measure(folder, input));
     const rows = peaks.map(({ peakMb }, at) => [CASES[at][0], peakMb, peakMb / FILE_MB, atMost(4)(peakMb / FILE_MB)]);
     return table([`A file of ${FILE_MB} MB`, 'Peak memory, MB', 'Times its size', 'Goal'], rows);
