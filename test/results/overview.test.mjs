@@ -285,6 +285,15 @@ test.each([
   expect(overview(rows).value).toMatchObject(range(20, fieldsOf));
 });
 
+test('that a few items were made a second before the rest takes no field from the others', () => {
+  const lastOf = (early) => {
+    const createdAt = (at) => `2020-01-01T00:00:0${at < early ? 1 : 2}.000000+00:00`;
+    const rows = padded(20, (at) => ({ name: `row ${at}`, creation_timestamp: createdAt(at), ...crowd(at) }));
+    return overview(rows).value.at(-1);
+  };
+  expect(lastOf(6)).toEqual(lastOf(0));
+});
+
 test.each([
   ['the path of a picture', (at) => ({ poster: `/p${at}.jpg` })],
   ['a second name that is mostly the first', (at) => ({ first_name: at === 3 ? 'other' : `row ${at}` })],

@@ -171,7 +171,8 @@ function weigh(column: ItemColumn, itemCount: number, distance: number, isLabel:
   if (role === 'text' && !isRare && column.depth <= 2 && cells.filter(isLine).length > cells.length / 2) worth += 2;
   if (role === 'other' && variety > 1 && column.depth <= 2 && isMoney(column)) worth += 1.2;
   if (column.depth === 1 && role === 'other') worth += OWN_FIELD;
-  if (role === 'time') worth += Array.isArray(sample) ? -1 : worthOfTime(column.key);
+  // Where most items were made in one second, it says little that a few were made in the next.
+  if (role === 'time' && !(hasUsual && isRare)) worth += Array.isArray(sample) ? -1 : worthOfTime(column.key);
   if (isRare) worth += worthOfRarity(column, role, hasUsual);
   // What all share says little, and less still where it is a setting that is off, or a name that names nothing here.
   else if (variety === 1)
