@@ -38,7 +38,7 @@ function pickByWeight(providers: readonly Provider[]): Provider | undefined {
 export class ProviderPool {
   readonly #connections = new Map<string, ProviderConnection>();
   readonly #opening = new Map<string, Promise<ProviderConnection>>();
-  /** When each provider that is down last failed to take a connection. */
+  /** When each provider that is down last failed to take a connection, or broke one. */
   readonly #failedAt = new Map<string, number>();
 
   constructor(
@@ -69,6 +69,11 @@ export class ProviderPool {
       }
       untried = untried.filter((other) => other !== provider);
     }
+  }
+
+  /** A Triple provider that stops may take a new connection and cut that too, so the others come first for a while. */
+  noteBroken(address: ProviderPort): void {
+    this.#failedAt.set(providerPlace(address), performance.now());
   }
 
   async close(): Promise<void> {

@@ -83,7 +83,10 @@ export class DubboService extends ServiceBase<JavaOperation> implements Service 
       };
     } catch (error) {
       // A provider that dies fails all its calls at once, while the others are well.
-      if (error instanceof UnavailableError) error.isPartial = providers.length > 1 && !connection.isOpen;
+      if (error instanceof UnavailableError) {
+        error.isPartial = providers.length > 1 && !connection.isOpen;
+        if (error.isPartial) this.route.pool.noteBroken(provider);
+      }
       throw error;
     }
   }

@@ -70,6 +70,17 @@ export function registryCases(startRegistry) {
       await expectOnly(service, 'up');
     });
 
+    test('that cut a call are passed over at first, though they still take connections', async () => {
+      const cutting = await startProvider(() => {
+        if (cutting.calls.length > 1) return resultFrame('back');
+        for (const socket of cutting.sockets) socket.destroy();
+      });
+      const { service } = await start([providerNode(await named('up')), providerNode(cutting)]);
+      await eventually(() => expect(service.call('ping', {})).rejects.toThrow(/connection broke/));
+      expect(new Set(await answers(service))).toEqual(new Set(['up']));
+      await expectOnly(service, 'up', 'back');
+    });
+
     test('get their own token, version and group, and the token is masked', async () => {
       const provider = await named('a');
       const { service } = await start([providerNode(provider, 'version=2.0&group=retail&token=open-sesame')]);

@@ -140,7 +140,9 @@ describe.each(REGISTRIES)('$name', (kind) => {
       );
     }
     expect(failed.length).toBeGreaterThan(0);
-    expect(failed.length).toBeLessThanOrEqual(2 * WRITERS);
+    // How many calls a provider cuts as it goes is a matter of timing. None fails once it has gone.
+    const last = Array.from({ length: WRITERS }, (_, back) => results.get(`w${count - 1 - back}`));
+    expect(last.filter(({ isError }) => isError)).toEqual([]);
   });
 
   test('the last list outlasts the registry and a reload', async () => {
