@@ -174,7 +174,7 @@ describe.each([2, 4])('version %i', (version) => {
     });
     const as = (tenant) => ({ caller: { sub: 'ann', tenant } });
     const { result } = await call('list_farms', {}, as('north'));
-    const [, page_cursor] = /page_cursor\W+([\w.~-]{20,})/.exec(JSON.stringify(result.content));
+    const [, page_cursor] = /page_cursor[^\w.~-]+([\w.~-]{20,})/.exec(JSON.stringify(result.content));
     expect((await call('list_farms', { page_cursor }, as('south'))).text).toContain('not a page of');
     expect(requests).toHaveLength(1);
     expect((await call('list_farms', { page_cursor }, as('north'))).status).toBe('ok');
