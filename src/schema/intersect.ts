@@ -23,6 +23,7 @@ function commonTypes(a: Facts, b: Facts): Pick<Facts, 'types' | 'guessed'> {
 
 /** The tighter of each constraint. For descriptions and other notes, `a` wins. */
 export function intersectFacts(a: Facts, b: Facts): Facts {
+  // On Node 20, several spreads in one object are slow, and a large definition comes here often.
   const facts: Facts = Object.assign({}, b, a, commonTypes(a, b));
   if (a.enum && b.enum) facts.enum = common(a.enum, b.enum);
   for (const bound of LOWER_BOUNDS)

@@ -16,9 +16,8 @@ export function repairType(value: WireValue, shape: Shape): WireValue | undefine
     const isInRange = typeof parsed !== 'number' || Number.isFinite(parsed);
     // 1.000000000000000001 is read as 1, but is no integer.
     const isFraction = /^-?\d+\.0*[1-9]\d*$/.test(value);
-    if (parsed !== undefined && typeof parsed !== 'string' && isInRange) {
-      if (shape.admits(isFraction ? 'number' : typeOf(parsed))) return parsed;
-    }
+    const isRead = parsed !== undefined && typeof parsed !== 'string' && isInRange;
+    if (isRead && shape.admits(isFraction ? 'number' : typeOf(parsed))) return parsed;
     // Broken JSON text for a list is a mistake, not a list of one.
     if (/^\s*\[\s*(?:["'{[\d]|$)/.test(value)) return undefined;
   } else if (typeof value !== 'object' && shape.has('string')) {

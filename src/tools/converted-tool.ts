@@ -117,6 +117,7 @@ export class ConvertedTool implements Tool {
     const last = this.waitRecipes.poll?.operation ?? (longRunning && this.canWait ? undefined : this.operation);
     return resultShapeOf(
       this.source.normaliser.shapeOf(last?.output(last === this.operation ? this.recipe.boundaries : undefined)),
+      // On Node 20, a spread with keys after it is slow, and this runs for every listed tool.
       { result: Object.assign({}, result, { redact: this.redacted }), stream, paginate: this.recipe.plan.paginate },
       streaming === 'server' || streaming === 'both',
     );

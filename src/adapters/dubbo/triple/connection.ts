@@ -171,10 +171,11 @@ class TripleConnection implements ProviderConnection {
     const message = await call.next();
     if (message && (await call.next())) throw this.#notUnary('several results');
     const { headers, trailers = {} } = call;
+    const hasThrown = EXCEPTION_HEADER in headers;
     // Dubbo 3.3 ends a call twice if it cannot write its exception, and Netty then drops the whole connection.
-    if (!message && EXCEPTION_HEADER in headers) this.#isRetired = true;
+    if (hasThrown && !message) this.#isRetired = true;
     // An exception comes as the message, whatever status follows it.
-    const isException = message && EXCEPTION_HEADER in headers;
+    const isException = message && hasThrown;
     const refusal = isException ? undefined : refusalIn(headers, trailers, invocation);
     if (refusal) return refusal;
     if (!message) throw this.#notUnary('no result');
